@@ -5,10 +5,10 @@
 #include <string.h>
 #include <linux/kernel.h>
 
+#include "analysis/base/alloc.h"
+#include "analysis/core/result.h"
+#include "analysis/core/topdown.h"
 #include "tests.h"
-#include "util/analysis/alloc.h"
-#include "util/analysis/result.h"
-#include "util/analysis/topdown.h"
 
 #define TRIALS	2000
 #define CPUS	4
@@ -55,7 +55,7 @@ static struct topdown *set_up(void)
 		event_id__parse(&event->id, event->label, &r->model, "");
 		event->supported = true;
 	}
-	array__add(r->scopes, r->nr_scopes)->name = must_strdup("all");
+	*array__add(r->scopes, r->nr_scopes) = place__whole();
 	for (int cpu = 0; cpu < CPUS; cpu++)
 		array__add(r->sources, r->nr_sources)->name = must_printf("CPU%d", cpu);
 	readings__alloc(r);
@@ -83,7 +83,7 @@ static double simulate(struct readings *r)
 		v[BRANCHES] = v[INSTRUCTIONS] * erand48(seed);
 		v[MISSES] = v[BRANCHES] * erand48(seed);
 		for (int i = 0; i < NR; i++)
-			*readings__source(r, i, cpu) = (struct count){ v[i], SECOND, SECOND, 1, 0 };
+			*readings__source(r, i, cpu) = (struct count){ v[i], SECOND, SECOND, 1, 0, 0 };
 		all_slots += WIDTH * cycles;
 		bubbles += v[BUBBLES];
 	}

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kernel.h>
 
+#include "analysis/event/cpu-model.h"
+#include "analysis/event/event-id.h"
 #include "tests.h"
-#include "util/analysis/cpu-model.h"
-#include "util/analysis/event-id.h"
 
 /* The encodings are those of pmu-events/arch/x86/skylake. */
 static const struct {

@@ -5,10 +5,10 @@
 #include <string.h>
 #include <linux/kernel.h>
 
+#include "analysis/base/alloc.h"
+#include "formula.h"
 #include "pmu-events/pmu-events.h"
 #include "tests.h"
-#include "util/analysis/alloc.h"
-#include "util/analysis/formula.h"
 
 #define ROUNDS 8
 

@@ -2,8 +2,8 @@
 #include <string.h>
 #include <linux/kernel.h>
 
+#include "qualifiers.h"
 #include "tests.h"
-#include "util/analysis/qualifiers.h"
 
 static int test__analysis_qualifiers(struct test_suite *test __maybe_unused,
 				     int subtest __maybe_unused)

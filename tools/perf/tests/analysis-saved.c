@@ -4,9 +4,9 @@
 #include <unistd.h>
 #include <linux/kernel.h>
 
+#include "analysis/event/cpu-model.h"
+#include "analysis/source/saved.h"
 #include "tests.h"
-#include "util/analysis/cpu-model.h"
-#include "util/analysis/saved.h"
 
 static int test__numbers(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {

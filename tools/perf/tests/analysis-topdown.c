@@ -1,33 +1,73 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Walk the top-down tree of every model in the tables; JEVENTS_ARCH=all has the most. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 
+#include "analysis/base/alloc.h"
+#include "analysis/core/result.h"
+#include "analysis/core/topdown.h"
+#include "analysis/core/view.h"
+#include "analysis/event/counters.h"
+#include "analysis/measure/plan.h"
 #include "pmu-events/pmu-events.h"
 #include "tests.h"
-#include "util/analysis/alloc.h"
-#include "util/analysis/plan.h"
-#include "util/analysis/result.h"
-#include "util/analysis/topdown.h"
 #include "util/strbuf.h"
 
-/* Add each event of an -e list. A comma between slashes is part of its event. */
+/* Add each event of an -e list, in its group. A comma between slashes is part of its event. */
 static void add_events(struct readings *r, char *list)
 {
+	int group = -1;
+
 	while (*list) {
 		char *label = list + (*list == '{'), *end = label;
 		struct stat_event *event;
+		bool last;
 
+		group = *list == '{' ? r->nr_events : group;
 		for (bool in_terms = false; *end && (in_terms || !strchr(",}", *end)); end++)
 			in_terms ^= *end == '/';
 		list = end + strcspn(end, ",");
 		list += !!*list;
+		last = *end == '}';
 		*end = '\0';
 		event = readings__add_event(r, label, "", "");
 		event_id__parse(&event->id, label, &r->model, "");
 		event->supported = true;
+		event->group = group < 0 ? event->group : group;
+		group = last ? -1 : group;
 	}
+}
+
+/* With the watchdog on, every group fits; and a sampled one has no event of the whole core. */
+static int check_groups(const struct readings *r, bool sampled)
+{
+	struct counters counters = { &r->model, r->smt == SMT__ON, true };
+
+	for (int leader = 0; leader < r->nr_events; leader++) {
+		const struct event_id *ids[32];
+		int nr = 0;
+
+		for (int i = leader; i < r->nr_events && r->events[i].group == leader; i++)
+			ids[nr++] = &r->events[i].id;
+		TEST_ASSERT_VAL(r->events[leader].label, counters__fit(&counters, ids, nr));
+		TEST_ASSERT_VAL(r->events[leader].label,
+				!sampled || (!(r->events[leader].id.config & EVENT_X86_ANY) &&
+					     !event_id__is_perf_metric(&r->events[leader].id)));
+	}
+	return TEST_OK;
+}
+
+/* Counts that all differ, so that no formula divides by a difference of 0. */
+static void evaluate(struct stat_result *result)
+{
+	struct readings *r = &result->readings;
+
+	for (int i = 0; i < r->nr_events; i++)
+		*readings__count(r, i, 0) = (struct count){ 1e8 + 1e6 * i * i, 1e9, 1e9, 1, 0, 0 };
+	r->seconds = 1;
+	metrics__evaluate(&result->metrics, 0, &result->findings);
 }
 
 /* Uncore events and facts of the machine, such as #slots, are not for a list of events to give. */
@@ -56,6 +96,12 @@ static int check_tree(const struct topdown_tree *tree)
 				(parent < 0 ? 0 : topdown__metric(tree, parent)->level));
 		TEST_ASSERT_VAL(metric->name, metric->threshold != FORMULA__NONE);
 		TEST_ASSERT_VAL(topdown__lacks(tree, node), !lacks_core_event(tree, node));
+		/* Arm's formulas may need the width of a core that only the machine itself knows. */
+		TEST_ASSERT_VAL(metric->name, metric->level > 2 || !topdown__lacks(tree, node) ||
+				tree->binder.m->r->model.vendor == CPU_VENDOR__ARM);
+		TEST_ASSERT_VAL(metric->name, topdown__lacks(tree, node) ||
+				isfinite(topdown__value(tree, node, 0)->value));
+		TEST_ASSERT_VAL(metric->name, metric->level > 2 || metric->nr_operands);
 	}
 	/* AMD has a fifth, for the slots that the other thread took. */
 	TEST_ASSERT_VAL("level 1 is whole",
@@ -64,24 +110,32 @@ static int check_tree(const struct topdown_tree *tree)
 	return TEST_OK;
 }
 
-static int check_model(const char *name, bool smt)
+static int check_model(const char *name, bool smt, bool sampled)
 {
 	struct stat_result *result = stat_result__new();
 	struct readings *r = &result->readings;
-	struct plan plan = { .model = &r->model, .smt = smt, .core_wide = true };
+	struct request request = { .topdown = true, .level = sampled ? 2 : TOPDOWN__MAX_LEVEL };
+	struct plan plan = {
+		.model = &r->model, .smt = smt, .core_wide = true, .watchdog = true, .kernel = true,
+		.period = 1000000,
+	};
 	struct topdown *topdown = NULL;
 	char *events = NULL;
 	int status;
 
 	r->smt = smt ? SMT__ON : SMT__OFF;
-	r->whole_cores = true;
+	r->whole_cores = !sampled || !smt;
+	r->timed = true;
 	if (cpu_model__init(&r->model, name))
-		events = plan__topdown_events(&plan, TOPDOWN__MAX_LEVEL);
+		events = sampled ? plan__sampled_events(&plan, 2) : plan__events(&plan, &request);
 	if (events) {
 		add_events(r, events);
-		topdown = topdown__new(result, TOPDOWN__MAX_LEVEL);
+		*array__add(r->scopes, r->nr_scopes) = place__whole();
+		readings__alloc(r);
+		topdown = topdown__new(result, request.level);
+		evaluate(result);
 	}
-	status = topdown ? TEST_OK : TEST_FAIL;
+	status = topdown ? check_groups(r, sampled) : TEST_FAIL;
 	for (int i = 0; status == TEST_OK && i < topdown->nr_trees; i++) {
 		pr_debug("%s %s: %d nodes\n", name, topdown->trees[i].binder.pmu,
 			 topdown->trees[i].nr_nodes);
@@ -105,7 +159,8 @@ static int test__analysis_topdown(struct test_suite *test __maybe_unused,
 	if (!names.len)
 		return TEST_SKIP;
 	for (char *rest = names.buf + 1, *name; (name = strsep(&rest, " "));)
-		wrong += check_model(name, true) || check_model(name, false);
+		wrong += check_model(name, true, false) || check_model(name, false, false) ||
+			 check_model(name, true, true) || check_model(name, false, true);
 	strbuf_release(&names);
 	return wrong ? TEST_FAIL : TEST_OK;
 }

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <linux/kernel.h>
 
+#include "analysis/compare/welch.h"
 #include "tests.h"
-#include "util/analysis/welch.h"
 
 #define EXACT 0.000000001
 

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_ANALYSIS_SESSION_H
+#define __PERF_ANALYSIS_ANALYSIS_SESSION_H
+
+#include "analysis/compare/compare.h"
+#include "options.h"
+#include "analysis/output/print.h"
+#include "analysis/output/prometheus.h"
+#include "analysis/source/source.h"
+#include "stat.h"
+#include "analysis/output/svg.h"
+
+struct plan;
+
+/**
+ * struct analysis_session - What the commands share once they have counts.
+ * @options: The options.
+ * @reader: What to compute from each round.
+ * @printer: How to print it.
+ * @view: The counts in hand.
+ * @baseline: Those to compare with.
+ * @baseline_name: What to call those.
+ * @pairs: For --against.
+ * @timeline: For --svg.
+ * @prometheus: For --prometheus.
+ * @saw_intervals: The last round that those two were given was an interval.
+ * @failed: A file could not be written.
+ */
+struct analysis_session {
+	struct analysis_options *options;
+	struct reader reader;
+	struct printer printer;
+	struct view view, baseline;
+	const char *baseline_name;
+	struct pairs pairs;
+	struct timeline timeline;
+	struct prometheus prometheus;
+	bool saw_intervals, failed;
+};
+
+/* @flat: the top-down layout, unless --td-format says, is that of --metric-only. */
+void analysis_session__init(struct analysis_session *s, struct analysis_options *options,
+			    const struct perf_stat_config *config, bool flat);
+void analysis_session__exit(struct analysis_session *s);
+
+/* In CSV and JSON, a comparison is printed instead of the counts, so that rows are all alike. */
+bool analysis_session__prints_counts(const struct analysis_session *s);
+
+/* Give the round in hand to the files that follow a run: --svg and --prometheus. */
+void analysis_session__follow(struct analysis_session *s);
+
+/* Read --baseline, aggregated by @mode, to suit the view. Returns 0, or -1 after an error. */
+int analysis_session__read_baseline(struct analysis_session *s, enum aggr_mode mode);
+
+/**
+ * analysis_session__prepare_gate() - Check the conditions' names, and read the baseline.
+ * @s: A session whose view has its events and metrics; it needs no counts yet.
+ * @mode: How to aggregate the baseline.
+ * @report: The counts are saved ones, so a missing event is no mistake of the command's.
+ *
+ * Return: 0, or the exit status after printing an error.
+ */
+int analysis_session__prepare_gate(struct analysis_session *s, enum aggr_mode mode, bool report);
+
+/* What the conditions come to on the views as they are. */
+struct ruling analysis_session__rule(const struct analysis_session *s);
+
+/* Draw, compare and test the final view. Returns the exit status that --fail-if asks for, or 0. */
+int analysis_session__conclude(struct analysis_session *s);
+
+/* The exit status for a file that cannot be written: never one that a bisection would believe. */
+int analysis_session__write_failure(const struct analysis_session *s);
+
+/* --td-events. Returns an exit status. */
+int print_topdown_events(struct plan *plan, const struct request *request);
+
+#endif /* __PERF_ANALYSIS_ANALYSIS_SESSION_H */

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_CMDLINE_H
+#define __PERF_ANALYSIS_CMDLINE_H
+
+struct command;
+struct option;
+
+/* Find the options and the workload in a command line of perf @name, whose table is @options. */
+void command__from_words(struct command *command, int argc, const char * const *argv,
+			 const char *name, const struct option *options);
+
+#endif /* __PERF_ANALYSIS_CMDLINE_H */

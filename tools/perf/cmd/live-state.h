@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_LIVE_STATE_H
+#define __PERF_ANALYSIS_LIVE_STATE_H
+
+#include "analysis-session.h"
+#include "analysis/measure/drilldown.h"
+#include "analysis/source/evlist-source.h"
+#include "live.h"
+
+/* What the files of a live 'perf stat' share. */
+
+/**
+ * struct live - Its state.
+ * @session: The views and the printer.
+ * @command: What builtin-stat.c has.
+ * @source: The evlist, as readings.
+ * @host: This machine.
+ * @passes: For --drilldown and --no-multiplex.
+ * @drill: The way down so far.
+ * @run_idx: Which run of -r this is.
+ * @runs: How many have been made.
+ * @laid_out: stat-display.c prints the tree's nodes, as columns.
+ * @windows: The target goes on by itself, and is measured in windows of time.
+ * @started: Nothing was wrong with the command.
+ * @finished: The view is at its final counts.
+ * @failure: The first bad status of the workload.
+ */
+struct live {
+	struct analysis_session session;
+	struct stat_command command;
+	struct evlist_source source;
+	struct readings host;
+	struct passes *passes;
+	struct drilldown drill;
+	int run_idx, runs;
+	bool laid_out, windows, started, finished;
+	int failure;
+};
+
+int live__add_events(struct live *live, int (*add_default_events)(void));
+
+/* Read the evlist's counts into @view, as a run of this length. With @tally, as one of several. */
+int live__read_run(struct live *live, struct view *view, double seconds, bool tally);
+
+/* --drilldown and --no-multiplex. The second is one run of -r, and returns as command.run does. */
+int reruns__start(struct live *live);
+int reruns__run(struct live *live);
+
+/* --against: all its runs. Returns as command.run does. */
+int against__run(struct live *live);
+
+/* --locate, once the tree has been printed. Returns an exit status. */
+int locate__run(struct live *live);
+
+#endif /* __PERF_ANALYSIS_LIVE_STATE_H */

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "options.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/compare/gate.h"
+#include "analysis/core/topdown.h"
+#include "analysis/core/view.h"
+#include "util/stat.h"
+
+struct analysis_options analysis_options;
+
+static int parse_td_format(const struct option *opt __maybe_unused, const char *text, int unset)
+{
+	if (unset || !name_list__has("tree;flat", text)) {
+		fputs("--td-format is tree or flat\n", stderr);
+		return -1;
+	}
+	analysis_options.td_format = strcasecmp(text, "tree") ? TD_FORMAT__FLAT : TD_FORMAT__TREE;
+	return 0;
+}
+
+static int parse_model(const struct option *opt __maybe_unused, const char *text, int unset)
+{
+	if (!unset && cpu_model__init(&analysis_options.model, text))
+		return 0;
+	fprintf(stderr, "Unknown CPU model '%s'.", text ?: "");
+	print_model_needed("");
+	return -1;
+}
+
+static int parse_smt(const struct option *opt __maybe_unused, const char *text, int unset)
+{
+	if (!unset && !name_list__has("on;off", text)) {
+		fputs("--smt is on or off\n", stderr);
+		return -1;
+	}
+	analysis_options.smt = unset || !strcasecmp(text, "off") ? SMT__OFF : SMT__ON;
+	return 0;
+}
+
+static int parse_condition(const struct option *opt __maybe_unused, const char *text, int unset)
+{
+	struct analysis_options *o = &analysis_options;
+	const char *problem = condition__parse(array__add(o->conditions, o->nr_conditions),
+					       unset ? "" : text);
+
+	if (problem)
+		fprintf(stderr, "--fail-if '%s': %s\n", text ?: "", problem);
+	return problem ? -1 : 0;
+}
+
+static int parse_metrics(const struct option *opt __maybe_unused, const char *text, int unset)
+{
+	const char *before = analysis_options.metrics;
+
+	analysis_options.metrics = unset ? NULL :
+				   before ? must_printf("%s,%s", before, text) : text;
+	return 0;
+}
+
+/* A parent is searched last, so these take no abbreviation away from the options before them. */
+static const struct option later_options[] = {
+	OPT_BOOLEAN(0, "bottlenecks", &analysis_options.bottlenecks,
+		    "top-down: also rank the causes that cut across the tree"),
+	OPT_UINTEGER(0, "td-top", &analysis_options.td_top,
+		     "top-down: only the n scopes that lose the most cycles, and a row for the rest"),
+	OPT_BOOLEAN(0, "td-no-counts", &analysis_options.td_no_counts,
+		    "top-down: leave the counts out of tree JSON"),
+	OPT_STRING(0, "prometheus", &analysis_options.prometheus, "file",
+		   "top-down: also write the result there, after each interval and at the end"),
+	OPT_BOOLEAN(0, "locate", &analysis_options.locate,
+		    "top-down: drill down, sample the bottleneck, and print its functions and lines"),
+	OPT_STRING(0, "against", &analysis_options.against, "command",
+		   "compare with this shell command, in runs that take turns"),
+	OPT_UINTEGER(0, "warmup", &analysis_options.warmup,
+		     "with --against: first run each command n times, unmeasured"),
+	OPT_BOOLEAN(0, "summary", &stat_config.summary, "print the sum of the intervals too"),
+	OPT_BOOLEAN(0, "compare", &analysis_options.compare,
+		    "report: compare the file's first result with its last"),
+	OPT_END()
+};
+
+static const struct option common_options[] = {
+	OPT_BOOLEAN(0, "no-shadow-metrics", &stat_config.no_shadow_metrics,
+		    "don't print ratios beside the events"),
+	OPT_BOOLEAN(0, "td-all", &analysis_options.td_all,
+		    "top-down: also show nodes whose parent is under its threshold, and idle CPUs"),
+	OPT_CALLBACK(0, "td-format", NULL, "tree|flat",
+		     "top-down: the layout (default: flat with -x, -j and --metric-only)",
+		     parse_td_format),
+	OPT_BOOLEAN(0, "td-events", &analysis_options.td_events,
+		    "top-down: print the -e list that the levels need, and run nothing"),
+	OPT_STRING(0, "svg", &analysis_options.svg, "file",
+		   "top-down: also draw the result"),
+	OPT_CALLBACK(0, "cpu-model", NULL, "name|cpuid",
+		     "the CPU of saved counts, or the one for --td-events", parse_model),
+	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core",
+		     parse_smt),
+	OPT_STRING(0, "baseline", &analysis_options.baseline, "file",
+		   "compare with saved counts"),
+	OPT_CALLBACK(0, "fail-if", NULL, "condition",
+		     "exit with 1 if it holds and 125 if there is no telling: 'instructions > +3%'",
+		     parse_condition),
+	OPT_PARENT(later_options)
+};
+
+const struct option analysis_stat_options[] = {
+	OPT_BOOLEAN(0, "drilldown", &analysis_options.drilldown,
+		    "top-down: rerun the workload, one level a run, down the bottleneck's path"),
+	OPT_BOOLEAN(0, "no-multiplex", &analysis_options.no_multiplex,
+		    "rerun the workload until every event has had a counter to itself"),
+	OPT_PARENT(common_options)
+};
+
+const struct option analysis_report_options[] = {
+	OPT_BOOLEAN(0, "topdown", &analysis_options.topdown, "show the top-down tree"),
+	OPT_UINTEGER(0, "td-level", &stat_config.topdown_level,
+		     "top-down: levels 1 to n (default: as many as the counts allow)"),
+	OPT_CALLBACK('M', "metrics", NULL, "metric/metric group list",
+		     "compute these metrics or metric groups (separated by ,)", parse_metrics),
+	OPT_STRING('x', "field-separator", &stat_config.csv_sep, "separator",
+		   "print with a custom separator"),
+	OPT_BOOLEAN('j', "json-output", &stat_config.json_output, "print in JSON format"),
+	OPT_STRING('o', "output", &analysis_options.output, "file", "output file name"),
+	OPT_BOOLEAN_FLAG(0, "as-saved", &analysis_options.as_saved,
+			 "write perf.data as JSON, for --baseline to read", PARSE_OPT_HIDDEN),
+	OPT_PARENT(common_options)
+};
+
+const struct option record_topdown_options[] = {
+	OPT_BOOLEAN(0, "topdown", &analysis_options.topdown, "sample the events of top-down"),
+	OPT_UINTEGER(0, "td-level", &stat_config.topdown_level, "top-down: levels 1 to n, 2 at most"),
+	OPT_END()
+};
+
+const struct option report_topdown_options[] = {
+	OPT_BOOLEAN(0, "topdown", &analysis_options.topdown,
+		    "show the top-down shares of each function, or of each --sort key"),
+	OPT_BOOLEAN(0, "json", &analysis_options.json, "top-down: a line of JSON for each row"),
+	OPT_STRING(0, "svg", &analysis_options.svg, "file", "top-down: also draw the result"),
+	OPT_UINTEGER(0, "td-level", &stat_config.topdown_level,
+		     "top-down: levels 1 to n (default: as many as were recorded)"),
+	OPT_UINTEGER(0, "td-top", &analysis_options.td_top,
+		     "top-down: only the n rows that lose the most cycles, and one for the rest"),
+	OPT_BOOLEAN(0, "td-all", &analysis_options.td_all, "top-down: all nodes, and whole names"),
+	OPT_CALLBACK(0, "cpu-model", NULL, "name|cpuid", "the CPU, if not the header's", parse_model),
+	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
+	OPT_END()
+};

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis-session.h"
+#include "analysis/base/alloc.h"
+#include "analysis/core/result.h"
+#include "analysis/core/topdown.h"
+#include "analysis/source/recorded.h"
+#include "analysis/source/samples.h"
+#include "builtin.h"
+#include "callchain.h"
+#include "cmdline.h"
+#include "debug.h"
+#include "evlist.h"
+#include "record.h"
+#include "sort.h"
+#include "strbuf.h"
+#include "symbol.h"
+#include "topdown-samples.h"
+#include "util/session.h"
+
+static struct sample_source samples;
+
+int report_topdown__configure(bool *use_stdio)
+{
+	struct analysis_options *options = &analysis_options;
+	char *unknown;
+
+	options->topdown |= options->json || options->svg || options->td_all || options->td_top ||
+			    stat_config.topdown_level || *options->model.id || options->smt;
+	if (!options->topdown)
+		return 0;
+	sort_order = sort_order ?: "dso,symbol";
+	unknown = sort_keys__unknown(sort_order);
+	if (unknown)
+		pr_err("--topdown cannot sort by '%s'; it takes symbol, srcline, dso, comm, pid, cgroup and cpu\n",
+		       unknown);
+	free(unknown);
+	if (unknown || analysis_options__check(options, BIT_ULL(USES__REPORT)) ||
+	    analysis_options__check_files(options, input_name ?: "perf.data", "/proc/self/fd/1"))
+		return -1;
+	*use_stdio = true;
+	symbol_conf.cumulate_callchain = false;
+	symbol_conf.event_group = false;
+	symbol_conf.report_hierarchy = false;
+	/* Only a flame graph needs the chains, and it starts from the outermost caller. */
+	callchain_param.order = ORDER_CALLER;
+	if (!options->svg) {
+		symbol_conf.use_callchain = false;
+		callchain_param.mode = CHAIN_NONE;
+	}
+	return 0;
+}
+
+static void start(struct perf_session *session)
+{
+	struct readings machine = { .model = analysis_options.model, .smt = analysis_options.smt };
+
+	readings__describe_machine(&machine, perf_session__env(session));
+	samples.session = session;
+	samples.sort = sort_order;
+	samples.model = machine.model;
+	samples.smt = machine.smt;
+	sample_source__init(&samples);
+}
+
+void report_topdown__add_sample(struct perf_session *session, const struct perf_sample *sample)
+{
+	if (!analysis_options.svg || !sample->callchain || !symbol_conf.use_callchain)
+		return;
+	if (!samples.session)
+		start(session);
+	sample_source__add_stack(&samples, sample, get_tls_callchain_cursor());
+}
+
+static int print_record_command(const struct command *command, const char *problem,
+				const char *options)
+{
+	char *words = must_printf(" record --topdown%s", options);
+	struct strbuf line = STRBUF_INIT;
+
+	command__repeat(command, &line, words, /*stat=*/false);
+	pr_err("%s Record it with:\n  %s\n", problem, line.buf);
+	strbuf_release(&line);
+	free(words);
+	return -1;
+}
+
+static int check_recording(const struct analysis_session *s, struct evlist *evlist)
+{
+	const struct topdown *topdown = s->view.topdown;
+	const struct command *command = &s->printer.command;
+	u64 has = evlist__combined_sample_type(evlist);
+	bool known[TOPDOWN__MAX_LEVEL + 1] = {};
+
+	if (!topdown && s->view.result->readings.nr_events) {
+		pr_err("perf has no top-down metrics for %s.\n", samples.model.id);
+		print_model_needed("Is it another CPU?");
+		return -1;
+	}
+	for (int t = 0; topdown && t < topdown->nr_trees; t++) {
+		for (int node = 0; node < topdown->trees[t].nr_nodes; node++)
+			known[topdown__metric(&topdown->trees[t], node)->level] |=
+				!topdown__lacks(&topdown->trees[t], node);
+	}
+	if (!known[1])
+		return print_record_command(command,
+					    s->view.result->readings.nr_events ?
+					    "The recording lacks the events of top-down." :
+					    "The recording has no hardware events: it needs a machine with a PMU.",
+					    "");
+	if (topdown->level > 1 && !known[2])
+		return print_record_command(command, "The recording lacks the events of level 2.",
+					    " --td-level 2");
+	if (strcasestr(sort_order, "cpu") && !(has & PERF_SAMPLE_CPU))
+		return print_record_command(command, "The samples do not say their CPU.",
+					    " --sample-cpu");
+	if (strcasestr(sort_order, "cg") && !(has & PERF_SAMPLE_CGROUP))
+		return print_record_command(command, "The samples do not say their cgroup.",
+					    " --all-cgroups");
+	for (int node = 0; node < topdown->trees->nr_nodes; node++) {
+		if (topdown->trees->nodes[node].parent < 0 && topdown__lacks(topdown->trees, node)) {
+			print_record_command(command, "The recording lacks some events of top-down.", "");
+			break;
+		}
+	}
+	return 0;
+}
+
+int report_topdown__print(struct perf_session *session)
+{
+	struct perf_env *env = perf_session__env(session);
+	struct perf_stat_config config = {
+		.json_output = analysis_options.json, .topdown_level = stat_config.topdown_level,
+		.no_shadow_metrics = true,
+	};
+	struct analysis_session s = {};
+	struct picture picture = { .stacks = &samples.stacks };
+	int status;
+
+	start(session);
+	analysis_session__init(&s, &analysis_options, &config, /*flat=*/false);
+	s.printer.out = stdout;
+	s.printer.layout = LAYOUT__FUNCTIONS;
+	s.printer.can_rerun = false;
+	s.printer.host = env->hostname;
+	s.reader.request.by_scope = analysis_options.json;
+	s.reader.request.lenient = true;
+	command__from_words(&s.printer.command, env->nr_cmdline, env->cmdline_argv, "record",
+			    record_options);
+	status = source__read(&samples.source, &s.reader, &s.view) ?:
+		 check_recording(&s, session->evlist);
+	if (!status) {
+		printer__view(&s.printer, &s.view);
+		picture.title = s.printer.command.title ?: "the recording";
+		picture.topdown = s.view.topdown;
+		status = analysis_options.svg ? svg__write(analysis_options.svg, &picture) : 0;
+	}
+	analysis_session__exit(&s);
+	sample_source__exit(&samples);
+	return status ? EXIT_FAILURE : 0;
+}

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0
+/* --drilldown and --no-multiplex: several runs of a command, or several windows on a service. */
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <api/fs/fs.h>
+#include <linux/kernel.h>
+#include <perf/threadmap.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/core/result.h"
+#include "analysis/measure/passes.h"
+#include "analysis/measure/probe.h"
+#include "evlist.h"
+#include "evsel.h"
+#include "live-state.h"
+#include "target.h"
+
+#define DEFAULT_WINDOW_MS 1000
+
+/* A task that has ended stays in /proc until its parent has seen to it. */
+static bool is_running(int pid)
+{
+	char path[32], *stat, *name_end;
+	bool running = false;
+	size_t size;
+
+	scnprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	if (filename__read_str(path, &stat, &size))
+		return false;
+	name_end = strrchr(stat, ')');
+	running = name_end && name_end[1] && !strchr("ZX", name_end[2]);
+	free(stat);
+	return running;
+}
+
+static bool target_has_ended(struct live *live, struct evlist *evlist)
+{
+	struct perf_thread_map *threads = evlist__core(evlist)->threads;
+
+	for (int i = 0; i < perf_thread_map__nr(threads); i++) {
+		if (is_running(perf_thread_map__pid(threads, i)))
+			return false;
+	}
+	return target__has_task(live->command.target);
+}
+
+static int run_pass(struct evlist *evlist, void *data)
+{
+	struct live *live = data;
+	struct stat_command *command = &live->command;
+	struct evlist *whole = *command->evlist;
+	int status = evlist__initialize_ctlfd(evlist, stat_config.ctl_fd, stat_config.ctl_fd_ack);
+
+	if (status)
+		return -1;
+	*command->evlist = evlist;
+	evlist__first(evlist)->ignore_missing_thread = command->target->pid;
+	status = command->run(command->argc, command->argv, live->run_idx);
+	*command->evlist = whole;
+	evlist__finalize_ctlfd(evlist);
+	if (*command->interrupted)
+		passes__stop(live->passes, "perf was interrupted");
+	else if (target_has_ended(live, evlist))
+		passes__stop(live->passes, "the process ended");
+	/* --timeout ends each run with SIGTERM, and is no failure of the workload. */
+	return stat_config.timeout && status == -(128 + SIGTERM) ? 0 : status;
+}
+
+/* A part that has been measured must not differ from the rest in falling back to user space. */
+static void fall_back_now(struct live *live)
+{
+	struct evsel *evsel;
+	char unused[128];
+
+	evlist__for_each_entry(*live->command.evlist, evsel) {
+		if (evsel->core.is_pmu_core && !evsel->core.attr.exclude_kernel)
+			evsel__fallback(evsel, live->command.target, EACCES, unused, sizeof(unused));
+	}
+}
+
+static int use_windows(struct live *live)
+{
+	struct view *view = &live->session.view;
+	struct drilldown start = {};
+	bool *level1;
+
+	if (!live->command.argc && !stat_config.timeout)
+		stat_config.timeout = DEFAULT_WINDOW_MS;
+	if (live__read_run(live, view, NAN, /*tally=*/false))
+		return -1;
+	level1 = view->topdown ? drilldown__events(&start, view->topdown, 0) :
+				 must_alloc(view->result->readings.nr_events, sizeof(*level1));
+	for (int i = 0; i < view->result->readings.nr_events; i++) {
+		const struct stat_event *event = &view->result->readings.events[i];
+
+		level1[i] = event_id__is_core(&event->id) && !(event->id.exclude & EVENT_EXCLUDE_USER) &&
+			    ((level1[i] && !event->typed) || event->id.kind == EVENT__CYCLES);
+	}
+	passes__use_windows(live->passes, level1);
+	free(level1);
+	return 0;
+}
+
+int reruns__start(struct live *live)
+{
+	const struct stat_command *command = &live->command;
+	const char *name = command->argc ? strrchr(command->argv[0], '/') : NULL;
+
+	/* Beside whole CPUs, a command other than sleep is the work, and is run again. */
+	live->windows = target__has_task(command->target) || !command->argc ||
+			(target__has_cpu(command->target) &&
+			 !strcmp(name ? name + 1 : command->argv[0], "sleep"));
+	if (!probe__kernel())
+		fall_back_now(live);
+	live->passes = passes__new(*command->evlist, &stat_config, command->target,
+				   live->session.options->no_multiplex, run_pass, live);
+	return live->windows ? use_windows(live) : 0;
+}
+
+static int judge_so_far(struct live *live)
+{
+	struct view *view = &live->session.view;
+
+	if (live__read_run(live, view, avg_stats(stat_config.walltime_nsecs_stats) / 1e9,
+			   /*tally=*/false))
+		return -1;
+	drilldown__prune(&live->drill, view->topdown);
+	view__evaluate(view);
+	return 0;
+}
+
+/* The first run finds the path, and the others of -r follow it. */
+static int drill_down(struct live *live)
+{
+	struct view *view = &live->session.view;
+	struct drilldown *drill = &live->drill;
+
+	if (!view->result && judge_so_far(live))
+		return -1;
+	for (int step = 0; step <= drill->depth; step++) {
+		char *purpose = must_printf("level %d%s%s", step + 1, step ? " under " : "",
+					    step ? drill->path[step - 1] : "");
+		bool *wanted = drilldown__events(drill, view->topdown, step);
+		int status = passes__measure(live->passes, wanted, purpose);
+
+		free(wanted);
+		free(purpose);
+		if (status)
+			return status;
+		if (live->runs)
+			continue;
+		/* A level that was cut off is left out, and the result is of those above it. */
+		drill->depth -= step && passes__unfinished(live->passes);
+		/* Opening the events may have changed what they are. */
+		view__exit(view);
+		if (judge_so_far(live))
+			return -1;
+		if (!passes__unfinished(live->passes))
+			drilldown__advance(drill, view->topdown);
+		drilldown__prune(drill, view->topdown);
+	}
+	return 0;
+}
+
+int reruns__run(struct live *live)
+{
+	struct stats *times = stat_config.walltime_nsecs_stats, before = *times;
+	double mean;
+	int status;
+
+	init_stats(times);
+	passes__reset(live->passes);
+	status = live->session.options->drilldown ? drill_down(live) :
+		 passes__measure(live->passes, /*wanted=*/NULL, "no multiplexing");
+	/* To -r and --table, the passes are one run that took as long as they did on average. */
+	mean = avg_stats(times);
+	*times = before;
+	update_stats(times, mean);
+	if (stat_config.walltime_run_table)
+		stat_config.walltime_run[live->run_idx] = mean;
+	return status;
+}

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What each option implies, needs and excludes. */
+#include <stdio.h>
+#include <string.h>
+#include <linux/bits.h>
+#include <linux/kernel.h>
+
+#include "analysis/base/file.h"
+#include "analysis/core/topdown.h"
+#include "debug.h"
+#include "options.h"
+#include "stat.h"
+
+#define U(name)	BIT_ULL(USES__##name)
+#define RERUNS	(U(DRILLDOWN) | U(NO_MULTIPLEX) | U(LOCATE))
+#define IMPLY_TOPDOWN \
+	(U(TD_ALL) | U(TD_EVENTS) | U(TD_FORMAT) | U(SVG) | U(DRILLDOWN) | U(BOTTLENECKS) | \
+	 U(TD_TOP) | U(TD_NO_COUNTS) | U(PROMETHEUS) | U(LOCATE))
+
+static const char * const names[USES__MAX] = {
+	[USES__TOPDOWN] = "--topdown",
+	[USES__TD_ALL] = "--td-all",
+	[USES__TD_EVENTS] = "--td-events",
+	[USES__TD_FORMAT] = "--td-format",
+	[USES__SVG] = "--svg",
+	[USES__DRILLDOWN] = "--drilldown",
+	[USES__NO_MULTIPLEX] = "--no-multiplex",
+	[USES__BOTTLENECKS] = "--bottlenecks",
+	[USES__TD_TOP] = "--td-top",
+	[USES__TD_NO_COUNTS] = "--td-no-counts",
+	[USES__PROMETHEUS] = "--prometheus",
+	[USES__LOCATE] = "--locate",
+	[USES__BASELINE] = "--baseline",
+	[USES__AGAINST] = "--against",
+	[USES__WARMUP] = "--warmup",
+	[USES__FAIL_IF] = "--fail-if",
+	[USES__COMPARE] = "--compare",
+	[USES__MODEL] = "--cpu-model or --smt",
+	[USES__REPORT] = "report",
+	[USES__RECORD] = "record",
+	[USES__NULL] = "-n",
+	[USES__INTERVAL] = "-I",
+	[USES__FOREVER] = "-r 0",
+	[USES__BPF] = "--bpf-counters",
+	[USES__HYBRID_MERGE] = "--hybrid-merge",
+	[USES__IOSTAT] = "--iostat",
+	[USES__PER_THREAD] = "--per-thread",
+	[USES__TASK] = "-p or -t",
+	[USES__TABLE] = "--table",
+	[USES__TIMEOUT] = "--timeout",
+};
+
+/* Any of @these goes with none of @excluded, and only with one of @needed. */
+static const struct {
+	u64 these, excluded, needed;
+	const char *why;
+} rules[] = {
+	{ U(SVG) | U(DRILLDOWN) | U(LOCATE) | U(BOTTLENECKS) | U(PROMETHEUS) | U(TD_TOP), U(NULL), 0,
+	  "that counts nothing, so there is no tree" },
+	{ RERUNS, U(INTERVAL) | U(RECORD) | U(BPF) | U(HYBRID_MERGE) | U(IOSTAT) | U(PER_THREAD), 0,
+	  "it opens other events for each run or window" },
+	{ RERUNS, 0, U(COMMAND) | U(TASK) | U(CPUS),
+	  "needs a command to run again, or -p, -t, -a or -C to measure in windows" },
+	{ U(SVG) | U(BASELINE) | U(FAIL_IF) | U(AGAINST) | U(LOCATE), U(FOREVER), 0,
+	  "that never ends, so there would be nothing to compare or draw" },
+	{ U(AGAINST), U(BASELINE), 0, "each would be the \"before\"" },
+	{ U(COMPARE), U(BASELINE), 0, "each would be the \"before\"" },
+	{ U(AGAINST), RERUNS | U(INTERVAL) | U(RECORD) | U(TASK) | U(TABLE) | U(TIMEOUT), 0,
+	  "it compares whole runs of two commands, one at a time" },
+	{ U(AGAINST), 0, U(COMMAND), "needs a command to compare with its own" },
+	{ U(AGAINST) | U(LOCATE), U(REPORT), 0, "that runs nothing" },
+	{ U(COMPARE), 0, U(REPORT), "is for report; a live run has --against and --baseline" },
+	{ U(WARMUP), 0, U(AGAINST), "is for --against" },
+	{ U(MODEL), 0, U(REPORT) | U(TD_EVENTS) | U(BASELINE),
+	  "is for report, --td-events and --baseline: a live run knows its CPU" },
+};
+
+static u64 options_used(const struct analysis_options *o)
+{
+	const bool used[USES__MAX] = {
+		[USES__TD_ALL] = o->td_all,
+		[USES__TD_EVENTS] = o->td_events,
+		[USES__TD_FORMAT] = o->td_format,
+		[USES__SVG] = o->svg,
+		[USES__DRILLDOWN] = o->drilldown && !o->locate,
+		[USES__NO_MULTIPLEX] = o->no_multiplex,
+		[USES__BOTTLENECKS] = o->bottlenecks,
+		[USES__TD_TOP] = o->td_top,
+		[USES__TD_NO_COUNTS] = o->td_no_counts,
+		[USES__PROMETHEUS] = o->prometheus,
+		[USES__LOCATE] = o->locate,
+		[USES__BASELINE] = o->baseline,
+		[USES__AGAINST] = o->against,
+		[USES__WARMUP] = o->warmup,
+		[USES__FAIL_IF] = o->nr_conditions,
+		[USES__COMPARE] = o->compare,
+		[USES__MODEL] = *o->model.id || o->smt,
+	};
+	u64 uses = 0;
+
+	for (int i = 0; i < USES__MAX; i++)
+		uses |= (u64)used[i] << i;
+	return uses;
+}
+
+static bool follows_rules(u64 uses, bool say)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
+		u64 these = uses & rules[i].these, excluded = uses & rules[i].excluded;
+
+		if (!these || (!excluded && (!rules[i].needed || uses & rules[i].needed)))
+			continue;
+		if (say && excluded)
+			fprintf(stderr, "%s cannot be used with %s: %s\n", names[__builtin_ctzll(these)],
+				names[__builtin_ctzll(excluded)], rules[i].why);
+		else if (say)
+			fprintf(stderr, "%s %s\n", names[__builtin_ctzll(these)], rules[i].why);
+		return false;
+	}
+	return true;
+}
+
+bool analysis_options__can_rerun(const struct analysis_options *o, u64 uses)
+{
+	return follows_rules(uses | options_used(o) | U(NO_MULTIPLEX), false);
+}
+
+int analysis_options__check(struct analysis_options *o, u64 uses)
+{
+	uses |= options_used(o);
+	o->topdown |= !!(uses & IMPLY_TOPDOWN);
+	o->drilldown |= o->locate;
+	if (!follows_rules(uses, true))
+		return -1;
+	if (o->topdown && stat_config.topdown_level > TOPDOWN__MAX_LEVEL) {
+		fprintf(stderr, "Invalid top-down metrics level. The max level is %d.\n",
+			TOPDOWN__MAX_LEVEL);
+		return -1;
+	}
+	if (!o->topdown && stat_config.topdown_level)
+		pr_warning("# --td-level has no effect without --topdown\n");
+	for (int i = 0; i < o->nr_conditions && !(uses & U(REPORT)); i++) {
+		if (o->conditions[i].change && !o->baseline && !o->against) {
+			fprintf(stderr,
+				"--fail-if '%s': a sign means a change, which needs --baseline or --against\n",
+				o->conditions[i].text);
+			return -1;
+		}
+	}
+	return 0;
+}
+
+int analysis_options__check_files(const struct analysis_options *o, const char *input,
+				  const char *output)
+{
+	const char * const written[] = {
+		output && strcmp(output, "-") ? output : "/proc/self/fd/2", o->svg, o->prometheus,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(written); i++) {
+		bool twice = false;
+
+		for (size_t j = 0; j < i; j++)
+			twice |= file__same(written[i], written[j]);
+		if (!twice && !file__same(written[i], input) && !file__same(written[i], o->baseline))
+			continue;
+		fprintf(stderr, "%s is to be %s too; choose another name\n", written[i],
+			twice ? "written once, so it cannot take another output" :
+				"read, so it cannot be written");
+		return -1;
+	}
+	if (input && o->baseline && !strcmp(input, "-") && !strcmp(o->baseline, "-")) {
+		fputs("Standard input cannot be both the input and the baseline\n", stderr);
+		return -1;
+	}
+	return 0;
+}

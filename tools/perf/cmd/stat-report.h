@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_STAT_REPORT_H
+#define __PERF_ANALYSIS_STAT_REPORT_H
+
+#include "stat.h"
+
+struct evlist;
+struct option;
+struct perf_env;
+struct timespec;
+
+/* The analysis of 'perf stat report', as builtin-stat.c sees it. Each int is an exit status. */
+
+#define ANALYSIS__PERF_DATA (-1)
+
+/* Take "FILE" or "BEFORE AFTER" for *@input and --baseline. */
+int analysis__report_arguments(const char **input, int argc, const char **argv);
+
+/*
+ * Take the options and, if the input is saved text, CSV or JSON, do all the rest. Otherwise it
+ * returns ANALYSIS__PERF_DATA, and the caller reads *@input and calls the functions below.
+ */
+int analysis__report(const char **input, enum aggr_mode aggr_mode, const char *output);
+
+/* Print a run or interval of perf.data, which is in the evlist. @stat_options are perf stat's. */
+int analysis__report_round(struct evlist *evlist, struct perf_env *env, struct timespec *ts,
+			   const struct option *stat_options);
+
+int analysis__report_end(int status);
+
+#endif /* __PERF_ANALYSIS_STAT_REPORT_H */

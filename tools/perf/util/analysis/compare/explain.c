@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Why a result differs from its baseline. */
+#include <math.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/compare/compare.h"
+#include "analysis/core/result.h"
+#include "analysis/core/topdown.h"
+#include "analysis/core/view.h"
+#include "strbuf.h"
+
+/* A node's share times the cycles, over all scopes; with no @name, the cycles. */
+static double cycles_of(const struct topdown *topdown, const char *name)
+{
+	double sum = 0;
+	bool found = false;
+
+	for (int t = 0; t < topdown->nr_trees; t++) {
+		const struct topdown_tree *tree = &topdown->trees[t];
+		int node = 0;
+
+		while (name && node < tree->nr_nodes &&
+		       strcmp(topdown__metric(tree, node)->name, name))
+			node++;
+		for (int scope = 0;
+		     node < tree->nr_nodes && scope < topdown->result->readings.nr_scopes;
+		     scope++) {
+			if (tree->outcomes[scope].verdict == VERDICT__UNAVAILABLE)
+				continue;
+			sum += tree->outcomes[scope].cycles *
+			       (name ? topdown__value(tree, node, scope)->value / 100 : 1);
+			found = true;
+		}
+	}
+	return found ? sum : NAN;
+}
+
+const char *comparison__explain(const struct comparison *c, double *cycles, double *of_node)
+{
+	const struct topdown *before = c->before.view->topdown, *after = c->after.view->topdown;
+	const struct topdown_tree *tree;
+	int culprit = -1;
+
+	if (!before || !after)
+		return NULL;
+	tree = topdown__busiest(after).tree;
+	*cycles = cycles_of(after, NULL) - cycles_of(before, NULL);
+	*of_node = 0;
+	for (int parent = -2; parent != culprit;) {
+		/* Go down only to a child that has at least half of its parent's change. */
+		double most = fabs(*of_node) / 2;
+
+		parent = culprit;
+		for (int node = 0; node < tree->nr_nodes; node++) {
+			const char *name = topdown__metric(tree, node)->name;
+			double change;
+
+			if (tree->nodes[node].parent != parent)
+				continue;
+			change = cycles_of(after, name) - cycles_of(before, name);
+			if (change * *cycles > 0 && fabs(change) > most) {
+				most = fabs(change);
+				*of_node = change;
+				culprit = node;
+			}
+		}
+	}
+	return culprit < 0 ? NULL : topdown__metric(tree, culprit)->name;
+}
+
+/* Less than this part of the time, or of a rate, is not worth a sentence. */
+#define MIN_TIME_CHANGE	0.01
+#define MIN_RATE_CHANGE	0.10
+
+/* The logarithm of after over before, of all events of a kind together; or NaN. */
+static double log_change(const struct comparison *c, enum event_kind kind)
+{
+	double before = 0, after = 0;
+
+	for (const struct change *change = c->changes; change < c->changes + c->nr; change++) {
+		const struct quantity *q = change->after;
+
+		if (q && q->id && q->id->kind == kind && !q->repeat && !isnan(change->difference) &&
+		    !(q->id->exclude & EVENT_EXCLUDE_USER)) {
+			before += change->before->value;
+			after += change->before->value + change->difference;
+		}
+	}
+	return before > 0 && after > 0 ? log(after / before) : NAN;
+}
+
+/* The miss rate that moved the most in the same direction as the time. */
+static void add_miss_rate(struct strbuf *text, const struct comparison *c, double time)
+{
+	const struct change *most = NULL;
+	double largest = MIN_RATE_CHANGE;
+
+	for (const struct change *change = c->changes; change < c->changes + c->nr; change++) {
+		double moved = change->difference / (change->before ? change->before->value : NAN);
+
+		if (change->after && change->after->whole &&
+		    str_ends_with(change->after->name, "miss_rate") && moved * time > 0 &&
+		    fabs(moved) > largest && !(change->low <= 0 && change->high >= 0)) {
+			most = change;
+			largest = fabs(moved);
+		}
+	}
+	if (most)
+		strbuf_addf(text, " With it, %s went from %.2f%% to %.2f%%.", most->after->name,
+			    most->before->value, most->after->value);
+}
+
+/* Time is instructions, times cycles for each, times CPU time for each, times waiting. */
+char *comparison__explain_time(const struct comparison *c)
+{
+	const struct quantity *seconds = side__find(&c->after, "seconds");
+	const struct change *change = &c->changes[seconds - c->after.quantities];
+	double time = change->before ? log1p(change->difference / change->before->value) : NAN;
+	double instructions = log_change(c, EVENT__INSTRUCTIONS), cycles = log_change(c, EVENT__CYCLES);
+	double clock = log_change(c, EVENT__CLOCK);
+	const struct {
+		const char *slower, *faster, *name;
+		double part, sign;
+	} factors[] = {
+		{ "more instructions", "fewer instructions", "instructions", instructions, 1 },
+		{ "a lower IPC", "a higher IPC", "IPC", cycles - instructions, -1 },
+		{ "a slower clock", "a faster clock", "GHz", clock - cycles, -1 },
+		{ "more waiting", "less waiting", "CPUs utilized", time - clock, -1 },
+		/* With events missing, several of those are known only together. */
+		{ "more cycles", "fewer cycles", "cycles", isnan(instructions) ? cycles : NAN, 1 },
+		{ "more CPU time", "less CPU time", "CPU time", isnan(cycles) ? clock : NAN, 1 },
+		{ "more waiting or a slower clock", "less waiting or a faster clock",
+		  "cycles a second", isnan(clock) ? time - cycles : NAN, -1 },
+	};
+	struct strbuf text = STRBUF_INIT;
+	int most = -1;
+
+	if (!isfinite(time))
+		return NULL;
+	if (change->low <= 0 && change->high >= 0)
+		return must_strdup("Time did not move beyond its noise.");
+	if (fabs(time) < MIN_TIME_CHANGE)
+		return must_strdup("Time moved by less than 1%.");
+	for (int i = 0; i < (int)ARRAY_SIZE(factors); i++) {
+		if (factors[i].part * time > (most < 0 ? 0 : factors[most].part * time))
+			most = i;
+	}
+	strbuf_addf(&text, "Time %s by %.1f%%", time > 0 ? "rose" : "fell", 100 * fabs(expm1(time)));
+	if (most >= 0)
+		strbuf_addf(&text, ", mostly through %s (%s %+.1f%%)",
+			    time > 0 ? factors[most].slower : factors[most].faster, factors[most].name,
+			    100 * expm1(factors[most].sign * factors[most].part));
+	strbuf_addch(&text, '.');
+	add_miss_rate(&text, c, time);
+	return strbuf_detach(&text, NULL);
+}

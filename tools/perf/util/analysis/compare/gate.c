@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/compare/gate.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <linux/kernel.h>
+
+#include "analysis/compare/compare.h"
+#include "analysis/compare/welch.h"
+#include "analysis/core/result.h"
+#include "analysis/core/view.h"
+
+/* One condition on one quantity. */
+struct test {
+	const struct condition *c;
+	const struct comparison *comparison;
+	const struct change *change;
+	char name[192], why[384];
+	bool straddles;
+};
+
+static bool holds(const struct condition *c, double value)
+{
+	return value == c->limit ? c->or_equal : (value > c->limit) == c->above;
+}
+
+static enum gate_status cannot_tell(struct test *t, const char *why, const char *where)
+{
+	scnprintf(t->why, sizeof(t->why), "%s %s%s", t->name, why, where);
+	return GATE__CANNOT_TELL;
+}
+
+static enum gate_status check_side(struct test *t, const struct quantity *q, const struct side *side,
+				   const char *where)
+{
+	if (!q || isnan(q->value))
+		return cannot_tell(t, q && q->verdict == VERDICT__INVALID ? "is invalid" :
+				   "is missing or not counted", where);
+	if (q->obstacle)
+		return cannot_tell(t, q->obstacle, where);
+	/* The error of a mean is unknown only if one of the runs had no value. */
+	if (side->view->tally.runs > 1 && isnan(q->error) && strcmp(q->name, "seconds"))
+		return cannot_tell(t, "has no value in one of the runs", where);
+	return GATE__GOOD;
+}
+
+static enum gate_status test_value(struct test *t)
+{
+	const struct change *change = t->change;
+	const struct condition *c = t->c;
+	const struct quantity *q = change->after;
+	double value = change->difference, low = change->low, high = change->high, scale = 1;
+	int runs = t->comparison->after.runs;
+	char interval[64] = "";
+
+	if (!c->change) {
+		value = q->value;
+		low = value - (runs > 1 ? student__critical(runs - 1) * q->error : NAN);
+		high = 2 * value - low;
+	} else if (c->percent) {
+		if (!change->before->value && (value || high > low))
+			return cannot_tell(t, "is 0 in the baseline, so its change has no percentage", "");
+		scale = change->before->value ? 100 / fabs(change->before->value) : 0;
+	}
+	if (!isnan(low))
+		scnprintf(interval, sizeof(interval), " (%.6g to %.6g at %d %% confidence)", low * scale,
+			  high * scale, t->comparison->paired && c->change ? 99 : 95);
+	t->straddles = !isnan(low) && holds(c, low * scale) != holds(c, high * scale);
+	scnprintf(t->why, sizeof(t->why), c->change ? "%s changed by %+.6g%s%s%s" : "%s is %.12g%s%s%s",
+		  t->name, value * scale, c->percent || q->percent ? "%" : "", interval,
+		  t->straddles ? ", which straddles the threshold; use more runs" : "");
+	if (t->straddles)
+		return GATE__CANNOT_TELL;
+	return holds(c, value * scale) ? GATE__BAD : GATE__GOOD;
+}
+
+static enum gate_status test_change(struct test *t)
+{
+	const struct change *change = t->change;
+	const struct quantity *q = change->after ?: change->before;
+
+	scnprintf(t->name, sizeof(t->name), "%s%s%s%s%s", q->name, q->whole ? "" : " on ",
+		  q->whole ? "" : q->scope, *q->cgroup ? " in cgroup " : "", q->cgroup);
+	if (check_side(t, change->after, &t->comparison->after, " in this run") ||
+	    (t->c->change && check_side(t, change->before, &t->comparison->before, " in the baseline")))
+		return GATE__CANNOT_TELL;
+	if (t->c->change && isnan(change->difference))
+		return cannot_tell(t, change->unlike ?: "has no value in one of the runs", "");
+	return test_value(t);
+}
+
+static void note_doubt(struct ruling *ruling, const struct test *t)
+{
+	const struct change *change = t->change;
+	const struct quantity *q = change->after;
+	const char *doubt = NULL;
+
+	if (q->verdict == VERDICT__SUSPECT ||
+	    (t->c->change && change->before->verdict == VERDICT__SUSPECT))
+		doubt = "is suspect; the findings say why";
+	else if (t->c->change && isnan(change->low))
+		doubt = "was tested without regard to noise, which needs -r on both sides or --against";
+	else if (t->c->change && !t->comparison->paired && change->high > change->low)
+		doubt = "was tested without regard to drift since the baseline, which needs --against";
+	else if (q->levels && !strchr(t->c->name, ':'))
+		doubt = "does not cover every privilege level";
+	if (doubt && (!*ruling->doubt || q->verdict == VERDICT__SUSPECT))
+		scnprintf(ruling->doubt, sizeof(ruling->doubt), "%s %s", t->name, doubt);
+}
+
+/* One condition that surely holds settles it, whatever is unknown of the others. */
+static void rule(struct ruling *ruling, enum gate_status status, const struct test *t)
+{
+	if (!status || ruling->status == GATE__BAD)
+		return;
+	ruling->undecided = t->straddles && (ruling->undecided || !ruling->status);
+	ruling->status = status;
+	scnprintf(ruling->reason, sizeof(ruling->reason), "'%s': %s", t->c->text, t->why);
+}
+
+static void test_condition(struct ruling *ruling, const struct condition *c,
+			   const struct comparison *comparison)
+{
+	int best = condition__closeness(c, comparison);
+	struct test none = { .c = c };
+
+	if (!best)
+		scnprintf(none.why, sizeof(none.why), "%s was not counted", c->name);
+	rule(ruling, best ? GATE__GOOD : GATE__CANNOT_TELL, &none);
+	for (int i = 0; i < comparison->nr; i++) {
+		const struct change *change = &comparison->changes[i];
+		struct test t = { .c = c, .comparison = comparison, .change = change };
+		/* A row that only the baseline has is a change that was not tested. */
+		const struct quantity *q = change->after ?:
+					   c->change && !change->before->repeat ? change->before : NULL;
+		enum gate_status status;
+
+		if (!condition__is_about(c, comparison, q, best) ||
+		    (q->repeat && c->change && !change->before && (!q->id || event_id__is_core(q->id))))
+			continue;
+		status = test_change(&t);
+		if (status != GATE__CANNOT_TELL)
+			note_doubt(ruling, &t);
+		rule(ruling, status, &t);
+	}
+}
+
+struct ruling conditions__test(const struct condition *conditions, int nr,
+			       const struct comparison *comparison)
+{
+	const char *gap = comparison->after.view->gap;
+	struct ruling ruling = { .status = GATE__GOOD };
+
+	for (const struct condition *c = conditions; c < conditions + nr; c++) {
+		test_condition(&ruling, c, comparison);
+		if (c->change && !*gap)
+			gap = comparison->before.view->gap;
+	}
+	/* What was not read could have turned it either way. */
+	if (*gap) {
+		ruling = (struct ruling){ .status = GATE__CANNOT_TELL };
+		scnprintf(ruling.reason, sizeof(ruling.reason), "'%s': %s", conditions->text, gap);
+	}
+	return ruling;
+}
+
+void ruling__print(const struct ruling *ruling)
+{
+	if (*ruling->doubt && ruling->status != GATE__CANNOT_TELL)
+		fprintf(stderr, "# %s, but %s\n", ruling->status ? "It holds" : "Passed", ruling->doubt);
+	if (ruling->status)
+		fprintf(stderr, "# %s %s\n",
+			ruling->status == GATE__BAD ? "Failed" : "Cannot tell whether", ruling->reason);
+}

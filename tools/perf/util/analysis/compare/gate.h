@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_GATE_H
+#define __PERF_ANALYSIS_GATE_H
+
+#include <stdbool.h>
+
+struct comparison;
+struct cpu_model;
+struct quantity;
+
+/* --fail-if. The exit statuses are those that 'git bisect run' reads. */
+enum gate_status {
+	GATE__GOOD = 0,
+	GATE__BAD = 1,
+	GATE__CANNOT_TELL = 125,
+	GATE__MISTAKE = 129,
+};
+
+/**
+ * struct condition - Such as "tma_frontend_bound > 20%" or "instructions > +3%".
+ * @text: As typed.
+ * @name: What it is about.
+ * @above: It holds above @limit, not below.
+ * @or_equal: And at it.
+ * @change: It has a sign: it is about the change from the baseline.
+ * @percent: It has a percent sign.
+ * @limit: The number.
+ */
+struct condition {
+	const char *text;
+	char *name;
+	bool above, or_equal, change, percent;
+	double limit;
+};
+
+/* Returns NULL, or what is wrong with @text. The caller frees @condition->name. */
+const char *condition__parse(struct condition *condition, const char *text);
+
+/* Is it the name of an event or metric at all, measured or not? */
+bool condition__is_known(const struct condition *condition, const struct cpu_model *model);
+
+/* Before there are values: does it name something in @comparison, and suit it? Says why not. */
+enum gate_status condition__check(const struct condition *condition,
+				  const struct comparison *comparison, bool report);
+
+/* How well the best of the quantities answers to its name; 0 if none does. */
+int condition__closeness(const struct condition *condition, const struct comparison *comparison);
+
+/* Is @q one of the quantities that answer to its name that well? */
+bool condition__is_about(const struct condition *condition, const struct comparison *comparison,
+			 const struct quantity *q, int closeness);
+
+/**
+ * struct ruling - What the conditions come to.
+ * @status: GATE__GOOD only if all that they name was read, valid and tested.
+ * @undecided: It is GATE__CANNOT_TELL for no other reason than too few runs.
+ * @reason: Why it is not good; or empty.
+ * @doubt: What speaks against it, whatever it is; or empty.
+ */
+struct ruling {
+	enum gate_status status;
+	bool undecided;
+	char reason[512], doubt[256];
+};
+
+struct ruling conditions__test(const struct condition *conditions, int nr,
+			       const struct comparison *comparison);
+
+/* Say it on standard error, unless all is good beyond doubt. */
+void ruling__print(const struct ruling *ruling);
+
+#endif /* __PERF_ANALYSIS_GATE_H */

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/base/format.h"
+#include "analysis/compare/compare.h"
+#include "analysis/core/result.h"
+#include "analysis/core/view.h"
+#include "analysis/output/fields.h"
+#include "analysis/output/print.h"
+#include "util/strbuf.h"
+
+#define NAME_WIDTH	24
+#define VALUE_WIDTH	15
+
+static const struct quantity *either(const struct change *change)
+{
+	return change->after ?: change->before;
+}
+
+static double value_of(const struct quantity *q)
+{
+	return q ? q->value : NAN;
+}
+
+/* In percent of the value before. */
+static double relative(const struct change *change, double amount)
+{
+	return amount ? 100 * amount / fabs(value_of(change->before)) : amount;
+}
+
+static const char *judgement(const struct change *change)
+{
+	if (!change->before || !change->after)
+		return "missing";
+	if (change->unlike)
+		return "unlike";
+	if (isnan(change->difference))
+		return verdict__name(max(change->before->verdict, change->after->verdict));
+	if (isnan(change->low))
+		return "unknown";
+	return change->low > 0 || change->high < 0 ? "changed" : "noise";
+}
+
+/* What metrics opened a second time, or what neither side has a value of, needs no row. */
+static bool is_shown(const struct change *change)
+{
+	const struct quantity *q = either(change);
+
+	if (q->repeat && (!q->id || event_id__is_core(q->id) || q->id->kind))
+		return false;
+	return !str_ends_with(q->name, "_seconds") || !isnan(change->difference);
+}
+
+static void note(const struct printer *p, char *text)
+{
+	if (p->format == PRINT__TEXT)
+		format__wrap(p->out, " ", "   ", text);
+	else
+		fprintf(stderr, "# %s\n", text);
+	free(text);
+}
+
+static void note_missing(const struct comparison *c, const struct printer *p, bool from_baseline)
+{
+	struct strbuf names = STRBUF_INIT;
+
+	for (int i = 0; i < c->nr; i++) {
+		const struct quantity *q = either(&c->changes[i]);
+
+		if (q->id && !q->repeat &&
+		    !(from_baseline ? c->changes[i].before : c->changes[i].after) &&
+		    !strstr(names.buf ?: "", q->name))
+			strbuf_addf(&names, " %s", q->name);
+	}
+	if (names.len)
+		note(p, must_printf("Warning: the event sets differ. Only in %s:%s",
+				    from_baseline ? "this run" : "the baseline", names.buf));
+	strbuf_release(&names);
+}
+
+static void note_unlike(const struct comparison *c, const struct printer *p)
+{
+	for (int i = 0; i < c->nr; i++) {
+		if (c->changes[i].unlike)
+			return note(p, must_printf("Warning: %s %s, and is not compared.",
+						   c->changes[i].after->name, c->changes[i].unlike));
+	}
+}
+
+static void print_notes(const struct comparison *c, const struct printer *p)
+{
+	const struct cpu_model *before = &c->before.view->result->readings.model;
+	const struct cpu_model *after = &c->after.view->result->readings.model;
+	const struct findings *findings = &c->before.view->result->findings;
+
+	if (*before->id && *after->id && before->name && after->name &&
+	    strcmp(before->name, after->name))
+		note(p, must_printf("Warning: the CPU models differ: %s in the baseline, %s now.",
+				    before->name, after->name));
+	note_missing(c, p, true);
+	note_missing(c, p, false);
+	note_unlike(c, p);
+	if (c->paired)
+		note(p, must_printf("Medians of %d pairs of runs that took turns, at 99 %% confidence.",
+				    c->after.runs));
+	else if (c->before.runs < 2 || c->after.runs < 2)
+		note(p, must_strdup("Cannot judge noise without repeats: use -r on both sides."));
+	else if (c->assumed_runs)
+		note(p,
+		     must_printf("Saved CSV and JSON lack the number of runs; %d is assumed.",
+				 c->assumed_runs));
+	if (!c->paired && c->before.runs > 1 && c->after.runs > 1)
+		note(p, must_strdup("The intervals do not cover drift between the two batches; --against does."));
+	for (int i = 0; i < findings->nr; i++) {
+		if (findings->items[i].verdict == VERDICT__INVALID)
+			note(p,
+			     must_printf("Invalid in the baseline: %s.", findings->items[i].text));
+	}
+}
+
+static void print_value(const struct printer *p, const struct quantity *q, bool whole)
+{
+	if (!q || isnan(q->value))
+		fprintf(p->out, " %*s", VALUE_WIDTH,
+			q && q->verdict == VERDICT__INVALID ? "withheld" : "-");
+	else if (q->percent)
+		fprintf(p->out, " %*.1f%%", VALUE_WIDTH - 1, q->value);
+	else
+		fprintf(p->out, " %'*.*f", VALUE_WIDTH, whole ? 0 : format__decimals(q->value, 2),
+			q->value);
+}
+
+static void print_text(const struct comparison *c, const char *baseline, const struct printer *p)
+{
+	const char *scope = scope_kind__name(SCOPE__ALL);
+	int width = NAME_WIDTH;
+
+	for (int i = 0; i < c->nr && c->changes[i].after; i++)
+		width = max_t(int, width, strlen(c->changes[i].after->name));
+	fprintf(p->out, " Compared with %s:\n\n %-*s %*s %*s    change\n", baseline, width, "",
+		VALUE_WIDTH, "before", VALUE_WIDTH, "after");
+	for (const struct change *change = c->changes; change < c->changes + c->nr; change++) {
+		const struct quantity *q = either(change);
+		double percent = relative(change, change->difference);
+
+		/* What only the baseline has is named in a warning. */
+		if (!change->after || !is_shown(change) ||
+		    (isnan(value_of(change->before)) && isnan(q->value) &&
+		     q->verdict != VERDICT__INVALID))
+			continue;
+		if (strcmp(q->scope, scope))
+			fprintf(p->out, " %s:\n", scope = q->scope);
+		fprintf(p->out, " %-*s", width, q->name);
+		print_value(p, change->before, q->id && !*q->unit);
+		print_value(p, change->after, q->id && !*q->unit);
+		if (isfinite(percent))
+			fprintf(p->out, " %+8.2f%%", percent);
+		if (isfinite(percent) && !isnan(change->low))
+			fprintf(p->out, " +-%.2f%%%s", relative(change, (change->high - change->low) / 2),
+				strcmp(judgement(change), "noise") ? "" : " noise");
+		if (*q->cgroup || (*q->pmu && !q->id))
+			fprintf(p->out, "  %s%s%s", q->pmu, *q->pmu ? " " : "", q->cgroup);
+		fputc('\n', p->out);
+	}
+	fputc('\n', p->out);
+}
+
+static void print_fields(const struct change *change, const char *judged, const struct printer *p)
+{
+	double percent = relative(change, change->difference);
+	const struct quantity *q = either(change);
+	const struct field fields[] = {
+		FIELD_TEXT("scope", q->scope, false),
+		FIELD_TEXT("pmu", q->pmu, true),
+		FIELD_TEXT("cgroup", q->cgroup, true),
+		FIELD_TEXT("name", q->name, false),
+		FIELD_TEXT("unit", q->unit, false),
+		FIELD_NUMBER("before", value_of(change->before), 6, false),
+		FIELD_NUMBER("after", value_of(change->after), 6, false),
+		FIELD_NUMBER("change", change->difference, 6, false),
+		FIELD_NUMBER("change-percent", percent, 4, false),
+		FIELD_NUMBER("low-percent", relative(change, change->low), 4, false),
+		FIELD_NUMBER("high-percent", relative(change, change->high), 4, false),
+		FIELD_NUMBER("p", change->p, 6, false),
+		FIELD_TEXT("judgement", judged, false),
+	};
+
+	fputs(p->format == PRINT__JSON ? "{" : "", p->out);
+	printer__fields(p, fields, ARRAY_SIZE(fields), true);
+	fputs(p->format == PRINT__JSON ? "}\n" : "\n", p->out);
+}
+
+void comparison__print(const struct comparison *c, const char *baseline, struct printer *p)
+{
+	double cycles, of_node;
+	const char *node = comparison__explain(c, &cycles, &of_node);
+	char *sentence = comparison__explain_time(c);
+
+	if (p->format == PRINT__TEXT) {
+		print_text(c, baseline, p);
+	} else {
+		p->rows = 0;
+		if (p->format == PRINT__CSV)
+			print_fields(c->changes, "", p);
+		p->rows = 1;
+		for (int i = 0; i < c->nr; i++) {
+			if (is_shown(&c->changes[i]))
+				print_fields(&c->changes[i], judgement(&c->changes[i]), p);
+		}
+	}
+	if (node && p->format == PRINT__TEXT) {
+		note(p, must_printf("Cycles %s by %'.0f. %s explains %.0f%% of that: %'.0f.",
+				    cycles > 0 ? "rose" : "fell", fabs(cycles), node,
+				    100 * of_node / cycles, fabs(of_node)));
+	} else if (node) {
+		struct quantity culprit = {
+			(char *)node, "cycles", scope_kind__name(SCOPE__ALL), "", "", .value = NAN
+		};
+
+		print_fields(&(struct change){ NULL, &culprit, of_node, NAN, NAN, NAN, NULL },
+			     "explains-cycles", p);
+	}
+	fflush(p->out);
+	print_notes(c, p);
+	if (sentence)
+		note(p, sentence);
+	if (p->format == PRINT__TEXT)
+		fputc('\n', p->out);
+	fflush(p->out);
+}

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/core/shares.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/core/metrics.h"
+
+/* All in percentage points. Less than this does not show in one decimal. */
+#define ROUNDING		0.05
+/* The perf_metrics' steps and the formulas' corrections come to about this much ... */
+#define TOLERANCE		5.0
+/* ... and operands that were counted at different times to this. */
+#define MULTIPLEXING_TOLERANCE	15.0
+#define LEVEL1_NODES		4
+
+struct shares {
+	struct metrics *m;
+	struct findings *findings;
+	struct metric_value *values;
+	int scope;
+	u8 *doubts;	/* by node of the graph, once there is one: the verdicts passed on it */
+};
+
+static void withhold(struct metric_value *value, enum verdict verdict)
+{
+	value->verdict = verdict;
+	value->value = NAN;
+	value->over = -1;
+}
+
+static void doubt(struct shares *s, int metric, enum verdict verdict)
+{
+	const struct metrics *m = s->m;
+
+	if (verdict == VERDICT__INVALID)
+		withhold(&s->values[metric], verdict);
+	else
+		s->values[metric].verdict = max_t(u8, s->values[metric].verdict, verdict);
+	/* A constant is one node for all who use that number. */
+	if (!m->items[metric].nr_operands)
+		return;
+	s->doubts = s->doubts ?: must_alloc(m->formulas.nr, 1);
+	s->doubts[m->items[metric].value] |= 1 << verdict;
+}
+
+/* Whatever rests on a value that was withheld or doubted inherits that. */
+static void pass_doubts_on(struct shares *s)
+{
+	formulas__spread(&s->m->formulas, s->doubts);
+	for (int i = 0; i < s->m->nr; i++) {
+		int node = s->m->items[i].value;
+
+		if (s->values[i].verdict >= VERDICT__INVALID || !s->doubts[node])
+			continue;
+		if (s->doubts[node] & 1 << VERDICT__INVALID)
+			withhold(&s->values[i], VERDICT__INVALID);
+		else
+			s->values[i].verdict = VERDICT__SUSPECT;
+	}
+}
+
+/* How far sampling alone can take a value. */
+static double slack(const struct shares *s, int metric)
+{
+	return s->m->r->kind == READINGS__SAMPLES ?
+	       3 * fmax(metrics__noise(s->m, metric, s->scope), 0) : 0;
+}
+
+static bool in_level1(const struct metrics *m, int metric, int family)
+{
+	return m->items[metric].level == 1 && m->items[metric].family == family;
+}
+
+/* With -e and -M, the same node can be there several times. */
+static bool is_repeat(const struct metrics *m, int metric)
+{
+	for (int i = m->items[metric].family; m->items[metric].origin != METRIC__TREE && i < metric;
+	     i++) {
+		if (in_level1(m, i, m->items[metric].family) &&
+		    !strcmp(m->items[i].name, m->items[metric].name))
+			return true;
+	}
+	return false;
+}
+
+static void check_level1(struct shares *s, int family)
+{
+	struct metrics *m = s->m;
+	int known = 0, unknown = 0;
+	enum verdict verdict;
+	double sum = 0, tolerance = TOLERANCE;
+	u8 flags = 0;
+
+	for (int i = family; i < m->nr; i++) {
+		if (!in_level1(m, i, family))
+			continue;
+		flags |= s->values[i].flags;
+		known += !isnan(s->values[i].value);
+		unknown += isnan(s->values[i].value);
+		sum += fmax(s->values[i].value, 0);
+		tolerance += slack(s, i);
+	}
+	if (known + unknown >= LEVEL1_NODES && m->r->kind != READINGS__SAMPLES &&
+	    !(flags & (VALUE__NONZERO | VALUE__ABSENT | COUNT__INVALID))) {
+		/* A CPU that slept through an interval counts nothing, and that is no fault. */
+		bool idle = !(flags & VALUE__TICKED) &&
+			    (m->r->nr_scopes > 1 || readings__is_interval(m->r) ||
+			     *m->items[family].cgroup);
+
+		for (int i = family; i < m->nr; i++) {
+			if (!m->items[i].level || m->items[i].family != family)
+				continue;
+			if (idle)
+				withhold(&s->values[i], VERDICT__UNAVAILABLE);
+			else
+				doubt(s, i, VERDICT__INVALID);
+		}
+		if (!idle)
+			metrics__report(m, s->findings, family, s->scope, CHECK__ALL_ZERO,
+					VERDICT__INVALID,
+					"every event that level 1 is made of counted 0");
+		return;
+	}
+	if (fabs(sum - 100) <= tolerance)
+		return;
+	for (int i = family; i < m->nr; i++) {
+		if (in_level1(m, i, family) && !isnan(s->values[i].value) && is_repeat(m, i)) {
+			sum -= fmax(s->values[i].value, 0);
+			known--;
+		}
+	}
+	/* Some of the nodes can add up to anything below the whole. */
+	if (sum <= 100 + tolerance && (sum >= 100 - tolerance || unknown || known < LEVEL1_NODES))
+		return;
+
+	verdict = fabs(sum - 100) > MULTIPLEXING_TOLERANCE ? VERDICT__INVALID : VERDICT__SUSPECT;
+	metrics__report(m, s->findings, family, s->scope, CHECK__LEVEL_SUM, verdict,
+			"level 1 adds up to %.0f %% of slots, not 100 %%", sum);
+	for (int i = family; i < m->nr; i++) {
+		if (m->items[i].of_slots && m->items[i].family == family &&
+		    s->values[i].verdict < VERDICT__INVALID)
+			doubt(s, i, verdict);
+	}
+}
+
+static void report_range(struct shares *s, int index, enum verdict verdict, double value)
+{
+	const struct metric *metric = &s->m->items[index];
+	struct readings *r = s->m->r;
+	char erratum[160] = "";
+
+	for (int i = 0; value < 0 && i < metric->nr_operands && !*erratum; i++) {
+		int at = s->m->operands[metric->operands[i]].event;
+		const char *errata = at < 0 ? NULL : stat_event__errata(&r->events[at], &r->model);
+
+		if (errata)
+			scnprintf(erratum, sizeof(erratum), "; its event %s has erratum %.*s",
+				  r->events[at].name, (int)strcspn(errata, "("), errata);
+	}
+	metrics__report(s->m, s->findings, index, s->scope, CHECK__NODE_RANGE, verdict,
+			"%s came to %.1f %% of %s, outside 0 to 100 %%, and is %s%s", metric->name,
+			value, metric->domain, verdict == VERDICT__INVALID ? "withheld" : "clamped",
+			erratum);
+}
+
+static void check_range(struct shares *s, int index)
+{
+	const struct metric *metric = &s->m->items[index];
+	struct metric_value *value = &s->values[index];
+	double number = value->value, excess = number < 0 ? -number : number - 100;
+
+	excess -= slack(s, index);
+	if (number > 100 && !metric->of_slots) {
+		if (excess < ROUNDING)
+			return;
+		doubt(s, index, VERDICT__SUSPECT);
+		metrics__report(s->m, s->findings, index, s->scope, CHECK__OVERSHOOT,
+				VERDICT__SUSPECT, "%s came to %.0f %% of %s, more than 100 %%",
+				metric->name, number, metric->domain);
+	} else if (metric->of_slots && metric->level <= 2 &&
+		   excess > (value->share < 1 ? MULTIPLEXING_TOLERANCE : TOLERANCE)) {
+		/* Deeper nodes are differences of estimates, and can be out by any amount. */
+		report_range(s, index, VERDICT__INVALID, number);
+		doubt(s, index, VERDICT__INVALID);
+	} else {
+		value->value = number < 0 ? 0 : 100;
+		if (excess < ROUNDING)
+			return;
+		doubt(s, index, VERDICT__SUSPECT);
+		report_range(s, index, VERDICT__SUSPECT, number);
+	}
+}
+
+void metrics__check_shares(struct metrics *m, int scope, struct findings *findings)
+{
+	struct shares s = { m, findings, metrics__value(m, 0, scope), scope, NULL };
+
+	for (int i = 0; i < m->nr; i++) {
+		struct metric_value *value = &s.values[i];
+
+		if (!m->items[i].level)
+			continue;
+		if (m->items[i].family == i)
+			check_level1(&s, i);
+		/* max(0 / 0, 0) is 0, but a CPU that did nothing has no shares. */
+		if (value->verdict < VERDICT__INVALID && m->items[i].nr_operands &&
+		    !(value->flags & (VALUE__TICKED | VALUE__NONZERO)))
+			withhold(value, VERDICT__UNAVAILABLE);
+		if (value->value < 0 || value->value > 100)
+			check_range(&s, i);
+		else if (value->value == 0)
+			value->value = 0;	/* not -0 */
+	}
+	if (s.doubts)
+		pass_doubts_on(&s);
+	free(s.doubts);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_STACKS_H
+#define __PERF_ANALYSIS_STACKS_H
+
+#include <linux/types.h>
+
+struct hashmap;
+
+/* Call chains as a tree of frames, for a flame graph. */
+
+/**
+ * struct frame - A function, as called by way of its parents.
+ * @symbol: What the caller knows the function by.
+ * @name: Its name.
+ * @parent: The index of its caller. Frame 0 is the root.
+ * @child: The first frame that it calls, or 0.
+ * @sibling: The next one that its caller calls, or 0.
+ * @scope: The function's row, or -1 if no sample fell in it.
+ * @cycles: Of the samples in it and under it.
+ */
+struct frame {
+	const void *symbol;
+	char *name;
+	int parent, child, sibling, scope;
+	u64 cycles;
+};
+
+/* A zeroed one is empty. */
+struct stacks {
+	struct frame *frames;
+	int nr;
+	struct hashmap *index;
+};
+
+/* Add @cycles to the frame that @parent calls, or with -1 to the root. Returns that frame. */
+int stacks__enter(struct stacks *stacks, int parent, const void *symbol, const char *name,
+		  u64 cycles);
+void stacks__exit(struct stacks *stacks);
+
+#endif /* __PERF_ANALYSIS_STACKS_H */

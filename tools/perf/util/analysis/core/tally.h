@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_TALLY_H
+#define __PERF_ANALYSIS_TALLY_H
+
+#include <stdbool.h>
+
+#include "analysis/core/findings.h"
+
+struct stat_result;
+
+/*
+ * What outlasts one interval or run: sums, means and their errors, and the memory of a bad
+ * count, which must not vanish in an average.
+ */
+
+struct moments {
+	double mean, squares;
+};
+
+/* The standard error of the mean of @n values; NaN for fewer than two. */
+double moments__error(const struct moments *moments, int n);
+
+/**
+ * struct tally - A zeroed one is empty.
+ * @runs: How many runs have been added.
+ * @intervals: How many intervals have been added since their sum was last taken.
+ * @cells: By event and scope.
+ * @scopes: By scope.
+ * @nr_events: The shape of those.
+ * @nr_scopes: See @nr_events.
+ * @sum_seconds: The length of the intervals.
+ * @findings: Why counts were invalid.
+ * @metrics: By scope and metric, over the runs.
+ * @seconds: Over the runs, as are @user_seconds and @system_seconds.
+ * @user_seconds: See @seconds.
+ * @system_seconds: See @seconds.
+ */
+struct tally {
+	int runs, intervals;
+	struct tally_cell *cells;
+	struct tally_scope *scopes;
+	int nr_events, nr_scopes;
+	double sum_seconds;
+	struct findings findings;
+	struct moments *metrics, seconds, user_seconds, system_seconds;
+};
+
+void tally__exit(struct tally *tally);
+
+/*
+ * Each of these takes a result that has been evaluated. Between the intervals of the first run,
+ * it may gain events and scopes, after those that it had.
+ */
+void tally__add_interval(struct tally *tally, const struct stat_result *result);
+void tally__add_run(struct tally *tally, const struct stat_result *result);
+
+/* Make the sum of the intervals the result's counts, less a few bad CPUs; and start a new sum. */
+void tally__take_sum(struct tally *tally, struct stat_result *result);
+
+/* Evaluate the result, with every count invalid that ever was. @means: of the runs' means. */
+void tally__evaluate(struct tally *tally, struct stat_result *result, bool means);
+
+#endif /* __PERF_ANALYSIS_TALLY_H */

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/* How much a scope did, and whether the CPU is where its time went at all. */
+#include <math.h>
+#include <string.h>
+#include <linux/kernel.h>
+
+#include "analysis/core/result.h"
+#include "analysis/core/topdown.h"
+
+/* On a CPU for less than half the time, over a time that is more than starting and ending. */
+#define WAITING_BELOW		0.5
+#define WAITING_MIN_SECONDS	0.1
+#define KERNEL_ABOVE		0.5
+/* User and system time may be counted in ticks, so it takes a few for their ratio to mean much. */
+#define MIN_CPU_SECONDS		0.05
+
+static int find_event(const struct table_binder *b, enum event_kind kind, u8 exclude)
+{
+	for (int i = 0; i < b->m->r->nr_events; i++) {
+		const struct stat_event *event = &b->m->r->events[i];
+
+		if (event->id.kind == kind && event->supported && !event->copy &&
+		    !strcmp(event->cgroup, b->cgroup) &&
+		    (kind == EVENT__CLOCK ||
+		     (event->id.exclude == exclude && !strcmp(event->id.pmu, b->pmu))))
+			return i;
+	}
+	return -1;
+}
+
+/* For samples in groups that took turns, this is the sum of the groups' cycles. */
+static double all_cycles(const struct readings *r, int event, int scope)
+{
+	double sum = 0;
+
+	for (int i = 0; i < r->nr_events; i++) {
+		if (r->events[i].per == i && !strcmp(r->events[i].id.pmu, r->events[event].id.pmu))
+			sum += readings__count(r, i, scope)->value;
+	}
+	return sum;
+}
+
+/* What really happened: a count that was scaled up for the time on other cores is scaled back. */
+static double count_of(const struct readings *r, int event, int scope)
+{
+	const struct count *count = event < 0 ? NULL : readings__count(r, event, scope);
+	int per = event < 0 ? -1 : r->events[event].per;
+
+	if (!count || !count->running || count->flags & COUNT__INVALID)
+		return NAN;
+	if (per >= 0)
+		return all_cycles(r, event, scope) *
+		       (per == event ? 1 : count->value / readings__count(r, per, scope)->value);
+	return count->value * (1 - count->elsewhere);
+}
+
+/* Nanoseconds on a CPU. A counter is enabled for just that long. */
+static double busy_time(const struct readings *r, int clock, int core, int scope)
+{
+	if (clock >= 0)
+		return count_of(r, clock, scope);
+	return core >= 0 && r->timed ? readings__count(r, core, scope)->enabled ?: NAN : NAN;
+}
+
+static double kernel_share(const struct table_binder *b, double kernel, double cycles)
+{
+	const struct readings *r = b->m->r;
+	double cpu_seconds = r->user_seconds + r->system_seconds;
+
+	if (b->exclude & EVENT_EXCLUDE_USER)
+		return NAN;
+	/* A program has some cycles of its own, so equal counts mean that the filter failed. */
+	if (kernel < cycles || (!r->per_task && kernel > cycles))
+		return fmin(kernel / cycles, 1);
+	return r->per_task && cpu_seconds >= MIN_CPU_SECONDS ? r->system_seconds / cpu_seconds : NAN;
+}
+
+void topdown_tree__measure(struct topdown_tree *tree, int first, int end)
+{
+	const struct table_binder *b = &tree->binder;
+	const struct readings *r = b->m->r;
+	int instructions = find_event(b, EVENT__INSTRUCTIONS, b->exclude);
+	int cycles = find_event(b, EVENT__CYCLES, b->exclude);
+	int core_cycles = find_event(b, EVENT__CORE_CYCLES, b->exclude);
+	int kernel = b->exclude ? -1 : find_event(b, EVENT__CYCLES, EVENT_EXCLUDE_USER);
+	int slots = max(find_event(b, EVENT__SLOTS, b->exclude),
+			find_event(b, EVENT__GENERAL_SLOTS, b->exclude));
+	int clock = find_event(b, EVENT__CLOCK, 0);
+	int any = cycles >= 0 ? cycles : max(slots, core_cycles);
+	double width = cpu_model__core(&r->model, b->pmu)->width ?: NAN;
+
+	for (int scope = first; scope < end; scope++) {
+		struct topdown_outcome *outcome = &tree->outcomes[scope];
+		double ns = busy_time(r, clock, any, scope);
+
+		outcome->cycles = count_of(r, any, scope) /
+				  (any == cycles ? 1 : any == slots ? width : 2);
+		outcome->slots = slots >= 0 ? count_of(r, slots, scope) : outcome->cycles * width;
+		outcome->instructions = count_of(r, instructions, scope);
+		outcome->time = any < 0 ? 1 : 1 - readings__count(r, any, scope)->elsewhere;
+		outcome->cpus_utilized = r->seconds > 0 ? ns / 1e9 / r->seconds : NAN;
+		outcome->ghz = any == cycles ? outcome->cycles / (ns * outcome->time) : NAN;
+		outcome->kernel = kernel_share(b, count_of(r, kernel, scope), outcome->cycles);
+		if (instructions >= 0 &&
+		    readings__count(r, instructions, scope)->flags & COUNT__INVALID)
+			outcome->verdict = VERDICT__INVALID;
+	}
+}
+
+void topdown__note_activity(struct topdown *topdown)
+{
+	struct stat_result *result = topdown->result;
+	struct topdown_row busiest = topdown__busiest(topdown);
+	const struct topdown_outcome *outcome = row__outcome(&busiest);
+	const struct readings *r = &result->readings;
+
+	if (r->per_task && r->nr_scopes == 1 && r->seconds >= WAITING_MIN_SECONDS &&
+	    outcome->cpus_utilized < WAITING_BELOW)
+		findings__report(&result->findings, CHECK__MOSTLY_WAITING, VERDICT__OK,
+				 "it was on a CPU for only %.1f %% of the time",
+				 100 * outcome->cpus_utilized);
+	if (r->per_task && outcome->kernel > KERNEL_ABOVE)
+		findings__report(&result->findings, CHECK__MOSTLY_KERNEL, VERDICT__OK,
+				 "%.0f %% of its time on a CPU was in the kernel",
+				 100 * outcome->kernel);
+}

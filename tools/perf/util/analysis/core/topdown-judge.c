@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From the values of a tree's nodes to what they say: the bottleneck, and how sure that is. */
+#include <math.h>
+#include <linux/kernel.h>
+
+#include "analysis/core/result.h"
+#include "analysis/core/topdown.h"
+#include "strbuf.h"
+
+/* In points. Two sound runs of one program differ by this much. */
+#define TOO_CLOSE	2.0
+/* Samples that leave a level 1 share less sure than this say little. */
+#define MAX_ERROR	5.0
+
+/* They count cycles that their siblings count too, and would hide those if they could win. */
+#define OVERLAPPING_NODES "tma_l3_hit_latency;tma_store_latency"
+
+bool topdown__is_shown(const struct topdown_tree *tree, int node, int scope)
+{
+	for (int at = tree->nodes[node].parent; at >= 0; at = tree->nodes[at].parent) {
+		if (topdown__value(tree, at, scope)->over != 1 &&
+		    !(topdown__lacks(tree, at) && tree->binder.m->r->kind == READINGS__SHARES))
+			return false;
+	}
+	return true;
+}
+
+static double error_of(const struct topdown_tree *tree, int node, int scope)
+{
+	return fmax(metrics__noise(tree->binder.m, tree->nodes[node].metric, scope), 0);
+}
+
+static bool outranks(const struct topdown_tree *tree, int node, int other, int scope)
+{
+	bool overlaps[2] = {};
+
+	if (other < 0)
+		return true;
+	for (int i = 0; i < 2 && topdown__metric(tree, node)->level > 2; i++)
+		overlaps[i] = name_list__has(OVERLAPPING_NODES,
+					     topdown__metric(tree, i ? other : node)->name);
+	if (overlaps[0] != overlaps[1])
+		return overlaps[1];
+	return topdown__value(tree, node, scope)->value > topdown__value(tree, other, scope)->value;
+}
+
+static bool is_too_close(const struct topdown_tree *tree, int worst, int second, int scope)
+{
+	double least = tree->binder.m->r->kind == READINGS__SAMPLES ? 0 : TOO_CLOSE;
+
+	return second >= 0 &&
+	       fabs(topdown__value(tree, worst, scope)->value -
+		    topdown__value(tree, second, scope)->value) <
+	       fmax(least, 2 * hypot(error_of(tree, worst, scope), error_of(tree, second, scope)));
+}
+
+/* Could sampling noise alone have put the node over its threshold? */
+static bool is_shaky(const struct topdown_tree *tree, int node, int scope)
+{
+	const struct metrics *m = tree->binder.m;
+
+	return m->r->kind == READINGS__SAMPLES && scope < m->r->nr_scopes &&
+	       m->shaky[(size_t)scope * m->nr + tree->nodes[node].metric];
+}
+
+/* The largest child that is over its threshold, or -1; also if another may well be larger. */
+static int worst_child(const struct topdown_tree *tree, int parent, int scope,
+		       struct topdown_outcome *outcome)
+{
+	double rest = parent < 0 ? 100 : topdown__value(tree, parent, scope)->value;
+	int worst = -1, second = -1, known = 0, unknown = 0;
+	bool undecided, close;
+
+	for (int node = parent + 1; node < tree->nr_nodes; node++) {
+		const struct metric_value *value = topdown__value(tree, node, scope);
+
+		if (tree->nodes[node].parent != parent || tree->nodes[node].skipped)
+			continue;
+		if (isnan(value->value)) {
+			/* Deeper down, a node that this machine lacks must not stop us. */
+			unknown += parent < 0 || value->verdict == VERDICT__INVALID;
+			continue;
+		}
+		known++;
+		/* Below level 2, siblings overlap, so the known ones say nothing of the rest. */
+		if (topdown__metric(tree, node)->level <= 2)
+			rest -= value->value;
+		if (value->over != 1)
+			continue;
+		if (outranks(tree, node, worst, scope)) {
+			second = worst;
+			worst = node;
+		} else if (outranks(tree, node, second, scope)) {
+			second = node;
+		}
+	}
+	undecided = unknown && rest >= (worst < 0 ? 0 : topdown__value(tree, worst, scope)->value);
+	close = !undecided && is_too_close(tree, worst, second, scope);
+	if (worst >= 0 && tree->binder.m->r->kind == READINGS__SAMPLES)
+		undecided |= close || is_shaky(tree, worst, scope);
+	else if (close && outcome->runner_up < 0)
+		outcome->runner_up = second;
+	if (parent < 0) {
+		outcome->rest = known && unknown ? fmax(rest, 0) : NAN;
+		outcome->undecided = undecided;
+	}
+	return undecided ? -1 : worst;
+}
+
+static void report_rest(struct topdown *topdown, const struct topdown_tree *tree, int scope)
+{
+	struct strbuf names = STRBUF_INIT;
+	int nr = 0;
+
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		if (tree->nodes[node].parent < 0 && isnan(topdown__value(tree, node, scope)->value))
+			strbuf_addf(&names, "%s%s", nr++ ? " and " : "",
+				    topdown__metric(tree, node)->name);
+	}
+	metrics__report(tree->binder.m, &topdown->result->findings, tree->nodes[0].metric, scope,
+			CHECK__WITHHELD, VERDICT__INVALID,
+			"%s %s withheld; the others leave %.1f %% of slots for %s", names.buf,
+			nr > 1 ? "are" : "is", tree->outcomes[scope].rest,
+			nr > 1 ? "them together" : "it");
+	strbuf_release(&names);
+}
+
+static void doubt_all(const struct topdown_tree *tree, int scope)
+{
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		struct metric_value *value = topdown__value(tree, node, scope);
+
+		value->verdict = value->verdict ?: VERDICT__SUSPECT;
+	}
+}
+
+static bool uses_core_cycles(const struct topdown_tree *tree)
+{
+	const struct readings *r = tree->binder.m->r;
+	bool found = false;
+
+	for (int i = 0; i < r->nr_events; i++)
+		found |= r->events[i].id.kind == EVENT__CORE_CYCLES && r->events[i].supported;
+	return found && tree->binder.smt && tree->binder.core_wide;
+}
+
+/* Saved counts may have the formulas for a whole core, and only one of its threads. */
+static void doubt_half_core(struct topdown *topdown, const struct topdown_tree *tree, int scope)
+{
+	doubt_all(tree, scope);
+	metrics__report(tree->binder.m, &topdown->result->findings, tree->nodes[0].metric, scope,
+			CHECK__SMT_SIBLING, VERDICT__SUSPECT,
+			"one thread's events are divided by the slots of its whole core");
+}
+
+static bool has_too_few_samples(struct topdown *topdown, const struct topdown_tree *tree, int scope)
+{
+	double error = 0;
+
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		if (tree->nodes[node].parent < 0 && !topdown__lacks(tree, node))
+			error = fmax(error, isnan(topdown__value(tree, node, scope)->value) ? 100 :
+					    error_of(tree, node, scope));
+	}
+	if (error <= MAX_ERROR)
+		return false;
+	doubt_all(tree, scope);
+	/* An error falls with the square root of the time. */
+	metrics__report(tree->binder.m, &topdown->result->findings, tree->nodes[0].metric, scope,
+			CHECK__FEW_SAMPLES, VERDICT__SUSPECT,
+			"too few samples leave a share unsure by %.0f points; for %.0f, record %.0f times as long",
+			fmin(error, 100), MAX_ERROR, ceil(pow(error / MAX_ERROR, 2)));
+	return true;
+}
+
+static enum verdict worst_verdict(const struct topdown_tree *tree, int scope)
+{
+	int worst = -1;
+
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		int verdict = topdown__value(tree, node, scope)->verdict;
+
+		if (verdict != VERDICT__UNAVAILABLE && !tree->nodes[node].skipped)
+			worst = max(worst, verdict);
+	}
+	return worst < 0 ? VERDICT__UNAVAILABLE : worst;
+}
+
+void topdown__judge_scopes(struct topdown *topdown, struct topdown_tree *tree, int first, int end)
+{
+	const struct readings *r = tree->binder.m->r;
+	bool of_cores = !r->whole_cores && uses_core_cycles(tree);
+
+	for (int scope = first; scope < end; scope++) {
+		struct topdown_outcome *outcome = &tree->outcomes[scope];
+
+		*outcome = (struct topdown_outcome){ .bottleneck = -1, .runner_up = -1, .rest = NAN };
+		if (of_cores && r->scopes[scope].nr_cpus == 1)
+			doubt_half_core(topdown, tree, scope);
+		if (r->kind == READINGS__SAMPLES && has_too_few_samples(topdown, tree, scope)) {
+			outcome->verdict = VERDICT__SUSPECT;
+			outcome->undecided = true;
+			continue;
+		}
+		outcome->verdict = worst_verdict(tree, scope);
+		for (int node = worst_child(tree, -1, scope, outcome); node >= 0;
+		     node = worst_child(tree, node, scope, outcome))
+			outcome->bottleneck = node;
+		if (outcome->verdict == VERDICT__INVALID && !isnan(outcome->rest))
+			report_rest(topdown, tree, scope);
+	}
+	topdown_tree__measure(tree, first, end);
+}
+
+void topdown__judge(struct topdown *topdown)
+{
+	for (int t = 0; t < topdown->nr_trees; t++)
+		topdown__judge_scopes(topdown, &topdown->trees[t], 0,
+				      topdown->result->readings.nr_scopes);
+	topdown__choose_rows(topdown);
+	topdown__note_activity(topdown);
+}

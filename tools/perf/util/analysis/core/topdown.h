@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_TOPDOWN_H
+#define __PERF_ANALYSIS_TOPDOWN_H
+
+#include "analysis/core/metrics-table.h"
+
+struct stat_result;
+
+/*
+ * The top-down tree. Its nodes, formulas, thresholds and parents are those of the pmu-events
+ * tables: the groups TopdownL1 to L6, or AMD's PipelineL1 and L2, and "<parent>_group".
+ */
+
+#define TOPDOWN__MAX_LEVEL 6
+#define TOPDOWN__MAX_NODES 160
+
+/**
+ * struct topdown_node - A node.
+ * @metric: Its index in the result's metrics.
+ * @parent: The index of its parent node, or -1.
+ * @description: From the table.
+ * @sample_with: What follows "Sample with: " in its long description, or NULL.
+ * @has_children: In the tables, whether or not the tree goes that deep.
+ * @skipped: --drilldown did not go this way.
+ * @lacks: The first thing that its formula needs and the readings lack, or NULL.
+ * @grouping: The table's MetricConstraint, an enum metric_event_groups.
+ */
+struct topdown_node {
+	int metric, parent;
+	const char *description, *sample_with;
+	bool has_children, skipped;
+	const char *lacks;
+	int grouping;
+};
+
+/**
+ * struct topdown_outcome - What a tree says of one scope.
+ * @verdict: The worst of its nodes' and findings'; unavailable if it has no level 1.
+ * @bottleneck: The node at the end of the path of largest over-threshold nodes, or -1.
+ * @runner_up: A node on the same path, or beside it, that is too close to call; or -1.
+ * @undecided: There is no bottleneck because a node without a value, or noise, could decide it.
+ * @rest: The sum of the level 1 nodes that have no value, if some have one; else NaN.
+ * @cycles: NaN if unknown, as is @instructions.
+ * @instructions: See @cycles.
+ * @slots: See @cycles.
+ * @time: The part of a task's time that was on this tree's kind of core.
+ * @cpus_utilized: NaN if unknown, as are @ghz and @kernel.
+ * @ghz: See @cpus_utilized.
+ * @kernel: The part of the cycles that were the kernel's.
+ * @idle: It did next to nothing beside the other scopes.
+ */
+struct topdown_outcome {
+	enum verdict verdict;
+	int bottleneck, runner_up;
+	bool undecided;
+	double rest, cycles, instructions, slots, time;
+	double cpus_utilized, ghz, kernel;
+	bool idle;
+};
+
+/**
+ * struct topdown_tree - The tree of one PMU and cgroup.
+ * @binder: Says which, and which variant of the formulas.
+ * @nodes: Each before its children, siblings in a fixed order.
+ * @nr_nodes: How many.
+ * @outcomes: By scope, SCOPE__REST included.
+ * @causes: The indices of its tma_bottleneck_* metrics, if they were asked for.
+ * @nr_causes: How many.
+ */
+struct topdown_tree {
+	struct table_binder binder;
+	struct topdown_node *nodes;
+	int nr_nodes;
+	struct topdown_outcome *outcomes;
+	int *causes, nr_causes;
+};
+
+/* One tree in one scope: what every format has a row, a line or a picture for. */
+struct topdown_row {
+	const struct topdown_tree *tree;
+	int scope;
+};
+
+/**
+ * struct topdown - The trees of a result.
+ * @result: The result.
+ * @trees: One for each PMU and cgroup.
+ * @nr_trees: How many.
+ * @level: Their depth.
+ * @inferred_smt: What the events showed, if the readings did not say.
+ * @top: Keep only this many rows, and fold the others into SCOPE__REST; or 0.
+ * @rows: What there is to show, in order.
+ * @nr_rows: How many.
+ * @nr_folded: How many went into SCOPE__REST.
+ * @worst: The row that loses the most cycles to its bottleneck.
+ */
+struct topdown {
+	struct stat_result *result;
+	struct topdown_tree *trees;
+	int nr_trees, level;
+	enum smt_state inferred_smt;
+	int top;
+	struct topdown_row *rows;
+	int nr_rows, nr_folded;
+	struct topdown_row worst;
+};
+
+#define topdown__for_each_row(topdown, row)					\
+	for (const struct topdown_row *row = (topdown)->rows;			\
+	     row < (topdown)->rows + (topdown)->nr_rows; row++)
+
+static inline const struct topdown_outcome *row__outcome(const struct topdown_row *row)
+{
+	return &row->tree->outcomes[row->scope];
+}
+
+static inline const struct place *row__place(const struct topdown_row *row)
+{
+	return &row->tree->binder.m->r->scopes[row->scope];
+}
+
+/* The folded row is of no one cgroup. */
+static inline const char *row__cgroup(const struct topdown_row *row)
+{
+	return row__place(row)->kind == SCOPE__REST ? "" : row->tree->binder.cgroup;
+}
+
+/*
+ * Add levels 1 to @level to a result that is not prepared yet; with 0, as many as its events
+ * allow. Returns NULL if the model has no top-down metrics.
+ */
+struct topdown *topdown__new(struct stat_result *result, int level);
+void topdown__delete(struct topdown *topdown);
+
+/* Build one tree with a binder whose variant is set. False if its PMU has no nodes. */
+bool topdown_tree__init(struct topdown_tree *tree, const struct table_binder *binder, int level);
+void topdown_tree__exit(struct topdown_tree *tree);
+
+/* Add the tma_bottleneck_* metrics to a tree. False if its CPU has none. */
+bool topdown_tree__add_causes(struct topdown_tree *tree);
+
+/* Write to @order the indices of the tree's causes, the largest in @scope first. */
+void topdown_tree__rank_causes(const struct topdown_tree *tree, int scope, int *order);
+
+/* Find the outcomes and the rows, once the result has been evaluated. */
+void topdown__judge(struct topdown *topdown);
+
+/* The steps of that: the outcomes of scopes @first to @end - 1, and which of them make rows. */
+void topdown__judge_scopes(struct topdown *topdown, struct topdown_tree *tree, int first, int end);
+void topdown__choose_rows(struct topdown *topdown);
+
+/* Fill in what the outcomes say of time and cycles, and note a task that is not on the CPU. */
+void topdown_tree__measure(struct topdown_tree *tree, int first, int end);
+void topdown__note_activity(struct topdown *topdown);
+
+static inline const struct metric *topdown__metric(const struct topdown_tree *tree, int node)
+{
+	return &tree->binder.m->items[tree->nodes[node].metric];
+}
+
+static inline struct metric_value *topdown__value(const struct topdown_tree *tree, int node,
+						  int scope)
+{
+	return metrics__value(tree->binder.m, tree->nodes[node].metric, scope);
+}
+
+/* The first thing that a node lacks, or NULL. */
+const char *topdown__lacks(const struct topdown_tree *tree, int node);
+
+/* Are all its ancestors over their thresholds? */
+bool topdown__is_shown(const struct topdown_tree *tree, int node, int scope);
+
+/* For samples, whose first scope is the whole: a row's part of all the cycles. */
+double topdown__cycles_percent(const struct topdown *topdown, const struct topdown_row *row);
+
+/* The tree and scope with the most cycles. */
+struct topdown_row topdown__busiest(const struct topdown *topdown);
+
+/* List the operands of a node's value and threshold in @m->scratch. Returns how many. */
+int topdown__operands(const struct topdown_tree *tree, int node, bool of_threshold);
+
+#endif /* __PERF_ANALYSIS_TOPDOWN_H */

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/core/view.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+
+#include "analysis/base/format.h"
+#include "analysis/base/nearest.h"
+#include "analysis/core/result.h"
+#include "analysis/core/shadow.h"
+#include "analysis/core/topdown.h"
+#include "util/strbuf.h"
+
+void view__exit(struct view *view)
+{
+	tally__exit(&view->tally);
+	topdown__delete(view->topdown);
+	stat_result__delete(view->result);
+	memset(view, 0, sizeof(*view));
+}
+
+void view__note_gap(struct view *view, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	if (!*view->gap)
+		vscnprintf(view->gap, sizeof(view->gap), format, args);
+	va_end(args);
+}
+
+struct readings *view__renew(struct view *view)
+{
+	topdown__delete(view->topdown);
+	stat_result__delete(view->result);
+	view->topdown = NULL;
+	view->result = stat_result__new();
+	return &view->result->readings;
+}
+
+void print_model_needed(const char *problem)
+{
+	struct strbuf names = STRBUF_INIT;
+
+	fprintf(stderr, "%s Give --cpu-model a CPUID, such as GenuineIntel-6-5E-3, or one of:\n",
+		problem);
+	cpu_model__list(&names);
+	format__wrap(stderr, "  ", "  ",
+		     names.len ? names.buf + 1 : "(none: perf was built without its tables)");
+	strbuf_release(&names);
+}
+
+static void add_causes(struct topdown *topdown, bool lenient)
+{
+	bool any = lenient;
+
+	for (int t = 0; t < topdown->nr_trees; t++)
+		any |= topdown_tree__add_causes(&topdown->trees[t]);
+	if (!any)
+		fprintf(stderr,
+			"# --bottlenecks: perf has no tma_bottleneck_* metrics for %s, so there is only the tree\n",
+			topdown->result->readings.model.name);
+}
+
+int view__prepare(struct view *view, const struct request *request)
+{
+	static const char no_model[] = "The counts do not say which CPU they are from.";
+	struct stat_result *result = view->result;
+	const struct cpu_model *model = &result->readings.model;
+	char *unknown = request->metrics ? metrics__add_named(&result->metrics, request->metrics) :
+					   NULL;
+
+	if (request->lenient) {
+		free(unknown);
+	} else if (unknown) {
+		fprintf(stderr, "Cannot find metric or group `%s'\n", unknown);
+		if (model->name)
+			nearest__print_metrics(unknown, model->metrics, stderr);
+		else
+			print_model_needed(no_model);
+		free(unknown);
+		return -EINVAL;
+	}
+	if (request->topdown) {
+		view->topdown = topdown__new(result, request->level);
+		if (!view->topdown && !request->lenient) {
+			if (*model->id)
+				fprintf(stderr, "perf has no top-down metrics for %s.\n",
+					model->id);
+			print_model_needed(*model->id ? "Is it another CPU?" : no_model);
+			return -1;
+		}
+	}
+	if (view->topdown)
+		view->topdown->top = request->top;
+	if (view->topdown && request->causes)
+		add_causes(view->topdown, request->lenient);
+	if (request->shadows)
+		metrics__add_shadows(&result->metrics);
+	result->findings.by_scope = request->by_scope;
+	return 0;
+}
+
+void view__evaluate(struct view *view)
+{
+	stat_result__evaluate(view->result);
+	if (view->topdown)
+		topdown__judge(view->topdown);
+}
+
+void view__finish(struct view *view, bool means)
+{
+	tally__evaluate(&view->tally, view->result, means);
+	if (view->topdown)
+		topdown__judge(view->topdown);
+}
+
+void view__tally(struct view *view)
+{
+	if (readings__is_interval(&view->result->readings))
+		tally__add_interval(&view->tally, view->result);
+	else
+		tally__add_run(&view->tally, view->result);
+}
+
+void view__end_run(struct view *view)
+{
+	if (!view->tally.intervals)
+		return;
+	tally__take_sum(&view->tally, view->result);
+	view__finish(view, /*means=*/false);
+	view__tally(view);
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_VIEW_H
+#define __PERF_ANALYSIS_VIEW_H
+
+#include <stdbool.h>
+#include <linux/compiler.h>
+
+#include "analysis/core/tally.h"
+
+struct readings;
+struct stat_result;
+struct topdown;
+
+/**
+ * struct request - What to compute from counts, wherever they come from.
+ * @topdown: The trees.
+ * @level: Their depth; 0 is as deep as the events allow.
+ * @causes: Their tma_bottleneck_* metrics too.
+ * @top: See struct topdown.
+ * @metrics: As for -M, to be bound to the events that there are; or NULL.
+ * @lenient: Pass over what this CPU has no formula for.
+ * @shadows: The ratios beside events.
+ * @by_scope: See struct findings.
+ */
+struct request {
+	bool topdown;
+	int level;
+	bool causes;
+	int top;
+	const char *metrics;
+	bool lenient, shadows, by_scope;
+};
+
+/**
+ * struct view - A result, its trees and its past. A zeroed one is empty.
+ * @result: The result.
+ * @topdown: Its trees, if they were asked for.
+ * @tally: Its earlier intervals and runs.
+ * @gap: Why it is not of all that was measured or saved, or empty.
+ */
+struct view {
+	struct stat_result *result;
+	struct topdown *topdown;
+	struct tally tally;
+	char gap[256];
+};
+
+/* Make a new result, and return its readings for the caller to add events to. The past stays. */
+struct readings *view__renew(struct view *view);
+void view__exit(struct view *view);
+
+/* Add what the request asks for. After printing an error: -EINVAL if the request is at fault. */
+int view__prepare(struct view *view, const struct request *request);
+
+/* Evaluate one interval, or one run of several. */
+void view__evaluate(struct view *view);
+
+/* Evaluate the final counts; with @means, the means of the runs. */
+void view__finish(struct view *view, bool means);
+
+/* Add an evaluated interval or run to the tally. */
+void view__tally(struct view *view);
+
+/* End the run that the tallied intervals make up, if there are any. */
+void view__end_run(struct view *view);
+
+/* Say that something is missing from the view. The first reason is kept. */
+__printf(2, 3) void view__note_gap(struct view *view, const char *format, ...);
+
+/* Explain that the model is unknown, with the names there are. */
+void print_model_needed(const char *problem);
+
+#endif /* __PERF_ANALYSIS_VIEW_H */

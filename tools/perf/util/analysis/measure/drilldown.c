@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/measure/drilldown.h"
+
+#include <string.h>
+#include <linux/string.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/core/result.h"
+#include "util/evsel.h"
+
+static bool is_in_step(const struct drilldown *drill, const struct topdown_tree *tree, int node,
+		       int step)
+{
+	int parent = tree->nodes[node].parent;
+
+	if (!step || parent < 0)
+		return !step && parent < 0;
+	return !strcmp(topdown__metric(tree, parent)->name, drill->path[step - 1]);
+}
+
+bool *drilldown__events(const struct drilldown *drill, const struct topdown *topdown, int step)
+{
+	const struct metrics *m = &topdown->result->metrics;
+	bool *wanted = must_alloc(m->r->nr_events, sizeof(*wanted));
+
+	for (int i = 0; !step && i < m->r->nr_events; i++) {
+		enum event_kind kind = m->r->events[i].id.kind;
+
+		wanted[i] = kind == EVENT__CYCLES || kind == EVENT__INSTRUCTIONS ||
+			    kind == EVENT__CLOCK ||
+			    !m->r->events[i].evsel->default_metricgroup;
+	}
+	for (const struct topdown_tree *tree = topdown->trees;
+	     tree < topdown->trees + topdown->nr_trees; tree++) {
+		for (int node = 0; node < tree->nr_nodes; node++) {
+			/* Retiring's threshold reaches into level 2, which has to wait. */
+			for (int part = 0; part <= !!step && is_in_step(drill, tree, node, step);
+			     part++) {
+				for (int i = topdown__operands(tree, node, /*of_threshold=*/part);
+				     i--;) {
+					if (m->operands[m->scratch[i]].event >= 0)
+						wanted[m->operands[m->scratch[i]].event] = true;
+				}
+			}
+		}
+	}
+	return wanted;
+}
+
+void drilldown__prune(const struct drilldown *drill, struct topdown *topdown)
+{
+	for (struct topdown_tree *tree = topdown->trees; tree < topdown->trees + topdown->nr_trees;
+	     tree++) {
+		for (int node = 0; node < tree->nr_nodes; node++) {
+			int step = topdown__metric(tree, node)->level - 1;
+
+			tree->nodes[node].skipped = step > drill->depth ||
+						    !is_in_step(drill, tree, node, step);
+		}
+	}
+}
+
+bool drilldown__advance(struct drilldown *drill, const struct topdown *topdown)
+{
+	const struct topdown_tree *tree = topdown->worst.tree;
+	int node = row__outcome(&topdown->worst)->bottleneck;
+
+	if (node < 0 || !tree->nodes[node].has_children ||
+	    topdown__metric(tree, node)->level != drill->depth + 1 ||
+	    drill->depth + 1 == topdown->level)
+		return false;
+	strlcpy(drill->path[drill->depth++], topdown__metric(tree, node)->name,
+		sizeof(drill->path[0]));
+	return true;
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_HOST_H
+#define __PERF_ANALYSIS_HOST_H
+
+#include "analysis/measure/plan.h"
+#include "analysis/core/readings.h"
+
+struct evlist;
+struct target;
+
+/* Top-down on this machine: which events it has, and which this user may open. */
+
+/* Plan for @target on the machine that @host describes. Both have to outlast the plan. */
+struct plan host__plan(const struct readings *host, const struct target *target);
+
+/* If there are no hardware events to be had, say why and return false. */
+bool host__can_count(const struct readings *host, const struct target *target);
+
+/* Add @events, which @plan made and which are freed; or say why that cannot be. 0 or -1. */
+int host__add_events(struct evlist *evlist, const struct plan *plan, char *events);
+
+#endif /* __PERF_ANALYSIS_HOST_H */

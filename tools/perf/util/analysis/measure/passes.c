@@ -1,0 +1,482 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/measure/passes.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+#include <perf/threadmap.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/core/checks.h"
+#include "analysis/core/findings.h"
+#include "analysis/core/readings.h"
+#include "analysis/core/this-machine.h"
+#include "analysis/event/counters.h"
+#include "analysis/event/event-evsel.h"
+#include "analysis/measure/probe.h"
+#include "analysis/measure/twins.h"
+#include "util/cgroup.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/parse-events.h"
+#include "util/stat.h"
+#include "util/util.h"
+
+/* Interrupts and address-space layout move a repeatable workload by far less than this. */
+#define MAX_VARIATION 0.02
+/* A share of the slots that moves by more than this between windows is another workload's. */
+#define MAX_DRIFT 0.05
+#define NO_PASS (-1)
+
+struct entry {
+	struct evsel *own;	/* in the evlist; NULL for instructions that we added */
+	struct evsel *model;	/* a copy that is never opened, to make more from */
+	struct evsel *open;	/* in the current pass */
+	struct event_id id;
+	int twin;		/* the first entry that counts the same */
+	int pass;
+	bool witness;		/* counted in every pass, to compare them */
+	double least, most;	/* a witness's share of the slots, over the windows */
+	bool counted;
+};
+
+struct passes {
+	struct entry *entries;
+	int nr;
+	struct readings host;
+	struct evlist *evlist;
+	struct perf_stat_config *config;
+	struct target *target;
+	struct counters counters;
+	bool exclusive, witnessed, windows, unfinished;
+	const char *stopped;
+	pass_runner_t run;
+	void *data;
+	int runs;
+	double least, most;
+};
+
+static void add_entry(struct passes *p, struct evsel *evsel, bool own)
+{
+	struct entry *entry = array__add(p->entries, p->nr);
+
+	/* One that shows another's counts, or that was left out, needs no pass. */
+	entry->own = own && !evsel->twin && evsel->supported ? evsel : NULL;
+	entry->least = NAN;
+	entry->most = NAN;
+	entry->model = evsel__clone(evsel);
+	evsel__identify(evsel, &p->host.model, /*env=*/NULL, &entry->id);
+	while (entry->twin < p->nr - 1 &&
+	       (!event_id__is_core(&entry->id) ||
+		p->entries[entry->twin].model->cgrp != evsel->cgrp ||
+		!event_id__equal(&p->entries[entry->twin].id, &entry->id)))
+		entry->twin++;
+}
+
+static bool choose_witnesses(struct passes *p)
+{
+	const struct entry *first = NULL;
+
+	for (struct entry *entry = p->entries; entry < p->entries + p->nr; entry++) {
+		if (entry->id.kind != EVENT__INSTRUCTIONS || entry->twin != entry - p->entries)
+			continue;
+		first = first ?: entry;
+		entry->witness = entry->id.exclude == first->id.exclude && !entry->model->layout_only;
+	}
+	return first;
+}
+
+struct passes *passes__new(struct evlist *evlist, struct perf_stat_config *config,
+			   struct target *target, bool exclusive, pass_runner_t run, void *data)
+{
+	struct passes *p = must_alloc(1, sizeof(*p));
+	struct evsel *evsel;
+
+	*p = (struct passes){
+		.evlist = evlist, .config = config, .target = target, .exclusive = exclusive,
+		.run = run, .data = data,
+	};
+	readings__describe_host(&p->host, config);
+	p->counters = (struct counters){
+		&p->host.model, p->host.smt == SMT__ON, sysctl__nmi_watchdog_enabled()
+	};
+	evlist__for_each_entry(evlist, evsel)
+		add_entry(p, evsel, true);
+	if (!choose_witnesses(p)) {
+		struct evlist *added = evlist__new();
+
+		if (added && !parse_event(added, "instructions")) {
+			evlist__for_each_entry(added, evsel)
+				add_entry(p, evsel, false);
+		}
+		evlist__put(added);
+		choose_witnesses(p);
+	}
+	return p;
+}
+
+void passes__delete(struct passes *p)
+{
+	if (!p)
+		return;
+	while (p->nr)
+		evsel__put(p->entries[--p->nr].model);
+	free(p->entries);
+	free(p);
+}
+
+void passes__use_windows(struct passes *p, const bool *level1)
+{
+	int general = 0, own = evlist__nr_entries(p->evlist);
+	bool room;
+
+	for (int i = 0; i < own; i++)
+		general += level1[i] && p->entries[i].model->cgrp == p->entries->model->cgrp &&
+			   !strcmp(p->entries[i].id.pmu, p->entries->id.pmu) &&
+			   !counters__is_free(&p->counters, &p->entries[i].id);
+	/* Where level 1 would leave hardly a counter, instructions per cycle have to do. */
+	room = !p->exclusive || general + 2 <= counters__general(&p->counters, p->entries->id.pmu);
+	for (int i = 0; i < own; i++) {
+		struct entry *entry = &p->entries[i];
+
+		if (entry->own && entry->twin == i && level1[i])
+			entry->witness |= room || entry->id.kind == EVENT__CYCLES;
+	}
+	p->windows = true;
+}
+
+void passes__stop(struct passes *p, const char *why)
+{
+	p->stopped = p->stopped ?: why;
+}
+
+const char *passes__unfinished(const struct passes *p)
+{
+	return p->unfinished ? p->stopped : NULL;
+}
+
+void passes__reset(struct passes *p)
+{
+	for (int i = 0; i < p->nr; i++)
+		p->entries[i].counted = false;
+	evlist__reset_aggr_stats(p->evlist);
+}
+
+static bool in_pass(const struct passes *p, const struct entry *entry, int pass)
+{
+	return entry->pass == pass || (entry->witness && p->witnessed);
+}
+
+static bool is_slots_or_follower(const struct entry *entry)
+{
+	return entry->id.kind == EVENT__SLOTS || event_id__is_perf_metric(&entry->id);
+}
+
+/* Do the events that the pass has on this PMU fit, by our table and by the kernel's constraints? */
+static bool pass_fits(struct passes *p, int pass, const char *pmu)
+{
+	const struct event_id **ids = must_alloc(p->nr + 1, sizeof(*ids));
+	struct evsel **group = must_alloc(p->nr + 1, sizeof(*group));
+	bool seen[EVENT__KIND_MAX] = {};
+	int nr_ids = 0, nr = 0;
+	bool fits = true;
+
+	for (const struct entry *entry = p->entries; entry < p->entries + p->nr; entry++) {
+		const struct entry *same = p->entries;
+
+		if (!in_pass(p, entry, pass) || !event_id__is_core(&entry->id) ||
+		    strcmp(entry->id.pmu, pmu))
+			continue;
+		/* A CPU is in one cgroup at a time, so those share a counter. */
+		while (!in_pass(p, same, pass) || !event_id__equal(&same->id, &entry->id))
+			same++;
+		if (same != entry)
+			continue;
+		ids[nr_ids++] = &entry->id;
+		if (is_slots_or_follower(entry))
+			fits &= !seen[entry->id.kind];
+		else
+			group[nr++] = entry->model;
+		seen[entry->id.kind] = true;
+	}
+	fits = fits && counters__fit(&p->counters, ids, nr_ids) && probe__fits(group, nr, p->target);
+	free(group);
+	free(ids);
+	return fits;
+}
+
+/* Events that have to share a pass, or that the user put in a group. */
+static bool belong_together(const struct entry *a, const struct entry *b, bool groups)
+{
+	if (is_slots_or_follower(a) && is_slots_or_follower(b))
+		return a->id.exclude == b->id.exclude && !strcmp(a->id.pmu, b->id.pmu);
+	return event_id__equal(&a->id, &b->id) ||
+	       (groups && a->own && b->own && !a->own->weak_group &&
+		evsel__leader(a->own) == evsel__leader(b->own));
+}
+
+/* Put an event and its company in the first pass with room; a new one is tried last. */
+static bool place(struct passes *p, const bool *pending, int at, bool groups, int *nr_passes)
+{
+	int *company = must_alloc(p->nr, sizeof(*company)), nr = 0;
+	bool placed = false;
+
+	for (int i = 0; i < p->nr; i++) {
+		if (pending[i] && p->entries[i].pass == NO_PASS &&
+		    belong_together(&p->entries[at], &p->entries[i], groups))
+			company[nr++] = i;
+	}
+	for (int pass = 0; !placed && pass <= *nr_passes; pass++) {
+		for (int i = 0; i < nr; i++)
+			p->entries[company[i]].pass = pass;
+		placed = !p->exclusive || !event_id__is_core(&p->entries[at].id) ||
+			 pass_fits(p, pass, p->entries[at].id.pmu) ||
+			 (pass == *nr_passes && !groups);
+		if (placed)
+			*nr_passes = max(*nr_passes, pass + 1);
+	}
+	while (!placed && nr)
+		p->entries[company[--nr]].pass = NO_PASS;
+	free(company);
+	return placed;
+}
+
+static int plan_passes(struct passes *p, const bool *pending)
+{
+	int nr_passes = 0;
+
+	for (int i = 0; i < p->nr; i++)
+		p->entries[i].pass = NO_PASS;
+	for (int i = 0; i < p->nr; i++) {
+		if (pending[i] && p->entries[i].pass == NO_PASS &&
+		    !place(p, pending, i, true, &nr_passes))
+			place(p, pending, i, false, &nr_passes);
+	}
+	return nr_passes;
+}
+
+static void add_to_pass(struct evlist *evlist, struct entry *entry, struct evsel *leader)
+{
+	entry->open = evsel__clone(entry->model);
+	entry->open->core.nr_members = 0;
+	entry->open->metric_leader = NULL;
+	entry->open->first_wildcard_match = NULL;
+	entry->open->weak_group = false;
+	evsel__set_leader(entry->open, leader ?: entry->open);
+	if (leader)
+		leader->core.nr_members = (leader->core.nr_members ?: 1) + 1;
+	evlist__add(evlist, entry->open);
+}
+
+/* With no turns to take there is no need for groups, but for the one that slots must lead. */
+static struct evlist *build_pass(struct passes *p, int pass)
+{
+	struct entry *end = p->entries + p->nr;
+	struct evlist *evlist = evlist__new();
+
+	for (struct entry *entry = p->entries; entry < end; entry++)
+		entry->open = NULL;
+	for (struct entry *entry = p->entries; evlist && entry < end; entry++) {
+		if (entry->open || !in_pass(p, entry, pass))
+			continue;
+		add_to_pass(evlist, entry, NULL);
+		for (struct entry *other = p->entries; other < end; other++) {
+			if (other->open && other->own &&
+			    other->own == entry->model->first_wildcard_match)
+				entry->open->first_wildcard_match = other->open;
+			if (entry->id.kind == EVENT__SLOTS && !other->open && in_pass(p, other, pass) &&
+			    other->model->cgrp == entry->model->cgrp &&
+			    belong_together(entry, other, false))
+				add_to_pass(evlist, other, entry->open);
+		}
+	}
+	if (evlist && evlist__create_maps(evlist, p->target) >= 0 &&
+	    !evlist__alloc_stats(p->config, evlist, /*alloc_raw=*/false))
+		return evlist;
+	pr_err("Cannot set up the events of a run\n");
+	evlist__put(evlist);
+	return NULL;
+}
+
+static void copy_counts(struct passes *p, struct evsel *to, struct evsel *from)
+{
+	to->supported = from->supported;
+	/* Opening can fall back to user space only, and says so in the name. */
+	if (from->fallenback_eacces && !to->core.attr.exclude_kernel) {
+		char unused[128];
+
+		evsel__fallback(to, p->target, EACCES, unused, sizeof(unused));
+	}
+	memcpy(to->stats->aggr, from->stats->aggr, to->stats->nr_aggr * sizeof(*to->stats->aggr));
+	if (p->config->aggr_mode == AGGR_GLOBAL)
+		update_stats(&to->stats->res_stats, to->stats->aggr->counts.val);
+	for (int idx = 0; idx < min(evsel__nr_cpus(to), evsel__nr_cpus(from)); idx++)
+		*perf_counts(to->counts, idx, 0) = *perf_counts(from->counts, idx, 0);
+}
+
+static double total_of(const struct entry *entry)
+{
+	double sum = 0;
+
+	for (int i = 0; entry->open && i < entry->open->stats->nr_aggr; i++)
+		sum += entry->open->stats->aggr[i].counts.val;
+	return sum;
+}
+
+/* Level 1's events are slots of one kind or another, so each is a share once it is divided. */
+static void note_share(struct passes *p, struct entry *entry)
+{
+	double width = cpu_model__core(&p->host.model, entry->id.pmu)->width ?: 4;
+
+	for (const struct entry *base = p->entries; base < p->entries + p->nr; base++) {
+		double share = total_of(entry) / total_of(base) / width;
+
+		if (!base->witness || base->id.kind != EVENT__CYCLES || base->id.exclude != entry->id.exclude ||
+		    base->model->cgrp != entry->model->cgrp || strcmp(base->id.pmu, entry->id.pmu) ||
+		    total_of(base) < CHECKS__MIN_CYCLES)
+			continue;
+		entry->least = fmin(entry->least, share);
+		entry->most = fmax(entry->most, share);
+	}
+}
+
+static void collect(struct passes *p, int pass)
+{
+	double instructions = 0;
+
+	for (struct entry *entry = p->entries; entry < p->entries + p->nr; entry++) {
+		const struct entry *twin = &p->entries[entry->twin];
+
+		if (entry->witness && entry->open && p->windows)
+			note_share(p, entry);
+		else if (entry->witness)
+			instructions += total_of(entry);
+		if (entry->own && twin->pass == pass) {
+			copy_counts(p, entry->own, twin->open);
+			entry->counted = true;
+		}
+	}
+	if (instructions) {
+		p->least = p->most ? fmin(p->least, instructions) : instructions;
+		p->most = fmax(p->most, instructions);
+	}
+}
+
+/* Something that we cannot see has counters too. Move half the events to @new_pass. */
+static bool split_if_multiplexed(struct passes *p, int pass, int new_pass)
+{
+	bool multiplexed = false;
+	int general = 0;
+
+	for (int sweep = 0; sweep < 2; sweep++) {
+		for (struct entry *entry = p->entries; entry < p->entries + p->nr; entry++) {
+			/* A task's counter also stops while it is on the other kind of core. */
+			if (entry->pass != pass || entry->witness || !entry->open->supported ||
+			    counters__is_free(&p->counters, &entry->id) ||
+			    (*entry->id.pmu && p->host.per_task))
+				continue;
+			if (sweep && general++ % 2)
+				entry->pass = new_pass;
+			for (int i = 0; !sweep && i < entry->open->stats->nr_aggr; i++) {
+				const struct perf_stat_aggr *aggr = &entry->open->stats->aggr[i];
+
+				multiplexed |= aggr->counts.run < aggr->counts.ena * 0.999;
+			}
+		}
+		if (!multiplexed)
+			return false;
+	}
+	return general > 1;
+}
+
+static bool *find_pending(const struct passes *p, const bool *wanted)
+{
+	bool *pending = must_alloc(p->nr, sizeof(*pending));
+
+	for (int i = 0; i < p->nr; i++) {
+		const struct entry *entry = &p->entries[i];
+
+		if (!entry->own || entry->counted || (wanted && !wanted[i]))
+			continue;
+		for (int j = 0; j < p->nr; j++) {
+			const struct entry *other = &p->entries[j];
+
+			if (other->own && !other->counted &&
+			    (belong_together(entry, other, false) ||
+			     other->own->first_wildcard_match == entry->own))
+				pending[other->twin] = true;
+		}
+	}
+	return pending;
+}
+
+int passes__measure(struct passes *p, const bool *wanted, const char *purpose)
+{
+	bool *pending = find_pending(p, wanted);
+	int nr_passes, status = 0;
+
+	/* Where instructions take a general counter, one pass may do without them. */
+	p->witnessed = wanted;
+	nr_passes = plan_passes(p, pending);
+	if (nr_passes > 1 && !p->witnessed) {
+		p->witnessed = true;
+		nr_passes = plan_passes(p, pending);
+	}
+	free(pending);
+
+	for (int pass = 0; pass < nr_passes && !status; pass++) {
+		struct evlist *evlist;
+
+		p->unfinished |= !!p->stopped;
+		if (p->stopped)
+			break;
+		evlist = build_pass(p, pass);
+		if (!evlist)
+			return -1;
+		p->runs++;
+		if (isatty(STDERR_FILENO) && !quiet)
+			fprintf(stderr,
+				nr_passes > 1 ? "[ perf stat: %s %d, %s, part %d of %d ]\n" :
+						"[ perf stat: %s %d, %s ]\n",
+				p->windows ? "window" : "run", p->runs, purpose, pass + 1, nr_passes);
+		status = p->run(evlist, p->data);
+		if (!status && p->exclusive && !p->stopped &&
+		    split_if_multiplexed(p, pass, nr_passes)) {
+			p->witnessed = true;
+			nr_passes++;
+			pass--;
+		} else if (status != -1) {
+			collect(p, pass);
+		}
+		evlist__free_stats(evlist);
+		evlist__put(evlist);
+	}
+	if (status)
+		pr_err("# The workload failed in run %d, so it is not run again\n", p->runs);
+	evlist__settle_twins(p->evlist, p->target);
+	evlist__copy_twins(p->evlist);
+	return status;
+}
+
+void passes__report(const struct passes *p, struct findings *findings)
+{
+	if (p->unfinished)
+		findings__report(findings, CHECK__LEFT_OUT, VERDICT__SUSPECT,
+				 "some events were not measured, because %s", p->stopped);
+	if (p->most > p->least * (1 + MAX_VARIATION))
+		findings__report(findings, CHECK__RUN_VARIATION, VERDICT__SUSPECT,
+				 "instructions differ over %d runs by %.1f %%, beyond %.0f %%",
+				 p->runs, 100 * (p->most / p->least - 1), 100 * MAX_VARIATION);
+	for (const struct entry *entry = p->entries; entry < p->entries + p->nr; entry++) {
+		if (entry->most - entry->least > MAX_DRIFT && entry->id.kind != EVENT__SLOTS)
+			findings__report(findings, CHECK__SERVICE_CHANGED, VERDICT__SUSPECT,
+					 "%s went from %.0f to %.0f %% of the slots over %d windows",
+					 evsel__name(entry->model), 100 * entry->least,
+					 100 * entry->most, p->runs);
+	}
+}

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Top-down by sampling. Every event samples on its own period, so that functions that alternate
+ * quickly are told apart. A sample does not say how long its group was on the counters, so each
+ * group has cycles of its own to be divided by.
+ */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/core/view.h"
+#include "analysis/event/counters.h"
+#include "analysis/measure/plan.h"
+#include "analysis/measure/wanted.h"
+#include "strbuf.h"
+
+/* The crystal clock ticks once in 100 cycles or so, and only corrects for the sibling. */
+#define XCLK_PER_PERIOD		(1.0 / 25)
+/* A pipeline flush costs some 20 cycles. */
+#define FLUSHES_PER_PERIOD	(1.0 / 20)
+#define MIN_PERIOD		101
+
+static bool is_flush(const struct wanted_event *item)
+{
+	return strcasestr(item->name, "mis") || strcasestr(item->name, "machine_clears") ||
+	       strcasestr(item->name, "resync");
+}
+
+/*
+ * A sample stands for about as many slots whatever its event. The shares add up to 1, so the
+ * number of samples hardly depends on the workload, and a small correction term gets few.
+ */
+static double relative_period(const struct wanted *list, const struct wanted_event *item)
+{
+	const struct event_id *id = &item->id;
+	double width = cpu_model__core(list->plan->model, list->pmu)->width ?: 4;
+
+	if (id->kind == EVENT__XCLK || id->kind == EVENT__XCLK_ALONE)
+		return XCLK_PER_PERIOD;
+	if (id->kind == EVENT__GENERAL_SLOTS)
+		return width;
+	if (id->kind == EVENT__INSTRUCTIONS)
+		return width / 2;
+	if (id->kind == EVENT__CYCLES || id->kind == EVENT__RECOVERY_CYCLES ||
+	    event_id__counts_cycles(id))
+		return 1;
+	return is_flush(item) ? FLUSHES_PER_PERIOD : width / 2;
+}
+
+/* A prime period keeps step with no loop and no other event. */
+static u64 next_prime(u64 n)
+{
+	for (u64 divisor = 2; divisor * divisor <= n; divisor++) {
+		if (n % divisor == 0) {
+			n++;
+			divisor = 1;
+		}
+	}
+	return n;
+}
+
+static void write_event(struct strbuf *events, const struct wanted *list,
+			const struct wanted_event *item, double scale, const char *opening)
+{
+	/* Events of one unit get periods a thousandth apart. */
+	double spread = 1 + (item - list->items) / 1000.0;
+	u64 period = fmax(list->plan->period * scale * spread * relative_period(list, item),
+			  MIN_PERIOD);
+	const char *end = strrchr(item->text, '/');
+
+	strbuf_addf(events, "%s%s%.*s%speriod=%llu%s", events->len ? "," : "", opening,
+		    (int)(end ? (size_t)(end - item->text) : strlen(item->text)), item->text,
+		    end ? "," : "/", (unsigned long long)next_prime(period), end ?: "/");
+}
+
+static void write_groups(struct strbuf *events, struct wanted *list)
+{
+	const struct event_id **ids = must_alloc(list->nr + 1, sizeof(*ids));
+	struct counters counters = { list->plan->model, list->plan->smt, list->plan->watchdog };
+	int limit = counters__general(&counters, list->pmu) ? list->nr : 4;
+	const struct wanted_event *cycles = NULL;
+	/* Deeper levels have more events, and must not take more samples for that. */
+	double scale = fmax(1, (list->nr - 4) / 6.0);
+	bool *placed = must_alloc(list->nr, sizeof(*placed)), more = true;
+
+	for (int i = 0; i < list->nr; i++) {
+		if (list->items[i].id.kind == EVENT__CYCLES)
+			cycles = &list->items[i];
+		placed[i] = cycles == &list->items[i] || !event_id__is_core(&list->items[i].id);
+	}
+	while (cycles && more) {
+		int nr = 1;
+
+		ids[0] = &cycles->id;
+		write_event(events, list, cycles, scale, "{");
+		more = false;
+		for (int i = 0; i < list->nr; i++) {
+			if (placed[i])
+				continue;
+			ids[nr] = &list->items[i].id;
+			placed[i] = nr == 1 ||
+				    (nr <= limit && plan__fits(list->plan, ids, nr + 1, /*ask=*/true));
+			if (placed[i])
+				write_event(events, list, &list->items[i], scale, "");
+			nr += placed[i];
+			more |= !placed[i];
+		}
+		strbuf_addch(events, '}');
+	}
+	free(placed);
+	free(ids);
+}
+
+char *plan__sampled_events(struct plan *plan, int level)
+{
+	struct request request = { .topdown = true, .level = level };
+
+	/* perf_metrics cannot be sampled, and any=1 would charge a function for the sibling's work. */
+	plan->general = true;
+	plan->own_thread = true;
+	plan->core_wide = !plan->smt;
+	plan->system_wide = false;
+	plan->kernel = false;
+	return plan__write(plan, &request, write_groups);
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_WANTED_H
+#define __PERF_ANALYSIS_WANTED_H
+
+#include "analysis/event/event-id.h"
+
+struct plan;
+struct request;
+
+/* The events that a request needs on one PMU, each once, before they are put in groups. */
+
+/**
+ * struct wanted_event - One of them.
+ * @id: What it is.
+ * @name: As the formula has it.
+ * @text: As -e takes it.
+ * @level: The first top-down level that needs it; 0 if none does.
+ * @alone: It is to be in no group.
+ */
+struct wanted_event {
+	struct event_id id;
+	char *name, *text;
+	int level;
+	bool alone;
+};
+
+/**
+ * struct wanted - Set @plan and @pmu, and zero the rest.
+ * @plan: The machine.
+ * @pmu: Empty unless the CPU is hybrid.
+ * @items: The events, those of upper levels first.
+ * @nr: How many.
+ * @measurable: Some node has all its events.
+ * @has_tsc: The TSC is among them, or among another PMU's.
+ */
+struct wanted {
+	const struct plan *plan;
+	const char *pmu;
+	struct wanted_event *items;
+	int nr;
+	bool measurable, has_tsc;
+};
+
+/* Add an event unless it is there. False if it cannot be had. */
+bool wanted__add(struct wanted *list, const char *name, int level, bool alone);
+
+/* Add those of a request. Returns true if that has a tree on this PMU. */
+bool wanted__add_request(struct wanted *list, const struct request *request);
+void wanted__exit(struct wanted *list);
+
+#endif /* __PERF_ANALYSIS_WANTED_H */

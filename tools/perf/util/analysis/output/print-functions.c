@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/* 'perf report --topdown' in text: a row for each function, or whatever the samples are sorted by. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/base/format.h"
+#include "analysis/core/result.h"
+#include "analysis/core/topdown.h"
+#include "analysis/core/view.h"
+#include "analysis/output/print.h"
+#include "color.h"
+
+#define SHARE_WIDTH	12
+#define NODE_WIDTH	18
+#define MAX_NAME	120
+
+static void print_header(const struct printer *p, const struct topdown_tree *tree)
+{
+	const struct readings *r = tree->binder.m->r;
+
+	fprintf(p->out, "# Top-down of %ld samples on %s: %% of slots +- its standard error\n#\n# cycles",
+		r->scopes->samples, r->model.name);
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		if (tree->nodes[node].parent < 0)
+			fprintf(p->out, " %*s", SHARE_WIDTH - 1,
+				node_name__title(topdown__metric(tree, node)->name));
+	}
+	fprintf(p->out, "   IPC  %-*s %s\n", NODE_WIDTH, "bottleneck",
+		scope_kind__name(r->scopes[r->nr_scopes > 1].kind));
+}
+
+static void print_share(const struct printer *p, const struct topdown_row *row, int node)
+{
+	const struct metric_value *value = topdown__value(row->tree, node, row->scope);
+	double noise = metrics__noise(row->tree->binder.m, row->tree->nodes[node].metric, row->scope);
+	char share[FORMAT_FIXED_LEN], error[FORMAT_FIXED_LEN] = "";
+
+	if (isnan(value->value)) {
+		fprintf(p->out, " %*s", SHARE_WIDTH - 1,
+			value->verdict == VERDICT__INVALID ? "withheld" : "-");
+		return;
+	}
+	format__fixed(share, value->value, 1);
+	if (!isnan(noise))
+		format__fixed(error, fmin(noise, 99), noise < 9.95);
+	color_fprintf(p->out, row__color(row, node), " %5s%c%s%-3s", share,
+		      value->verdict == VERDICT__SUSPECT ? '?' : ' ', *error ? "+-" : "  ", error);
+}
+
+/* Level 2 goes on a line of its own, for the nodes of level 1 that matter. */
+static void print_level2(const struct printer *p, const struct topdown_row *row)
+{
+	int printed = 0;
+
+	for (int node = 0; node < row->tree->nr_nodes; node++) {
+		const struct metric *metric = topdown__metric(row->tree, node);
+
+		if (metric->level < 2 || (!p->all && !topdown__is_shown(row->tree, node, row->scope)))
+			continue;
+		fprintf(p->out, "%*s %s", printed++ ? 0 : 9, "", node_name__bare(metric->name));
+		print_share(p, row, node);
+	}
+	if (printed)
+		fputc('\n', p->out);
+}
+
+static void print_name(const struct printer *p, const struct topdown_row *row)
+{
+	const struct place *place = row__place(row);
+	size_t len = strlen(place->name);
+
+	/* A long name is mostly templates, and its two ends say the most. */
+	if (len > MAX_NAME && !p->all)
+		fprintf(p->out, "%.*s...%s", MAX_NAME / 2, place->name, place->name + len - MAX_NAME / 2);
+	else
+		fputs(place->name, p->out);
+	if (place->dso && place->kind != SCOPE__DSO)
+		fprintf(p->out, " [%s]", place->dso);
+	if (*row->tree->binder.pmu)
+		fprintf(p->out, " on %s", row->tree->binder.pmu);
+	fputc('\n', p->out);
+}
+
+void print_functions(struct printer *p, const struct view *view)
+{
+	const struct topdown *topdown = view->topdown;
+
+	print_header(p, topdown->trees);
+	topdown__for_each_row(topdown, row) {
+		const struct topdown_outcome *outcome = row__outcome(row);
+		double ipc = outcome->instructions / outcome->cycles;
+
+		fprintf(p->out, " %6.2f%%", topdown__cycles_percent(topdown, row));
+		for (int node = 0; node < row->tree->nr_nodes; node++) {
+			if (row->tree->nodes[node].parent < 0)
+				print_share(p, row, node);
+		}
+		fprintf(p->out, isfinite(ipc) ? " %5.2f" : "     -", ipc);
+		fprintf(p->out, "  %-*s ", NODE_WIDTH,
+			outcome->bottleneck >= 0 ?
+				node_name__bare(topdown__metric(row->tree, outcome->bottleneck)->name) :
+			outcome->undecided ? "unknown" : "none");
+		print_name(p, row);
+		print_level2(p, row);
+	}
+	fputc('\n', p->out);
+	printer__findings(p, view);
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/output/svg.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/base/file.h"
+#include "analysis/base/format.h"
+#include "analysis/core/result.h"
+#include "analysis/core/topdown.h"
+#include "analysis/output/svg-parts.h"
+#include "debug.h"
+
+/* Okabe and Ito's palette, which all kinds of colour blindness can tell apart. */
+const struct svg_band svg_bands[SVG__NR_BANDS] = {
+	{ "frontend", "frontend bound", "#56b4e9" },
+	{ "bad_spec", "bad speculation", "#f0e442" },
+	{ "backend", "backend bound", "#e69f00" },
+	{ NULL, "SMT contention", "#cc79a7" },
+	{ "retiring", "retiring", "#009e73" },
+	{ NULL, "withheld", "url(#hatch)" },
+};
+
+int svg__band(const struct topdown_tree *tree, int node)
+{
+	while (tree->nodes[node].parent >= 0)
+		node = tree->nodes[node].parent;
+	for (int i = 0; i < SVG__NR_BANDS; i++) {
+		if (svg_bands[i].match && strstr(topdown__metric(tree, node)->name, svg_bands[i].match))
+			return i;
+	}
+	return 3;
+}
+
+void svg__text(FILE *out, double x, double y, const char *attributes, const char *format, ...)
+{
+	char text[160];
+	va_list args;
+
+	va_start(args, format);
+	vscnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	fprintf(out, "<text x=\"%.1f\" y=\"%.1f\"%s>", x, y, attributes);
+	format__xml(out, text);
+	fputs("</text>\n", out);
+}
+
+static double draw_legend(FILE *out, const struct topdown *topdown, double y)
+{
+	double x = MARGIN;
+
+	for (int i = 0; i < SVG__NR_BANDS; i++) {
+		bool present = i == WITHHELD;
+
+		for (int node = 0; node < topdown->trees->nr_nodes; node++)
+			present |= svg__band(topdown->trees, node) == i;
+		if (!present)
+			continue;
+		fprintf(out,
+			"<rect x=\"%.1f\" y=\"%.1f\" width=\"14\" height=\"14\" fill=\"%s\"/>\n", x,
+			y, svg_bands[i].fill);
+		svg__text(out, x + 19, y + 11, "", "%s", svg_bands[i].name);
+		x += 36 + CHAR_WIDTH * strlen(svg_bands[i].name);
+	}
+	if (topdown->result->readings.kind == READINGS__SAMPLES)
+		svg__text(out, WIDTH - MARGIN, y + 11, " text-anchor=\"end\"",
+			  "grey: too few samples of its own");
+	else if (topdown->level > 1)
+		svg__text(out, WIDTH - MARGIN, y + 11, " text-anchor=\"end\"",
+			  "pale: under its threshold");
+	return y + 14 + MARGIN;
+}
+
+static double most_cycles(const struct topdown *topdown)
+{
+	struct topdown_row busiest = topdown__busiest(topdown);
+
+	return row__outcome(&busiest)->cycles;
+}
+
+static double draw(FILE *out, const struct picture *picture)
+{
+	const struct topdown *topdown = picture->topdown, *before = picture->before;
+	const struct readings *r = &topdown->result->readings;
+	double y = 38, full = before ? fmax(most_cycles(before), most_cycles(topdown)) : 0;
+
+	svg__text(out, MARGIN, 26, " font-size=\"15\" font-weight=\"bold\"",
+		  "Top-down of %.80s on %s%s", picture->title,
+		  *r->model.id ? r->model.name : "an unnamed CPU",
+		  r->kind == READINGS__SHARES ? ", with the sender's figures" : "");
+	if (before)
+		y = svg__trees(out, before, "Before:", y, full);
+	if (r->kind == READINGS__SAMPLES)
+		y = svg__functions(out, topdown, picture->stacks, y + 8);
+	else if (picture->timeline->whole.nr && !before)
+		y = svg__timeline(out, picture->timeline, y + 8);
+	else
+		y = svg__trees(out, topdown, before ? "After:" : "", y, full);
+	return draw_legend(out, topdown, y + 4);
+}
+
+int svg__write(const char *path, const struct picture *picture)
+{
+	/* The height comes first in the file, and is known last. */
+	char *body, *whole;
+	size_t size;
+	FILE *memory = must_memstream(&body, &size);
+	locale_t old = format__use_c_locale();
+	double height = draw(memory, picture);
+	int status;
+
+	fclose(memory);
+	whole = must_printf("<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%.0f\" viewBox=\"0 0 %d %.0f\" font-family=\"sans-serif\" font-size=\"12\">\n"
+			    "<defs><pattern id=\"hatch\" width=\"8\" height=\"8\" patternUnits=\"userSpaceOnUse\" patternTransform=\"rotate(45)\"><rect width=\"8\" height=\"8\" fill=\"#eee\"/><rect width=\"2\" height=\"8\" fill=\"#aaa\"/></pattern></defs>\n"
+			    "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n%s</svg>\n",
+			    WIDTH, height, WIDTH, height, body);
+	uselocale(old);
+	status = file__replace(path, whole, strlen(whole));
+	if (status)
+		pr_err("Cannot write --svg %s: %m\n", path);
+	free(whole);
+	free(body);
+	return status;
+}

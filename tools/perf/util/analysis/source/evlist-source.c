@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/source/evlist-source.h"
+
+#include <math.h>
+#include <linux/kernel.h>
+
+#include "analysis/core/result.h"
+#include "analysis/source/metrics-evlist.h"
+#include "analysis/source/readings-evlist.h"
+#include "analysis/source/recorded.h"
+#include "evlist.h"
+#include "qualifiers.h"
+#include "stat.h"
+
+static struct evlist_source *self(struct source *source)
+{
+	return container_of(source, struct evlist_source, source);
+}
+
+static int next(struct source *source, struct view *view __maybe_unused)
+{
+	bool pending = self(source)->pending;
+
+	self(source)->pending = false;
+	return pending ? SOURCE__NEXT : SOURCE__END;
+}
+
+static int describe(struct source *source, struct stat_result *result, struct request *request)
+{
+	struct evlist_source *s = self(source);
+	struct readings *r = &result->readings;
+
+	if (s->env) {
+		evlist__qualify_labels(s->evlist);
+		r->model = s->model;
+		r->smt = s->smt;
+		readings__describe_recorded(r, s->env, s->evlist, s->config);
+	} else {
+		readings__describe_host(r, s->config);
+	}
+	evlist__uniquify_evsel_names(s->evlist, s->config);
+	readings__add_evlist(r, s->evlist, s->config, s->env);
+	metrics__add_evlist(&result->metrics, s->config);
+	/* The columns of --metric-only are those of its metrics, if it has any. */
+	request->shadows &= !s->config->iostat_run &&
+			    !(s->config->metric_only && (result->metrics.nr || request->topdown));
+	s->config->result = result;
+	return 0;
+}
+
+static void bound(struct view *view)
+{
+	metrics__lay_out_nodes(&view->result->metrics);
+}
+
+static void load(struct source *source, struct view *view)
+{
+	const struct evlist_source *s = self(source);
+	struct readings *r = &view->result->readings;
+
+	readings__load_evlist(r);
+	readings__set_round(r, s->timestamp);
+	r->seconds = s->seconds;
+	r->user_seconds = s->user_seconds;
+	r->system_seconds = s->system_seconds;
+	s->config->result = view->result;
+}
+
+void evlist_source__init(struct evlist_source *s, struct evlist *evlist,
+			 struct perf_stat_config *config, struct perf_env *env)
+{
+	*s = (struct evlist_source){
+		.source = { .next = next, .describe = describe, .bound = bound, .load = load },
+		.evlist = evlist, .config = config, .env = env,
+		.timestamp = NAN, .user_seconds = NAN, .system_seconds = NAN,
+	};
+}
+
+void evlist_source__offer(struct evlist_source *s, const struct timespec *ts)
+{
+	double before = s->timestamp, paused = s->config->paused_nsecs / 1e9;
+
+	s->pending = true;
+	s->timestamp = ts ? ts->tv_sec + ts->tv_nsec / 1e9 : NAN;
+	if (!ts)
+		s->seconds = avg_stats(s->config->walltime_nsecs_stats) / 1e9;
+	else if (before < s->timestamp)
+		s->seconds = fmax(s->timestamp - before - (paused - s->paused), 0);
+	else
+		s->seconds = fmax(s->timestamp - paused, 0);
+	s->paused = paused;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_EVLIST_SOURCE_H
+#define __PERF_ANALYSIS_EVLIST_SOURCE_H
+
+#include "analysis/core/readings.h"
+#include "analysis/source/source.h"
+
+struct evlist;
+struct perf_env;
+struct perf_stat_config;
+struct timespec;
+
+/**
+ * struct evlist_source - The counts in an evlist: of live counters, or of 'perf stat record'.
+ * @source: The interface.
+ * @evlist: The events.
+ * @config: How they are aggregated.
+ * @env: The header of the recording, or NULL for this machine.
+ * @model: For a recording, if not empty: overrides the header's.
+ * @smt: Likewise.
+ * @pending: The evlist has a round that has not been read.
+ * @timestamp: Its end, if it is an interval; else NaN.
+ * @seconds: Its length.
+ * @user_seconds: The workload's CPU time in it, or NaN.
+ * @system_seconds: Likewise.
+ * @paused: Private: how long the events had been disabled for at the last interval.
+ */
+struct evlist_source {
+	struct source source;
+	struct evlist *evlist;
+	struct perf_stat_config *config;
+	struct perf_env *env;
+	struct cpu_model model;
+	enum smt_state smt;
+	bool pending;
+	double timestamp, seconds, user_seconds, system_seconds, paused;
+};
+
+void evlist_source__init(struct evlist_source *s, struct evlist *evlist,
+			 struct perf_stat_config *config, struct perf_env *env);
+
+/* The evlist now has the interval that ends at @ts or, if that is NULL, the mean run. */
+void evlist_source__offer(struct evlist_source *s, const struct timespec *ts);
+
+#endif /* __PERF_ANALYSIS_EVLIST_SOURCE_H */

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/source/metrics-evlist.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/core/metrics.h"
+#include "analysis/source/readings-evlist.h"
+#include "cgroup.h"
+#include "intel-tpebs.h"
+#include "pmu-events/pmu-events.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/metricgroup.h"
+#include "util/stat.h"
+
+struct binder {
+	struct formula_names names;
+	struct metrics *m;
+	const struct metric_expr *mexp;
+	struct evsel *evsel;
+	int *refs;	/* per metric_ref, its node plus 2; 0 until it is compiled */
+};
+
+/* Beside the second of several like uncore PMUs, a metric is of that PMU's events. */
+static struct evsel *on_same_pmu(struct evsel *evsel, struct evsel *operand)
+{
+	struct evsel *pos;
+
+	if (!evsel || !evsel->metric_leader || evsel->pmu == evsel->metric_leader->pmu ||
+	    operand->pmu != evsel->metric_leader->pmu)
+		return operand;
+	evlist__for_each_entry(evsel->evlist, pos) {
+		if (pos->pmu == evsel->pmu && pos->metric_leader == operand)
+			return pos;
+	}
+	return operand;
+}
+
+static int resolve_event(struct binder *b, enum expr_op op, struct evsel *operand)
+{
+	struct evsel *own = on_same_pmu(b->evsel, operand);
+	int event = readings__index(b->m->r, own->twin ?: own);
+	enum event_kind kind;
+
+	/* Without a mean in the table, a latency that is not sampled reads 0. */
+	if (own->retire_lat && !own->retirement_latency.mean && !tpebs_recording)
+		return metrics__operand(b->m, OPERAND__MISSING, -1, 1,
+					"#mean retire latency; --record-tpebs measures it");
+	if (event < 0)
+		return metrics__operand(b->m, OPERAND__MISSING, -1, 1, evsel__metric_id(operand));
+	if (op == EXPR_OP__SOURCE_COUNT)
+		return metrics__operand(b->m, OPERAND__CONSTANT, event,
+					own == operand ? evsel__source_count(own) : 1, NULL);
+	if (op == EXPR_OP__AGGR_NR)
+		return metrics__operand(b->m, OPERAND__AGGR_NR, event, 1, NULL);
+	/* Formulas take times in seconds. */
+	kind = b->m->r->events[event].id.kind;
+	return metrics__operand(b->m, kind == EVENT__DURATION ? OPERAND__LONGEST : OPERAND__COUNT,
+				event,
+				kind == EVENT__DURATION || kind == EVENT__CPU_TIME ? 1 / 1e9 : 1,
+				NULL);
+}
+
+static int resolve(struct formula_names *names, enum expr_op op, const char *id)
+{
+	struct binder *b = container_of(names, struct binder, names);
+	const struct metric_ref *refs = b->mexp->metric_refs;
+	struct formulas *f = &b->m->formulas;
+
+	for (int i = 0; refs && refs[i].metric_name; i++) {
+		if (strcmp(refs[i].metric_name, id))
+			continue;
+		if (op != EXPR_OP__ID)
+			return formulas__constant(f, 1);
+		if (!b->refs[i]) {
+			b->refs[i] = FORMULA__NONE + 2;
+			b->refs[i] = formulas__compile(f, refs[i].metric_expr, names) + 2;
+		}
+		return b->refs[i] - 2;
+	}
+	for (struct evsel **event = b->mexp->metric_events; *event; event++) {
+		if (!strcmp(evsel__metric_id(*event), id))
+			return op == EXPR_OP__HAS_EVENT ? formulas__constant(f, 1) :
+							  resolve_event(b, op, *event);
+	}
+	return op == EXPR_OP__HAS_EVENT ? formulas__constant(f, 0) : FORMULA__NONE;
+}
+
+static int machine(struct formula_names *names, const char *name)
+{
+	struct binder *b = container_of(names, struct binder, names);
+
+	if (strcasecmp(name, "#system_tsc_freq") || !b->evsel)
+		return FORMULA__NONE;
+	return metrics__tsc_frequency(b->m, b->evsel->cgrp ? b->evsel->cgrp->name : "");
+}
+
+/* The top-down nodes that a metric rests on, so that the checks see those too. */
+static void add_hidden_nodes(const struct binder *b, struct metric user)
+{
+	struct metrics *m = b->m;
+
+	for (int i = 0; b->mexp->metric_refs && b->mexp->metric_refs[i].metric_name; i++) {
+		struct metric node = {
+			.origin = METRIC__TABLE, .value = b->refs[i] - 2, .threshold = FORMULA__NONE,
+			.event = -1, .hidden = true, .pmu = user.pmu, .cgroup = user.cgroup,
+			.exclude = user.exclude,
+		};
+		struct pmu_metric entry;
+		bool known = node.value == user.value;
+
+		for (int j = 0; j < m->nr && !known; j++)
+			known = m->items[j].value == node.value;
+		if (!b->refs[i] || known || !formulas__uses(&m->formulas, user.value, node.value) ||
+		    !cpu_model__find_metric(&m->r->model, user.pmu,
+					    b->mexp->metric_refs[i].metric_name, &entry) ||
+		    !pmu_metric__level(&entry))
+			continue;
+		metric__describe(&node, &entry);
+		metrics__add(m, node);
+	}
+}
+
+int metrics__add_expr(struct metrics *m, const struct metric_expr *mexp, struct evsel *evsel,
+		      const struct perf_stat_config *config)
+{
+	struct binder b = {
+		.names = { .resolve = resolve, .machine = machine },
+		.m = m, .mexp = mexp, .evsel = evsel,
+	};
+	struct metric metric = {
+		.origin = METRIC__TABLE,
+		.threshold = FORMULA__NONE,
+		.event = evsel ? readings__index(m->r, evsel) : -1,
+		.key = mexp,
+		.pmu = "",
+		.cgroup = "",
+	};
+	struct pmu_metric entry = {};
+	char *name = must_printf("%.*s", (int)strcspn(mexp->metric_name, ":"), mexp->metric_name);
+	int nr_refs = 0, index;
+
+	while (mexp->metric_refs && mexp->metric_refs[nr_refs].metric_name)
+		nr_refs++;
+	b.refs = must_alloc(nr_refs, sizeof(*b.refs));
+	b.names.scanner.runtime = mexp->runtime;
+	if (config) {
+		b.names.scanner.user_requested_cpu_list = config->user_requested_cpu_list;
+		b.names.scanner.system_wide = config->system_wide;
+	}
+	metric.value = formulas__compile(&m->formulas, mexp->metric_expr, &b.names);
+	/* CSV has no place for a threshold. */
+	if (mexp->metric_threshold && config && !config->csv_output)
+		metric.threshold = formulas__compile(&m->formulas, mexp->metric_threshold,
+						     &b.names);
+
+	if (metric.event >= 0) {
+		metric.pmu = m->r->events[metric.event].id.pmu;
+		metric.cgroup = m->r->events[metric.event].cgroup;
+		metric.exclude = m->r->events[metric.event].id.exclude;
+	}
+	cpu_model__find_metric(&m->r->model, metric.pmu, name, &entry);
+	free(name);
+	name = strchr(mexp->metric_expr, '?') && mexp->metric_unit ?
+	       must_printf("%s_%d", mexp->metric_name, mexp->runtime) : NULL;
+	entry.metric_name = name ?: mexp->metric_name;
+	entry.unit = mexp->metric_unit;
+	metric__describe(&metric, &entry);
+	free(name);
+	index = metrics__add(m, metric);
+	if (evsel)
+		add_hidden_nodes(&b, metric);
+	free(b.refs);
+	return index;
+}
+
+void metrics__lay_out_nodes(struct metrics *m)
+{
+	for (int i = 0; i < m->r->nr_events; i++) {
+		const struct stat_event *event = &m->r->events[i];
+		struct metric_event *me = !event->evsel->layout_only ? NULL :
+			metricgroup__lookup(evlist__metric_events(event->evsel->evlist),
+					    event->evsel, /*create=*/false);
+		struct metric_expr *mexp;
+
+		if (!me)
+			continue;
+		list_for_each_entry(mexp, &me->head, nd) {
+			for (struct metric *node = m->items; node < m->items + m->nr; node++) {
+				if (node->origin != METRIC__TREE || node->key ||
+				    strcmp(node->name, mexp->metric_name) ||
+				    (*event->id.pmu && strcmp(node->pmu, event->id.pmu)) ||
+				    strcmp(node->cgroup, event->cgroup))
+					continue;
+				node->event = i;
+				node->key = mexp;
+				break;
+			}
+		}
+	}
+}
+
+void metrics__add_evlist(struct metrics *m, const struct perf_stat_config *config)
+{
+	for (int i = 0; i < m->r->nr_events; i++) {
+		struct evsel *evsel = m->r->events[i].evsel;
+		struct metric_event *me;
+		struct metric_expr *mexp;
+
+		me = metricgroup__lookup(evlist__metric_events(evsel->evlist), evsel,
+					 /*create=*/false);
+		if (!me || evsel->layout_only)
+			continue;
+		list_for_each_entry(mexp, &me->head, nd)
+			metrics__add_expr(m, mexp, evsel, config);
+	}
+}

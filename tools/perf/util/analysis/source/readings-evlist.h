@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_READINGS_EVLIST_H
+#define __PERF_ANALYSIS_READINGS_EVLIST_H
+
+#include "analysis/event/event-evsel.h"
+#include "analysis/core/readings.h"
+#include "stat.h"
+#include "analysis/core/this-machine.h"
+
+struct evlist;
+struct evsel;
+struct perf_env;
+struct perf_stat_config;
+
+/*
+ * Readings from an evlist. @env is the header of the perf.data file that it came from, or NULL
+ * for counters on this machine.
+ */
+
+/*
+ * Add the events and places to readings that have a model. Do it once the counters have been
+ * opened, which can change their exclude bits and names. @config may be NULL: one scope.
+ */
+void readings__add_evlist(struct readings *r, struct evlist *evlist,
+			  struct perf_stat_config *config, struct perf_env *env);
+
+/* Copy the counts that perf_stat_process_counter() left. */
+void readings__load_evlist(struct readings *r);
+
+enum scope_kind aggr_mode__scope_kind(enum aggr_mode mode);
+
+/* The index of @evsel in @r->events, or -1. */
+int readings__index(const struct readings *r, const struct evsel *evsel);
+
+#endif /* __PERF_ANALYSIS_READINGS_EVLIST_H */

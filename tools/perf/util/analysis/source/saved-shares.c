@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Top-down percentages that someone else computed, where they stand beside or under a count. */
+#include "analysis/source/saved-shares.h"
+
+#include <math.h>
+#include <string.h>
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "analysis/core/metrics.h"
+#include "analysis/source/saved-line.h"
+
+/* What perf 4.8 to 6.2, older toplev and our own table call a node. */
+static const char * const synonyms[][2] = {
+	{ "frontend", "frontend_bound" }, { "backend", "backend_bound" },
+	{ "bad_spec", "bad_speculation" }, { "smt", "smt_contention" },
+	{ "branch_mispredict", "branch_mispredicts" }, { "frontend_latency", "fetch_latency" },
+	{ "frontend_bandwidth", "fetch_bandwidth" },
+};
+
+bool saved__node_name(char *key, const char *text, bool synonym)
+{
+	char plain[SAVED__NODE_LEN];
+	const char *name;
+
+	text += strspn(text, "% ");
+	if (strstarts(text, "percent of "))
+		text = strrchr(text, ' ') + 1;
+	/* toplev gives the whole path. */
+	event_name__normalize(plain, strrchr(text, '.') ? strrchr(text, '.') + 1 : text,
+			      sizeof(plain));
+	for (size_t len = strlen(plain); len && plain[len - 1] == '_'; len--)
+		plain[len - 1] = '\0';
+	name = node_name__bare(plain);
+	for (size_t i = 0; i < ARRAY_SIZE(synonyms); i++) {
+		if (!strcmp(name, synonyms[i][0]) && (synonym || strchr(name, '_')))
+			name = synonyms[i][1];
+	}
+	strcpy(key, name);
+	return node_name__domain(key);
+}
+
+double saved__percentage(struct saved_parser *parser, const char *text)
+{
+	char number[32];
+
+	scnprintf(number, sizeof(number), "%.*s", (int)strcspn(text, "%?"), text);
+	return saved_parser__small(parser, number + (*number == '-'), false) *
+	       (*number == '-' ? -1 : 1);
+}
+
+void saved_parser__emit_share(struct saved_parser *parser, const struct saved_row *place,
+			      const char *key, double value)
+{
+	struct saved_row row = SAVED_ROW__INIT;
+	char label[SAVED__NODE_LEN + sizeof(parser->pmu) + 2];
+
+	scnprintf(label, sizeof(label), "%c%s%s%s", SAVED__SHARE_PREFIX, key,
+		  *parser->pmu ? "@" : "", parser->pmu);
+	row.timestamp = place->timestamp;
+	row.scope = place->scope;
+	row.nr_cpus = place->nr_cpus;
+	row.cgroup = place->cgroup;
+	row.label = label;
+	row.value = value;
+	row.certain = true;
+	parser->row(parser, &row);
+}
+
+bool saved_parser__share(struct saved_parser *parser, const struct saved_row *place,
+			 const char *name, const char *text, bool percent)
+{
+	char key[SAVED__NODE_LEN];
+	double value;
+
+	/* Most units are those of rates, and need no search. */
+	if (strchr(name, '/') || strstarts(name, "CPUs") || strstarts(name, "insn") ||
+	    !strcmp(name, "GHz") || !saved__node_name(key, name, false))
+		return false;
+	value = saved__percentage(parser, text);
+	if (isnan(value))
+		return false;
+	/* Before 6.1, the tables' nodes were fractions, and had no unit. */
+	if (!percent && !strchr(text, '%') && !strchr(name, '%') && !strstarts(name, "percent") &&
+	    fabs(value) <= 1)
+		value *= 100;
+	saved_parser__emit_share(parser, place, key, value);
+	return true;
+}
+
+bool saved_parser__comment(struct saved_parser *parser, const struct saved_row *place,
+			   const char *comment)
+{
+	char copy[512], *rest = copy, *metric;
+	bool any = false;
+
+	strlcpy(copy, comment, sizeof(copy));
+	while ((metric = strsep(&rest, "#"))) {
+		char *name = strim(metric), *value = strsep(&name, " \t");
+
+		if (!name)
+			continue;
+		name[strcspn(name, "(")] = '\0';
+		any |= saved_parser__share(parser, place, strim(name), value, false);
+	}
+	return any;
+}

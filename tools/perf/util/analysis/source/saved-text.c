@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0
+/* [time] [scope [ctrs]] count [unit] event [cgroup] [# metric] [( +- noise% )] [(running%)] */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "analysis/source/saved-line.h"
+
+#define MAX_WORDS	24
+#define MAX_ROW		2048
+
+struct words {
+	char *at[MAX_WORDS + 2];
+	int nr;
+};
+
+static bool read_title(struct saved_parser *parser, const char *line)
+{
+	static const char marker[] = "Performance counter stats for ";
+	const char *title = strcasestr(line, marker);
+	struct saved_facts *facts = &parser->facts;
+	char *end;
+
+	if (!strncasecmp(line, "# started on", strlen("# started on"))) {
+		parser->boundary(parser, SAVED__RUN_STARTS);
+		facts->started = true;
+		return true;
+	}
+	if (!title)
+		return false;
+	parser->boundary(parser, SAVED__TEXT_STARTS);
+	parser->in_text = true;
+	strlcpy(facts->title, title + strlen(marker), sizeof(facts->title));
+	end = strrchr(facts->title, '\'');
+	if (end) {
+		facts->runs = end[1] && end[2] == '(' ? min(strtoul(end + 3, NULL, 10), 1UL << 20) :
+							0;
+		end[1] = '\0';
+	}
+	return true;
+}
+
+/* Cut "(66.58%)", or perf 3's "[66.58%]", and "( +- 0.12% )" off the end. The '+' may be lost. */
+static void cut_percentages(struct saved_parser *parser, char *line, struct saved_row *row)
+{
+	for (int i = 0; i < 2; i++) {
+		char *end = line + strlen(strim(line)), *open, *number, *percent;
+
+		if (end == line || (end[-1] != ')' && end[-1] != ']'))
+			return;
+		open = strrchr(line, end[-1] == ')' ? '(' : '[');
+		percent = open ? strchr(open, '%') : NULL;
+		if (!percent)
+			return;
+		number = open + 1 + strspn(open + 1, " +-/");
+		*percent = '\0';
+		*(memchr(open, '-', number - open) ? &row->noise : &row->share) =
+			saved_parser__small(parser, strim(number), true);
+		*open = '\0';
+	}
+}
+
+/* Does @word go on the number before it, as in "1 234 567,89"? */
+static bool continues_number(const struct words *w, const char *word)
+{
+	const char *last = w->at[w->nr - 1], *group = strrchr(last, ' ');
+
+	if (strspn(word, "0123456789") != 3 || word != last + strlen(last) + 1 ||
+	    last[strspn(last, "0123456789 ")] || (!group && strlen(last) > 3))
+		return false;
+	return w->nr < 2 || !saved__has_cpu_count(w->at[w->nr - 2]);
+}
+
+static bool split(struct words *w, char *line)
+{
+	char *word;
+
+	w->nr = 0;
+	while ((word = strsep(&line, " \t"))) {
+		const char *last = w->nr ? w->at[w->nr - 1] : "";
+
+		if (!*word)
+			continue;
+		if (w->nr && word == last + strlen(last) + 1 &&
+		    (!strcasecmp(last, "<not") || strstarts(word, "[cpu_") ||
+		     continues_number(w, word)))
+			word[-1] = ' ';
+		else if (w->nr < MAX_WORDS)
+			w->at[w->nr++] = word;
+		else
+			return false;
+	}
+	return true;
+}
+
+static bool is_timestamp(const char *word)
+{
+	const char *dot = word + strspn(word, "0123456789");
+
+	return dot > word && (*dot == '.' || *dot == ',') && strlen(dot + 1) == 9 &&
+	       saved_number__is(word);
+}
+
+/* Returns the index of the first word after the time and the scope. */
+static int read_place(struct saved_parser *parser, struct words *w, struct saved_row *row)
+{
+	int at = 0, end;
+
+	if (w->nr && is_timestamp(w->at[0]))
+		row->timestamp = saved_parser__small(parser, w->at[at++], false);
+	if (at == w->nr || saved__is_count(w->at[at]))
+		return at;
+	if (saved__has_cpu_count(w->at[at])) {
+		row->scope = w->at[at++];
+		if (at + 1 < w->nr ? saved__is_count(w->at[at + 1]) : at < w->nr)
+			row->nr_cpus = min(strtoul(w->at[at++], NULL, 10), 1UL << 20);
+		return at;
+	}
+	/* CPU3, or a thread as comm-pid, whose comm may have spaces. */
+	for (end = at; end < w->nr; end++) {
+		const char *word = w->at[end], *number = strrchr(word, '-');
+
+		number = number ? number + 1 :
+			 strncasecmp(word, "CPU", 3) || end > at ? "" : word + 3;
+		if (*number && !number[strspn(number, "0123456789")])
+			break;
+	}
+	if (end == w->nr)
+		return at;
+	for (int i = at; i < end; i++)
+		w->at[i][strlen(w->at[i])] = ' ';
+	row->scope = w->at[at];
+	return end + 1;
+}
+
+static bool read_elapsed(struct saved_parser *parser, char *line)
+{
+	char *end = strcasestr(line, "seconds time elapsed");
+	struct saved_facts *facts = &parser->facts;
+	struct words w;
+
+	if (!end)
+		return false;
+	*end = '\0';
+	if (split(&w, line) && w.nr) {
+		facts->seconds = fmax(saved_parser__small(parser, w.at[0], true), 0);
+		if (w.nr > 1)
+			facts->seconds_noise =
+				fmax(saved_parser__small(parser, w.at[w.nr - 1], true), 0);
+	}
+	parser->in_text = false;
+	return true;
+}
+
+static bool read_cpu_time(struct saved_parser *parser, char *line)
+{
+	char *user = strcasestr(line, " seconds user"), *end = user ?: strcasestr(line, " seconds sys");
+
+	if (!end)
+		return false;
+	*end = '\0';
+	*(user ? &parser->facts.user_seconds : &parser->facts.system_seconds) =
+		fmax(saved_parser__small(parser, strim(line), true), 0);
+	if (!user)
+		parser->boundary(parser, SAVED__RUN_ENDS);
+	return true;
+}
+
+/* A line with a metric and no count: the second of an event, or one of "TopdownL1 (cpu_core)". */
+static bool read_metric_line(struct saved_parser *parser, struct words *w, int at,
+			     const struct saved_row *row, const char *comment)
+{
+	bool heading = at < w->nr && !saved__is_count(w->at[at]);
+
+	if (heading)
+		saved_parser__note_pmu(parser, w->at[w->nr - 1]);
+	if (at == w->nr && parser->after_row)
+		parser->amend(parser, row->noise, row->share);
+	if (at < w->nr && (!heading || at + 2 < w->nr))
+		return false;
+	parser->after_row &= !heading;
+	return (comment && saved_parser__comment(parser, row, comment)) || parser->after_row;
+}
+
+static bool read_row(struct saved_parser *parser, struct words *w, int at, struct saved_row *row,
+		     bool marked)
+{
+	const char *count = w->at[at++];
+	bool known;
+
+	if (at + 1 < w->nr && (at + 3 == w->nr ? *w->at[at + 1] != '(' :
+			       saved_parser__is_unit(parser, w->at[at], w->at[at + 1])))
+		row->unit = w->at[at++];
+	if (at == w->nr || !saved__is_label(w->at[at]) || !strcasecmp(w->at[at], "seconds"))
+		return false;
+	row->label = w->at[at++];
+	if (at < w->nr && !strcasecmp(w->at[at], "(msec)")) {
+		row->unit = "msec";
+		at++;
+	}
+	if (at < w->nr)
+		row->cgroup = w->at[at++];
+	if (at < w->nr || saved_number__is(row->cgroup))
+		return false;
+
+	known = parser->in_text || !isnan(row->timestamp) ||
+		saved_parser__knows(parser, row->label);
+	if (!known && !marked && (*row->cgroup || !strpbrk(row->label, "._:/")))
+		return false;
+	/* With nothing after it, a label that we don't know may be the start of one that we do. */
+	if (parser->unfinished && !marked && !saved_parser__knows(parser, row->label))
+		return false;
+	row->certain = known || row->share <= 100;
+	parser->unsure_label = !marked && !*row->unit && !strpbrk(row->label, "/:") &&
+			       parser->in_text && !saved_parser__knows(parser, row->label);
+	return saved_parser__finish(parser, row, count);
+}
+
+bool saved_parser__text(struct saved_parser *parser, const char *original)
+{
+	struct saved_row row = SAVED_ROW__INIT;
+	char line[MAX_ROW], *comment;
+	struct words w;
+	int at;
+
+	if (!isdigit(*original) && read_title(parser, original))
+		return true;
+	if (strlcpy(line, original, sizeof(line)) >= sizeof(line))
+		return false;
+	cut_percentages(parser, line, &row);
+	if (read_elapsed(parser, line)) {
+		if (!parser->facts.seconds_noise && row.noise > 0)
+			parser->facts.seconds_noise = parser->facts.seconds * row.noise / 100;
+		parser->after_run = true;
+		return true;
+	}
+	if (parser->after_run && read_cpu_time(parser, line))
+		return true;
+	comment = strchr(line, '#');
+	if (comment) {
+		char *utilized = strstr(comment, " CPUs utilized");
+
+		*comment++ = '\0';
+		if (utilized) {
+			*utilized = '\0';
+			row.utilized = saved_parser__small(parser, strim(comment), true);
+		}
+	}
+	if (!split(&w, line))
+		return false;
+	at = read_place(parser, &w, &row);
+	/* A mailer may have wrapped the end of a row onto a line of its own. */
+	if ((comment || !isnan(row.share) || !isnan(row.noise)) &&
+	    read_metric_line(parser, &w, at, &row, comment))
+		return true;
+	parser->after_row = at + 1 < w.nr && saved__is_count(w.at[at]) &&
+			    read_row(parser, &w, at, &row, comment || !isnan(row.share));
+	if (parser->after_row && comment)
+		saved_parser__comment(parser, &row, comment);
+	return parser->after_row;
+}
