@@ -83,12 +83,50 @@ static void no_operations(void)
 		asm volatile(".rept 60\n nopl 0x0(%%rax,%%rax,1)\n .endr" ::);
 }
 
+/* Three functions with a bottleneck each, that take turns after some ten microseconds. */
+static __attribute__((noinline)) void three_guess(void)
+{
+	static __u64 state = 1;
+
+	for (int i = 0; i < 100; i++) {
+		__u64 bits = state = state * 6364136223846793005 + 1442695040888963407;
+
+		asm volatile(".rept 32\n shl %0\n jc 1f\n .rept 8\n nop\n .endr\n 1:\n .endr"
+			     : "+r" (bits));
+	}
+}
+
+static __attribute__((noinline)) void three_divide(void)
+{
+	__u64 value = -1;
+
+	for (int i = 0; i < 200; i++)
+		asm volatile(".rept 8\n xor %%edx, %%edx\n div %1\n .endr"
+			     : "+a" (value) : "r" (1UL) : "rdx");
+}
+
+static __attribute__((noinline)) void three_add(void)
+{
+	for (int i = 0; i < 5000; i++)
+		asm volatile(".rept 8\n inc %%r8\n inc %%r9\n nop\n nop\n .endr" ::: "r8", "r9");
+}
+
+static void three_functions(void)
+{
+	for (int i = 0; i < 30; i++) {
+		three_guess();
+		three_divide();
+		three_add();
+	}
+}
+
 const struct workload workloads[] = {
 	{ "frontend", "tma_frontend_bound", NULL, large_code },
 	{ "speculation", "tma_bad_speculation", NULL, random_branches },
 	{ "memory", "tma_memory_bound", link_lines, pointer_chase },
 	{ "core", "tma_core_bound", NULL, dependent_divides },
 	{ "retiring", "tma_retiring", NULL, no_operations },
+	{ "three", NULL, NULL, three_functions },
 	{}
 };
 

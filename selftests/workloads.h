@@ -5,7 +5,7 @@
 /**
  * struct workload - A loop with one known bottleneck.
  * @name: For the command line.
- * @node: The top-down node, of level 1 or 2, that it is bound by.
+ * @node: The top-down node, of level 1 or 2, that it is bound by; NULL if that varies.
  * @prepare: Optional: what should not be counted.
  * @step: About a millisecond of it.
  */

@@ -15,16 +15,16 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "table.h"
+#include "constraints.h"
+#include "counter.h"
 
 #define FIRST_FD	0x1000000	/* above any real one, so that no limit on files applies */
 #define MAX_CPUS	4096
-#define MSR_TYPE	20		/* as in the script "machine" */
-#define ANY_THREAD	0x200000ULL
-#define SLOTS		0x400
-#define TSC_HZ		2e9
+#define MAX_GROUP	128
 
 /* The function that we stand in front of. */
 #define REAL(name) ({							\
@@ -33,17 +33,11 @@
 	(typeof(name) *)(real ?: (real = dlsym(RTLD_NEXT, #name)));	\
 })
 
-struct counter {
-	struct row key;
-	const struct row *row;
-	__u64 read_format, value, step;
-	double enabled, running;
-	int leader, next;	/* indices; @next is the group's next member, or 0 */
-	bool open, general, fixed, varies;
-};
-
-static struct counter *counters;
-static int nr_counters, runs;
+struct counter *counters;
+int nr_counters;
+static int runs, nr_open;
+/* In the rough mode, how far the clock is ahead: each run takes the table's seconds. */
+static double seconds_ahead;
 /* Per CPU, with -1 first: general counters wanted, and fixed ones by kind. */
 static int general_wanted[MAX_CPUS + 1], fixed_wanted[MAX_CPUS + 1][4];
 
@@ -62,14 +56,6 @@ static struct counter *counter_of(int fd)
 	return fd >= FIRST_FD && fd - FIRST_FD < nr_counters ? &counters[fd - FIRST_FD] : NULL;
 }
 
-static bool is_amd(void)
-{
-	static const char *cpuid;
-
-	cpuid = cpuid ?: getenv("PERF_CPUID") ?: "";
-	return *cpuid == 'A';
-}
-
 static __u64 generic_encoding(__u64 event)
 {
 	const __u64 width = table__get()->stall_width;
@@ -80,28 +66,6 @@ static __u64 generic_encoding(__u64 event)
 	const __u64 amd[PERF_COUNT_HW_MAX] = { 0x76, 0xc0, 0xff60, 0x964, 0xc2, 0xc3 };
 
 	return event >= PERF_COUNT_HW_MAX ? 0 : is_amd() ? amd[event] : intel[event];
-}
-
-static bool is_perf_metric(const struct row *key)
-{
-	return key->type == PERF_TYPE_RAW && (key->config & ~0x700ULL) == 0x8000;
-}
-
-/* Which of Intel's fixed counters can count it, or -1. */
-static int fixed_counter(const struct row *key)
-{
-	static const __u64 events[] = { 0xc0, 0x3c, 0x300, SLOTS };
-
-	for (int i = 0; i < 4 && !is_amd() && key->type == PERF_TYPE_RAW; i++) {
-		if ((key->config & ~ANY_THREAD) == events[i])
-			return i;
-	}
-	return -1;
-}
-
-static bool is_core(const struct row *key)
-{
-	return key->type == PERF_TYPE_RAW || key->type == PERF_TYPE_HW_CACHE;
 }
 
 static struct row key_of(const struct perf_event_attr *attr, int cpu)
@@ -127,17 +91,12 @@ static struct row key_of(const struct perf_event_attr *attr, int cpu)
 /* As validate_group(), which knows nothing of the watchdog. */
 static bool group_fits(int leader, const struct row *key)
 {
-	int general = 0, used[4] = {};
+	const struct row *keys[MAX_GROUP] = { key };
+	int nr = 1;
 
-	for (int at = leader;; at = counters[at].next) {
-		const struct row *member = at ? &counters[at].key : key;
-		int fixed = fixed_counter(member);
-
-		general += is_core(member) && !is_perf_metric(member) &&
-			   (fixed < 0 || used[fixed]++);
-		if (!at)
-			return !table__get()->counters || general <= table__get()->counters;
-	}
+	for (int at = leader; at && nr < MAX_GROUP; at = counters[at].next)
+		keys[nr++] = &counters[at].key;
+	return events_fit(keys, nr, false);
 }
 
 static int refusal(const struct perf_event_attr *attr, const struct row *key, int pid, int leader)
@@ -151,6 +110,12 @@ static int refusal(const struct perf_event_attr *attr, const struct row *key, in
 	if ((row && row->unsupported) || (key->type == PERF_TYPE_RAW && !key->config) ||
 	    (key->type == PERF_TYPE_HW_CACHE && !row) || (is_core(key) && table->counters < 0))
 		return -ENOENT;
+	if (table->files && nr_open >= table->files)
+		return -EMFILE;
+	if (is_core(key) && attr->precise_ip && !table->pebs)
+		return -EOPNOTSUPP;
+	if (key->type == MSR_TYPE && (attr->exclude_kernel || attr->exclude_user))
+		return -EINVAL;
 	if (is_perf_metric(key) && (!leader || counters[leader].key.config != SLOTS))
 		return -EINVAL;
 	return leader && !group_fits(leader, key) ? -EINVAL : 0;
@@ -193,6 +158,25 @@ static void claim(struct counter *c, int change)
 		fixed_wanted[c->key.cpu + 1][fixed_counter(&c->key)] += change;
 	general_wanted[c->key.cpu + 1] += c->general * change;
 	c->open = change > 0;
+	nr_open += change;
+}
+
+/* An event that samples is a real timer, which fires as often as the table's count would. */
+static long open_sampler(struct perf_event_attr attr, const struct counter *c, int pid, int group_fd)
+{
+	long real_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	bool counts = c->key.cpu < real_cpus && c->step;
+
+	if (!attr.freq && c->step)
+		attr.sample_period *= table__get()->seconds * 1e9 / c->step;
+	if (is_core(&c->key) || c->key.cpu >= real_cpus)
+		attr.config = counts ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_DUMMY;
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config1 = 0;
+	attr.precise_ip = 0;
+	return REAL(syscall)(SYS_perf_event_open, &attr, pid,
+			     c->key.cpu < 0 ? -1 : c->key.cpu % real_cpus, group_fd,
+			     PERF_FLAG_FD_CLOEXEC);
 }
 
 static long open_counter(const struct perf_event_attr *attr, int pid, int cpu, int group_fd)
@@ -210,6 +194,8 @@ static long open_counter(const struct perf_event_attr *attr, int pid, int cpu, i
 	c.row = table__find(&c.key);
 	c.varies = c.row && c.row->interval != ANY;
 	c.step = c.row ? c.row->value : default_step(&c.key);
+	if (attr->sample_type & PERF_SAMPLE_IP)
+		return open_sampler(*attr, &c, pid, group_fd);
 	c.fixed = fixed >= 0 && !fixed_wanted[cpu + 1][fixed] &&
 		  !(fixed == 1 && table__get()->watchdog);
 	c.general = is_core(&c.key) && !c.fixed && !is_perf_metric(&c.key);
@@ -264,6 +250,8 @@ static double share_of(const struct counter *leader)
 
 static __u64 advance(struct counter *c, double share)
 {
+	if (table__get()->rough)
+		return c->exact;
 	if (c->varies) {
 		const struct row *row;
 
@@ -281,8 +269,12 @@ static ssize_t read_counter(struct counter *c, __u64 *out, size_t size)
 	double share = share_of(c->leader ? &counters[c->leader] : c);
 	__u64 data[3 + 3 * 64], *at = data + 1;
 
-	c->enabled += table__get()->seconds * 1e9;
-	c->running += table__get()->seconds * 1e9 * share;
+	if (!table__get()->rough) {
+		c->enabled += table__get()->seconds * 1e9;
+		c->running += table__get()->seconds * 1e9 * share;
+	} else if (++c->reads > c->rounds) {
+		rough__simulate(c);
+	}
 	data[0] = group ? 0 : advance(c, share);
 	if (c->read_format & PERF_FORMAT_TOTAL_TIME_ENABLED)
 		*at++ = c->enabled;
@@ -337,6 +329,22 @@ int close(int fd)
 	if (counter_of(fd)->open)
 		claim(counter_of(fd), -1);
 	return 0;
+}
+
+pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage)
+{
+	seconds_ahead += nr_open && table__get()->rough ? table__get()->seconds : 0;
+	return REAL(wait4)(pid, status, options, usage);
+}
+
+int clock_gettime(clockid_t clock, struct timespec *time)
+{
+	int err = REAL(clock_gettime)(clock, time);
+	long long ns = time->tv_nsec + (clock == CLOCK_MONOTONIC ? seconds_ahead * 1e9 : 0);
+
+	time->tv_sec += ns / 1000000000;
+	time->tv_nsec = ns % 1000000000;
+	return err;
 }
 
 /* The two sysctls that perf asks about. PROCFS_PATH would hide the processes as well. */

@@ -6,7 +6,22 @@
 #include <string.h>
 #include <unistd.h>
 
-static struct table table = { .seconds = 1, .paranoid = -1 };
+static struct table table = { .seconds = 1, .paranoid = -1, .pebs = 1, .width = 4, .threads = 1 };
+
+static const struct {
+	const char *name;
+	int *whole;
+	double *fraction;
+} settings[] = {
+	{ "seconds", NULL, &table.seconds }, { "other", NULL, &table.other },
+	{ "counters", &table.counters, NULL }, { "paranoid", &table.paranoid, NULL },
+	{ "watchdog", &table.watchdog, NULL }, { "stall-width", &table.stall_width, NULL },
+	{ "pebs", &table.pebs, NULL }, { "files", &table.files, NULL },
+	{ "rough", &table.rough, NULL }, { "width", &table.width, NULL },
+	{ "threads", &table.threads, NULL }, { "asleep", NULL, &table.asleep },
+	{ "sibling", NULL, &table.sibling }, { "e-cores", NULL, &table.e_cores },
+	{ "idle", NULL, &table.idle }, { "kernel", NULL, &table.kernel },
+};
 
 static void refuse(const char *word)
 {
@@ -71,6 +86,20 @@ static void read_row(const char *key, const char *value, char *rest)
 	table.rows[table.nr++] = row;
 }
 
+static bool read_setting(const char *key, const char *value)
+{
+	for (size_t i = 0; i < sizeof(settings) / sizeof(*settings); i++) {
+		if (strcmp(key, settings[i].name))
+			continue;
+		if (settings[i].whole)
+			*settings[i].whole = number(value);
+		else
+			*settings[i].fraction = atof(value ?: "");
+		return true;
+	}
+	return false;
+}
+
 static void read_lines(FILE *file)
 {
 	char line[512];
@@ -83,19 +112,7 @@ static void read_lines(FILE *file)
 		value = key ? strtok_r(NULL, " \t\n", &rest) : NULL;
 		if (!key || !strcmp(key, "cpuid") || !strcmp(key, "smt"))
 			continue;
-		if (!strcmp(key, "seconds"))
-			table.seconds = atof(value ?: "");
-		else if (!strcmp(key, "other"))
-			table.other = atof(value ?: "");
-		else if (!strcmp(key, "counters"))
-			table.counters = number(value);
-		else if (!strcmp(key, "paranoid"))
-			table.paranoid = number(value);
-		else if (!strcmp(key, "watchdog"))
-			table.watchdog = number(value);
-		else if (!strcmp(key, "stall-width"))
-			table.stall_width = number(value);
-		else
+		if (!read_setting(key, value))
 			read_row(key, value, rest);
 	}
 	if (file)
@@ -105,12 +122,12 @@ static void read_lines(FILE *file)
 const struct table *table__get(void)
 {
 	static bool loaded;
-	char *settings = getenv("REPLAY_SETTINGS");
+	char *first = getenv("REPLAY_SETTINGS");
 
 	if (!loaded) {
 		loaded = true;
-		if (settings && *settings)
-			read_lines(fmemopen(settings, strlen(settings), "r"));
+		if (first && *first)
+			read_lines(fmemopen(first, strlen(first), "r"));
 		read_lines(fopen(getenv("REPLAY_COUNTS") ?: "", "re"));
 	}
 	return &table;

@@ -25,7 +25,10 @@ struct table {
 	struct row *rows;
 	int nr;
 	double seconds, other;
-	int counters, paranoid, watchdog, stall_width;
+	int counters, paranoid, watchdog, stall_width, pebs, files;
+	/* The rough mode's seed, or 0; and the machine and workload that it simulates. */
+	int rough, width, threads;
+	double asleep, sibling, e_cores, idle, kernel;
 };
 
 /* The file is $REPLAY_COUNTS, and $REPLAY_SETTINGS are lines to read before it. */

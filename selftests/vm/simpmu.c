@@ -5,25 +5,37 @@
  * Booting with simpmu=skylake or simpmu=icelake puts it behind the paravirt
  * CPUID, MSR and RDPMC operations, so the real driver runs on it unchanged.
  * Counters advance with the TSC at a fixed rate for each encoding; an encoding
- * that is not listed counts nothing. It raises no interrupts. The registers
- * follow the Intel SDM, volume 3B, "Architectural Performance Monitoring".
+ * that is not listed counts nothing. The registers follow the Intel SDM,
+ * volume 3B, "Architectural Performance Monitoring".
+ *
+ * Once the workload's functions have been written to /proc/simpmu, counters
+ * advance on a timer instead, at the rates of the function that it interrupts,
+ * and an overflow calls the driver's handler with the interrupted registers.
+ * So there is no skid.
  */
+#include <linux/hrtimer.h>
 #include <linux/init.h>
 #include <linux/percpu.h>
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
 #include <linux/string.h>
+#include <linux/uaccess.h>
+#include <asm/irq_regs.h>
 #include <asm/msr.h>
 #include <asm/paravirt.h>
 #include <asm/perf_event.h>
 
+#include <arch/x86/events/perf_event.h>
+
 #define QUANTUM		1000	/* cycles; rates are per quantum */
+#define TICK_NS		100000
+#define QUANTA_A_TICK	10
+#define NR_FUNCTIONS	3
 #define MAX_GENERAL	8
 #define MAX_FIXED	4
 #define COUNTER_BITS	48
 #define COUNTER_MASK	GENMASK_ULL(COUNTER_BITS - 1, 0)
 #define SELECTOR_MASK	(X86_RAW_EVENT_MASK | ARCH_PERFMON_EVENTSEL_ANY)
-#define RING_MASK	(ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_OS)
 #define CMASK(n)	((u64)(n) << 24)
 
 #define CPUID1_ECX_PDCM		BIT(15)
@@ -70,9 +82,18 @@ static const struct {
 
 #define FRONTEND_STALL_RATE 300
 
+/* Where each function is in the workload's text, and its level 1 in percent. */
+static struct function {
+	unsigned long start, size;
+	unsigned int frontend, speculation, backend, retiring;
+} functions[NR_FUNCTIONS];
+
+static int nr_functions;
+static DEFINE_PER_CPU(struct hrtimer, tick);
+
 struct registers {
 	u64 select[MAX_GENERAL], general[MAX_GENERAL], fixed[MAX_FIXED];
-	u64 fixed_ctrl, global_ctrl, quanta;
+	u64 fixed_ctrl, global_ctrl, status, quanta;
 };
 
 static const struct model *model;
@@ -92,28 +113,94 @@ static unsigned int rate_of(u64 selector)
 	return 0;
 }
 
-/* Bring this CPU's counters up to now. Interrupts are off. */
-static struct registers *advance(void)
+/* In one of the functions; or with NULL, anywhere else. */
+static unsigned int rate_in(const struct function *f, u64 selector)
 {
-	const unsigned int fixed_rate[MAX_FIXED] = {
-		rate_of(0x00c0), rate_of(0x003c), rate_of(0x0300), model->width * QUANTUM
-	};
-	struct registers *r = raw_cpu_ptr(&registers);
-	u64 now = rdtsc() / QUANTUM, quanta = now - r->quanta;
+	unsigned int percent = model->width * QUANTUM / 100;
 
-	r->quanta = now;
+	switch (selector & X86_RAW_EVENT_MASK) {
+	case 0x0400:	/* slots, on either kind of counter */
+	case 0x01a4:
+		return 100 * percent;
+	case 0x019c:
+		return f ? f->frontend * percent : rate_of(selector);
+	case 0x02a4:
+		return (f ? f->backend : 25) * percent;
+	case 0x02c2:
+		return f ? f->retiring * percent : rate_of(selector);
+	case 0x010e:
+		return f ? (f->retiring + f->speculation) * percent : rate_of(selector);
+	case 0x010d:
+		return f ? 0 : rate_of(selector);
+	}
+	return rate_of(selector);
+}
+
+static void count(struct registers *r, u64 *counter, int bit, bool interrupts, u64 events)
+{
+	if (!(r->global_ctrl & BIT_ULL(bit)))
+		return;
+	*counter = (*counter & COUNTER_MASK) + events;
+	if (*counter > COUNTER_MASK && interrupts)
+		r->status |= BIT_ULL(bit);
+}
+
+static void count_all(struct registers *r, u64 quanta, const struct function *f, bool user)
+{
+	static const u64 fixed_events[MAX_FIXED] = { 0x00c0, 0x003c, 0x0300, 0x0400 };
+
 	for (int i = 0; i < model->nr_general; i++) {
-		if (r->global_ctrl & BIT_ULL(i) && r->select[i] & ARCH_PERFMON_EVENTSEL_ENABLE &&
-		    r->select[i] & RING_MASK)
-			r->general[i] += quanta * rate_of(r->select[i]);
+		if (r->select[i] & ARCH_PERFMON_EVENTSEL_ENABLE &&
+		    r->select[i] & (user ? ARCH_PERFMON_EVENTSEL_USR : ARCH_PERFMON_EVENTSEL_OS))
+			count(r, &r->general[i], i, r->select[i] & ARCH_PERFMON_EVENTSEL_INT,
+			      quanta * rate_in(f, r->select[i]));
 	}
 	for (int i = 0; i < model->nr_fixed; i++) {
-		u64 rings = intel_fixed_bits_by_idx(i, INTEL_FIXED_0_KERNEL | INTEL_FIXED_0_USER);
+		u64 bits = r->fixed_ctrl >> i * INTEL_FIXED_BITS_STRIDE;
 
-		if (r->global_ctrl & BIT_ULL(INTEL_PMC_IDX_FIXED + i) && r->fixed_ctrl & rings)
-			r->fixed[i] += quanta * fixed_rate[i];
+		if (bits & (user ? INTEL_FIXED_0_USER : INTEL_FIXED_0_KERNEL))
+			count(r, &r->fixed[i], INTEL_PMC_IDX_FIXED + i, bits & INTEL_FIXED_0_ENABLE_PMI,
+			      quanta * rate_in(f, fixed_events[i]));
 	}
+}
+
+/* Bring this CPU's counters up to now, as if all were user time. Interrupts are off. */
+static struct registers *advance(void)
+{
+	struct registers *r = raw_cpu_ptr(&registers);
+	u64 now = rdtsc() / QUANTUM;
+
+	if (nr_functions < NR_FUNCTIONS) {
+		count_all(r, now - r->quanta, NULL, true);
+		r->status = 0;
+	}
+	r->quanta = now;
 	return r;
+}
+
+static enum hrtimer_restart simpmu_tick(struct hrtimer *timer)
+{
+	struct registers *r = raw_cpu_ptr(&registers);
+	struct pt_regs *regs = get_irq_regs();
+	const struct function *in = NULL;
+
+	for (int i = 0; regs && user_mode(regs) && i < NR_FUNCTIONS; i++) {
+		if (regs->ip - current->mm->start_code - functions[i].start < functions[i].size)
+			in = &functions[i];
+	}
+	if (regs)
+		count_all(r, QUANTA_A_TICK, in, user_mode(regs));
+	if (regs && r->status)
+		x86_pmu.handle_irq(regs);
+	/* From its end, so that a slow emulator still leaves the workload some time. */
+	hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), TICK_NS));
+	return HRTIMER_RESTART;
+}
+
+static void start_tick(void *unused)
+{
+	hrtimer_setup(this_cpu_ptr(&tick), simpmu_tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	hrtimer_start(this_cpu_ptr(&tick), TICK_NS, HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 static u64 *find_register(struct registers *r, u32 msr)
@@ -152,6 +239,8 @@ static bool sim_read(u32 msr, u64 *val)
 		*val = model->capabilities;
 	} else if (msr == MSR_PERF_METRICS) {
 		*val = LEVEL1_METRICS;
+	} else if (msr == MSR_CORE_PERF_GLOBAL_STATUS) {
+		*val = raw_cpu_ptr(&registers)->status;
 	} else if (reg) {
 		local_irq_save(flags);
 		*val = *find_register(advance(), msr);
@@ -168,8 +257,10 @@ static bool sim_write(u32 msr, u64 val)
 {
 	unsigned long flags;
 
+	if (msr == MSR_CORE_PERF_GLOBAL_OVF_CTRL)
+		raw_cpu_ptr(&registers)->status &= ~val;
 	if (!find_register(raw_cpu_ptr(&registers), msr))
-		return msr == MSR_PERF_METRICS;
+		return msr == MSR_PERF_METRICS || msr == MSR_CORE_PERF_GLOBAL_OVF_CTRL;
 	if (msr - MSR_ARCH_PERFMON_EVENTSEL0 < MAX_GENERAL && val & ARCH_PERFMON_EVENTSEL_ENABLE)
 		note_selector(val & SELECTOR_MASK);
 	local_irq_save(flags);
@@ -253,8 +344,35 @@ static int simpmu_show(struct seq_file *file, void *unused)
 	return 0;
 }
 
+/* It takes a function a write: its offset and size in hex, then its four shares. */
+static ssize_t simpmu_write(struct file *file, const char __user *text, size_t len, loff_t *pos)
+{
+	struct function *f = &functions[nr_functions];
+	char line[64] = "";
+
+	if (nr_functions == NR_FUNCTIONS || len >= sizeof(line) || copy_from_user(line, text, len) ||
+	    sscanf(line, "%lx %lx %u %u %u %u", &f->start, &f->size, &f->frontend, &f->speculation,
+		   &f->backend, &f->retiring) != 6)
+		return -EINVAL;
+	if (++nr_functions == NR_FUNCTIONS)
+		on_each_cpu(start_tick, NULL, true);
+	return len;
+}
+
+static int simpmu_open(struct inode *inode, struct file *file)
+{
+	return single_open(file, simpmu_show, NULL);
+}
+
+static const struct proc_ops simpmu_ops = {
+	.proc_open = simpmu_open,
+	.proc_read = seq_read,
+	.proc_write = simpmu_write,
+	.proc_release = single_release,
+};
+
 static int __init simpmu_init(void)
 {
-	return proc_create_single("simpmu", 0444, NULL, simpmu_show) ? 0 : -ENOMEM;
+	return proc_create("simpmu", 0644, NULL, &simpmu_ops) ? 0 : -ENOMEM;
 }
 late_initcall(simpmu_init);

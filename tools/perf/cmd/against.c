@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* --against: two commands take turns, so that whatever the machine does, it does to both. */
+#include <stdlib.h>
 #include <time.h>
 #include <linux/kernel.h>
 

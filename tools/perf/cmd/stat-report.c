@@ -92,8 +92,8 @@ static void note_sent_figures(const struct view *view)
 {
 	const struct metrics *m = &view->result->metrics;
 
-	for (int i = 0; i < m->nr_operands && !report.told; i++) {
-		report.told = m->operands[i].used && m->operands[i].type == OPERAND__SENT;
+	for (int i = 0; m->r->kind == READINGS__SHARES && i < m->nr && !report.told; i++) {
+		report.told = metrics__value(m, i, 0)->flags & VALUE__SENT;
 		if (report.told)
 			pr_warning("# %s: percentages that no counts give are the sender's own figures; only their ranges and sums are checked\n",
 				   report.saved.name);

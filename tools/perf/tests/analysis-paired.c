@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
+#include <stdlib.h>
 
 #include "analysis/compare/paired.h"
 #include "debug.h"

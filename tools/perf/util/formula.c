@@ -225,6 +225,9 @@ static int of_host(struct formulas *f, const struct token *token, struct formula
 		       expr__strcmp_cpuid_str(NULL, false, token->name) :
 		       expr__get_literal(token->name, &names->scanner);
 
+	/* As in the scanner: a test takes an unknown literal for 1. */
+	if (isnan(value) && names->scanner.is_test && token->op == EXPR_OP__LITERAL)
+		value = 1;
 	return isnan(value) ? FORMULA__NONE : formulas__constant(f, value);
 }
 

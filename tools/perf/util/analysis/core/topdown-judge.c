@@ -19,7 +19,7 @@ bool topdown__is_shown(const struct topdown_tree *tree, int node, int scope)
 {
 	for (int at = tree->nodes[node].parent; at >= 0; at = tree->nodes[at].parent) {
 		if (topdown__value(tree, at, scope)->over != 1 &&
-		    !(topdown__lacks(tree, at) && tree->binder.m->r->kind == READINGS__SHARES))
+		    !(topdown__lacks(tree, at) && topdown__value(tree, node, scope)->flags & VALUE__SENT))
 			return false;
 	}
 	return true;

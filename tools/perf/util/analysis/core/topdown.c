@@ -210,14 +210,16 @@ static int supported_level(struct table_binder binder)
 	choose_variant(&binder, TOPDOWN__MAX_LEVEL);
 	topdown_tree__init(&tree, &binder, TOPDOWN__MAX_LEVEL);
 	for (int node = 0; node < tree.nr_nodes; node++) {
+		const struct metric *metric = topdown__metric(&tree, node);
 		int at = node;
 
 		while (at >= 0 && !topdown__lacks(&tree, at))
 			at = tree.nodes[at].parent;
 		/* A sender may have given a level without the ones above it. */
-		if ((at < 0 || (at != node && scratch.r->kind == READINGS__SHARES)) &&
-		    topdown__metric(&tree, node)->nr_operands)
-			level = max(level, topdown__metric(&tree, node)->level);
+		if (metric->nr_operands &&
+		    (at < 0 || (at != node &&
+				scratch.operands[metric->operands[0]].type == OPERAND__SENT)))
+			level = max(level, metric->level);
 	}
 	topdown_tree__exit(&tree);
 	metrics__exit(&scratch);
