@@ -41,9 +41,10 @@ FIXTURE_SETUP(stalls)
 		SKIP(return, "%s", this_cpu()->obstacle);
 	cycles = counter_open(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, -1, false);
 	generic = counter_open(PERF_TYPE_HARDWARE, variant->event, cycles, false);
-	ASSERT_GE(generic, 0) {
-		TH_LOG("the kernel does not map the generic event: %s", strerror(errno));
-	}
+	/* x86_setup_perfctr() answers so for a hole in the event map, and only for that. */
+	if (generic < 0 && errno == ENOENT)
+		SKIP(return, "this kernel does not map the generic event");
+	ASSERT_GE(generic, 0);
 	raw = counter_open(PERF_TYPE_RAW,
 			   frontend ? UOPS_NOT_DELIVERED | CMASK(this_cpu()->width) : STALLS_TOTAL,
 			   cycles, false);

@@ -33,7 +33,10 @@ class Metrics(Case):
     def test_missing_pmu_leaves_the_rest(self):
         text = self.stat("skylake-nomsr", "skylake-memory", "-M", "Summary")
         self.assertRegex(text, r"0.500 +tma_info_thread_ipc")
-        self.assertIn("Left out tma_info_system_cpus_utilized: no event msr@tsc@", text)
+        self.assertRegex(text, r"tma_info_system_cpus_utilized")
+        text = self.stat("skylake", "skylake-memory", "-M", "SoC,tma_info_thread_ipc")
+        self.assertRegex(text, r"0.500 +tma_info_thread_ipc")
+        self.assertRegex(text, r"Left out tma_info_system_dram_bw_use: no event \S*UNC_ARB")
 
     def test_small_values_have_digits(self):
         self.assertRegex(self.stat("skylake", None, "-M", "branch_frequency",

@@ -72,6 +72,6 @@ class Reruns(Case):
         os.close(terminal)
         self.assertNotIn("run 1", self.call(*command))
 
-    def test_needs_a_command(self):
-        self.assertIn("needs a command", self.stat("skylake", None, "--drilldown", "-a",
-                                                   workload=(), status=129))
+    def test_needs_a_command_or_a_target(self):
+        self.assertIn("needs a command", self.stat("skylake", None, "--drilldown", workload=(),
+                                                   status=129))

@@ -99,8 +99,9 @@ class Analysis(Case):
                              ([54.1, None, None, 27.6], "tma_frontend_bound", "CPU0"))
 
     def test_asks_for_the_model(self):
-        self.assertRegex(unwrapped(self.report(CORRUPT, "--topdown", status=1)),
+        self.assertRegex(unwrapped(self.report("4000 r19c\n9000 cycles\n", "--topdown", status=1)),
                          "--cpu-model .* icelakex .* skylake")
+        self.assertIn("inferred from its events: skylake", self.report(CORRUPT, "--topdown"))
 
     def test_ladder_that_lost_its_masks(self):
         saved = re.sub(r":c\d+", "", self.stat("icelake", "icelake-ladder", "-e", LADDER))

@@ -56,6 +56,10 @@ class Booted:
                                     "--topdown", "-j", "--td-format", "tree", "true"))
         self.assertEqual(tree["bottleneck"], "tma_frontend_bound")
 
+    def test_the_driver_takes_every_group_and_the_advice(self):
+        self.assertNotRegex(self.section("plans"), "(?i)weak group|error")
+        self.assertRegex(self.section("plans"), r"Captured and wrote")
+
     def test_kernel_is_content(self):
         self.assertRegex(self.section("kernel-log"), f"(?i)Performance Events: .*{self.cpu} events")
         self.assertNotRegex(self.section("kernel-log"), "WARNING: CPU|BUG:|unchecked MSR")
@@ -74,13 +78,25 @@ class Patched(Booted):
         self.assertEqual(len(self.results("skip")), 5 + (2 if self.cpu == "skylake" else 1))
         self.assertRegex(self.section("runner"), r"(?m)^ok 1 selftests: perf_stat: stalls_test$")
 
+    def test_functions(self):
+        """Within 3 points of what selftests/vm/boot gives the simulated PMU, as an ordinary user."""
+        rows = {tree["scope"]: tree for tree in objects(self.section("functions"))}
+        for name, shares, bottleneck in (("three_guess", [25, 40, 15, 20], "tma_bad_speculation"),
+                                         ("three_divide", [15, 5, 65, 15], "tma_backend_bound"),
+                                         ("three_add", [12, 2, 11, 75], "tma_retiring")):
+            for share, expected in zip(level1(rows[name]), shares, strict=True):
+                self.assertAlmostEqual(share, expected, delta=3, msg=name)
+            self.assertEqual(rows[name]["bottleneck"], bottleneck)
+
 
 class Unpatched(Booted):
     kernel = "unpatched"
 
-    def test_only_the_generic_events_fail(self):
+    def test_the_generic_events_are_skipped(self):
         self.assertEqual(self.section("aliases"), "")
-        self.assertEqual([name.split(".")[0] for name in self.results("fail")], ["stalls"] * 4)
+        self.assertEqual(self.results("fail"), [])
+        self.assertEqual(len([name for name in self.results("skip") if "stalls." in name]), 4)
+        self.assertIn("does not map the generic event", self.section("report"))
 
 
 class Skylake:

@@ -102,8 +102,9 @@ static double count_of(const struct row *key, const struct slice *s)
 	case 0x8200: case 0x19c: case 0x71: return s->slots * s->shares[FRONTEND];
 	case 0x8300: case 0x2a4: case 0x74: return s->slots * s->shares[BACKEND];
 	case 0x10e: return s->slots * (s->shares[RETIRING] + s->shares[SPECULATION]) - recovery;
-	case 0x10d: return recovery / table__get()->width;
-	case 0x10d | ANY_THREAD: return 2 * recovery / table__get()->width;
+	case 0x10d: case 0x100030d: return recovery / table__get()->width;
+	case 0x10d | ANY_THREAD: case 0x100030d | ANY_THREAD:
+		return 2 * recovery / table__get()->width;
 	/* The corrections, and the halves of level 2. */
 	case 0x100d: case 0x10ad: case 0x104010d: return 0;
 	case 0x8400 ... 0x8700: return s->slots * s->shares[(int[]){ 3, 1, 0, 2 }[key->config >> 8 & 3]] / 2;

@@ -24,6 +24,7 @@ void analysis_session__init(struct analysis_session *s, struct analysis_options 
 		.all = options->td_all,
 		.no_counts = options->td_no_counts,
 		.can_rerun = true,
+		.locates = options->locate,
 	};
 	flat = (flat || p->format != PRINT__TEXT) && !options->drilldown && !options->bottlenecks &&
 	       !options->td_no_counts;

@@ -15,7 +15,8 @@
 #include "strbuf.h"
 #include "target.h"
 
-#define TOP_LINES 5
+#define TOP_LINES	5
+#define REPORT		"\"$0\" report 2>/dev/null -q -i %s --sort %s"
 
 /* Run a shell command, in which "$0" is this perf. Copies up to @lines of what it prints to @out. */
 static int run_shell(const char *line, FILE *out, int lines)
@@ -69,16 +70,18 @@ static int record(struct live *live, const char *event, const char *file)
 	return status;
 }
 
-static int print_top(FILE *out, const char *file, bool topdown, const char *title, const char *key)
+/* With a @model, the recording is one of --topdown. */
+static int print_top(FILE *out, const char *file, const char *model, const char *title,
+		     const char *key)
 {
-	char *line = must_printf("\"$0\" report -i %s --sort %s %s 2>/dev/null", file, key,
-				 topdown ? "--topdown --td-top " __stringify(TOP_LINES) " | sed /^$/q" :
-					   "--stdio -q");
+	char *line = model ? must_printf(REPORT " --td-top %d --cpu-model '%s' | sed '/^$/q'",
+					 file, key, TOP_LINES, model) :
+			     must_printf(REPORT " --stdio", file, key);
 	int status;
 
 	fprintf(out, " %s:\n", title);
 	/* The table has a header, and rows for the whole and for the rest. */
-	status = run_shell(line, out, TOP_LINES + (topdown ? 5 : 0));
+	status = run_shell(line, out, TOP_LINES + (model ? 5 : 0));
 	fputc('\n', out);
 	free(line);
 	return status;
@@ -104,6 +107,7 @@ int locate__run(struct live *live)
 	FILE *out = p->format == PRINT__TEXT ? p->out : stderr;
 	struct strbuf event = STRBUF_INIT;
 	char *file = unused_name();
+	const char *model;
 
 	fflush(p->out);
 	node = topdown__sampling_event(worst->tree, bottleneck, !p->no_precise, &event);
@@ -124,8 +128,9 @@ int locate__run(struct live *live)
 		fprintf(out, " Sampled %s, the event of %s%s.\n\n", event.buf,
 			topdown__metric(worst->tree, node)->name,
 			node == bottleneck ? "" : ", the nearest ancestor that has one");
-	status = status ?: print_top(out, file, node < 0, "Functions", "symbol") ?:
-			   print_top(out, file, node < 0, "Lines", "srcline");
+	model = node < 0 ? live->host.model.id : NULL;
+	status = status ?: print_top(out, file, model, "Functions", "sym") ?:
+			   print_top(out, file, model, "Lines", "srcline");
 	if (!access(file, F_OK))
 		fprintf(out, " The recording is in %s.\n\n", file);
 	strbuf_release(&event);

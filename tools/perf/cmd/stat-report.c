@@ -36,11 +36,30 @@ static struct {
 	bool told;
 } report;
 
-static bool lacks_events(const struct metrics *m)
+/* Where no level was asked for, the counts have chosen it, and what is out of sight is no loss. */
+static bool is_wanted(const struct analysis_session *s, int metric)
 {
+	struct topdown_row row;
+
+	if (s->reader.request.level || !s->view.topdown)
+		return true;
+	row = s->view.topdown->worst;
+	for (int node = 0; node < row.tree->nr_nodes; node++) {
+		if (row.tree->nodes[node].metric == metric)
+			return topdown__is_shown(row.tree, node, row.scope);
+	}
+	return s->view.result->metrics.items[metric].level <= 1;
+}
+
+static bool lacks_events(const struct analysis_session *s)
+{
+	const struct metrics *m = &s->view.result->metrics;
+
 	for (int i = 0; i < m->nr; i++) {
 		const struct metric *metric = &m->items[i];
 
+		if (!is_wanted(s, i))
+			continue;
 		for (int j = 0; j < metric->nr_operands; j++) {
 			const char *missing = m->operands[metric->operands[j]].missing;
 
@@ -68,7 +87,7 @@ static void print_collect_command(struct analysis_session *s)
 	struct strbuf words = STRBUF_INIT;
 	char *events;
 
-	if (!lacks_events(m) || quiet || (!*r->model.id && request.topdown))
+	if (!lacks_events(s) || quiet || (!*r->model.id && request.topdown))
 		return;
 	for (int i = 0; i < m->nr; i++) {
 		if (m->items[i].origin == METRIC__TABLE && metric__lacks(m, &m->items[i]))
@@ -345,6 +364,8 @@ int analysis__report_round(struct evlist *evlist, struct perf_env *env, struct t
 		command__from_words(&s->printer.command, env->nr_cmdline, env->cmdline_argv, "stat",
 				    stat_options);
 		s->printer.host = env->hostname;
+		if (!s->reader.request.level)
+			s->reader.request.level = clamp(s->printer.command.level, 0, TOPDOWN__MAX_LEVEL);
 	}
 	report.ts = ts;
 	evlist_source__offer(&report.recorded, ts);

@@ -20,11 +20,17 @@
  * The margin lets two groups that take turns pass.
  */
 #define MIN_OVERLAP 0.9
+/*
+ * Groups take turns of 4 ms or less, so in this time each has seen a program's phases 25 times.
+ * That keeps a top-down share within 2 points; see "Rough runs" in the manual.
+ */
+#define MANY_TURNS_NS 1e8
 
 struct operand_state {
 	float share;
 	int group;
 	u8 flags, if_nonzero;
+	bool few_turns;
 };
 
 int metrics__operand(struct metrics *m, enum operand_type type, int event, double factor,
@@ -266,6 +272,7 @@ static void load_operands(struct metrics *m, int scope)
 		if (!operand->used)
 			continue;
 		state->share = 1;
+		state->few_turns = false;
 		if (operand->event < 0) {
 			*value = operand->type == OPERAND__ELAPSED ? r->seconds : NAN;
 			state->flags = isnan(*value) ? VALUE__ABSENT : 0;
@@ -284,6 +291,8 @@ static void load_operands(struct metrics *m, int scope)
 			*value = count->value * operand->factor;
 			state->flags |= count->value ? state->if_nonzero : 0;
 			state->share = count__coverage(count);
+			state->few_turns = state->share < 1 &&
+					   (!r->timed || count->running < MANY_TURNS_NS);
 		} else if (operand->type == OPERAND__SENT) {
 			*value = count->value / count->running * operand->factor;
 			state->flags |= VALUE__SENT | VALUE__NONZERO;
@@ -296,8 +305,9 @@ static void load_operands(struct metrics *m, int scope)
 	}
 }
 
-/* Sum up the operands that a value depended on. */
-static void weigh(const struct metrics *m, const int *operands, int nr, struct metric_value *value)
+/* Sum up the operands that a value depended on. With @strict, any turns that they took count. */
+static void weigh(const struct metrics *m, const int *operands, int nr, bool strict,
+		  struct metric_value *value)
 {
 	float least = 1, other = 1;
 	int group = -1;
@@ -307,6 +317,7 @@ static void weigh(const struct metrics *m, const int *operands, int nr, struct m
 		const struct operand_state *state = &m->state[operands[i]];
 
 		flags |= state->flags;
+		strict |= state->few_turns;
 		if (state->share < least) {
 			if (state->group != group)
 				other = least;
@@ -317,7 +328,7 @@ static void weigh(const struct metrics *m, const int *operands, int nr, struct m
 		}
 	}
 	value->share = least;
-	value->flags = flags | (least + other < MIN_OVERLAP ? VALUE__APART : 0);
+	value->flags = flags | (strict && least + other < MIN_OVERLAP ? VALUE__APART : 0);
 }
 
 static s8 over_threshold(struct metrics *m, int node)
@@ -328,7 +339,8 @@ static s8 over_threshold(struct metrics *m, int node)
 		return -1;
 	if (!m->formulas.values[node] || !(m->any_flags & (COUNT__INVALID | VALUE__ABSENT)))
 		return m->formulas.values[node] != 0;
-	weigh(m, m->scratch, formulas__inputs(&m->formulas, node, true, m->scratch, NULL), &basis);
+	weigh(m, m->scratch, formulas__inputs(&m->formulas, node, true, m->scratch, NULL), false,
+	      &basis);
 	return basis.flags & (COUNT__INVALID | VALUE__ABSENT) ? -1 : 1;
 }
 
@@ -351,12 +363,12 @@ void metrics__evaluate(struct metrics *m, int scope, struct findings *findings)
 
 		if (metric->value != FORMULA__NONE)
 			number = m->formulas.values[metric->value] * metric->scale;
-		weigh(m, metric->operands, metric->nr_operands, value);
+		weigh(m, metric->operands, metric->nr_operands, !metric->domain, value);
 		/* Only if there is blame to share out does it matter which branches were taken. */
 		if (metric->branches && value->flags & ~(VALUE__TICKED | VALUE__NONZERO))
 			weigh(m, m->scratch,
 			      formulas__inputs(&m->formulas, metric->value, true, m->scratch, NULL),
-			      value);
+			      !metric->domain, value);
 
 		if (value->flags & COUNT__INVALID)
 			value->verdict = VERDICT__INVALID;

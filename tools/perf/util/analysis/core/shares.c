@@ -181,7 +181,7 @@ static void check_range(struct shares *s, int index)
 		metrics__report(s->m, s->findings, index, s->scope, CHECK__OVERSHOOT,
 				VERDICT__SUSPECT, "%s came to %.0f %% of %s, more than 100 %%",
 				metric->name, number, metric->domain);
-	} else if (metric->of_slots && metric->level <= 2 &&
+	} else if (metric->of_slots && (metric->level == 1 || metric->level == 2) &&
 		   excess > (value->share < 1 ? MULTIPLEXING_TOLERANCE : TOLERANCE)) {
 		/* Deeper nodes are differences of estimates, and can be out by any amount. */
 		report_range(s, index, VERDICT__INVALID, number);
@@ -202,9 +202,9 @@ void metrics__check_shares(struct metrics *m, int scope, struct findings *findin
 	for (int i = 0; i < m->nr; i++) {
 		struct metric_value *value = &s.values[i];
 
-		if (!m->items[i].level)
+		if (!m->items[i].level && m->items[i].origin != METRIC__CAUSE)
 			continue;
-		if (m->items[i].family == i)
+		if (m->items[i].level && m->items[i].family == i)
 			check_level1(&s, i);
 		/* max(0 / 0, 0) is 0, but a CPU that did nothing has no shares. */
 		if (value->verdict < VERDICT__INVALID && m->items[i].nr_operands &&

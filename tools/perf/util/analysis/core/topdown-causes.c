@@ -17,7 +17,9 @@ bool topdown_tree__add_causes(struct topdown_tree *tree)
 		struct pmu_metric entry;
 
 		if (cpu_model__find_metric(&b->m->r->model, b->pmu, name, &entry)) {
-			struct metric metric = { .origin = METRIC__CAUSE, .event = -1, .key = cause };
+			struct metric metric = {
+				.origin = METRIC__CAUSE, .event = -1, .key = cause, .domain = "slots",
+			};
 
 			entry.metric_threshold = NULL;
 			*array__add(tree->causes, tree->nr_causes) =

@@ -12,9 +12,6 @@
 #include "analysis/measure/wanted.h"
 #include "strbuf.h"
 
-/* Many Intel events can only use the first four counters, and small groups take turns evenly. */
-#define GROUP_SIZE 4
-
 struct group {
 	struct strbuf *events;
 	const struct event_id **ids;
@@ -53,7 +50,7 @@ static void add_to_group(struct group *group, const struct plan *plan, struct wa
 
 	group->ids[group->nr] = &item->id;
 	if (general && ((group->level == 1 && item->level > 1) ||
-			(limited && group->general == GROUP_SIZE) ||
+			(limited && group->general == PLAN__GROUP_SIZE) ||
 			!plan__fits(plan, group->ids, group->nr + 1, /*ask=*/false))) {
 		close_group(group);
 		group->level = item->level;

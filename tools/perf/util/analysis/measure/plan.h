@@ -14,6 +14,9 @@ struct wanted;
  * takes. It has encodings, not names, so any perf takes it too.
  */
 
+/* Many Intel events can only use the first four counters, and small groups take turns evenly. */
+#define PLAN__GROUP_SIZE 4
+
 /**
  * struct plan - What to measure on.
  * @model: The CPU.

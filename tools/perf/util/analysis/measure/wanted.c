@@ -120,13 +120,20 @@ static bool forbids_group(const struct plan *plan, int grouping)
 	       (grouping == MetricNoGroupEventsSmt && plan->smt);
 }
 
-static bool add_operands(struct wanted *list, struct metrics *m, int node, int level, bool alone)
+static bool add_operands(struct wanted *list, struct metrics *m, int node, int level, bool no_group)
 {
+	int nr = formulas__inputs(&m->formulas, node, false, m->scratch, NULL);
 	bool all = true;
 
-	for (int i = 0, nr = formulas__inputs(&m->formulas, node, false, m->scratch, NULL); i < nr;
-	     i++) {
+	for (int i = 0; i < nr; i++) {
 		struct operand *operand = &m->operands[m->scratch[i]];
+		/*
+		 * Each event on its own takes a turn from level 1. A node with more events than a
+		 * group has is never one group anyway; but beside the events of memory accesses,
+		 * the driver's workaround for erratum HSD29 leaves room for none.
+		 */
+		bool alone = no_group && (nr <= PLAN__GROUP_SIZE + 1 ||
+					  !strncasecmp(operand->missing ?: "", "mem_", 4));
 
 		/* Nodes share most of their events, and each is looked into once. */
 		if (!operand->event_asked)

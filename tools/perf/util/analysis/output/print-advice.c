@@ -98,6 +98,8 @@ static void print_next_steps(const struct printer *p, const struct topdown *topd
 		strbuf_addf(&words, " stat --topdown --td-level %d", topdown->level + 1);
 		print_command(p, "Next level", &words, tree);
 	}
+	if (p->locates)
+		return;
 	node = topdown__sampling_event(tree, node, !p->no_precise, &event);
 	strbuf_addstr(&words, node < 0 ? " record --topdown" : " record -e");
 	if (node >= 0)

@@ -76,7 +76,7 @@ static void print_name(const struct printer *p, const struct topdown_row *row)
 	else
 		fputs(place->name, p->out);
 	if (place->dso && place->kind != SCOPE__DSO)
-		fprintf(p->out, " [%s]", place->dso);
+		fprintf(p->out, *place->dso == '[' ? " %s" : " [%s]", place->dso);
 	if (*row->tree->binder.pmu)
 		fprintf(p->out, " on %s", row->tree->binder.pmu);
 	fputc('\n', p->out);

@@ -152,6 +152,7 @@ static void print_outcome(const struct printer *p, const struct topdown_row *row
 {
 	const struct topdown_outcome *outcome = row__outcome(row);
 	const struct readings *r = row->tree->binder.m->r;
+	bool moves = *row->tree->binder.pmu && r->per_task;
 	const struct field fields[] = {
 		FIELD_TEXT("verdict", verdict__name(outcome->verdict), false),
 		FIELD_NUMBER("withheld-sum", outcome->rest, 1, true),
@@ -162,7 +163,7 @@ static void print_outcome(const struct printer *p, const struct topdown_row *row
 		FIELD_NUMBER("cpus-utilized", outcome->cpus_utilized, 3, false),
 		FIELD_NUMBER("ghz", outcome->ghz, 3, false),
 		FIELD_NUMBER("kernel-percent", 100 * outcome->kernel, 1, true),
-		FIELD_NUMBER("time-percent", outcome->time < 1 ? 100 * outcome->time : NAN, 1, true),
+		FIELD_NUMBER("time-percent", moves ? 100 * outcome->time : NAN, 1, true),
 		FIELD_NUMBER("user-seconds", r->user_seconds, 6, true),
 		FIELD_NUMBER("system-seconds", r->system_seconds, 6, true),
 		FIELD_TEXT("runner-up", outcome->runner_up < 0 ? NULL :

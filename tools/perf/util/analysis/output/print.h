@@ -29,6 +29,7 @@ enum layout { LAYOUT__COUNTS, LAYOUT__TREE, LAYOUT__FLAT, LAYOUT__FUNCTIONS };
  * @no_counts: Leave the counts out of tree JSON.
  * @can_rerun: The command would take --no-multiplex.
  * @no_precise: The machine refuses precise events.
+ * @locates: The code will be found without a further command.
  * @columns: If not 0, redraw a terminal this wide for each interval.
  * @host: The machine's name, or NULL.
  * @time: The wall clock at the end of the round, or 0.
@@ -41,7 +42,7 @@ struct printer {
 	enum print_format format;
 	enum layout layout;
 	const char *sep;
-	bool all, no_counts, can_rerun, no_precise;
+	bool all, no_counts, can_rerun, no_precise, locates;
 	int columns;
 	const char *host;
 	double time;

@@ -79,7 +79,8 @@ static void weigh_tree(struct trial *trial, const struct topdown_tree *tree)
 		const struct metric *metric = topdown__metric(tree, node);
 
 		level1 += metric->level == 1 ? value->value : 0;
-		if (value->verdict == VERDICT__UNAVAILABLE || value->flags & VALUE__SENT)
+		if (value->verdict == VERDICT__UNAVAILABLE || value->flags & VALUE__SENT ||
+		    topdown__lacks(tree, node))
 			continue;
 		trial->nodes++;
 		trial->misfit += value->verdict == VERDICT__INVALID ? 25 : 0;

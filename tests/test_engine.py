@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One engine: whatever the source, the layout and the other options, the values are the same."""
+import csv
+import itertools
+import os
+import re
+import signal
+import subprocess
+import time
+
+from rig import LEVEL1, PERF, Case, level1, nodes, objects
+
+# Those that can go with any other, or else have to be refused with a reason.
+OPTIONS = ("--topdown", "--td-all", "--td-level=2", "--td-format=tree", "--td-format=flat",
+           "--svg=out.svg", "--drilldown", "--no-multiplex", "--bottlenecks", "--td-top=1",
+           "--td-no-counts", "--prometheus=out.prom", "--against=true", "--baseline=good",
+           "--fail-if=seconds>60", "-n", "-x,", "-j", "-r2", "-aA", "-I1000", "--metric-only",
+           "-ecycles", "-MTopdownL1", "-aG/", "--quiet", "--per-thread", "--table")
+
+
+def shares(layout, output):
+    """Level 1 from any layout."""
+    if layout == ["-j", "--td-format=tree"]:
+        return level1(objects(output)[0])
+    if layout == ["-x,", "--td-format=tree"]:
+        rows = csv.DictReader(line for line in output.splitlines() if not line.startswith("#"))
+        found = {row["name"]: row["value"] for row in rows}
+    elif layout == ["-j"]:
+        found = {key.split()[-1]: value for key, value in objects(output)[0].items()}
+    elif layout:
+        names, values = [line for line in output.splitlines() if re.search(r"tma_|^\W*\d+\.\d\W", line)][:2]
+        found = dict(zip(re.findall(r"tma_\w+", names), re.findall(r"\d+\.\d", values)))
+    else:
+        found = dict(re.findall(r"(tma_\w+) +([\d.]+)%", output))
+    return [float(found[name]) for name in LEVEL1]
+
+
+class SameValues(Case):
+    def test_live_recorded_and_saved_in_every_layout(self):
+        for machine, counts, expected in (("icelake", "icelake-steady", [20.0, 10.0, 40.0, 30.0]),
+                                          ("skylake", "skylake-memory", [5.0, 3.0, 77.0, 15.0])):
+            events = self.stat(machine, counts, "--td-events", workload=()).strip()
+            self.stat(machine, counts, "record", "-o", "data", "--topdown")
+            for name, form in (("text", []), ("csv", ["-x;"]), ("json", ["-j"])):
+                self.stat(machine, counts, "-e", events, *form, "-o", name)
+            self.stat(machine, counts, "--topdown", "-j", "--td-format=tree", "-o", "tree")
+            for layout in ([], ["-x,"], ["-j"], ["--td-format=flat"], ["-x,", "--td-format=tree"],
+                           ["-j", "--td-format=tree"]):
+                outputs = {"live": self.stat(machine, counts, "--topdown", *layout)}
+                for name in ("data", "text", "csv", "json", "tree"):
+                    outputs[name] = self.call(PERF, "stat", "report", name, "--topdown",
+                                              "--cpu-model", machine, *layout)
+                for source, output in outputs.items():
+                    with self.subTest([machine, source, *layout]):
+                        self.assertEqual(shares(layout, output), expected)
+
+    def test_output_options_do_not_change_what_is_counted(self):
+        def counted(*options):
+            self.stat("icelake", "icelake-steady", "--topdown", "--td-level=2", *options)
+            return [(row["config"], row["leader"]) for row in self.opened() if row["run"] == "1"]
+
+        for options in (["-x,"], ["-x,", "--svg=out.svg"], ["-j", "--td-format=tree"]):
+            self.assertEqual(counted(*options), counted(), options)
+
+    def test_what_rests_on_a_withheld_value_is_withheld(self):
+        # Retiring alone is more than all the slots.
+        options = ("skylake", "skylake-memory", "-M", "TopdownL1,tma_bottleneck_useful_work")
+        self.assertRegex(self.stat(*options), r"\d %  tma_bottleneck_useful_work|\d +tma_bottleneck_useful")
+        self.stat(*options, "--fail-if", "tma_bottleneck_useful_work > 1000",
+                  rows="0x19c 1.1e10\n0x2c2 9e9\n0x10e 9e9", status=125)
+
+    def test_nothing_asked_for_vanishes(self):
+        self.stat("skylake", "skylake-memory", "--topdown", "-j", "--td-format=tree", "-o", "saved")
+        self.assertIn("tma_info_thread_ipc", self.call(PERF, "stat", "report", "saved", "--topdown",
+                                                       "-j", "-M", "tma_info_thread_ipc"))
+        self.assertRegex(self.stat("icelake", "icelake-steady", "--td-format=tree", "-x,", "-e",
+                                   "branches"), r"branches.*40000000")
+
+
+class Options(Case):
+    def test_every_pair_works_or_is_refused(self):
+        self.stat("icelake", "icelake-steady", "--topdown", "-j", "--td-format=tree", "-o", "good")
+        start = self.on("icelake", "icelake-steady")
+        for pair in itertools.combinations(OPTIONS, 2):
+            with self.subTest(pair):
+                done = subprocess.run([*start, PERF, "stat", *pair, "true"], cwd=self.dir, env=self.env,
+                                      capture_output=True, text=True, errors="replace")
+                # 22 and 255 are upstream's EINVAL and -1.
+                self.assertIn(done.returncode, (0, 22, 129, 255), done.stderr)
+                self.assertTrue(not done.returncode or done.stderr.strip() or "--quiet" in pair)
+
+    def test_cgroups_go_with_whatever_implies_topdown(self):
+        for option in ("--drilldown", "--td-format=tree", "--bottlenecks"):
+            (tree,) = objects(self.stat("icelake", "icelake-steady", "-a", "-G", "/", "-j", option))
+            self.assertEqual((tree["cgroup"], nodes(tree)["tma_retiring"]), ("/", 30.0))
+
+    def test_a_level_alone_is_not_ignored_in_silence(self):
+        self.assertIn("no effect", self.stat("icelake", "icelake-steady", "--td-level=3"))
+
+
+class Signals(Case):
+    def start(self, *options, **more):
+        perf = subprocess.Popen([*self.on("icelakex-224", "icelake-steady"), PERF, "stat", "-a",
+                                 *options], cwd=self.dir, env=self.env, **more)
+        self.addCleanup(perf.kill)
+        return perf
+
+    def test_sigterm_ends_a_write_to_a_full_pipe(self):
+        for options in ([], ["--svg=out.svg"]):
+            perf = self.start("-A", "-I1", "--topdown", *options, stderr=subprocess.PIPE)
+            while "pipe" not in open(f"/proc/{perf.pid}/wchan").read() and perf.poll() is None:
+                time.sleep(0.01)
+            perf.terminate()
+            self.assertEqual(perf.wait(60), -signal.SIGTERM)
+            perf.stderr.close()
+
+    def test_sigterm_finishes_the_picture(self):
+        perf = self.start("-I10", "--svg=out.svg", stderr=subprocess.PIPE)
+        perf.stderr.readline()
+        os.kill(perf.pid, signal.SIGTERM)
+        perf.communicate()
+        self.assertTrue((self.dir / "out.svg").read_text().rstrip().endswith("</svg>"))
