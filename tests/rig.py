@@ -65,7 +65,8 @@ class Case(unittest.TestCase):
     def call(self, *command, status=0, stdin=None, timeout=300):
         """Standard output and error together. With a status of None, any but 0 and a crash's."""
         done = subprocess.run([str(word) for word in command], cwd=self.dir, env=self.env,
-                              input=stdin or "", stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                              **{"stdin": subprocess.DEVNULL} if stdin is None else {"input": stdin},
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
                               text=True, errors="replace", timeout=timeout)
         if status is None:
             self.assertTrue(done.returncode > 0 and done.returncode != 99, done.stdout)

@@ -111,7 +111,7 @@ int locate__run(struct live *live)
 
 	fflush(p->out);
 	node = topdown__sampling_event(worst->tree, bottleneck, !p->no_precise, &event);
-	status = record(live, event.buf, file);
+	status = record(live, node < 0 ? NULL : event.buf, file);
 	if (status && node >= 0 && str_ends_with(event.buf, "pp")) {
 		fprintf(out, " %s could not be sampled precisely, so lines may be a little late.\n",
 			event.buf);

@@ -189,3 +189,26 @@ const char *stat_event__errata(struct stat_event *event, const struct cpu_model 
 	stat_event__name(event, model);
 	return event->errata;
 }
+
+void readings__mark_partial(struct readings *r)
+{
+	if (r->sources == r->scopes || r->round == ROUND__TOTAL)
+		return;
+	for (int event = 0; event < r->nr_events; event++) {
+		const struct count *count = readings__source(r, event, 0);
+
+		/* A task's time on the other kind of core is no gap. */
+		if (*r->events[event].id.pmu && r->per_task)
+			continue;
+		for (int source = 0; source < r->nr_sources; source++, count++) {
+			struct count *sum;
+
+			if (count->running >= count->enabled * COUNT__MIN_COVERAGE)
+				continue;
+			sum = readings__count(r, event, r->sources[source].scope);
+			/* Nor is the turn that a thread missed by hardly running. */
+			if (!r->per_task || count->enabled > sum->enabled / 100)
+				sum->flags |= COUNT__PARTIAL;
+		}
+	}
+}

@@ -189,6 +189,8 @@ void readings__set_round(struct readings *r, double timestamp);
 /* Set each count's @elsewhere, for a task on a hybrid CPU. */
 void readings__weigh_cores(struct readings *r);
 
+/* Set COUNT__PARTIAL on each sum that has a source which was barely counted. */
+void readings__mark_partial(struct readings *r);
 /* Allocate the counts once events and places are known. With no sources, the scopes are. */
 void readings__alloc(struct readings *r);
 

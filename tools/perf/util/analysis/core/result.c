@@ -65,6 +65,7 @@ void stat_result__evaluate(struct stat_result *result)
 
 	findings__next(&result->findings);
 	readings__weigh_cores(m->r);
+	readings__mark_partial(m->r);
 	if (m->r->kind == READINGS__SAMPLES)
 		metrics__propagate_noise(m);
 	else if (result->limits)

@@ -104,7 +104,7 @@ static void remember(struct tally *tally, const struct stat_result *result)
 		/* A count that missed its turn in one interval is nearly made up for by the others. */
 		if (count->running || !readings__is_interval(r))
 			tally->cells[i].flags |= count->flags & COUNT__INVALID;
-		if (count__coverage(count) < COUNT__MIN_COVERAGE)
+		if (count__coverage(count) < COUNT__MIN_COVERAGE || count->flags & COUNT__PARTIAL)
 			tally->cells[i].flags |= COUNT__PARTIAL;
 	}
 	remember_findings(tally, result);

@@ -16,11 +16,26 @@
 #define MIN_WIDTH	0.5
 #define GREY		"#ddd"
 
+/* A C++ or Rust name without the namespaces and types in front of it. */
+static const char *unqualified(const char *name)
+{
+	const char *last = name;
+
+	for (int depth = 0; *name && (depth || *name != '('); name++) {
+		depth += (*name == '<') - (*name == '>');
+		if (!depth && name[0] == ':' && name[1] == ':' && name[2])
+			last = name + 2;
+	}
+	return last;
+}
+
 /* The start of a name, cut between characters, and marked if it was cut. */
 static void draw_name(FILE *out, const char *name, double x, double y, double width)
 {
-	int room = fmin((width - 8) / CHAR_WIDTH, 140), len = strlen(name);
+	int room = fmin((width - 8) / CHAR_WIDTH, 140), len;
 
+	name = (int)strlen(name) > room ? unqualified(name) : name;
+	len = strlen(name);
 	if (len > room) {
 		for (len = room - 2; len > 0 && (name[len] & 0xc0) == 0x80; len--)
 			;

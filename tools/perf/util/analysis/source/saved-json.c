@@ -22,7 +22,8 @@
 struct object {
 	struct saved_row row;
 	char scope[MAX_TEXT], label[MAX_TEXT], unit[64], cgroup[MAX_TEXT], count[64];
-	char node[64], metric[32];
+	char node[64], metric[32], model[sizeof(((struct saved_facts *)NULL)->model)];
+	bool is_result;
 };
 
 struct saved_json {
@@ -60,9 +61,7 @@ static void set_fact(struct saved_parser *parser, const char *key, const char *v
 {
 	struct saved_facts *facts = &parser->facts;
 
-	if (!strcmp(key, "cpu-model") && strcmp(value, "null"))
-		strlcpy(facts->model, value, sizeof(facts->model));
-	else if (!strcmp(key, "seconds"))
+	if (!strcmp(key, "seconds"))
 		facts->seconds = fmax(saved_parser__small(parser, value, false), 0);
 	else if (!strcmp(key, "seconds-stderr"))
 		facts->seconds_noise = fmax(saved_parser__small(parser, value, false), 0);
@@ -76,6 +75,18 @@ static void set_fact(struct saved_parser *parser, const char *key, const char *v
 		facts->smt = *value == 't' ? SMT__ON : SMT__OFF;
 	else if (strstr(key, "  ") || !strcmp(key, "metric-unit"))
 		parser->saw_metrics = true;
+}
+
+/* The lines of a tree have nothing between two runs, but those of one run have the same time. */
+static void set_result(struct saved_parser *parser, const struct object *o, const char *value)
+{
+	double seconds = fmax(saved_parser__small(parser, value, false), 0);
+	struct saved_facts *facts = &parser->facts;
+
+	if (facts->seconds && (facts->seconds != seconds || strcmp(facts->model, o->model)))
+		parser->boundary(parser, SAVED__RUN_ENDS);
+	facts->seconds = seconds;
+	strcpy(facts->model, o->model);
 }
 
 /* A percentage is a key of --metric-only, a metric beside a count, or a node of a tree. */
@@ -102,7 +113,12 @@ static void set_key(struct saved_parser *parser, struct object *o, const char *k
 		    const char *value)
 {
 	read_share(parser, o, key, value);
-	if (!strcmp(key, "counter-value"))
+	o->is_result |= !strcmp(key, "cpu-model");
+	if (!strcmp(key, "cpu-model"))
+		strlcpy(o->model, strcmp(value, "null") ? value : "", sizeof(o->model));
+	else if (!strcmp(key, "seconds") && o->is_result)
+		set_result(parser, o, value);
+	else if (!strcmp(key, "counter-value"))
 		strlcpy(o->count, value, sizeof(o->count));
 	else if (!strcmp(key, "event"))
 		strlcpy(o->label, value, sizeof(o->label));
@@ -143,6 +159,7 @@ static void open_object(struct saved_json *json)
 		return;
 	o = &json->objects[json->depth - 1];
 	o->row = (struct saved_row)SAVED_ROW__INIT;
+	o->is_result = false;
 	*o->scope = *o->label = *o->unit = *o->cgroup = *o->count = *o->node = *o->metric = '\0';
 	if (json->depth > 1) {
 		o->row.timestamp = o[-1].row.timestamp;
@@ -160,6 +177,8 @@ static void close_object(struct saved_parser *parser)
 	if (!json->depth || json->depth-- > MAX_DEPTH)
 		return;
 	o = &json->objects[json->depth];
+	if (o->is_result && *o->model)
+		strcpy(parser->facts.model, o->model);
 	if (!*o->label || !*o->count)
 		return;
 	o->row.scope = o->scope;

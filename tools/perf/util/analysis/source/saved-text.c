@@ -214,7 +214,7 @@ static bool read_row(struct saved_parser *parser, struct words *w, int at, struc
 	if (parser->unfinished && !marked && !saved_parser__knows(parser, row->label))
 		return false;
 	row->certain = known || row->share <= 100;
-	parser->unsure_label = !marked && !*row->unit && !strpbrk(row->label, "/:") &&
+	parser->unsure_label = !marked && !*row->unit && !strpbrk(row->label, "./:") &&
 			       parser->in_text && !saved_parser__knows(parser, row->label);
 	return saved_parser__finish(parser, row, count);
 }

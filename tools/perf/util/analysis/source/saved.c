@@ -181,7 +181,8 @@ static void end_round(struct saved_file *file)
 {
 	struct saved_facts *facts = &file->parser.facts;
 
-	if (!file->certain || file->ready)
+	/* Rows of unknown events are perf's if its elapsed time follows them. */
+	if (!(file->certain || file->parser.after_run) || file->ready)
 		file->nr = file->ready;
 	settle_marks(file);
 	if (file->nr > file->ready) {

@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Write a perf.data of made-up samples, after tools/perf/Documentation/perf.data-file-format.txt.
+
+As a program: recording.py FILE FUNCTIONS SAMPLES, for the benchmark.
+"""
+import random
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+ICELAKE, SKYLAKE = "GenuineIntel,6,126,5", "GenuineIntel,6,94,3"
+PID, BASE, TEXT, SIZE = 4242, 0x10000000, 0x1000, 16
+IP, TID, CALLCHAIN, CPU, PERIOD, IDENTIFIER = 1, 2, 0x20, 0x80, 0x100, 0x10000
+USER, USER_CONTEXT, EXCLUDE_KERNEL = 2, 2**64 - 512, 1 << 5
+# Ice Lake's level 1 on general counters: each event's config, and its period in cycles' periods.
+CYCLES, INSTRUCTIONS, SLOTS, FRONTEND, BACKEND, RETIRED, DROPPED, CLEARS = (
+    0x3c, 0xc0, 0x1a4, 0x19c, 0x2a4, 0x2c2, 0x100d, 0x104010d)
+EVENTS = {CYCLES: 1, INSTRUCTIONS: 2.5, SLOTS: 5, FRONTEND: 2.5, BACKEND: 2.5, RETIRED: 2.5,
+          DROPPED: 2.5, CLEARS: 1}
+
+
+def expected(cycles, shares):
+    """The mean number of samples of each event, in a function with this many of cycles."""
+    frontend, _, backend, retiring = (5 * cycles * share / 100 for share in shares)
+    counts = {CYCLES: cycles, INSTRUCTIONS: retiring, SLOTS: 5 * cycles, FRONTEND: frontend,
+              BACKEND: backend, RETIRED: retiring}
+    return {event: counts.get(event, 0) / period for event, period in EVENTS.items()}
+
+
+def padded(text, to=8):
+    return text.encode() + bytes(to - len(text.encode()) % to)
+
+
+def record(kind, body):
+    return struct.pack("<IHH", kind, USER, 8 + len(body)) + body
+
+
+class Recording:
+    def __init__(self, path, functions, events=None, cpuid=ICELAKE, chains=False, cpus=False):
+        self.path, self.events, self.cpuid = Path(path).resolve(), events or EVENTS, cpuid
+        self.fields = IDENTIFIER | IP | TID | PERIOD | chains * CALLCHAIN | cpus * CPU
+        self.address = {name: BASE + TEXT + SIZE * at for at, name in enumerate(functions)}
+        program = self.path.with_name("app")
+        source = "".join(f'.type "{name}",@function\n"{name}": .zero {SIZE}\n.size "{name}",{SIZE}\n'
+                         for name in functions)
+        subprocess.run(["gcc", "-shared", "-nostdlib", f"-Wl,-Ttext={TEXT:#x}", "-x", "assembler",
+                        "-o", program, "-"], input=source, text=True, check=True)
+        self.records = [record(3, struct.pack("<II", PID, PID) + padded("app")),
+                        record(1, struct.pack("<IIQQQ", PID, PID, BASE, 1 << 24, 0) +
+                               padded(str(program)))]
+
+    def add(self, function, samples, callers=(), cpu=0):
+        """So many samples of each event. The callers go from the nearest to the outermost."""
+        chain = [USER_CONTEXT] + [self.address[name] + 4 for name in (function, *callers)]
+        for at, (event, period) in enumerate(self.events.items()):
+            body = struct.pack("<QQII", at + 1, chain[1], PID, PID)
+            body += struct.pack("<II", cpu, 0) if self.fields & CPU else b""
+            body += struct.pack("<Q", int(period * 1e6))
+            if self.fields & CALLCHAIN:
+                body += struct.pack(f"<{len(chain) + 1}Q", len(chain), *chain)
+            self.records.append(record(9, body) * round(samples.get(event, 0)))
+
+    def write(self):
+        count, data = len(self.events), b"".join(self.records)
+        ids = struct.pack(f"<{count}Q", *range(1, count + 1))
+        # Raw events of user space, and after each perf_event_attr of 128 bytes, where its id is.
+        attrs = b"".join(struct.pack("<IIQQQ8xQ80xQQ", 4, 128, event, int(period * 1e6), self.fields,
+                                     EXCLUDE_KERNEL, 104 + 8 * at, 8)
+                         for at, (event, period) in enumerate(self.events.items()))
+        start = 104 + len(ids) + len(attrs)
+        # The architecture, the number of CPUs and the CPUID, in 68 bytes each.
+        features = {6: b"\x40\0\0\0x86_64", 7: struct.pack("<II", 8, 8),
+                    9: b"\x40\0\0\0" + self.cpuid.encode()}
+        texts = [feature.ljust(68, b"\0") for feature in features.values()]
+        first = start + len(data) + 16 * len(texts)
+        self.path.write_bytes(
+            struct.pack("<8s9Q24x", b"PERFILE2", 104, 144, 104 + len(ids), len(attrs), start,
+                        len(data), 0, 0, sum(1 << bit for bit in features)) + ids + attrs + data +
+            b"".join(struct.pack("<QQ", first + 68 * at, 68) for at in range(len(texts))) +
+            b"".join(texts))
+
+
+if __name__ == "__main__":
+    names = [f"function_{number}" for number in range(int(sys.argv[2]))]
+    recording, dice = Recording(sys.argv[1], names), random.Random(1)
+    # Each sample of cycles comes with 4.4 others.
+    for name in names:
+        recording.add(name, expected(int(sys.argv[3]) / len(names) / 4.4 * dice.uniform(0.5, 1.5),
+                                     (20, 10, 40, 30)))
+    recording.write()
