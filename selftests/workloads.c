@@ -84,7 +84,7 @@ static void no_operations(void)
 }
 
 /* Three functions with a bottleneck each, that take turns after some ten microseconds. */
-static __attribute__((noinline)) void three_guess(void)
+static __attribute__((noipa)) void three_guess(void)
 {
 	static __u64 state = 1;
 
@@ -96,7 +96,7 @@ static __attribute__((noinline)) void three_guess(void)
 	}
 }
 
-static __attribute__((noinline)) void three_divide(void)
+static __attribute__((noipa)) void three_divide(void)
 {
 	__u64 value = -1;
 
@@ -105,7 +105,7 @@ static __attribute__((noinline)) void three_divide(void)
 			     : "+a" (value) : "r" (1UL) : "rdx");
 }
 
-static __attribute__((noinline)) void three_add(void)
+static __attribute__((noipa)) void three_add(void)
 {
 	for (int i = 0; i < 5000; i++)
 		asm volatile(".rept 8\n inc %%r8\n inc %%r9\n nop\n nop\n .endr" ::: "r8", "r9");

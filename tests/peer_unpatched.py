@@ -25,7 +25,8 @@ def comparable(output):
         if re.search(r"^# (suspect|invalid) |stalled.cycles|_cycles_idle| seconds ", line):
             continue
         line = re.sub(r"[^;#,]*[;#,][^;#,]*CPUs  CPUs_utilized", "", line)
-        line = re.sub(r"\d+\.\d{9}\b|\(\?\)|\b(nan|none|summary|0\.0)\b|(?<=[ ;])/", "", line)
+        line = re.sub(r', "runs" : .*?"seconds-stderr" : [\d.]+', "", line)
+        line = re.sub(r"\d+\.\d{9}\b|\(\?\)|-?\b(nan|none|summary)\b|(?<=[ ;])/", "", line)
         # Text has more digits.
         line = re.sub(r"# +(\d+\.\d+)", lambda number: f"# {float(number[1]):.1f}", line)
         lines += [words] if (words := re.findall(r'[^\s;#"]+', line)) else []
@@ -59,7 +60,8 @@ class Matrix(Case):
             errors = [subprocess.run([perf, "stat", option, "--no-such", "--no-such"],
                                      capture_output=True, text=True).stderr.partition("\n")[0]
                       for perf in (UNPATCHED, PERF)]
-            if "mbiguous" not in errors[0]:
+            # A -G before any event is refused only once no option has implied --topdown.
+            if "mbiguous" not in errors[0] and "before cgroups" not in errors[0]:
                 self.assertEqual(*errors, option)
 
     def test_unpatched_perf_reads_our_recordings(self):

@@ -10,12 +10,13 @@ PAGES = [TOP / "README.md", *sorted((TOP / "Documentation").glob("*.md"))]
 class Manual(Case):
     def check_block(self, block, varies):
         def masked(text):
-            return re.sub(r"[\d.]+" if varies else r"[\d.]+(?= seconds)", "N", unwrapped(text))
+            return re.sub(r"[\d.]+" if varies else r"[\d.]+(?= seconds| CPUs utilized)", "N", unwrapped(text))
 
         for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block):
             output = masked(self.call("sh", "-c", command))
-            for line in shown.splitlines():
-                self.assertIn(masked(line), output, command)
+            for line in map(masked, shown.splitlines()):
+                self.assertIn(line, output, command)
+                output = output[output.index(line) + len(line):]
 
     def test_console_blocks(self):
         self.needs_real_counters()
@@ -41,13 +42,17 @@ class Manual(Case):
             self.assertLessEqual(targets, set((TOP / "Makefile").read_text().split()))
 
     def test_every_check_and_option_is_described(self):
-        source = TOP / "tools/perf/util/analysis"
-        checks = re.findall(r'"([a-z-]+)", (?:true|false),', (source / "findings.c").read_text())
+        source = TOP / "tools/perf"
+        checks = re.findall(r'"([a-z-]+)", (?:true|false),',
+                            (source / "util/analysis/core/findings.c").read_text())
         self.assertCountEqual(checks, re.findall(r"(?m)^\| `([a-z-]+)` \|.*\|.*\|.*\|$",
                                                  (TOP / "Documentation/findings.md").read_text()))
-        man = (TOP / "build/linux/tools/perf/Documentation/perf-stat.txt").read_text()
-        for option in re.findall(r'OPT_[A-Z]+\(0, "([a-z-]+)"', (source / "options.c").read_text()):
-            self.assertRegex(man, f"(?m)^--{option}\\b.*::$")
+        for table, options in re.findall(r"(?s)struct option (\w+)\[\] = (.*?)\n};",
+                                         (source / "cmd/options.c").read_text()):
+            command = table.partition("_topdown")[0] if "_topdown" in table else "stat"
+            man = (TOP / f"build/linux/tools/perf/Documentation/perf-{command}.txt").read_text()
+            for option in re.findall(r'OPT_[A-Z]+\(0, "([a-z-]+)"', options):
+                self.assertRegex(man, f"(?m)^--{option}\\b.*::$")
 
     def test_make_run(self):
         self.assertRegex(self.call(TOP / "scripts/demo"), r"tma_frontend_bound +\d")

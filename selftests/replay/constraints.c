@@ -57,7 +57,8 @@ bool events_fit(const struct row *const *keys, int nr, bool watchdog)
 		int counter = fixed_counter(keys[i]);
 		bool own_register = keys[i]->config1;
 
-		if (!is_core(keys[i]) || is_perf_metric(keys[i]) || (counter >= 0 && !fixed[counter]++))
+		if (!is_core(keys[i]) || is_perf_metric(keys[i]) ||
+		    (counter >= 0 && !fixed[counter]++))
 			continue;
 		for (int j = 0; j < i; j++)
 			own_register &= keys[j]->config1 != keys[i]->config1;
@@ -66,6 +67,6 @@ bool events_fit(const struct row *const *keys, int nr, bool watchdog)
 		offcore += own_register && is_offcore(keys[i]);
 		frontend += own_register && !is_offcore(keys[i]);
 	}
-	return !table__get()->counters || (general <= table__get()->counters && low <= LOW_COUNTERS &&
-					   offcore <= 2 && frontend <= 1);
+	return !table__get()->counters || (general <= table__get()->counters &&
+					   low <= LOW_COUNTERS && offcore <= 2 && frontend <= 1);
 }

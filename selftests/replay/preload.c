@@ -162,7 +162,8 @@ static void claim(struct counter *c, int change)
 }
 
 /* An event that samples is a real timer, which fires as often as the table's count would. */
-static long open_sampler(struct perf_event_attr attr, const struct counter *c, int pid, int group_fd)
+static long open_sampler(struct perf_event_attr attr, const struct counter *c, int pid,
+			 int group_fd)
 {
 	long real_cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	bool counts = c->key.cpu < real_cpus && c->step;

@@ -43,7 +43,7 @@ static double chance(long a, long b, long c)
 		x = (x ^ x >> 27) * 0x94d049bb133111eb;
 		x ^= x >> 31;
 	}
-	return (x >> 11) * 0x1p-53;
+	return (x >> 11) / 0x1p53;
 }
 
 /* The phases of a program are variations on one mix, and an E-core has a mix of its own. */
@@ -77,6 +77,7 @@ static double amd_count(__u64 config, const struct slice *s)
 /* What an event counts in a slice of time, by the definitions of the formulas. */
 static double count_of(const struct row *key, const struct slice *s)
 {
+	static const int parents[] = { RETIRING, SPECULATION, FRONTEND, BACKEND };
 	/* A quarter of bad speculation is recovery from it. */
 	double recovery = s->slots * s->shares[SPECULATION] / 4;
 
@@ -85,7 +86,8 @@ static double count_of(const struct row *key, const struct slice *s)
 	if (key->type == PERF_TYPE_SOFTWARE)
 		return key->config <= PERF_COUNT_SW_TASK_CLOCK ? s->ns : 0;
 	if (key->level == 'k')
-		return key->config == (is_amd() ? 0x76 : 0x3c) ? s->cycles * table__get()->kernel : 0;
+		return key->config == (is_amd() ? 0x76 : 0x3c) ? s->cycles * table__get()->kernel :
+								 0;
 	if (key->config == 0xc0)
 		return s->slots * s->shares[RETIRING] * 0.9;
 	if (is_amd())
@@ -107,7 +109,7 @@ static double count_of(const struct row *key, const struct slice *s)
 		return 2 * recovery / table__get()->width;
 	/* The corrections, and the halves of level 2. */
 	case 0x100d: case 0x10ad: case 0x104010d: return 0;
-	case 0x8400 ... 0x8700: return s->slots * s->shares[(int[]){ 3, 1, 0, 2 }[key->config >> 8 & 3]] / 2;
+	case 0x8400 ... 0x8700: return s->slots * s->shares[parents[key->config >> 8 & 3]] / 2;
 	default: return s->cycles * table__get()->other;
 	}
 }
@@ -129,7 +131,7 @@ static void schedule(const int *leaders, int nr, int first, bool atom, bool *on)
 		const struct row *key = &counters[leaders[at]].key;
 
 		on[at] = !is_core(key);
-		if (on[at] || full || (key->pmu == ATOM_TYPE) != atom)
+		if (on[at] || full || atom ^ (key->pmu == ATOM_TYPE))
 			continue;
 		for (int m = leaders[at]; m; m = counters[m].next)
 			keys[with++] = &counters[m].key;

@@ -159,7 +159,8 @@ static void count_all(struct registers *r, u64 quanta, const struct function *f,
 		u64 bits = r->fixed_ctrl >> i * INTEL_FIXED_BITS_STRIDE;
 
 		if (bits & (user ? INTEL_FIXED_0_USER : INTEL_FIXED_0_KERNEL))
-			count(r, &r->fixed[i], INTEL_PMC_IDX_FIXED + i, bits & INTEL_FIXED_0_ENABLE_PMI,
+			count(r, &r->fixed[i], INTEL_PMC_IDX_FIXED + i,
+			      bits & INTEL_FIXED_0_ENABLE_PMI,
 			      quanta * rate_in(f, fixed_events[i]));
 	}
 }
@@ -199,7 +200,8 @@ static enum hrtimer_restart simpmu_tick(struct hrtimer *timer)
 
 static void start_tick(void *unused)
 {
-	hrtimer_setup(this_cpu_ptr(&tick), simpmu_tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	hrtimer_setup(this_cpu_ptr(&tick), simpmu_tick, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL_PINNED_HARD);
 	hrtimer_start(this_cpu_ptr(&tick), TICK_NS, HRTIMER_MODE_REL_PINNED_HARD);
 }
 
@@ -350,7 +352,8 @@ static ssize_t simpmu_write(struct file *file, const char __user *text, size_t l
 	struct function *f = &functions[nr_functions];
 	char line[64] = "";
 
-	if (nr_functions == NR_FUNCTIONS || len >= sizeof(line) || copy_from_user(line, text, len) ||
+	if (nr_functions == NR_FUNCTIONS || len >= sizeof(line) ||
+	    copy_from_user(line, text, len) ||
 	    sscanf(line, "%lx %lx %u %u %u %u", &f->start, &f->size, &f->frontend, &f->speculation,
 		   &f->backend, &f->retiring) != 6)
 		return -EINVAL;

@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A libFuzzer target: any bytes, as a saved file, through the readers and the whole analysis. */
-#include <linux/types.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/print.h"
-#include "analysis/saved-view.h"
+#include "analysis/core/result.h"
+#include "analysis/core/view.h"
+#include "analysis/output/print.h"
+#include "analysis/source/saved-source.h"
+
+int LLVMFuzzerTestOneInput(const __u8 *data, size_t size);
 
 static struct printer printer = { .sep = "," };
 
-static int print_round(struct saved_view *saved, struct view *view, const struct saved_facts *facts)
+static int print_round(struct reader *reader, struct view *view)
 {
-	view__print(view, view->topdown ? LAYOUT__TREE : LAYOUT__COUNTS, &printer);
+	printer.layout = view->topdown ? LAYOUT__TREE : LAYOUT__COUNTS;
+	printer__view(&printer, view);
 	return 0;
 }
 
@@ -20,24 +23,34 @@ int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
 {
 	static const enum aggr_mode modes[] = { AGGR_UNSET, AGGR_GLOBAL, AGGR_CORE, AGGR_SOCKET };
 	/* The length chooses the options, so that any saved file will do as a seed. */
-	struct saved_view saved = {
+	struct reader reader = {
+		.request = { .topdown = size % 5 < 2, .level = 1, .shadows = true },
+		.tally = size % 11 < 3,
+		.round = print_round,
+		.result = print_round,
+	};
+	struct saved_source saved = {
 		.name = "input",
-		.request = { .topdown = size % 5 == 0, .level = 1, .shadows = true },
 		.aggr_mode = size % 7 < 4 ? modes[size % 7] : AGGR_UNSET,
-		.total = size % 11 == 0,
-		.each = print_round,
 	};
 	int fd = memfd_create("input", 0);
+	FILE *out = printer.out ?: fopen("/dev/null", "w");
 	struct view view = {};
 
 	if (pwrite(fd, data, size, 0) != size)
 		__builtin_trap();
-	if (size % 2)
-		cpu_model__init(&saved.model, "skylake");
-	printer.out = printer.out ?: fopen("/dev/null", "w");
-	printer.format = size % 3;
-	saved_view__read(&saved, fd, &view);
+	/* Inferring the model tries them all, which is too slow to do for every input. */
+	if (size % 64)
+		cpu_model__init(&saved.model, size % 2 ? "skylake" : "alderlake");
+	printer = (struct printer){ .out = out, .sep = ",", .format = size % 3 };
+	saved_source__open(&saved, fd, &reader);
+	if (!source__read(&saved.source, &reader, &view) && view.result && reader.tally) {
+		source__total(&saved.source, &view);
+		print_round(&reader, &view);
+	}
 	view__exit(&view);
+	printer__exit(&printer);
+	saved_source__close(&saved);
 	close(fd);
 	return 0;
 }

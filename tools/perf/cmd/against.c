@@ -21,7 +21,7 @@ struct against {
 /* Both go through a shell, or only one would pay for it. */
 static int run_one(struct against *a, bool after, bool measured)
 {
-	const char *argv[] = { "sh", "-c", a->commands[after], NULL };
+	const char *argv[4] = { "sh", "-c", a->commands[after] };
 	struct analysis_session *s = &a->live->session;
 	struct view *view = after ? &s->view : &s->baseline;
 	struct stats *times = stat_config.walltime_nsecs_stats;
@@ -73,10 +73,11 @@ int against__run(struct live *live)
 			MAX_PAIRS);
 	int status = 0;
 
-	for (unsigned int i = 0; i < 2 * s->options->warmup && !status && !*live->command.interrupted;
-	     i++)
+	for (unsigned int i = 0;
+	     i < 2 * s->options->warmup && !status && !*live->command.interrupted; i++)
 		status = run_one(&a, i % 2, false);
-	for (int look = 0; look < PAIRED__LOOKS && total <= MAX_PAIRS && !status; look++, total *= 2) {
+	for (int look = 0; look < PAIRED__LOOKS && total <= MAX_PAIRS && !status;
+	     look++, total *= 2) {
 		status = run_pairs(&a, total);
 		if (status || !a.pairs || !is_undecided(live))
 			break;

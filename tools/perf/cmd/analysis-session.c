@@ -64,8 +64,8 @@ void analysis_session__follow(struct analysis_session *s)
 		timeline__add(&s->timeline, s->view.topdown);
 	/* The counters already have the intervals that a summary is of. */
 	if (s->options->prometheus && !s->failed)
-		s->failed = prometheus__write(&s->prometheus, s->options->prometheus, s->view.topdown,
-					      interval || !s->saw_intervals);
+		s->failed = prometheus__write(&s->prometheus, s->options->prometheus,
+					      s->view.topdown, interval || !s->saw_intervals);
 	s->saw_intervals = interval;
 }
 

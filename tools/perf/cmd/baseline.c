@@ -75,7 +75,9 @@ int analysis_session__read_baseline(struct analysis_session *s, enum aggr_mode m
 		.smt = s->options->smt,
 		.aggr_mode = mode,
 	};
-	struct reader reader = { .request = s->reader.request, .tally = true, .result = keep_first };
+	struct reader reader = { .request = s->reader.request,
+				 .tally = true,
+				 .result = keep_first };
 	int fd = strcmp(saved.name, "-") ? open(saved.name, O_RDONLY | O_CLOEXEC) :
 					   dup(STDIN_FILENO);
 	struct strbuf names = STRBUF_INIT;

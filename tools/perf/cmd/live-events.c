@@ -136,7 +136,8 @@ int live__add_events(struct live *live, int (*add_default_events)(void))
 		return -1;
 	if (live->laid_out ? add_layout(live, evlist, add_default_events) : add_default_events())
 		return -1;
-	if (defaults && probe__event("cycles", live->command.target) == ENOENT)
+	if (defaults && s->printer.format == PRINT__TEXT &&
+	    probe__event("cycles", live->command.target) == ENOENT)
 		pr_warning("# This machine has no PMU, so there are no hardware counts: most likely it is a virtual machine that hides it\n");
 	add_tsc(evlist, &live->host.model);
 	add_condition_events(evlist, s->options, &live->host.model);

@@ -107,16 +107,16 @@ bool analysis__configure(const struct stat_command *command, int *status)
 	request->topdown &= !stat_config.null_run;
 	request->level = request->level ?: options->drilldown ? TOPDOWN__MAX_LEVEL : 1;
 	live.laid_out = request->topdown && s->printer.layout == LAYOUT__FLAT && !options->svg &&
-			!analysis_options__compare(options) && !options->drilldown && !options->td_top &&
-			!command->record && !command->other_metrics && !command->target->use_bpf &&
-			metricgroups__topdown_max_level();
+			!analysis_options__compare(options) && !options->drilldown &&
+			!options->td_top && !command->record && !command->other_metrics &&
+			!command->target->use_bpf && metricgroups__topdown_max_level();
 	*command->topdown = false;
 	if (!request->topdown)
 		s->printer.layout = LAYOUT__COUNTS;
 	s->printer.can_rerun = analysis_options__can_rerun(options, uses_of(command));
 	s->printer.host = uname(&machine) ? NULL : machine.nodename;
-	command__from_words(&s->printer.command, command->nr_words, command->words, command->words[0],
-			    command->options);
+	command__from_words(&s->printer.command, command->nr_words, command->words,
+			    command->words[0], command->options);
 	return true;
 }
 
@@ -227,8 +227,8 @@ int analysis__run(int run_idx)
 		status = live.command.run(live.command.argc, live.command.argv, run_idx);
 	live.failure = live.failure ?: status;
 	live.runs++;
-	if (status == -1 || stat_config.run_count == 1 || stat_config.interval || s->options->against ||
-	    (quiet && !analysis__needs_ending()))
+	if (status == -1 || stat_config.run_count == 1 || stat_config.interval ||
+	    s->options->against || (quiet && !analysis__needs_ending()))
 		return status;
 	if (live__read_run(&live, &s->view,
 			   (times->n <= before.n ? times->mean :
@@ -309,7 +309,7 @@ void analysis__print(struct timespec *ts, bool silent)
 		passes__report(live.passes, &s->view.result->findings);
 	analysis_session__follow(s);
 	if (s->failed)
-		*live.command.done = 1;
+		live.command.stop();
 	if (!silent && analysis_session__prints_counts(s))
 		print_view(ts);
 	/* It may be a stream that is only there for the call. */

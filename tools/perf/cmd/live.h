@@ -3,6 +3,7 @@
 #define __PERF_ANALYSIS_LIVE_H
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 struct evlist;
@@ -29,8 +30,8 @@ struct timespec;
  * @pmu_filter: From --cputype, or NULL.
  * @pre: From --pre, or NULL.
  * @post: From --post, or NULL.
- * @done: Set to end the run.
  * @interrupted: The signal that asked perf to end, or 0.
+ * @stop: Ends the run.
  * @run: Runs the workload once, with --pre and --post.
  */
 struct stat_command {
@@ -44,7 +45,8 @@ struct stat_command {
 	bool *topdown;
 	bool chose_metric_only, other_metrics, record;
 	const char *output, *pmu_filter, *pre, *post;
-	volatile sig_atomic_t *done, *interrupted;
+	const atomic_int *interrupted;
+	void (*stop)(void);
 	int (*run)(int argc, const char **argv, int run_idx);
 };
 

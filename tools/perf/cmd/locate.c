@@ -18,7 +18,9 @@
 #define TOP_LINES	5
 #define REPORT		"\"$0\" report 2>/dev/null -q -i %s --sort %s"
 
-/* Run a shell command, in which "$0" is this perf. Copies up to @lines of what it prints to @out. */
+/*
+ * Run a shell command, in which "$0" is this perf. Copies up to @lines of what it prints to @out.
+ */
 static int run_shell(const char *line, FILE *out, int lines)
 {
 	char *perf = realpath("/proc/self/exe", NULL), *text = NULL;
@@ -42,7 +44,7 @@ static int run_shell(const char *line, FILE *out, int lines)
 	return status;
 }
 
-static int record(struct live *live, const char *event, const char *file)
+static int sample(struct live *live, const char *event, const char *file)
 {
 	const struct topdown_tree *tree = live->session.view.topdown->worst.tree;
 	const struct command *command = &live->session.printer.command;
@@ -56,7 +58,8 @@ static int record(struct live *live, const char *event, const char *file)
 		strbuf_addstr(&line, " -G");
 		format__shell(&line, tree->binder.cgroup);
 	}
-	strbuf_addf(&line, "%s%s%s --", command->target ?: "", stat_config.all_user ? " --all-user" : "",
+	strbuf_addf(&line, "%s%s%s --", command->target ?: "",
+		    stat_config.all_user ? " --all-user" : "",
 		    stat_config.all_kernel ? " --all-kernel" : "");
 	if (stat_config.timeout)
 		strbuf_addf(&line, " %s %d.%03d", command->workload ? "timeout" : "sleep",
@@ -111,19 +114,20 @@ int locate__run(struct live *live)
 
 	fflush(p->out);
 	node = topdown__sampling_event(worst->tree, bottleneck, !p->no_precise, &event);
-	status = record(live, node < 0 ? NULL : event.buf, file);
+	status = sample(live, node < 0 ? NULL : event.buf, file);
 	if (status && node >= 0 && str_ends_with(event.buf, "pp")) {
 		fprintf(out, " %s could not be sampled precisely, so lines may be a little late.\n",
 			event.buf);
 		strbuf_release(&event);
 		unlink(file);
 		node = topdown__sampling_event(worst->tree, bottleneck, false, &event);
-		status = record(live, event.buf, file);
+		status = sample(live, event.buf, file);
 	}
 	if (status)
 		pr_err("--locate: 'perf record' or the workload failed, so there is only the tree\n");
 	else if (node < 0)
-		fputs(" No event stands for the bottleneck, so all of level 1 was sampled.\n\n", out);
+		fputs(" No event stands for the bottleneck, so all of level 1 was sampled.\n\n",
+		      out);
 	else
 		fprintf(out, " Sampled %s, the event of %s%s.\n\n", event.buf,
 			topdown__metric(worst->tree, node)->name,

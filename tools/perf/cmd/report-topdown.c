@@ -120,8 +120,10 @@ static int check_recording(const struct analysis_session *s, struct evlist *evli
 		return print_record_command(command, "The samples do not say their cgroup.",
 					    " --all-cgroups");
 	for (int node = 0; node < topdown->trees->nr_nodes; node++) {
-		if (topdown->trees->nodes[node].parent < 0 && topdown__lacks(topdown->trees, node)) {
-			print_record_command(command, "The recording lacks some events of top-down.", "");
+		if (topdown->trees->nodes[node].parent < 0 &&
+		    topdown__lacks(topdown->trees, node)) {
+			print_record_command(command,
+					     "The recording lacks some events of top-down.", "");
 			break;
 		}
 	}

@@ -76,7 +76,8 @@ static void fall_back_now(struct live *live)
 
 	evlist__for_each_entry(*live->command.evlist, evsel) {
 		if (evsel->core.is_pmu_core && !evsel->core.attr.exclude_kernel)
-			evsel__fallback(evsel, live->command.target, EACCES, unused, sizeof(unused));
+			evsel__fallback(evsel, live->command.target, EACCES, unused,
+					sizeof(unused));
 	}
 }
 
@@ -95,7 +96,8 @@ static int use_windows(struct live *live)
 	for (int i = 0; i < view->result->readings.nr_events; i++) {
 		const struct stat_event *event = &view->result->readings.events[i];
 
-		level1[i] = event_id__is_core(&event->id) && !(event->id.exclude & EVENT_EXCLUDE_USER) &&
+		level1[i] = event_id__is_core(&event->id) &&
+			    !(event->id.exclude & EVENT_EXCLUDE_USER) &&
 			    ((level1[i] && !event->typed) || event->id.kind == EVENT__CYCLES);
 	}
 	passes__use_windows(live->passes, level1);

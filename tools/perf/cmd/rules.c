@@ -55,8 +55,8 @@ static const struct {
 	u64 these, excluded, needed;
 	const char *why;
 } rules[] = {
-	{ U(SVG) | U(DRILLDOWN) | U(LOCATE) | U(BOTTLENECKS) | U(PROMETHEUS) | U(TD_TOP), U(NULL), 0,
-	  "that counts nothing, so there is no tree" },
+	{ U(SVG) | U(DRILLDOWN) | U(LOCATE) | U(BOTTLENECKS) | U(PROMETHEUS) | U(TD_TOP), U(NULL),
+	  0, "that counts nothing, so there is no tree" },
 	{ RERUNS, U(INTERVAL) | U(RECORD) | U(BPF) | U(HYBRID_MERGE) | U(IOSTAT) | U(PER_THREAD), 0,
 	  "it opens other events for each run or window" },
 	{ RERUNS, 0, U(COMMAND) | U(TASK) | U(CPUS),
@@ -111,8 +111,9 @@ static bool follows_rules(u64 uses, bool say)
 		if (!these || (!excluded && (!rules[i].needed || uses & rules[i].needed)))
 			continue;
 		if (say && excluded)
-			fprintf(stderr, "%s cannot be used with %s: %s\n", names[__builtin_ctzll(these)],
-				names[__builtin_ctzll(excluded)], rules[i].why);
+			fprintf(stderr, "%s cannot be used with %s: %s\n",
+				names[__builtin_ctzll(these)], names[__builtin_ctzll(excluded)],
+				rules[i].why);
 		else if (say)
 			fprintf(stderr, "%s %s\n", names[__builtin_ctzll(these)], rules[i].why);
 		return false;
@@ -162,7 +163,8 @@ int analysis_options__check_files(const struct analysis_options *o, const char *
 
 		for (size_t j = 0; j < i; j++)
 			twice |= file__same(written[i], written[j]);
-		if (!twice && !file__same(written[i], input) && !file__same(written[i], o->baseline))
+		if (!twice && !file__same(written[i], input) &&
+		    !file__same(written[i], o->baseline))
 			continue;
 		fprintf(stderr, "%s is to be %s too; choose another name\n", written[i],
 			twice ? "written once, so it cannot take another output" :

@@ -127,7 +127,8 @@ static void print_view(struct analysis_session *s)
 	if (counts.format == PRINT__TEXT && !readings__is_interval(&s->view.result->readings))
 		printer__title(&s->printer, s->view.result);
 	printer__view(&s->printer, &s->view);
-	if (s->reader.request.metrics && counts.layout != LAYOUT__COUNTS && counts.format == PRINT__TEXT)
+	if (s->reader.request.metrics && counts.layout != LAYOUT__COUNTS &&
+	    counts.format == PRINT__TEXT)
 		print_count_rows(&counts, s->view.result);
 }
 
@@ -269,7 +270,9 @@ static int read_saved(int fd, const char *name, enum aggr_mode aggr_mode)
 	struct saved_source *saved = &report.saved;
 	int status;
 
-	*saved = (struct saved_source){ .name = name, .model = options->model, .smt = options->smt };
+	*saved = (struct saved_source){
+		.name = name, .model = options->model, .smt = options->smt,
+	};
 	saved_source__open(saved, fd, &s->reader);
 	report.source = &saved->source;
 	status = saved_source__peek(saved);
@@ -365,7 +368,8 @@ int analysis__report_round(struct evlist *evlist, struct perf_env *env, struct t
 				    stat_options);
 		s->printer.host = env->hostname;
 		if (!s->reader.request.level)
-			s->reader.request.level = clamp(s->printer.command.level, 0, TOPDOWN__MAX_LEVEL);
+			s->reader.request.level =
+				clamp(s->printer.command.level, 0, TOPDOWN__MAX_LEVEL);
 	}
 	report.ts = ts;
 	evlist_source__offer(&report.recorded, ts);
@@ -392,7 +396,8 @@ int analysis__report_end(int status)
 		if (s->reader.tally)
 			source__total(report.source, &s->view);
 		if (report.results && !s->options->compare)
-			view__note_gap(&s->view, "%s has several different results", report.saved.name);
+			view__note_gap(&s->view, "%s has several different results",
+				       report.saved.name);
 		status = conclude(s) ?: report.status;
 	}
 	if (fflush(s->printer.out) || ferror(s->printer.out)) {

@@ -2,7 +2,9 @@
 #ifndef __PERF_ANALYSIS_TOPDOWN_TABLES_H
 #define __PERF_ANALYSIS_TOPDOWN_TABLES_H
 
-/* What the metric tables do not say of top-down nodes. Names have no "tma_", and lists end in NULL. */
+/*
+ * What the metric tables do not say of top-down nodes. Names have no "tma_", and lists end in NULL.
+ */
 
 /**
  * struct topdown_unit - What some nodes are a share of.

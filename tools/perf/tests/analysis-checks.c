@@ -83,7 +83,9 @@ static double simulate(struct readings *r)
 		v[BRANCHES] = v[INSTRUCTIONS] * erand48(seed);
 		v[MISSES] = v[BRANCHES] * erand48(seed);
 		for (int i = 0; i < NR; i++)
-			*readings__source(r, i, cpu) = (struct count){ v[i], SECOND, SECOND, 1, 0, 0 };
+			*readings__source(r, i, cpu) = (struct count){
+				v[i], SECOND, SECOND, 1, 0, 0,
+			};
 		all_slots += WIDTH * cycles;
 		bubbles += v[BUBBLES];
 	}

@@ -44,7 +44,8 @@ static struct paired measure(double slower)
 		for (; nr < total; nr++) {
 			double first = run(&drift), second = run(&drift);
 
-			differences[nr] = (nr % 2 ? first - second : second - first) + log1p(slower);
+			differences[nr] =
+				(nr % 2 ? first - second : second - first) + log1p(slower);
 		}
 		paired = paired__estimate(differences, nr);
 		if (expm1(paired.low) > GATE || expm1(paired.high) <= GATE)

@@ -96,7 +96,9 @@ static int check_tree(const struct topdown_tree *tree)
 				(parent < 0 ? 0 : topdown__metric(tree, parent)->level));
 		TEST_ASSERT_VAL(metric->name, metric->threshold != FORMULA__NONE);
 		TEST_ASSERT_VAL(topdown__lacks(tree, node), !lacks_core_event(tree, node));
-		/* Arm's formulas may need the width of a core that only the machine itself knows. */
+		/*
+		 * Arm's formulas may need the width of a core that only the machine itself knows.
+		 */
 		TEST_ASSERT_VAL(metric->name, metric->level > 2 || !topdown__lacks(tree, node) ||
 				tree->binder.m->r->model.vendor == CPU_VENDOR__ARM);
 		TEST_ASSERT_VAL(metric->name, topdown__lacks(tree, node) ||

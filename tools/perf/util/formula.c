@@ -148,7 +148,9 @@ static int operation(struct formulas *f, enum expr_op op, const int *args)
 
 int formulas__binary(struct formulas *f, enum expr_op op, int a, int b)
 {
-	return operation(f, op, (int[3]){ a, b });
+	int args[3] = { a, b };
+
+	return operation(f, op, args);
 }
 
 /* A formula in postfix order, with its names not yet looked up. It has no tokens if it is bad. */

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "color.h"
 
@@ -12,7 +13,7 @@
 
 static struct {
 	FILE *stream, *output;
-	volatile sig_atomic_t *ending;
+	const atomic_int *ending;
 	char buffer[1 << 20];
 } state;
 
@@ -39,13 +40,14 @@ static ssize_t write_out(void *cookie __maybe_unused, const char *data, size_t s
 	return size;
 }
 
-FILE *interval_stream(FILE *output, volatile sig_atomic_t *ending)
+FILE *interval_stream(FILE *output, const atomic_int *ending)
 {
 	fflush(output);
 	if (!state.stream) {
 		/* The first stream that is printed to decides whether there are colours. */
 		color_fprintf(output, "", "%s", "");
-		state.stream = fopencookie(NULL, "w", (cookie_io_functions_t){ .write = write_out });
+		state.stream =
+			fopencookie(NULL, "w", (cookie_io_functions_t){ .write = write_out });
 		if (state.stream)
 			setvbuf(state.stream, state.buffer, _IOFBF, sizeof(state.buffer));
 	}

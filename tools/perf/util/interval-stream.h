@@ -2,13 +2,13 @@
 #ifndef __PERF_ANALYSIS_INTERVAL_STREAM_H
 #define __PERF_ANALYSIS_INTERVAL_STREAM_H
 
-#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 /*
  * A stream that collects an interval's output in memory, and writes it to @output when flushed.
  * Once *@ending is set, it gives up on a reader that has stopped reading.
  */
-FILE *interval_stream(FILE *output, volatile sig_atomic_t *ending);
+FILE *interval_stream(FILE *output, const atomic_int *ending);
 
 #endif /* __PERF_ANALYSIS_INTERVAL_STREAM_H */

@@ -10,7 +10,9 @@
 /* Are they one regular file, or would they be once made? "-" is standard input; NULL is none. */
 bool file__same(const char *a, const char *b);
 
-/* Give @path these contents. A regular file is replaced at once or not at all. 0, or -1 and errno. */
+/*
+ * Give @path these contents. A regular file is replaced at once or not at all. 0, or -1 and errno.
+ */
 int file__replace(const char *path, const char *data, size_t size);
 
 #endif /* __PERF_ANALYSIS_FILE_H */

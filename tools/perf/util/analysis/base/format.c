@@ -95,7 +95,8 @@ static size_t plain_length(const char *text)
 {
 	const char *at = text;
 
-	while (*at >= '(' ? *at != '\\' && (*at | 2) != '>' && *at < 0x7f : *at == ' ' || *at == '%')
+	while (*at >= '(' ? *at != '\\' && (*at | 2) != '>' && *at < 0x7f :
+			    *at == ' ' || *at == '%')
 		at++;
 	return at - text;
 }

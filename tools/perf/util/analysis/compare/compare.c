@@ -34,7 +34,8 @@ static const char *make_alike(struct quantity *before, const struct quantity *af
 		before->scale = after->scale;
 		return NULL;
 	}
-	if (before->levels != after->levels && !(before->id && event_id__equal(before->id, after->id)))
+	if (before->levels != after->levels &&
+	    !(before->id && event_id__equal(before->id, after->id)))
 		return "was counted at other privilege levels in the baseline";
 	if (*before->unit && *after->unit && strcasecmp(before->unit, after->unit))
 		return "has another unit in the baseline";
@@ -79,7 +80,8 @@ static struct change compare_pairs(struct comparison *c, const struct pairs *pai
 		known &= !isnan(values[i]);
 	}
 	for (int i = 0; i < nr; i++)
-		differences[i] = ratios ? log(values[nr + i] / values[i]) : values[nr + i] - values[i];
+		differences[i] = ratios ? log(values[nr + i] / values[i]) :
+					  values[nr + i] - values[i];
 	if (known) {
 		double before = median(values, nr);
 
@@ -114,7 +116,8 @@ static void match(struct comparison *c)
 	hashmap__init(&starts, hash_name, equal_names, NULL);
 	for (long i = 0; i < c->before.nr; i++)
 		hashmap__add(&starts, all[i].scope, i);
-	for (const struct quantity *q = c->after.quantities; q < c->after.quantities + c->after.nr; q++) {
+	for (const struct quantity *q = c->after.quantities; q < c->after.quantities + c->after.nr;
+	     q++) {
 		struct quantity *before = NULL;
 		long at = c->before.nr;
 
@@ -145,7 +148,9 @@ void comparison__init(struct comparison *c, const struct view *before, const str
 		*array__add(c->changes, c->nr) = compare_pairs(c, pairs, i);
 	if (c->paired)
 		return;
-	/* -x and an older -j give the noise of -r but not its number, which is likely the other's. */
+	/*
+	 * -x and an older -j give the noise of -r but not its number, which is likely the other's.
+	 */
 	if (!c->after.runs || (before->result && !c->before.runs)) {
 		int known = max(c->before.runs, c->after.runs);
 

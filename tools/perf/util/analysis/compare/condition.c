@@ -86,7 +86,8 @@ int condition__closeness(const struct condition *c, const struct comparison *com
 	int best = 0;
 
 	for (int i = 0; i < comparison->after.nr && best < 3; i++)
-		best = max(best, closeness(c, &comparison->after.quantities[i], model_of(comparison)));
+		best = max(best,
+			   closeness(c, &comparison->after.quantities[i], model_of(comparison)));
 	return best;
 }
 

@@ -119,7 +119,8 @@ char *comparison__explain_time(const struct comparison *c)
 	const struct quantity *seconds = side__find(&c->after, "seconds");
 	const struct change *change = &c->changes[seconds - c->after.quantities];
 	double time = change->before ? log1p(change->difference / change->before->value) : NAN;
-	double instructions = log_change(c, EVENT__INSTRUCTIONS), cycles = log_change(c, EVENT__CYCLES);
+	double instructions = log_change(c, EVENT__INSTRUCTIONS),
+	       cycles = log_change(c, EVENT__CYCLES);
 	double clock = log_change(c, EVENT__CLOCK);
 	const struct {
 		const char *slower, *faster, *name;
@@ -148,10 +149,12 @@ char *comparison__explain_time(const struct comparison *c)
 		if (factors[i].part * time > (most < 0 ? 0 : factors[most].part * time))
 			most = i;
 	}
-	strbuf_addf(&text, "Time %s by %.1f%%", time > 0 ? "rose" : "fell", 100 * fabs(expm1(time)));
+	strbuf_addf(&text, "Time %s by %.1f%%", time > 0 ? "rose" : "fell",
+		    100 * fabs(expm1(time)));
 	if (most >= 0)
 		strbuf_addf(&text, ", mostly through %s (%s %+.1f%%)",
-			    time > 0 ? factors[most].slower : factors[most].faster, factors[most].name,
+			    time > 0 ? factors[most].slower : factors[most].faster,
+			    factors[most].name,
 			    100 * expm1(factors[most].sign * factors[most].part));
 	strbuf_addch(&text, '.');
 	add_miss_rate(&text, c, time);

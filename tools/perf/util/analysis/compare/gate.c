@@ -31,8 +31,8 @@ static enum gate_status cannot_tell(struct test *t, const char *why, const char 
 	return GATE__CANNOT_TELL;
 }
 
-static enum gate_status check_side(struct test *t, const struct quantity *q, const struct side *side,
-				   const char *where)
+static enum gate_status check_side(struct test *t, const struct quantity *q,
+				   const struct side *side, const char *where)
 {
 	if (!q || isnan(q->value))
 		return cannot_tell(t, q && q->verdict == VERDICT__INVALID ? "is invalid" :
@@ -60,15 +60,17 @@ static enum gate_status test_value(struct test *t)
 		high = 2 * value - low;
 	} else if (c->percent) {
 		if (!change->before->value && (value || high > low))
-			return cannot_tell(t, "is 0 in the baseline, so its change has no percentage", "");
+			return cannot_tell(
+				t, "is 0 in the baseline, so its change has no percentage", "");
 		scale = change->before->value ? 100 / fabs(change->before->value) : 0;
 	}
 	if (!isnan(low))
-		scnprintf(interval, sizeof(interval), " (%.6g to %.6g at %d %% confidence)", low * scale,
-			  high * scale, t->comparison->paired && c->change ? 99 : 95);
+		scnprintf(interval, sizeof(interval), " (%.6g to %.6g at %d %% confidence)",
+			  low * scale, high * scale, t->comparison->paired && c->change ? 99 : 95);
 	t->straddles = !isnan(low) && holds(c, low * scale) != holds(c, high * scale);
-	scnprintf(t->why, sizeof(t->why), c->change ? "%s changed by %+.6g%s%s%s" : "%s is %.12g%s%s%s",
-		  t->name, value * scale, c->percent || q->percent ? "%" : "", interval,
+	scnprintf(t->why, sizeof(t->why),
+		  c->change ? "%s changed by %+.6g%s%s%s" : "%s is %.12g%s%s%s", t->name,
+		  value * scale, c->percent || q->percent ? "%" : "", interval,
 		  t->straddles ? ", which straddles the threshold; use more runs" : "");
 	if (t->straddles)
 		return GATE__CANNOT_TELL;
@@ -83,7 +85,8 @@ static enum gate_status test_change(struct test *t)
 	scnprintf(t->name, sizeof(t->name), "%s%s%s%s%s", q->name, q->whole ? "" : " on ",
 		  q->whole ? "" : q->scope, *q->cgroup ? " in cgroup " : "", q->cgroup);
 	if (check_side(t, change->after, &t->comparison->after, " in this run") ||
-	    (t->c->change && check_side(t, change->before, &t->comparison->before, " in the baseline")))
+	    (t->c->change &&
+	     check_side(t, change->before, &t->comparison->before, " in the baseline")))
 		return GATE__CANNOT_TELL;
 	if (t->c->change && isnan(change->difference))
 		return cannot_tell(t, change->unlike ?: "has no value in one of the runs", "");
@@ -100,9 +103,11 @@ static void note_doubt(struct ruling *ruling, const struct test *t)
 	    (t->c->change && change->before->verdict == VERDICT__SUSPECT))
 		doubt = "is suspect; the findings say why";
 	else if (t->c->change && isnan(change->low))
-		doubt = "was tested without regard to noise, which needs -r on both sides or --against";
+		doubt =
+			"was tested without regard to noise: use -r on both sides, or --against";
 	else if (t->c->change && !t->comparison->paired && change->high > change->low)
-		doubt = "was tested without regard to drift since the baseline, which needs --against";
+		doubt =
+			"was tested without regard to drift since the baseline: use --against";
 	else if (q->levels && !strchr(t->c->name, ':'))
 		doubt = "does not cover every privilege level";
 	if (doubt && (!*ruling->doubt || q->verdict == VERDICT__SUSPECT))
@@ -133,11 +138,14 @@ static void test_condition(struct ruling *ruling, const struct condition *c,
 		struct test t = { .c = c, .comparison = comparison, .change = change };
 		/* A row that only the baseline has is a change that was not tested. */
 		const struct quantity *q = change->after ?:
-					   c->change && !change->before->repeat ? change->before : NULL;
+						   c->change && !change->before->repeat ?
+						   change->before :
+						   NULL;
 		enum gate_status status;
 
 		if (!condition__is_about(c, comparison, q, best) ||
-		    (q->repeat && c->change && !change->before && (!q->id || event_id__is_core(q->id))))
+		    (q->repeat && c->change && !change->before &&
+		     (!q->id || event_id__is_core(q->id))))
 			continue;
 		status = test_change(&t);
 		if (status != GATE__CANNOT_TELL)
@@ -168,8 +176,10 @@ struct ruling conditions__test(const struct condition *conditions, int nr,
 void ruling__print(const struct ruling *ruling)
 {
 	if (*ruling->doubt && ruling->status != GATE__CANNOT_TELL)
-		fprintf(stderr, "# %s, but %s\n", ruling->status ? "It holds" : "Passed", ruling->doubt);
+		fprintf(stderr, "# %s, but %s\n", ruling->status ? "It holds" : "Passed",
+			ruling->doubt);
 	if (ruling->status)
 		fprintf(stderr, "# %s %s\n",
-			ruling->status == GATE__BAD ? "Failed" : "Cannot tell whether", ruling->reason);
+			ruling->status == GATE__BAD ? "Failed" : "Cannot tell whether",
+			ruling->reason);
 }

@@ -30,7 +30,8 @@ static int tail_of_rank_sum(int nr)
 	int tail = 0;
 
 	if (nr > MAX_EXACT)
-		return nr * (nr + 1.0) / 4 - NORMAL_QUANTILE * sqrt(nr * (nr + 1.0) * (2 * nr + 1) / 24);
+		return nr * (nr + 1.0) / 4 -
+		       NORMAL_QUANTILE * sqrt(nr * (nr + 1.0) * (2 * nr + 1) / 24);
 	/* Each rank is in the sum or not, with equal chance. */
 	for (int rank = 1; rank <= nr; rank++) {
 		for (int sum = rank * (rank + 1) / 2; sum >= 0; sum--)

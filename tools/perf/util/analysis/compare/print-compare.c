@@ -88,8 +88,9 @@ static void note_unlike(const struct comparison *c, const struct printer *p)
 {
 	for (int i = 0; i < c->nr; i++) {
 		if (c->changes[i].unlike)
-			return note(p, must_printf("Warning: %s %s, and is not compared.",
-						   c->changes[i].after->name, c->changes[i].unlike));
+			return note(p,
+				    must_printf("Warning: %s %s, and is not compared.",
+						c->changes[i].after->name, c->changes[i].unlike));
 	}
 }
 
@@ -107,8 +108,9 @@ static void print_notes(const struct comparison *c, const struct printer *p)
 	note_missing(c, p, false);
 	note_unlike(c, p);
 	if (c->paired)
-		note(p, must_printf("Medians of %d pairs of runs that took turns, at 99 %% confidence.",
-				    c->after.runs));
+		note(p, must_printf(
+				"Medians of %d pairs of runs that took turns, at 99 %% confidence.",
+				c->after.runs));
 	else if (c->before.runs < 2 || c->after.runs < 2)
 		note(p, must_strdup("Cannot judge noise without repeats: use -r on both sides."));
 	else if (c->assumed_runs)
@@ -116,7 +118,9 @@ static void print_notes(const struct comparison *c, const struct printer *p)
 		     must_printf("Saved CSV and JSON lack the number of runs; %d is assumed.",
 				 c->assumed_runs));
 	if (!c->paired && c->before.runs > 1 && c->after.runs > 1)
-		note(p, must_strdup("The intervals do not cover drift between the two batches; --against does."));
+		note(p,
+		     must_strdup(
+			     "The intervals leave out drift between batches; use --against."));
 	for (int i = 0; i < findings->nr; i++) {
 		if (findings->items[i].verdict == VERDICT__INVALID)
 			note(p,
@@ -162,7 +166,8 @@ static void print_text(const struct comparison *c, const char *baseline, const s
 		if (isfinite(percent))
 			fprintf(p->out, " %+8.2f%%", percent);
 		if (isfinite(percent) && !isnan(change->low))
-			fprintf(p->out, " +-%.2f%%%s", relative(change, (change->high - change->low) / 2),
+			fprintf(p->out, " +-%.2f%%%s",
+				relative(change, (change->high - change->low) / 2),
 				strcmp(judgement(change), "noise") ? "" : " noise");
 		if (*q->cgroup || (*q->pmu && !q->id))
 			fprintf(p->out, "  %s%s%s", q->pmu, *q->pmu ? " " : "", q->cgroup);

@@ -69,7 +69,9 @@ static void add_events(struct side *side, const struct event_facts *facts, int s
 			.levels = facts[i].levels,
 			.scale = event->scale,
 			.value = verdict < VERDICT__INVALID ? count->value * event->scale : NAN,
-			.error = r->noise ? r->noise[(size_t)i * r->nr_scopes + scope] * event->scale : NAN,
+			.error = r->noise ?
+					 r->noise[(size_t)i * r->nr_scopes + scope] * event->scale :
+					 NAN,
 			.verdict = verdict,
 			.obstacle = obstacle_of(r, facts, i, scope),
 		};
@@ -118,8 +120,8 @@ static void add_metric(struct side *side, const struct event_facts *facts, int i
 		if (m->r->events[event].id.kind != EVENT__CLOCK)
 			q.levels |= facts[event].levels;
 	}
-	for (const struct quantity *same = side->quantities + first; same < side->quantities + side->nr;
-	     same++)
+	for (const struct quantity *same = side->quantities + first;
+	     same < side->quantities + side->nr; same++)
 		q.repeat |= !strcmp(same->name, q.name) && !strcmp(same->pmu, q.pmu) &&
 			    !strcmp(same->cgroup, q.cgroup);
 	*array__add(side->quantities, side->nr) = q;
@@ -143,13 +145,18 @@ static struct event_facts *find_facts(const struct readings *r)
 		const char *suffix = strrchr(event->label, ':');
 		struct event_id id;
 
-		/* With --all-user, a saved label does not show its levels, so a live one must not. */
+		/*
+		 * With --all-user, a saved label does not show its levels, so a live one must not.
+		 */
 		event_id__parse(&id, event->label, &r->model, "");
 		facts[i].levels = suffix && !strcmp(suffix, ":u") ? EVENT_EXCLUDE_KERNEL :
 								    id.exclude & LEVELS;
 		facts[i].repeat = readings__find(r, &event->id, event->cgroup) != i;
-		/* Metrics open the same event several times; the user's own may differ by filter. */
-		facts[i].skip = event->id.kind == EVENT__SENT_SHARE || (facts[i].repeat && !event->typed);
+		/*
+		 * Metrics open the same event several times; the user's own may differ by filter.
+		 */
+		facts[i].skip = event->id.kind == EVENT__SENT_SHARE ||
+				(facts[i].repeat && !event->typed);
 	}
 	return facts;
 }
@@ -174,7 +181,8 @@ void side__init(struct side *side, const struct view *view, bool all)
 		first = side->nr;
 		/* A rate only says again what the count and the clock do. */
 		for (int i = 0; i < result->metrics.nr; i++) {
-			if (!result->metrics.items[i].hidden && !shadow__is_rate(&result->metrics.items[i]))
+			if (!result->metrics.items[i].hidden &&
+			    !shadow__is_rate(&result->metrics.items[i]))
 				add_metric(side, facts, i, scope, first);
 		}
 	}

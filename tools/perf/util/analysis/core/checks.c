@@ -187,7 +187,8 @@ static void check_bound(struct checks *c, int event, int which, int source, enum
 		       shown(c, bound->event, limit), name(c, bound->event), factor);
 	else
 		report(c, bound->check, verdict, event, source, "is %.0f, more than the %.0f of %s",
-		       shown(c, event, value), shown(c, bound->event, limit), name(c, bound->event));
+		       shown(c, event, value), shown(c, bound->event, limit),
+		       name(c, bound->event));
 }
 
 static void check_perf_metrics(struct checks *c, int retiring, int source)
@@ -370,7 +371,9 @@ void readings__check(struct readings *r, const struct limits *limits, struct fin
 {
 	struct readings total = *r;
 
-	/* The sources still hold the last part of a total, and each part was checked in its turn. */
+	/*
+	 * The sources still hold the last part of a total, and each part was checked in its turn.
+	 */
 	if (r->round == ROUND__TOTAL) {
 		total.sources = r->scopes;
 		total.nr_sources = r->nr_scopes;

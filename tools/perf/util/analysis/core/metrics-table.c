@@ -115,12 +115,14 @@ static int resolve_count(struct table_binder *b, int event, double factor)
 	for (int i = 0; i < r->nr_events; i++) {
 		if (r->events[i].per == i && !strcmp(r->events[i].id.pmu, b->pmu))
 			total = formulas__binary(f, EXPR_OP__ADD, total,
-						 metrics__operand(b->m, OPERAND__COUNT, i, 1, NULL));
+						 metrics__operand(b->m, OPERAND__COUNT, i, 1,
+								  NULL));
 	}
 	if (per == event)
 		return total;
 	per = metrics__operand(b->m, OPERAND__COUNT, per, 1, NULL);
-	return formulas__binary(f, EXPR_OP__MUL, total, formulas__binary(f, EXPR_OP__DIV, count, per));
+	return formulas__binary(f, EXPR_OP__MUL, total,
+				formulas__binary(f, EXPR_OP__DIV, count, per));
 }
 
 static int resolve_event(struct table_binder *b, enum expr_op op, const char *name)
@@ -341,7 +343,8 @@ int table_binder__add(struct table_binder *b, const struct pmu_metric *entry, st
 
 static bool is_of_a_core(const struct stat_event *event)
 {
-	return !event->copy && (event_id__is_core(&event->id) || event->id.kind == EVENT__SENT_SHARE);
+	return !event->copy &&
+	       (event_id__is_core(&event->id) || event->id.kind == EVENT__SENT_SHARE);
 }
 
 static bool same_tree(const struct stat_event *event, const struct table_binder *b)

@@ -240,10 +240,14 @@ void metrics__report(struct metrics *m, struct findings *findings, int metric, i
 	vscnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	finding->text = must_printf("%s%s%s%s%s%s",
-				    everywhere ? "" : place->kind < SCOPE__FUNCTION ? "On " : "In ",
+				    everywhere			  ? "" :
+				    place->kind < SCOPE__FUNCTION ? "On " :
+								    "In ",
 				    everywhere ? "" : place->name,
-				    !*cgroup ? "" : everywhere ? "In cgroup " : " in cgroup ", cgroup,
-				    everywhere && !*cgroup ? "" : ", ", text);
+				    !*cgroup   ? "" :
+				    everywhere ? "In cgroup " :
+						 " in cgroup ",
+				    cgroup, everywhere && !*cgroup ? "" : ", ", text);
 }
 
 /* A tool event is read on one CPU, and time is the same on all. */
@@ -414,7 +418,8 @@ static void nudge(struct metrics *m, const struct operand *operand, double step,
 		const struct metric *metric = &m->items[i];
 
 		if (metric->value != FORMULA__NONE)
-			moved[i] = fmax(moved[i], fabs(values[metric->value] - base[metric->value]));
+			moved[i] =
+				fmax(moved[i], fabs(values[metric->value] - base[metric->value]));
 		if (metric->threshold != FORMULA__NONE)
 			shaky[i] |= !values[metric->threshold] != !base[metric->threshold];
 	}

@@ -45,7 +45,8 @@ void readings__weigh_cores(struct readings *r)
 
 	for (int i = 0; i < r->nr_events; i++)
 		hybrid |= strstarts(r->events[i].id.pmu, "cpu_");
-	for (int scope = 0; hybrid && (r->per_task || !r->on_host) && scope < r->nr_scopes; scope++) {
+	for (int scope = 0; hybrid && (r->per_task || !r->on_host) && scope < r->nr_scopes;
+	     scope++) {
 		double times[ARRAY_SIZE(pmus)], sum = 0;
 
 		for (size_t p = 0; p < ARRAY_SIZE(pmus); p++)
@@ -107,7 +108,8 @@ void readings__alloc(struct readings *r)
 	r->counts = must_alloc(readings__size(r), sizeof(*r->counts));
 	r->rest = must_alloc(r->nr_events, sizeof(*r->rest));
 	r->scopes = array__make_room(r->scopes, r->nr_scopes, sizeof(*r->scopes));
-	r->scopes[r->nr_scopes] = (struct place){ .name = must_strdup("rest"), .kind = SCOPE__REST };
+	r->scopes[r->nr_scopes] =
+		(struct place){ .name = must_strdup("rest"), .kind = SCOPE__REST };
 	for (int i = 0; i < r->nr_scopes; i++)
 		r->scopes[i].scope = i;
 	if (r->nr_sources) {

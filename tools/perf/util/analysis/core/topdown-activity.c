@@ -72,7 +72,8 @@ static double kernel_share(const struct table_binder *b, double kernel, double c
 	/* A program has some cycles of its own, so equal counts mean that the filter failed. */
 	if (kernel < cycles || (!r->per_task && kernel > cycles))
 		return fmin(kernel / cycles, 1);
-	return r->per_task && cpu_seconds >= MIN_CPU_SECONDS ? r->system_seconds / cpu_seconds : NAN;
+	return r->per_task && cpu_seconds >= MIN_CPU_SECONDS ? r->system_seconds / cpu_seconds :
+							       NAN;
 }
 
 void topdown_tree__measure(struct topdown_tree *tree, int first, int end)

@@ -18,7 +18,10 @@ bool topdown_tree__add_causes(struct topdown_tree *tree)
 
 		if (cpu_model__find_metric(&b->m->r->model, b->pmu, name, &entry)) {
 			struct metric metric = {
-				.origin = METRIC__CAUSE, .event = -1, .key = cause, .domain = "slots",
+				.origin = METRIC__CAUSE,
+				.event = -1,
+				.key = cause,
+				.domain = "slots",
 			};
 
 			entry.metric_threshold = NULL;
@@ -41,7 +44,8 @@ void topdown_tree__rank_causes(const struct topdown_tree *tree, int scope, int *
 	for (int i = 0; i < tree->nr_causes; i++) {
 		int at = i;
 
-		for (; at && cost(tree, order[at - 1], scope) < cost(tree, tree->causes[i], scope); at--)
+		for (; at && cost(tree, order[at - 1], scope) < cost(tree, tree->causes[i], scope);
+		     at--)
 			order[at] = order[at - 1];
 		order[at] = tree->causes[i];
 	}

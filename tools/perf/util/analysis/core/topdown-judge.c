@@ -19,7 +19,8 @@ bool topdown__is_shown(const struct topdown_tree *tree, int node, int scope)
 {
 	for (int at = tree->nodes[node].parent; at >= 0; at = tree->nodes[at].parent) {
 		if (topdown__value(tree, at, scope)->over != 1 &&
-		    !(topdown__lacks(tree, at) && topdown__value(tree, node, scope)->flags & VALUE__SENT))
+		    !(topdown__lacks(tree, at) &&
+		      topdown__value(tree, node, scope)->flags & VALUE__SENT))
 			return false;
 	}
 	return true;
@@ -194,7 +195,9 @@ void topdown__judge_scopes(struct topdown *topdown, struct topdown_tree *tree, i
 	for (int scope = first; scope < end; scope++) {
 		struct topdown_outcome *outcome = &tree->outcomes[scope];
 
-		*outcome = (struct topdown_outcome){ .bottleneck = -1, .runner_up = -1, .rest = NAN };
+		*outcome = (struct topdown_outcome){
+			.bottleneck = -1, .runner_up = -1, .rest = NAN,
+		};
 		if (of_cores && r->scopes[scope].nr_cpus == 1)
 			doubt_half_core(topdown, tree, scope);
 		if (r->kind == READINGS__SAMPLES && has_too_few_samples(topdown, tree, scope)) {

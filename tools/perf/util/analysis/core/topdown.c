@@ -78,7 +78,9 @@ static struct entries find_entries(const struct table_binder *b, int level)
 	return entries;
 }
 
-/* Is it made of the perf_metrics, and lacks only corrections that are small enough to do without? */
+/*
+ * Is it made of the perf_metrics, and lacks only corrections that are small enough to do without?
+ */
 static bool lacks_corrections(struct table_binder *b, struct table_binder *plain,
 			      const struct pmu_metric *entry)
 {
@@ -93,7 +95,8 @@ static bool lacks_corrections(struct table_binder *b, struct table_binder *plain
 	    readings__find(b->m->r, &retiring, b->cgroup) < 0)
 		return false;
 	counted.no_sent = true;
-	lacks = table_binder__lacks(&counted, table_binder__compile(&counted, entry->metric_name)) &&
+	lacks = table_binder__lacks(&counted,
+				    table_binder__compile(&counted, entry->metric_name)) &&
 		!table_binder__lacks(plain, table_binder__compile(plain, entry->metric_name));
 	table_binder__exit(&counted);
 	return lacks;

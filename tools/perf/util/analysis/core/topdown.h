@@ -105,9 +105,17 @@ struct topdown {
 	struct topdown_row worst;
 };
 
-#define topdown__for_each_row(topdown, row)					\
-	for (const struct topdown_row *row = (topdown)->rows;			\
-	     row < (topdown)->rows + (topdown)->nr_rows; row++)
+/* The row after @row, or the first after NULL; NULL at the end. */
+static inline const struct topdown_row *topdown__next_row(const struct topdown *topdown,
+							  const struct topdown_row *row)
+{
+	row = row ? row + 1 : topdown->rows;
+	return row < topdown->rows + topdown->nr_rows ? row : NULL;
+}
+
+/* It declares "row". */
+#define topdown__for_each_row(topdown) \
+	for (const struct topdown_row *row = NULL; (row = topdown__next_row(topdown, row));)
 
 static inline const struct topdown_outcome *row__outcome(const struct topdown_row *row)
 {

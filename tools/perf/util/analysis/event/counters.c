@@ -126,10 +126,10 @@ bool counters__fit(const struct counters *c, const struct event_id *const *ids, 
 	for (int i = 0; general && i < nr; i++) {
 		if (counters__is_free(c, ids[i]) && !fixed[ids[i]->kind])
 			fixed[ids[i]->kind] = true;
-		else if (wanted == general)
-			return false;
-		else
+		else if (wanted < general)
 			masks[wanted++] = allowed(c, ids[i]) & unused;
+		else
+			return false;
 	}
 	/* As perf_assign_events() does: the most constrained first, each on its lowest counter. */
 	for (int weight = 0; weight <= general; weight++) {

@@ -150,7 +150,8 @@ bool cpu_model__init(struct cpu_model *model, const char *text)
 		/* The host's strcmp_cpuid_str() may be x86's, which knows nothing of versions. */
 		char part[32];
 
-		scnprintf(part, sizeof(part), "0x%016llx", strtoull(text, NULL, 16) & ~MIDR_VERSION);
+		scnprintf(part, sizeof(part), "0x%016llx",
+			  strtoull(text, NULL, 16) & ~MIDR_VERSION);
 		set_tables(model, find_core_metrics_table("arm64", part));
 	} else {
 		pmu_metrics_table__iterate_tables(match_name, model);
@@ -202,7 +203,8 @@ bool cpu_model__is_hybrid(const struct cpu_model *model)
 {
 	if (cpu_model__core(model, "")->width)
 		return false;
-	return model->metrics && pmu_metrics_table__for_each_metric(model->metrics, is_for_atom, NULL);
+	return model->metrics &&
+	       pmu_metrics_table__for_each_metric(model->metrics, is_for_atom, NULL);
 }
 
 void cpu_model__list(struct strbuf *names)

@@ -86,7 +86,8 @@ static bool choose_witnesses(struct passes *p)
 		if (entry->id.kind != EVENT__INSTRUCTIONS || entry->twin != entry - p->entries)
 			continue;
 		first = first ?: entry;
-		entry->witness = entry->id.exclude == first->id.exclude && !entry->model->layout_only;
+		entry->witness = entry->id.exclude == first->id.exclude &&
+				 !entry->model->layout_only;
 	}
 	return first;
 }
@@ -204,7 +205,8 @@ static bool pass_fits(struct passes *p, int pass, const char *pmu)
 			group[nr++] = entry->model;
 		seen[entry->id.kind] = true;
 	}
-	fits = fits && counters__fit(&p->counters, ids, nr_ids) && probe__fits(group, nr, p->target);
+	fits = fits && counters__fit(&p->counters, ids, nr_ids) &&
+	       probe__fits(group, nr, p->target);
 	free(group);
 	free(ids);
 	return fits;
@@ -289,8 +291,8 @@ static struct evlist *build_pass(struct passes *p, int pass)
 			if (other->open && other->own &&
 			    other->own == entry->model->first_wildcard_match)
 				entry->open->first_wildcard_match = other->open;
-			if (entry->id.kind == EVENT__SLOTS && !other->open && in_pass(p, other, pass) &&
-			    other->model->cgrp == entry->model->cgrp &&
+			if (entry->id.kind == EVENT__SLOTS && !other->open &&
+			    in_pass(p, other, pass) && other->model->cgrp == entry->model->cgrp &&
 			    belong_together(entry, other, false))
 				add_to_pass(evlist, other, entry->open);
 		}
@@ -336,9 +338,10 @@ static void note_share(struct passes *p, struct entry *entry)
 	for (const struct entry *base = p->entries; base < p->entries + p->nr; base++) {
 		double share = total_of(entry) / total_of(base) / width;
 
-		if (!base->witness || base->id.kind != EVENT__CYCLES || base->id.exclude != entry->id.exclude ||
-		    base->model->cgrp != entry->model->cgrp || strcmp(base->id.pmu, entry->id.pmu) ||
-		    total_of(base) < CHECKS__MIN_CYCLES)
+		if (!base->witness || base->id.kind != EVENT__CYCLES ||
+		    base->id.exclude != entry->id.exclude ||
+		    base->model->cgrp != entry->model->cgrp ||
+		    strcmp(base->id.pmu, entry->id.pmu) || total_of(base) < CHECKS__MIN_CYCLES)
 			continue;
 		entry->least = fmin(entry->least, share);
 		entry->most = fmax(entry->most, share);
@@ -443,7 +446,8 @@ int passes__measure(struct passes *p, const bool *wanted, const char *purpose)
 			fprintf(stderr,
 				nr_passes > 1 ? "[ perf stat: %s %d, %s, part %d of %d ]\n" :
 						"[ perf stat: %s %d, %s ]\n",
-				p->windows ? "window" : "run", p->runs, purpose, pass + 1, nr_passes);
+				p->windows ? "window" : "run", p->runs, purpose, pass + 1,
+				nr_passes);
 		status = p->run(evlist, p->data);
 		if (!status && p->exclusive && !p->stopped &&
 		    split_if_multiplexed(p, pass, nr_passes)) {

@@ -99,8 +99,8 @@ static void write_groups(struct strbuf *events, struct wanted *list)
 			if (placed[i])
 				continue;
 			ids[nr] = &list->items[i].id;
-			placed[i] = nr == 1 ||
-				    (nr <= limit && plan__fits(list->plan, ids, nr + 1, /*ask=*/true));
+			placed[i] = nr == 1 || (nr <= limit &&
+						plan__fits(list->plan, ids, nr + 1, /*ask=*/true));
 			if (placed[i])
 				write_event(events, list, &list->items[i], scale, "");
 			nr += placed[i];
@@ -116,7 +116,9 @@ char *plan__sampled_events(struct plan *plan, int level)
 {
 	struct request request = { .topdown = true, .level = level };
 
-	/* perf_metrics cannot be sampled, and any=1 would charge a function for the sibling's work. */
+	/*
+	 * perf_metrics cannot be sampled, and any=1 would charge a function for the sibling's work.
+	 */
 	plan->general = true;
 	plan->own_thread = true;
 	plan->core_wide = !plan->smt;

@@ -75,7 +75,8 @@ static void want_kernel_cycles(struct wanted *list)
 	}
 	event_id__parse(&kernel, "cycles:k", list->plan->model, list->pmu);
 	ids[nr++] = &kernel;
-	if (counters__general(&counters, list->pmu) && plan__fits(list->plan, ids, nr, /*ask=*/true))
+	if (counters__general(&counters, list->pmu) &&
+	    plan__fits(list->plan, ids, nr, /*ask=*/true))
 		wanted__add(list, "cycles:k", 0, true);
 	free(ids);
 }
@@ -90,7 +91,8 @@ static void write_groups(struct strbuf *events, struct wanted *list)
 	group.ids = must_alloc(list->nr + 1, sizeof(*group.ids));
 	/* Slots leads, and the perf_metrics follow it. */
 	for (int pass = 0; pass < 3; pass++) {
-		for (struct wanted_event *item = list->items; item < list->items + list->nr; item++) {
+		for (struct wanted_event *item = list->items; item < list->items + list->nr;
+		     item++) {
 			if (!event_id__is_core(&item->id) ||
 			    pass != (item->id.kind == EVENT__SLOTS ? 0 :
 				     event_id__is_perf_metric(&item->id) ? 1 : 2))
@@ -120,7 +122,8 @@ char *plan__write(struct plan *plan, const struct request *request,
 	for (size_t i = 0; i < ARRAY_SIZE(pmus); i++) {
 		struct wanted list = { .plan = plan, .pmu = pmus[i], .has_tsc = tsc };
 
-		if (hybrid != !!i || (hybrid && plan->pmu_filter && strcmp(plan->pmu_filter, pmus[i])))
+		if (hybrid != !!i ||
+		    (hybrid && plan->pmu_filter && strcmp(plan->pmu_filter, pmus[i])))
 			continue;
 		exists |= wanted__add_request(&list, request);
 		plan->measurable |= list.measurable;

@@ -93,13 +93,16 @@ bool wanted__add(struct wanted *list, const char *name, int level, bool alone)
 		if (event_id__equal(&list->items[i].id, &id))
 			return true;
 	}
-	/* Where the TSC cannot be counted, reference cycles or the CPU itself tell its frequency. */
+	/*
+	 * Where the TSC cannot be counted, reference cycles or the CPU itself tell its frequency.
+	 */
 	if (event_id__is_tsc(&id) && (!plan->kernel || list->has_tsc))
 		return true;
 	if (id.type == EVENT_TYPE_NAMED && !id.kind && !plan->system_wide &&
 	    !strstarts(name, "msr@"))
 		return false;
-	if (id.config & EVENT_X86_ANY && plan->own_thread && plan->model->vendor == CPU_VENDOR__INTEL)
+	if (id.config & EVENT_X86_ANY && plan->own_thread &&
+	    plan->model->vendor == CPU_VENDOR__INTEL)
 		return false;
 	text = spell(list, &id, name);
 	if (plan->usable && !plan->usable(text, &id, plan->data)) {
@@ -154,7 +157,8 @@ static void add_level(struct wanted *list, const struct topdown_tree *tree, int 
 		if (metric->level == level &&
 		    add_operands(list, tree->binder.m, of_value ? metric->value : metric->threshold,
 				 level,
-				 level > 1 && forbids_group(list->plan, tree->nodes[node].grouping)))
+				 level > 1 &&
+					 forbids_group(list->plan, tree->nodes[node].grouping)))
 			list->measurable |= of_value;
 	}
 }

@@ -51,7 +51,8 @@ static const char *find_hint(const struct topdown_tree *tree, int node)
 {
 	for (; node >= 0; node = tree->nodes[node].parent) {
 		for (const struct topdown_hint *hint = topdown_hints; hint->nodes; hint++) {
-			if (name_list__has(hint->nodes, node_name__bare(topdown__metric(tree, node)->name)))
+			if (name_list__has(hint->nodes,
+					   node_name__bare(topdown__metric(tree, node)->name)))
 				return hint->text;
 		}
 	}
@@ -94,7 +95,8 @@ static void print_next_steps(const struct printer *p, const struct topdown *topd
 	struct strbuf words = STRBUF_INIT, event = STRBUF_INIT;
 	int node = row__outcome(row)->bottleneck;
 
-	if (topdown__metric(tree, node)->level == topdown->level && tree->nodes[node].has_children) {
+	if (topdown__metric(tree, node)->level == topdown->level &&
+	    tree->nodes[node].has_children) {
 		strbuf_addf(&words, " stat --topdown --td-level %d", topdown->level + 1);
 		print_command(p, "Next level", &words, tree);
 	}
@@ -119,8 +121,8 @@ static void print_waiting(const struct printer *p, const struct topdown *topdown
 		if (findings->items[i].check != CHECK__MOSTLY_WAITING)
 			continue;
 		strbuf_addstr(&words, PRINT__RECORD_SLEEPS);
-		print_command(p, "See what it waits for, with the right to sample the kernel", &words,
-			      topdown->trees);
+		print_command(p, "See what it waits for, with the right to sample the kernel",
+			      &words, topdown->trees);
 		print_report_step(p, " --no-children");
 		fputc('\n', p->out);
 	}

@@ -19,7 +19,9 @@ static void print_cause(const struct printer *p, const struct metrics *m, int me
 
 	if (isnan(value->value)) {
 		fprintf(p->out, " %7s  %-*s %s%s\n", "- ", TITLE_WIDTH, cause->title,
-			lacks ? "no " : value->verdict == VERDICT__INVALID ? "withheld" : "unavailable",
+			lacks				   ? "no " :
+			value->verdict == VERDICT__INVALID ? "withheld" :
+							     "unavailable",
 			lacks ?: "");
 		return;
 	}

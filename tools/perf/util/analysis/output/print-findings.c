@@ -47,7 +47,8 @@ static bool is_out_of_sight(const struct printer *p, const struct topdown *topdo
 
 		return row__outcome(&busiest)->cycles >= CHECKS__MIN_CYCLES;
 	}
-	if (finding->more || (finding->check != CHECK__NODE_RANGE && finding->check != CHECK__OVERSHOOT))
+	if (finding->more ||
+	    (finding->check != CHECK__NODE_RANGE && finding->check != CHECK__OVERSHOOT))
 		return false;
 	for (const struct topdown_tree *tree = topdown->trees;
 	     tree < topdown->trees + topdown->nr_trees; tree++) {
@@ -84,7 +85,8 @@ static void print_one(struct printer *p, const struct finding *finding, bool int
 	} else if (!interval && p->format == PRINT__TEXT) {
 		format__wrap(p->out, " ", "   ", line);
 		fputc('\n', p->out);
-	} else if (!interval || finding->verdict == VERDICT__INVALID || remember(p, finding, line)) {
+	} else if (!interval || finding->verdict == VERDICT__INVALID ||
+		   remember(p, finding, line)) {
 		fprintf(p->format == PRINT__TEXT ? p->out : stderr, "# %s\n", line);
 	}
 	free(line);

@@ -73,7 +73,7 @@ void print_flat(struct printer *p, const struct view *view)
 	if (!p->rows++ && p->format != PRINT__JSON)
 		print_row(p, topdown, -1, topdown->trees->binder.cgroup);
 	/* The trees of a hybrid CPU share a line. */
-	topdown__for_each_row(topdown, row) {
+	topdown__for_each_row(topdown) {
 		const char *cgroup = row->tree->binder.cgroup;
 		size_t first = 0;
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* 'perf report --topdown' in text: a row for each function, or whatever the samples are sorted by. */
+/*
+ * 'perf report --topdown' in text: a row for each function, or whatever the samples are sorted by.
+ */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,7 +21,8 @@ static void print_header(const struct printer *p, const struct topdown_tree *tre
 {
 	const struct readings *r = tree->binder.m->r;
 
-	fprintf(p->out, "# Top-down of %ld samples on %s: %% of slots +- its standard error\n#\n# cycles",
+	fprintf(p->out,
+		"# Top-down of %ld samples on %s: %% of slots +- its standard error\n#\n# cycles",
 		r->scopes->samples, r->model.name);
 	for (int node = 0; node < tree->nr_nodes; node++) {
 		if (tree->nodes[node].parent < 0)
@@ -33,7 +36,8 @@ static void print_header(const struct printer *p, const struct topdown_tree *tre
 static void print_share(const struct printer *p, const struct topdown_row *row, int node)
 {
 	const struct metric_value *value = topdown__value(row->tree, node, row->scope);
-	double noise = metrics__noise(row->tree->binder.m, row->tree->nodes[node].metric, row->scope);
+	double noise =
+		metrics__noise(row->tree->binder.m, row->tree->nodes[node].metric, row->scope);
 	char share[FORMAT_FIXED_LEN], error[FORMAT_FIXED_LEN] = "";
 
 	if (isnan(value->value)) {
@@ -56,7 +60,8 @@ static void print_level2(const struct printer *p, const struct topdown_row *row)
 	for (int node = 0; node < row->tree->nr_nodes; node++) {
 		const struct metric *metric = topdown__metric(row->tree, node);
 
-		if (metric->level < 2 || (!p->all && !topdown__is_shown(row->tree, node, row->scope)))
+		if (metric->level < 2 ||
+		    (!p->all && !topdown__is_shown(row->tree, node, row->scope)))
 			continue;
 		fprintf(p->out, "%*s %s", printed++ ? 0 : 9, "", node_name__bare(metric->name));
 		print_share(p, row, node);
@@ -72,7 +77,8 @@ static void print_name(const struct printer *p, const struct topdown_row *row)
 
 	/* A long name is mostly templates, and its two ends say the most. */
 	if (len > MAX_NAME && !p->all)
-		fprintf(p->out, "%.*s...%s", MAX_NAME / 2, place->name, place->name + len - MAX_NAME / 2);
+		fprintf(p->out, "%.*s...%s", MAX_NAME / 2, place->name,
+			place->name + len - MAX_NAME / 2);
 	else
 		fputs(place->name, p->out);
 	if (place->dso && place->kind != SCOPE__DSO)
@@ -87,7 +93,7 @@ void print_functions(struct printer *p, const struct view *view)
 	const struct topdown *topdown = view->topdown;
 
 	print_header(p, topdown->trees);
-	topdown__for_each_row(topdown, row) {
+	topdown__for_each_row(topdown) {
 		const struct topdown_outcome *outcome = row__outcome(row);
 		double ipc = outcome->instructions / outcome->cycles;
 
@@ -99,8 +105,10 @@ void print_functions(struct printer *p, const struct view *view)
 		fprintf(p->out, isfinite(ipc) ? " %5.2f" : "     -", ipc);
 		fprintf(p->out, "  %-*s ", NODE_WIDTH,
 			outcome->bottleneck >= 0 ?
-				node_name__bare(topdown__metric(row->tree, outcome->bottleneck)->name) :
-			outcome->undecided ? "unknown" : "none");
+				node_name__bare(
+					topdown__metric(row->tree, outcome->bottleneck)->name) :
+			outcome->undecided ? "unknown" :
+					     "none");
 		print_name(p, row);
 		print_level2(p, row);
 	}

@@ -102,7 +102,7 @@ void print_table(struct printer *p, const struct topdown *topdown)
 	int width = 0, idle = 0;
 	char buf[256];
 
-	topdown__for_each_row(topdown, row)
+	topdown__for_each_row(topdown)
 		width = max_t(int, width, strlen(row__label(row, buf, sizeof(buf))));
 	if (r->scopes->kind == SCOPE__CPU)
 		width = max_t(int, width, strlen(r->scopes[r->nr_scopes - 1].name));
@@ -115,7 +115,7 @@ void print_table(struct printer *p, const struct topdown *topdown)
 		print_header(p, topdown->trees, width);
 		p->rows = 0;
 	}
-	topdown__for_each_row(topdown, row) {
+	topdown__for_each_row(topdown) {
 		if (row__outcome(row)->idle && !p->all) {
 			idle++;
 			continue;

@@ -35,7 +35,8 @@ static void print_event(const struct printer *p, const struct prefix *prefix,
 		FIELD_TEXT("name", event->label, false),
 		FIELD_TEXT("level", NULL, false),
 		FIELD_TEXT("parent", NULL, false),
-		FIELD_NUMBER("value", verdict < VERDICT__INVALID ? count->value * event->scale : NAN,
+		FIELD_NUMBER("value",
+			     verdict < VERDICT__INVALID ? count->value * event->scale : NAN,
 			     event->scale == 1 ? 0 : 2, false),
 		FIELD_TEXT("unit", event->unit, false),
 		FIELD_TEXT("over-threshold", NULL, false),
@@ -83,7 +84,8 @@ static void print_row(const struct printer *p, struct prefix *prefix, const stru
 	for (int i = 0; i < m->r->nr_events; i++) {
 		const struct stat_event *event = &m->r->events[i];
 
-		if (event->typed && is_users_own(m, i) && row__covers(row, event->id.pmu, event->cgroup))
+		if (event->typed && is_users_own(m, i) &&
+		    row__covers(row, event->id.pmu, event->cgroup))
 			print_event(p, prefix, event, readings__count(m->r, i, row->scope));
 	}
 }
@@ -102,7 +104,7 @@ void print_tree_csv(struct printer *p, const struct view *view)
 	}
 	prefix.printer = *p;
 	prefix.printer.out = must_memstream(&prefix.text, &prefix.len);
-	topdown__for_each_row(topdown, row)
+	topdown__for_each_row(topdown)
 		print_row(p, &prefix, row);
 	fclose(prefix.printer.out);
 	free(prefix.text);

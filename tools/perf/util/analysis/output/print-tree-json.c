@@ -47,7 +47,9 @@ static bool is_about(const struct stat_result *result, const struct finding *fin
 	       (finding->metric < 0 || row__covers(row, metric->pmu, metric->cgroup));
 }
 
-/* The findings of each scope as a list, so that a row need not search them all. Links are plus 1. */
+/*
+ * The findings of each scope as a list, so that a row need not search them all. Links are plus 1.
+ */
 struct finding_index {
 	int *first;	/* by scope plus 1 */
 	int *next;	/* by finding */
@@ -61,10 +63,12 @@ static void print_findings(const struct printer *p, const struct stat_result *re
 	fputs_unlocked("], \"findings\": [", p->out);
 	/* Notes on the whole run come first, and its doubts last. */
 	for (int pass = 0; pass < 3; pass++) {
-		for (int at = index->first[pass == 1 ? row->scope + 1 : 0]; at; at = index->next[at - 1]) {
+		for (int at = index->first[pass == 1 ? row->scope + 1 : 0]; at;
+		     at = index->next[at - 1]) {
 			const struct finding *finding = &result->findings.items[at - 1];
 
-			if ((pass != 1 && !finding->verdict != !pass) || !is_about(result, finding, row))
+			if ((pass != 1 && !finding->verdict != !pass) ||
+			    !is_about(result, finding, row))
 				continue;
 			fputs(nr++ ? ", {" : "{", p->out);
 			print_finding(p, result, finding);
@@ -199,7 +203,7 @@ void print_tree_json(struct printer *p, const struct view *view)
 	}
 	if (p->time)
 		format_time(time, sizeof(time), p->time);
-	topdown__for_each_row(view->topdown, row) {
+	topdown__for_each_row(view->topdown) {
 		putc_unlocked('{', p->out);
 		print_row_fields(p, row);
 		print_outcome(p, row, time);

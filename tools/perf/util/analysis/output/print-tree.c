@@ -87,7 +87,8 @@ static void print_activity(const struct printer *p, const struct topdown_outcome
 		fputc('\n', p->out);
 	}
 	if (outcome->time < 0.9995)
-		fprintf(p->out, " %17.1f%% of the time on this kind of core\n", 100 * outcome->time);
+		fprintf(p->out, " %17.1f%% of the time on this kind of core\n",
+			100 * outcome->time);
 }
 
 void print_tree(const struct printer *p, const struct topdown_row *row)
@@ -144,7 +145,7 @@ void print_tree_text(struct printer *p, const struct view *view)
 		if (!interval && (topdown->level > 1 || p->columns || topdown->trees->nr_causes))
 			print_tree(p, &topdown->worst);
 	} else {
-		topdown__for_each_row(topdown, row) {
+		topdown__for_each_row(topdown) {
 			if (p->all || !row__outcome(row)->idle)
 				print_tree(p, row);
 		}

@@ -79,8 +79,9 @@ static void add_round(struct totals *totals, const struct topdown_row *row)
 	totals->slots += fmax(slots, 0);
 	for (int node = 0; node < row->tree->nr_nodes; node++) {
 		if (is_counted(row->tree, node))
-			totals->nodes[node] +=
-				fmax(slots * topdown__value(row->tree, node, row->scope)->value / 100, 0);
+			totals->nodes[node] += fmax(
+				slots * topdown__value(row->tree, node, row->scope)->value / 100,
+				0);
 	}
 }
 
@@ -112,8 +113,11 @@ static void print_ratio(FILE *out, const struct topdown_row *row, const struct t
 	for (int node = 0; node < row->tree->nr_nodes; node++) {
 		double value = topdown__value(row->tree, node, row->scope)->value;
 
-		print_sample(out, "perf_topdown_ratio{node=\"", topdown__metric(row->tree, node)->name,
-			     totals, row->tree->nodes[node].skipped ? NAN : value > 100 ? 1 : value / 100,
+		print_sample(out, "perf_topdown_ratio{node=\"",
+			     topdown__metric(row->tree, node)->name, totals,
+			     row->tree->nodes[node].skipped ? NAN :
+			     value > 100		    ? 1 :
+							      value / 100,
 			     4);
 	}
 }
@@ -129,8 +133,8 @@ static void print_suspect(FILE *out, const struct topdown_row *row, const struct
 
 static void print_verdict(FILE *out, const struct topdown_row *row, const struct totals *totals)
 {
-	print_sample(out, "perf_topdown_verdict{verdict=\"", verdict__name(row__outcome(row)->verdict),
-		     totals, 1, 0);
+	print_sample(out, "perf_topdown_verdict{verdict=\"",
+		     verdict__name(row__outcome(row)->verdict), totals, 1, 0);
 }
 
 static void print_cause(FILE *out, const struct topdown_row *row, const struct totals *totals)
@@ -146,7 +150,8 @@ static void print_cause(FILE *out, const struct topdown_row *row, const struct t
 static void print_node_slots(FILE *out, const struct topdown_row *row, const struct totals *totals)
 {
 	for (int node = 0; node < row->tree->nr_nodes; node++) {
-		if (is_counted(row->tree, node) && totals->slots && !topdown__lacks(row->tree, node))
+		if (is_counted(row->tree, node) && totals->slots &&
+		    !topdown__lacks(row->tree, node))
 			print_sample(out, "perf_topdown_node_slots_total{node=\"",
 				     topdown__metric(row->tree, node)->name, totals,
 				     totals->nodes[node], 0);
@@ -198,8 +203,8 @@ int prometheus__write(struct prometheus *state, const char *path, const struct t
 	}
 	rewind(out);
 	for (size_t f = 0; f < ARRAY_SIZE(families); f++) {
-		fprintf(out, "# HELP perf_topdown_%s %s\n# TYPE perf_topdown_%s %s\n", families[f].name,
-			families[f].help, families[f].name, families[f].type);
+		fprintf(out, "# HELP perf_topdown_%s %s\n# TYPE perf_topdown_%s %s\n",
+			families[f].name, families[f].help, families[f].name, families[f].type);
 		for (int i = 0; i < topdown->nr_rows; i++)
 			families[f].print(out, &topdown->rows[i], totals[i]);
 	}

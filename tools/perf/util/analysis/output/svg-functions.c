@@ -46,8 +46,8 @@ static void draw_name(FILE *out, const char *name, double x, double y, double wi
 
 static void draw_box(FILE *out, double x, double y, double width, const char *fill)
 {
-	fprintf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%d\" fill=\"%s\"/>\n", x, y,
-		width, BAR_HEIGHT - 2, fill);
+	fprintf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%d\" fill=\"%s\"/>\n", x,
+		y, width, BAR_HEIGHT - 2, fill);
 }
 
 /* A box as wide as the cycles, with a tooltip, and in it the function's own level 1. */
@@ -58,7 +58,8 @@ static void draw_shares(FILE *out, const struct topdown *topdown, const char *na
 	bool known = false;
 
 	for (int t = 1; scope >= 0 && t < topdown->nr_trees; t++) {
-		if (topdown->trees[t].outcomes[scope].cycles > fmax(tree->outcomes[scope].cycles, 0))
+		if (topdown->trees[t].outcomes[scope].cycles >
+		    fmax(tree->outcomes[scope].cycles, 0))
 			tree = &topdown->trees[t];
 	}
 	fputs("<title>", out);
@@ -111,7 +112,7 @@ double svg__functions(FILE *out, const struct topdown *topdown, const struct sta
 
 	if (stacks && stacks->nr > 1)
 		return draw_frame(out, topdown, stacks, 0, MARGIN, y) + 8;
-	topdown__for_each_row(topdown, row) {
+	topdown__for_each_row(topdown) {
 		double percent = fmax(topdown__cycles_percent(topdown, row), 0);
 		double width = (CHART_WIDTH - NAME_WIDTH - 50) * percent / 100;
 

@@ -58,7 +58,8 @@ static struct strip_step step_of(const struct topdown *topdown, int scope)
 			continue;
 		step.weight += weight;
 		if (isnan(topdown__value(tree, 0, scope)->value) || !isnan(outcome->rest))
-			step.bands[WITHHELD] += weight * (isnan(outcome->rest) ? 100 : outcome->rest);
+			step.bands[WITHHELD] +=
+				weight * (isnan(outcome->rest) ? 100 : outcome->rest);
 		for (int node = 0; node < tree->nr_nodes; node++) {
 			if (tree->nodes[node].parent < 0)
 				step.bands[svg__band(tree, node)] +=
@@ -106,8 +107,8 @@ static void draw_cell(FILE *out, const struct strip *strip, const struct strip_s
 		band = step->bands[i] > step->bands[band] ? i : band;
 	fprintf(out,
 		"<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" fill=\"%s\" fill-opacity=\"%.2f\" shape-rendering=\"crispEdges\"><title>",
-		MARGIN + AXIS_WIDTH + step->start * unit, y, (step->end - step->start) * unit, height,
-		svg_bands[band].fill, fmin(step->bands[band] / step->weight / 80, 1));
+		MARGIN + AXIS_WIDTH + step->start * unit, y, (step->end - step->start) * unit,
+		height, svg_bands[band].fill, fmin(step->bands[band] / step->weight / 80, 1));
 	format__xml(out, strip->name);
 	fprintf(out, " at %.3f s, %s %.0f%%</title></rect>\n", step->end, svg_bands[band].name,
 		step->bands[band] / step->weight);
@@ -122,8 +123,8 @@ static double draw_heat_map(FILE *out, const struct timeline *t, double y)
 		const struct strip *strip = &t->scopes[i];
 
 		if (i % lround(ceil(14 / height)) == 0)
-			svg__text(out, MARGIN + AXIS_WIDTH - 4, y + 11, " text-anchor=\"end\"", "%s",
-				  strip->name);
+			svg__text(out, MARGIN + AXIS_WIDTH - 4, y + 11, " text-anchor=\"end\"",
+				  "%s", strip->name);
 		for (int at = 0; at < strip->nr; at++) {
 			if (strip->steps[at].weight)
 				draw_cell(out, strip, &strip->steps[at], unit, y, height);

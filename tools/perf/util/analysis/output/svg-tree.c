@@ -42,7 +42,8 @@ static void draw_node(FILE *out, const struct topdown_tree *tree, int node, int 
 	if (len > room - marked && str_ends_with(name, "_bound"))
 		len -= strlen("_bound");
 	if (len <= room - marked)
-		svg__text(out, x + 5, y + 13, marked ? " font-weight=\"bold\"" : "", "%.*s", len, name);
+		svg__text(out, x + 5, y + 13, marked ? " font-weight=\"bold\"" : "", "%.*s", len,
+			  name);
 	if (len <= room - marked && room >= (int)strlen(number))
 		svg__text(out, x + 5, y + 27, "", "%s", number);
 	fputs("</g>\n", out);
@@ -89,7 +90,7 @@ double svg__trees(FILE *out, const struct topdown *topdown, const char *caption,
 	const struct readings *r = &topdown->result->readings;
 	int drawn = 0;
 
-	topdown__for_each_row(topdown, row) {
+	topdown__for_each_row(topdown) {
 		const struct topdown_outcome *outcome = row__outcome(row);
 		const struct topdown_tree *tree = row->tree;
 		int scope = row->scope;

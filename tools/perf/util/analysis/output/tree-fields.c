@@ -28,7 +28,8 @@ void print_row_fields(const struct printer *p, const struct topdown_row *row)
 	printer__fields(p, fields, ARRAY_SIZE(fields), true);
 }
 
-void print_metric_fields(const struct printer *p, const struct topdown_row *row, int index, int node)
+void print_metric_fields(const struct printer *p, const struct topdown_row *row, int index,
+			 int node)
 {
 	const struct topdown_tree *tree = row->tree;
 	const struct metrics *m = tree->binder.m;

@@ -105,8 +105,13 @@ static void add_hidden_nodes(const struct binder *b, struct metric user)
 
 	for (int i = 0; b->mexp->metric_refs && b->mexp->metric_refs[i].metric_name; i++) {
 		struct metric node = {
-			.origin = METRIC__TABLE, .value = b->refs[i] - 2, .threshold = FORMULA__NONE,
-			.event = -1, .hidden = true, .pmu = user.pmu, .cgroup = user.cgroup,
+			.origin = METRIC__TABLE,
+			.value = b->refs[i] - 2,
+			.threshold = FORMULA__NONE,
+			.event = -1,
+			.hidden = true,
+			.pmu = user.pmu,
+			.cgroup = user.cgroup,
 			.exclude = user.exclude,
 		};
 		struct pmu_metric entry;

@@ -95,8 +95,9 @@ static void add_places(struct readings *r, struct evlist *evlist, struct perf_st
 		for (int left = r->nr_scopes;
 		     left && !aggr_cpu_id__equal(&id, &config->aggr_map->map[scope]); left--)
 			scope = (scope + 1) % r->nr_scopes;
-		*array__add(r->sources, r->nr_sources) =
-			(struct place){ must_printf("CPU%d", cpu.cpu), SCOPE__CPU, scope, 1, NULL, 0 };
+		*array__add(r->sources, r->nr_sources) = (struct place){
+			must_printf("CPU%d", cpu.cpu), SCOPE__CPU, scope, 1, NULL, 0
+		};
 		r->scopes[scope].nr_cpus++;
 	}
 }

@@ -73,10 +73,15 @@ static enum scope_kind kind_of(const char *name)
 		const char *pattern;
 		enum scope_kind kind;
 	} kinds[] = {
-		{ "S[0-9]*-CLS[0-9]*", SCOPE__CLUSTER }, { "S[0-9]*-ID[0-9]*", SCOPE__CACHE },
-		{ "S[0-9]*-C[0-9]*", SCOPE__CORE }, { "S[0-9]*-D[0-9]*", SCOPE__DIE },
-		{ "*-[0-9]*", SCOPE__THREAD }, { "[Cc][Pp][Uu][0-9]*", SCOPE__CPU },
-		{ "S[0-9]*", SCOPE__SOCKET }, { "N[0-9]*", SCOPE__NODE }, { "C[0-9]*", SCOPE__CORE },
+		{ "S[0-9]*-CLS[0-9]*", SCOPE__CLUSTER },
+		{ "S[0-9]*-ID[0-9]*", SCOPE__CACHE },
+		{ "S[0-9]*-C[0-9]*", SCOPE__CORE },
+		{ "S[0-9]*-D[0-9]*", SCOPE__DIE },
+		{ "*-[0-9]*", SCOPE__THREAD },
+		{ "[Cc][Pp][Uu][0-9]*", SCOPE__CPU },
+		{ "S[0-9]*", SCOPE__SOCKET },
+		{ "N[0-9]*", SCOPE__NODE },
+		{ "C[0-9]*", SCOPE__CORE },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {

@@ -58,7 +58,8 @@ static unsigned int parse_keys(const char *sort, char **unknown)
 	while ((word = strsep(&rest, ", "))) {
 		size_t i = 0;
 
-		while (i < ARRAY_SIZE(sort_keys) && strncasecmp(sort_keys[i].key, word, strlen(word)))
+		while (i < ARRAY_SIZE(sort_keys) &&
+		       strncasecmp(sort_keys[i].key, word, strlen(word)))
 			i++;
 		if (i == ARRAY_SIZE(sort_keys) && unknown && !*unknown)
 			*unknown = must_strdup(word);
@@ -115,7 +116,8 @@ static struct place place_of(struct hist_entry *he, unsigned int keys, struct pe
 		if (!(keys & 1 << i))
 			continue;
 		place.kind = kind;
-		if (!place.dso && (kind == SCOPE__DSO || kind == SCOPE__FUNCTION || kind == SCOPE__SRCLINE))
+		if (!place.dso &&
+		    (kind == SCOPE__DSO || kind == SCOPE__FUNCTION || kind == SCOPE__SRCLINE))
 			place.dso = must_strdup(dso_of(he));
 		/* The file of a function or a line has a field of its own. */
 		if (kind != SCOPE__DSO || !(keys >> (i + 1)))
@@ -355,10 +357,11 @@ static void report(struct source *source, struct view *view)
 	}
 	if (lost_samples(s))
 		findings__report(findings, CHECK__LOST_SAMPLES,
-				 lost_samples(s) > r->scopes->samples * MAX_LOST ? VERDICT__SUSPECT :
-										   VERDICT__OK,
-				 "%.0f samples were lost, beside the %ld that were kept", lost_samples(s),
-				 r->scopes->samples);
+				 lost_samples(s) > r->scopes->samples * MAX_LOST ?
+					 VERDICT__SUSPECT :
+					 VERDICT__OK,
+				 "%.0f samples were lost, beside the %ld that were kept",
+				 lost_samples(s), r->scopes->samples);
 	if (throttles(s))
 		findings__report(findings, CHECK__THROTTLED, VERDICT__SUSPECT,
 				 "the kernel throttled sampling %u times", throttles(s));

@@ -206,7 +206,8 @@ static bool read_metric(struct saved_parser *parser, struct fields *f, struct sa
 		if (strstarts(unit, "Topdown"))
 			saved_parser__note_pmu(parser, unit);
 	}
-	return *unit && saved_parser__share(parser, row, unit, f->at[f->nr - 2], !strchr(unit, '_'));
+	return *unit &&
+	       saved_parser__share(parser, row, unit, f->at[f->nr - 2], !strchr(unit, '_'));
 }
 
 static bool read_row(struct saved_parser *parser, const char *sep, const char *line, size_t len)

@@ -46,7 +46,8 @@ char *saved__side_of_diff(const char *text, char sign)
 		const char *own = find_sign(line);
 
 		if (own)
-			memset(line, ' ', *own == sign ? (size_t)(own - line) + 1 : strcspn(line, "\n"));
+			memset(line, ' ',
+			       *own == sign ? (size_t)(own - line) + 1 : strcspn(line, "\n"));
 	}
 	return side;
 }

@@ -228,7 +228,8 @@ bool saved_parser__json(struct saved_parser *parser, char *line)
 	/* A line that was cut off, or a workload's, must not swallow those after it. */
 	if (*first == '{' && first[1]) {
 		json->depth = 0;
-		json->has_counts = strstr(first, "\"counts\": [") && !strstr(first, "senders-figure");
+		json->has_counts = strstr(first, "\"counts\": [") &&
+				   !strstr(first, "senders-figure");
 	} else if (!json->depth) {
 		json->has_counts = true;
 	}

@@ -23,7 +23,8 @@ static int common_rows(const struct saved_layout *layout, const struct saved_rou
 {
 	int i = 0;
 
-	while (i < min(layout->nr, round->nr) && layout->rows[i].saved_event == round->counts[i].event &&
+	while (i < min(layout->nr, round->nr) &&
+	       layout->rows[i].saved_event == round->counts[i].event &&
 	       layout->rows[i].saved_place == round->counts[i].place)
 		i++;
 	return i;
@@ -36,7 +37,8 @@ bool saved_layout__fits(const struct saved_layout *layout, const struct saved_ro
 
 bool saved_layout__lacks(const struct saved_layout *layout, const struct saved_round *round)
 {
-	for (const struct saved_count *row = round->counts; row < round->counts + round->nr; row++) {
+	for (const struct saved_count *row = round->counts; row < round->counts + round->nr;
+	     row++) {
 		if (row->event >= layout->nr_event_of || row->place >= layout->nr_source_of ||
 		    !layout->event_of[row->event] || !layout->source_of[row->place])
 			return true;
@@ -105,8 +107,9 @@ static const char *map_events(struct saved_layout *layout, const struct saved_ro
 			layout->event_of[row->event] = layout->event_of[row->event] ?: -1;
 			continue;
 		}
-		if (event < 0 && (layout->nr_events == SAVED__MAX_EVENTS ||
-				  (layout->nr_events + 1L) * layout->nr_sources > SAVED__MAX_COUNTS))
+		if (event < 0 &&
+		    (layout->nr_events == SAVED__MAX_EVENTS ||
+		     (layout->nr_events + 1L) * layout->nr_sources > SAVED__MAX_COUNTS))
 			break;
 		if (event < 0)
 			event = add_event(layout, row, above, before);
@@ -119,7 +122,9 @@ static const char *map_events(struct saved_layout *layout, const struct saved_ro
 	return i < round->nr ? "more than 4096 events or 16 million counts at a time" : NULL;
 }
 
-/* Rows can come and go, as with --hide-zero-events; a file that was cut lacks just its last ones. */
+/*
+ * Rows can come and go, as with --hide-zero-events; a file that was cut lacks just its last ones.
+ */
 static bool is_cut(const struct saved_layout *layout, const struct saved_round *round)
 {
 	int last = layout->nr ? layout->rows[layout->nr - 1].event : -1;

@@ -62,7 +62,9 @@ bool saved_layout__fits(const struct saved_layout *layout, const struct saved_ro
 /* Would mapping the round add an event or a source? */
 bool saved_layout__lacks(const struct saved_layout *layout, const struct saved_round *round);
 
-/* Map a round's rows; a sender's shares only with @shares. Returns NULL, or why it cannot be done. */
+/*
+ * Map a round's rows; a sender's shares only with @shares. Returns NULL, or why it cannot be done.
+ */
 const char *saved_layout__map(struct saved_layout *layout, const struct saved_round *round,
 			      bool shares);
 

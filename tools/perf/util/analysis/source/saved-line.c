@@ -62,7 +62,8 @@ size_t saved__quoting(const char *line)
 	size_t len = strspn(line, " >|");
 
 	/* A documentation patch adds its lines. */
-	if (line[len] == '+' && (isspace(line[len + 1]) || !line[len + 1] || isdigit(line[len + 1])))
+	if (line[len] == '+' &&
+	    (isspace(line[len + 1]) || !line[len + 1] || isdigit(line[len + 1])))
 		len += 1 + strspn(line + len + 1, " \t");
 	return len;
 }

@@ -91,8 +91,10 @@ static void weigh_tree(struct trial *trial, const struct topdown_tree *tree)
 
 			if (id->kind == EVENT__SENT_SHARE && !strcmp(id->pmu, tree->binder.pmu) &&
 			    !strcmp(id->name, node_name__bare(metric->name)))
-				trial->misfit += fmax(fabs(sent->value / sent->running - value->value) -
-						      SAME_WITHIN, 0);
+				trial->misfit +=
+					fmax(fabs(sent->value / sent->running - value->value) -
+						     SAME_WITHIN,
+					     0);
 		}
 	}
 	trial->misfit += fmax(fabs(level1 - 100) - SAME_WITHIN, 0);

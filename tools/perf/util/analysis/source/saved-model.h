@@ -9,7 +9,8 @@ struct saved_round;
 
 /*
  * Find the CPU from the names in a round, where those and the numbers leave no doubt that
- * matters. A sender's shares alone give a model with tables and no id. False if there is no telling.
+ * matters. A sender's shares alone give a model with tables and no id. False if there is no
+ * telling.
  */
 bool cpu_model__infer(struct cpu_model *model, const struct saved_layout *layout,
 		      const struct saved_round *round);

@@ -114,8 +114,8 @@ static void load(struct source *source, struct view *view)
 						  r->timestamp - s->last_end;
 	s->last_end = r->timestamp;
 	if (!s->told && view->topdown && view->topdown->inferred_smt)
-		pr_warning("# %s: SMT inferred from its events: %s; --smt overrides that\n", s->name,
-			   view->topdown->inferred_smt == SMT__ON ? "on" : "off");
+		pr_warning("# %s: SMT inferred from its events: %s; --smt overrides that\n",
+			   s->name, view->topdown->inferred_smt == SMT__ON ? "on" : "off");
 	s->told = true;
 }
 
@@ -136,7 +136,7 @@ static void add_to_sums(struct saved_source *s, double sign)
 			s->sums[2 * row->event] = NAN;
 		s->sums[2 * row->event] += sign * fmax(row->value, 0);
 		/* Each row is rounded, to two decimals at worst; and so is each sum. */
-		s->sums[2 * row->event + 1] += 0.01 + fmax(row->value, 0) * 1e-9;
+		s->sums[2 * row->event + 1] += 0.01 + fmax(row->value, 0) / 1e9;
 	}
 }
 
@@ -160,7 +160,8 @@ static bool is_same_result(const struct saved_source *s, bool new_run)
 	if (!s->layout.rounds || s->round.side != s->side)
 		return false;
 	if (!s->reader->tally)
-		return saved_layout__fits(&s->layout, &s->round) && !strcmp(now->model, before->model) &&
+		return saved_layout__fits(&s->layout, &s->round) &&
+		       !strcmp(now->model, before->model) &&
 		       (!new_run || !strcmp(now->title, before->title));
 	if (!new_run)
 		return true;

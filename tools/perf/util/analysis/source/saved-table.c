@@ -169,7 +169,8 @@ static bool read_tree_row(struct saved_parser *parser, const char *line)
 	saved_parser__note_pmu(parser, w.at[TREE_PMU]);
 	if (saved_parser__share(parser, &row, w.at[TREE_NAME], w.at[TREE_VALUE], true)) {
 		strlcpy(parser->facts.model, w.at[TREE_MODEL], sizeof(parser->facts.model));
-		parser->facts.seconds = fmax(saved_parser__small(parser, w.at[TREE_SECONDS], false), 0);
+		parser->facts.seconds =
+			fmax(saved_parser__small(parser, w.at[TREE_SECONDS], false), 0);
 	}
 	return true;
 }

@@ -157,7 +157,8 @@ static bool read_elapsed(struct saved_parser *parser, char *line)
 
 static bool read_cpu_time(struct saved_parser *parser, char *line)
 {
-	char *user = strcasestr(line, " seconds user"), *end = user ?: strcasestr(line, " seconds sys");
+	char *user = strcasestr(line, " seconds user"),
+	     *end = user ?: strcasestr(line, " seconds sys");
 
 	if (!end)
 		return false;

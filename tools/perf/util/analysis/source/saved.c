@@ -201,7 +201,8 @@ static void end_round(struct saved_file *file)
 static void note_cut_run(struct saved_file *file)
 {
 	if (file->parser.unsure_label)
-		leave_out(file, file->row_line, "the text ends here, perhaps inside an event's name");
+		leave_out(file, file->row_line,
+			  "the text ends here, perhaps inside an event's name");
 	else if (!*file->gap)
 		scnprintf(file->gap, sizeof(file->gap),
 			  "line %ld: the run is cut short of its elapsed time", file->row_line);
@@ -427,7 +428,8 @@ static int read_line(struct saved_file *file)
 	if (had_digits && !was_perfs && file->nr && !strstr(line, " seconds "))
 		leave_out(file, file->line, "the last line is truncated, and is left out");
 	else if (file->parser.unused && (file->nr || file->rounds || file->parser.in_text))
-		leave_out(file, file->line, "this looks like a count but cannot be read, and is left out");
+		leave_out(file, file->line,
+			  "this looks like a count but cannot be read, and is left out");
 	else if (!end && was_perfs && !file->parser.in_text && !file->parser.json &&
 		 !*file->parser.sep && !isnan(file->timestamp) && !*file->gap)
 		scnprintf(file->gap, sizeof(file->gap), "line %ld has no end", file->line);
