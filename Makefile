@@ -3,15 +3,20 @@
 
 export KERNEL_SRC KERNEL_CACHE JOBS TOPLEV
 PREFIX ?= /usr/local
+# Where --help looks before it opens the distribution's page.
+MANUALS = $(CURDIR)/build/man:$(PREFIX)/lib/perf-topdown/man:/usr/lib/perf-topdown/man
 
 .NOTPARALLEL:
 .PHONY: all unpatched run test test-replay test-vm test-sanitize test-fuzz test-install lint \
-	check-series bench refresh tree import install uninstall deb clean
+	check-series bench refresh tree import mail install uninstall deb clean
 
 all:
 	@scripts/deps build
+	@scripts/deps --lost features
 	@scripts/apply
-	@scripts/build-perf "$(CURDIR)/build/linux" patched $(PERF_FLAGS)
+	@scripts/build-perf "$(CURDIR)/build/linux" patched JEVENTS_ARCH=all \
+		mandir="$(MANUALS)" $(PERF_FLAGS)
+	@scripts/build-help
 	@ln -sf obj/patched/perf build/perf
 
 unpatched:
@@ -21,7 +26,7 @@ unpatched:
 	@ln -sf obj/unpatched/perf build/perf-unpatched
 
 run:
-	@scripts/deps --install build
+	@scripts/deps --install build features
 	@$(MAKE) --no-print-directory all
 	@scripts/demo
 
@@ -40,7 +45,7 @@ check-series:
 bench: all unpatched
 	@scripts/bench $(BENCH)
 
-refresh tree import:
+refresh tree import mail:
 	@scripts/$@
 
 install: all

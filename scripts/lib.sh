@@ -7,8 +7,11 @@ build=$top/build
 pristine=$build/pristine	# the unpacked kernel, never written to
 stage=$build/stage		# git: the series, on just the files that it touches
 linux=$build/linux		# hard links to pristine, plus the series and the plain sources
+pages=(stat record report list config)	# the man pages that the series changes
 selftest_dir=tools/testing/selftests/perf_stat
 jobs=${JOBS:-$(nproc)}
+# For the many builds that only show that something compiles and runs.
+quick_build=(DEBUG=1 EXTRA_CFLAGS=-g0 NO_LIBBPF=1 NO_SLANG=1)
 
 # The kernel's makefiles must not inherit our make's variables, nor leave files in the source.
 unset MAKEFLAGS MAKELEVEL MFLAGS DESTDIR PREFIX

@@ -19,6 +19,9 @@ class Installed(Case):
         self.assertRegex(self.stat("icelakex", "icelakex-speculation", "--topdown", perf=perf),
                          r"tma_bad_speculation +28.7%.*<==")
         self.assertIn("drilldown", (root / "share/man/man1/perf-topdown-stat.1").read_text())
+        self.assertIn("topdown", (root / "lib/perf-topdown/man/man1/perf-report.1").read_text())
+        self.assertRegex(self.call(perf, "version", "--build-options"),
+                         r"(?s) dwarf: \[ on.* libnuma: \[ on.* libslang: \[ on.* zstd: \[ on")
         self.assertIn("perf_stat:stalls_test",
                       self.call(root / "lib/perf-topdown/selftests/run_kselftest.sh", "-l"))
         self.env["PATH"] = f"{root}/bin:{self.env['PATH']}"
@@ -34,6 +37,10 @@ class Installed(Case):
         self.check("opt/tools")
         self.call("make", "uninstall", *options)
         self.assertEqual(self.files(), [])
+
+    def test_help_is_our_own(self):
+        self.env["MANPAGER"] = "cat"
+        self.assertIn("--drilldown", self.call(TOP / "build/perf", "stat", "--help"))
 
     def test_package(self):
         if not shutil.which("dpkg-deb"):

@@ -28,17 +28,46 @@ class Series(Case):
         self.assertRegex(self.call(TOP / "scripts/rebase", "linux", "out", status=1),
                          r"\d-perf-smt-.*patch conflicts in: tools/perf/util/smt.c")
 
-    def test_bisect(self):
-        output = self.call(TOP / "scripts/bisect", "sh", "-c",
-                           "! perf sched latency --list-opts | grep -e --input", timeout=3000)
-        self.assertRegex(output, r"First bad patch: \d+-libsubcmd-List")
+    def test_bisect_lands_on_a_feature(self):
+        """Each command passes until the feature is there."""
+        for command, patch in (
+                ("! perf stat -e task-clock true 2>&1 | grep 'CPUs utilized'", "Print-shadow-metrics"),
+                ("! perf stat --list-opts | grep -e --drilldown", "Add-drilldown"),
+                ("! perf report --list-opts | grep -e --topdown", "perf-report-Add-topdown")):
+            self.assertRegex(self.call(TOP / "scripts/bisect", "sh", "-c", command, timeout=3000),
+                             rf"First bad patch: \S*{patch}")
 
     def test_no_patch_is_too_long_to_review(self):
         for name in SERIES:
             files = re.split(r"(?m)^diff --git ", (TOP / "patches" / name).read_text())
             added = sum(len(re.findall(r"(?m)^\+.", file)) for file in files
-                        if re.match(r"a/(?!tools/perf/tests)\S+\.[ch] ", file))
-            self.assertLess(added, 550, name)
+                        if re.match(r"a/\S+\.[ch] ", file))
+            self.assertLess(added, 900, name)
+
+    def test_mail(self):
+        self.call(TOP / "scripts/mail", "out")
+        folders = sorted((self.dir / "out").iterdir())
+        sizes = [len(list(folder.iterdir())) - 1 for folder in folders]
+        self.assertEqual(sum(sizes), len(SERIES))
+        self.assertLessEqual(max(sizes), 15)
+        for folder, size in zip(folders, sizes):
+            self.assertRegex((folder / "0000-cover-letter.patch").read_text(),
+                             rf"(?s)\[PATCH 0+/{size}\] perf.*To: .*linux-perf-users.*base-commit: v7\.3")
+        self.assertIn("x86@kernel.org", next(folders[0].glob("0001*")).read_text())
+
+    def test_refresh_folds_each_hunk_into_its_own_patch(self):
+        for name in ("scripts", "patches", "tools", "selftests", "Documentation"):
+            shutil.copytree(TOP / name, self.dir / name)
+        (self.dir / "build").mkdir()
+        (self.dir / "build/pristine").symlink_to(TOP / "build/pristine")
+        options = self.dir / "tools/perf/cmd/options.c"
+        options.write_text(options.read_text().replace("compare with saved counts", "AAAA")
+                           .replace("print the sum of the intervals too", "BBBB"))
+        self.call("scripts/refresh")
+        for mark, patch in (("AAAA", "Compare-with-baseline"), ("BBBB", "summary")):
+            (name,) = [name for name in SERIES
+                       if re.search(f"(?m)^\\+.*{mark}", (self.dir / "patches" / name).read_text())]
+            self.assertIn(patch, name)
 
     def test_bad_kernel_source_is_named(self):
         self.env["KERNEL_SRC"] = str(self.dir)

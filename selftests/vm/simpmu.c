@@ -93,6 +93,7 @@ static DEFINE_PER_CPU(struct hrtimer, tick);
 
 struct registers {
 	u64 select[MAX_GENERAL], general[MAX_GENERAL], fixed[MAX_FIXED];
+	u64 offcore[2], frontend;
 	u64 fixed_ctrl, global_ctrl, status, quanta;
 };
 
@@ -215,6 +216,10 @@ static u64 *find_register(struct registers *r, u32 msr)
 		return &r->general[msr - MSR_IA32_PMC0];
 	if (msr - MSR_CORE_PERF_FIXED_CTR0 < model->nr_fixed)
 		return &r->fixed[msr - MSR_CORE_PERF_FIXED_CTR0];
+	if (msr - MSR_OFFCORE_RSP_0 < ARRAY_SIZE(r->offcore))
+		return &r->offcore[msr - MSR_OFFCORE_RSP_0];
+	if (msr == MSR_PEBS_FRONTEND)
+		return &r->frontend;
 	if (msr == MSR_CORE_PERF_FIXED_CTR_CTRL)
 		return &r->fixed_ctrl;
 	if (msr == MSR_CORE_PERF_GLOBAL_CTRL)

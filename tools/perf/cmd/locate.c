@@ -121,7 +121,7 @@ int locate__run(struct live *live)
 		strbuf_release(&event);
 		unlink(file);
 		node = topdown__sampling_event(worst->tree, bottleneck, false, &event);
-		status = sample(live, event.buf, file);
+		status = sample(live, node < 0 ? NULL : event.buf, file);
 	}
 	if (status)
 		pr_err("--locate: 'perf record' or the workload failed, so there is only the tree\n");

@@ -5,6 +5,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/event/cpu-model.h"
+#include "analysis/source/saved-number.h"
 #include "analysis/source/saved.h"
 #include "tests.h"
 

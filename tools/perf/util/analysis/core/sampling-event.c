@@ -37,7 +37,9 @@ static bool add_event(struct strbuf *event, const struct topdown_tree *tree, int
 		name[strlen(name) - strlen("_PS")] = '\0';
 	if (!cpu_model__find_event(model, pmu, name, &entry))
 		return false;
-	if (!precise && strstr(entry.desc ?: "", "(Must be precise)"))
+	/* The register of the frontend_retired events is part of PEBS. */
+	if (!precise && (strstr(entry.desc ?: "", "(Must be precise)") ||
+			 strstarts(entry.name, "frontend_retired")))
 		return false;
 	precise &= can_be_precise(&entry, cpu_model__core(model, pmu));
 	if (*pmu)

@@ -1,0 +1,20 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# perf stat: the top-down tree
+
+set -e
+
+perf stat -x, -e cycles true 2>&1 | grep -q '^[0-9]' || exit 2
+perf list --raw-dump metric | grep -qw tma_retiring || exit 2
+
+dir=$(mktemp -d /tmp/__perf_test.stat.XXXXX)
+trap 'rm -rf "$dir"' EXIT
+cd "$dir"
+
+perf stat --topdown -I 100 sleep 0.15 2>&1 | grep -E 'time +frontend +bad-spec'
+
+perf stat --topdown -r2 true 2>&1 | grep -E 'stat --topdown --td-level 2 -r 2 -- true'
+
+perf stat -a -G / --topdown true 2>&1 | grep -E 'tma_retiring'
+
+perf stat --topdown true 2>&1 | grep -E 'CPUs utilized, .* GHz'
