@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Write a perf.data of made-up samples, after tools/perf/Documentation/perf.data-file-format.txt.
 
-As a program: recording.py FILE FUNCTIONS SAMPLES, for the benchmark.
+As a program, "recording.py FILE" writes the manual's example, and "recording.py FILE FUNCTIONS
+SAMPLES" the benchmark's.
 """
 import random
 import struct
@@ -81,11 +82,26 @@ class Recording:
             b"".join(texts))
 
 
-if __name__ == "__main__":
-    names = [f"function_{number}" for number in range(int(sys.argv[2]))]
-    recording, dice = Recording(sys.argv[1], names), random.Random(1)
-    # Each sample of cycles comes with 4.4 others.
-    for name in names:
-        recording.add(name, expected(int(sys.argv[3]) / len(names) / 4.4 * dice.uniform(0.5, 1.5),
-                                     (20, 10, 40, 30)))
+# Each function's samples of cycles, its level 1, and its callers.
+EXAMPLE = {"lookup_symbol": (10400, (6, 4, 78, 12), ("resolve", "link_objects", "main")),
+           "parse_token": (5200, (22, 43, 12, 23), ("read_input", "main")),
+           "write_output": (2600, (51, 9, 14, 26), ("main",)),
+           "hash_name": (2200, (8, 3, 14, 75), ("resolve", "link_objects", "main"))}
+
+
+def main(path, functions=None, samples=None):
+    program, dice = EXAMPLE, random.Random(1)
+    if functions:
+        # Each sample of cycles is one of 4.4.
+        mean = int(samples) / int(functions) / 4.4
+        program = {f"function_{number}": (mean * dice.uniform(0.5, 1.5), (20, 10, 40, 30), ())
+                   for number in range(int(functions))}
+    names = dict.fromkeys(name for own, (*_, callers) in program.items() for name in (own, *callers))
+    recording = Recording(path, names, chains=not functions)
+    for name, (cycles, shares, callers) in program.items():
+        recording.add(name, expected(cycles, shares), callers)
     recording.write()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

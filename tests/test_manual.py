@@ -22,7 +22,7 @@ class Manual(Case):
         self.needs_real_counters()
         (self.dir / "build").mkdir()
         (self.dir / "build/perf").symlink_to(PERF)
-        for name in ("selftests", "Documentation"):
+        for name in ("selftests", "tests", "Documentation"):
             (self.dir / name).symlink_to(TOP / name)
         self.env.update(PATH=f"{self.dir}/build:{self.env['PATH']}", REPLAY_QUIET="",
                         HOME=str(self.dir))

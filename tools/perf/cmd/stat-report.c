@@ -367,9 +367,6 @@ int analysis__report_round(struct evlist *evlist, struct perf_env *env, struct t
 		command__from_words(&s->printer.command, env->nr_cmdline, env->cmdline_argv, "stat",
 				    stat_options);
 		s->printer.host = env->hostname;
-		if (!s->reader.request.level)
-			s->reader.request.level =
-				clamp(s->printer.command.level, 0, TOPDOWN__MAX_LEVEL);
 	}
 	report.ts = ts;
 	evlist_source__offer(&report.recorded, ts);

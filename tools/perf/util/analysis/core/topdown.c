@@ -202,7 +202,31 @@ static enum smt_state choose_variant(struct table_binder *b, int level)
 	return inferred;
 }
 
-/* The deepest level that has a node with a value, under others that all have one. */
+/* Was anything counted for this node, beyond what the levels above it need? */
+static bool has_own_event(const struct topdown_tree *tree, const struct metric *metric)
+{
+	const struct metrics *m = tree->binder.m;
+	bool *taken = must_alloc(m->nr_operands, sizeof(*taken)), own = false;
+
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		if (topdown__metric(tree, node)->level >= metric->level || topdown__lacks(tree, node))
+			continue;
+		for (int i = topdown__operands(tree, node, false); i--;)
+			taken[m->scratch[i]] = true;
+	}
+	for (int i = 0; i < metric->nr_operands; i++) {
+		const struct operand *operand = &m->operands[metric->operands[i]];
+		enum event_kind kind = operand->event < 0 ? 0 : m->r->events[operand->event].id.kind;
+
+		/* These two are counted beside every tree. */
+		own |= operand->event >= 0 && !taken[metric->operands[i]] &&
+		       kind != EVENT__CYCLES && kind != EVENT__INSTRUCTIONS;
+	}
+	free(taken);
+	return own;
+}
+
+/* The deepest level that has a node with a value of its own, under others that all have one. */
 static int supported_level(struct table_binder binder)
 {
 	struct metrics scratch = { .r = binder.m->r };
@@ -219,10 +243,11 @@ static int supported_level(struct table_binder binder)
 		while (at >= 0 && !topdown__lacks(&tree, at))
 			at = tree.nodes[at].parent;
 		/* A sender may have given a level without the ones above it. */
-		if (metric->nr_operands &&
+		if (metric->nr_operands && metric->level > level &&
 		    (at < 0 || (at != node &&
-				scratch.operands[metric->operands[0]].type == OPERAND__SENT)))
-			level = max(level, metric->level);
+				scratch.operands[metric->operands[0]].type == OPERAND__SENT)) &&
+		    has_own_event(&tree, metric))
+			level = metric->level;
 	}
 	topdown_tree__exit(&tree);
 	metrics__exit(&scratch);

@@ -86,8 +86,6 @@ void command__note_option(struct command *command, const char *name, const char 
 	}
 	if (!strcmp(name, "timeout"))
 		command->timeout = atoi(value);
-	if (!strcmp(name, "td-level"))
-		command->level = atoi(value);
 }
 
 /* The title has the workload, though not how it was quoted. */

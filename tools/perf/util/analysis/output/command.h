@@ -13,11 +13,10 @@ struct strbuf;
  * @experiment: Likewise, the other options that a second 'perf stat' has to repeat.
  * @workload: Its words likewise, or NULL.
  * @timeout: In milliseconds, or 0.
- * @level: That of --td-level, or 0.
  */
 struct command {
 	char *title, *target, *experiment, *workload;
-	int timeout, level;
+	int timeout;
 };
 
 void command__exit(struct command *command);
