@@ -329,6 +329,9 @@ int close(int fd)
 		return REAL(close)(fd);
 	if (counter_of(fd)->open)
 		claim(counter_of(fd), -1);
+	/* Or a long series of runs would look like a leak of perf's. */
+	if (!nr_open)
+		nr_counters = 0;
 	return 0;
 }
 

@@ -16,7 +16,7 @@ perf stat --bottlenecks true 2>&1 | grep -E 'memory latency|no tma_bottleneck'
 
 perf stat -a -A --td-top 1 true 2>&1 | grep -E 'of [0-9]+ more'
 
-perf stat --topdown -a -A -I 50 --interval-count 2 --interval-clear 2>&1 |
+script -qc 'perf stat --topdown -a -A -I 50 --interval-count 2 --interval-clear' /dev/null 2>&1 |
 	grep -E 'share +of +counted'
 
 perf stat -a -A -I 50 --interval-count 2 --svg heat.svg 2>/dev/null

@@ -209,14 +209,16 @@ static bool has_own_event(const struct topdown_tree *tree, const struct metric *
 	bool *taken = must_alloc(m->nr_operands, sizeof(*taken)), own = false;
 
 	for (int node = 0; node < tree->nr_nodes; node++) {
-		if (topdown__metric(tree, node)->level >= metric->level || topdown__lacks(tree, node))
+		if (topdown__metric(tree, node)->level >= metric->level ||
+		    topdown__lacks(tree, node))
 			continue;
 		for (int i = topdown__operands(tree, node, false); i--;)
 			taken[m->scratch[i]] = true;
 	}
 	for (int i = 0; i < metric->nr_operands; i++) {
 		const struct operand *operand = &m->operands[metric->operands[i]];
-		enum event_kind kind = operand->event < 0 ? 0 : m->r->events[operand->event].id.kind;
+		enum event_kind kind = operand->event < 0 ? 0 :
+							    m->r->events[operand->event].id.kind;
 
 		/* These two are counted beside every tree. */
 		own |= operand->event >= 0 && !taken[metric->operands[i]] &&
