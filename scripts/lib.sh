@@ -67,6 +67,11 @@ link_tree() {
 	mv "$1.tmp" "$1"
 }
 
+# The compiler's warnings are errors already; this catches those of flex, bison and the linker.
+no_warnings() {
+	! grep -E '(^|: )warning:' "$build/obj/$1.log"
+}
+
 # check NAME command...: run one check, showing its output only if it fails, and note the result.
 check() {
 	local name=$1 output result=ok

@@ -18,6 +18,7 @@ S0-C0           2     25.0%                8.0%               12.0%             
                 25.0                 55.0                   12.0                     8.0
 """,
     "CSV": "retiring,bad speculation,frontend bound,backend bound,\n25.0,8.0,12.0,55.0,\n",
+    "CSV from a spreadsheet": ",retiring,bad speculation,frontend bound,backend bound\n,2.500e1,8,12,55\n",
     "JSON": '{"%  tma_retiring" : "25.0", "%  tma_backend_bound" : "55.0", '
             '"%  tma_frontend_bound" : "12.0", "%  tma_bad_speculation" : "8.0"}\n',
     "a default run": """     2,000,000,000      cycles

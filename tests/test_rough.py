@@ -82,7 +82,7 @@ class Rough(Case):
                 with self.subTest(machine=machine[0], seed=seed):
                     self.judge(machine, seed, tally)
             total += tally
-            if "ROUGH_RUNS" in os.environ:
+            if RUNS > 40:
                 print(f"# simulated {machine[0]}: {dict(tally)}", file=sys.stderr)
         self.assertGreater(total["close"], total["runs"] / 2)
         self.assertLess(total["suspect"], 0.05 * total["close"], total)

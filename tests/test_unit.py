@@ -18,4 +18,6 @@ class Unit(Case):
         self.needs_real_counters()
         for script in sorted((TOP / "tools/perf/tests/shell").iterdir()):
             with self.subTest(script.name):
-                self.call(script)
+                # Status 2 is a skip, for want of a PMU or of the right to count whole CPUs.
+                self.call("sh", "-c", '"$0" || { [ $? = 2 ] && { "$@" "$0" || [ $? = 2 ]; }; }', script,
+                          *self.on("icelake", "icelake-steady"))

@@ -106,7 +106,7 @@ static int read_place(struct saved_parser *parser, const struct words *w, struct
 	const char *dot = strchr(w->at[0], '.');
 	int at = 0;
 
-	if (dot && saved_number__is(w->at[0]) && strlen(dot + 1) >= 3)
+	if (dot && saved_number__is(w->at[0]) && strlen(dot + 1) >= 3 && !strpbrk(dot, "eE"))
 		row->timestamp = saved_parser__small(parser, w->at[at++], false);
 	else if (!strcmp(w->at[0], "summary"))
 		at++;
@@ -125,6 +125,22 @@ static int read_place(struct saved_parser *parser, const struct words *w, struct
 	return at;
 }
 
+/* A column with no title has no key. If the row has a word for each key, those are their values. */
+static void drop_empty_columns(struct words *w, int first, int nr_keys)
+{
+	int nr = first;
+
+	for (int i = first; i < w->nr; i++)
+		nr += !!*w->at[i];
+	if (nr - first != nr_keys)
+		return;
+	for (int from = first, to = first; to < nr; from++) {
+		w->at[to] = w->at[from];
+		to += !!*w->at[from];
+	}
+	w->nr = nr;
+}
+
 static bool read_columns(struct saved_parser *parser, const char *line)
 {
 	const struct saved_table *t = parser->table;
@@ -136,6 +152,7 @@ static bool read_columns(struct saved_parser *parser, const char *line)
 	if (!split(&w, line, *t->sep ? t->sep : " \t", *t->sep) || strstr(line, "seconds"))
 		return false;
 	at = read_place(parser, &w, &row);
+	drop_empty_columns(&w, at, t->nr);
 	/* Our own table ends in the bottleneck and its value. */
 	for (int i = at; i < w.nr && (i < at + t->nr || !isalpha(*w.at[i])); i++) {
 		values[i - at] = saved__percentage(parser, w.at[i]);
