@@ -68,16 +68,14 @@ static int parse_metrics(const struct option *opt __maybe_unused, const char *te
 static const struct option later_options[] = {
 	OPT_BOOLEAN(0, "bottlenecks", &analysis_options.bottlenecks,
 		    "top-down: also rank the causes that cut across the tree"),
-	OPT_UINTEGER(
-		0, "td-top", &analysis_options.td_top,
-		"top-down: only the n scopes that lose the most cycles, and a row for the rest"),
+	OPT_UINTEGER(0, "td-top", &analysis_options.td_top,
+		     "top-down: the n scopes that lose the most cycles, and a row for the rest"),
 	OPT_BOOLEAN(0, "td-no-counts", &analysis_options.td_no_counts,
 		    "top-down: leave the counts out of tree JSON"),
 	OPT_STRING(0, "prometheus", &analysis_options.prometheus, "file",
 		   "top-down: also write the result there, after each interval and at the end"),
-	OPT_BOOLEAN(
-		0, "locate", &analysis_options.locate,
-		"top-down: drill down, sample the bottleneck, and print its functions and lines"),
+	OPT_BOOLEAN(0, "locate", &analysis_options.locate,
+		    "top-down: drill down, then print the bottleneck's functions and lines"),
 	OPT_STRING(0, "against", &analysis_options.against, "command",
 		   "compare with this shell command, in runs that take turns"),
 	OPT_UINTEGER(0, "warmup", &analysis_options.warmup,

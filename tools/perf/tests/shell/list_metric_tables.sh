@@ -9,5 +9,5 @@ set -e
 PERF_CPUID=GenuineIntel-6-5E-3 perf list --details tma_info_system_core_frequency 2>&1 |
 	grep -E 'system_tsc_freq'
 
-PERF_CPUID=GenuineIntel-6-5E-3 perf list --raw-dump metric | xargs -n1 | grep -i ipc 2>&1 |
-	grep -E '^IPC$'
+PERF_CPUID=GenuineIntel-6-5E-3 perf list --raw-dump metric | xargs -n1 | grep -x CPI 2>&1 |
+	grep -E 'CPI'

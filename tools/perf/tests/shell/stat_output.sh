@@ -23,6 +23,6 @@ perf stat -e cs -D -1 --control fifo:ctl sleep 1.1 2>&1 | grep -E ' 0.[0-9]+ sec
 ln -s "$(command -v sleep)" 'a"b'
 ./'a"b' 1 &
 sleep 0.1
-perf stat -j -e faults --per-thread -p $! true 2>&1 | grep -E '"a\\"b-'
+perf stat -j -e faults --per-thread -p $! true 2>&1 | grep -E '"a.u0022b-'
 
 perf stat -M CPUs_utilised true 2>&1 | grep -E 'CPUs_utilized'

@@ -19,8 +19,8 @@ perf record -q -o samples -e page-faults true
 perf report -i samples --header-only 2>&1 | grep -E 'cmdline .* record .* true'
 
 echo 'int main(void) { for (volatile int i = 1e8; i--;); }' >spin.c
-cc -g -pie -fPIE -o spin spin.c
-perf record -q -o samples -e cpu-clock:u ./spin
+cc -g -pie -fPIE -o loop spin.c
+perf record -q -o samples -e cpu-clock:u ./loop
 perf report -i samples -q --stdio --sort srcline --percent-limit 20 2>&1 | grep -E 'spin.c:1'
 
 perf record -q -o samples -e '{task-clock,page-faults}:S' -c 1000000 \

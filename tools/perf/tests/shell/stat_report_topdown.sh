@@ -30,8 +30,7 @@ report "$level1" --cpu-model skylake --topdown 2>&1 | grep -E 'tma_backend_bound
 
 report "$level1" --cpu-model skylake --topdown 2>&1 | grep -E 'What helps'
 
-report "$level1" --cpu-model skylake --td-format tree -x, | cat 2>&1 |
-	grep -E 'tma_retiring,1,,30.0'
+report "$level1" --cpu-model skylake --td-format tree -x, 2>&1 | grep -E 'tma_retiring,1,,30.0'
 
 report "$level1" -M tma_retiring 2>&1 | grep -E 'inferred from its events'
 

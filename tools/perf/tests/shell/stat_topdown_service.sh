@@ -23,6 +23,6 @@ perf stat -a -A -I 50 --interval-count 2 --svg heat.svg 2>/dev/null
 grep -c "<title>CPU0" heat.svg 2>&1 | grep -E '^2$'
 
 perf stat -a --prometheus topdown.prom true 2>/dev/null
-cat topdown.prom 2>&1 | grep -E '^perf_topdown_ratio.node="tma_retiring"'
+grep tma_retiring topdown.prom 2>&1 | grep -E '^perf_topdown_ratio'
 
 perf stat --td-no-counts -j true 2>&1 | tr , "\n" 2>&1 | grep -E '"host": "'

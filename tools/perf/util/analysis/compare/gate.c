@@ -60,8 +60,7 @@ static enum gate_status test_value(struct test *t)
 		high = 2 * value - low;
 	} else if (c->percent) {
 		if (!change->before->value && (value || high > low))
-			return cannot_tell(
-				t, "is 0 in the baseline, so its change has no percentage", "");
+			return cannot_tell(t, "is 0 in the baseline, so has no percentage", "");
 		scale = change->before->value ? 100 / fabs(change->before->value) : 0;
 	}
 	if (!isnan(low))

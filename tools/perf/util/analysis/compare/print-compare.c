@@ -108,9 +108,8 @@ static void print_notes(const struct comparison *c, const struct printer *p)
 	note_missing(c, p, false);
 	note_unlike(c, p);
 	if (c->paired)
-		note(p, must_printf(
-				"Medians of %d pairs of runs that took turns, at 99 %% confidence.",
-				c->after.runs));
+		note(p, must_printf("Medians of %d pairs of runs in turn, at 99 %% confidence.",
+				    c->after.runs));
 	else if (c->before.runs < 2 || c->after.runs < 2)
 		note(p, must_strdup("Cannot judge noise without repeats: use -r on both sides."));
 	else if (c->assumed_runs)
@@ -119,8 +118,7 @@ static void print_notes(const struct comparison *c, const struct printer *p)
 				 c->assumed_runs));
 	if (!c->paired && c->before.runs > 1 && c->after.runs > 1)
 		note(p,
-		     must_strdup(
-			     "The intervals leave out drift between batches; use --against."));
+		     must_strdup("The intervals leave out drift; use --against."));
 	for (int i = 0; i < findings->nr; i++) {
 		if (findings->items[i].verdict == VERDICT__INVALID)
 			note(p,

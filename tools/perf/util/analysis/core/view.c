@@ -11,6 +11,7 @@
 
 #include "analysis/base/format.h"
 #include "analysis/base/nearest.h"
+#include "analysis/core/metrics-table.h"
 #include "analysis/core/result.h"
 #include "analysis/core/shadow.h"
 #include "analysis/core/topdown.h"

@@ -88,6 +88,15 @@ static void print_name(const struct printer *p, const struct topdown_row *row)
 	fputc('\n', p->out);
 }
 
+static const char *bottleneck_of(const struct topdown_row *row)
+{
+	const struct topdown_outcome *outcome = row__outcome(row);
+
+	if (outcome->bottleneck < 0)
+		return outcome->undecided ? "unknown" : "none";
+	return node_name__bare(topdown__metric(row->tree, outcome->bottleneck)->name);
+}
+
 void print_functions(struct printer *p, const struct view *view)
 {
 	const struct topdown *topdown = view->topdown;
@@ -103,12 +112,7 @@ void print_functions(struct printer *p, const struct view *view)
 				print_share(p, row, node);
 		}
 		fprintf(p->out, isfinite(ipc) ? " %5.2f" : "     -", ipc);
-		fprintf(p->out, "  %-*s ", NODE_WIDTH,
-			outcome->bottleneck >= 0 ?
-				node_name__bare(
-					topdown__metric(row->tree, outcome->bottleneck)->name) :
-			outcome->undecided ? "unknown" :
-					     "none");
+		fprintf(p->out, "  %-*s ", NODE_WIDTH, bottleneck_of(row));
 		print_name(p, row);
 		print_level2(p, row);
 	}

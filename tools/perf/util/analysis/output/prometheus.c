@@ -78,10 +78,10 @@ static void add_round(struct totals *totals, const struct topdown_row *row)
 	totals->cycles += fmax(outcome->cycles, 0);
 	totals->slots += fmax(slots, 0);
 	for (int node = 0; node < row->tree->nr_nodes; node++) {
+		double percent = topdown__value(row->tree, node, row->scope)->value;
+
 		if (is_counted(row->tree, node))
-			totals->nodes[node] += fmax(
-				slots * topdown__value(row->tree, node, row->scope)->value / 100,
-				0);
+			totals->nodes[node] += fmax(slots * percent / 100, 0);
 	}
 }
 

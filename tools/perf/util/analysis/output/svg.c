@@ -116,11 +116,10 @@ int svg__write(const char *path, const struct picture *picture)
 	int status;
 
 	fclose(memory);
-	whole = must_printf(
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%.0f\" viewBox=\"0 0 %d %.0f\" font-family=\"sans-serif\" font-size=\"12\">\n"
-		"<defs><pattern id=\"hatch\" width=\"8\" height=\"8\" patternUnits=\"userSpaceOnUse\" patternTransform=\"rotate(45)\"><rect width=\"8\" height=\"8\" fill=\"#eee\"/><rect width=\"2\" height=\"8\" fill=\"#aaa\"/></pattern></defs>\n"
-		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n%s</svg>\n",
-		WIDTH, height, WIDTH, height, body);
+	whole = must_printf("<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%.0f\" viewBox=\"0 0 %d %.0f\" font-family=\"sans-serif\" font-size=\"12\">\n"
+			    "<defs><pattern id=\"hatch\" width=\"8\" height=\"8\" patternUnits=\"userSpaceOnUse\" patternTransform=\"rotate(45)\"><rect width=\"8\" height=\"8\" fill=\"#eee\"/><rect width=\"2\" height=\"8\" fill=\"#aaa\"/></pattern></defs>\n"
+			    "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n%s</svg>\n",
+			    WIDTH, height, WIDTH, height, body);
 	uselocale(old);
 	status = file__replace(path, whole, strlen(whole));
 	if (status)
