@@ -17,13 +17,20 @@ SCOPES = ([], ["-r2"], ["-C0,1", "-A"], ["-a", "--per-core"], ["-a", "--per-sock
           ["-a", "--for-each-cgroup", "/"], ["-a", "-I10", "--interval-count=1", "--summary"])
 
 
-def comparable(output):
+def comparable(output, hybrid_columns):
     """Each line's words, less the listed differences and the real clock."""
     output = re.sub(r"(?ms)^ (suspect|invalid) \[.*?\n\n", "", output)
     lines = []
     for line in output.splitlines():
         if re.search(r"^# (suspect|invalid) |stalled.cycles|_cycles_idle| seconds ", line):
             continue
+        # The planner spells its events by encoding.
+        if line.startswith("WARNING: A requested CPU"):
+            continue
+        # A core's number of counters is that of the first event, whichever kind of core has it.
+        # Unpatched, the other kind's columns have 0.0 for a max(..., 0) of no counts.
+        if hybrid_columns and "S0-D0-C" in line:
+            line = re.sub(r'(?<=[ ;"])(0\.0|[01])(?![.\d])', "", line)
         line = re.sub(r"[^;#,]*[;#,][^;#,]*CPUs  CPUs_utilized", "", line)
         line = re.sub(r', "runs" : .*?"seconds-stderr" : [\d.]+', "", line)
         line = re.sub(r"\d+\.\d{9}\b|\(\?\)|-?\b(nan|none|summary)\b|(?<=[ ;])/", "", line)
@@ -47,7 +54,8 @@ class Matrix(Case):
             options = sum(parts, [])
             with self.subTest([machine, *options]):
                 theirs, ours = self.both(machine, counts, options, "--no-shadow-metrics")
-                self.assertEqual(comparable(theirs), comparable(ours))
+                hybrid = machine == "alderlake" and "--topdown" in options
+                self.assertEqual(comparable(theirs, hybrid), comparable(ours, hybrid))
 
     def test_shadow_metrics_only_fill_the_metric_columns(self):
         theirs, ours = self.both("skylake", "skylake-memory", ["-x;", "-e", "cycles,instructions"])

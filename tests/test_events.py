@@ -32,10 +32,9 @@ class Qualifiers(Case):
             self.assertEqual(self.configs(), configs, event)
 
     def test_record_opens_the_configs(self):
-        # The rig has no ring buffer, so recording ends once the events are open.
         for event, configs in self.CONFIGS.items():
             self.call(*self.on("icelake", "icelake-ladder"), PERF, "record", "-o", "data", "-e",
-                      event, "true", status=None)
+                      event, "true")
             self.assertEqual(self.configs(), configs, event)
 
     def test_labels(self):

@@ -41,6 +41,12 @@ class Guests(Case):
                 self.assertEqual(level1(self.tree(machine, "icelake-steady", rows=rows)), STEADY)
             self.assertIn("20.0,10.0,40.0,30.0", self.stat(machine, "icelake-steady", "--topdown", "-x,"))
 
+    def test_one_threads_counters_without_smt(self):
+        text = self.stat("skylake-nosmt", "skylake-memory", "-v", "--topdown", "--td-level", "6",
+                         rows="counters 4")
+        self.assertNotIn("Weak group", text)
+        self.assertIn("tma_mem_latency", text)
+
     def test_nothing_measurable_fails(self):
         rows = "\n".join(f"{event} unsupported" for event in ("0x1a4", "0x19c", "0x2a4", "0x2c2"))
         self.assertIn("hypervisor", self.stat("icelakex-guest", "icelake-steady", "--topdown",

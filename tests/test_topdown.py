@@ -132,8 +132,7 @@ class Advice(Case):
         self.assertIn("tma_branch_mispredicts",
                       self.call(*self.on("icelakex", "icelakex-speculation"), "sh", "-c", deeper))
         self.assertEqual((self.dir / "seen").read_text(), "<it's><a \"b\"><$HOME><>" * 2)
-        # The rig has no ring buffer, so recording ends once the events are open.
-        self.call(*self.on("icelakex", "icelakex-speculation"), "sh", "-c", record, status=None)
+        self.call(*self.on("icelakex", "icelakex-speculation"), "sh", "-c", f"{record} >recorded")
         self.assertEqual(record.partition(" -- ")[2], deeper.partition(" -- ")[2])
         # br_misp_retired.all_branches, precisely.
         self.assertIn(("0xc5", "2"), {(row["config"], row["precise"]) for row in self.opened()})

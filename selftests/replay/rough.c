@@ -131,7 +131,7 @@ static void schedule(const int *leaders, int nr, int first, bool atom, bool *on)
 		const struct row *key = &counters[leaders[at]].key;
 
 		on[at] = !is_core(key);
-		if (on[at] || full || atom ^ (key->pmu == ATOM_TYPE))
+		if (on[at] || full || (key->pmu == ATOM_TYPE ? !atom : atom))
 			continue;
 		for (int m = leaders[at]; m; m = counters[m].next)
 			keys[with++] = &counters[m].key;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_ANALYSIS_INTERVAL_STREAM_H
-#define __PERF_ANALYSIS_INTERVAL_STREAM_H
+#ifndef __PERF_INTERVAL_STREAM_H
+#define __PERF_INTERVAL_STREAM_H
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -11,4 +11,4 @@
  */
 FILE *interval_stream(FILE *output, const atomic_int *ending);
 
-#endif /* __PERF_ANALYSIS_INTERVAL_STREAM_H */
+#endif /* __PERF_INTERVAL_STREAM_H */

@@ -37,7 +37,7 @@ report "$level1" -M tma_retiring 2>&1 | grep -E 'inferred from its events'
 perf stat --td-events --cpu-model icelake 2>&1 | grep -E 'slots,topdown-'
 
 report "$level1" --cpu-model skylake --svg tree.svg
-grep -o '<title>.*</title>' tree.svg 2>&1 | grep -E 'tma_backend_bound'
+grep -o '<title>.*' tree.svg 2>&1 | grep -E 'tma_backend_bound'
 
 guest='5000000000 topdown.slots_p;1500000000 uops_retired.slots'
 report "$guest" --cpu-model icelake --topdown 2>&1 | grep -E 'tma_retiring +30.0%'

@@ -47,11 +47,13 @@ static void add_to_group(struct group *group, const struct plan *plan, struct wa
 	struct counters counters = { plan->model, plan->smt, plan->watchdog };
 	bool general = !counters__is_free(&counters, &item->id);
 	bool limited = group->level > 1 || !counters__general(&counters, item->id.pmu);
+	/* A guest that is shown no SMT may still have only one thread's counters. */
+	bool ask = group->general >= PLAN__GROUP_SIZE;
 
 	group->ids[group->nr] = &item->id;
 	if (general && ((group->level == 1 && item->level > 1) ||
 			(limited && group->general == PLAN__GROUP_SIZE) ||
-			!plan__fits(plan, group->ids, group->nr + 1, /*ask=*/false))) {
+			!plan__fits(plan, group->ids, group->nr + 1, ask))) {
 		close_group(group);
 		group->level = item->level;
 		group->ids[0] = &item->id;

@@ -25,7 +25,7 @@ bool saved_number__is(const char *text)
 	if (!isdigit(*text))
 		return false;
 	text = mantissa_end(text);
-	if (tolower(*text) == 'e' && (text[1] == '+' || text[1] == '-') && isdigit(text[2]))
+	if (tolower(*text) == 'e' && isdigit(text[1 + (text[1] == '+' || text[1] == '-')]))
 		text += 2 + strspn(text + 2, "0123456789");
 	return !*text;
 }
