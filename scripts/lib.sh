@@ -17,7 +17,7 @@ quick_build=(DEBUG=1 EXTRA_CFLAGS=-g0 NO_LIBBPF=1 NO_SLANG=1)
 unset MAKEFLAGS MAKELEVEL MFLAGS DESTDIR PREFIX
 export PYTHONDONTWRITEBYTECODE=1
 if [ -d /usr/lib/ccache ]; then
-	export PATH=/usr/lib/ccache:$PATH CCACHE_BASEDIR=$build CCACHE_NOHASHDIR=1
+	export PATH=/usr/lib/ccache:$PATH CCACHE_BASEDIR=$build CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1
 fi
 
 die() {

@@ -107,6 +107,7 @@ class Case(unittest.TestCase):
 
     def needs_real_counters(self):
         """Software events need no PMU, but a container can forbid them."""
-        if subprocess.run([PERF, "stat", "-e", "page-faults", "true"],
-                          capture_output=True).returncode:
+        done = subprocess.run([PERF, "stat", "-e", "page-faults", "true"], capture_output=True)
+        self.assertTrue(done.returncode >= 0 and done.returncode != 99, done.stderr)
+        if done.returncode:
             self.skipTest("perf_event_open() is not allowed here")

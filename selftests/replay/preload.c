@@ -175,6 +175,8 @@ static long open_sampler(struct perf_event_attr attr, const struct counter *c, i
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config1 = 0;
 	attr.precise_ip = 0;
+	/* The table says who may sample the kernel, but the real kernel has the last word. */
+	attr.exclude_kernel |= getuid() != 0;
 	return REAL(syscall)(SYS_perf_event_open, &attr, pid,
 			     c->key.cpu < 0 ? -1 : c->key.cpu % real_cpus, group_fd,
 			     PERF_FLAG_FD_CLOEXEC);

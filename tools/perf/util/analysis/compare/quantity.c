@@ -120,10 +120,12 @@ static void add_metric(struct side *side, const struct event_facts *facts, int i
 		if (m->r->events[event].id.kind != EVENT__CLOCK)
 			q.levels |= facts[event].levels;
 	}
-	for (const struct quantity *same = side->quantities + first;
-	     same < side->quantities + side->nr; same++)
+	for (int i = first; i < side->nr; i++) {
+		const struct quantity *same = &side->quantities[i];
+
 		q.repeat |= !strcmp(same->name, q.name) && !strcmp(same->pmu, q.pmu) &&
 			    !strcmp(same->cgroup, q.cgroup);
+	}
 	*array__add(side->quantities, side->nr) = q;
 }
 

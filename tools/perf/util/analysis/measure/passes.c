@@ -100,7 +100,7 @@ struct passes *passes__new(struct evlist *evlist, struct perf_stat_config *confi
 
 	*p = (struct passes){
 		.evlist = evlist, .config = config, .target = target, .exclusive = exclusive,
-		.run = run, .data = data,
+		.run = run, .data = data, .entries = must_alloc(0, sizeof(*p->entries)),
 	};
 	readings__describe_host(&p->host, config);
 	p->counters = (struct counters){

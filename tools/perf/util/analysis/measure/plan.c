@@ -92,7 +92,7 @@ static void write_groups(struct strbuf *events, struct wanted *list)
 		want_kernel_cycles(list);
 	group.ids = must_alloc(list->nr + 1, sizeof(*group.ids));
 	/* Slots leads, and the perf_metrics follow it. */
-	for (int pass = 0; pass < 3; pass++) {
+	for (int pass = 0; list->nr && pass < 3; pass++) {
 		for (struct wanted_event *item = list->items; item < list->items + list->nr;
 		     item++) {
 			if (!event_id__is_core(&item->id) ||

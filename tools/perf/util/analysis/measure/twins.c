@@ -26,7 +26,7 @@ static int list_members(struct evlist *evlist, const struct counters *c, struct 
 	struct evsel *evsel;
 	int nr = 0;
 
-	*members = NULL;
+	*members = must_alloc(0, sizeof(**members));
 	evlist__for_each_entry(evlist, evsel) {
 		struct member member = { .evsel = evsel };
 
