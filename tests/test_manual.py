@@ -10,6 +10,8 @@ PAGES = [TOP / "README.md", *sorted((TOP / "Documentation").glob("*.md"))]
 class Manual(Case):
     def check_block(self, block, varies):
         def masked(text):
+            # An ordinary user counts user space only.
+            text = text.replace("page-faults:u", "page-faults")
             return re.sub(r"[\d.]+" if varies else r"[\d.]+(?= seconds| CPUs utilized)", "N", unwrapped(text))
 
         for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block):

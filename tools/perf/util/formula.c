@@ -230,7 +230,9 @@ static int of_host(struct formulas *f, const struct token *token, struct formula
 	/* As in the scanner: a test takes an unknown literal for 1. */
 	if (isnan(value) && names->scanner.is_test && token->op == EXPR_OP__LITERAL)
 		value = 1;
-	return isnan(value) ? FORMULA__NONE : formulas__constant(f, value);
+	if (isnan(value) && token->op == EXPR_OP__LITERAL)
+		return FORMULA__NONE;
+	return formulas__constant(f, value);
 }
 
 static int leaf(struct formulas *f, const struct token *token, struct formula_names *names)

@@ -23,7 +23,6 @@ cc -g -pie -fPIE -o loop spin.c
 perf record -q -o samples -e cpu-clock:u ./loop
 perf report -i samples -q --stdio --sort srcline --percent-limit 20 2>&1 | grep -E 'spin.c:1'
 
-perf record -q -o samples -e '{task-clock,page-faults}:S' -c 1000000 \
-	dd if=/dev/zero of=/dev/null bs=50M count=1 2>/dev/null
+perf record -q -o samples -e '{task-clock,page-faults}:S' -c 1000000 ./loop
 perf script -i samples -F event,metric 2>/dev/null | grep -m2 metric: 2>&1 |
 	grep -E '[1-9].* faults/sec'
