@@ -61,10 +61,10 @@ class Series(Case):
         (self.dir / "build").mkdir()
         (self.dir / "build/pristine").symlink_to(TOP / "build/pristine")
         options = self.dir / "tools/perf/cmd/options.c"
-        options.write_text(options.read_text().replace("compare with saved counts", "AAAA")
-                           .replace("print the sum of the intervals too", "BBBB"))
+        options.write_text(options.read_text().replace("exit with 1 if it holds", "AAAA")
+                           .replace("compare with this shell command", "BBBB"))
         self.call("scripts/refresh")
-        for mark, patch in (("AAAA", "Compare-with-baseline"), ("BBBB", "summary")):
+        for mark, patch in (("AAAA", "Add-fail-if"), ("BBBB", "against")):
             (name,) = [name for name in SERIES
                        if re.search(f"(?m)^\\+.*{mark}", (self.dir / "patches" / name).read_text())]
             self.assertIn(patch, name)

@@ -44,6 +44,8 @@ struct saved_row {
 /* The label of a row that is no count but a sender's percentage: "%node" or "%node@pmu". */
 #define SAVED__SHARE_PREFIX '%'
 
+#define SAVED__NODE_LEN 64
+
 /**
  * struct saved_facts - What a file says of a run, beside its counts.
  * @title: From "Performance counter stats for", or empty.
@@ -82,6 +84,8 @@ enum saved_break {
  * @saw_metrics: There was a line with a metric and no count.
  * @unused: The last line looked like a count, and was not used.
  * @pmu: The hybrid PMU that the last row named, or empty.
+ * @last_title: The last metric's title.
+ * @last_key: The node that it names, or empty.
  * @style: The file's decimal mark.
  * @sep: The separator of the last CSV line, or empty.
  * @nr_fields: How many fields it had.
@@ -102,6 +106,7 @@ struct saved_parser {
 	char error[256];
 	bool saw_metrics, unused;
 	char pmu[16];
+	char last_title[SAVED__NODE_LEN], last_key[SAVED__NODE_LEN];
 	struct number_style style;
 	char sep[8];
 	int nr_fields;

@@ -45,7 +45,7 @@ double saved__percentage(struct saved_parser *parser, const char *text)
 {
 	char number[32];
 
-	scnprintf(number, sizeof(number), "%.*s", (int)strcspn(text, "%?"), text);
+	strlcpy(number, text, min(sizeof(number), strcspn(text, "%?") + 1));
 	return saved_parser__small(parser, number + (*number == '-'), false) *
 	       (*number == '-' ? -1 : 1);
 }
@@ -54,10 +54,11 @@ void saved_parser__emit_share(struct saved_parser *parser, const struct saved_ro
 			      const char *key, double value)
 {
 	struct saved_row row = SAVED_ROW__INIT;
-	char label[SAVED__NODE_LEN + sizeof(parser->pmu) + 2];
+	char label[SAVED__NODE_LEN + sizeof(parser->pmu) + 2] = { SAVED__SHARE_PREFIX };
+	char *end = stpcpy(label + 1, key);
 
-	scnprintf(label, sizeof(label), "%c%s%s%s", SAVED__SHARE_PREFIX, key,
-		  *parser->pmu ? "@" : "", parser->pmu);
+	if (*parser->pmu)
+		stpcpy(stpcpy(end, "@"), parser->pmu);
 	row.timestamp = place->timestamp;
 	row.scope = place->scope;
 	row.nr_cpus = place->nr_cpus;
@@ -71,12 +72,16 @@ void saved_parser__emit_share(struct saved_parser *parser, const struct saved_ro
 bool saved_parser__share(struct saved_parser *parser, const struct saved_row *place,
 			 const char *name, const char *text, bool percent)
 {
-	char key[SAVED__NODE_LEN];
+	char *key = parser->last_key;
 	double value;
 
-	/* Most units are those of rates, and need no search. */
-	if (strchr(name, '/') || strstarts(name, "CPUs") || strstarts(name, "insn") ||
-	    !strcmp(name, "GHz") || !saved__node_name(key, name, false))
+	/* The rows of an event's scopes follow each other, so one search does for them all. */
+	if (strcmp(name, parser->last_title)) {
+		strlcpy(parser->last_title, name, sizeof(parser->last_title));
+		if (strchr(name, '/') || !saved__node_name(key, name, false))
+			*key = '\0';
+	}
+	if (!*key)
 		return false;
 	value = saved__percentage(parser, text);
 	if (isnan(value))

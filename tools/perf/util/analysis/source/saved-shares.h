@@ -9,8 +9,6 @@ struct saved_row;
 
 /* What the readers of a sender's percentages share. */
 
-#define SAVED__NODE_LEN 64
-
 /* Write the tables' bare name for a node's title. @synonym: "frontend" will do. False if none. */
 bool saved__node_name(char *key, const char *text, bool synonym);
 
