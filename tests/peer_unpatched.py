@@ -99,7 +99,8 @@ class UpstreamTests(Case):
             if self.passes(script, UNPATCHED):
                 passed += 1
                 with self.subTest(script.name):
-                    self.assertTrue(self.passes(script, PERF))
+                    # stat.sh fails with any perf if a run of "true" is preempted and the one before was not.
+                    self.assertTrue(any(self.passes(script, PERF) for _ in range(4)))
         self.assertGreater(passed, 0)
 
     def passes(self, script, perf):
