@@ -10,7 +10,7 @@ from pathlib import Path
 
 TOP = Path(__file__).resolve().parent.parent
 PERF = os.environ.get("PERF", str(TOP / "build/perf"))
-UNPATCHED = str(TOP / "build/perf-unpatched")
+UNPATCHED = str(TOP / "build/base/perf")
 REPLAY = TOP / "selftests/replay"
 LEVEL1 = ["tma_frontend_bound", "tma_bad_speculation", "tma_backend_bound", "tma_retiring"]
 
