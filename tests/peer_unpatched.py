@@ -69,7 +69,8 @@ class Matrix(Case):
                                      capture_output=True, text=True).stderr.partition("\n")[0]
                       for perf in (UNPATCHED, PERF)]
             # A -G before any event is refused only once no option has implied --topdown.
-            if "mbiguous" not in errors[0] and "before cgroups" not in errors[0]:
+            # The --bpf options are upstream's, but the unpatched perf is built without them.
+            if not re.search("mbiguous|before cgroups", errors[0]) and "--bpf" not in errors[1]:
                 self.assertEqual(*errors, option)
 
     def test_unpatched_perf_reads_our_recordings(self):
