@@ -12,7 +12,8 @@ from pathlib import Path
 
 ICELAKE, SKYLAKE = "GenuineIntel,6,126,5", "GenuineIntel,6,94,3"
 PID, BASE, TEXT, SIZE = 4242, 0x10000000, 0x1000, 16
-IP, TID, CALLCHAIN, CPU, PERIOD, IDENTIFIER = 1, 2, 0x20, 0x80, 0x100, 0x10000
+IP, TID, READ, CALLCHAIN, CPU, PERIOD, IDENTIFIER = 1, 2, 0x10, 0x20, 0x80, 0x100, 0x10000
+GROUP_WITH_IDS = 0xc
 USER, USER_CONTEXT, EXCLUDE_KERNEL = 2, 2**64 - 512, 1 << 5
 # Ice Lake's level 1 on general counters: each event's config, and its period in cycles' periods.
 CYCLES, INSTRUCTIONS, SLOTS, FRONTEND, BACKEND, RETIRED, DROPPED, CLEARS = (
@@ -41,6 +42,7 @@ class Recording:
     def __init__(self, path, functions, events=None, cpuid=ICELAKE, chains=False, cpus=False):
         self.path, self.events, self.cpuid = Path(path).resolve(), events or EVENTS, cpuid
         self.fields = IDENTIFIER | IP | TID | PERIOD | chains * CALLCHAIN | cpus * CPU
+        self.totals = dict.fromkeys(self.events, 0)
         self.address = {name: BASE + TEXT + SIZE * at for at, name in enumerate(functions)}
         program = self.path.with_name("app")
         source = "".join(f'.type "{name}",@function\n"{name}": .zero {SIZE}\n.size "{name}",{SIZE}\n'
@@ -62,17 +64,30 @@ class Recording:
                 body += struct.pack(f"<{len(chain) + 1}Q", len(chain), *chain)
             self.records.append(record(9, body) * round(samples.get(event, 0)))
 
+    def add_group(self, function, counts):
+        """As with :S, one sample that reads all events, which have gone up by these counts."""
+        self.fields |= READ
+        body = struct.pack("<QQIIQQ", 1, self.address[function] + 4, PID, PID, 1, len(self.events))
+        for at, event in enumerate(self.events):
+            self.totals[event] += round(counts.get(event, 0))
+            body += struct.pack("<QQ", self.totals[event], at + 1)
+        self.records.append(record(9, body))
+
     def write(self):
         count, data = len(self.events), b"".join(self.records)
         ids = struct.pack(f"<{count}Q", *range(1, count + 1))
         # Raw events of user space, and after each perf_event_attr of 128 bytes, where its id is.
-        attrs = b"".join(struct.pack("<IIQQQ8xQ80xQQ", 4, 128, event, int(period * 1e6), self.fields,
+        attrs = b"".join(struct.pack("<IIQQQQQ80xQQ", 4, 128, event, int(period * 1e6), self.fields,
+                                     GROUP_WITH_IDS if self.fields & READ else 0,
                                      EXCLUDE_KERNEL, 104 + 8 * at, 8)
                          for at, (event, period) in enumerate(self.events.items()))
         start = 104 + len(ids) + len(attrs)
         # The architecture, the number of CPUs and the CPUID, in 68 bytes each.
         features = {6: b"\x40\0\0\0x86_64", 7: struct.pack("<II", 8, 8),
                     9: b"\x40\0\0\0" + self.cpuid.encode()}
+        if self.fields & READ:
+            # One group: its name, its leader and its size.
+            features[17] = struct.pack("<II16sII", 1, 16, b"{anon_group}", 0, count)
         texts = [feature.ljust(68, b"\0") for feature in features.values()]
         first = start + len(data) + 16 * len(texts)
         self.path.write_bytes(

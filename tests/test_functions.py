@@ -55,6 +55,26 @@ class Report(Case):
         self.assertRegex(self.call(PERF, "report", "--topdown"),
                          r"60.00% +5.0 \+-0.2 .* 82.0 \+-1.\d .* 0.50  backend_bound +chase \[app\]")
 
+    def test_groups_that_one_event_samples(self):
+        """With :S, perf_metrics can be read too. Each sample is a million cycles."""
+        slots, retiring, speculation, frontend, backend = 0x400, 0x8000, 0x8100, 0x8200, 0x8300
+        metrics = dict.fromkeys((slots, made_up.CYCLES, retiring, speculation, frontend, backend), 1)
+        for events, checks in ((made_up.EVENTS, set()), (metrics, {"uncorrected"})):
+            recording = Recording(self.dir / "perf.data", PROGRAM, events)
+            for name, (cycles, shares) in PROGRAM.items():
+                counts = {event: 1e6 * samples * made_up.EVENTS[event]
+                          for event, samples in expected(1, shares).items()}
+                counts.update(zip((slots, frontend, speculation, backend, retiring),
+                                  (5e4 * share for share in (100, *shares))))
+                for _ in range(cycles):
+                    recording.add_group(name, counts)
+            recording.write()
+            rows = self.rows()
+            for name, (cycles, shares) in PROGRAM.items():
+                self.assertEqual(level1(rows[name]), shares)
+                self.assertEqual(rows[name]["cycles-percent"], cycles / 100)
+                self.assertEqual({finding["check"] for finding in rows[name]["findings"]}, checks)
+
     def test_sort_keys_and_filters(self):
         self.record(cpus=True)
         self.assertEqual(list(self.rows("--sort", "dso")), ["all", "app"])
