@@ -64,7 +64,9 @@ class Formats(Case):
                 ("hello\nworld\n", ":2: no counts"), ("one\n\x7fELF\0\0", ":2: a NUL byte"),
                 (CSV + "x" * (2 << 20), ":4: the line is longer than 1 MiB"),
                 ("1,234 msec task-clock\n", ":1: '1,234' for task-clock can be read two ways"),
-                (CSV.replace("2000000000", "#DIV/0!"), ":2: the count or the time of cycles")):
+                (CSV.replace("2000000000", "#DIV/0!"), ":2: the count or the time of cycles"),
+                *((f"{CSV}1000,,branches,{times},,\n", ":4: the running time or the percentage of branches")
+                  for times in ("#VALUE!,50.00", ",50.00", "1000,n/a", "1000,5x.00"))):
             self.assertIn(message, self.report(text, status=1))
 
     def test_truncated_last_line(self):

@@ -175,6 +175,11 @@ static void read_times(struct saved_parser *parser, struct fields *f, struct sav
 	if (!is_count(f, 0) && !is_percent(peek(f, 0)) && (*peek(f, 0) || isdigit(*peek(f, 1))))
 		row->cgroup = take(f);
 	row->noise = read_noise(parser, f);
+	/* Early perf printed no times. With just one of the two, the other is damaged. */
+	if (is_count(f, 0) && !is_count(f, 1) && f->next + 2 < f->nr && *f->sep != ' ' &&
+	    saved_parser__knows(parser, row->label))
+		scnprintf(parser->error, sizeof(parser->error),
+			  "the running time or the percentage of %.60s is not a number", row->label);
 	if (!is_count(f, 0) || !is_count(f, 1))
 		return;
 	running = take(f);
