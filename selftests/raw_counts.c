@@ -9,23 +9,31 @@
 
 #define MILLISECONDS 200
 
-/* Each event gets a run of the same length to itself, so that none is multiplexed. */
+/*
+ * Each event gets a run to itself, so that none is multiplexed. Runs differ in length and in
+ * clock speed, so each is scaled to the cycles of the first.
+ */
 static void print_count(const struct workload *workload, __u64 config)
 {
-	int leader = config >= PERF_METRIC(0) && config <= PERF_METRIC(7) ?
-		     counter_open(PERF_TYPE_RAW, SLOTS, -1, false) : -1;
-	int fd = counter_open(PERF_TYPE_RAW, config, leader, false);
+	bool is_metric = config >= PERF_METRIC(0) && config <= PERF_METRIC(7);
+	int leader = counter_open(PERF_TYPE_RAW, is_metric ? SLOTS : config, -1, false);
+	int fd = is_metric ? counter_open(PERF_TYPE_RAW, config, leader, false) : leader;
+	int cycles = counter_open(PERF_TYPE_RAW, CYCLES, leader, false);
+	static double first;
 
-	if (fd < 0) {
+	if (fd < 0 || cycles < 0) {
 		printf("%#llx unsupported\n", config);
 	} else {
-		counter_enable(leader < 0 ? fd : leader, true);
+		counter_enable(leader, true);
 		workload_run(workload, MILLISECONDS);
-		counter_enable(leader < 0 ? fd : leader, false);
-		printf("%#llx %.0f\n", config, counter_scaled(fd));
-		close(fd);
+		counter_enable(leader, false);
+		first = first ?: counter_scaled(cycles);
+		printf("%#llx %.0f\n", config,
+		       counter_scaled(fd) * first / (counter_scaled(cycles) ?: 1));
 	}
-	if (leader >= 0)
+	close(cycles);
+	close(fd);
+	if (is_metric)
 		close(leader);
 }
 

@@ -54,7 +54,7 @@ class Booted:
         (self.dir / "report").write_text(self.section("report"))
         (tree,) = objects(self.call(TOP / "selftests/replay/replay", "-", "report", PERF, "stat",
                                     "--topdown", "-j", "--td-format", "tree", "true"))
-        self.assertEqual(tree["bottleneck"], "tma_frontend_bound")
+        self.assertEqual((level1(tree), tree["bottleneck"]), (self.level1, "tma_frontend_bound"))
 
     def test_the_driver_takes_every_group_and_the_advice(self):
         self.assertNotRegex(self.section("plans"), "(?i)weak group|error")
