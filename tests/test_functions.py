@@ -174,6 +174,11 @@ class Record(Case):
             self.assertRegex(text, rf"(?s)Sampled \S*{event}.*Functions:\n[^\n]* hot\n.*spin.c:2")
             self.assertTrue((self.dir / re.search(r"recording is in (\S+)\.\n", text)[1]).exists())
 
+    def test_locate_without_a_sample(self):
+        text = self.stat("skylake-nosmt", "skylake-memory", "--locate", rows="0x20d1 0")
+        self.assertEqual(text.count("too rare or the run too short"), 1)
+        self.assertNotIn("Lines:", text)
+
     def test_locate_without_an_event(self):
         rows = ("0x76 1e9\n0xc0 1e9\n0x1000001a0 1.2e9\n0x100001ea0 3e9\n0x1000060a0 0\n"
                 "0x7aa 1.8e9\n0xc1 1.5e9")

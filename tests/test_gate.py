@@ -176,6 +176,18 @@ class Against(Case):
         self.call(PERF, "stat", "-epage-faults", "--against=false", "--fail-if", "seconds > +3%", "true",
                   status=CANNOT_TELL)
 
+    def test_the_default_events_have_the_rows_of_a_plain_run(self):
+        def cycles(*options):
+            counts = self.stat("icelake", "icelake-steady", *options).split("time elapsed")[0]
+            return len(re.findall(r"\d +cpu-cycles", counts))
+        self.assertEqual((cycles(), cycles("--against=true")), (1, 1))
+
+    def test_a_count_that_is_mostly_zero_has_no_infinite_error(self):
+        text = self.stat("icelake", "icelake-steady", "-ebranch-misses", "--against=true",
+                         rows="0xc5 0\n" + "\n".join(f"0xc5 1000 run={run}" for run in (1, 3, 5, 7)))
+        self.assertRegex(text, r"branch-misses +0 +0 +\+0.00% noise")
+        self.assertNotIn("inf%", text)
+
     def test_with_a_tree_and_a_picture(self):
         rows = objects(self.stat("icelake", "icelake-steady", "--against=true", "--svg=out.svg", "-j"))
         (backend,) = [row for row in rows if row["name"] == "tma_backend_bound"]

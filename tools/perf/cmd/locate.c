@@ -19,9 +19,9 @@
 #define REPORT		"\"$0\" report 2>/dev/null -q -i %s --sort %s"
 
 /*
- * Run a shell command, in which "$0" is this perf. Copies up to @lines of what it prints to @out.
+ * Run a shell command, in which "$0" is this perf. Keeps up to @lines of what it prints in @out.
  */
-static int run_shell(const char *line, FILE *out, int lines)
+static int run_shell(const char *line, struct strbuf *out, int lines)
 {
 	char *perf = realpath("/proc/self/exe", NULL), *text = NULL;
 	struct child_process child = {
@@ -34,7 +34,7 @@ static int run_shell(const char *line, FILE *out, int lines)
 
 	while (in && getline(&text, &size, in) > 0) {
 		if (*strim(text) && lines-- > 0)
-			fprintf(out, " %s\n", text);
+			strbuf_addf(out, " %s\n", text);
 	}
 	if (in)
 		fclose(in);
@@ -74,19 +74,31 @@ static int sample(struct live *live, const char *event, const char *file)
 }
 
 /* With a @model, the recording is one of --topdown. */
-static int print_top(FILE *out, const char *file, const char *model, const char *title,
-		     const char *key)
+static int read_top(struct strbuf *out, const char *file, const char *model, const char *key)
 {
 	char *line = model ? must_printf(REPORT " --td-top %d --cpu-model '%s' | sed '/^$/q'",
 					 file, key, TOP_LINES, model) :
 			     must_printf(REPORT " --stdio", file, key);
 	int status;
 
-	fprintf(out, " %s:\n", title);
 	/* The table has a header, and rows for the whole and for the rest. */
 	status = run_shell(line, out, TOP_LINES + (model ? 5 : 0));
-	fputc('\n', out);
 	free(line);
+	return status;
+}
+
+static int print_tops(FILE *out, const char *file, const char *model)
+{
+	struct strbuf functions = STRBUF_INIT, lines = STRBUF_INIT;
+	int status = read_top(&functions, file, model, "sym") ?:
+		     read_top(&lines, file, model, "srcline");
+
+	if (functions.len)
+		fprintf(out, " Functions:\n%s\n Lines:\n%s\n", functions.buf, lines.buf ?: "");
+	else if (!status)
+		fputs(" There are no samples: the event is too rare or the run too short.\n\n", out);
+	strbuf_release(&functions);
+	strbuf_release(&lines);
 	return status;
 }
 
@@ -110,7 +122,6 @@ int locate__run(struct live *live)
 	FILE *out = p->format == PRINT__TEXT ? p->out : stderr;
 	struct strbuf event = STRBUF_INIT;
 	char *file = unused_name();
-	const char *model;
 
 	fflush(p->out);
 	node = topdown__sampling_event(worst->tree, bottleneck, !p->no_precise, &event);
@@ -132,9 +143,7 @@ int locate__run(struct live *live)
 		fprintf(out, " Sampled %s, the event of %s%s.\n\n", event.buf,
 			topdown__metric(worst->tree, node)->name,
 			node == bottleneck ? "" : ", the nearest ancestor that has one");
-	model = node < 0 ? live->host.model.id : NULL;
-	status = status ?: print_top(out, file, model, "Functions", "sym") ?:
-			   print_top(out, file, model, "Lines", "srcline");
+	status = status ?: print_tops(out, file, node < 0 ? live->host.model.id : NULL);
 	if (!access(file, F_OK))
 		fprintf(out, " The recording is in %s.\n\n", file);
 	strbuf_release(&event);

@@ -150,6 +150,7 @@ static void print_text(const struct comparison *c, const char *baseline, const s
 	for (const struct change *change = c->changes; change < c->changes + c->nr; change++) {
 		const struct quantity *q = either(change);
 		double percent = relative(change, change->difference);
+		double margin = relative(change, (change->high - change->low) / 2);
 
 		/* What only the baseline has is named in a warning. */
 		if (!change->after || !is_shown(change) ||
@@ -163,10 +164,10 @@ static void print_text(const struct comparison *c, const char *baseline, const s
 		print_value(p, change->after, q->id && !*q->unit);
 		if (isfinite(percent))
 			fprintf(p->out, " %+8.2f%%", percent);
-		if (isfinite(percent) && !isnan(change->low))
-			fprintf(p->out, " +-%.2f%%%s",
-				relative(change, (change->high - change->low) / 2),
-				strcmp(judgement(change), "noise") ? "" : " noise");
+		if (isfinite(percent) && isfinite(margin))
+			fprintf(p->out, " +-%.2f%%", margin);
+		if (isfinite(percent) && !strcmp(judgement(change), "noise"))
+			fputs(" noise", p->out);
 		if (*q->cgroup || (*q->pmu && !q->id))
 			fprintf(p->out, "  %s%s%s", q->pmu, *q->pmu ? " " : "", q->cgroup);
 		fputc('\n', p->out);

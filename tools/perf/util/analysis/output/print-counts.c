@@ -149,6 +149,18 @@ static void print_metric(const struct row *row, const struct metric_text *text, 
 	}
 }
 
+/* Each metric opens events of its own, and only the one that it is printed beside needs a row. */
+static bool only_serves_metrics(const struct stat_result *result, int event)
+{
+	const struct metric_list *list = stat_result__beside(result, event);
+
+	for (int i = 0; i < list->nr; i++) {
+		if (!metric__lacks(&result->metrics, &result->metrics.items[list->metrics[i]]))
+			return false;
+	}
+	return !result->readings.events[event].typed;
+}
+
 static void print_row(const struct row *row)
 {
 	const struct metric_list *list = stat_result__beside(row->result, row->event);
@@ -159,6 +171,8 @@ static void print_row(const struct row *row)
 	FILE *out = row->p->out;
 	int printed = 0;
 
+	if (only_serves_metrics(row->result, row->event))
+		return;
 	print_count(row, false);
 	for (int i = 0; i < list->nr; i++) {
 		const struct metric *metric = &m->items[list->metrics[i]];
