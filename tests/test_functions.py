@@ -96,6 +96,19 @@ class Report(Case):
         self.assertHas(rare, {"verdict": "suspect", "bottleneck": None})
         self.assertRegex(rare["findings"][0]["message"], r"record \d+ times as long")
 
+    def test_no_share_without_a_sample_of_what_it_divides_by(self):
+        for event in made_up.EVENTS:
+            recording = Recording(self.dir / "perf.data", ["once"])
+            recording.add("once", {event: 1})
+            recording.write()
+            self.assertNotIn("nan", self.call(PERF, "report", "--topdown"))
+            if event != made_up.SLOTS:
+                self.assertEqual(level1(self.rows()["once"]), [None] * 4, hex(event))
+
+    def test_a_filter_that_leaves_nothing(self):
+        self.record()
+        self.assertIn("no samples", self.call(PERF, "report", "--topdown", "--symbols=none", status=1))
+
     def test_lost_samples_and_throttling(self):
         for check, more in (("lost-samples", made_up.record(2, struct.pack("<QQ", 1, 9000))),
                             ("throttled", made_up.record(5, struct.pack("<QQQ", 1, 1, 1)))):

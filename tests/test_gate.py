@@ -188,6 +188,11 @@ class Against(Case):
         self.assertRegex(text, r"branch-misses +0 +0 +\+0.00% noise")
         self.assertNotIn("inf%", text)
 
+    def test_an_unset_variable_is_no_command(self):
+        for command in ("", " "):
+            self.assertIn("empty", self.stat("icelake", "icelake-steady", "--against", command,
+                                             "--fail-if", "seconds < -3%", status=MISTAKE))
+
     def test_with_a_tree_and_a_picture(self):
         rows = objects(self.stat("icelake", "icelake-steady", "--against=true", "--svg=out.svg", "-j"))
         (backend,) = [row for row in rows if row["name"] == "tma_backend_bound"]

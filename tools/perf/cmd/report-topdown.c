@@ -119,6 +119,10 @@ static int check_recording(const struct analysis_session *s, struct evlist *evli
 	if (strcasestr(sort_order, "cg") && !(has & PERF_SAMPLE_CGROUP))
 		return print_record_command(command, "The samples do not say their cgroup.",
 					    " --all-cgroups");
+	if (!s->view.result->readings.scopes->samples) {
+		pr_err("There are no samples: the run was too short, or the filters leave none.\n");
+		return -1;
+	}
 	for (int node = 0; node < topdown->trees->nr_nodes; node++) {
 		if (topdown->trees->nodes[node].parent < 0 &&
 		    topdown__lacks(topdown->trees, node)) {

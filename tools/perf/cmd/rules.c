@@ -4,6 +4,7 @@
 #include <string.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "analysis/base/file.h"
 #include "analysis/core/topdown.h"
@@ -136,6 +137,10 @@ int analysis_options__check(struct analysis_options *o, u64 uses)
 	if (o->topdown && stat_config.topdown_level > TOPDOWN__MAX_LEVEL) {
 		fprintf(stderr, "Invalid top-down metrics level. The max level is %d.\n",
 			TOPDOWN__MAX_LEVEL);
+		return -1;
+	}
+	if (o->against && !*skip_spaces(o->against)) {
+		fputs("The command of --against is empty\n", stderr);
 		return -1;
 	}
 	if (!o->topdown && stat_config.topdown_level)

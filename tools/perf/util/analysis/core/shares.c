@@ -36,7 +36,7 @@ static void doubt(struct shares *s, int metric, enum verdict verdict)
 {
 	const struct metrics *m = s->m;
 
-	if (verdict == VERDICT__INVALID)
+	if (verdict >= VERDICT__INVALID)
 		withhold(&s->values[metric], verdict);
 	else
 		s->values[metric].verdict = max_t(u8, s->values[metric].verdict, verdict);
@@ -58,6 +58,8 @@ static void pass_doubts_on(struct shares *s)
 			continue;
 		if (s->doubts[node] & 1 << VERDICT__INVALID)
 			withhold(&s->values[i], VERDICT__INVALID);
+		else if (s->doubts[node] & 1 << VERDICT__UNAVAILABLE)
+			withhold(&s->values[i], VERDICT__UNAVAILABLE);
 		else
 			s->values[i].verdict = VERDICT__SUSPECT;
 	}
@@ -210,6 +212,10 @@ void metrics__check_shares(struct metrics *m, int scope, struct findings *findin
 		if (value->verdict < VERDICT__INVALID && m->items[i].nr_operands &&
 		    !(value->flags & (VALUE__TICKED | VALUE__NONZERO)))
 			withhold(value, VERDICT__UNAVAILABLE);
+		/* Nor is bad speculation 0, where the nodes that it is the rest of are 0 / 0. */
+		if (m->items[i].level == 1 && value->verdict == VERDICT__UNAVAILABLE &&
+		    m->r->kind == READINGS__SAMPLES && !(value->flags & VALUE__ABSENT))
+			doubt(&s, i, VERDICT__UNAVAILABLE);
 		if (value->value < 0 || value->value > 100)
 			check_range(&s, i);
 		else if (value->value == 0)

@@ -105,8 +105,9 @@ void print_functions(struct printer *p, const struct view *view)
 	topdown__for_each_row(topdown) {
 		const struct topdown_outcome *outcome = row__outcome(row);
 		double ipc = outcome->instructions / outcome->cycles;
+		double cycles = topdown__cycles_percent(topdown, row);
 
-		fprintf(p->out, " %6.2f%%", topdown__cycles_percent(topdown, row));
+		fprintf(p->out, isfinite(cycles) ? " %6.2f%%" : "       -", cycles);
 		for (int node = 0; node < row->tree->nr_nodes; node++) {
 			if (row->tree->nodes[node].parent < 0)
 				print_share(p, row, node);
