@@ -96,7 +96,8 @@ static int print_tops(FILE *out, const char *file, const char *model)
 	if (functions.len)
 		fprintf(out, " Functions:\n%s\n Lines:\n%s\n", functions.buf, lines.buf ?: "");
 	else if (!status)
-		fputs(" There are no samples: the event is too rare or the run too short.\n\n", out);
+		fputs(" There are no samples: the event is too rare or the run too short.\n\n",
+		      out);
 	strbuf_release(&functions);
 	strbuf_release(&lines);
 	return status;

@@ -179,7 +179,8 @@ static void read_times(struct saved_parser *parser, struct fields *f, struct sav
 	if (is_count(f, 0) && !is_count(f, 1) && f->next + 2 < f->nr && *f->sep != ' ' &&
 	    saved_parser__knows(parser, row->label))
 		scnprintf(parser->error, sizeof(parser->error),
-			  "the running time or the percentage of %.60s is not a number", row->label);
+			  "the running time or the percentage of %.60s is not a number",
+			  row->label);
 	if (!is_count(f, 0) || !is_count(f, 1))
 		return;
 	running = take(f);
