@@ -84,6 +84,8 @@ class Patched(Booted):
         for name, shares, bottleneck in (("three_guess", [25, 40, 15, 20], "tma_bad_speculation"),
                                          ("three_divide", [15, 5, 65, 15], "tma_backend_bound"),
                                          ("three_add", [12, 2, 11, 75], "tma_retiring")):
+            cycles = rows[name]["instructions"] / rows[name]["ipc"]
+            self.assertGreater(cycles / 20000, 5000, "samples of cycles")
             for share, expected in zip(level1(rows[name]), shares, strict=True):
                 self.assertAlmostEqual(share, expected, delta=3, msg=name)
             self.assertEqual(rows[name]["bottleneck"], bottleneck)
