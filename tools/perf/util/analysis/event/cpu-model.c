@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <perf/cpumap.h>
@@ -62,12 +61,11 @@ bool name_list__has(const char *list, const char *name)
 	size_t len = strlen(name);
 
 	while (list) {
-		if (tolower(*list) == tolower(*name) && !strncasecmp(list, name, len) &&
-		    (!list[len] || list[len] == ';'))
+		const char *end = strchrnul(list, ';');
+
+		if (end == list + len && !strncasecmp(list, name, len))
 			return true;
-		list = strchr(list, ';');
-		if (list)
-			list++;
+		list = *end ? end + 1 : NULL;
 	}
 	return false;
 }
