@@ -10,10 +10,10 @@
 #include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "pmu-events/topdown-tables.h"
 #include "tool_pmu.h"
 #include "tsc.h"
+#include "util/pmu.h"
 
 /*
  * Two groups that ran for less than the whole time between them may never have run together.
@@ -129,15 +129,11 @@ int pmu_metric__level(const struct pmu_metric *entry)
 
 void metric__describe(struct metric *metric, const struct pmu_metric *entry)
 {
-	/* perf_pmu__convert_scale() would load the user's locale again for each metric. */
-	locale_t old = format__use_c_locale();
 	char *unit = NULL;
 
-	if (entry->unit)
-		metric->scale = strtod(entry->unit, &unit);
-	if (unit == entry->unit)
+	if (!entry->unit || perf_pmu__convert_scale(entry->unit, &unit, &metric->scale) < 0 ||
+	    unit == entry->unit)
 		metric->scale = 1;
-	uselocale(old);
 	metric->name = must_strdup(entry->metric_name);
 	metric->unit = must_strdup(unit ?: "");
 	metric->title = must_printf("%s%s%s", metric->unit, entry->unit ? "  " : "", metric->name);
