@@ -105,6 +105,13 @@ class Signals(Case):
         self.addCleanup(perf.kill)
         return perf
 
+    def test_replay_leaves_perf_no_child(self):
+        """Its SIGCHLD would end the run. This grep is slow to exit, as any is on a busy machine."""
+        (self.dir / self.write("grep", '#!/bin/sh\n/bin/grep "$@"\nexec sleep 0.3 >&-\n')).chmod(0o755)
+        self.env["PATH"] = f"{self.dir}:{self.env['PATH']}"
+        rows = self.stat("icelake", "icelake-steady", "-x;", "-a", "-ecycles", "-I200", "--interval-count=4")
+        self.assertEqual(rows.count(";cycles;"), 4, rows)
+
     def test_sigterm_ends_a_write_to_a_full_pipe(self):
         for options in ([], ["--svg=out.svg"]):
             perf = self.start("-A", "-I1", "--topdown", *options, stderr=subprocess.PIPE)
