@@ -149,8 +149,9 @@ class ManyCpus(Case):
         tmux = ("tmux", "-S", "socket", "-f", os.devnull)
         start = self.on("icelakex-224", "icelake-steady",
                         f"{BAD_CPU}\n0x8300 140737488355327 cpu=3 interval=1")
-        self.call(*tmux, "new", "-d", "-x80", "-y24", "bash -c 'trap : INT; " + " ".join(map(str, start)) +
-                  f" {PERF} stat --topdown -a -A -I200 --interval-clear; sleep 600'")
+        # Given as several words, a command does not go through the user's shell, which may be nologin.
+        self.call(*tmux, "new", "-d", "-x80", "-y24", "bash", "-c", 'trap : INT; "$@"; sleep 600', "bash",
+                  *start, PERF, "stat", "--topdown", "-a", "-A", "-I200", "--interval-clear")
         self.addCleanup(self.call, *tmux, "kill-server")
         screen_with("   1.")
         for _ in range(600):
