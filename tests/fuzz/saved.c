@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "analysis/core/result.h"
-#include "analysis/core/view.h"
 #include "analysis/output/print.h"
-#include "analysis/source/saved-source.h"
+#include "analysis/saved/source.h"
+#include "analysis/tree/view.h"
 
 int LLVMFuzzerTestOneInput(const __u8 *data, size_t size);
 

@@ -7,8 +7,8 @@
 
 #include "analysis-session.h"
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
-#include "analysis/source/saved-source.h"
+#include "analysis/saved/source.h"
+#include "analysis/tree/topdown.h"
 #include "debug.h"
 #include "strbuf.h"
 

@@ -9,7 +9,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/base/format.h"
-#include "analysis/core/sampling-event.h"
+#include "analysis/tree/sampling-event.h"
 #include "debug.h"
 #include "live-state.h"
 #include "strbuf.h"

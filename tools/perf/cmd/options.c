@@ -9,8 +9,8 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/compare/gate.h"
-#include "analysis/core/topdown.h"
-#include "analysis/core/view.h"
+#include "analysis/tree/topdown.h"
+#include "analysis/tree/view.h"
 #include "util/stat.h"
 
 struct analysis_options analysis_options;

@@ -7,7 +7,7 @@
 #include <linux/string.h>
 
 #include "analysis/base/file.h"
-#include "analysis/core/topdown.h"
+#include "analysis/tree/topdown.h"
 #include "debug.h"
 #include "options.h"
 #include "stat.h"

@@ -7,7 +7,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
+#include "analysis/tree/topdown.h"
 #include "tests.h"
 
 #define TRIALS	2000

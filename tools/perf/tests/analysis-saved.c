@@ -5,8 +5,8 @@
 #include <linux/kernel.h>
 
 #include "analysis/event/cpu-model.h"
-#include "analysis/source/saved-number.h"
-#include "analysis/source/saved.h"
+#include "analysis/saved/number.h"
+#include "analysis/saved/saved.h"
 #include "tests.h"
 
 static int test__numbers(struct test_suite *test __maybe_unused, int subtest __maybe_unused)

@@ -7,10 +7,10 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
-#include "analysis/core/view.h"
 #include "analysis/event/counters.h"
 #include "analysis/measure/plan.h"
+#include "analysis/tree/topdown.h"
+#include "analysis/tree/view.h"
 #include "pmu-events/pmu-events.h"
 #include "tests.h"
 #include "util/strbuf.h"

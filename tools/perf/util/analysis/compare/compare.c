@@ -9,7 +9,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/compare/paired.h"
 #include "analysis/compare/welch.h"
-#include "analysis/core/view.h"
+#include "analysis/tree/view.h"
 #include "hashmap.h"
 
 /* When neither side says how many runs it had: few enough to err on the side of "noise". */

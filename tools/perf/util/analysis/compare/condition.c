@@ -13,7 +13,7 @@
 #include "analysis/compare/compare.h"
 #include "analysis/compare/gate.h"
 #include "analysis/core/result.h"
-#include "analysis/core/view.h"
+#include "analysis/tree/view.h"
 #include "pmu-events/pmu-events.h"
 
 const char *condition__parse(struct condition *c, const char *text)

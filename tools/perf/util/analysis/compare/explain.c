@@ -8,8 +8,8 @@
 #include "analysis/base/alloc.h"
 #include "analysis/compare/compare.h"
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
-#include "analysis/core/view.h"
+#include "analysis/tree/topdown.h"
+#include "analysis/tree/view.h"
 #include "strbuf.h"
 
 /* A node's share times the cycles, over all scopes; with no @name, the cycles. */

@@ -9,7 +9,7 @@
 #include "analysis/compare/compare.h"
 #include "analysis/compare/welch.h"
 #include "analysis/core/result.h"
-#include "analysis/core/view.h"
+#include "analysis/tree/view.h"
 
 /* One condition on one quantity. */
 struct test {

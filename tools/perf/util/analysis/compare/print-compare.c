@@ -10,9 +10,9 @@
 #include "analysis/base/format.h"
 #include "analysis/compare/compare.h"
 #include "analysis/core/result.h"
-#include "analysis/core/view.h"
 #include "analysis/output/fields.h"
 #include "analysis/output/print.h"
+#include "analysis/tree/view.h"
 #include "util/strbuf.h"
 
 #define NAME_WIDTH	24

@@ -9,7 +9,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
 #include "analysis/core/shadow.h"
-#include "analysis/core/view.h"
+#include "analysis/tree/view.h"
 
 #define LEVELS (EVENT_EXCLUDE_USER | EVENT_EXCLUDE_KERNEL)
 

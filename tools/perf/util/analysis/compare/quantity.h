@@ -2,8 +2,8 @@
 #ifndef __PERF_ANALYSIS_QUANTITY_H
 #define __PERF_ANALYSIS_QUANTITY_H
 
-#include "analysis/event/event-id.h"
 #include "analysis/core/findings.h"
+#include "analysis/event/event-id.h"
 
 struct view;
 

@@ -4,10 +4,10 @@
 
 #include <stdbool.h>
 
-#include "analysis/event/cpu-model.h"
-#include "analysis/event/event-id.h"
 #include "analysis/core/findings.h"
 #include "analysis/core/scope.h"
+#include "analysis/event/cpu-model.h"
+#include "analysis/event/event-id.h"
 
 /*
  * The counts of one run or interval, with what is known of where they came from. Live counters,

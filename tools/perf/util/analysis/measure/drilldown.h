@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "analysis/core/topdown.h"
+#include "analysis/tree/topdown.h"
 
 /*
  * --drilldown: the tree has all its levels, and each step counts the events of one node's

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/core/view.h"
 #include "analysis/measure/probe.h"
+#include "analysis/tree/view.h"
 #include "debug.h"
 #include "evlist.h"
 #include "util.h"

@@ -2,8 +2,8 @@
 #ifndef __PERF_ANALYSIS_HOST_H
 #define __PERF_ANALYSIS_HOST_H
 
-#include "analysis/measure/plan.h"
 #include "analysis/core/readings.h"
+#include "analysis/measure/plan.h"
 
 struct evlist;
 struct target;

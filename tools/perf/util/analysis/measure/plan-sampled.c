@@ -9,10 +9,10 @@
 #include <string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/core/view.h"
 #include "analysis/event/counters.h"
 #include "analysis/measure/plan.h"
 #include "analysis/measure/wanted.h"
+#include "analysis/tree/view.h"
 #include "strbuf.h"
 
 /* The crystal clock ticks once in 100 cycles or so, and only corrects for the sibling. */

@@ -7,9 +7,9 @@
 #include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/core/view.h"
 #include "analysis/event/counters.h"
 #include "analysis/measure/wanted.h"
+#include "analysis/tree/view.h"
 #include "strbuf.h"
 
 struct group {

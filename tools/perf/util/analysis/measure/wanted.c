@@ -8,9 +8,9 @@
 #include <linux/string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/core/topdown.h"
-#include "analysis/core/view.h"
 #include "analysis/measure/plan.h"
+#include "analysis/tree/topdown.h"
+#include "analysis/tree/view.h"
 #include "pmu-events/pmu-events.h"
 #include "strbuf.h"
 

@@ -10,9 +10,9 @@
 #include "analysis/base/alloc.h"
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
-#include "analysis/core/sampling-event.h"
-#include "analysis/core/topdown.h"
 #include "analysis/output/print.h"
+#include "analysis/tree/sampling-event.h"
+#include "analysis/tree/topdown.h"
 #include "pmu-events/topdown-tables.h"
 #include "strbuf.h"
 

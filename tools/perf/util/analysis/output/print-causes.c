@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/core/topdown.h"
 #include "analysis/output/print.h"
+#include "analysis/tree/topdown.h"
 #include "pmu-events/topdown-tables.h"
 
 #define TITLE_WIDTH 24

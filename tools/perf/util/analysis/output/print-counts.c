@@ -8,8 +8,8 @@
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/core/shadow.h"
-#include "analysis/core/view.h"
 #include "analysis/output/print.h"
+#include "analysis/tree/view.h"
 #include "util/color.h"
 
 #define COUNT_WIDTH	18

@@ -7,9 +7,9 @@
 #include "analysis/base/format.h"
 #include "analysis/core/checks.h"
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
-#include "analysis/core/view.h"
 #include "analysis/output/print.h"
+#include "analysis/tree/topdown.h"
+#include "analysis/tree/view.h"
 #include "strbuf.h"
 
 char *printer__message(const struct printer *p, const struct finding *finding)

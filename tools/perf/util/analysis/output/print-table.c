@@ -8,8 +8,8 @@
 
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
 #include "analysis/output/print.h"
+#include "analysis/tree/topdown.h"
 #include "color.h"
 
 #define COLUMN_WIDTH	8

@@ -6,11 +6,11 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
-#include "analysis/core/view.h"
 #include "analysis/output/fields.h"
 #include "analysis/output/print.h"
 #include "analysis/output/tree-fields.h"
+#include "analysis/tree/topdown.h"
+#include "analysis/tree/view.h"
 
 /* The fields of a row start each of its lines, and are formatted once. */
 struct prefix {

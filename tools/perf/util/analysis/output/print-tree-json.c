@@ -9,11 +9,11 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
-#include "analysis/core/view.h"
 #include "analysis/output/fields.h"
 #include "analysis/output/print.h"
 #include "analysis/output/tree-fields.h"
+#include "analysis/tree/topdown.h"
+#include "analysis/tree/view.h"
 #include "pmu-events/topdown-tables.h"
 
 static void print_finding(const struct printer *p, const struct stat_result *result,

@@ -9,9 +9,9 @@
 #include "analysis/base/format.h"
 #include "analysis/core/checks.h"
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
-#include "analysis/core/view.h"
 #include "analysis/output/print.h"
+#include "analysis/tree/topdown.h"
+#include "analysis/tree/view.h"
 #include "util/color.h"
 
 #define NAME_WIDTH	36

@@ -7,7 +7,7 @@
 
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
-#include "analysis/core/view.h"
+#include "analysis/tree/view.h"
 
 static const struct {
 	enum layout layout;

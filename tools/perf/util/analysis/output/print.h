@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "analysis/output/command.h"
 #include "analysis/core/findings.h"
+#include "analysis/output/command.h"
 
 struct readings;
 struct stat_result;

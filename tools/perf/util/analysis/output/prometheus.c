@@ -11,7 +11,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
+#include "analysis/tree/topdown.h"
 #include "debug.h"
 #include "hashmap.h"
 

@@ -7,8 +7,8 @@
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/core/stacks.h"
-#include "analysis/core/topdown.h"
 #include "analysis/output/svg-parts.h"
+#include "analysis/tree/topdown.h"
 
 #define BAR_HEIGHT	22
 #define MAX_BARS	40

@@ -7,8 +7,8 @@
 #include "analysis/base/alloc.h"
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
 #include "analysis/output/svg-parts.h"
+#include "analysis/tree/topdown.h"
 
 #define CHART_HEIGHT	300
 #define AXIS_WIDTH	70

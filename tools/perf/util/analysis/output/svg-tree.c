@@ -8,8 +8,8 @@
 
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
 #include "analysis/output/svg-parts.h"
+#include "analysis/tree/topdown.h"
 
 #define MAX_TREES 16
 

@@ -12,8 +12,8 @@
 #include "analysis/base/file.h"
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
 #include "analysis/output/svg-parts.h"
+#include "analysis/tree/topdown.h"
 #include "debug.h"
 
 /* Okabe and Ito's palette, which all kinds of colour blindness can tell apart. */

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <linux/kernel.h>
 
-#include "analysis/core/topdown.h"
 #include "analysis/output/fields.h"
 #include "analysis/output/print.h"
+#include "analysis/tree/topdown.h"
 
 void print_row_fields(const struct printer *p, const struct topdown_row *row)
 {

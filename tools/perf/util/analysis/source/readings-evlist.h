@@ -2,8 +2,8 @@
 #ifndef __PERF_ANALYSIS_READINGS_EVLIST_H
 #define __PERF_ANALYSIS_READINGS_EVLIST_H
 
-#include "analysis/event/event-evsel.h"
 #include "analysis/core/readings.h"
+#include "analysis/event/event-evsel.h"
 #include "stat.h"
 #include "analysis/core/this-machine.h"
 

@@ -3,8 +3,8 @@
 #define __PERF_ANALYSIS_SAMPLES_H
 
 #include "analysis/core/readings.h"
-#include "analysis/source/source.h"
 #include "analysis/core/stacks.h"
+#include "analysis/source/source.h"
 
 struct callchain_cursor;
 struct perf_sample;

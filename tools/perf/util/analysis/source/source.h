@@ -2,7 +2,7 @@
 #ifndef __PERF_ANALYSIS_SOURCE_H
 #define __PERF_ANALYSIS_SOURCE_H
 
-#include "analysis/core/view.h"
+#include "analysis/tree/view.h"
 
 /*
  * Where readings come from: counters, a recording, saved output or samples. All are read by one

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/source/saved-number.h"
+#include "analysis/saved/number.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/core/view.h"
+#include "analysis/tree/view.h"
 
 #include <errno.h>
 #include <math.h>
@@ -14,7 +14,7 @@
 #include "analysis/core/metrics-table.h"
 #include "analysis/core/result.h"
 #include "analysis/core/shadow.h"
-#include "analysis/core/topdown.h"
+#include "analysis/tree/topdown.h"
 #include "util/strbuf.h"
 
 void view__exit(struct view *view)

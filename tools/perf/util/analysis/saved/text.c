@@ -7,7 +7,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "analysis/source/saved-line.h"
+#include "analysis/saved/line.h"
 
 #define MAX_WORDS	24
 #define MAX_ROW		2048

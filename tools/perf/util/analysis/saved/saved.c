@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/source/saved.h"
+#include "analysis/saved/saved.h"
 
 #include <errno.h>
 #include <math.h>
@@ -14,7 +14,7 @@
 #include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/source/saved-diff.h"
+#include "analysis/saved/diff.h"
 #include "util/debug.h"
 #include "util/hashmap.h"
 

@@ -7,7 +7,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "analysis/source/saved-line.h"
+#include "analysis/saved/line.h"
 
 bool saved__is_count(const char *text)
 {

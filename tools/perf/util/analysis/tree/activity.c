@@ -5,7 +5,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
+#include "analysis/tree/topdown.h"
 
 /* On a CPU for less than half the time, over a time that is more than starting and ending. */
 #define WAITING_BELOW		0.5

@@ -2,7 +2,7 @@
 #ifndef __PERF_ANALYSIS_SAVED_LAYOUT_H
 #define __PERF_ANALYSIS_SAVED_LAYOUT_H
 
-#include "analysis/source/saved.h"
+#include "analysis/saved/saved.h"
 
 /* Which event and source each row of a saved round is. Rounds that bring new ones widen it. */
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Undoing what mail, tickets and terminals do to a line, and finding its format. */
-#include "analysis/source/saved-line.h"
+#include "analysis/saved/line.h"
 
 #include <stdlib.h>
 #include <string.h>

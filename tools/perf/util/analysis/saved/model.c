@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/source/saved-model.h"
+#include "analysis/saved/model.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,8 +8,8 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
-#include "analysis/source/readings-saved.h"
+#include "analysis/saved/readings.h"
+#include "analysis/tree/topdown.h"
 #include "pmu-events/pmu-events.h"
 
 /* Of models that cannot be told apart, the one that the others are named after. */

@@ -9,7 +9,7 @@
 #include "analysis/core/checks.h"
 #include "analysis/core/result.h"
 #include "analysis/core/shares.h"
-#include "analysis/core/topdown.h"
+#include "analysis/tree/topdown.h"
 
 /* A scope with less than this part of the busiest one's cycles is idle. */
 #define IDLE_SHARE 0.01

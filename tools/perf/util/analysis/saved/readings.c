@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/source/readings-saved.h"
+#include "analysis/saved/readings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,8 +11,8 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/findings.h"
+#include "analysis/saved/saved.h"
 #include "analysis/source/readings-evlist.h"
-#include "analysis/source/saved.h"
 #include "string2.h"
 
 #define NS_PER_MSEC 1e6

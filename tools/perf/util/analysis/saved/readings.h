@@ -3,7 +3,7 @@
 #define __PERF_ANALYSIS_READINGS_SAVED_H
 
 #include "analysis/core/readings.h"
-#include "analysis/source/saved-layout.h"
+#include "analysis/saved/layout.h"
 #include "stat.h"
 
 struct findings;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/source/saved-diff.h"
+#include "analysis/saved/diff.h"
 
 #include <string.h>
 #include <linux/ctype.h>

@@ -2,7 +2,7 @@
 #ifndef __PERF_ANALYSIS_SAVED_H
 #define __PERF_ANALYSIS_SAVED_H
 
-#include "analysis/source/saved-line.h"
+#include "analysis/saved/line.h"
 
 /*
  * A file of saved output as a stream of rounds, each the counts of one run or interval. It holds

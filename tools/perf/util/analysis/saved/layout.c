@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/source/saved-layout.h"
+#include "analysis/saved/layout.h"
 
 #include <math.h>
 #include <stdlib.h>

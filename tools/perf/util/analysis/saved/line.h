@@ -3,7 +3,7 @@
 #define __PERF_ANALYSIS_SAVED_LINE_H
 
 #include "analysis/core/readings.h"
-#include "analysis/source/saved-number.h"
+#include "analysis/saved/number.h"
 
 /*
  * One line of saved 'perf stat' output. The layouts are those of stat-display.c from perf 3.x

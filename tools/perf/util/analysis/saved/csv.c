@@ -12,7 +12,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "analysis/source/saved-line.h"
+#include "analysis/saved/line.h"
 
 #define MAX_FIELDS	40
 #define MAX_ROW		2048

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/source/saved-source.h"
+#include "analysis/saved/source.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -11,9 +11,9 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
-#include "analysis/source/saved-model.h"
-#include "analysis/source/saved.h"
+#include "analysis/saved/model.h"
+#include "analysis/saved/saved.h"
+#include "analysis/tree/topdown.h"
 #include "util/debug.h"
 #include "util/header.h"
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/core/sampling-event.h"
+#include "analysis/tree/sampling-event.h"
 
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "analysis/core/topdown.h"
+#include "analysis/tree/topdown.h"
 #include "pmu-events/pmu-events.h"
 #include "strbuf.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/core/topdown.h"
+#include "analysis/tree/topdown.h"
 
 #include <stdlib.h>
 #include <string.h>

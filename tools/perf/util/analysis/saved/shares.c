@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Top-down percentages that someone else computed, where they stand beside or under a count. */
-#include "analysis/source/saved-shares.h"
+#include "analysis/saved/shares.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 #include <linux/string.h>
 
 #include "analysis/core/metrics.h"
-#include "analysis/source/saved-line.h"
+#include "analysis/saved/line.h"
 
 /* What perf 4.8 to 6.2, older toplev and our own table call a node. */
 static const char * const synonyms[][2] = {

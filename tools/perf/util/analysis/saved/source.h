@@ -2,7 +2,7 @@
 #ifndef __PERF_ANALYSIS_SAVED_SOURCE_H
 #define __PERF_ANALYSIS_SAVED_SOURCE_H
 
-#include "analysis/source/readings-saved.h"
+#include "analysis/saved/readings.h"
 #include "analysis/source/source.h"
 
 /**

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/core/topdown.h"
+#include "analysis/tree/topdown.h"
 #include "pmu-events/pmu-events.h"
 #include "pmu-events/topdown-tables.h"
 

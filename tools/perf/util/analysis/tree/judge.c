@@ -4,7 +4,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/core/result.h"
-#include "analysis/core/topdown.h"
+#include "analysis/tree/topdown.h"
 #include "strbuf.h"
 
 /* In points. Two sound runs of one program differ by this much. */

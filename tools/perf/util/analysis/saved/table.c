@@ -12,8 +12,8 @@
 #include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/source/saved-line.h"
-#include "analysis/source/saved-shares.h"
+#include "analysis/saved/line.h"
+#include "analysis/saved/shares.h"
 
 #define MAX_WORDS	160
 #define MAX_ROW		4096

@@ -14,7 +14,7 @@
 #include <linux/string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/source/saved-line.h"
+#include "analysis/saved/line.h"
 
 #define MAX_DEPTH	2
 #define MAX_TEXT	512
