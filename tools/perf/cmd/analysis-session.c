@@ -9,6 +9,29 @@
 #include "analysis/measure/plan.h"
 #include "debug.h"
 
+static enum print_format format_of(const struct perf_stat_config *config)
+{
+	if (config->json_output)
+		return PRINT__JSON;
+	if (config->csv_output)
+		return PRINT__CSV;
+	return PRINT__TEXT;
+}
+
+static enum layout layout_of(const struct analysis_options *options, bool flat_by_default)
+{
+	if (!options->topdown)
+		return LAYOUT__COUNTS;
+	if (options->td_format == TD_FORMAT__FLAT)
+		return LAYOUT__FLAT;
+	if (options->td_format == TD_FORMAT__TREE || !flat_by_default)
+		return LAYOUT__TREE;
+	/* Columns have no place for what these add. */
+	if (options->drilldown || options->bottlenecks || options->td_no_counts)
+		return LAYOUT__TREE;
+	return LAYOUT__FLAT;
+}
+
 void analysis_session__init(struct analysis_session *s, struct analysis_options *options,
 			    const struct perf_stat_config *config, bool flat)
 {
@@ -18,19 +41,14 @@ void analysis_session__init(struct analysis_session *s, struct analysis_options 
 	s->baseline_name = options->baseline ?: options->against;
 	*p = (struct printer){
 		.out = stderr,
-		.format = config->json_output ? PRINT__JSON :
-			  config->csv_output ? PRINT__CSV : PRINT__TEXT,
+		.format = format_of(config),
 		.sep = config->csv_sep,
 		.all = options->td_all,
 		.no_counts = options->td_no_counts,
 		.can_rerun = true,
 		.locates = options->locate,
 	};
-	flat = (flat || p->format != PRINT__TEXT) && !options->drilldown && !options->bottlenecks &&
-	       !options->td_no_counts;
-	if (options->td_format)
-		flat = options->td_format == TD_FORMAT__FLAT;
-	p->layout = !options->topdown ? LAYOUT__COUNTS : flat ? LAYOUT__FLAT : LAYOUT__TREE;
+	p->layout = layout_of(options, flat || p->format != PRINT__TEXT);
 	s->reader.request = (struct request){
 		.topdown = options->topdown,
 		.level = config->topdown_level,
@@ -46,27 +64,13 @@ void analysis_session__exit(struct analysis_session *s)
 	view__exit(&s->view);
 	view__exit(&s->baseline);
 	pairs__exit(&s->pairs);
-	timeline__exit(&s->timeline);
-	prometheus__exit(&s->prometheus);
+	sinks__exit(s);
 	printer__exit(&s->printer);
 }
 
 bool analysis_session__prints_counts(const struct analysis_session *s)
 {
 	return !quiet && (!s->baseline_name || s->printer.format == PRINT__TEXT);
-}
-
-void analysis_session__follow(struct analysis_session *s)
-{
-	bool interval = readings__is_interval(&s->view.result->readings);
-
-	if (s->options->svg && interval)
-		timeline__add(&s->timeline, s->view.topdown);
-	/* The counters already have the intervals that a summary is of. */
-	if (s->options->prometheus && !s->failed)
-		s->failed = prometheus__write(&s->prometheus, s->options->prometheus,
-					      s->view.topdown, interval || !s->saw_intervals);
-	s->saw_intervals = interval;
 }
 
 int analysis_session__prepare_gate(struct analysis_session *s, enum aggr_mode mode, bool report)
@@ -99,38 +103,6 @@ struct ruling analysis_session__rule(const struct analysis_session *s)
 int analysis_session__write_failure(const struct analysis_session *s)
 {
 	return s->options->nr_conditions ? GATE__MISTAKE : EXIT_FAILURE;
-}
-
-static void print_comparison(struct analysis_session *s)
-{
-	struct comparison comparison;
-
-	comparison__init(&comparison, &s->baseline, &s->view, &s->pairs, /*all=*/false);
-	comparison__print(&comparison, s->baseline_name, &s->printer);
-	if (!analysis_session__prints_counts(s))
-		printer__findings(&s->printer, &s->view);
-	comparison__exit(&comparison);
-}
-
-int analysis_session__conclude(struct analysis_session *s)
-{
-	struct picture picture = {
-		.title = s->printer.command.title ?: "saved counts",
-		.topdown = s->view.topdown,
-		.before = s->baseline.topdown,
-		.timeline = &s->timeline,
-	};
-	struct ruling ruling;
-
-	if (s->failed || (s->options->svg && svg__write(s->options->svg, &picture)))
-		return analysis_session__write_failure(s);
-	if (s->baseline.result && !quiet)
-		print_comparison(s);
-	if (!s->options->nr_conditions)
-		return 0;
-	ruling = analysis_session__rule(s);
-	ruling__print(&ruling);
-	return ruling.status;
 }
 
 int print_topdown_events(struct plan *plan, const struct request *request)

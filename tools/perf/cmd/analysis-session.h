@@ -5,10 +5,9 @@
 #include "analysis/compare/compare.h"
 #include "options.h"
 #include "analysis/output/print.h"
-#include "analysis/output/prometheus.h"
 #include "analysis/source/source.h"
+#include "sinks.h"
 #include "stat.h"
-#include "analysis/output/svg.h"
 
 struct plan;
 
@@ -21,9 +20,7 @@ struct plan;
  * @baseline: Those to compare with.
  * @baseline_name: What to call those.
  * @pairs: For --against.
- * @timeline: For --svg.
- * @prometheus: For --prometheus.
- * @saw_intervals: The last round that those two were given was an interval.
+ * @sink_states: Private to sinks.c.
  * @failed: A file could not be written.
  */
 struct analysis_session {
@@ -33,9 +30,8 @@ struct analysis_session {
 	struct view view, baseline;
 	const char *baseline_name;
 	struct pairs pairs;
-	struct timeline timeline;
-	struct prometheus prometheus;
-	bool saw_intervals, failed;
+	void **sink_states;
+	bool failed;
 };
 
 /* @flat: the top-down layout, unless --td-format says, is that of --metric-only. */
@@ -45,9 +41,6 @@ void analysis_session__exit(struct analysis_session *s);
 
 /* In CSV and JSON, a comparison is printed instead of the counts, so that rows are all alike. */
 bool analysis_session__prints_counts(const struct analysis_session *s);
-
-/* Give the round in hand to the files that follow a run: --svg and --prometheus. */
-void analysis_session__follow(struct analysis_session *s);
 
 /* Read --baseline, aggregated by @mode, to suit the view. Returns 0, or -1 after an error. */
 int analysis_session__read_baseline(struct analysis_session *s, enum aggr_mode mode);
@@ -64,9 +57,6 @@ int analysis_session__prepare_gate(struct analysis_session *s, enum aggr_mode mo
 
 /* What the conditions come to on the views as they are. */
 struct ruling analysis_session__rule(const struct analysis_session *s);
-
-/* Draw, compare and test the final view. Returns the exit status that --fail-if asks for, or 0. */
-int analysis_session__conclude(struct analysis_session *s);
 
 /* The exit status for a file that cannot be written: never one that a bisection would believe. */
 int analysis_session__write_failure(const struct analysis_session *s);

@@ -201,10 +201,7 @@ int analysis__start(void)
 
 bool analysis__needs_ending(void)
 {
-	const struct analysis_options *options = live.session.options;
-
-	return options->svg || options->prometheus || analysis_options__compare(options) ||
-	       live.session.printer.columns;
+	return sinks__any(live.session.options) || live.session.printer.columns;
 }
 
 int analysis__run(int run_idx)
@@ -307,7 +304,7 @@ void analysis__print(struct timespec *ts, bool silent)
 	}
 	if (live.passes)
 		passes__report(live.passes, &s->view.result->findings);
-	analysis_session__follow(s);
+	sinks__round(s);
 	if (s->failed)
 		live.command.stop();
 	if (!silent && analysis_session__prints_counts(s))
@@ -330,7 +327,7 @@ static int conclude(int status)
 	s->printer.out = stat_config.output ?: stderr;
 	if (s->options->locate && !live.failure && !*live.command.interrupted)
 		status = locate__run(&live) ?: status;
-	return analysis_session__conclude(s) ?: status;
+	return sinks__finish(s) ?: status;
 }
 
 int analysis__exit(int status)

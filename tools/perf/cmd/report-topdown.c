@@ -5,6 +5,7 @@
 #include "analysis-session.h"
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
+#include "analysis/output/svg.h"
 #include "analysis/source/recorded.h"
 #include "analysis/source/samples.h"
 #include "analysis/tree/topdown.h"

@@ -10,6 +10,7 @@
 #include "analysis/tree/topdown.h"
 #include "debug.h"
 #include "options.h"
+#include "sinks.h"
 #include "stat.h"
 
 #define U(name)	BIT_ULL(USES__##name)
@@ -156,22 +157,29 @@ int analysis_options__check(struct analysis_options *o, u64 uses)
 	return 0;
 }
 
+/* The files that are written: the printer's, then those of the sinks. NULL after the last. */
+static const char *written_file(const struct analysis_options *o, const char *output, int n)
+{
+	if (n)
+		return sinks__file(o, n - 1);
+	if (!output || !strcmp(output, "-"))
+		return "/proc/self/fd/2";
+	return output;
+}
+
 int analysis_options__check_files(const struct analysis_options *o, const char *input,
 				  const char *output)
 {
-	const char * const written[] = {
-		output && strcmp(output, "-") ? output : "/proc/self/fd/2", o->svg, o->prometheus,
-	};
+	const char *file;
 
-	for (size_t i = 0; i < ARRAY_SIZE(written); i++) {
+	for (int i = 0; (file = written_file(o, output, i)); i++) {
 		bool twice = false;
 
-		for (size_t j = 0; j < i; j++)
-			twice |= file__same(written[i], written[j]);
-		if (!twice && !file__same(written[i], input) &&
-		    !file__same(written[i], o->baseline))
+		for (int j = 0; j < i; j++)
+			twice |= file__same(file, written_file(o, output, j));
+		if (!twice && !file__same(file, input) && !file__same(file, o->baseline))
 			continue;
-		fprintf(stderr, "%s is to be %s too; choose another name\n", written[i],
+		fprintf(stderr, "%s is to be %s too; choose another name\n", file,
 			twice ? "written once, so it cannot take another output" :
 				"read, so it cannot be written");
 		return -1;

@@ -157,7 +157,7 @@ static int take_round(struct reader *reader, struct view *view)
 		command__from_title(command, report.saved.round.facts.title);
 	if (!env && !command->title)
 		command->title = must_printf("'%s'", report.saved.name);
-	analysis_session__follow(s);
+	sinks__round(s);
 	if (s->options->as_saved) {
 		print_as_saved(&s->printer, view);
 	} else if (quiet || analysis_options__compare(s->options) ||
@@ -190,7 +190,7 @@ static int conclude(struct analysis_session *s)
 	if (s->reader.tally && analysis_session__prints_counts(s))
 		print_view(s);
 	print_collect_command(s);
-	return analysis_session__conclude(s);
+	return sinks__finish(s);
 }
 
 /* Another result follows the one in hand. */
