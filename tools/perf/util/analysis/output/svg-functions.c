@@ -54,9 +54,11 @@ static void draw_box(FILE *out, double x, double y, double width, const char *fi
 static void draw_shares(FILE *out, const struct topdown *topdown, const char *name, int scope,
 			double x, double y, double width)
 {
-	const struct topdown_tree *tree = topdown->trees;
+	const struct topdown_tree *tree = topdown ? topdown->trees : NULL;
 	bool known = false;
 
+	if (!tree)
+		scope = -1;
 	for (int t = 1; scope >= 0 && t < topdown->nr_trees; t++) {
 		if (topdown->trees[t].outcomes[scope].cycles >
 		    fmax(tree->outcomes[scope].cycles, 0))
@@ -112,6 +114,8 @@ double svg__functions(FILE *out, const struct topdown *topdown, const struct sta
 
 	if (stacks && stacks->nr > 1)
 		return draw_frame(out, topdown, stacks, 0, MARGIN, y) + 8;
+	if (!topdown)
+		return y;
 	topdown__for_each_row(topdown) {
 		double percent = fmax(topdown__cycles_percent(topdown, row), 0);
 		double width = (CHART_WIDTH - NAME_WIDTH - 50) * percent / 100;

@@ -105,6 +105,13 @@ static double draw(FILE *out, const struct picture *picture)
 	return draw_legend(out, topdown, y + 4);
 }
 
+static double draw_chains(FILE *out, const struct picture *picture)
+{
+	svg__text(out, MARGIN, 26, " font-size=\"15\" font-weight=\"bold\"", "Call chains of %.80s",
+		  picture->title);
+	return svg__functions(out, NULL, picture->stacks, 46) + MARGIN;
+}
+
 int svg__write(const char *path, const struct picture *picture)
 {
 	/* The height comes first in the file, and is known last. */
@@ -112,7 +119,7 @@ int svg__write(const char *path, const struct picture *picture)
 	size_t size;
 	FILE *memory = must_memstream(&body, &size);
 	locale_t old = format__use_c_locale();
-	double height = draw(memory, picture);
+	double height = picture->topdown ? draw(memory, picture) : draw_chains(memory, picture);
 	int status;
 
 	fclose(memory);

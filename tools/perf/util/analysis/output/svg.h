@@ -39,7 +39,7 @@ void timeline__exit(struct timeline *timeline);
 /**
  * struct picture - What to draw.
  * @title: What was measured.
- * @topdown: The result.
+ * @topdown: The result. Without one, only @stacks are drawn.
  * @before: Optional: a baseline to draw above it.
  * @timeline: Optional: drawn instead of @topdown, if it has steps and there is no baseline.
  * @stacks: Optional: for samples, their call chains.
