@@ -2,135 +2,104 @@
 /* Samples: a flame graph if they have call chains, and else a bar for each function. */
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "analysis/base/format.h"
+#include "analysis/base/names.h"
 #include "analysis/core/result.h"
 #include "analysis/core/stacks.h"
 #include "analysis/output/svg-parts.h"
 #include "analysis/tree/topdown.h"
 
-#define BAR_HEIGHT	22
 #define MAX_BARS	40
 #define NAME_WIDTH	300
-#define MIN_WIDTH	0.5
-#define GREY		"#ddd"
 
-/* A C++ or Rust name without the namespaces and types in front of it. */
-static const char *unqualified(const char *name)
+/* On a hybrid CPU, the tree of the kind of core that had most of a scope's cycles. */
+static const struct topdown_tree *busiest_tree(const struct topdown *topdown, int scope)
 {
-	const char *last = name;
+	const struct topdown_tree *tree = topdown->trees;
 
-	for (int depth = 0; *name && (depth || *name != '('); name++) {
-		depth += (*name == '<') - (*name == '>');
-		if (!depth && name[0] == ':' && name[1] == ':' && name[2])
-			last = name + 2;
-	}
-	return last;
-}
-
-/* The start of a name, cut between characters, and marked if it was cut. */
-static void draw_name(FILE *out, const char *name, double x, double y, double width)
-{
-	int room = fmin((width - 8) / CHAR_WIDTH, 140), len;
-
-	name = (int)strlen(name) > room ? unqualified(name) : name;
-	len = strlen(name);
-	if (len > room) {
-		for (len = room - 2; len > 0 && (name[len] & 0xc0) == 0x80; len--)
-			;
-	}
-	if (len > 0 && (len >= 3 || !name[len]))
-		svg__text(out, x + 4, y + 15, "", "%.*s%s", len, name, name[len] ? ".." : "");
-}
-
-static void draw_box(FILE *out, double x, double y, double width, const char *fill)
-{
-	fprintf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%d\" fill=\"%s\"/>\n", x,
-		y, width, BAR_HEIGHT - 2, fill);
-}
-
-/* A box as wide as the cycles, with a tooltip, and in it the function's own level 1. */
-static void draw_shares(FILE *out, const struct topdown *topdown, const char *name, int scope,
-			double x, double y, double width)
-{
-	const struct topdown_tree *tree = topdown ? topdown->trees : NULL;
-	bool known = false;
-
-	if (!tree)
-		scope = -1;
-	for (int t = 1; scope >= 0 && t < topdown->nr_trees; t++) {
-		if (topdown->trees[t].outcomes[scope].cycles >
-		    fmax(tree->outcomes[scope].cycles, 0))
+	for (int t = 1; t < topdown->nr_trees; t++) {
+		if (topdown->trees[t].outcomes[scope].cycles > fmax(tree->outcomes[scope].cycles, 0))
 			tree = &topdown->trees[t];
 	}
-	fputs("<title>", out);
-	format__xml(out, name);
-	for (int node = 0; scope >= 0 && node < tree->nr_nodes; node++) {
-		const struct metric_value *value = topdown__value(tree, node, scope);
+	return tree;
+}
+
+/* Write the rest of a tooltip. @bands gets the shares, if they are sure enough to be colours. */
+static void describe_row(const struct topdown_row *row, FILE *out, double *bands)
+{
+	const struct topdown_outcome *outcome = row__outcome(row);
+	const struct topdown_tree *tree = row->tree;
+	bool sure = outcome->bottleneck >= 0;
+
+	fprintf(out, ", %ld samples", row__place(row)->samples);
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		const struct metric_value *value = topdown__value(tree, node, row->scope);
+		double error = metrics__noise(tree->binder.m, tree->nodes[node].metric, row->scope);
 
 		if (tree->nodes[node].parent >= 0 || isnan(value->value))
 			continue;
 		fprintf(out, "\n%s %.1f%%", svg_bands[svg__band(tree, node)].name, value->value);
-		known |= value->verdict == VERDICT__OK || tree->outcomes[scope].bottleneck >= 0;
+		if (error > 0)
+			fprintf(out, " +-%.1f", error);
+		sure |= value->verdict == VERDICT__OK;
 	}
-	fputs("</title>\n", out);
-	draw_box(out, x, y, width, GREY);
-	for (int node = 0; known && node < tree->nr_nodes; node++) {
-		double own = width * fmax(topdown__value(tree, node, scope)->value, 0) / 100;
-
-		if (tree->nodes[node].parent >= 0)
-			continue;
-		draw_box(out, x, y, own, svg_bands[svg__band(tree, node)].fill);
-		x += own;
-	}
+	if (outcome->bottleneck >= 0)
+		fprintf(out, "\nbottleneck: %s", topdown__metric(tree, outcome->bottleneck)->name);
+	if (sure)
+		svg__add_bands(tree, row->scope, 1, bands);
 }
 
-/* Callers are above what they call. */
-static double draw_frame(FILE *out, const struct topdown *topdown, const struct stacks *stacks,
-			 int at, double x, double y)
+static void describe_frame(const struct flame *flame, const struct frame *frame, FILE *out,
+			   double *bands)
 {
-	const struct frame *frame = &stacks->frames[at];
-	double unit = (double)CHART_WIDTH / stacks->frames->cycles, bottom = y + BAR_HEIGHT;
+	double percent = 100.0 * frame->cycles / flame->stacks->frames->cycles;
+	struct topdown_row row = { .scope = frame->parent < 0 ? 0 : frame->scope };
+	const struct topdown *topdown = flame->data;
 
-	if (!(frame->cycles * unit >= MIN_WIDTH))
-		return y;
-	fputs("<g>", out);
-	draw_shares(out, topdown, frame->name, at ? frame->scope : 0, x, y,
-		    fmax(frame->cycles * unit - 2, MIN_WIDTH));
-	draw_name(out, frame->name, x, y, frame->cycles * unit);
+	fprintf(out, "\n%.*f%% of all", format__decimals(percent, 1), percent);
+	if (!topdown || row.scope < 0)
+		return;
+	row.tree = busiest_tree(topdown, row.scope);
+	describe_row(&row, out, bands);
+}
+
+static void draw_bar(FILE *out, const struct topdown_row *row, double percent, double y)
+{
+	double width = (CHART_WIDTH - NAME_WIDTH - 50) * percent / 100;
+	char *label = symbol_name__shorten(row__place(row)->name);
+	double bands[SVG__NR_BANDS] = {};
+
+	fputs("<g><title>", out);
+	format__xml(out, row__place(row)->name);
+	fprintf(out, "\n%.1f%% of all", percent);
+	describe_row(row, out, bands);
+	fputs("</title>", out);
+	svg__box(out, bands, MARGIN + NAME_WIDTH, y, width);
+	svg__label(out, label, MARGIN - 4, y, NAME_WIDTH);
+	svg__text(out, MARGIN + NAME_WIDTH + width + 4, y + 14, "", "%.1f%%", percent);
 	fputs("</g>\n", out);
-	for (int child = frame->child; child; child = stacks->frames[child].sibling) {
-		bottom = fmax(bottom, draw_frame(out, topdown, stacks, child, x, y + BAR_HEIGHT));
-		x += stacks->frames[child].cycles * unit;
-	}
-	return bottom;
+	free(label);
 }
 
 double svg__functions(FILE *out, const struct topdown *topdown, const struct stacks *stacks,
 		      double y)
 {
+	struct flame flame = { stacks, describe_frame, topdown };
 	int drawn = 0;
 
-	if (stacks && stacks->nr > 1)
-		return draw_frame(out, topdown, stacks, 0, MARGIN, y) + 8;
+	if (stacks && stacks->nr > 1 && stacks->frames->cycles)
+		return svg__flame(out, &flame, y);
 	if (!topdown)
 		return y;
 	topdown__for_each_row(topdown) {
-		double percent = fmax(topdown__cycles_percent(topdown, row), 0);
-		double width = (CHART_WIDTH - NAME_WIDTH - 50) * percent / 100;
-
 		if (drawn++ >= MAX_BARS)
 			continue;
-		fputs("<g>", out);
-		draw_shares(out, topdown, row__place(row)->name, row->scope, MARGIN + NAME_WIDTH, y,
-			    width);
-		draw_name(out, row__place(row)->name, MARGIN - 4, y, NAME_WIDTH);
-		svg__text(out, MARGIN + NAME_WIDTH + width + 4, y + 15, "", "%.1f%%", percent);
-		fputs("</g>\n", out);
-		y += BAR_HEIGHT;
+		draw_bar(out, row, fmax(topdown__cycles_percent(topdown, row), 0), y);
+		y += BOX_HEIGHT;
 	}
 	if (drawn > MAX_BARS)
-		svg__text(out, MARGIN, (y += BAR_HEIGHT) - 7, "", "and %d more", drawn - MAX_BARS);
+		svg__text(out, MARGIN, (y += BOX_HEIGHT) - 7, "", "and %d more", drawn - MAX_BARS);
 	return y + 8;
 }

@@ -7,6 +7,7 @@
 
 #include "analysis/output/svg.h"
 
+struct frame;
 struct topdown_tree;
 
 /* What the charts share. Each draws from @y down, and returns where it ended. */
@@ -16,7 +17,8 @@ struct topdown_tree;
 #define CHART_WIDTH	(WIDTH - 2 * MARGIN)
 #define ROW_HEIGHT	34
 #define CHAR_WIDTH	6.6	/* of 12-pixel text, generously */
-#define WITHHELD	(SVG__NR_BANDS - 1)
+#define BOX_HEIGHT	22
+#define GREY		"#ddd"
 
 struct svg_band {
 	const char *match, *name, *fill;
@@ -27,6 +29,15 @@ extern const struct svg_band svg_bands[SVG__NR_BANDS];
 /* The band of a node's ancestor at level 1. */
 int svg__band(const struct topdown_tree *tree, int node);
 
+/* Add each band's share of a scope, times @weight, to @bands. */
+void svg__add_bands(const struct topdown_tree *tree, int scope, double weight, double *bands);
+
+/* A box with a stripe for each band, of so many percent of it. What is left is grey. */
+void svg__box(FILE *out, const double *bands, double x, double y, double width);
+
+/* As much of a name as fits a box. */
+void svg__label(FILE *out, const char *name, double x, double y, double width);
+
 __printf(5, 6) void svg__text(FILE *out, double x, double y, const char *attributes,
 			      const char *format, ...);
 
@@ -36,5 +47,21 @@ double svg__trees(FILE *out, const struct topdown *topdown, const char *caption,
 double svg__timeline(FILE *out, const struct timeline *timeline, double y);
 double svg__functions(FILE *out, const struct topdown *topdown, const struct stacks *stacks,
 		      double y);
+
+/**
+ * struct flame - A flame graph. A picture has one at most.
+ * @stacks: Its boxes and their widths.
+ * @describe: Write a box's numbers, each line after a newline, and fill in its zeroed bands.
+ * @data: For @describe.
+ */
+struct flame {
+	const struct stacks *stacks;
+	void (*describe)(const struct flame *flame, const struct frame *frame, FILE *out,
+			 double *bands);
+	const void *data;
+};
+
+double svg__flame(FILE *out, const struct flame *flame, double y);
+void svg__script(FILE *out);
 
 #endif /* __PERF_ANALYSIS_SVG_PARTS_H */

@@ -58,13 +58,9 @@ static struct strip_step step_of(const struct topdown *topdown, int scope)
 			continue;
 		step.weight += weight;
 		if (isnan(topdown__value(tree, 0, scope)->value) || !isnan(outcome->rest))
-			step.bands[WITHHELD] +=
+			step.bands[BAND__WITHHELD] +=
 				weight * (isnan(outcome->rest) ? 100 : outcome->rest);
-		for (int node = 0; node < tree->nr_nodes; node++) {
-			if (tree->nodes[node].parent < 0)
-				step.bands[svg__band(tree, node)] +=
-					weight * fmax(topdown__value(tree, node, scope)->value, 0);
-		}
+		svg__add_bands(tree, scope, weight, step.bands);
 	}
 	return step;
 }

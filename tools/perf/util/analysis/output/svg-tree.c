@@ -35,7 +35,7 @@ static void draw_node(FILE *out, const struct topdown_tree *tree, int node, int 
 	fprintf(out,
 		"</title><rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%d\" fill=\"%s\" fill-opacity=\"%s\"%s/>\n",
 		x + 0.5, y, fmax(width - 1, 0.5), ROW_HEIGHT - 2,
-		svg_bands[known ? svg__band(tree, node) : WITHHELD].fill,
+		svg_bands[known ? svg__band(tree, node) : BAND__WITHHELD].fill,
 		value->over == 1 || !known || metric->level == 1 ? "1" : "0.45",
 		marked ? " stroke=\"#000\" stroke-width=\"3\"" : "");
 	/* A label is whole, or lacks only its "_bound"; the tooltip has the rest. */

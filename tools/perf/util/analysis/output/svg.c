@@ -35,7 +35,16 @@ int svg__band(const struct topdown_tree *tree, int node)
 		    strstr(topdown__metric(tree, node)->name, svg_bands[i].match))
 			return i;
 	}
-	return 3;
+	return BAND__OTHER;
+}
+
+void svg__add_bands(const struct topdown_tree *tree, int scope, double weight, double *bands)
+{
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		if (tree->nodes[node].parent < 0)
+			bands[svg__band(tree, node)] +=
+				weight * fmax(topdown__value(tree, node, scope)->value, 0);
+	}
 }
 
 void svg__text(FILE *out, double x, double y, const char *attributes, const char *format, ...)
@@ -56,7 +65,7 @@ static double draw_legend(FILE *out, const struct topdown *topdown, double y)
 	double x = MARGIN;
 
 	for (int i = 0; i < SVG__NR_BANDS; i++) {
-		bool present = i == WITHHELD;
+		bool present = i == BAND__WITHHELD;
 
 		for (int node = 0; node < topdown->trees->nr_nodes; node++)
 			present |= svg__band(topdown->trees, node) == i;

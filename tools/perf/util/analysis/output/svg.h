@@ -7,8 +7,11 @@ struct topdown;
 
 /* --svg: the top-down result as one self-contained picture. */
 
-/* Frontend bound, bad speculation, backend bound, any other, retiring; then what is withheld. */
-#define SVG__NR_BANDS	6
+/* What has a colour. */
+enum {
+	BAND__FRONTEND, BAND__SPECULATION, BAND__BACKEND, BAND__OTHER, BAND__RETIRING,
+	BAND__WITHHELD, SVG__NR_BANDS
+};
 
 /**
  * struct strip - Level 1 over time. Neighbouring intervals are merged to bound its memory.
