@@ -180,7 +180,7 @@ class Against(Case):
         def cycles(*options):
             counts = self.stat("icelake", "icelake-steady", *options).split("time elapsed")[0]
             return len(re.findall(r"\d +cpu-cycles", counts))
-        self.assertEqual((cycles(), cycles("--against=true")), (1, 1))
+        self.assertEqual((cycles(), cycles("--against=true", "-v")), (1, 1))
 
     def test_a_count_that_is_mostly_zero_has_no_infinite_error(self):
         text = self.stat("icelake", "icelake-steady", "-ebranch-misses", "--against=true",

@@ -70,6 +70,8 @@ void analysis_session__exit(struct analysis_session *s)
 
 bool analysis_session__prints_counts(const struct analysis_session *s)
 {
+	if (s->options->against && verbose <= 0)
+		return false;
 	return !quiet && (!s->baseline_name || s->printer.format == PRINT__TEXT);
 }
 

@@ -39,7 +39,10 @@ void analysis_session__init(struct analysis_session *s, struct analysis_options 
 			    const struct perf_stat_config *config, bool flat);
 void analysis_session__exit(struct analysis_session *s);
 
-/* In CSV and JSON, a comparison is printed instead of the counts, so that rows are all alike. */
+/*
+ * In CSV and JSON, a comparison is printed instead of the counts, so that rows are all alike. So
+ * is that of --against in text, but for -v: its table has them.
+ */
 bool analysis_session__prints_counts(const struct analysis_session *s);
 
 /* Read --baseline, aggregated by @mode, to suit the view. Returns 0, or -1 after an error. */

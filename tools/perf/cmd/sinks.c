@@ -78,9 +78,14 @@ static int comparison_finish(struct analysis_session *s, void *state __maybe_unu
 		return 0;
 	comparison__init(&comparison, &s->baseline, &s->view, &s->pairs, /*all=*/false);
 	comparison__print(&comparison, s->baseline_name, &s->printer);
-	if (!analysis_session__prints_counts(s))
-		printer__findings(&s->printer, &s->view);
 	comparison__exit(&comparison);
+	if (analysis_session__prints_counts(s))
+		return 0;
+	/* A tree says more than its rows in the table do, but it is not the answer. */
+	if (s->printer.format == PRINT__TEXT && s->printer.layout != LAYOUT__COUNTS)
+		printer__view(&s->printer, &s->view);
+	else
+		printer__findings(&s->printer, &s->view);
 	return 0;
 }
 

@@ -113,6 +113,29 @@ static void add_miss_rate(struct strbuf *text, const struct comparison *c, doubl
 			    most->before->value, most->after->value);
 }
 
+/* Other work on the machine disturbs the elapsed time far more than it does the CPU time. */
+static char *explain_noise(const struct comparison *c, const struct change *time)
+{
+	struct strbuf text = STRBUF_INIT;
+
+	strbuf_addf(&text, "Time did not move beyond its noise (%+.1f%% to %+.1f%%).",
+		    100 * time->low / time->before->value, 100 * time->high / time->before->value);
+	for (const struct change *change = c->changes; change < c->changes + c->nr; change++) {
+		const struct quantity *q = change->after;
+		double moved;
+
+		if (!q || !q->whole || !q->id || q->id->kind != EVENT__CLOCK ||
+		    !(change->low > 0 || change->high < 0))
+			continue;
+		moved = change->difference / change->before->value;
+		if (isfinite(moved) && fabs(moved) >= MIN_TIME_CHANGE)
+			strbuf_addf(&text, " CPU time %s by %.1f%%.", moved > 0 ? "rose" : "fell",
+				    100 * fabs(moved));
+		break;
+	}
+	return strbuf_detach(&text, NULL);
+}
+
 /* Time is instructions, times cycles for each, times CPU time for each, times waiting. */
 char *comparison__explain_time(const struct comparison *c)
 {
@@ -142,7 +165,7 @@ char *comparison__explain_time(const struct comparison *c)
 	if (!isfinite(time))
 		return NULL;
 	if (change->low <= 0 && change->high >= 0)
-		return must_strdup("Time did not move beyond its noise.");
+		return explain_noise(c, change);
 	if (fabs(time) < MIN_TIME_CHANGE)
 		return must_strdup("Time moved by less than 1%.");
 	for (int i = 0; i < (int)ARRAY_SIZE(factors); i++) {

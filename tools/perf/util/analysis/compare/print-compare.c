@@ -13,6 +13,7 @@
 #include "analysis/output/fields.h"
 #include "analysis/output/print.h"
 #include "analysis/tree/view.h"
+#include "debug.h"
 #include "util/strbuf.h"
 
 #define NAME_WIDTH	24
@@ -126,53 +127,115 @@ static void print_notes(const struct comparison *c, const struct printer *p)
 	}
 }
 
-static void print_value(const struct printer *p, const struct quantity *q, bool whole)
+static void print_value(const struct printer *p, const struct quantity *q, double value, bool whole)
 {
-	if (!q || isnan(q->value))
+	if (isnan(value))
 		fprintf(p->out, " %*s", VALUE_WIDTH,
 			q && q->verdict == VERDICT__INVALID ? "withheld" : "-");
 	else if (q->percent)
-		fprintf(p->out, " %*.1f%%", VALUE_WIDTH - 1, q->value);
+		fprintf(p->out, " %*.1f%%", VALUE_WIDTH - 1, value);
 	else
-		fprintf(p->out, " %'*.*f", VALUE_WIDTH, whole ? 0 : format__decimals(q->value, 2),
-			q->value);
+		fprintf(p->out, " %'*.*f", VALUE_WIDTH, whole ? 0 : format__decimals(value, 2),
+			value);
 }
 
-static void print_text(const struct comparison *c, const char *baseline, const struct printer *p)
+static void print_change(const struct comparison *c, const struct change *change,
+			 const struct printer *p)
+{
+	double percent = relative(change, change->difference);
+	double low = relative(change, change->low), high = relative(change, change->high);
+
+	if (isfinite(percent))
+		fprintf(p->out, " %+8.2f%%", percent);
+	/* An interval from ranks is not centred on its estimate. */
+	if (isfinite(percent + low + high) && c->paired && low < high)
+		fprintf(p->out, " (%+.2f to %+.2f)", low, high);
+	else if (isfinite(percent + low + high) && !c->paired)
+		fprintf(p->out, " +-%.2f%%", (high - low) / 2);
+	if (!strcmp(judgement(change), "noise"))
+		fputs(" noise", p->out);
+}
+
+static void print_row(const struct comparison *c, const struct change *change, int width,
+		      const struct printer *p)
+{
+	const struct quantity *q = change->after;
+	double before = value_of(change->before), after = q->value;
+
+	/* The medians of the two sides can differ the other way from most of the pairs. */
+	if (c->paired && !isnan(change->difference))
+		after = before + change->difference;
+	fprintf(p->out, " %-*s", width, q->name);
+	print_value(p, change->before, before, q->id && !*q->unit);
+	print_value(p, q, after, q->id && !*q->unit);
+	print_change(c, change, p);
+	if (*q->cgroup || (*q->pmu && !q->id))
+		fprintf(p->out, "  %s%s%s", q->pmu, *q->pmu ? " " : "", q->cgroup);
+	fputc('\n', p->out);
+}
+
+static bool was_typed(const struct quantity *q)
+{
+	return q->id && container_of(q->id, struct stat_event, id)->typed;
+}
+
+static bool has_text_row(const struct change *change)
+{
+	const struct quantity *q = change->after;
+
+	/* What only the baseline has is named in a warning. */
+	if (!q || !is_shown(change))
+		return false;
+	if (isnan(value_of(change->before)) && isnan(q->value))
+		return q->verdict == VERDICT__INVALID;
+	if (verbose > 0 || was_typed(q))
+		return true;
+	/* These say again what the counts and "seconds" do. */
+	return strcmp(q->name, "duration_time") && !str_ends_with(q->name, "_per_second");
+}
+
+/* Of what nobody asked for by name, the two clocks are always worth a row. */
+static bool is_folded(const struct comparison *c, const struct change *change)
+{
+	const struct quantity *q = change->after;
+
+	if (verbose > 0 || !c->paired || !q->whole || was_typed(q))
+		return false;
+	if (!strcmp(q->name, "seconds") || (q->id && q->id->kind == EVENT__CLOCK))
+		return false;
+	return !strcmp(judgement(change), "noise");
+}
+
+static void print_table_of_changes(const struct comparison *c, const char *baseline,
+				   const struct printer *p)
 {
 	const char *scope = scope_kind__name(SCOPE__ALL);
+	struct strbuf folded = STRBUF_INIT;
 	int width = NAME_WIDTH;
 
-	for (int i = 0; i < c->nr && c->changes[i].after; i++)
-		width = max_t(int, width, strlen(c->changes[i].after->name));
-	fprintf(p->out, " Compared with %s:\n\n %-*s %*s %*s    change\n", baseline, width, "",
+	for (const struct change *change = c->changes; change < c->changes + c->nr; change++) {
+		if (has_text_row(change) && !is_folded(c, change))
+			width = max_t(int, width, strlen(change->after->name));
+	}
+	fprintf(p->out, " Compared with %s:\n %-*s %*s %*s    change\n", baseline, width, "",
 		VALUE_WIDTH, "before", VALUE_WIDTH, "after");
 	for (const struct change *change = c->changes; change < c->changes + c->nr; change++) {
-		const struct quantity *q = either(change);
-		double percent = relative(change, change->difference);
-		double margin = relative(change, (change->high - change->low) / 2);
-
-		/* What only the baseline has is named in a warning. */
-		if (!change->after || !is_shown(change) ||
-		    (isnan(value_of(change->before)) && isnan(q->value) &&
-		     q->verdict != VERDICT__INVALID))
+		if (!has_text_row(change))
 			continue;
-		if (strcmp(q->scope, scope))
-			fprintf(p->out, " %s:\n", scope = q->scope);
-		fprintf(p->out, " %-*s", width, q->name);
-		print_value(p, change->before, q->id && !*q->unit);
-		print_value(p, change->after, q->id && !*q->unit);
-		if (isfinite(percent))
-			fprintf(p->out, " %+8.2f%%", percent);
-		if (isfinite(percent) && isfinite(margin))
-			fprintf(p->out, " +-%.2f%%", margin);
-		if (isfinite(percent) && !strcmp(judgement(change), "noise"))
-			fputs(" noise", p->out);
-		if (*q->cgroup || (*q->pmu && !q->id))
-			fprintf(p->out, "  %s%s%s", q->pmu, *q->pmu ? " " : "", q->cgroup);
-		fputc('\n', p->out);
+		if (is_folded(c, change)) {
+			strbuf_addf(&folded, "%s %s", folded.len ? "," : "", change->after->name);
+			continue;
+		}
+		if (strcmp(change->after->scope, scope)) {
+			scope = change->after->scope;
+			fprintf(p->out, " %s:\n", scope);
+		}
+		print_row(c, change, width, p);
 	}
 	fputc('\n', p->out);
+	if (folded.len)
+		note(p, must_printf("Within their noise:%s.", folded.buf));
+	strbuf_release(&folded);
 }
 
 static void print_fields(const struct change *change, const char *judged, const struct printer *p)
@@ -200,29 +263,40 @@ static void print_fields(const struct change *change, const char *judged, const 
 	fputs(p->format == PRINT__JSON ? "}\n" : "\n", p->out);
 }
 
-void comparison__print(const struct comparison *c, const char *baseline, struct printer *p)
+static void print_text(const struct comparison *c, const char *baseline, const struct printer *p)
 {
 	double cycles, of_node;
 	const char *node = comparison__explain(c, &cycles, &of_node);
 	char *sentence = comparison__explain_time(c);
 
-	if (p->format == PRINT__TEXT) {
-		print_text(c, baseline, p);
-	} else {
-		p->rows = 0;
-		if (p->format == PRINT__CSV)
-			print_fields(c->changes, "", p);
-		p->rows = 1;
-		for (int i = 0; i < c->nr; i++) {
-			if (is_shown(&c->changes[i]))
-				print_fields(&c->changes[i], judgement(&c->changes[i]), p);
-		}
-	}
-	if (node && p->format == PRINT__TEXT) {
+	if (sentence)
+		note(p, sentence);
+	if (node)
 		note(p, must_printf("Cycles %s by %'.0f. %s explains %.0f%% of that: %'.0f.",
 				    cycles > 0 ? "rose" : "fell", fabs(cycles), node,
 				    100 * of_node / cycles, fabs(of_node)));
-	} else if (node) {
+	if (sentence || node)
+		fputc('\n', p->out);
+	print_table_of_changes(c, baseline, p);
+	print_notes(c, p);
+	fputc('\n', p->out);
+}
+
+static void print_records(const struct comparison *c, struct printer *p)
+{
+	double cycles, of_node;
+	const char *node = comparison__explain(c, &cycles, &of_node);
+	char *sentence = comparison__explain_time(c);
+
+	p->rows = 0;
+	if (p->format == PRINT__CSV)
+		print_fields(c->changes, "", p);
+	p->rows = 1;
+	for (int i = 0; i < c->nr; i++) {
+		if (is_shown(&c->changes[i]))
+			print_fields(&c->changes[i], judgement(&c->changes[i]), p);
+	}
+	if (node) {
 		struct quantity culprit = {
 			(char *)node, "cycles", scope_kind__name(SCOPE__ALL), "", "", .value = NAN
 		};
@@ -234,7 +308,13 @@ void comparison__print(const struct comparison *c, const char *baseline, struct 
 	print_notes(c, p);
 	if (sentence)
 		note(p, sentence);
+}
+
+void comparison__print(const struct comparison *c, const char *baseline, struct printer *p)
+{
 	if (p->format == PRINT__TEXT)
-		fputc('\n', p->out);
+		print_text(c, baseline, p);
+	else
+		print_records(c, p);
 	fflush(p->out);
 }
