@@ -28,7 +28,7 @@ static int run_one(struct against *a, bool after, bool measured)
 	int status;
 
 	init_stats(times);
-	status = a->live->command.run(ARRAY_SIZE(argv) - 1, argv, 0);
+	status = live__run(a->live, argv);
 	if (status && !*a->live->command.interrupted)
 		pr_err("# The %s failed, so nothing more is run\n",
 		       after ? "workload" : "command of --against");

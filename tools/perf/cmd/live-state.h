@@ -4,10 +4,14 @@
 
 #include "analysis-session.h"
 #include "analysis/measure/drilldown.h"
+#include "analysis/run/runner.h"
 #include "analysis/source/evlist-source.h"
 #include "live.h"
 
-/* What the files of a live 'perf stat' share. */
+/*
+ * What the files of a live 'perf stat' share. Calls go one way: live.c calls the loops in
+ * against.c, reruns.c and locate.c, and all of them call live-run.c.
+ */
 
 /**
  * struct live - Its state.
@@ -38,6 +42,12 @@ struct live {
 };
 
 int live__add_events(struct live *live, int (*add_default_events)(void));
+
+/* Set the runner up, once nothing else needs standard input. */
+void live__start_runner(struct live *live);
+
+/* Count one run of @argv, which ends in NULL. Returns as command.run does; the runner has more. */
+int live__run(struct live *live, const char **argv);
 
 /* Read the evlist's counts into @view, as a run of this length. With @tally, as one of several. */
 int live__read_run(struct live *live, struct view *view, double seconds, bool tally);

@@ -126,26 +126,6 @@ int analysis__add_events(int (*add_default_events)(void))
 	return live__add_events(&live, add_default_events);
 }
 
-int live__read_run(struct live *l, struct view *view, double seconds, bool tally)
-{
-	const struct rusage *usage = &stat_config.ru_data;
-	struct reader reader = { .request = l->session.reader.request, .tally = tally };
-	double user = usage->ru_utime.tv_sec + usage->ru_utime.tv_usec / 1e6;
-	double system = usage->ru_stime.tv_sec + usage->ru_stime.tv_usec / 1e6;
-	bool whole = target__none(l->command.target) && !l->command.target->initial_delay &&
-		     user + system > 0;
-
-	evlist_source__offer(&l->source, NULL);
-	l->source.seconds = seconds;
-	l->source.user_seconds = whole ? user : NAN;
-	l->source.system_seconds = whole ? system : NAN;
-	/* Per CPU, stat-display.c shows the last run, and its metrics must match. */
-	reader.means = (reader.request.topdown && !l->laid_out) ||
-		       analysis_options__compare(l->session.options) ||
-		       stat_config.aggr_mode == AGGR_GLOBAL;
-	return source__read(&l->source.source, &reader, view);
-}
-
 static void share_counters(struct evlist *evlist)
 {
 	struct counters counters = {
@@ -196,6 +176,8 @@ int analysis__start(void)
 	view__exit(&s->view);
 	stat_config.result = NULL;
 	live.started = !status;
+	if (live.started)
+		live__start_runner(&live);
 	return status;
 }
 
@@ -221,7 +203,7 @@ int analysis__run(int run_idx)
 	else if (live.passes)
 		status = reruns__run(&live);
 	else
-		status = live.command.run(live.command.argc, live.command.argv, run_idx);
+		status = live__run(&live, live.command.argv);
 	live.failure = live.failure ?: status;
 	live.runs++;
 	if (status == -1 || stat_config.run_count == 1 || stat_config.interval ||
@@ -353,6 +335,8 @@ int analysis__exit(int status)
 	}
 	stat_config.result = NULL;
 	passes__delete(live.passes);
+	if (live.started)
+		runner__exit(live.command.runner);
 	analysis_session__exit(s);
 	return status;
 }

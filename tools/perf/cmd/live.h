@@ -8,6 +8,7 @@
 
 struct evlist;
 struct option;
+struct runner;
 struct target;
 struct timespec;
 
@@ -31,6 +32,7 @@ struct timespec;
  * @pre: From --pre, or NULL.
  * @post: From --post, or NULL.
  * @interrupted: The signal that asked perf to end, or 0.
+ * @runner: What @run tells of each step.
  * @stop: Ends the run.
  * @run: Runs the workload once, with --pre and --post.
  */
@@ -46,6 +48,7 @@ struct stat_command {
 	bool chose_metric_only, other_metrics, record;
 	const char *output, *pmu_filter, *pre, *post;
 	const atomic_int *interrupted;
+	struct runner *runner;
 	void (*stop)(void);
 	int (*run)(int argc, const char **argv, int run_idx);
 };

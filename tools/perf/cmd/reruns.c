@@ -57,7 +57,7 @@ static int run_pass(struct evlist *evlist, void *data)
 		return -1;
 	*command->evlist = evlist;
 	evlist__first(evlist)->ignore_missing_thread = command->target->pid;
-	status = command->run(command->argc, command->argv, live->run_idx);
+	status = live__run(live, command->argv);
 	*command->evlist = whole;
 	evlist__finalize_ctlfd(evlist);
 	if (*command->interrupted)

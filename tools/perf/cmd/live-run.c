@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One run of a workload, and its counts. -r, reruns.c and against.c are loops around these. */
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/run/input.h"
+#include "debug.h"
+#include "live-state.h"
+#include "target.h"
+
+static bool needs_same_input(const struct live *live)
+{
+	const struct analysis_options *options = live->session.options;
+
+	if (!live->command.argc || stat_config.ctl_fd == STDIN_FILENO)
+		return false;
+	/* A plain -r lets each run read on from where the last one stopped, as it always has. */
+	if (options->nr_conditions && stat_config.run_count > 1)
+		return true;
+	return options->against || options->drilldown || options->no_multiplex || options->locate;
+}
+
+void live__start_runner(struct live *live)
+{
+	struct runner *runner = live->command.runner;
+
+	runner->interrupted = live->command.interrupted;
+	runner->pre = live->command.pre;
+	runner->post = live->command.post;
+	runner->timeout = stat_config.timeout;
+	if (needs_same_input(live))
+		runner->input = input__new();
+}
+
+int live__run(struct live *live, const char **argv)
+{
+	struct runner *runner = live->command.runner;
+	int argc = 0, status;
+
+	while (argv[argc])
+		argc++;
+	/* If --pre fails, nothing else will say that this is another run. */
+	runner->run = (struct run){};
+	status = live->command.run(argc, argv, live->run_idx);
+	if (runner__finish(runner, status) == RUN__NO_INPUT) {
+		pr_err("Cannot keep standard input for the next run: %s. Redirect it from a file, or set TMPDIR.\n",
+		       strerror(runner->run.error));
+		return -1;
+	}
+	return status;
+}
+
+int live__read_run(struct live *l, struct view *view, double seconds, bool tally)
+{
+	const struct rusage *usage = &stat_config.ru_data;
+	struct reader reader = { .request = l->session.reader.request, .tally = tally };
+	double user = usage->ru_utime.tv_sec + usage->ru_utime.tv_usec / 1e6;
+	double system = usage->ru_stime.tv_sec + usage->ru_stime.tv_usec / 1e6;
+	bool whole = target__none(l->command.target) && !l->command.target->initial_delay &&
+		     user + system > 0;
+
+	evlist_source__offer(&l->source, NULL);
+	l->source.seconds = seconds;
+	l->source.user_seconds = whole ? user : NAN;
+	l->source.system_seconds = whole ? system : NAN;
+	/* Per CPU, stat-display.c shows the last run, and its metrics must match. */
+	reader.means = (reader.request.topdown && !l->laid_out) ||
+		       analysis_options__compare(l->session.options) ||
+		       stat_config.aggr_mode == AGGR_GLOBAL;
+	return source__read(&l->source.source, &reader, view);
+}

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/run/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <internal/lib.h>
+#include <linux/kernel.h>
+
+#include "analysis/base/alloc.h"
+
+/* What a pipe holds by default. */
+#define PIPE_SIZE 65536
+
+/**
+ * struct input - See input.h.
+ * @source: What standard input was.
+ * @start: For a file, the offset that it had. Else -1.
+ * @spool: An unnamed file with all that was taken out of a pipe, or -1.
+ * @kept: How much that is.
+ * @wanted: A workload has read from the pipe.
+ * @at_end: The pipe has no more.
+ * @error: Why it could not be kept, as an errno; or 0.
+ * @pipe: The end of this run's pipe that @feeder writes to, or -1.
+ * @stop: An eventfd that ends @feeder, or -1 if there is none.
+ * @feeder: The thread that fills this run's pipe.
+ * @buffer: Its buffer.
+ */
+struct input {
+	int source;
+	off_t start;
+	int spool;
+	off_t kept;
+	bool wanted, at_end;
+	int error, pipe, stop;
+	pthread_t feeder;
+	char buffer[PIPE_SIZE];
+};
+
+static void close_fd(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+static void read_from_nothing(void)
+{
+	int null = open("/dev/null", O_RDONLY);
+
+	if (null > STDIN_FILENO) {
+		dup2(null, STDIN_FILENO);
+		close(null);
+	}
+}
+
+struct input *input__new(void)
+{
+	struct input *input;
+	struct stat info;
+
+	/* If perf was started with it closed, then it is now one of perf's own files. */
+	if (fstat(STDIN_FILENO, &info) || S_ISCHR(info.st_mode) || S_ISDIR(info.st_mode) ||
+	    (fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) == O_WRONLY)
+		return NULL;
+	input = must_alloc(1, sizeof(*input));
+	input->source = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	input->error = input->source < 0 ? errno : 0;
+	input->start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+	input->spool = -1;
+	input->pipe = -1;
+	input->stop = -1;
+	read_from_nothing();
+	return input;
+}
+
+void input__delete(struct input *input)
+{
+	if (!input)
+		return;
+	input__end(input);
+	dup2(input->source, STDIN_FILENO);
+	close_fd(&input->source);
+	close_fd(&input->spool);
+	free(input);
+}
+
+/* False if the run ended first. */
+static bool wait_for(struct input *input, int fd, short events)
+{
+	struct pollfd fds[] = { { input->stop, POLLIN, 0 }, { fd, events, 0 } };
+
+	while (poll(fds, ARRAY_SIZE(fds), -1) < 0 && errno == EINTR)
+		;
+	return !fds[0].revents;
+}
+
+static ssize_t note_end(struct input *input, ssize_t len)
+{
+	input->at_end = !len || (len < 0 && errno != EAGAIN);
+	return max_t(ssize_t, len, 0);
+}
+
+/* Show the workload the first bytes, and leave them in the source. Returns how many. */
+static ssize_t peek(struct input *input)
+{
+	ssize_t len = recv(input->source, input->buffer, PIPE_BUF, MSG_PEEK | MSG_DONTWAIT);
+
+	if (len > 0)
+		len = write(input->pipe, input->buffer, len);
+	else if (len < 0 && errno == ENOTSOCK)
+		len = tee(input->source, input->pipe, PIPE_BUF, SPLICE_F_NONBLOCK);
+	return note_end(input, len);
+}
+
+/* Move what the source has to the spool. */
+static void take(struct input *input)
+{
+	ssize_t len = note_end(input, read(input->source, input->buffer, sizeof(input->buffer)));
+
+	if (input->spool < 0)
+		input->spool = open(getenv("TMPDIR") ?: "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	if (input->spool < 0)
+		input->spool = memfd_create("perf-input", MFD_CLOEXEC);
+	if (input->spool < 0 || writen(input->spool, input->buffer, len) < 0)
+		input->error = errno;
+	else
+		input->kept += len;
+}
+
+/* Pass on some of the spool, from @offset. Returns how much. */
+static ssize_t pass_on(struct input *input, off_t offset)
+{
+	ssize_t len = pread(input->spool, input->buffer, sizeof(input->buffer), offset);
+
+	if (len > 0)
+		len = write(input->pipe, input->buffer, len);
+	if (len < 0 && errno != EAGAIN)
+		input->error = errno;
+	return max_t(ssize_t, len, 0);
+}
+
+static void *feed(void *data)
+{
+	struct input *input = data;
+	off_t fed = 0;
+
+	while (!input->error && wait_for(input, input->pipe, POLLOUT)) {
+		/* The pipe had room for one write, so it has room again only if that was read. */
+		if (fed && !input->wanted) {
+			input->wanted = true;
+			fcntl(input->pipe, F_SETPIPE_SZ, PIPE_SIZE);
+		}
+		if (fed < input->kept)
+			fed += pass_on(input, fed);
+		else if (input->at_end || !wait_for(input, input->source, POLLIN))
+			break;
+		else if (input->wanted)
+			take(input);
+		else
+			fed = peek(input);
+	}
+	close_fd(&input->pipe);
+	return NULL;
+}
+
+static int start_feeder(struct input *input)
+{
+	sigset_t all, old;
+	int ends[2], err;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return errno;
+	dup2(ends[0], STDIN_FILENO);
+	close(ends[0]);
+	input->pipe = ends[1];
+	fcntl(input->pipe, F_SETFL, O_NONBLOCK);
+	if (!input->wanted)
+		fcntl(input->pipe, F_SETPIPE_SZ, PIPE_BUF);
+	input->stop = eventfd(0, EFD_CLOEXEC);
+	if (input->stop < 0)
+		return errno;
+
+	/* Signals have to interrupt the main thread. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	err = pthread_create(&input->feeder, NULL, feed, input);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	if (err)
+		close_fd(&input->stop);
+	return err;
+}
+
+int input__begin(struct input *input)
+{
+	int err;
+
+	if (!input)
+		return 0;
+	if (input->error)
+		return -input->error;
+	if (input->start >= 0) {
+		if (lseek(input->source, input->start, SEEK_SET) < 0 ||
+		    dup2(input->source, STDIN_FILENO) < 0)
+			input->error = errno;
+		return -input->error;
+	}
+	err = start_feeder(input);
+	if (err)
+		input->error = err;
+	return -err;
+}
+
+int input__end(struct input *input)
+{
+	if (!input)
+		return 0;
+	if (input->stop >= 0) {
+		eventfd_write(input->stop, 1);
+		pthread_join(input->feeder, NULL);
+	}
+	close_fd(&input->stop);
+	close_fd(&input->pipe);
+	read_from_nothing();
+	return -input->error;
+}

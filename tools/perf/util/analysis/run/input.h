@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_INPUT_H
+#define __PERF_ANALYSIS_INPUT_H
+
+/*
+ * Standard input, the same for every run. A file is rewound. A pipe or socket is passed on as it
+ * comes, and kept for the next run; its end is not waited for, and nothing is taken out of it
+ * until a workload reads. A terminal or another device is left as it is.
+ *
+ * Between runs standard input is /dev/null, so that no other child of perf takes any of it.
+ */
+
+struct input;
+
+/* Take standard input over. NULL if it is of a kind that is left as it is. */
+struct input *input__new(void);
+
+/* Give it back. This and the next two take NULL. */
+void input__delete(struct input *input);
+
+/* Make standard input start from its beginning, for a child to inherit. 0, or a negative errno. */
+int input__begin(struct input *input);
+
+/* The child has ended. Returns 0 if it could read what the others did, or a negative errno. */
+int input__end(struct input *input);
+
+#endif /* __PERF_ANALYSIS_INPUT_H */

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/run/runner.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "analysis/run/input.h"
+#include "util/evlist.h"
+#include "util/time-utils.h"
+
+void runner__exit(struct runner *runner)
+{
+	input__delete(runner->input);
+	runner->input = NULL;
+}
+
+static bool is_alive(pid_t pid)
+{
+	siginfo_t info = {};
+
+	return pid > 0 && !waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) && !info.si_pid;
+}
+
+int runner__begin(struct runner *runner)
+{
+	runner->run = (struct run){ .pid = -1 };
+	runner->run.error = -input__begin(runner->input);
+	return runner->run.error ? -1 : 0;
+}
+
+static int open_pidfd(pid_t pid __maybe_unused)
+{
+#ifdef __NR_pidfd_open
+	return syscall(__NR_pidfd_open, pid, 0);
+#else
+	return -1;
+#endif
+}
+
+int runner__release(struct runner *runner, pid_t pid)
+{
+	runner->run.pid = pid;
+	if (runner->watcher) {
+		if (runner->watcher->start(runner->watcher, pid))
+			return -1;
+		runner->watching = true;
+		runner->pidfd = open_pidfd(pid);
+	}
+	runner->run.started = true;
+	return 0;
+}
+
+void runner__enable(struct runner *runner, bool enabled)
+{
+	if (enabled && (runner->run.pid < 0 || is_alive(runner->run.pid)))
+		runner->run.counted = true;
+	if (runner->watching && runner->watcher->enable)
+		runner->watcher->enable(runner->watcher, enabled);
+}
+
+int runner__poll(struct runner *runner, struct evlist *evlist, int timeout_ms)
+{
+	struct run_watcher *watcher = runner->watcher;
+	u64 now = rdclock(), deadline = now + timeout_ms * NSEC_PER_MSEC;
+	int control = -1;
+
+	if (!runner->watching || !watcher->tick)
+		return evlist__poll(evlist, timeout_ms);
+	if (evlist__ctlfd_initialized(evlist))
+		control = evlist__ctl_fd_fd(evlist);
+	do {
+		struct pollfd fds[] = {
+			{ control, POLLIN, 0 }, { runner->pidfd, POLLIN, 0 },
+			{ watcher->fd, POLLIN, 0 },
+		};
+		int left = DIV_ROUND_UP(deadline - now, NSEC_PER_MSEC);
+		int ready = poll(fds, ARRAY_SIZE(fds), min(left, watcher->tick_ms));
+
+		watcher->tick(watcher);
+		if (ready < 0 || *runner->interrupted) {
+			errno = EINTR;
+			return -1;
+		}
+		if (fds[1].revents)
+			return 0;
+		if (fds[0].revents)
+			return evlist__poll(evlist, 0);
+		now = rdclock();
+	} while (now < deadline);
+	return 0;
+}
+
+void runner__stop(struct runner *runner, bool signalled)
+{
+	if (runner->run.pid < 0)
+		runner->run.stopped_early |= signalled;
+	else
+		runner->run.stopped_early |= is_alive(runner->run.pid);
+}
+
+void runner__end(struct runner *runner)
+{
+	if (!runner->watching)
+		return;
+	runner->watching = false;
+	if (runner->pidfd >= 0)
+		close(runner->pidfd);
+	if (runner->watcher->end)
+		runner->watcher->end(runner->watcher);
+}
+
+/* run_perf_stat() negates 128 and a signal, and passes on what system() said of --pre or --post. */
+static int exit_status_of(int status)
+{
+	if (status == -1)
+		return 255;
+	if (status > 255)
+		return WEXITSTATUS(status);
+	return abs(status);
+}
+
+enum run_end runner__finish(struct runner *runner, int status)
+{
+	struct run *run = &runner->run;
+
+	runner__end(runner);
+	run->error = -input__end(runner->input);
+	run->status = exit_status_of(status);
+	if (*runner->interrupted) {
+		run->end = RUN__INTERRUPTED;
+		run->status = 128 + *runner->interrupted;
+	} else if (run->error) {
+		run->end = RUN__NO_INPUT;
+		run->status = EXIT_FAILURE;
+	} else if (status == -1 && !run->started) {
+		run->end = RUN__REFUSED;
+	} else if (status) {
+		run->end = RUN__FAILED;
+	} else {
+		run->end = RUN__DONE;
+	}
+	return run->end;
+}

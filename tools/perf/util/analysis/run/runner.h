@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_RUNNER_H
+#define __PERF_ANALYSIS_RUNNER_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct evlist;
+struct input;
+
+/*
+ * Every run of a workload goes through the runner, whether it is counted or sampled. The runner
+ * gives each the same standard input, and says how each ended.
+ */
+
+enum run_end {
+	RUN__REFUSED,		/* the events could not be opened, so the workload did not run */
+	RUN__INTERRUPTED,	/* perf was asked to end */
+	RUN__FAILED,		/* the workload failed, or --pre or --post did */
+	RUN__NO_INPUT,		/* its standard input could not be kept for it */
+	RUN__DONE,
+};
+
+/**
+ * struct run - What is known of one run. A zeroed one did not happen.
+ * @end: How it ended.
+ * @status: The exit status that says so: the workload's, or 128 and a signal.
+ * @error: For RUN__NO_INPUT, the errno.
+ * @pid: The workload of a counted run; -1 if there is only a target.
+ * @started: It was let go.
+ * @counted: The events were enabled at some time before it ended.
+ * @stopped_early: The counting stopped before the workload did; with no workload, by a signal.
+ */
+struct run {
+	enum run_end end;
+	int status, error;
+	pid_t pid;
+	bool started, counted, stopped_early;
+};
+
+/**
+ * struct run_watcher - What follows counted runs beside the counters. All but @start are optional.
+ * @start: The workload @pid exists and has not yet called exec(); with no workload it is -1.
+ *         Returns 0, or -1 after printing an error, and the run is then refused.
+ * @enable: The counters were enabled or disabled: at the start, or later for -D and --control.
+ * @tick: Called every @tick_ms and when @fd can be read, by the thread that prints intervals; and
+ *        as a rule once more when the workload has exited, before it is reaped.
+ * @end: Follows each @start that returned 0: after the run's time is taken, before its last
+ *       counts are read.
+ * @fd: Read after @start; or -1.
+ * @tick_ms: Read before each wait.
+ */
+struct run_watcher {
+	int (*start)(struct run_watcher *watcher, pid_t pid);
+	void (*enable)(struct run_watcher *watcher, bool enabled);
+	void (*tick)(struct run_watcher *watcher);
+	void (*end)(struct run_watcher *watcher);
+	int fd, tick_ms;
+};
+
+/**
+ * struct runner - Set the members up to @watcher, and zero the rest.
+ * @interrupted: The signal that asked perf to end, or 0.
+ * @pre: From --pre, or NULL.
+ * @post: From --post, or NULL.
+ * @timeout: From --timeout, in milliseconds; or 0.
+ * @input: From input__new(), if there are to be several runs; or NULL.
+ * @watcher: Or NULL. It may be changed between runs.
+ * @run: The run in hand, or the last.
+ * @watching: Private: @watcher has started and not ended.
+ * @pidfd: Private: while @watching, readable once the workload has exited; or -1.
+ */
+struct runner {
+	const atomic_int *interrupted;
+	const char *pre, *post;
+	unsigned int timeout;
+	struct input *input;
+	struct run_watcher *watcher;
+	struct run run;
+	bool watching;
+	int pidfd;
+};
+
+void runner__exit(struct runner *runner);
+
+/**
+ * runner__record() - Run the workload once under 'perf record', between --pre and --post.
+ * @runner: The runner. With a timeout, the run ends after it, and that is no failure.
+ * @file: Where the recording goes. It is emptied first.
+ * @options: The other options of 'perf record', up to a NULL. Its messages go to standard error.
+ * @workload: Up to a NULL. It may be NULL or empty if @options name a target.
+ *
+ * Return: How it ended; @runner->run has the rest. Only after RUN__REFUSED does it make sense to
+ * try other events. If @file cannot be made, that is RUN__FAILED with its errno in @error.
+ */
+enum run_end runner__record(struct runner *runner, const char *file, const char * const *options,
+			    const char * const *workload);
+
+/* Run a shell command that is not measured. Returns its exit status, or 128 and a signal. */
+int runner__shell(struct runner *runner, const char *command);
+
+/* The steps of a counted run, in the order in which builtin-stat.c takes them. */
+
+/* Before the workload is forked. Returns 0 or -1, as does the next. */
+int runner__begin(struct runner *runner);
+
+/* The events are open, and the workload @pid is about to be let go. */
+int runner__release(struct runner *runner, pid_t pid);
+
+void runner__enable(struct runner *runner, bool enabled);
+
+/* evlist__poll(), during which the watcher gets its ticks. It may time out as the workload ends. */
+int runner__poll(struct runner *runner, struct evlist *evlist, int timeout_ms);
+
+/* perf has stopped following the run. @signalled: a signal may be why. */
+void runner__stop(struct runner *runner, bool signalled);
+
+/* The run's time has been taken. */
+void runner__end(struct runner *runner);
+
+/* Set the run's end from what run_perf_stat() returned, whichever step that came from. */
+enum run_end runner__finish(struct runner *runner, int status);
+
+#endif /* __PERF_ANALYSIS_RUNNER_H */
