@@ -55,4 +55,4 @@ static int test__analysis_names(struct test_suite *test __maybe_unused, int subt
 	return status;
 }
 
-DEFINE_SUITE("Analysis: short names", analysis_names);
+DEFINE_SUITE("Stat analysis: short names", analysis_names);

@@ -62,10 +62,10 @@ static const char *after_brackets(const char *name, const char *at)
 }
 
 /* Java, Node and Python name some functions in angle brackets. Go has "main.(*T).Run". */
-static bool is_part_of_name(const char *name, const char *at)
+static bool is_part_of_name(const char *name, const char *start, const char *at)
 {
 	if (*at == '(')
-		return at == name || strchr(".:<&", at[-1]);
+		return at == start || strchr(".:&", at[-1]);
 	return strstarts(at, "<init>") || strstarts(at, "<clinit>") ||
 	       strstarts(at, "<anonymous>") || strstarts(name, "py::");
 }
@@ -98,7 +98,7 @@ static char *copy_short(const char *name, const char *at, const char *end, char 
 		after = after_brackets(name, at);
 		if (!after || after > end)
 			return NULL;
-		if (is_part_of_name(name, at)) {
+		if (is_part_of_name(name, start, at)) {
 			out = mempcpy(out, at, after - at);
 		} else if (at == start) {
 			/* Rust's "<Type as Trait>::method" is known by its type. */
