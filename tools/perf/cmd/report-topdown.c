@@ -5,15 +5,16 @@
 #include "analysis-session.h"
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
+#include "analysis/core/stacks.h"
 #include "analysis/output/svg.h"
-#include "analysis/source/recorded.h"
-#include "analysis/source/samples.h"
+#include "analysis/source/recording.h"
 #include "analysis/tree/topdown.h"
 #include "builtin.h"
 #include "callchain.h"
 #include "cmdline.h"
 #include "debug.h"
 #include "evlist.h"
+#include "hist.h"
 #include "record.h"
 #include "sort.h"
 #include "strbuf.h"
@@ -21,11 +22,16 @@
 #include "topdown-samples.h"
 #include "util/session.h"
 
-static struct sample_source samples;
+struct report_analysis {
+	struct recording rec;
+	struct grouping grouping;
+};
 
-int report_topdown__configure(bool *use_stdio)
+int report_analysis__new(struct report_analysis **analysis, bool *use_stdio)
 {
 	struct analysis_options *options = &analysis_options;
+	struct report_analysis *a;
+	unsigned int keys;
 	char *unknown;
 
 	options->topdown |= options->json || options->svg || options->td_all || options->td_top ||
@@ -33,7 +39,7 @@ int report_topdown__configure(bool *use_stdio)
 	if (!options->topdown)
 		return 0;
 	sort_order = sort_order ?: "dso,symbol";
-	unknown = sort_keys__unknown(sort_order);
+	keys = sort_keys__parse(sort_order, &unknown);
 	if (unknown)
 		pr_err("--topdown cannot sort by '%s'; it takes symbol, srcline, dso, comm, pid, cgroup and cpu\n",
 		       unknown);
@@ -41,38 +47,39 @@ int report_topdown__configure(bool *use_stdio)
 	if (unknown || analysis_options__check(options, BIT_ULL(USES__REPORT)) ||
 	    analysis_options__check_files(options, input_name ?: "perf.data", "/proc/self/fd/1"))
 		return -1;
+	a = must_alloc(1, sizeof(*a));
+	a->grouping.keys = keys;
+	a->rec.profile.keys = keys;
+	a->rec.profile.chains = options->svg;
+	a->rec.model = options->model;
+	a->rec.smt = options->smt;
+	*analysis = a;
 	*use_stdio = true;
 	symbol_conf.cumulate_callchain = false;
 	symbol_conf.event_group = false;
 	symbol_conf.report_hierarchy = false;
-	/* Only a flame graph needs the chains, and it starts from the outermost caller. */
-	callchain_param.order = ORDER_CALLER;
-	if (!options->svg) {
-		symbol_conf.use_callchain = false;
-		callchain_param.mode = CHAIN_NONE;
-	}
 	return 0;
 }
 
-static void start(struct perf_session *session)
+void report_analysis__delete(struct report_analysis *a)
 {
-	struct readings machine = { .model = analysis_options.model, .smt = analysis_options.smt };
-
-	readings__describe_machine(&machine, perf_session__env(session));
-	samples.session = session;
-	samples.sort = sort_order;
-	samples.model = machine.model;
-	samples.smt = machine.smt;
-	sample_source__init(&samples);
+	if (a)
+		recording__close(&a->rec);
+	free(a);
 }
 
-void report_topdown__add_sample(struct perf_session *session, const struct perf_sample *sample)
+void report_analysis__start(struct report_analysis *a, struct perf_session *session, int max_stack)
 {
-	if (!analysis_options.svg || !sample->callchain || !symbol_conf.use_callchain)
-		return;
-	if (!samples.session)
-		start(session);
-	sample_source__add_stack(&samples, sample, get_tls_callchain_cursor());
+	a->rec.session = session;
+	a->rec.profile.max_stack = max_stack;
+	a->rec.profile.needs_parent = perf_hpp_list.parent;
+	a->rec.profile.chains |= perf_hpp_list.parent;
+}
+
+int report_analysis__add(struct report_analysis *a, struct perf_sample *sample,
+			 struct addr_location *al)
+{
+	return profile__add(&a->rec.profile, sample, al);
 }
 
 static int print_record_command(const struct command *command, const char *problem,
@@ -96,7 +103,7 @@ static int check_recording(const struct analysis_session *s, struct evlist *evli
 	bool known[TOPDOWN__MAX_LEVEL + 1] = {};
 
 	if (!topdown && s->view.result->readings.nr_events) {
-		pr_err("perf has no top-down metrics for %s.\n", samples.model.id);
+		pr_err("perf has no top-down metrics for %s.\n", s->view.result->readings.model.id);
 		print_model_needed("Is it another CPU?");
 		return -1;
 	}
@@ -135,18 +142,35 @@ static int check_recording(const struct analysis_session *s, struct evlist *evli
 	return 0;
 }
 
-int report_topdown__print(struct perf_session *session)
+static int draw(struct report_analysis *a, const struct analysis_session *s)
 {
+	struct stacks stacks = {};
+	struct view boxes = {};
+	int status = recording__stacks(&a->rec, &s->reader.request, &stacks, &boxes);
+	struct picture picture = {
+		.title = s->printer.command.title ?: "the recording",
+		.topdown = stacks.nr ? boxes.topdown : s->view.topdown,
+		.stacks = &stacks,
+	};
+
+	if (!status)
+		status = svg__write(analysis_options.svg, &picture);
+	view__exit(&boxes);
+	stacks__exit(&stacks);
+	return status;
+}
+
+int report_analysis__print(struct report_analysis *a)
+{
+	struct perf_session *session = a->rec.session;
 	struct perf_env *env = perf_session__env(session);
 	struct perf_stat_config config = {
 		.json_output = analysis_options.json, .topdown_level = stat_config.topdown_level,
 		.no_shadow_metrics = true,
 	};
 	struct analysis_session s = {};
-	struct picture picture = { .stacks = &samples.stacks };
 	int status;
 
-	start(session);
 	analysis_session__init(&s, &analysis_options, &config, /*flat=*/false);
 	s.printer.out = stdout;
 	s.printer.layout = LAYOUT__FUNCTIONS;
@@ -156,15 +180,12 @@ int report_topdown__print(struct perf_session *session)
 	s.reader.request.lenient = true;
 	command__from_words(&s.printer.command, env->nr_cmdline, env->cmdline_argv, "record",
 			    record_options);
-	status = source__read(&samples.source, &s.reader, &s.view) ?:
+	status = recording__view(&a->rec, &s.reader.request, &a->grouping, &s.view) ?:
 		 check_recording(&s, session->evlist);
-	if (!status) {
+	if (!status)
 		printer__view(&s.printer, &s.view);
-		picture.title = s.printer.command.title ?: "the recording";
-		picture.topdown = s.view.topdown;
-		status = analysis_options.svg ? svg__write(analysis_options.svg, &picture) : 0;
-	}
+	if (!status && analysis_options.svg)
+		status = draw(a, &s);
 	analysis_session__exit(&s);
-	sample_source__exit(&samples);
 	return status ? EXIT_FAILURE : 0;
 }

@@ -4,23 +4,34 @@
 
 #include <stdbool.h>
 
+struct addr_location;
 struct evlist;
 struct perf_sample;
 struct perf_session;
 struct record_opts;
+struct report_analysis;
 
 /* --topdown for 'perf record' and 'perf report'. Each int is 0, or nonzero after an error. */
 
 /* Add the events, if --topdown was given. */
 int record_topdown__add_events(struct evlist *evlist, const struct record_opts *opts);
 
-/* Once the options are parsed: choose the sort keys and what else 'perf report' has to do. */
-int report_topdown__configure(bool *use_stdio);
+/*
+ * Once the options are parsed: set up what 'perf report' has to do. @analysis gets the state if the
+ * options ask for any of this, and else stays NULL.
+ */
+int report_analysis__new(struct report_analysis **analysis, bool *use_stdio);
+void report_analysis__delete(struct report_analysis *analysis);
 
-/* After a sample has been added to its hists. */
-void report_topdown__add_sample(struct perf_session *session, const struct perf_sample *sample);
+/* Before the first sample, once the sort order has been set up. */
+void report_analysis__start(struct report_analysis *analysis, struct perf_session *session,
+			    int max_stack);
 
-/* In place of the usual output, once the hists are collapsed. */
-int report_topdown__print(struct perf_session *session);
+/* In place of adding a sample to its hists. */
+int report_analysis__add(struct report_analysis *analysis, struct perf_sample *sample,
+			 struct addr_location *al);
+
+/* In place of the usual output. */
+int report_analysis__print(struct report_analysis *analysis);
 
 #endif /* __PERF_ANALYSIS_TOPDOWN_SAMPLES_H */

@@ -2,45 +2,43 @@
 #ifndef __PERF_ANALYSIS_SAMPLES_H
 #define __PERF_ANALYSIS_SAMPLES_H
 
-#include "analysis/core/readings.h"
-#include "analysis/core/stacks.h"
-#include "analysis/source/source.h"
+#include "analysis/source/recording.h"
 
-struct callchain_cursor;
-struct perf_sample;
-struct perf_session;
+/*
+ * Sums of samples as readings, each with its standard error. This is what recording__view() and
+ * recording__stacks() share: start a table, add its scopes, add hits to them, and evaluate it.
+ */
 
 /**
- * struct sample_source - The hists that 'perf report' has filled, as one round of readings.
- * @source: The interface.
- * @session: The recording.
- * @sort: The sort keys, which say what a scope is. The first scope is the whole.
- * @model: If not empty, overrides the header's.
- * @smt: Likewise.
- * @stacks: The call chains of the samples of cycles, if they were added.
- * @entries: Private: by scope less 1, the entry of the first event.
- * @read: Private.
+ * struct sample_table - Readings that are being added up.
+ * @rec: The recording.
+ * @r: The readings, which belong to the view. Until the table is evaluated, the noise of a count
+ *     is its number of samples.
+ * @columns: By the index of an evsel: its event in @r, or -1.
+ * @measures: By the index of an evsel: do its periods say how large a scope is?
  */
-struct sample_source {
-	struct source source;
-	struct perf_session *session;
-	const char *sort;
-	struct cpu_model model;
-	enum smt_state smt;
-	struct stacks stacks;
-	struct sample_entry *entries;
-	bool read;
+struct sample_table {
+	struct recording *rec;
+	struct readings *r;
+	int *columns;
+	bool *measures;
 };
 
-/* Set @session and @sort first, and @model and @smt if they were given. */
-void sample_source__init(struct sample_source *s);
-void sample_source__exit(struct sample_source *s);
+/* Give @view a new result with the recording's events, and the scope of the whole. */
+void sample_table__init(struct sample_table *t, struct recording *rec, struct view *view);
 
-/* The first of these sort keys that cannot make scopes, or NULL. The caller frees it. */
-char *sort_keys__unknown(const char *sort);
+/* What a hit adds to the size of its scope: its cycles or, if none were sampled, its period. */
+double sample_table__size(const struct sample_table *t, const struct hit *hit);
 
-/* Add the chain of a sample that has just been resolved. */
-void sample_source__add_stack(struct sample_source *s, const struct perf_sample *sample,
-			      struct callchain_cursor *cursor);
+/* Is the hit of an event that the table has, or that gives sizes? */
+bool sample_table__takes(const struct sample_table *t, const struct hit *hit);
+
+/* Once all the scopes are in @r. */
+void sample_table__alloc(struct sample_table *t);
+void sample_table__add(struct sample_table *t, int scope, const struct hit *hit);
+
+/* Evaluate the view, and free the table. Returns as view__prepare() does. */
+int sample_table__evaluate(struct sample_table *t, const struct request *request,
+			   struct view *view);
 
 #endif /* __PERF_ANALYSIS_SAMPLES_H */

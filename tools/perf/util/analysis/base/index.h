@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_INDEX_H
+#define __PERF_ANALYSIS_INDEX_H
+
+#include <stddef.h>
+
+/**
+ * struct index - Finds the elements of an array by their first bytes. A zeroed one is empty.
+ * @slots: Open addressing: an element's place in the array plus 1, or 0.
+ * @size: How many slots; a power of 2.
+ *
+ * It is asked once for each frame of each sample, and unlike a hashmap it allocates nothing for
+ * an element.
+ */
+struct index {
+	int *slots;
+	size_t size;
+};
+
+int __index__find(struct index *index, const void *array, int nr, size_t size, const void *key,
+		  size_t key_size);
+
+/*
+ * The place in @array of the element that starts as *@key does. If there is none, *@key is added
+ * and @nr goes up. The key is all that comes before @member, and has no padding.
+ */
+#define index__findnew(index, array, nr, key, member) ({				\
+	int __found = __index__find(index, array, nr, sizeof(*(key)), key,		\
+				    offsetof(typeof(*(key)), member));			\
+											\
+	if (__found == (nr))								\
+		*array__add(array, nr) = *(key);					\
+	__found;									\
+})
+
+void index__exit(struct index *index);
+
+#endif /* __PERF_ANALYSIS_INDEX_H */

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/source/profile.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <linux/bits.h>
+
+#include "addr_location.h"
+#include "analysis/base/alloc.h"
+#include "callchain.h"
+#include "dso.h"
+#include "evsel.h"
+#include "machine.h"
+#include "map.h"
+#include "sample.h"
+#include "strlist.h"
+#include "symbol.h"
+#include "thread.h"
+
+const char *profile__name(struct profile *p, const char *name)
+{
+	struct str_node *node;
+
+	if (!p->names)
+		p->names = strlist__new(NULL, NULL);
+	node = p->names ? strlist__find(p->names, name) : NULL;
+	if (!node && p->names && !strlist__add(p->names, name))
+		node = strlist__find(p->names, name);
+	return node ? node->s : "[out of memory]";
+}
+
+const char *spot__file(const struct spot *spot)
+{
+	return spot->dso ? dso__short_name(spot->dso) : "[unknown]";
+}
+
+static int add_spot(struct profile *p, struct spot spot, int caller)
+{
+	int known = p->nr_spots, at;
+
+	spot.dso = spot.map ? map__dso(spot.map) : NULL;
+	spot.caller = caller;
+	at = index__findnew(&p->spot_index, p->spots, p->nr_spots, &spot, map);
+	if (at == known)
+		p->spots[at].map = map__get(spot.map);
+	p->has_chains |= caller >= 0;
+	return at;
+}
+
+static bool is_inlined(const struct spot *spot)
+{
+	return spot->sym && symbol__inlined(spot->sym);
+}
+
+/* Copy the cursor to @p->chain, innermost first. Returns how many frames that is. */
+static int copy_chain(struct profile *p, struct callchain_cursor *cursor)
+{
+	int nr = cursor->nr;
+
+	free(p->chain);
+	p->chain = must_alloc(nr, sizeof(*p->chain));
+	callchain_cursor_commit(cursor);
+	for (int i = 0; i < nr; i++, callchain_cursor_advance(cursor)) {
+		const struct callchain_cursor_node *node = callchain_cursor_current(cursor);
+
+		p->chain[callchain_param.order == ORDER_CALLEE ? i : nr - 1 - i] = (struct spot){
+			.sym = node->ms.sym,
+			.addr = node->ms.map ? map__map_ip(node->ms.map, node->ip) : node->ip,
+			.map = node->ms.map,
+		};
+	}
+	/* A chain often ends in a frame that is none. */
+	while (nr && !p->chain[nr - 1].map)
+		nr--;
+	return nr;
+}
+
+/* The spot of a sample, under those of its callers. */
+static int add_chain(struct profile *p, struct callchain_cursor *cursor,
+		     const struct perf_sample *sample, const struct addr_location *al)
+{
+	bool unwound = sample->evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER;
+	int nr = copy_chain(p, cursor), own = 0, spot = -1;
+
+	/* The sample's own frames: those inlined at its address, and then its function. */
+	while (own < nr && is_inlined(&p->chain[own]))
+		own++;
+	if (own < nr && p->chain[own].sym == al->sym && (al->sym || !own))
+		own++;
+	else
+		own = 0;
+	for (int i = nr - 1; i >= own; i--) {
+		/* The unwinder has stepped back from the return address; a frame pointer has not. */
+		if (!unwound)
+			p->chain[i].addr--;
+		spot = add_spot(p, p->chain[i], spot);
+	}
+	spot = add_spot(p, (struct spot){ .sym = al->sym, .addr = al->addr, .map = al->map }, spot);
+	for (int i = own - 2; i >= 0; i--)
+		spot = add_spot(p, p->chain[i], spot);
+	return spot;
+}
+
+static struct origin origin_of(struct profile *p, const struct perf_sample *sample,
+			       const struct addr_location *al)
+{
+	struct origin origin = {};
+
+	if (p->keys & (BIT(SCOPE__COMM) | BIT(SCOPE__THREAD)))
+		origin.comm = profile__name(p, thread__comm_str(al->thread));
+	if (p->keys & BIT(SCOPE__THREAD))
+		origin.tid = thread__tid(al->thread);
+	if (p->keys & BIT(SCOPE__CPU))
+		origin.cpu = al->cpu;
+	if (p->keys & BIT(SCOPE__CGROUP))
+		origin.cgroup = sample->cgroup;
+	return origin;
+}
+
+int profile__add(struct profile *p, struct perf_sample *sample, struct addr_location *al)
+{
+	struct callchain_cursor *cursor = get_tls_callchain_cursor();
+	struct hit hit = { .evsel = sample->evsel };
+	bool follow = p->chains && sample->callchain;
+	struct symbol *parent = NULL;
+	int at;
+
+	if (al->filtered)
+		return 0;
+	if (follow && thread__resolve_callchain(al->thread, cursor, sample, &parent, al,
+						p->max_stack) == -ENOMEM)
+		return -ENOMEM;
+	if (p->needs_parent && !parent)
+		return 0;
+	if (follow)
+		hit.spot = add_chain(p, cursor, sample, al);
+	else
+		hit.spot = add_spot(p, (struct spot){ .sym = al->sym, .addr = al->addr,
+						      .map = al->map }, -1);
+	hit.origin = origin_of(p, sample, al);
+	at = index__findnew(&p->hit_index, p->hits, p->nr_hits, &hit, weight);
+	p->hits[at].weight += sample->period;
+	p->hits[at].samples++;
+	return 0;
+}
+
+int profile__function(const struct profile *p, const struct hit *hit)
+{
+	int spot = hit->spot;
+
+	while (is_inlined(&p->spots[spot]) && p->spots[spot].caller >= 0)
+		spot = p->spots[spot].caller;
+	return spot;
+}
+
+void profile__exit(struct profile *p)
+{
+	for (int i = 0; i < p->nr_spots; i++)
+		map__put(p->spots[i].map);
+	free(p->spots);
+	free(p->hits);
+	free(p->chain);
+	index__exit(&p->spot_index);
+	index__exit(&p->hit_index);
+	strlist__delete(p->names);
+	*p = (struct profile){};
+}

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_RECORDING_H
+#define __PERF_ANALYSIS_RECORDING_H
+
+#include "analysis/core/readings.h"
+#include "analysis/source/profile.h"
+
+struct perf_session;
+struct request;
+struct stacks;
+struct view;
+
+/*
+ * A file of 'perf record', as views by function and as stacks. Any number can be open at once:
+ *
+ *	struct recording rec = { .profile.chains = true };
+ *
+ *	if (!recording__read(&rec, "perf.data") &&
+ *	    !recording__view(&rec, &request, &(struct grouping){}, &view))
+ *		...
+ *	view__exit(&view);
+ *	recording__close(&rec);
+ *
+ * Of perf's globals, only the filters and the paths of symbol_conf apply.
+ */
+
+/**
+ * struct recording - Zero it, and set what is wanted of @profile, @model and @smt.
+ * @profile: The samples.
+ * @model: The CPU. If it is empty, reading takes it from the header.
+ * @smt: Likewise.
+ * @session: The session, which the symbols and maps of @profile belong to.
+ * @file: Private: what recording__read() opened.
+ */
+struct recording {
+	struct profile profile;
+	struct cpu_model model;
+	enum smt_state smt;
+	struct perf_session *session;
+	struct recording_file *file;
+};
+
+/*
+ * Read a file, without inlined frames. Returns 0, or -errno after perf has printed an error. A
+ * command with a session of its own sets @session instead, and calls profile__add().
+ */
+int recording__read(struct recording *rec, const char *path);
+
+/* Also after a failure. Views and stacks may outlive it, but for the evsels of their events. */
+void recording__close(struct recording *rec);
+
+/**
+ * struct grouping - What the scopes of a view are. A zeroed one gives a scope for each function.
+ * @keys: As in struct profile, which must have had those that are not about code.
+ * @spots: Optional: gets, by scope, a spot that is in it, or -1. The caller frees the array.
+ */
+struct grouping {
+	unsigned int keys;
+	int **spots;
+};
+
+/*
+ * The keys that --sort names. perf takes the start of a key for the key. If one cannot make scopes,
+ * @unknown gets it, for the caller to free.
+ */
+unsigned int sort_keys__parse(const char *sort, char **unknown);
+
+/**
+ * recording__view() - Evaluate the samples by scope.
+ * @rec: The recording.
+ * @request: What to compute.
+ * @grouping: The scopes. The first is the whole, and the others follow from the largest down.
+ * @view: An empty view.
+ *
+ * Return: As view__prepare().
+ */
+int recording__view(struct recording *rec, const struct request *request,
+		    const struct grouping *grouping, struct view *view);
+
+/**
+ * recording__stacks() - Make the call chains a tree of frames, for a flame graph.
+ * @rec: The recording.
+ * @request: What to compute.
+ * @stacks: An empty one, which stays so if there are no chains.
+ * @boxes: An empty view. It gets a scope for each frame that is wide enough to see, with the
+ *         samples of the frame's whole subtree. The @scope of a frame is one of these.
+ *
+ * Return: As view__prepare().
+ */
+int recording__stacks(struct recording *rec, const struct request *request, struct stacks *stacks,
+		      struct view *boxes);
+
+#endif /* __PERF_ANALYSIS_RECORDING_H */
