@@ -27,13 +27,19 @@ static const struct topdown_tree *busiest_tree(const struct topdown *topdown, in
 }
 
 /* Write the rest of a tooltip. @bands gets the shares, if they are sure enough to be colours. */
-static void describe_row(const struct topdown_row *row, FILE *out, double *bands)
+static void describe_row(const struct topdown *topdown, const struct topdown_row *row, FILE *out,
+			 double *bands)
 {
 	const struct topdown_outcome *outcome = row__outcome(row);
 	const struct topdown_tree *tree = row->tree;
 	bool sure = outcome->bottleneck >= 0;
 
 	fprintf(out, ", %ld samples", row__place(row)->samples);
+	for (int node = 0; node < tree->nr_nodes; node++)
+		sure |= topdown__value(tree, node, row->scope)->verdict == VERDICT__OK;
+	/* The many narrow boxes of a large program would fill the file with guesses. */
+	if (!sure && topdown__cycles_percent(topdown, row) < 1)
+		return;
 	for (int node = 0; node < tree->nr_nodes; node++) {
 		const struct metric_value *value = topdown__value(tree, node, row->scope);
 		double error = metrics__noise(tree->binder.m, tree->nodes[node].metric, row->scope);
@@ -43,7 +49,6 @@ static void describe_row(const struct topdown_row *row, FILE *out, double *bands
 		fprintf(out, "\n%s %.1f%%", svg_bands[svg__band(tree, node)].name, value->value);
 		if (error > 0)
 			fprintf(out, " +-%.1f", error);
-		sure |= value->verdict == VERDICT__OK;
 	}
 	if (outcome->bottleneck >= 0)
 		fprintf(out, "\nbottleneck: %s", topdown__metric(tree, outcome->bottleneck)->name);
@@ -62,11 +67,13 @@ static void describe_frame(const struct flame *flame, const struct frame *frame,
 	if (!topdown || row.scope < 0)
 		return;
 	row.tree = busiest_tree(topdown, row.scope);
-	describe_row(&row, out, bands);
+	describe_row(topdown, &row, out, bands);
 }
 
-static void draw_bar(FILE *out, const struct topdown_row *row, double percent, double y)
+static void draw_bar(FILE *out, const struct topdown *topdown, const struct topdown_row *row,
+		     double y)
 {
+	double percent = fmax(topdown__cycles_percent(topdown, row), 0);
 	double width = (CHART_WIDTH - NAME_WIDTH - 50) * percent / 100;
 	char *label = symbol_name__shorten(row__place(row)->name);
 	double bands[SVG__NR_BANDS] = {};
@@ -74,7 +81,7 @@ static void draw_bar(FILE *out, const struct topdown_row *row, double percent, d
 	fputs("<g><title>", out);
 	format__xml(out, row__place(row)->name);
 	fprintf(out, "\n%.1f%% of all", percent);
-	describe_row(row, out, bands);
+	describe_row(topdown, row, out, bands);
 	fputs("</title>", out);
 	svg__box(out, bands, MARGIN + NAME_WIDTH, y, width);
 	svg__label(out, label, MARGIN - 4, y, NAME_WIDTH);
@@ -96,7 +103,7 @@ double svg__functions(FILE *out, const struct topdown *topdown, const struct sta
 	topdown__for_each_row(topdown) {
 		if (drawn++ >= MAX_BARS)
 			continue;
-		draw_bar(out, row, fmax(topdown__cycles_percent(topdown, row), 0), y);
+		draw_bar(out, topdown, row, y);
 		y += BOX_HEIGHT;
 	}
 	if (drawn > MAX_BARS)
