@@ -29,7 +29,11 @@ static int run_one(struct against *a, bool after, bool measured)
 
 	init_stats(times);
 	status = live__run(a->live, argv);
-	if (status && !*a->live->command.interrupted)
+	if (*a->live->command.interrupted) {
+		pr_err("# Interrupted, so nothing is compared\n");
+		return -(128 + *a->live->command.interrupted);
+	}
+	if (status)
 		pr_err("# The %s failed, so nothing more is run\n",
 		       after ? "workload" : "command of --against");
 	if (status || !measured)
@@ -46,11 +50,38 @@ static int run_pairs(struct against *a, int total)
 	bool after_first = false;
 	int status = 0;
 
-	for (; a->pairs < total && !status && !*a->live->command.interrupted; a->pairs++) {
-		after_first = a->pairs % 2 ? !after_first : erand48(a->seed) < 0.5;
-		status = run_one(a, after_first, true) ?: run_one(a, !after_first, true);
+	for (; a->pairs < total && !status; a->pairs++) {
+		if (a->pairs % 2)
+			after_first = !after_first;
+		else
+			after_first = erand48(a->seed) < 0.5;
+		status = run_one(a, after_first, /*measured=*/true);
+		if (!status)
+			status = run_one(a, !after_first, /*measured=*/true);
 	}
 	return status;
+}
+
+static int warm_up(struct against *a)
+{
+	int status = 0;
+
+	for (unsigned int i = 0; i < 2 * a->live->session.options->warmup && !status; i++)
+		status = run_one(a, /*after=*/i % 2, /*measured=*/false);
+	return status;
+}
+
+static int pairs_at_first_look(void)
+{
+	int asked = stat_config.run_count;
+	int pairs = max(min(asked, MAX_PAIRS), PAIRED__FIRST_LOOK);
+
+	/* Each command goes first as often as the other. */
+	pairs += pairs % 2;
+	if (asked > 1 && pairs != asked)
+		pr_warning("# -r %d gives %d pairs: --against needs an even number, from %d to %d\n",
+			   asked, pairs, PAIRED__FIRST_LOOK, MAX_PAIRS);
+	return pairs;
 }
 
 static bool is_undecided(struct live *live)
@@ -69,21 +100,17 @@ int against__run(struct live *live)
 		live, { s->options->against, s->printer.command.workload },
 		{ getpid(), time(NULL), time(NULL) >> 16 }, 0,
 	};
-	int total = min(max(stat_config.run_count + stat_config.run_count % 2, PAIRED__FIRST_LOOK),
-			MAX_PAIRS);
-	int status = 0;
+	int total = pairs_at_first_look();
+	int status = warm_up(&a);
 
-	for (unsigned int i = 0;
-	     i < 2 * s->options->warmup && !status && !*live->command.interrupted; i++)
-		status = run_one(&a, i % 2, false);
-	for (int look = 0; look < PAIRED__LOOKS && total <= MAX_PAIRS && !status;
-	     look++, total *= 2) {
+	for (int look = 0; look < PAIRED__LOOKS && total <= MAX_PAIRS && !status; look++) {
 		status = run_pairs(&a, total);
-		if (status || !a.pairs || !is_undecided(live))
+		if (status || !is_undecided(live))
 			break;
+		total *= 2;
 	}
 	/* What is left of a comparison that broke off would only mislead. */
-	if (status || !a.pairs) {
+	if (status) {
 		view__exit(&s->view);
 		view__exit(&s->baseline);
 	}

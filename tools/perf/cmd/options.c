@@ -13,6 +13,8 @@
 #include "analysis/tree/view.h"
 #include "util/stat.h"
 
+#define MAX_WARMUP 1000000
+
 struct analysis_options analysis_options;
 
 static int parse_td_format(const struct option *opt __maybe_unused, const char *text, int unset)
@@ -55,6 +57,30 @@ static int parse_condition(const struct option *opt __maybe_unused, const char *
 	return problem ? -1 : 0;
 }
 
+static int parse_against(const struct option *opt __maybe_unused, const char *text, int unset)
+{
+	if (!unset && analysis_options.against) {
+		fputs("--against is given twice; it compares two commands, so run perf once for each\n",
+		      stderr);
+		return -1;
+	}
+	analysis_options.against = unset ? NULL : text;
+	return 0;
+}
+
+static int parse_warmup(const struct option *opt __maybe_unused, const char *text, int unset)
+{
+	char *end;
+	long runs = strtol(unset ? "0" : text, &end, 10);
+
+	if (*end || end == text || runs < 0 || runs > MAX_WARMUP) {
+		fprintf(stderr, "--warmup is a number of runs, from 0 to %d\n", MAX_WARMUP);
+		return -1;
+	}
+	analysis_options.warmup = runs;
+	return 0;
+}
+
 static int parse_metrics(const struct option *opt __maybe_unused, const char *text, int unset)
 {
 	const char *before = analysis_options.metrics;
@@ -76,10 +102,10 @@ static const struct option later_options[] = {
 		   "top-down: also write the result there, after each interval and at the end"),
 	OPT_BOOLEAN(0, "locate", &analysis_options.locate,
 		    "top-down: drill down, then print the bottleneck's functions and lines"),
-	OPT_STRING(0, "against", &analysis_options.against, "command",
-		   "compare with this shell command, in runs that take turns"),
-	OPT_UINTEGER(0, "warmup", &analysis_options.warmup,
-		     "with --against: first run each command n times, unmeasured"),
+	OPT_CALLBACK(0, "against", NULL, "command",
+		     "compare with this shell command, in runs that take turns", parse_against),
+	OPT_CALLBACK(0, "warmup", NULL, "n",
+		     "with --against: first run each command n times, unmeasured", parse_warmup),
 	OPT_BOOLEAN(0, "summary", &stat_config.summary, "print the sum of the intervals too"),
 	OPT_BOOLEAN(0, "compare", &analysis_options.compare,
 		    "report: compare the file's first result with its last"),
