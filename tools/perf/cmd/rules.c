@@ -65,6 +65,7 @@ static const struct {
 	  "needs a command to run again, or -p, -t, -a or -C to measure in windows" },
 	{ U(SVG) | U(BASELINE) | U(FAIL_IF) | U(AGAINST) | U(LOCATE), U(FOREVER), 0,
 	  "that never ends, so there would be nothing to compare or draw" },
+	{ U(FAIL_IF), U(TD_EVENTS), 0, "that counts nothing, so there is nothing to test" },
 	{ U(AGAINST), U(BASELINE), 0, "each would be the \"before\"" },
 	{ U(COMPARE), U(BASELINE), 0, "each would be the \"before\"" },
 	{ U(AGAINST), RERUNS | U(INTERVAL) | U(RECORD) | U(TASK) | U(TABLE) | U(TIMEOUT), 0,
