@@ -13,22 +13,19 @@
 
 struct against {
 	struct live *live;
-	const char *commands[2];
 	unsigned short seed[3];
 	int pairs;
 };
 
-/* Both go through a shell, or only one would pay for it. */
 static int run_one(struct against *a, bool after, bool measured)
 {
-	const char *argv[4] = { "sh", "-c", a->commands[after] };
 	struct analysis_session *s = &a->live->session;
 	struct view *view = after ? &s->view : &s->baseline;
 	struct stats *times = stat_config.walltime_nsecs_stats;
 	int status;
 
 	init_stats(times);
-	status = live__run(a->live, argv);
+	status = live__run(a->live, a->live->sides.argv[after]);
 	if (*a->live->command.interrupted) {
 		pr_err("# Interrupted, so nothing is compared\n");
 		return -(128 + *a->live->command.interrupted);
@@ -93,13 +90,19 @@ static bool is_undecided(struct live *live)
 	return s->options->nr_conditions && analysis_session__rule(s).undecided;
 }
 
+int against__start(struct live *live)
+{
+	if (sides__init(&live->sides, live->session.options->against, live->command.argv,
+			stat_config.no_inherit))
+		return 0;
+	pr_err("With -i, --against would count only a shell: give each side a single program, or leave -i out\n");
+	return GATE__MISTAKE;
+}
+
 int against__run(struct live *live)
 {
 	struct analysis_session *s = &live->session;
-	struct against a = {
-		live, { s->options->against, s->printer.command.workload },
-		{ getpid(), time(NULL), time(NULL) >> 16 }, 0,
-	};
+	struct against a = { .live = live, .seed = { getpid(), time(NULL), time(NULL) >> 16 } };
 	int total = pairs_at_first_look();
 	int status = warm_up(&a);
 

@@ -5,6 +5,7 @@
 #include "analysis-session.h"
 #include "analysis/measure/drilldown.h"
 #include "analysis/run/runner.h"
+#include "analysis/run/sides.h"
 #include "analysis/source/evlist-source.h"
 #include "live.h"
 
@@ -21,6 +22,7 @@
  * @host: This machine.
  * @passes: For --drilldown and --no-multiplex.
  * @drill: The way down so far.
+ * @sides: For --against, how its command and the workload are started.
  * @run_idx: Which run of -r this is.
  * @runs: How many have been made.
  * @laid_out: stat-display.c prints the tree's nodes, as columns.
@@ -36,6 +38,7 @@ struct live {
 	struct readings host;
 	struct passes *passes;
 	struct drilldown drill;
+	struct sides sides;
 	int run_idx, runs;
 	bool laid_out, windows, started, finished;
 	int failure;
@@ -56,7 +59,8 @@ int live__read_run(struct live *live, struct view *view, double seconds, bool ta
 int reruns__start(struct live *live);
 int reruns__run(struct live *live);
 
-/* --against: all its runs. Returns as command.run does. */
+/* --against. The second makes all its runs, and returns as command.run does. */
+int against__start(struct live *live);
 int against__run(struct live *live);
 
 /* --locate, once the tree has been printed. Returns an exit status. */

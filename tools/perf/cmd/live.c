@@ -168,6 +168,8 @@ int analysis__start(void)
 				!probe__group(&id, 1, 2, live.command.target);
 	if (s->options->drilldown || s->options->no_multiplex)
 		status = reruns__start(&live);
+	if (!status && s->options->against)
+		status = against__start(&live);
 	if (!status && analysis_options__compare(s->options)) {
 		status = live__read_run(&live, &s->view, NAN, /*tally=*/false) ?:
 			 analysis_session__prepare_gate(s, stat_config.aggr_mode, /*report=*/false);
@@ -318,7 +320,8 @@ int analysis__exit(int status)
 	bool gate = analysis_options.nr_conditions;
 
 	if (!live.started) {
-		status = gate || (status && analysis_options.baseline) ? GATE__MISTAKE : status;
+		if (gate || (status && analysis_options__compare(&analysis_options)))
+			status = GATE__MISTAKE;
 	} else if (gate && (live.failure || !s->view.result || *live.command.interrupted)) {
 		fprintf(stderr, "# Cannot tell: the workload %s\n",
 			*live.command.interrupted ? "was interrupted" :
@@ -335,6 +338,7 @@ int analysis__exit(int status)
 	}
 	stat_config.result = NULL;
 	passes__delete(live.passes);
+	sides__exit(&live.sides);
 	if (live.started)
 		runner__exit(live.command.runner);
 	analysis_session__exit(s);
