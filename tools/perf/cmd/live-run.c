@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/base/alloc.h"
 #include "analysis/run/input.h"
 #include "debug.h"
 #include "live-state.h"
@@ -31,6 +32,18 @@ void live__start_runner(struct live *live)
 	runner->timeout = stat_config.timeout;
 	if (needs_same_input(live))
 		runner->input = input__new();
+}
+
+int live__set_up(struct live *live)
+{
+	/* Standard input is the workload's. */
+	char *line = must_printf("exec </dev/null; %s", live->session.options->setup);
+	int status = runner__shell(live->command.runner, line);
+
+	free(line);
+	if (status && !*live->command.interrupted)
+		pr_err("# Cannot tell: the command of --setup failed with status %d\n", status);
+	return status;
 }
 
 int live__run(struct live *live, const char **argv)

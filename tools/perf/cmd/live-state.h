@@ -29,6 +29,7 @@
  * @windows: The target goes on by itself, and is measured in windows of time.
  * @started: Nothing was wrong with the command.
  * @finished: The view is at its final counts.
+ * @setup_failed: So nothing was measured.
  * @failure: The first bad status of the workload.
  */
 struct live {
@@ -40,7 +41,7 @@ struct live {
 	struct drilldown drill;
 	struct sides sides;
 	int run_idx, runs;
-	bool laid_out, windows, started, finished;
+	bool laid_out, windows, started, finished, setup_failed;
 	int failure;
 };
 
@@ -48,6 +49,9 @@ int live__add_events(struct live *live, int (*add_default_events)(void));
 
 /* Set the runner up, once nothing else needs standard input. */
 void live__start_runner(struct live *live);
+
+/* Run the command of --setup, and return its exit status. */
+int live__set_up(struct live *live);
 
 /* Count one run of @argv, which ends in NULL. Returns as command.run does; the runner has more. */
 int live__run(struct live *live, const char **argv);

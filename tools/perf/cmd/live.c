@@ -199,6 +199,10 @@ int analysis__run(int run_idx)
 		return live.failure;
 	if (live.runs && (*live.command.interrupted || s->options->against))
 		return live.failure;
+	if (!run_idx && s->options->setup && live__set_up(&live)) {
+		live.setup_failed = true;
+		return -1;
+	}
 	live.run_idx = run_idx;
 	if (s->options->against)
 		status = against__run(&live);
@@ -322,6 +326,8 @@ int analysis__exit(int status)
 	if (!live.started) {
 		if (gate || (status && analysis_options__compare(&analysis_options)))
 			status = GATE__MISTAKE;
+	} else if (live.setup_failed) {
+		status = GATE__CANNOT_TELL;
 	} else if (gate && (live.failure || !s->view.result || *live.command.interrupted)) {
 		fprintf(stderr, "# Cannot tell: the workload %s\n",
 			*live.command.interrupted ? "was interrupted" :

@@ -106,6 +106,8 @@ static const struct option later_options[] = {
 		     "compare with this shell command, in runs that take turns", parse_against),
 	OPT_CALLBACK(0, "warmup", NULL, "n",
 		     "with --against: first run each command n times, unmeasured", parse_warmup),
+	OPT_STRING(0, "setup", &analysis_options.setup, "command",
+		   "run this once, before anything is measured; exit with 125 if it fails"),
 	OPT_BOOLEAN(0, "summary", &stat_config.summary, "print the sum of the intervals too"),
 	OPT_BOOLEAN(0, "compare", &analysis_options.compare,
 		    "report: compare the file's first result with its last"),

@@ -15,7 +15,7 @@ struct analysis_options {
 	bool bottlenecks, td_no_counts, locate, compare, json;
 	unsigned int td_top, warmup;
 	enum td_format td_format;
-	const char *metrics, *output, *svg, *baseline, *prometheus, *against;
+	const char *metrics, *output, *svg, *baseline, *prometheus, *against, *setup;
 	struct cpu_model model;
 	enum smt_state smt;
 	struct condition *conditions;
@@ -40,7 +40,7 @@ enum {
 	USES__LOCATE, USES__BASELINE, USES__AGAINST, USES__WARMUP, USES__FAIL_IF, USES__COMPARE,
 	USES__MODEL, USES__REPORT, USES__RECORD, USES__NULL, USES__INTERVAL, USES__FOREVER,
 	USES__BPF, USES__HYBRID_MERGE, USES__IOSTAT, USES__PER_THREAD, USES__TASK, USES__TABLE,
-	USES__TIMEOUT, USES__COMMAND, USES__CPUS, USES__MAX,
+	USES__TIMEOUT, USES__COMMAND, USES__CPUS, USES__SETUP, USES__MAX,
 };
 
 /*

@@ -56,6 +56,7 @@ static const struct {
 	{ "per-socket", "--per-socket", NULL, false, false },
 	{ "per-node", "--per-node", NULL, false, false },
 	{ "per-thread", "--per-thread", NULL, false, false },
+	{ "setup", "--setup", NULL, true, false },
 	{ "pre", "--pre", NULL, true, false },
 	{ "post", "--post", NULL, true, false },
 	{ "sync", "-S", NULL, false, false },
