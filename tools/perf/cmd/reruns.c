@@ -65,10 +65,12 @@ static int run_pass(struct evlist *evlist, void *data)
 	else if (target_has_ended(live, evlist))
 		passes__stop(live->passes, "the process ended");
 	/* --timeout ends each run with SIGTERM, and is no failure of the workload. */
-	return stat_config.timeout && status == -(128 + SIGTERM) ? 0 : status;
+	if (stat_config.timeout && status == -(128 + SIGTERM))
+		return 0;
+	return status;
 }
 
-/* A part that has been measured must not differ from the rest in falling back to user space. */
+/* Fall back to user space for all passes at once, or the first would differ from the others. */
 static void fall_back_now(struct live *live)
 {
 	struct evsel *evsel;
@@ -81,25 +83,32 @@ static void fall_back_now(struct live *live)
 	}
 }
 
+/* Every window counts the cycles and level 1, which show whether the target has changed. */
+static bool is_in_every_window(const struct stat_event *event, bool of_level1)
+{
+	if (!event_id__is_core(&event->id) || event->id.exclude & EVENT_EXCLUDE_USER)
+		return false;
+	return event->id.kind == EVENT__CYCLES || (of_level1 && !event->typed);
+}
+
 static int use_windows(struct live *live)
 {
 	struct view *view = &live->session.view;
 	struct drilldown start = {};
+	const struct readings *r;
 	bool *level1;
 
 	if (!live->command.argc && !stat_config.timeout)
 		stat_config.timeout = DEFAULT_WINDOW_MS;
 	if (live__read_run(live, view, NAN, /*tally=*/false))
 		return -1;
-	level1 = view->topdown ? drilldown__events(&start, view->topdown, 0) :
-				 must_alloc(view->result->readings.nr_events, sizeof(*level1));
-	for (int i = 0; i < view->result->readings.nr_events; i++) {
-		const struct stat_event *event = &view->result->readings.events[i];
-
-		level1[i] = event_id__is_core(&event->id) &&
-			    !(event->id.exclude & EVENT_EXCLUDE_USER) &&
-			    ((level1[i] && !event->typed) || event->id.kind == EVENT__CYCLES);
-	}
+	r = &view->result->readings;
+	if (view->topdown)
+		level1 = drilldown__events(&start, view->topdown, 0);
+	else
+		level1 = must_alloc(r->nr_events, sizeof(*level1));
+	for (int i = 0; i < r->nr_events; i++)
+		level1[i] = is_in_every_window(&r->events[i], level1[i]);
 	passes__use_windows(live->passes, level1);
 	free(level1);
 	return 0;
@@ -133,37 +142,55 @@ static int judge_so_far(struct live *live)
 	return 0;
 }
 
+/* Count the children of the node that @step is under; step 0 is level 1. */
+static int measure_step(struct live *live, int step)
+{
+	bool *wanted = drilldown__events(&live->drill, live->session.view.topdown, step);
+	char *purpose;
+	int status;
+
+	if (step)
+		purpose = must_printf("level %d under %s", step + 1, live->drill.path[step - 1]);
+	else
+		purpose = must_strdup("level 1");
+	status = passes__measure(live->passes, wanted, purpose);
+	free(wanted);
+	free(purpose);
+	return status;
+}
+
+/* Judge what @step has counted, and add the bottleneck to the path if it has children. */
+static int extend_path(struct live *live, int step)
+{
+	struct view *view = &live->session.view;
+	bool cut_off = passes__unfinished(live->passes);
+
+	/* A level that was cut off is left out, and the result is of those above it. */
+	if (cut_off && step)
+		live->drill.depth--;
+	/* Opening the events may have changed what they are. */
+	view__exit(view);
+	if (judge_so_far(live))
+		return -1;
+	if (!cut_off)
+		drilldown__advance(&live->drill, view->topdown);
+	drilldown__prune(&live->drill, view->topdown);
+	return 0;
+}
+
 /* The first run finds the path, and the others of -r follow it. */
 static int drill_down(struct live *live)
 {
-	struct view *view = &live->session.view;
-	struct drilldown *drill = &live->drill;
+	int status = 0;
 
-	if (!view->result && judge_so_far(live))
-		return -1;
-	for (int step = 0; step <= drill->depth; step++) {
-		char *purpose = must_printf("level %d%s%s", step + 1, step ? " under " : "",
-					    step ? drill->path[step - 1] : "");
-		bool *wanted = drilldown__events(drill, view->topdown, step);
-		int status = passes__measure(live->passes, wanted, purpose);
-
-		free(wanted);
-		free(purpose);
-		if (status)
-			return status;
-		if (live->runs)
-			continue;
-		/* A level that was cut off is left out, and the result is of those above it. */
-		drill->depth -= step && passes__unfinished(live->passes);
-		/* Opening the events may have changed what they are. */
-		view__exit(view);
-		if (judge_so_far(live))
-			return -1;
-		if (!passes__unfinished(live->passes))
-			drilldown__advance(drill, view->topdown);
-		drilldown__prune(drill, view->topdown);
+	if (!live->session.view.result)
+		status = judge_so_far(live);
+	for (int step = 0; step <= live->drill.depth && !status; step++) {
+		status = measure_step(live, step);
+		if (!status && !live->runs)
+			status = extend_path(live, step);
 	}
-	return 0;
+	return status;
 }
 
 int reruns__run(struct live *live)
@@ -174,8 +201,10 @@ int reruns__run(struct live *live)
 
 	init_stats(times);
 	passes__reset(live->passes);
-	status = live->session.options->drilldown ? drill_down(live) :
-		 passes__measure(live->passes, /*wanted=*/NULL, "no multiplexing");
+	if (live->session.options->drilldown)
+		status = drill_down(live);
+	else
+		status = passes__measure(live->passes, /*wanted=*/NULL, "no multiplexing");
 	/* To -r and --table, the passes are one run that took as long as they did on average. */
 	mean = avg_stats(times);
 	*times = before;
