@@ -8,15 +8,19 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-/* Drop colour codes and byte-order marks, and put ASCII for the spaces that locales group by. */
-static size_t to_plain(char *line)
+size_t saved__to_plain(char *line, size_t len)
 {
 	static const char * const replacements[][2] = {
 		{ "\xef\xbb\xbf", "" }, { "\xc2\xa0", " " }, { "\xe2\x80\xaf", " " },
 		{ "\xe2\x80\x89", " " }, { "\xe2\x80\x99", "'" }, { "\xc2\xb1", "+-" },
 	};
+	unsigned char odd = 0;
 	char *to = line;
 
+	for (size_t i = 0; i < len; i++)
+		odd |= (line[i] & 0x80) | (line[i] == '\033');
+	if (!odd)
+		return len;
 	for (const char *from = line; *from;) {
 		size_t i = 0;
 
@@ -91,13 +95,8 @@ static bool looks_like_a_count(const struct saved_parser *parser, const char *li
 
 bool saved_parser__line(struct saved_parser *parser, char *line, size_t len)
 {
-	unsigned char odd = 0;
 	size_t skip;
 
-	for (size_t i = 0; i < len; i++)
-		odd |= (line[i] & 0x80) | (line[i] == '\033');
-	if (odd)
-		len = to_plain(line);
 	len = unquote_line(line, len);
 	skip = isdigit(*line) || (*line == '|' && *parser->sep == '|') ? 0 : saved__quoting(line);
 	line += skip;

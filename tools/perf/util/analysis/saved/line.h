@@ -115,6 +115,12 @@ struct saved_parser {
 	struct saved_table *table;
 };
 
+/*
+ * Drop colour codes and byte-order marks, and put ASCII for the spaces that locales group by.
+ * Returns the new length.
+ */
+size_t saved__to_plain(char *line, size_t len);
+
 /* Read a line, which it may change. Returns false if it is none of perf's, or cut short. */
 bool saved_parser__line(struct saved_parser *parser, char *line, size_t len);
 void saved_parser__exit(struct saved_parser *parser);

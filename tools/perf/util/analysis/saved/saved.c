@@ -15,6 +15,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/saved/diff.h"
+#include "strbuf.h"
 #include "util/debug.h"
 #include "util/hashmap.h"
 
@@ -48,7 +49,10 @@ struct saved_file {
 	double timestamp;
 	struct saved_round finished;
 
+	struct saved_diff diff;
+	struct strbuf common;	/* the lines since the last round, which a diff's sides share */
 	char *after;		/* the '+' side of a diff, while the '-' side is read */
+	long after_line;
 	char side;
 	long row_line, mark_line, nr_unused;
 	char gap[160];
@@ -290,6 +294,7 @@ struct saved_file *saved_file__new(int fd, const char *name, const struct cpu_mo
 	file->parser.amend = take_amendment;
 	file->parser.boundary = take_boundary;
 	file->parser.model = model;
+	file->diff.model = model;
 	file->fd = fd;
 	file->name = name;
 	file->timestamp = NAN;
@@ -307,6 +312,7 @@ void saved_file__delete(struct saved_file *file)
 	free(file->counts);
 	free(file->buffer);
 	free(file->after);
+	strbuf_release(&file->common);
 	free(file);
 }
 
@@ -339,22 +345,94 @@ static int fill_buffer(struct saved_file *file)
 	return 0;
 }
 
-/* A diff is read twice, for one side each time. It has to start within the first buffer. */
-static int start_diff(struct saved_file *file)
+static void keep_common(struct saved_file *file, const char *line, size_t len)
 {
-	char *before;
+	/* What comes before the first count and its title is of no use to either side. */
+	if (!file->nr && !file->parser.in_text && !file->parser.table)
+		file->common.len = 0;
+	if (file->common.len <= SAVED__MAX_LINE) {
+		strbuf_add(&file->common, line, len);
+		strbuf_addch(&file->common, '\n');
+	}
+}
 
-	while (!file->at_eof && file->end <= SAVED__MAX_LINE) {
+/* Keep only the last line: the one that ended a round is the start of the next. */
+static void forget_common(struct saved_file *file)
+{
+	struct strbuf *common = &file->common;
+	char *end = memrchr(common->buf, '\n', common->len - 1);
+
+	if (end) {
+		common->len -= end + 1 - common->buf;
+		memmove(common->buf, end + 1, common->len + 1);
+	}
+}
+
+static bool is_new_side(struct saved_file *file, const char *line)
+{
+	struct saved_diff before = file->diff;
+
+	return saved_diff__look(&file->diff, line) &&
+	       memcmp(before.seen, file->diff.seen, sizeof(before.seen));
+}
+
+static bool has_both_sides(struct saved_file *file, const char *text)
+{
+	char *plain = must_strdup(text);
+	bool both;
+
+	saved__to_plain(plain, strlen(plain));
+	both = saved_diff__scan(&file->diff, plain);
+	free(plain);
+	return both;
+}
+
+static void split_diff(struct saved_file *file)
+{
+	char *before = saved_diff__side(&file->diff, file->buffer, /*after=*/false);
+	char *after = saved_diff__side(&file->diff, file->buffer, /*after=*/true);
+
+	file->after = must_printf("%.*s%s", (int)file->common.len, file->common.buf ?: "", after);
+	file->after_line = file->line;
+	for (size_t i = 0; i < file->common.len; i++)
+		file->after_line -= file->common.buf[i] == '\n';
+	strcpy(file->buffer, before);
+	file->side = '-';
+	free(before);
+	free(after);
+}
+
+/*
+ * @line is the first with its sign. Only the rest of the file can tell whether this is a diff,
+ * so put the line back and read on. A diff is then read twice, for one side each time.
+ */
+static int start_diff(struct saved_file *file, char *line, bool has_newline)
+{
+	size_t len = strlen(line);
+	bool too_late = file->diff.seen[0] && file->diff.seen[1];
+	char *text;
+
+	if (has_newline)
+		line[len++] = '\n';
+	file->start -= len;
+	memmove(file->buffer + file->start, line, len);
+	while (!file->at_eof && file->end - file->start <= SAVED__MAX_LINE) {
 		if (fill_buffer(file))
 			return -1;
 	}
-	if (!file->at_eof)
+	text = file->buffer + file->start;
+	len = file->end - file->start;
+	if (memchr(text, '\0', len) || !has_both_sides(file, text)) {
+		file->line--;
+		return 0;
+	}
+	if (too_late || !file->at_eof || file->common.len + len > SAVED__MAX_LINE)
 		return fail(file, "a diff of more than 1 MiB; save before and after as two files");
-	before = saved__side_of_diff(file->buffer, '-');
-	file->after = saved__side_of_diff(file->buffer, '+');
-	file->end = strlen(strcpy(file->buffer, before));
-	file->side = '-';
-	free(before);
+	file->line--;
+	memmove(file->buffer, text, len + 1);
+	file->start = 0;
+	file->end = saved__to_plain(file->buffer, len);
+	split_diff(file);
 	return 0;
 }
 
@@ -363,7 +441,7 @@ static void turn_to_after(struct saved_file *file)
 	take_boundary(&file->parser, SAVED__RUN_ENDS);
 	file->end = strlen(strcpy(file->buffer, file->after));
 	file->start = 0;
-	file->line = 0;
+	file->line = file->after_line;
 	file->side = '+';
 	zfree(&file->after);
 }
@@ -402,11 +480,8 @@ static int read_line(struct saved_file *file)
 	bool binary = memchr(line, '\0', len), was_perfs, had_digits;
 
 	if (!end && !file->at_eof && !binary && len <= SAVED__MAX_LINE) {
-		if (!interval_is_whole(file)) {
-			if (fill_buffer(file))
-				return -1;
-			return !file->line && saved__is_diff(file->buffer) ? start_diff(file) : 0;
-		}
+		if (!interval_is_whole(file))
+			return fill_buffer(file);
 		end_round(file);
 		return 0;
 	}
@@ -416,6 +491,11 @@ static int read_line(struct saved_file *file)
 	if (len > SAVED__MAX_LINE)
 		return fail(file, "the line is longer than 1 MiB, which no line of perf's is");
 	file->start += len + !!end;
+	line[len] = '\0';
+	len = saved__to_plain(line, len);
+	if (!file->side && is_new_side(file, line))
+		return start_diff(file, line, end);
+	keep_common(file, line, len);
 	while (len && line[len - 1] == ' ' && *file->parser.sep != ' ')
 		len--;
 	line[len] = '\0';
@@ -425,6 +505,8 @@ static int read_line(struct saved_file *file)
 	was_perfs = saved_parser__line(&file->parser, line, len);
 	if (*file->parser.error)
 		return fail(file, file->parser.error);
+	if (file->ready)
+		forget_common(file);
 	if (had_digits && !was_perfs && file->nr && !strstr(line, " seconds "))
 		leave_out(file, file->line, "the last line is truncated, and is left out");
 	else if (file->parser.unused && (file->nr || file->rounds || file->parser.in_text))

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Saved output is read whole and right, or refused. It is never misread in silence."""
+import itertools
+import re
+import subprocess
+import time
+
+from rig import PERF, TOP, Case, level1, objects
+
+TEXT = (" Performance counter stats for './app':\n\n{:18,}      page-faults\n"
+        "             7,000      context-switches\n\n       {}.000000000 seconds time elapsed\n")
+CSV = "{},,page-faults,{}000,100.00,,\n7000,,context-switches,1000,100.00,,\n"
+JSON = ('{{"counter-value" : "{}.000000", "unit" : "", "event" : "page-faults", "event-runtime" : {}000}}\n'
+        '{{"counter-value" : "7000.000000", "unit" : "", "event" : "context-switches"}}\n')
+DIFFS = {
+    "diff": ["diff"], "diff -u": ["diff", "-u"], "diff, coloured": ["diff", "--color=always"],
+    "git diff, coloured": ["git", "diff", "--no-index", "--color=always"],
+}
+
+
+class Diffs(Case):
+    """50 page faults become 75, which is +50 %."""
+
+    def diff(self, layout, tool):
+        files = self.write("a", layout.format(50, 1)), self.write("b", layout.format(75, 2))
+        return self.call(*DIFFS[tool], *files, status=1)
+
+    def assertChange(self, output):
+        (row,) = [row for row in objects(output) if row.get("name") == "page-faults"]
+        self.assertHas(row, {"before": 50, "after": 75, "change-percent": 50})
+
+    def test_every_diff_of_every_format(self):
+        for layout, tool, quote in itertools.product((TEXT, CSV, JSON), DIFFS, ("", "> ")):
+            with self.subTest([layout[:12], tool, quote]):
+                self.assertChange(self.report(re.sub(r"(?m)^", quote, self.diff(layout, tool)), "-j"))
+
+    def test_a_blank_after_the_signs(self):
+        self.assertChange(self.report("- 50 page-faults\n+ 75 page-faults\n", "-j"))
+
+    def test_after_much_other_text(self):
+        for tool in DIFFS:
+            self.assertChange(self.report("compiling the next file\n" * 60000 + self.diff(TEXT, tool), "-j"))
+
+    def test_however_the_bytes_arrive(self):
+        text = self.diff(TEXT, "git diff, coloured").encode()
+        for size in (1, 7, 90):
+            with subprocess.Popen([PERF, "stat", "report", "-j", "-i", "-"], stdin=subprocess.PIPE, bufsize=0,
+                                  stderr=subprocess.PIPE, env=self.env) as perf:
+                for at in range(0, len(text), size):
+                    perf.stdin.write(text[at:at + size])
+                    time.sleep(0.001)
+                perf.stdin.close()
+                self.assertChange(perf.stderr.read().decode())
+
+    def test_a_list_is_no_diff(self):
+        output = self.report("- 3 things got worse\n+ 4 got better\n" + TEXT.format(50, 1), "-x;")
+        self.assertRegex(output, r"(?m)^50;;page-faults")
+
+    def test_too_long(self):
+        self.assertIn("1 MiB", self.report("-  50 page-faults\n" * 70000 + "+  75 page-faults\n", status=1))
