@@ -58,3 +58,13 @@ class Diffs(Case):
 
     def test_too_long(self):
         self.assertIn("1 MiB", self.report("-  50 page-faults\n" * 70000 + "+  75 page-faults\n", status=1))
+
+
+class Damage(Case):
+    def test_an_empty_count_in_any_layout(self):
+        for place, event in itertools.product(("", "{}.000100000,", "{}.000100000,CPU0,", "{}.000100000,S0,2,"),
+                                              ("page-faults", "my_event")):
+            rows = [f"{place.format(1 + n // 2)}{count},,{name},1000000000,100.00,,\n" for n, (count, name) in
+                    enumerate(((5, "cs"), (9, event), (5, "cs"), ("", event)))]
+            with self.subTest([place, event]):
+                self.assertIn(":4: ", self.report("".join(rows), "--fail-if", "cs > 99", status=125))

@@ -216,6 +216,30 @@ static bool read_metric(struct saved_parser *parser, struct fields *f, struct sa
 	       saved_parser__share(parser, row, unit, f->at[f->nr - 2], !strchr(unit, '_'));
 }
 
+/* A line with an event, a running time and a percentage is perf's, whatever became of the rest. */
+static bool report_damage(struct saved_parser *parser, const char *sep, const char *line,
+			  size_t len)
+{
+	struct fields f = { .sep = sep };
+	bool like_the_others;
+
+	if (parser->unfinished || !split(&f, line, len))
+		return false;
+	like_the_others = !strcmp(sep, parser->sep) && f.nr == parser->nr_fields;
+	for (; f.next + 2 < f.nr; f.next++) {
+		if (!is_count(&f, 1) || !is_count(&f, 2) || !isalpha(*peek(&f, 0)) ||
+		    is_scope(peek(&f, 0)))
+			continue;
+		if (!like_the_others && !saved_parser__knows(parser, peek(&f, 0)))
+			continue;
+		scnprintf(parser->error, sizeof(parser->error),
+			  "the count or the time of %.60s is not a number: %.100s", peek(&f, 0),
+			  line);
+		return true;
+	}
+	return false;
+}
+
 static bool read_row(struct saved_parser *parser, const char *sep, const char *line, size_t len)
 {
 	struct saved_row row = SAVED_ROW__INIT;
@@ -235,6 +259,9 @@ static bool read_row(struct saved_parser *parser, const char *sep, const char *l
 		return read_metric(parser, &f, &(struct saved_row)SAVED_ROW__INIT);
 	read_times(parser, &f, &row);
 	row.certain = row.share <= 100 || saved_parser__knows(parser, row.label);
+	/* With no count, the time and the CPU look like a count and its event. */
+	if (is_scope(row.label) && isnan(row.share) && report_damage(parser, sep, line, len))
+		return true;
 	if (!row.certain && (sep != parser->sep || f.nr != parser->nr_fields))
 		return false;
 	if (parser->unfinished && f.nr < parser->nr_fields)
@@ -250,24 +277,6 @@ static bool read_row(struct saved_parser *parser, const char *sep, const char *l
 bool saved_parser__csv(struct saved_parser *parser, const char *line, size_t len)
 {
 	return read_row(parser, parser->sep, line, len);
-}
-
-/* A line with an event, a running time and a percentage is perf's, whatever became of the rest. */
-static bool report_damage(struct saved_parser *parser, const char *sep, const char *line,
-			  size_t len)
-{
-	struct fields f = { .sep = sep };
-
-	for (bool more = split(&f, line, len); more && f.next + 2 < f.nr; f.next++) {
-		if (!is_count(&f, 1) || !is_count(&f, 2) || !isalpha(*peek(&f, 0)) ||
-		    !saved_parser__knows(parser, peek(&f, 0)))
-			continue;
-		scnprintf(parser->error, sizeof(parser->error),
-			  "the count or the time of %.60s is not a number: %.100s", peek(&f, 0),
-			  line);
-		return true;
-	}
-	return false;
 }
 
 bool saved_parser__find_separator(struct saved_parser *parser, const char *line, size_t len)
@@ -289,7 +298,7 @@ bool saved_parser__find_separator(struct saved_parser *parser, const char *line,
 		strcpy(parser->sep, candidate);
 		return true;
 	}
-	for (size_t i = 0; !parser->unfinished && i < 4; i++) {
+	for (size_t i = 0; i < 4; i++) {
 		if (report_damage(parser, candidates[i], line, len))
 			return true;
 	}
