@@ -68,3 +68,9 @@ class Damage(Case):
                     enumerate(((5, "cs"), (9, event), (5, "cs"), ("", event)))]
             with self.subTest([place, event]):
                 self.assertIn(":4: ", self.report("".join(rows), "--fail-if", "cs > 99", status=125))
+
+    def test_json_by_function(self):
+        self.call("python3", TOP / "tests/recording.py", "perf.data")
+        saved = self.call(PERF, "report", "--topdown", "--json")
+        self.assertIn("by function", self.report(saved, "--topdown", "--fail-if", "tma_backend_bound > 40%",
+                                                 status=125))
