@@ -74,3 +74,25 @@ class Damage(Case):
         saved = self.call(PERF, "report", "--topdown", "--json")
         self.assertIn("by function", self.report(saved, "--topdown", "--fail-if", "tma_backend_bound > 40%",
                                                  status=125))
+
+    def test_a_recording_of_samples(self):
+        self.call("python3", TOP / "tests/recording.py", "perf.data")
+        self.assertIn("'perf report'", self.call(PERF, "stat", "report", status=1))
+
+
+class ReadBack(Case):
+    def test_every_format_and_scope(self):
+        """icelake-steady is 20, 10, 40 and 30 % in every scope and interval, and so in their sum."""
+        formats = ([], ["-x,"], ["-j"], ["--metric-only"], ["-x,", "--td-format=tree"], ["-j", "--td-format=tree"],
+                   ["-j", "--td-no-counts"])
+        scopes = ([], ["-r2"], ["-a"], ["-a", "-A"], ["-a", "--per-core"], ["-a", "--per-socket"],
+                  ["-a", "-A", "--td-top=2"], ["-a", "-A", "-I20", "--interval-count=2"],
+                  ["-a", "-I20", "--interval-count=2", "--summary"])
+        for layout, scope in itertools.product(formats, scopes):
+            if layout + scope == ["--metric-only", "-r2"]:  # perf has always refused that
+                continue
+            with self.subTest(layout + scope):
+                saved = self.stat("icelake", "icelake-steady", "--topdown", *layout, *scope)
+                trees = objects(self.report(saved, "--topdown", "-j", "--td-format=tree"))
+                self.assertEqual({tuple(level1(tree)) for tree in trees}, {(20, 10, 40, 30)})
+                self.report(saved, "--topdown", "--fail-if", "tma_backend_bound > 39%", status=1)

@@ -380,6 +380,11 @@ int analysis__report_end(int status)
 	struct analysis_session *s = &report.session;
 	bool gate = s->options->nr_conditions;
 
+	if (!status && !report.source) {
+		pr_err("%s has no counts. If 'perf record' wrote it, read it with 'perf report'\n",
+		       report.saved.name);
+		status = -1;
+	}
 	if (!status && s->options->compare && !s->baseline.result) {
 		pr_err("%s has one result, and --compare needs two\n", report.saved.name);
 		status = -1;
