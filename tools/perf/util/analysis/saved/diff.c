@@ -42,6 +42,11 @@ static void ignore_row(struct saved_parser *parser __maybe_unused,
 {
 }
 
+static void ignore_amendment(struct saved_parser *parser __maybe_unused,
+			     double noise __maybe_unused, double share __maybe_unused)
+{
+}
+
 static void ignore_boundary(struct saved_parser *parser __maybe_unused,
 			    enum saved_break what __maybe_unused)
 {
@@ -51,7 +56,8 @@ static void ignore_boundary(struct saved_parser *parser __maybe_unused,
 static bool is_perfs(const struct saved_diff *diff, const char *text)
 {
 	struct saved_parser parser = {
-		.row = ignore_row, .boundary = ignore_boundary, .model = diff->model,
+		.row = ignore_row, .amend = ignore_amendment, .boundary = ignore_boundary,
+		.model = diff->model,
 	};
 	size_t indent = strspn(text, " \t");
 	char *line;

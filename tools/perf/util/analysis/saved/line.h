@@ -90,7 +90,8 @@ enum saved_break {
  * @sep: The separator of the last CSV line, or empty.
  * @nr_fields: How many fields it had.
  * @in_text: Between a title and its elapsed time.
- * @after_row: The last line was a count in text.
+ * @after_row: The last line was a count in text, or a metric of one.
+ * @wrapped: That line, if it ended in a metric that may go on in the next; else empty.
  * @unfinished: The line has no newline, so it may be cut short.
  * @after_run: Only CPU times have followed the last elapsed time.
  * @unsure_label: The last row's label is unknown, and nothing came after it on its line.
@@ -110,6 +111,7 @@ struct saved_parser {
 	struct number_style style;
 	char sep[8];
 	int nr_fields;
+	char wrapped[256];
 	bool in_text, after_row, unfinished, after_run, unsure_label;
 	struct saved_json *json;
 	struct saved_table *table;

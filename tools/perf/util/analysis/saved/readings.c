@@ -285,6 +285,11 @@ void readings__load_saved(struct readings *r, const struct saved_layout *layout,
 		if (isnan(row->value)) {
 			/* At 100 %, it was never enabled either: its task did not run. */
 			count->enabled = !row->unsupported && row->share < 100;
+		} else if (r->events[slot->event].id.kind == EVENT__SENT_SHARE) {
+			/* Shares are averaged by @running, so each gets the same. */
+			count->value = row->value;
+			count->running = 1;
+			count->enabled = 1 / share;
 		} else {
 			count->value = row->value / r->events[slot->event].scale;
 			count->running = r->timed && row->running > 0 ? row->running : share;

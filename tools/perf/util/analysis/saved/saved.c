@@ -45,7 +45,7 @@ struct saved_file {
 	int ready, taken;	/* of those, how many are whole rounds, and have been handed out */
 	int period;		/* the rows in each of those rounds */
 	bool certain, has_shares;	/* of the rows after @ready */
-	int last_count;		/* how far back the last row that is no share is */
+	int unamended;		/* the last rows, whose percentages may be on a later line */
 	double timestamp;
 	struct saved_round finished;
 
@@ -258,7 +258,9 @@ static void take_row(struct saved_parser *parser, const struct saved_row *row)
 	}
 	file->certain |= row->certain;
 	file->has_shares |= *row->label == SAVED__SHARE_PREFIX;
-	file->last_count = *row->label == SAVED__SHARE_PREFIX ? file->last_count + 1 : 1;
+	if (*row->label != SAVED__SHARE_PREFIX || !parser->after_row)
+		file->unamended = 0;
+	file->unamended++;
 	file->row_line = file->line;
 	if (row->mark && !file->mark_line)
 		file->mark_line = file->line;
@@ -274,16 +276,26 @@ static void take_row(struct saved_parser *parser, const struct saved_row *row)
 	};
 }
 
+static bool is_share(const struct saved_file *file, const struct saved_count *count)
+{
+	return *file->events.items[count->event].text == SAVED__SHARE_PREFIX;
+}
+
+/* perf prints an event's percentages after the last of its metrics. They hold for all of those. */
 static void take_amendment(struct saved_parser *parser, double noise, double share)
 {
 	struct saved_file *file = container_of(parser, struct saved_file, parser);
-	struct saved_count *last;
 
-	if (!file->last_count || file->nr - file->last_count < file->ready)
-		return;
-	last = &file->counts[file->nr - file->last_count];
-	last->noise = isnan(last->noise) ? noise : last->noise;
-	last->share = isnan(last->share) ? share : last->share;
+	for (int i = file->nr - 1; i >= max(file->ready, file->nr - file->unamended); i--) {
+		struct saved_count *count = &file->counts[i];
+
+		if (isnan(count->share))
+			count->share = share;
+		if (isnan(count->noise) && !is_share(file, count))
+			count->noise = noise;
+	}
+	if (!isnan(share))
+		file->unamended = 0;
 }
 
 struct saved_file *saved_file__new(int fd, const char *name, const struct cpu_model *model)

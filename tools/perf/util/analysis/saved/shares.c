@@ -65,6 +65,7 @@ void saved_parser__emit_share(struct saved_parser *parser, const struct saved_ro
 	row.cgroup = place->cgroup;
 	row.label = label;
 	row.value = value;
+	row.share = place->share;
 	row.certain = true;
 	parser->row(parser, &row);
 }

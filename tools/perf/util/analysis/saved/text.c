@@ -178,12 +178,46 @@ static bool read_metric_line(struct saved_parser *parser, struct words *w, int a
 
 	if (heading)
 		saved_parser__note_pmu(parser, w->at[w->nr - 1]);
-	if (at == w->nr && parser->after_row)
-		parser->amend(parser, row->noise, row->share);
 	if (at < w->nr && (!heading || at + 2 < w->nr))
 		return false;
-	parser->after_row &= !heading;
-	return (comment && saved_parser__comment(parser, row, comment)) || parser->after_row;
+	if (heading)
+		parser->after_row = false;
+	if (comment && saved_parser__comment(parser, row, comment))
+		parser->after_row = true;
+	if (parser->after_row)
+		parser->amend(parser, row->noise, row->share);
+	return parser->after_row;
+}
+
+/*
+ * If a mailer wrapped the last line inside its metric, write to @line what that was without its
+ * count, which has been read: the place, then the whole metric.
+ */
+static void unwrap(struct saved_parser *parser, const char *rest, char *line)
+{
+	const char *word_end = rest + strcspn(rest, " \t");
+
+	/* A name has no digit at its end, as the scope that starts a row has. */
+	if (*parser->wrapped && (isalpha(*rest) || *rest == '%') && !strchr(rest, '#') &&
+	    !isdigit(word_end[-1]))
+		scnprintf(line, MAX_ROW, "%s %s", parser->wrapped, rest);
+	*parser->wrapped = '\0';
+}
+
+static void note_wrapped(struct saved_parser *parser, const struct words *w, int at,
+			 const struct saved_row *row, const char *comment)
+{
+	const char *last = strrchr(comment, ' ');
+	size_t len = 0;
+
+	/* The line is whole if it ends in its percentages, or in a name. */
+	if (!isnan(row->share) || !isnan(row->noise) || !last || strchr(last, '_') ||
+	    !strcmp(last, " retiring"))
+		return;
+	for (int i = 0; i < at; i++)
+		len += scnprintf(parser->wrapped + len, sizeof(parser->wrapped) - len, "%s ",
+				 w->at[i]);
+	scnprintf(parser->wrapped + len, sizeof(parser->wrapped) - len, "#%s", comment);
 }
 
 static bool read_row(struct saved_parser *parser, struct words *w, int at, struct saved_row *row,
@@ -231,6 +265,7 @@ bool saved_parser__text(struct saved_parser *parser, const char *original)
 		return true;
 	if (strlcpy(line, original, sizeof(line)) >= sizeof(line))
 		return false;
+	unwrap(parser, original, line);
 	cut_percentages(parser, line, &row);
 	if (read_elapsed(parser, line)) {
 		if (!parser->facts.seconds_noise && row.noise > 0)
@@ -253,6 +288,8 @@ bool saved_parser__text(struct saved_parser *parser, const char *original)
 	if (!split(&w, line))
 		return false;
 	at = read_place(parser, &w, &row);
+	if (comment)
+		note_wrapped(parser, &w, at, &row, comment);
 	/* A mailer may have wrapped the end of a row onto a line of its own. */
 	if ((comment || !isnan(row.share) || !isnan(row.noise)) &&
 	    read_metric_line(parser, &w, at, &row, comment))
