@@ -27,6 +27,7 @@
  * @share: Percent of the time on a counter, or NaN.
  * @utilized: The "CPUs utilized" beside it, or NaN.
  * @certain: It is surely perf's, not a workload's line of the same shape.
+ * @aligned: It is text, with a metric or with the blanks that perf leaves for a unit.
  * @mark: If not 0, @value took this for a thousands separator, and it may be the decimal mark.
  */
 struct saved_row {
@@ -37,7 +38,7 @@ struct saved_row {
 	double value;
 	bool has_fraction, unsupported, invalid;
 	double noise, running, share, utilized;
-	bool certain;
+	bool certain, aligned;
 	char mark;
 };
 

@@ -21,6 +21,7 @@
 
 #define READ_SIZE (64 * 1024)
 #define MAX_UNUSED_SHOWN 10
+#define MAX_LABELS_TRIED 16
 /* With no earlier interval to compare its length with, one is over when the rows pause. */
 #define FIRST_INTERVAL_WAIT_MS 500
 
@@ -44,7 +45,7 @@ struct saved_file {
 	int nr, capacity;	/* rows held */
 	int ready, taken;	/* of those, how many are whole rounds, and have been handed out */
 	int period;		/* the rows in each of those rounds */
-	bool certain, has_shares;	/* of the rows after @ready */
+	bool certain, aligned, has_shares;	/* of the rows after @ready */
 	int unamended;		/* the last rows, whose percentages may be on a later line */
 	double timestamp;
 	struct saved_round finished;
@@ -199,6 +200,7 @@ static void end_round(struct saved_file *file)
 		facts->started = false;
 	}
 	file->certain = false;
+	file->aligned = false;
 }
 
 /* Text ends in its elapsed time. An excerpt need not, and is worth reading; but not for a gate. */
@@ -257,6 +259,7 @@ static void take_row(struct saved_parser *parser, const struct saved_row *row)
 		return;
 	}
 	file->certain |= row->certain;
+	file->aligned |= row->aligned;
 	file->has_shares |= *row->label == SAVED__SHARE_PREFIX;
 	if (*row->label != SAVED__SHARE_PREFIX || !parser->after_row)
 		file->unamended = 0;
@@ -532,6 +535,26 @@ static int read_line(struct saved_file *file)
 	return 0;
 }
 
+/* With no title and no event that every CPU has, are the rows perf's all the same? */
+static bool is_excerpt(const struct saved_file *file)
+{
+	struct cpu_model *models;
+	struct event_id id;
+	bool known = false;
+	int nr;
+
+	if (!file->nr || file->aligned)
+		return file->aligned;
+	nr = cpu_model__all(&models);
+	for (int i = 0; i < nr && !known; i++) {
+		for (int event = 0; event < min(file->events.nr, MAX_LABELS_TRIED); event++)
+			known |= event_id__parse(&id, file->events.items[event].text, &models[i],
+						 "") != LABEL__UNKNOWN;
+	}
+	free(models);
+	return known;
+}
+
 int saved_file__next(struct saved_file *file, struct saved_round *round)
 {
 	if (file->ready && file->taken == file->ready) {
@@ -551,6 +574,8 @@ int saved_file__next(struct saved_file *file, struct saved_round *round)
 		if (!file->ready)
 			return saved_file__next(file, round);
 	}
+	if (!file->ready && !file->rounds && !file->certain)
+		file->certain = is_excerpt(file);
 	if (!file->ready)
 		end_round(file);
 	if (*file->parser.error)

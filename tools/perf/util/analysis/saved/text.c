@@ -11,6 +11,8 @@
 
 #define MAX_WORDS	24
 #define MAX_ROW		2048
+/* With no unit, perf puts this many blanks between a count and its event. */
+#define UNIT_COLUMN	6
 
 struct words {
 	char *at[MAX_WORDS + 2];
@@ -232,6 +234,7 @@ static bool read_row(struct saved_parser *parser, struct words *w, int at, struc
 	if (at == w->nr || !saved__is_label(w->at[at]) || !strcasecmp(w->at[at], "seconds"))
 		return false;
 	row->label = w->at[at++];
+	row->aligned = row->label - (count + strlen(count)) >= UNIT_COLUMN;
 	if (at < w->nr && !strcasecmp(w->at[at], "(msec)")) {
 		row->unit = "msec";
 		at++;
@@ -243,12 +246,13 @@ static bool read_row(struct saved_parser *parser, struct words *w, int at, struc
 
 	known = parser->in_text || !isnan(row->timestamp) ||
 		saved_parser__knows(parser, row->label);
-	if (!known && !marked && (*row->cgroup || !strpbrk(row->label, "._:/")))
+	if (!known && !marked && (*row->cgroup || !(row->aligned || strpbrk(row->label, "._:/"))))
 		return false;
 	/* With nothing after it, a label that we don't know may be the start of one that we do. */
 	if (parser->unfinished && !marked && !saved_parser__knows(parser, row->label))
 		return false;
 	row->certain = known || row->share <= 100;
+	row->aligned |= marked;
 	parser->unsure_label = !marked && !*row->unit && !strpbrk(row->label, "./:") &&
 			       parser->in_text && !saved_parser__knows(parser, row->label);
 	return saved_parser__finish(parser, row, count);

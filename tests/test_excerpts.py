@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Parts of results, as people post them. The figures are made up; the shapes are those of real posts."""
+import textwrap
+
+from rig import Case, level1, nodes, objects, unwrapped
+
+HYBRID = """ Performance counter stats for './app':
+     4,000,000,000      cpu_core/cpu-cycles/     #  2.0 GHz  cycles_frequency     (99.00%)
+     9,000,000,000      cpu_atom/cpu-cycles/     #  2.0 GHz  cycles_frequency     (0.50%)
+             TopdownL1 (cpu_core)                #  8.0 %  tma_bad_speculation
+                                                 # 12.0 %  tma_frontend_bound     (99.00%)
+                                                 # 35.0 %  tma_backend_bound
+                                                 # 45.0 %  tma_retiring           (99.00%)
+             TopdownL1 (cpu_atom)                # 60.0 %  tma_backend_bound      (0.90%)
+                                                 # 10.0 %  tma_frontend_bound     (0.80%)
+                                                 # 10.0 %  tma_bad_speculation
+                                                 # 20.0 %  tma_retiring           (0.70%)
+       2.000000000 seconds time elapsed
+"""
+
+
+class Excerpts(Case):
+    def trees_of(self, text, *options):
+        return objects(self.report(text, "--topdown", "-j", "--td-format=tree", *options))
+
+    def test_wrapped_at_any_width(self):
+        whole = [level1(tree) for tree in self.trees_of(HYBRID)]
+        self.assertEqual(whole, [[12, 8, 35, 45], [10, 10, 60, 20]])
+        for width in range(56, 84):
+            wrapped = "".join(textwrap.fill(line, width, break_long_words=False) + "\n"
+                              for line in HYBRID.splitlines())
+            self.assertEqual([level1(tree) for tree in self.trees_of(wrapped)], whole, width)
+
+    def test_rows_alone(self):
+        for rows in ("4,000 UOPS_EXECUTED.THREAD\n2,000 UOPS_ISSUED.ANY\n", "4,000      ours\n2,000      theirs\n"):
+            self.assertRegex(self.report(rows, "-x;"), r"(?m)^4000;.*\n2000;")
+        self.assertIn("no counts", self.report("  12 main.c\n  30 util.c\n", status=1))
