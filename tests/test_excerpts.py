@@ -35,3 +35,12 @@ class Excerpts(Case):
         for rows in ("4,000 UOPS_EXECUTED.THREAD\n2,000 UOPS_ISSUED.ANY\n", "4,000      ours\n2,000      theirs\n"):
             self.assertRegex(self.report(rows, "-x;"), r"(?m)^4000;.*\n2000;")
         self.assertIn("no counts", self.report("  12 main.c\n  30 util.c\n", status=1))
+
+    def test_topdown_tool(self):
+        shares = {"Frontend Bound": 12, "Bad Speculation": 8, "Backend Bound": 55, "Retiring": 25}
+        dots = "[Topdown Level 1]\n" + "".join(f"{name:.<17} {value:5.2f}% slots\n" for name, value in shares.items())
+        boxes = ("CPU Neoverse V2 metrics\n└── Stage 1 (Topdown metrics)\n    ┃ Metric ┃ Value ┃ Unit ┃\n" +
+                 "".join(f"    │ {name:15} │ {value:<5.2f} │ %    │\n" for name, value in shares.items()))
+        for text in (dots, boxes):
+            (tree,) = self.trees_of(text)
+            self.assertEqual((level1(tree), tree["bottleneck"]), ([12, 8, 55, 25], "backend_bound"))

@@ -13,6 +13,7 @@ size_t saved__to_plain(char *line, size_t len)
 	static const char * const replacements[][2] = {
 		{ "\xef\xbb\xbf", "" }, { "\xc2\xa0", " " }, { "\xe2\x80\xaf", " " },
 		{ "\xe2\x80\x89", " " }, { "\xe2\x80\x99", "'" }, { "\xc2\xb1", "+-" },
+		{ "\xe2\x94\x82", "|" },
 	};
 	unsigned char odd = 0;
 	char *to = line;
@@ -111,8 +112,8 @@ bool saved_parser__line(struct saved_parser *parser, char *line, size_t len)
 	if (saved_parser__json(parser, line) || saved_parser__text(parser, line))
 		return true;
 	parser->after_row = false;
-	if (saved_parser__node(parser, line) || saved_parser__table(parser, line) ||
-	    saved_parser__find_separator(parser, line, len))
+	if (saved_parser__arm_tool(parser, line) || saved_parser__node(parser, line) ||
+	    saved_parser__table(parser, line) || saved_parser__find_separator(parser, line, len))
 		return true;
 	parser->unused |= looks_like_a_count(parser, line);
 	return false;

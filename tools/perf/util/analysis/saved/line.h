@@ -58,13 +58,14 @@ struct saved_row {
  * @system_seconds: Or 0.
  * @smt: The SMT state.
  * @started: It follows perf's "# started on", so it is from the start of a run.
+ * @arm: Its shares are spelt as only Arm's are.
  */
 struct saved_facts {
 	char title[1024], model[64];
 	int runs;
 	double seconds, seconds_noise, user_seconds, system_seconds;
 	enum smt_state smt;
-	bool started;
+	bool started, arm;
 };
 
 enum saved_break {
@@ -137,6 +138,7 @@ bool saved_parser__json(struct saved_parser *parser, char *line);
 /* Top-down percentages in layouts with no counts: columns, toplev's, and our own trees. */
 bool saved_parser__table(struct saved_parser *parser, const char *line);
 bool saved_parser__node(struct saved_parser *parser, const char *line);
+bool saved_parser__arm_tool(struct saved_parser *parser, const char *line);
 
 /* If @name, such as "%  tma_retiring", is a node's, pass on @value as its share at @place. */
 bool saved_parser__share(struct saved_parser *parser, const struct saved_row *place,

@@ -91,6 +91,7 @@ bool saved_parser__share(struct saved_parser *parser, const struct saved_row *pl
 	if (!percent && !strchr(text, '%') && !strchr(name, '%') && !strstarts(name, "percent") &&
 	    fabs(value) <= 1)
 		value *= 100;
+	parser->facts.arm |= strstarts(name, "percent of");
 	saved_parser__emit_share(parser, place, key, value);
 	return true;
 }
