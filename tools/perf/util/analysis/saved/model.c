@@ -42,7 +42,7 @@ static bool has_node(const struct cpu_model *model, const char *label)
 	return found;
 }
 
-/* How many of the round's names mean something on the model; -1 if it has other kinds of core. */
+/* How many of the round's names mean something on the model; -1 if it cannot be that. */
 static int count_known(const struct cpu_model *model, const struct saved_layout *layout,
 		       const struct saved_round *round, bool *telling)
 {
@@ -66,6 +66,8 @@ static int count_known(const struct cpu_model *model, const struct saved_layout 
 		*telling |= event_id__is_perf_metric(&id) || strcasestr(label, "topdown") ||
 			    event_id__parse(&id, label, &none, "") == LABEL__UNKNOWN;
 	}
+	if (round->facts.arm && model->vendor != CPU_VENDOR__ARM)
+		return -1;
 	return hybrid == cpu_model__is_hybrid(model) ? known : -1;
 }
 
