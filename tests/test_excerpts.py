@@ -44,3 +44,15 @@ class Excerpts(Case):
         for text in (dots, boxes):
             (tree,) = self.trees_of(text)
             self.assertEqual((level1(tree), tree["bottleneck"]), ([12, 8, 55, 25], "backend_bound"))
+
+    def test_generic_events_name_no_cpu(self):
+        text = ("2,000,000,000 cpu-cycles\n1,500,000,000 stalled-cycles-backend\n9,000,000 stalled-cycles-frontend\n"
+                "TopdownL1 # 2.0 percent of slots  bad_speculation  ( +-  0.10% )  (7.00%)\n"
+                "          # 3.0 percent of slots  frontend_bound  ( +-  1.00% )  (7.00%)\n"
+                "          # 15.0 percent of slots  retiring  ( +-  1.00% )  (15.00%)\n"
+                "          # 80.0 percent of slots  backend_bound  ( +-  1.00% )  (15.00%)\n")
+        (tree,) = self.trees_of(text)
+        self.assertHas(tree, {"cpu-model": None, "bottleneck": "backend_bound"})
+        self.assertEqual(level1(tree), [3, 2, 80, 15])
+        self.assertIn("low-coverage", [finding["check"] for finding in tree["findings"]])
+        self.assertNotIn("+-", self.report(text, "--topdown"))

@@ -159,11 +159,16 @@ bool cpu_model__infer(struct cpu_model *model, const struct saved_layout *layout
 			best = trial;
 	}
 	/* Every Arm core has the same names, and a version's errata change the formulas. */
-	decided = decided && (best.model->vendor != CPU_VENDOR__ARM || !best.nodes);
-	if (decided) {
+	if (best.nodes && (!telling || best.model->vendor == CPU_VENDOR__ARM))
+		decided = false;
+	if (best.model && shares && (!decided || !best.nodes)) {
+		/* Its tables give the tree a shape. Without its events, only the shares fill it. */
 		*model = *best.model;
-		if (!best.nodes && shares)
-			*model->id = '\0';
+		*model->id = '\0';
+		model->events = NULL;
+		decided = true;
+	} else if (decided) {
+		*model = *best.model;
 	}
 	free(known);
 	free(models);
