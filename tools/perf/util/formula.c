@@ -4,12 +4,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <linux/err.h>
+#include <linux/hash.h>
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/base/format.h"
-#include "util/hashmap.h"
 
 struct formula_step {
 	enum expr_op op;
@@ -20,7 +19,9 @@ static int arity(enum expr_op op)
 {
 	if (op < EXPR_OP__NEG)
 		return 0;
-	return op == EXPR_OP__NEG ? 1 : op == EXPR_OP__IF ? 3 : 2;
+	if (op == EXPR_OP__NEG)
+		return 1;
+	return op == EXPR_OP__IF ? 3 : 2;
 }
 
 /* @decider is the value of an operand that settles the result alone: 1 for '|', 0 for '&'. */
@@ -79,43 +80,59 @@ static __always_inline double apply(enum expr_op op, double a, double b, double 
 	}
 }
 
-static size_t node_hash(long key, void *ctx)
+/* The place in the index that has the node, or the free one where it belongs. */
+static int *place_of(const struct formulas *f, const struct formula_node *node)
 {
-	const struct formula_node *node = &((struct formulas *)ctx)->nodes[key];
+	size_t mask = 2 * f->room - 1;
 	u64 hash;
 
 	memcpy(&hash, &node->constant, sizeof(hash));
+	hash = (hash ^ hash >> 32) + node->op;
 	for (int i = 0; i < 3; i++)
-		hash = hash * 8191 + node->args[i];
-	return (hash ^ hash >> 32) * 31 + node->op;
+		hash = (hash + node->args[i]) * GOLDEN_RATIO_64;
+	for (size_t at = hash >> 32;; at++) {
+		int *place = &f->index[at & mask];
+
+		if (!*place || !memcmp(&f->nodes[*place - 1], node, sizeof(*node)))
+			return place;
+	}
 }
 
-static bool node_equal(long key1, long key2, void *ctx)
+static void *grown(void *array, size_t nr, size_t room, size_t size)
 {
-	const struct formula_node *nodes = ((struct formulas *)ctx)->nodes;
+	void *larger = must_alloc(room, size);
 
-	return !memcmp(&nodes[key1], &nodes[key2], sizeof(*nodes));
+	if (nr)
+		memcpy(larger, array, nr * size);
+	free(array);
+	return larger;
+}
+
+static void make_room(struct formulas *f)
+{
+	f->room = max(2 * f->room, 32);
+	f->nodes = grown(f->nodes, f->nr, f->room, sizeof(*f->nodes));
+	f->values = grown(f->values, f->nr, f->room, sizeof(*f->values));
+	f->visited = grown(f->visited, f->nr, f->room, sizeof(*f->visited));
+	f->kept = grown(f->kept, f->nr, f->room, sizeof(*f->kept));
+	f->index = grown(f->index, 0, 2 * f->room, sizeof(*f->index));
+	for (int at = 0; at < f->nr; at++)
+		*place_of(f, &f->nodes[at]) = at + 1;
 }
 
 static int intern(struct formulas *f, struct formula_node node)
 {
-	int at = f->nr;
-	long existing;
+	int *place;
 
-	if (!f->index) {
-		f->index = must_alloc(1, sizeof(*f->index));
-		hashmap__init(f->index, node_hash, node_equal, f);
+	if (f->nr == f->room)
+		make_room(f);
+	place = place_of(f, &node);
+	if (!*place) {
+		f->nodes[f->nr] = node;
+		f->values[f->nr] = node.constant;
+		*place = ++f->nr;
 	}
-	f->nodes = array__make_room(f->nodes, at, sizeof(*f->nodes));
-	f->nodes[at] = node;
-	if (hashmap__find(f->index, at, &existing))
-		return existing;
-	/* If this fails, the node is only computed twice. */
-	hashmap_insert(f->index, at, at, HASHMAP_ADD, NULL, NULL);
-	f->visited = array__make_room(f->visited, at, sizeof(*f->visited));
-	f->kept = array__make_room(f->kept, at, sizeof(*f->kept));
-	*array__add(f->values, f->nr) = node.constant;
-	return at;
+	return *place - 1;
 }
 
 int formulas__constant(struct formulas *f, double value)
@@ -153,117 +170,121 @@ int formulas__binary(struct formulas *f, enum expr_op op, int a, int b)
 	return operation(f, op, args);
 }
 
-/* A formula in postfix order, with its names not yet looked up. It has no tokens if it is bad. */
-struct postfix {
+int formulas__if(struct formulas *f, int condition, int then, int otherwise)
+{
+	int args[3] = { then, condition, otherwise };
+
+	return operation(f, EXPR_OP__IF, args);
+}
+
+/* Hears a formula from expr.y in postfix order, and keeps the nodes of its operands so far. */
+struct compiler {
 	struct expr_listener listener;
-	struct token {
-		enum expr_op op;
-		double number;
-		char *name;
-	} *tokens;
-	char **literals;
-	int nr, nr_literals;
+	struct formulas *f;
+	struct formula_names *names;
+	int *stack, depth;
+	bool failed;
 };
 
-/* The scanner makes no negative numbers, so those can stand for the literals. */
-static double postfix__literal(struct expr_listener *listener, const char *literal)
+/* The node for a literal, or for strcmp_cpuid_str() of @name. */
+static int of_machine(struct compiler *c, enum expr_op op, const char *name)
 {
-	struct postfix *p = container_of(listener, struct postfix, listener);
+	struct formula_names *names = c->names;
+	int node = names->machine ? names->machine(names, name) : FORMULA__NONE;
+	double value;
 
-	*array__add(p->literals, p->nr_literals) = must_strdup(literal);
-	return -p->nr_literals;
-}
-
-static void postfix__emit(struct expr_listener *listener, enum expr_op op, double number,
-			  const char *id)
-{
-	struct postfix *p = container_of(listener, struct postfix, listener);
-	struct token token = { op, number, id ? must_strdup(id) : NULL };
-
-	if (op == EXPR_OP__NUMBER && number < 0)
-		token = (struct token){ EXPR_OP__LITERAL, 0, p->literals[(int)-number - 1] };
-	*array__add(p->tokens, p->nr) = token;
-}
-
-static size_t text_hash(long key, void *ctx __maybe_unused)
-{
-	return str_hash((const char *)key);
-}
-
-static bool text_equal(long key1, long key2, void *ctx __maybe_unused)
-{
-	return !strcmp((const char *)key1, (const char *)key2);
-}
-
-/* Planning, choosing a variant and binding all compile the same formulas; they are parsed once. */
-static const struct postfix *parse(const char *text, int runtime)
-{
-	static struct hashmap parsed = { .hash_fn = text_hash, .equal_fn = text_equal };
-	char *key = must_printf("%d %s", runtime, text);
-	struct expr_parse_ctx ctx = { .sctx.runtime = runtime };
-	struct postfix *p;
-	locale_t old;
-
-	if (hashmap__find(&parsed, key, &p)) {
-		free(key);
-		return p;
-	}
-	p = must_alloc(1, sizeof(*p));
-	p->listener = (struct expr_listener){ postfix__emit, postfix__literal };
-	ctx.sctx.listener = &p->listener;
-	/* The scanner uses strtod(), which would stop at the '.' of "0.15" in many locales. */
-	old = format__use_c_locale();
-	if (expr__parse(NULL, &ctx, text))
-		p->nr = 0;
-	uselocale(old);
-	hashmap__add(&parsed, key, p);
-	return p;
-}
-
-/* What a name that is about the machine is on this one. */
-static int of_host(struct formulas *f, const struct token *token, struct formula_names *names)
-{
-	double value = token->op == EXPR_OP__CPUID ?
-		       expr__strcmp_cpuid_str(NULL, false, token->name) :
-		       expr__get_literal(token->name, &names->scanner);
-
+	if (node != FORMULA__NONE)
+		return node;
+	if (op == EXPR_OP__CPUID)
+		return formulas__constant(c->f, expr__strcmp_cpuid_str(NULL, false, name));
+	value = expr__get_literal(name, &names->scanner);
 	/* As in the scanner: a test takes an unknown literal for 1. */
-	if (isnan(value) && names->scanner.is_test && token->op == EXPR_OP__LITERAL)
+	if (isnan(value) && names->scanner.is_test)
 		value = 1;
-	if (isnan(value) && token->op == EXPR_OP__LITERAL)
-		return FORMULA__NONE;
-	return formulas__constant(f, value);
+	c->failed |= isnan(value);
+	return formulas__constant(c->f, value);
 }
 
-static int leaf(struct formulas *f, const struct token *token, struct formula_names *names)
+/* The scanner makes no negative numbers, so those can stand for the nodes of literals. */
+static double compiler__literal(struct expr_listener *listener, const char *literal)
 {
+	struct compiler *c = container_of(listener, struct compiler, listener);
+
+	return -1 - of_machine(c, EXPR_OP__LITERAL, literal);
+}
+
+static void compiler__emit(struct expr_listener *listener, enum expr_op op, double number,
+			   const char *id)
+{
+	struct compiler *c = container_of(listener, struct compiler, listener);
 	int node;
 
-	if (token->op == EXPR_OP__NUMBER)
-		return formulas__constant(f, token->number);
-	if (token->op == EXPR_OP__LITERAL || token->op == EXPR_OP__CPUID) {
-		node = names->machine ? names->machine(names, token->name) : FORMULA__NONE;
-		return node != FORMULA__NONE ? node : of_host(f, token, names);
-	}
-	node = names->resolve(names, token->op, token->name);
-	return node != FORMULA__NONE ? node : formulas__constant(f, NAN);
+	c->depth -= arity(op);
+	if (arity(op))
+		node = operation(c->f, op, c->stack + c->depth);
+	else if (op == EXPR_OP__NUMBER && number < 0)
+		node = -1 - (int)number;
+	else if (op == EXPR_OP__NUMBER)
+		node = formulas__constant(c->f, number);
+	else if (op == EXPR_OP__CPUID)
+		node = of_machine(c, op, id);
+	else
+		node = c->names->resolve(c->names, op, id);
+	if (node == FORMULA__NONE)
+		node = formulas__constant(c->f, NAN);
+	c->stack[c->depth++] = node;
 }
 
 int formulas__compile(struct formulas *f, const char *text, struct formula_names *names)
 {
-	const struct postfix *p = parse(text, names->scanner.runtime);
-	int *stack = must_alloc(p->nr, sizeof(*stack)), depth = 0, node = FORMULA__NONE;
+	struct compiler c = {
+		.listener = { compiler__emit, compiler__literal },
+		.f = f,
+		.names = names,
+		/* An operator or a comma stands between any two operands. */
+		.stack = must_alloc(strlen(text) / 2 + 1, sizeof(*c.stack)),
+	};
+	struct expr_parse_ctx ctx = {
+		.sctx = { .runtime = names->scanner.runtime, .listener = &c.listener },
+	};
+	/* The scanner uses strtod(), which would stop at the '.' of "0.15" in many locales. */
+	locale_t old = format__use_c_locale();
+	int node = FORMULA__NONE;
 
-	for (int i = 0; i < p->nr && (!i || node != FORMULA__NONE); i++) {
-		const struct token *token = &p->tokens[i];
-
-		depth -= arity(token->op);
-		node = arity(token->op) ? operation(f, token->op, stack + depth) :
-					  leaf(f, token, names);
-		stack[depth++] = node;
-	}
-	free(stack);
+	if (!expr__parse(NULL, &ctx, text) && !c.failed)
+		node = c.stack[0];
+	uselocale(old);
+	free(c.stack);
 	return node;
+}
+
+static int copy_node(const struct formula_copy *copy, const struct formula_node *node)
+{
+	struct formulas *to = copy->to;
+	int args[3] = {};
+
+	if (node->op == EXPR_OP__NUMBER)
+		return formulas__constant(to, node->constant);
+	if (node->op == EXPR_OP__ID)
+		return copy->input(node->args[0], copy->data);
+	if (node->op == EXPR_OP__IF) {
+		int condition = formulas__copy(copy, node->args[1]);
+
+		if (to->nodes[condition].op == EXPR_OP__NUMBER)
+			return formulas__copy(copy, node->args[to->values[condition] == 0 ? 2 : 0]);
+	}
+	for (int i = 0; i < arity(node->op); i++)
+		args[i] = formulas__copy(copy, node->args[i]);
+	return operation(to, node->op, args);
+}
+
+int formulas__copy(const struct formula_copy *copy, int node)
+{
+	if (!copy->copies)
+		return copy_node(copy, &copy->from->nodes[node]);
+	if (copy->copies[node] == FORMULA__NONE)
+		copy->copies[node] = copy_node(copy, &copy->from->nodes[node]);
+	return copy->copies[node];
 }
 
 void formulas__keep(struct formulas *f, int node)
@@ -364,7 +385,7 @@ void formulas__spread(const struct formulas *f, u8 *marks)
 
 void formulas__exit(struct formulas *f)
 {
-	hashmap__free(f->index);
+	free(f->index);
 	free(f->nodes);
 	free(f->values);
 	free(f->visited);

@@ -26,7 +26,8 @@ struct formula_node {
  * @nodes: The nodes.
  * @values: Of each node. The caller sets those of the inputs; formulas__evaluate() the rest.
  * @nr: How many there are.
- * @index: Finds a node by its contents.
+ * @room: How many the arrays can take.
+ * @index: Finds a node by its contents: a hash table, twice that size, of its index plus 1.
  * @visited: Per node, the last walk that reached it.
  * @walk: The number of the current walk.
  * @kept: Per node, whether formulas__evaluate() computes it.
@@ -36,8 +37,8 @@ struct formula_node {
 struct formulas {
 	struct formula_node *nodes;
 	double *values;
-	int nr;
-	struct hashmap *index;
+	int nr, room;
+	int *index;
 	unsigned int *visited, walk;
 	bool *kept;
 	struct formula_step *steps;
@@ -64,9 +65,29 @@ void formulas__exit(struct formulas *formulas);
 int formulas__constant(struct formulas *formulas, double value);
 int formulas__input(struct formulas *formulas, int number);
 int formulas__binary(struct formulas *formulas, enum expr_op op, int a, int b);
+int formulas__if(struct formulas *formulas, int condition, int then, int otherwise);
 
 /* Returns the node of the result, or FORMULA__NONE if @text does not parse. */
 int formulas__compile(struct formulas *formulas, const char *text, struct formula_names *names);
+
+/**
+ * struct formula_copy - How to copy formulas to another graph, with other inputs.
+ * @from: The graph that has them.
+ * @to: The one that gets them.
+ * @copies: Optional: by node of @from, its copy so far, or FORMULA__NONE.
+ * @input: The node of @to that replaces the input with this number.
+ * @data: For @input.
+ */
+struct formula_copy {
+	const struct formulas *from;
+	struct formulas *to;
+	int *copies;
+	int (*input)(int number, void *data);
+	void *data;
+};
+
+/* Returns the copy of @node. What has become constant is folded, and a dead branch is not read. */
+int formulas__copy(const struct formula_copy *copy, int node);
 
 /* Have formulas__evaluate() compute @node. A branch that folding ruled out costs nothing. */
 void formulas__keep(struct formulas *formulas, int node);

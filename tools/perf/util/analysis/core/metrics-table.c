@@ -1,38 +1,78 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/core/metrics-table.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
-#include "pmu-events/pmu-events.h"
-#include "util/hashmap.h"
+#include "analysis/core/model.h"
 #include "util/tool_pmu.h"
 
-struct known_name {
-	char *name;
-	size_t hash;
-	int node, level;
-};
+#define NO_VALID_FORMULA "#valid formula"
+
+static int find_event(const struct table_binder *b, struct event_id id)
+{
+	const struct readings *r = b->m->r;
+	bool core = event_id__is_core(&id);
+	int event;
+
+	if (core)
+		strlcpy(id.pmu, b->pmu, sizeof(id.pmu));
+	event = readings__find(r, &id, b->cgroup);
+	if (id.type != EVENT_TYPE_NAMED && b->exclude && (core || event < 0)) {
+		id.exclude |= b->exclude;
+		event = readings__find(r, &id, b->cgroup);
+	}
+	/* Formulas want raw counts, and saved Joules or MiB cannot be turned back into those. */
+	if (event >= 0 && !r->events[event].evsel && !id.kind && *r->events[event].unit)
+		return -1;
+	return event;
+}
+
+static void alloc_arrays(struct table_binder *b)
+{
+	b->events = must_alloc(b->model->nr_operands, sizeof(*b->events));
+	b->copies = must_alloc(b->model->formulas.nr, sizeof(*b->copies));
+	for (int i = 0; i < b->model->formulas.nr; i++)
+		b->copies[i] = FORMULA__NONE;
+}
+
+void table_binder__bind(struct table_binder *b, const struct model *model)
+{
+	b->model = model;
+	alloc_arrays(b);
+	for (int i = 0; i < model->nr_operands; i++) {
+		const struct model_operand *operand = &model->operands[i];
+
+		b->events[i] = operand->type < MODEL__METRIC ? find_event(b, operand->id) : -1;
+	}
+}
 
 void table_binder__exit(struct table_binder *b)
 {
-	while (b->nr_known)
-		free(b->known[--b->nr_known].name);
-	free(b->known);
-	b->known = NULL;
+	zfree(&b->events);
+	zfree(&b->copies);
+	b->model = NULL;
 }
 
 struct table_binder table_binder__like(const struct table_binder *b, struct metrics *m)
 {
-	return (struct table_binder){
-		.m = m, .pmu = b->pmu, .cgroup = b->cgroup, .exclude = b->exclude, .smt = b->smt,
-		.core_wide = b->core_wide, .general = b->general, .own_thread = b->own_thread,
-		.no_sent = b->no_sent,
-	};
+	struct table_binder like = *b;
+
+	like.m = m;
+	alloc_arrays(&like);
+	memcpy(like.events, b->events, b->model->nr_operands * sizeof(*b->events));
+	return like;
+}
+
+static int missing(struct table_binder *b, const char *name)
+{
+	return metrics__operand(b->m, OPERAND__MISSING, -1, 1, name);
 }
 
 /* #target_cpu only ever chooses between the two clocks. */
@@ -46,64 +86,39 @@ static bool has_task_clock(const struct readings *r)
 	return false;
 }
 
-static int machine(struct formula_names *names, const char *name)
+static int bind_literal(struct table_binder *b, const char *name)
 {
-	struct table_binder *b = container_of(names, struct table_binder, names);
 	const struct readings *r = b->m->r;
 	struct formulas *f = &b->m->formulas;
-	int width = cpu_model__core(&r->model, b->pmu)->width;
+	bool slots = !strcasecmp(name, "#slots");
 
 	if (!strcasecmp(name, "#smt_on"))
 		return formulas__constant(f, b->smt);
 	if (!strcasecmp(name, "#core_wide"))
 		return formulas__constant(f, b->core_wide);
+	if (!strcmp(name, MODEL__OWN_THREAD))
+		return formulas__constant(f, b->own_thread);
 	if (!strcasecmp(name, "#target_cpu"))
 		return formulas__constant(f, !has_task_clock(r));
 	if (!strcasecmp(name, "#system_tsc_freq"))
 		return metrics__tsc_frequency(b->m, b->cgroup);
-	if (*name != '#')
-		return formulas__constant(f, cpu_model__is_midr(&r->model, name));
-	if (r->on_host && (strcasecmp(name, "#slots") || tool_pmu__cpu_slots_per_cycle()))
-		return FORMULA__NONE;
-	if (!strcasecmp(name, "#slots") && width)
-		return formulas__constant(f, width);
+	if (r->on_host && (!slots || tool_pmu__cpu_slots_per_cycle())) {
+		double value = expr__get_literal(name, &(struct expr_scanner_ctx){});
+
+		return isnan(value) ? missing(b, NO_VALID_FORMULA) : formulas__constant(f, value);
+	}
+	if (slots && cpu_model__core(&r->model, b->pmu)->width)
+		return formulas__constant(f, cpu_model__core(&r->model, b->pmu)->width);
 	if (!strcasecmp(name, "#has_pmem"))
 		return formulas__constant(f, 0);
-	return metrics__operand(b->m, OPERAND__MISSING, -1, 1, name);
-}
-
-/* The event of a name like "cpu_core@MEM_INST_RETIRED.STLB_HIT_LOADS@R", or NULL. */
-static char *latency_event(const char *name)
-{
-	const char *at = strchr(name, '@');
-	const char *start = at ? at + 1 : name;
-
-	if (!str_ends_with(name, ":R") && !str_ends_with(name, "@R"))
-		return NULL;
-	return must_printf("%.*s", (int)strcspn(start, ":@"), start);
-}
-
-/* A retire latency takes sampling to measure, so only a mean in the table will do. */
-static int resolve_latency(struct table_binder *b, char *event)
-{
-	char *cure = must_printf("#mean latency of %s; -M with --record-tpebs measures it", event);
-	struct pmu_event entry = {};
-	int node;
-
-	cpu_model__find_event(&b->m->r->model, b->pmu, event, &entry);
-	node = entry.retirement_latency_mean ?
-	       formulas__compile(&b->m->formulas, entry.retirement_latency_mean, &b->names) :
-	       metrics__operand(b->m, OPERAND__MISSING, -1, 1, cure);
-	free(cure);
-	free(event);
-	return node;
+	return missing(b, name);
 }
 
 /*
  * Samples of groups that took turns are each of another part of the time. A group's own cycles say
  * how large a part, so every count is scaled to the cycles of all groups together.
  */
-static int resolve_count(struct table_binder *b, int event, double factor)
+static int bind_count(struct table_binder *b, int event, double factor)
 {
 	const struct readings *r = b->m->r;
 	struct formulas *f = &b->m->formulas;
@@ -125,53 +140,32 @@ static int resolve_count(struct table_binder *b, int event, double factor)
 				formulas__binary(f, EXPR_OP__DIV, count, per));
 }
 
-static int resolve_event(struct table_binder *b, enum expr_op op, const char *name)
+static int bind_event(struct table_binder *b, const struct model_operand *operand, int event)
 {
 	const struct readings *r = b->m->r;
-	char *latency = latency_event(name);
-	struct event_id id;
-	int event;
+	const struct event_id *id = &operand->id;
+	bool supported = event >= 0 && r->events[event].supported;
 
-	if (latency)
-		return resolve_latency(b, latency);
-	/* The formulas halve the count of the core to get that of a thread. */
-	if (b->own_thread && !strcasecmp(name, "INT_MISC.RECOVERY_CYCLES_ANY"))
-		return formulas__binary(&b->m->formulas, EXPR_OP__MUL,
-					formulas__constant(&b->m->formulas, 2),
-					resolve_event(b, op, "INT_MISC.RECOVERY_CYCLES"));
-	event_id__parse(&id, name, &r->model, b->pmu);
-	if (id.kind == EVENT__DURATION)
+	if (id->kind == EVENT__DURATION)
 		return metrics__operand(b->m, OPERAND__ELAPSED, -1, 1, NULL);
-	if (event_id__is_core(&id))
-		strlcpy(id.pmu, b->pmu, sizeof(id.pmu));
-	event = readings__find(r, &id, b->cgroup);
-	if (id.type != EVENT_TYPE_NAMED && b->exclude && (event_id__is_core(&id) || event < 0)) {
-		id.exclude |= b->exclude;
-		event = readings__find(r, &id, b->cgroup);
-	}
-	/* Formulas want raw counts, and saved Joules or MiB cannot be turned back into those. */
-	if (event >= 0 && !r->events[event].evsel && !id.kind && *r->events[event].unit)
-		event = -1;
-
-	if (op == EXPR_OP__HAS_EVENT) {
-		bool has = r->nr_events ? event >= 0 && r->events[event].supported :
-					  event_id__is_core(&id);
+	if (operand->type == MODEL__HAS_EVENT) {
+		/* With no events yet, this is a plan. */
+		bool has = r->nr_events ? supported : event_id__is_core(id);
 
 		if (!has)
-			strlcpy(b->absent, name, sizeof(b->absent));
+			b->absent = operand->name;
 		return formulas__constant(&b->m->formulas, has);
 	}
-	if (b->no_corrections && (event < 0 || !r->events[event].supported) &&
-	    !event_id__is_perf_metric(&id))
-		return formulas__constant(&b->m->formulas, id.kind == EVENT__SLOTS);
+	if (b->no_corrections && !supported && !event_id__is_perf_metric(id))
+		return formulas__constant(&b->m->formulas, id->kind == EVENT__SLOTS);
 	if (event < 0)
-		return metrics__operand(b->m, OPERAND__MISSING, -1, 1, name);
-	if (op != EXPR_OP__ID)
+		return missing(b, operand->name);
+	if (operand->type == MODEL__AGGR_NR)
 		return metrics__operand(b->m, OPERAND__AGGR_NR, event, 1, NULL);
-	return resolve_count(b, event, id.kind == EVENT__CPU_TIME ? 1 / 1e9 : 1);
+	return bind_count(b, event, id->kind == EVENT__CPU_TIME ? 1 / 1e9 : 1);
 }
 
-/* Counts win, and a sender's figure for a node stands in where they cannot give it. */
+/* Counts win. Where they cannot give a node, the percentage that the file has for it does. */
 static int or_sent(struct table_binder *b, const struct pmu_metric *entry, int node)
 {
 	const struct readings *r = b->m->r;
@@ -192,87 +186,100 @@ static int or_sent(struct table_binder *b, const struct pmu_metric *entry, int n
 	return node;
 }
 
-static int compile_metric(struct table_binder *b, const struct pmu_metric *entry)
+static int copy_value(struct table_binder *b, int node);
+
+static int bind_metric(struct table_binder *b, const struct model_operand *operand)
 {
-	char *name = b->general ? must_printf("%s_general", entry->metric_name) : NULL;
-	struct pmu_metric form = *entry;
 	int node;
 
-	if (name)
-		cpu_model__find_metric(&b->m->r->model, b->pmu, name, &form);
-	free(name);
-	node = table_binder__compile(b, form.metric_expr);
+	if (operand->value == FORMULA__NONE)
+		return missing(b, NO_VALID_FORMULA);
+	/* This is what a formula gets that refers to itself. */
+	b->copies[operand->node] = formulas__constant(&b->m->formulas, NAN);
+	node = copy_value(b, operand->value);
 	if (b->m->r->kind == READINGS__SHARES && !b->no_sent)
-		node = or_sent(b, entry, node);
+		return or_sent(b, &operand->entry, node);
 	return node;
 }
 
-static int resolve(struct formula_names *names, enum expr_op op, const char *name)
+static int bind_operand(int number, void *data)
 {
-	struct table_binder *b = container_of(names, struct table_binder, names);
-	size_t hash = str_hash(name);
-	struct pmu_metric entry;
-	int at;
+	struct table_binder *b = data;
+	const struct model_operand *operand = &b->model->operands[number];
 
-	if (op != EXPR_OP__ID)
-		return resolve_event(b, op, name);
-	for (at = 0; at < b->nr_known; at++) {
-		if (b->known[at].hash == hash && !strcmp(b->known[at].name, name))
-			break;
-	}
-	if (at == b->nr_known) {
-		bool is_metric = cpu_model__find_metric(&b->m->r->model, b->pmu, name, &entry);
-		int node;
-
-		/* Listed first, so that a formula that refers to itself ends. */
-		*array__add(b->known, b->nr_known) =
-			(struct known_name){ must_strdup(name), hash, FORMULA__NONE,
-					     is_metric ? pmu_metric__level(&entry) : 0 };
-		node = is_metric ? compile_metric(b, &entry) : resolve_event(b, op, name);
-		b->known[at].node = node;
-	}
-	if (b->max_level && b->depth == 1 && b->known[at].level > b->max_level)
-		return FORMULA__NONE;
-	return b->known[at].node;
+	if (operand->type == MODEL__METRIC)
+		return bind_metric(b, operand);
+	if (operand->type == MODEL__LITERAL)
+		return bind_literal(b, operand->name);
+	if (operand->type == MODEL__UNKNOWABLE)
+		return missing(b, operand->name);
+	return bind_event(b, operand, b->events[number]);
 }
 
-int table_binder__compile(struct table_binder *b, const char *formula)
+static int copy_value(struct table_binder *b, int node)
 {
-	int node;
+	struct formula_copy copy = {
+		&b->model->formulas, &b->m->formulas, b->copies, bind_operand, b
+	};
 
-	b->names.resolve = resolve;
-	b->names.machine = machine;
-	b->depth++;
-	node = formulas__compile(&b->m->formulas, formula, &b->names);
-	b->depth--;
-	return node != FORMULA__NONE ? node :
-	       metrics__operand(b->m, OPERAND__MISSING, -1, 1, "#valid formula");
+	return formulas__copy(&copy, node);
 }
 
-bool table_binder__lacks(struct table_binder *b, int node)
+int table_binder__value(struct table_binder *b, int metric)
 {
-	for (int i = formulas__inputs(&b->m->formulas, node, false, b->m->scratch, NULL); i--;) {
+	return copy_value(b, model__value(b->model, metric)->node);
+}
+
+static int bind_in_threshold(int number, void *data)
+{
+	struct table_binder *b = data;
+	const struct model_operand *operand = &b->model->operands[number];
+
+	if (b->max_level && operand->level > b->max_level)
+		return formulas__constant(&b->m->formulas, NAN);
+	return copy_value(b, operand->node);
+}
+
+int table_binder__threshold(struct table_binder *b, int metric)
+{
+	struct formula_copy copy = {
+		&b->model->formulas, &b->m->formulas, NULL, bind_in_threshold, b
+	};
+	int node = b->model->metrics[metric].threshold;
+
+	return node == FORMULA__NONE ? FORMULA__NONE : formulas__copy(&copy, node);
+}
+
+bool table_binder__lacks(struct table_binder *b, int metric)
+{
+	int node = table_binder__value(b, metric);
+	int nr = formulas__inputs(&b->m->formulas, node, /*taken=*/false, b->m->scratch, NULL);
+
+	for (int i = 0; i < nr; i++) {
 		if (metrics__lacks(b->m, b->m->scratch[i]))
 			return true;
 	}
 	return false;
 }
 
-static int count_computable(const struct table_binder *like, bool smt, bool core_wide,
-			    const struct pmu_metric *entries, int nr)
+/* How many metrics lack an event in this variant of the formulas. */
+static int count_lacking(const struct table_binder *like, bool smt, bool core_wide, int level)
 {
 	struct metrics scratch = { .r = like->m->r };
 	struct table_binder b = table_binder__like(like, &scratch);
-	int computable = 0;
+	int lacking = 0;
 
 	b.smt = smt;
 	b.core_wide = core_wide;
 	b.no_sent = true;
-	for (int i = 0; i < nr; i++)
-		computable += !table_binder__lacks(&b, compile_metric(&b, &entries[i]));
+	for (int i = 0; i < b.model->nr_metrics; i++) {
+		if (!level || (b.model->metrics[i].origin == METRIC__TREE &&
+			       model__value(b.model, i)->level <= level))
+			lacking += table_binder__lacks(&b, i);
+	}
 	table_binder__exit(&b);
 	metrics__exit(&scratch);
-	return computable;
+	return lacking;
 }
 
 static bool has_event(const struct table_binder *b, enum event_kind kind, bool any)
@@ -287,8 +294,7 @@ static bool has_event(const struct table_binder *b, enum event_kind kind, bool a
 	return false;
 }
 
-enum smt_state table_binder__choose(struct table_binder *b, const struct pmu_metric *entries,
-				    int nr)
+enum smt_state table_binder__choose(struct table_binder *b, int level)
 {
 	const struct readings *r = b->m->r;
 	/* In order of preference. Without SMT, a thread is a whole core. */
@@ -296,48 +302,43 @@ enum smt_state table_binder__choose(struct table_binder *b, const struct pmu_met
 		{ true, r->whole_cores }, { true, !r->whole_cores },
 		{ false, r->smt != SMT__ON }, { false, r->smt == SMT__ON },
 	};
-	int best[2] = { -1, -1 };
+	int fewest[2] = { INT_MAX, INT_MAX };	/* without SMT, and with it */
 
-	b->general = has_event(b, EVENT__GENERAL_SLOTS, false) &&
-		     !has_event(b, EVENT__RETIRING, false);
-	b->own_thread = has_event(b, EVENT__XCLK_ALONE, false) &&
-			!has_event(b, EVENT__RECOVERY_CYCLES, true) &&
-			has_event(b, EVENT__RECOVERY_CYCLES, false);
-	for (size_t i = r->smt == SMT__OFF ? 2 : 0; i < ARRAY_SIZE(variants); i++) {
-		int score = count_computable(b, variants[i].smt, variants[i].core_wide, entries,
-					     nr);
+	for (size_t i = 0; i < ARRAY_SIZE(variants); i++) {
+		bool smt = variants[i].smt;
+		int lacking;
 
-		if (score > max(best[0], best[1])) {
-			b->smt = variants[i].smt;
+		if (smt && r->smt == SMT__OFF)
+			continue;
+		lacking = count_lacking(b, smt, variants[i].core_wide, level);
+		if (lacking < min(fewest[0], fewest[1])) {
+			b->smt = smt;
 			b->core_wide = variants[i].core_wide;
 		}
-		best[variants[i].smt] = max(best[variants[i].smt], score);
-		if (score == nr && r->smt != SMT__UNKNOWN)
+		fewest[smt] = min(fewest[smt], lacking);
+		if (!lacking && r->smt != SMT__UNKNOWN)
 			break;
 	}
-	if (r->smt != SMT__UNKNOWN || best[0] == best[1] || (!b->smt && !b->core_wide))
+	if (r->smt != SMT__UNKNOWN || fewest[0] == fewest[1] || (!b->smt && !b->core_wide))
 		return SMT__UNKNOWN;
 	return b->smt ? SMT__ON : SMT__OFF;
 }
 
-int table_binder__add(struct table_binder *b, const struct pmu_metric *entry, struct metric metric)
+int table_binder__add(struct table_binder *b, int index, struct metric metric)
 {
-	int max_level = b->max_level;
-
-	*b->absent = '\0';
-	metric__describe(&metric, entry);
+	metric__describe(&metric, &model__value(b->model, index)->entry);
+	metric.origin = b->model->metrics[index].origin;
+	metric.key = b->model->metrics[index].key;
+	metric.event = -1;
 	metric.pmu = b->pmu;
 	metric.cgroup = b->cgroup;
 	metric.exclude = b->exclude;
-	metric.threshold = entry->metric_threshold ?
-			   table_binder__compile(b, entry->metric_threshold) : FORMULA__NONE;
-	b->max_level = 0;
-	/* By name, as its threshold or another metric has probably compiled it already. */
-	metric.value = resolve(&b->names, EXPR_OP__ID, entry->metric_name);
-	b->max_level = max_level;
+	b->absent = NULL;
+	metric.value = table_binder__value(b, index);
 	/* The 0 of "... if has_event(x) else 0" is no measurement. */
-	if (*b->absent && b->m->formulas.nodes[metric.value].op == EXPR_OP__NUMBER)
-		metric.value = metrics__operand(b->m, OPERAND__MISSING, -1, 1, b->absent);
+	if (b->absent && b->m->formulas.nodes[metric.value].op == EXPR_OP__NUMBER)
+		metric.value = missing(b, b->absent);
+	metric.threshold = table_binder__threshold(b, index);
 	return metrics__add(b->m, metric);
 }
 
@@ -353,28 +354,41 @@ static bool same_tree(const struct stat_event *event, const struct table_binder 
 	       !strcmp(event->cgroup, b->cgroup);
 }
 
+/* The binder for the PMU and cgroup of @first, which is the first event of those. */
+static struct table_binder binder_for(struct metrics *m, const struct stat_event *first)
+{
+	struct table_binder b = { .m = m, .pmu = first->id.pmu, .cgroup = first->cgroup };
+	int votes[256] = {};
+
+	for (const struct stat_event *event = first; event < m->r->events + m->r->nr_events;
+	     event++) {
+		if (!same_tree(event, &b) || !event_id__is_core(&event->id))
+			continue;
+		votes[event->id.exclude]++;
+		if (votes[event->id.exclude] > votes[b.exclude])
+			b.exclude = event->id.exclude;
+	}
+	b.general = has_event(&b, EVENT__GENERAL_SLOTS, /*any=*/false) &&
+		    !has_event(&b, EVENT__RETIRING, /*any=*/false);
+	b.own_thread = has_event(&b, EVENT__XCLK_ALONE, /*any=*/false) &&
+		       has_event(&b, EVENT__RECOVERY_CYCLES, /*any=*/false) &&
+		       !has_event(&b, EVENT__RECOVERY_CYCLES, /*any=*/true);
+	return b;
+}
+
 int metrics__binders(struct metrics *m, struct table_binder **binders)
 {
-	const struct readings *r = m->r;
 	int nr = 0;
 
 	*binders = NULL;
-	for (int i = 0; i < r->nr_events; i++) {
-		const struct stat_event *event = &r->events[i];
-		struct table_binder *b;
-		int votes[256] = {}, at = 0;
+	for (int i = 0; i < m->r->nr_events; i++) {
+		const struct stat_event *event = &m->r->events[i];
+		int at = 0;
 
 		while (at < nr && !same_tree(event, &(*binders)[at]))
 			at++;
-		if (at < nr || !is_of_a_core(event))
-			continue;
-		b = array__add(*binders, nr);
-		*b = (struct table_binder){ .m = m, .pmu = event->id.pmu, .cgroup = event->cgroup };
-		for (; event < r->events + r->nr_events; event++) {
-			if (same_tree(event, b) && event_id__is_core(&event->id) &&
-			    ++votes[event->id.exclude] > votes[b->exclude])
-				b->exclude = event->id.exclude;
-		}
+		if (at == nr && is_of_a_core(event))
+			*array__add(*binders, nr) = binder_for(m, event);
 	}
 	if (!nr)
 		*array__add(*binders, nr) =
@@ -382,93 +396,25 @@ int metrics__binders(struct metrics *m, struct table_binder **binders)
 	return nr;
 }
 
-struct selection {
-	const char *name, *pmu;
-	struct pmu_metric *entries;
-	int nr;
-	bool matched;
-};
-
-static int select_entry(const struct pmu_metric *entry,
-			const struct pmu_metrics_table *table __maybe_unused, void *data)
-{
-	struct selection *s = data;
-
-	if (!name_list__has(entry->metric_name, s->name) &&
-	    !name_list__has(entry->metric_group, s->name))
-		return 0;
-	s->matched = true;
-	for (int i = 0; i < s->nr; i++) {
-		if (!strcmp(s->entries[i].metric_name, entry->metric_name))
-			return 0;
-	}
-	if (cpu_model__pmu_matches(entry->pmu, s->pmu))
-		*array__add(s->entries, s->nr) = *entry;
-	return 0;
-}
-
-/* The top-down nodes that the metrics from @first on rest on, so that the checks see those too. */
-static void add_hidden_nodes(struct table_binder *b, int first)
+/* Add all of a model of -M, each metric to be printed beside the first event in its formula. */
+static void add_all(struct table_binder *b)
 {
 	struct metrics *m = b->m;
-	int end = m->nr;
+	int first = m->nr;
 
-	for (int at = 0; at < b->nr_known; at++) {
-		bool used = false, shown = false;
-		struct pmu_metric entry;
+	for (int i = 0; i < b->model->nr_metrics; i++) {
+		int at = table_binder__add(b, i, (struct metric){});
+		struct metric *metric = &m->items[at];
 
-		for (int i = first; b->known[at].level && i < end; i++) {
-			shown |= !strcmp(m->items[i].name, b->known[at].name);
-			used |= formulas__uses(&m->formulas, m->items[i].value, b->known[at].node);
-		}
-		if (!used || shown ||
-		    !cpu_model__find_metric(&m->r->model, b->pmu, b->known[at].name, &entry))
-			continue;
-		entry.metric_threshold = NULL;
-		table_binder__add(b, &entry, (struct metric){
-			.origin = METRIC__TABLE, .event = -1, .hidden = true,
-		});
+		for (int j = 0; j < metric->nr_operands && metric->event < 0; j++)
+			metric->event = m->operands[metric->operands[j]].event;
 	}
-}
+	for (int i = 0; i < b->model->nr_operands; i++) {
+		const struct model_operand *operand = &b->model->operands[i];
 
-static void add_selection(struct table_binder *b, const struct selection *s)
-{
-	int first = b->m->nr;
-
-	for (int i = 0; i < s->nr; i++) {
-		int at = table_binder__add(b, &s->entries[i],
-					   (struct metric){ .origin = METRIC__TABLE, .event = -1 });
-		struct metric *metric = &b->m->items[at];
-
-		/* Print it beside the first event in its formula. */
-		for (int j = metric->nr_operands; j--;) {
-			if (b->m->operands[metric->operands[j]].event >= 0)
-				metric->event = b->m->operands[metric->operands[j]].event;
-		}
+		for (int user = first; operand->level && user < first + b->model->nr_metrics; user++)
+			metrics__add_hidden(m, user, operand->name, b->copies[operand->node]);
 	}
-	add_hidden_nodes(b, first);
-}
-
-char *table_binder__add_named(struct table_binder *b, const char *list, bool choose)
-{
-	const struct pmu_metrics_table *table = b->m->r->model.metrics;
-	char *copy = must_strdup(list), *rest = copy, *unknown = NULL;
-	struct selection s = { .pmu = b->pmu };
-
-	while ((s.name = strsep(&rest, ","))) {
-		s.matched = false;
-		if (table)
-			pmu_metrics_table__for_each_metric(table, select_entry, &s);
-		pmu_metrics_table__for_each_metric(pmu_metrics_table__default(), select_entry, &s);
-		if (!s.matched && !unknown)
-			unknown = must_strdup(s.name);
-	}
-	if (choose)
-		table_binder__choose(b, s.entries, s.nr);
-	add_selection(b, &s);
-	free(s.entries);
-	free(copy);
-	return unknown;
 }
 
 char *metrics__add_named(struct metrics *m, const char *list)
@@ -477,10 +423,16 @@ char *metrics__add_named(struct metrics *m, const char *list)
 	int nr = metrics__binders(m, &binders);
 	char *unknown = NULL;
 
-	for (int i = 0; i < nr; i++) {
+	for (struct table_binder *b = binders; b < binders + nr; b++) {
+		struct model *model = model__new(&m->r->model, b->pmu, b->general);
+
 		free(unknown);
-		unknown = table_binder__add_named(&binders[i], list, /*choose=*/true);
-		table_binder__exit(&binders[i]);
+		unknown = model__add_named(model, list);
+		table_binder__bind(b, model);
+		table_binder__choose(b, /*level=*/0);
+		add_all(b);
+		table_binder__exit(b);
+		model__delete(model);
 	}
 	free(binders);
 	return unknown;

@@ -4,28 +4,31 @@
 
 #include "analysis/core/metrics.h"
 
+struct model;
+
 /*
- * Formulas from a model's tables, bound by encoding to whatever events the readings have. An
- * event that they lack becomes a missing operand, so binding to no events lists those needed.
+ * Binding a model to readings. Its operands are matched with their events by encoding, and its
+ * formulas are copied into a set of metrics with all that is constant for those events folded.
+ * An event that the readings lack becomes a missing operand, so binding to no events lists
+ * those that are needed.
  */
 
 /**
- * struct table_binder - Set @m, @pmu, @cgroup and @exclude, and zero the rest.
- * @m: The set that gets the nodes.
+ * struct table_binder - Set @m to @no_sent, zero the rest, and call table_binder__bind().
+ * @m: The set that gets the formulas.
  * @pmu: With @cgroup and @exclude, whose events to use.
  * @cgroup: See @pmu.
  * @exclude: See @pmu.
  * @smt: What #smt_on is.
  * @core_wide: What #core_wide is.
- * @general: Use a metric's "_general" form, which does without perf_metrics, where it has one.
+ * @general: The events are those of a model without perf_metrics.
  * @own_thread: Estimate what any=1 would count from this thread's own events.
  * @no_corrections: Take a missing event for 0.
- * @no_sent: Leave a sender's figures aside.
- * @max_level: While compiling a threshold: top-down nodes below this level are unknown.
- * @names: Private.
- * @known: Private: what each name resolved to.
- * @nr_known: Private.
- * @depth: Private.
+ * @no_sent: Leave aside the percentages that a saved file gave.
+ * @max_level: If not 0: to a threshold, the top-down nodes below this level are unknown.
+ * @model: The model.
+ * @events: The binding: by operand of @model, its event in the readings, or -1.
+ * @copies: Private: by node of @model's graph, that of @m's.
  * @absent: Private: the last event that has_event() did not find.
  */
 struct table_binder {
@@ -34,47 +37,47 @@ struct table_binder {
 	u8 exclude;
 	bool smt, core_wide, general, own_thread, no_corrections, no_sent;
 	int max_level;
-	struct formula_names names;
-	struct known_name *known;
-	int nr_known, depth;
-	char absent[96];
+	const struct model *model;
+	int *events, *copies;
+	const char *absent;
 };
 
-/* One with the same events and variant of the formulas, for another set. */
-struct table_binder table_binder__like(const struct table_binder *b, struct metrics *m);
+/* @model has to last until table_binder__exit(). What was added to the set does not need it. */
+void table_binder__bind(struct table_binder *b, const struct model *model);
 void table_binder__exit(struct table_binder *b);
-int table_binder__compile(struct table_binder *b, const char *formula);
 
-/* Does the node depend on an event that is missing or unsupported? */
-bool table_binder__lacks(struct table_binder *b, int node);
+/* One with the same binding and variant of the formulas, that has added nothing to @m yet. */
+struct table_binder table_binder__like(const struct table_binder *b, struct metrics *m);
+
+/* The nodes in the set's graph for the value and the threshold of the model's @metric. */
+int table_binder__value(struct table_binder *b, int metric);
+int table_binder__threshold(struct table_binder *b, int metric);
+
+/* Does the value of the model's @metric depend on an event that is missing or unsupported? */
+bool table_binder__lacks(struct table_binder *b, int metric);
 
 /**
- * table_binder__choose() - Set the variant of the formulas to suit the events that there are.
- * @b: The binder.
- * @entries: The metrics wanted.
- * @nr: How many.
+ * table_binder__choose() - Set @smt and @core_wide to suit the events that there are.
+ * @b: A binder that has added nothing yet.
+ * @level: Go by the model's tree down to this level; or, with 0, by the metrics of -M.
  *
  * Return: The SMT state that the events show, if the readings did not know it.
  */
-enum smt_state table_binder__choose(struct table_binder *b, const struct pmu_metric *entries,
-				    int nr);
+enum smt_state table_binder__choose(struct table_binder *b, int level);
 
-/* Add a metric, with its threshold. @metric has what the entry does not. */
-int table_binder__add(struct table_binder *b, const struct pmu_metric *entry, struct metric metric);
+/* Add the model's metric @index to the set. @metric has what the model does not. */
+int table_binder__add(struct table_binder *b, int index, struct metric metric);
 
 /*
- * Make a binder for each PMU and cgroup that has core events, with their commonest exclude
- * bits; or for no PMU, if none has. Returns how many. The caller frees the array.
+ * Make an unbound binder for each PMU and cgroup that has core events, with their commonest
+ * exclude bits; or for no PMU, if none has. Returns how many. The caller frees the array.
  */
 int metrics__binders(struct metrics *m, struct table_binder **binders);
 
 /*
- * Add the metrics and groups of a list like -M's; with @choose, in the variant that suits the
- * events. Returns the first unknown name, which the caller frees, or NULL.
+ * Add the metrics and groups of a list like -M's, for every PMU and cgroup. Returns the first
+ * unknown name, which the caller frees, or NULL.
  */
-char *table_binder__add_named(struct table_binder *b, const char *list, bool choose);
-
-/* The same for every PMU and cgroup. */
 char *metrics__add_named(struct metrics *m, const char *list);
 
 #endif /* __PERF_ANALYSIS_METRICS_TABLE_H */

@@ -10,6 +10,7 @@
 #include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
+#include "pmu-events/pmu-events.h"
 #include "pmu-events/topdown-tables.h"
 #include "tool_pmu.h"
 #include "tsc.h"
@@ -25,13 +26,6 @@
  * That keeps a top-down share within 2 points; see "Rough runs" in the manual.
  */
 #define MANY_TURNS_NS 1e8
-
-struct operand_state {
-	float share;
-	int group;
-	u8 flags, if_nonzero;
-	bool few_turns;
-};
 
 int metrics__operand(struct metrics *m, enum operand_type type, int event, double factor,
 		     const char *missing)
@@ -82,7 +76,9 @@ int metrics__tsc_frequency(struct metrics *m, const char *cgroup)
 			ref = i;
 	}
 	/* Reference cycles are the TSC's while a task runs, less those of any level left out. */
-	ticks = tsc >= 0 ? tsc : ref >= 0 && (!host || !r->events[ref].id.exclude) ? ref : -1;
+	ticks = tsc;
+	if (tsc < 0 && ref >= 0 && (!host || !r->events[ref].id.exclude))
+		ticks = ref;
 	if (ticks >= 0 && r->timed)
 		return metrics__operand(m, OPERAND__PER_SECOND, ticks, 1, NULL);
 	if (ticks >= 0 && clock >= 0)
@@ -124,7 +120,9 @@ int pmu_metric__level(const struct pmu_metric *entry)
 	const char *groups = entry->metric_group ?: "";
 	const char *group = strstr(groups, "TopdownL") ?: strstr(groups, "PipelineL");
 
-	return group && strpbrk(entry->unit ?: "", "%p") ? atoi(strchr(group, 'L') + 1) : 0;
+	if (!group || !strpbrk(entry->unit ?: "", "%p"))
+		return 0;
+	return atoi(strchr(group, 'L') + 1);
 }
 
 void metric__describe(struct metric *metric, const struct pmu_metric *entry)
@@ -175,6 +173,32 @@ int metrics__add(struct metrics *m, struct metric metric)
 	return m->nr - 1;
 }
 
+void metrics__add_hidden(struct metrics *m, int user, const char *name, int node)
+{
+	struct metric hidden = {
+		.origin = METRIC__TABLE,
+		.value = node,
+		.threshold = FORMULA__NONE,
+		.event = -1,
+		.hidden = true,
+		.pmu = m->items[user].pmu,
+		.cgroup = m->items[user].cgroup,
+		.exclude = m->items[user].exclude,
+	};
+	struct pmu_metric entry;
+
+	for (int i = 0; i < m->nr; i++) {
+		if (m->items[i].value == node)
+			return;
+	}
+	if (!formulas__uses(&m->formulas, m->items[user].value, node) ||
+	    !cpu_model__find_metric(&m->r->model, hidden.pmu, name, &entry) ||
+	    !pmu_metric__level(&entry))
+		return;
+	metric__describe(&hidden, &entry);
+	metrics__add(m, hidden);
+}
+
 void metrics__exit(struct metrics *m)
 {
 	for (int i = 0; i < m->nr; i++) {
@@ -216,9 +240,9 @@ const char *metric__lacks(const struct metrics *m, const struct metric *metric)
 
 double metrics__noise(const struct metrics *m, int metric, int scope)
 {
-	return m->noise && scope < m->r->nr_scopes &&
-	       !isnan(metrics__value(m, metric, scope)->value) ?
-	       m->noise[(size_t)scope * m->nr + metric] : NAN;
+	if (!m->noise || scope >= m->r->nr_scopes || isnan(metrics__value(m, metric, scope)->value))
+		return NAN;
+	return m->noise[(size_t)scope * m->nr + metric];
 }
 
 void metrics__report(struct metrics *m, struct findings *findings, int metric, int scope,
@@ -226,28 +250,30 @@ void metrics__report(struct metrics *m, struct findings *findings, int metric, i
 {
 	const struct place *place = &m->r->scopes[scope];
 	const char *cgroup = m->items[metric].cgroup ?: "";
-	bool everywhere = place->kind == SCOPE__ALL;
-	struct finding *finding = findings__add(findings, (struct finding){
-		.check = check, .verdict = verdict, .event = -1, .metric = metric, .scope = scope,
-		.where = place->name, .cgroup = cgroup,
-	});
+	const char *in = place->kind < SCOPE__FUNCTION ? "On" : "In";
+	struct finding *finding;
 	char text[512];
 	va_list args;
 
+	if (!findings)
+		return;
+	finding = findings__add(findings, (struct finding){
+		.check = check, .verdict = verdict, .event = -1, .metric = metric, .scope = scope,
+		.where = place->name, .cgroup = cgroup,
+	});
 	if (!finding)
 		return;
 	va_start(args, format);
 	vscnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	finding->text = must_printf("%s%s%s%s%s%s",
-				    everywhere			  ? "" :
-				    place->kind < SCOPE__FUNCTION ? "On " :
-								    "In ",
-				    everywhere ? "" : place->name,
-				    !*cgroup   ? "" :
-				    everywhere ? "In cgroup " :
-						 " in cgroup ",
-				    cgroup, everywhere && !*cgroup ? "" : ", ", text);
+	if (place->kind == SCOPE__ALL && !*cgroup)
+		finding->text = must_strdup(text);
+	else if (place->kind == SCOPE__ALL)
+		finding->text = must_printf("In cgroup %s, %s", cgroup, text);
+	else if (!*cgroup)
+		finding->text = must_printf("%s %s, %s", in, place->name, text);
+	else
+		finding->text = must_printf("%s %s in cgroup %s, %s", in, place->name, cgroup, text);
 }
 
 /* A tool event is read on one CPU, and time is the same on all. */
@@ -282,14 +308,18 @@ static void load_operands(struct metrics *m, int scope)
 			state->flags = isnan(*value) ? VALUE__ABSENT : 0;
 			continue;
 		}
-		count = operand->type == OPERAND__LONGEST ?
-				longest(r, operand->event) :
-				readings__count(r, operand->event, scope);
+		if (operand->type == OPERAND__LONGEST)
+			count = longest(r, operand->event);
+		else
+			count = readings__count(r, operand->event, scope);
 		state->flags = count->flags;
 		if (!count->running) {
-			*value = operand->type == OPERAND__CONSTANT ||
-				 operand->type == OPERAND__AGGR_NR ? 0 : NAN;
-			state->flags |= count->flags & COUNT__INVALID ? 0 : VALUE__ABSENT;
+			bool counts_counters = operand->type == OPERAND__CONSTANT ||
+					       operand->type == OPERAND__AGGR_NR;
+
+			*value = counts_counters ? 0 : NAN;
+			if (!(count->flags & COUNT__INVALID))
+				state->flags |= VALUE__ABSENT;
 			state->share = 0;
 		} else if (operand->type <= OPERAND__LONGEST) {
 			*value = count->value * operand->factor;
@@ -302,9 +332,10 @@ static void load_operands(struct metrics *m, int scope)
 			state->flags |= VALUE__SENT | VALUE__NONZERO;
 		} else if (operand->type == OPERAND__PER_SECOND) {
 			*value = count->value / count->enabled * 1e9;
+		} else if (operand->type == OPERAND__CONSTANT) {
+			*value = operand->factor;
 		} else {
-			*value = operand->type == OPERAND__CONSTANT ? operand->factor :
-								      count->nr ?: 1;
+			*value = count->nr ?: 1;
 		}
 	}
 }

@@ -53,6 +53,14 @@ struct operand {
 	bool used, event_asked, event_refused;
 };
 
+/* Private: what the last evaluation saw of an operand. */
+struct operand_state {
+	float share;
+	int group;
+	u8 flags, if_nonzero;
+	bool few_turns;
+};
+
 enum metric_origin { METRIC__SHADOW, METRIC__TABLE, METRIC__TREE, METRIC__CAUSE };
 
 /**
@@ -175,6 +183,12 @@ void metric__describe(struct metric *metric, const struct pmu_metric *entry);
 /* Add a metric, whose strings the set then owns. Returns its index. */
 int metrics__add(struct metrics *m, struct metric metric);
 
+/*
+ * If metric @user rests on @node, the value of the table's top-down node @name, and that is not in
+ * the set yet: add it as a hidden metric, so that the checks see it.
+ */
+void metrics__add_hidden(struct metrics *m, int user, const char *name, int node);
+
 /* Compute every metric in one scope. The graph keeps that scope's values until the next call. */
 void metrics__evaluate(struct metrics *m, int scope, struct findings *findings);
 
@@ -187,7 +201,7 @@ const char *metrics__lacks(const struct metrics *m, int operand);
 /* The first such name among a metric's operands, or NULL. */
 const char *metric__lacks(const struct metrics *m, const struct metric *metric);
 
-/* Add a finding about a metric, as findings__add() does. */
+/* Add a finding about a metric, as findings__add() does, unless @findings is NULL. */
 __printf(7, 8) void metrics__report(struct metrics *m, struct findings *findings, int metric,
 				    int scope, enum check check, enum verdict verdict,
 				    const char *format, ...);

@@ -155,6 +155,8 @@ static void report_range(struct shares *s, int index, enum verdict verdict, doub
 	struct readings *r = s->m->r;
 	char erratum[160] = "";
 
+	if (!s->findings)
+		return;
 	for (int i = 0; value < 0 && i < metric->nr_operands && !*erratum; i++) {
 		int at = s->m->operands[metric->operands[i]].event;
 		const char *errata = at < 0 ? NULL : stat_event__errata(&r->events[at], &r->model);

@@ -8,10 +8,11 @@
 #include <linux/string.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/core/metrics-table.h"
+#include "analysis/core/model.h"
 #include "analysis/measure/plan.h"
-#include "analysis/tree/topdown.h"
+#include "analysis/tree/models.h"
 #include "analysis/tree/view.h"
-#include "pmu-events/pmu-events.h"
 #include "strbuf.h"
 
 /* A label that event_id__parse() takes back to @id: the table's name, with qualifiers. */
@@ -147,19 +148,18 @@ static bool add_operands(struct wanted *list, struct metrics *m, int node, int l
 	return all;
 }
 
-static void add_level(struct wanted *list, const struct topdown_tree *tree, int level)
+static void add_level(struct wanted *list, struct table_binder *b, int level, bool thresholds)
 {
-	for (int i = 0; i < 2 * tree->nr_nodes; i++) {
-		int node = i % tree->nr_nodes;
-		const struct metric *metric = topdown__metric(tree, node);
-		bool of_value = i < tree->nr_nodes;
+	for (int i = 0; i < b->model->nr_metrics; i++) {
+		const struct model_operand *node = model__value(b->model, i);
+		bool no_group = level > 1 && forbids_group(list->plan, node->entry.event_grouping);
 
-		if (metric->level == level &&
-		    add_operands(list, tree->binder.m, of_value ? metric->value : metric->threshold,
-				 level,
-				 level > 1 &&
-					 forbids_group(list->plan, tree->nodes[node].grouping)))
-			list->measurable |= of_value;
+		if (b->model->metrics[i].origin != METRIC__TREE || node->level != level)
+			continue;
+		if (thresholds)
+			add_operands(list, b->m, table_binder__threshold(b, i), level, no_group);
+		else if (add_operands(list, b->m, table_binder__value(b, i), level, no_group))
+			list->measurable = true;
 	}
 }
 
@@ -181,36 +181,61 @@ static bool needs_general_forms(const struct wanted *list)
 	return needs;
 }
 
-static void add_named(struct wanted *list, struct table_binder *binder, const char *names)
+static void add_metrics(struct wanted *list, struct table_binder *b, enum metric_origin origin,
+			int level)
 {
-	struct metrics *m = binder->m;
-	int first = m->nr;
+	for (int i = 0; i < b->model->nr_metrics; i++) {
+		if (b->model->metrics[i].origin == origin)
+			add_operands(list, b->m, table_binder__value(b, i), level,
+				     /*no_group=*/false);
+	}
+}
 
-	free(table_binder__add_named(binder, names, /*choose=*/false));
-	for (int i = first; i < m->nr; i++)
-		add_operands(list, m, m->items[i].value, 2, false);
+/* False if the PMU has no tree. */
+static bool add_tree(struct wanted *list, struct table_binder *b, const struct request *request)
+{
+	struct models own = {};
+	const struct model *model = models__get(request->models ?: &own, list->plan->model, b->pmu,
+						b->general, request->level, request->causes);
+	bool exists = model->nr_metrics;
+
+	table_binder__bind(b, model);
+	for (int level = 1; level <= request->level; level++) {
+		add_level(list, b, level, /*thresholds=*/false);
+		add_level(list, b, level, /*thresholds=*/true);
+	}
+	if (request->causes)
+		add_metrics(list, b, METRIC__CAUSE, request->level + 1);
+	table_binder__exit(b);
+	models__exit(&own);
+	return exists;
+}
+
+static void add_named(struct wanted *list, struct table_binder *b, const char *names)
+{
+	struct model *model = model__new(list->plan->model, b->pmu, b->general);
+
+	free(model__add_named(model, names));
+	table_binder__bind(b, model);
+	add_metrics(list, b, METRIC__TABLE, /*level=*/2);
+	table_binder__exit(b);
+	model__delete(model);
 	wanted__add(list, "duration_time", 0, true);
 }
 
 bool wanted__add_request(struct wanted *list, const struct request *request)
 {
 	const struct plan *plan = list->plan;
+	/* Bound to no events, a formula has a missing operand for each that it needs. */
 	struct readings none = { .model = *plan->model, .on_host = true };
 	struct metrics m = { .r = &none };
 	struct table_binder binder = {
 		.m = &m, .pmu = list->pmu, .cgroup = "", .smt = plan->smt,
 		.core_wide = plan->core_wide, .own_thread = plan->own_thread,
-		.general = needs_general_forms(list),
+		.general = needs_general_forms(list), .max_level = request->level,
 	};
-	struct topdown_tree tree = {};
-	bool exists = request->topdown && topdown_tree__init(&tree, &binder, request->level);
+	bool exists = request->topdown && add_tree(list, &binder, request);
 
-	for (int level = 1; exists && level <= request->level; level++)
-		add_level(list, &tree, level);
-	if (exists && request->causes)
-		topdown_tree__add_causes(&tree);
-	for (int i = 0; i < tree.nr_causes; i++)
-		add_operands(list, &m, m.items[tree.causes[i]].value, request->level + 1, false);
 	if (request->metrics)
 		add_named(list, &binder, request->metrics);
 	for (int i = 0; i < list->nr; i++) {
@@ -221,8 +246,6 @@ bool wanted__add_request(struct wanted *list, const struct request *request)
 		wanted__add(list, "cycles", 0, true);
 		wanted__add(list, "instructions", 0, true);
 	}
-	topdown_tree__exit(&tree);
-	table_binder__exit(&binder);
 	metrics__exit(&m);
 	return exists;
 }

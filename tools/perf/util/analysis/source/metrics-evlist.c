@@ -98,37 +98,6 @@ static int machine(struct formula_names *names, const char *name)
 	return metrics__tsc_frequency(b->m, b->evsel->cgrp ? b->evsel->cgrp->name : "");
 }
 
-/* The top-down nodes that a metric rests on, so that the checks see those too. */
-static void add_hidden_nodes(const struct binder *b, struct metric user)
-{
-	struct metrics *m = b->m;
-
-	for (int i = 0; b->mexp->metric_refs && b->mexp->metric_refs[i].metric_name; i++) {
-		struct metric node = {
-			.origin = METRIC__TABLE,
-			.value = b->refs[i] - 2,
-			.threshold = FORMULA__NONE,
-			.event = -1,
-			.hidden = true,
-			.pmu = user.pmu,
-			.cgroup = user.cgroup,
-			.exclude = user.exclude,
-		};
-		struct pmu_metric entry;
-		bool known = node.value == user.value;
-
-		for (int j = 0; j < m->nr && !known; j++)
-			known = m->items[j].value == node.value;
-		if (!b->refs[i] || known || !formulas__uses(&m->formulas, user.value, node.value) ||
-		    !cpu_model__find_metric(&m->r->model, user.pmu,
-					    b->mexp->metric_refs[i].metric_name, &entry) ||
-		    !pmu_metric__level(&entry))
-			continue;
-		metric__describe(&node, &entry);
-		metrics__add(m, node);
-	}
-}
-
 int metrics__add_expr(struct metrics *m, const struct metric_expr *mexp, struct evsel *evsel,
 		      const struct perf_stat_config *config)
 {
@@ -176,8 +145,11 @@ int metrics__add_expr(struct metrics *m, const struct metric_expr *mexp, struct 
 	metric__describe(&metric, &entry);
 	free(name);
 	index = metrics__add(m, metric);
-	if (evsel)
-		add_hidden_nodes(&b, metric);
+	for (int i = 0; evsel && i < nr_refs; i++) {
+		if (b.refs[i])
+			metrics__add_hidden(m, index, mexp->metric_refs[i].metric_name,
+					    b.refs[i] - 2);
+	}
 	free(b.refs);
 	return index;
 }

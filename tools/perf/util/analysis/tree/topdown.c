@@ -4,187 +4,88 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/core/model.h"
 #include "analysis/core/result.h"
-#include "pmu-events/pmu-events.h"
+#include "analysis/tree/models.h"
+#include "analysis/tree/view.h"
 
-/* The order of siblings, where the alphabet is not the order of the pipeline. */
-static const char * const sibling_order[] = {
-	"frontend_bound", "bad_speculation", "backend_bound", "smt_contention", "retiring",
-	"latency", "memory_bound", "memory", "light_operations", "fastpath",
-	"l1_bound", "l2_bound", "l3_bound", "dram_bound", "store_bound",
-};
-
-/* For tables that have no thresholds: Intel's at levels 1 and 2, in percent. */
-#define DEFAULT_THRESHOLD		15
-#define DEFAULT_CHILD_THRESHOLD		10
-#define DEFAULT_RETIRING_THRESHOLD	70
-
-struct entries {
-	const char *pmu;
-	int level;
-	struct pmu_metric *items;
-	int nr;
-	int starts[TOPDOWN__MAX_LEVEL + 3];	/* of each level's items */
-};
-
-static int collect(const struct pmu_metric *entry,
-		   const struct pmu_metrics_table *table __maybe_unused, void *data)
+/* How many levels of the tree are made of the perf_metrics that were counted. */
+static int perf_metrics_levels(const struct table_binder *b)
 {
-	struct entries *entries = data;
-	int level = pmu_metric__level(entry);
-	struct pmu_metric *at, *end;
+	const struct readings *r = b->m->r;
+	const struct core_facts *core = cpu_model__core(&r->model, b->pmu);
 
-	if (level < 1 || level > entries->level ||
-	    !cpu_model__pmu_matches(entry->pmu, entries->pmu))
-		return 0;
-	end = array__add(entries->items, entries->nr);
-	at = entries->items + entries->starts[level + 1];
-	memmove(at + 1, at, (end - at) * sizeof(*at));
-	*at = *entry;
-	while (++level < (int)ARRAY_SIZE(entries->starts))
-		entries->starts[level]++;
+	for (int i = 0; core->width > 4 && i < r->nr_events; i++) {
+		const struct event_id *id = &r->events[i].id;
+
+		if (id->kind == EVENT__RETIRING && event_id__is_perf_metric(id) &&
+		    id->exclude == b->exclude && !strcmp(id->pmu, b->pmu) &&
+		    !strcmp(r->events[i].cgroup, b->cgroup))
+			return core->family == CORE__SUNNY_COVE ? 1 : 2;
+	}
 	return 0;
 }
 
-static size_t rank(const char *name)
+static int add_node(struct topdown_tree *tree, struct table_binder *b, int index, int parent,
+		    bool uncorrected)
 {
-	size_t i = 0;
+	const struct model_metric *node = &b->model->metrics[index];
+	int metric = table_binder__add(b, index, (struct metric){ .uncorrected = uncorrected });
 
-	while (i < ARRAY_SIZE(sibling_order) && !str_ends_with(name, sibling_order[i]))
-		i++;
-	return i;
+	*array__add(tree->nodes, tree->nr_nodes) = (struct topdown_node){
+		.metric = metric,
+		.parent = parent,
+		.description = model__value(b->model, index)->entry.desc ?: "",
+		.sample_with = node->sample_with,
+		.has_children = node->has_children,
+		.lacks = metric__lacks(b->m, &b->m->items[metric]),
+	};
+	return tree->nr_nodes - 1;
 }
 
-static int compare_entries(const void *left, const void *right)
+/* Build the tree of a binder that is bound to a model, and whose variant is set. */
+static void add_nodes(struct topdown_tree *tree, int level)
 {
-	const char *a = ((const struct pmu_metric *)left)->metric_name;
-	const char *b = ((const struct pmu_metric *)right)->metric_name;
-
-	return (int)rank(a) - (int)rank(b) ?: strcmp(a, b);
-}
-
-static struct entries find_entries(const struct table_binder *b, int level)
-{
-	struct entries entries = { .pmu = b->pmu, .level = level };
-
-	if (b->m->r->model.metrics)
-		pmu_metrics_table__for_each_metric(b->m->r->model.metrics, collect, &entries);
-	for (int i = 1; entries.nr && i <= level; i++)
-		qsort(entries.items + entries.starts[i], entries.starts[i + 1] - entries.starts[i],
-		      sizeof(*entries.items), compare_entries);
-	return entries;
-}
-
-/*
- * Is it made of the perf_metrics, and lacks only corrections that are small enough to do without?
- */
-static bool lacks_corrections(struct table_binder *b, struct table_binder *plain,
-			      const struct pmu_metric *entry)
-{
+	struct table_binder *b = &tree->binder;
 	struct table_binder counted = table_binder__like(b, b->m);
-	struct event_id retiring;
-	bool lacks;
-
-	event_id__parse(&retiring, "topdown-retiring", &b->m->r->model, b->pmu);
-	retiring.exclude = b->exclude;
-	if (!event_id__is_perf_metric(&retiring) ||
-	    cpu_model__core(&b->m->r->model, b->pmu)->width <= 4 ||
-	    readings__find(b->m->r, &retiring, b->cgroup) < 0)
-		return false;
-	counted.no_sent = true;
-	lacks = table_binder__lacks(&counted,
-				    table_binder__compile(&counted, entry->metric_name)) &&
-		!table_binder__lacks(plain, table_binder__compile(plain, entry->metric_name));
-	table_binder__exit(&counted);
-	return lacks;
-}
-
-static int add_metric(struct table_binder *b, const struct pmu_metric *entry, int level)
-{
-	struct metric metric = { .origin = METRIC__TREE, .event = -1 };
 	struct table_binder plain = table_binder__like(b, b->m);
-	/* Ice Lake has perf_metrics for level 1 only. */
-	int levels = cpu_model__core(&b->m->r->model, b->pmu)->family == CORE__SUNNY_COVE ? 1 : 2;
-	int at;
+	int plain_levels = perf_metrics_levels(b);
+	int last[TOPDOWN__MAX_LEVEL + 1] = { -1 };	/* by level: the node added last */
 
-	plain.no_corrections = true;
+	b->max_level = level;
+	counted.no_sent = true;
 	plain.no_sent = true;
-	metric.uncorrected = level <= levels && lacks_corrections(b, &plain, entry);
-	plain.max_level = min(levels, b->max_level);
-	at = table_binder__add(metric.uncorrected ? &plain : b, entry, metric);
-	table_binder__exit(&plain);
-	return at;
-}
+	plain.no_corrections = true;
+	plain.max_level = min(plain_levels, level);
+	for (int i = 0; i < b->model->nr_metrics; i++) {
+		int at = model__value(b->model, i)->level;
+		bool uncorrected;
 
-static const char *sample_with(const struct pmu_metric *entry)
-{
-	static const char marker[] = "Sample with: ";
-	const char *hint = strstr(entry->long_desc ?: entry->desc ?: "", marker);
-
-	return hint ? hint + strlen(marker) : NULL;
-}
-
-static void add_children(struct topdown_tree *tree, const struct entries *entries, int parent,
-			 const char *parent_name, int level)
-{
-	char *group = must_printf("%s_group", parent_name);
-
-	for (int i = entries->starts[level]; i < entries->starts[level + 1]; i++) {
-		struct pmu_metric entry = entries->items[i];
-		char *threshold = NULL;
-		int metric;
-
-		if (level > 1 && !name_list__has(entry.metric_group, group))
+		if (b->model->metrics[i].origin != METRIC__TREE || at > level)
 			continue;
-		if (parent >= 0) {
-			struct topdown_node *above = &tree->nodes[parent];
-
-			/* Bad speculation names no event, but its first child's will find it. */
-			if (level == 2 && !above->has_children && !above->sample_with)
-				above->sample_with = sample_with(&entry);
-			above->has_children = true;
-		}
-		if (level > tree->binder.max_level)
-			break;
-		if (!entry.metric_threshold) {
-			threshold = must_printf("%s * %d > %d", entry.metric_name,
-						atoi(entry.unit ?: "1"),
-						level > 1 ? DEFAULT_CHILD_THRESHOLD :
-						str_ends_with(entry.metric_name, "retiring") ?
-							    DEFAULT_RETIRING_THRESHOLD :
-							    DEFAULT_THRESHOLD);
-			entry.metric_threshold = threshold;
-		}
-		metric = add_metric(&tree->binder, &entry, level);
-		free(threshold);
-		*array__add(tree->nodes, tree->nr_nodes) = (struct topdown_node){
-			.metric = metric,
-			.parent = parent,
-			.description = entry.desc ?: "",
-			.sample_with = sample_with(&entry),
-			.lacks = metric__lacks(tree->binder.m, &tree->binder.m->items[metric]),
-			.grouping = entry.event_grouping,
-		};
-		add_children(tree, entries, tree->nr_nodes - 1, entry.metric_name, level + 1);
+		/* The corrections to the perf_metrics are small enough to do without. */
+		uncorrected = at <= plain_levels && table_binder__lacks(&counted, i) &&
+			      !table_binder__lacks(&plain, i);
+		last[at] = add_node(tree, uncorrected ? &plain : b, i, last[at - 1], uncorrected);
 	}
-	free(group);
+	table_binder__exit(&counted);
+	table_binder__exit(&plain);
 }
 
-bool topdown_tree__init(struct topdown_tree *tree, const struct table_binder *binder, int level)
+static void add_causes(struct topdown_tree *tree)
 {
-	struct entries entries = find_entries(binder, level + 1);
+	struct table_binder *b = &tree->binder;
 
-	*tree = (struct topdown_tree){ .binder = *binder };
-	tree->binder.max_level = level;
-	add_children(tree, &entries, -1, "", 1);
-	free(entries.items);
-	return tree->nr_nodes;
+	for (int i = 0; i < b->model->nr_metrics; i++) {
+		if (b->model->metrics[i].origin == METRIC__CAUSE)
+			*array__add(tree->causes, tree->nr_causes) =
+				table_binder__add(b, i, (struct metric){ .domain = "slots" });
+	}
 }
 
-void topdown_tree__exit(struct topdown_tree *tree)
+static void topdown_tree__exit(struct topdown_tree *tree)
 {
 	table_binder__exit(&tree->binder);
 	free(tree->nodes);
@@ -192,14 +93,13 @@ void topdown_tree__exit(struct topdown_tree *tree)
 	free(tree->causes);
 }
 
-static enum smt_state choose_variant(struct table_binder *b, int level)
+static enum smt_state bind_tree(struct table_binder *b, struct models *models, int level, bool causes)
 {
-	/* Events that were planned here are all of one variant, and level 1 shows which. */
-	struct entries entries = find_entries(b, b->m->r->on_host ? 1 : level);
-	enum smt_state inferred = table_binder__choose(b, entries.items, entries.nr);
+	const struct readings *r = b->m->r;
 
-	free(entries.items);
-	return inferred;
+	table_binder__bind(b, models__get(models, &r->model, b->pmu, b->general, level, causes));
+	/* Events that were planned here are all of one variant, and level 1 shows which. */
+	return table_binder__choose(b, r->on_host ? 1 : level);
 }
 
 /* Was anything counted for this node, beyond what the levels above it need? */
@@ -217,37 +117,46 @@ static bool has_own_event(const struct topdown_tree *tree, const struct metric *
 	}
 	for (int i = 0; i < metric->nr_operands; i++) {
 		const struct operand *operand = &m->operands[metric->operands[i]];
-		enum event_kind kind = operand->event < 0 ? 0 :
-							    m->r->events[operand->event].id.kind;
+		enum event_kind kind;
 
+		if (operand->event < 0 || taken[metric->operands[i]])
+			continue;
 		/* These two are counted beside every tree. */
-		own |= operand->event >= 0 && !taken[metric->operands[i]] &&
-		       kind != EVENT__CYCLES && kind != EVENT__INSTRUCTIONS;
+		kind = m->r->events[operand->event].id.kind;
+		own |= kind != EVENT__CYCLES && kind != EVENT__INSTRUCTIONS;
 	}
 	free(taken);
 	return own;
 }
 
-/* The deepest level that has a node with a value of its own, under others that all have one. */
-static int supported_level(struct table_binder binder)
+/* Do the node and all above it have a value? A file may give a percentage without those. */
+static bool is_reachable(const struct topdown_tree *tree, int node)
 {
-	struct metrics scratch = { .r = binder.m->r };
-	int level = 1;
-	struct topdown_tree tree;
+	const struct metric *metric = topdown__metric(tree, node);
 
-	binder.m = &scratch;
-	choose_variant(&binder, TOPDOWN__MAX_LEVEL);
-	topdown_tree__init(&tree, &binder, TOPDOWN__MAX_LEVEL);
+	if (topdown__lacks(tree, node) || !metric->nr_operands)
+		return false;
+	if (tree->binder.m->operands[metric->operands[0]].type == OPERAND__SENT)
+		return true;
+	while (node >= 0 && !topdown__lacks(tree, node))
+		node = tree->nodes[node].parent;
+	return node < 0;
+}
+
+/* The deepest level that has a reachable node with a value of its own. */
+static int supported_level(const struct table_binder *binder, struct models *models, bool causes)
+{
+	struct metrics scratch = { .r = binder->m->r };
+	struct topdown_tree tree = { .binder = *binder };
+	int level = 1;
+
+	tree.binder.m = &scratch;
+	bind_tree(&tree.binder, models, TOPDOWN__MAX_LEVEL, causes);
+	add_nodes(&tree, TOPDOWN__MAX_LEVEL);
 	for (int node = 0; node < tree.nr_nodes; node++) {
 		const struct metric *metric = topdown__metric(&tree, node);
-		int at = node;
 
-		while (at >= 0 && !topdown__lacks(&tree, at))
-			at = tree.nodes[at].parent;
-		/* A sender may have given a level without the ones above it. */
-		if (metric->nr_operands && metric->level > level &&
-		    (at < 0 || (at != node &&
-				scratch.operands[metric->operands[0]].type == OPERAND__SENT)) &&
+		if (metric->level > level && is_reachable(&tree, node) &&
 		    has_own_event(&tree, metric))
 			level = metric->level;
 	}
@@ -256,33 +165,49 @@ static int supported_level(struct table_binder binder)
 	return level;
 }
 
-struct topdown *topdown__new(struct stat_result *result, int level)
+struct topdown *request__add_trees(const struct request *request, struct stat_result *result)
 {
 	struct topdown *topdown = must_alloc(1, sizeof(*topdown));
+	struct models own = {}, *models = request->models ?: &own;
 	struct table_binder *binders;
 	int nr = metrics__binders(&result->metrics, &binders);
 
 	topdown->result = result;
-	topdown->level = level;
-	for (int i = 0; !level && i < nr; i++)
-		topdown->level = max(topdown->level, supported_level(binders[i]));
+	topdown->top = request->top;
+	topdown->level = request->level;
+	for (int i = 0; !request->level && i < nr; i++)
+		topdown->level = max(topdown->level,
+				     supported_level(&binders[i], models, request->causes));
 	topdown->trees = must_alloc(nr, sizeof(*topdown->trees));
 	for (int i = 0; i < nr; i++) {
 		struct topdown_tree *tree = &topdown->trees[topdown->nr_trees];
+		enum smt_state inferred;
 
-		topdown->inferred_smt = choose_variant(&binders[i], topdown->level) ?:
-					topdown->inferred_smt;
-		if (topdown_tree__init(tree, &binders[i], topdown->level)) {
-			tree->outcomes = must_alloc(result->readings.nr_scopes + 1,
-						    sizeof(*tree->outcomes));
-			topdown->nr_trees++;
-		}
+		tree->binder = binders[i];
+		inferred = bind_tree(&tree->binder, models, topdown->level, request->causes);
+		if (inferred != SMT__UNKNOWN)
+			topdown->inferred_smt = inferred;
+		add_nodes(tree, topdown->level);
+		if (request->causes)
+			add_causes(tree);
+		table_binder__exit(&tree->binder);
+		if (!tree->nr_nodes)
+			continue;
+		tree->outcomes = must_alloc(result->readings.nr_scopes + 1,
+					    sizeof(*tree->outcomes));
+		topdown->nr_trees++;
 	}
 	free(binders);
+	models__exit(&own);
 	if (topdown->nr_trees)
 		return topdown;
 	topdown__delete(topdown);
 	return NULL;
+}
+
+struct topdown *topdown__new(struct stat_result *result, int level)
+{
+	return request__add_trees(&(struct request){ .level = level }, result);
 }
 
 void topdown__delete(struct topdown *topdown)

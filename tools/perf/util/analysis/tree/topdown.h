@@ -4,12 +4,10 @@
 
 #include "analysis/core/metrics-table.h"
 
+struct request;
 struct stat_result;
 
-/*
- * The top-down tree. Its nodes, formulas, thresholds and parents are those of the pmu-events
- * tables: the groups TopdownL1 to L6, or AMD's PipelineL1 and L2, and "<parent>_group".
- */
+/* The top-down trees of a result: a model (models.h), bound to each PMU and cgroup. */
 
 #define TOPDOWN__MAX_LEVEL 6
 #define TOPDOWN__MAX_NODES 160
@@ -23,14 +21,12 @@ struct stat_result;
  * @has_children: In the tables, whether or not the tree goes that deep.
  * @skipped: --drilldown did not go this way.
  * @lacks: The first thing that its formula needs and the readings lack, or NULL.
- * @grouping: The table's MetricConstraint, an enum metric_event_groups.
  */
 struct topdown_node {
 	int metric, parent;
 	const char *description, *sample_with;
 	bool has_children, skipped;
 	const char *lacks;
-	int grouping;
 };
 
 /**
@@ -133,19 +129,12 @@ static inline const char *row__cgroup(const struct topdown_row *row)
 	return row__place(row)->kind == SCOPE__REST ? "" : row->tree->binder.cgroup;
 }
 
-/*
- * Add levels 1 to @level to a result that is not prepared yet; with 0, as many as its events
- * allow. Returns NULL if the model has no top-down metrics.
- */
+/* Add the request's trees to a result that is not prepared yet. NULL if the CPU has none. */
+struct topdown *request__add_trees(const struct request *request, struct stat_result *result);
+
+/* The same for levels 1 to @level and no more; with 0, as many as the events allow. */
 struct topdown *topdown__new(struct stat_result *result, int level);
 void topdown__delete(struct topdown *topdown);
-
-/* Build one tree with a binder whose variant is set. False if its PMU has no nodes. */
-bool topdown_tree__init(struct topdown_tree *tree, const struct table_binder *binder, int level);
-void topdown_tree__exit(struct topdown_tree *tree);
-
-/* Add the tma_bottleneck_* metrics to a tree. False if its CPU has none. */
-bool topdown_tree__add_causes(struct topdown_tree *tree);
 
 /* Write to @order the indices of the tree's causes, the largest in @scope first. */
 void topdown_tree__rank_causes(const struct topdown_tree *tree, int scope, int *order);

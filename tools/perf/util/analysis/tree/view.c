@@ -61,7 +61,7 @@ static void add_causes(struct topdown *topdown, bool lenient)
 	bool any = lenient;
 
 	for (int t = 0; t < topdown->nr_trees; t++)
-		any |= topdown_tree__add_causes(&topdown->trees[t]);
+		any |= topdown->trees[t].nr_causes;
 	if (!any)
 		fprintf(stderr,
 			"# --bottlenecks: perf has no tma_bottleneck_* metrics for %s, so there is only the tree\n",
@@ -88,7 +88,7 @@ int view__prepare(struct view *view, const struct request *request)
 		return -EINVAL;
 	}
 	if (request->topdown) {
-		view->topdown = topdown__new(result, request->level);
+		view->topdown = request__add_trees(request, result);
 		if (!view->topdown && !request->lenient) {
 			if (*model->id)
 				fprintf(stderr, "perf has no top-down metrics for %s.\n",
@@ -97,8 +97,6 @@ int view__prepare(struct view *view, const struct request *request)
 			return -1;
 		}
 	}
-	if (view->topdown)
-		view->topdown->top = request->top;
 	if (view->topdown && request->causes)
 		add_causes(view->topdown, request->lenient);
 	if (request->shadows)

@@ -7,6 +7,7 @@
 
 #include "analysis/core/tally.h"
 
+struct models;
 struct readings;
 struct stat_result;
 struct topdown;
@@ -21,6 +22,7 @@ struct topdown;
  * @lenient: Pass over what this CPU has no formula for.
  * @shadows: The ratios beside events.
  * @by_scope: See struct findings.
+ * @models: Optional: where the trees' models are kept, so that they are compiled only once.
  */
 struct request {
 	bool topdown;
@@ -29,6 +31,7 @@ struct request {
 	int top;
 	const char *metrics;
 	bool lenient, shadows, by_scope;
+	struct models *models;
 };
 
 /**
