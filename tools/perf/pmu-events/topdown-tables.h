@@ -2,9 +2,77 @@
 #ifndef __PERF_ANALYSIS_TOPDOWN_TABLES_H
 #define __PERF_ANALYSIS_TOPDOWN_TABLES_H
 
+#include <stdbool.h>
+#include <linux/types.h>
+
 /*
- * What the metric tables do not say of top-down nodes. Names have no "tma_", and lists end in NULL.
+ * What the vendors' tables do not say of CPUs and of top-down nodes. Those tables are generated, so
+ * this is kept apart from them. Names of nodes have no "tma_", and lists end in NULL.
  */
+
+/* Cores, as far as their encodings and counters differ. They are bits, to make sets of. */
+enum core_family {
+	CORE__OTHER = 0,
+	CORE__FOUR_WIDE = 0x08,		/* Sandy Bridge to Skylake */
+	CORE__SUNNY_COVE = 0x10,	/* the Ice Lake family */
+	CORE__GOLDEN_COVE = 0x20,
+	CORE__LION_COVE = 0x40,		/* and its successors */
+	CORE__GRACEMONT = 0x80,
+	CORE__CRESTMONT = 0x100,
+	CORE__SKYMONT = 0x200,		/* and its successors */
+	CORE__TREMONT = 0x400,
+	CORE__ATOM = CORE__TREMONT | CORE__GRACEMONT | CORE__CRESTMONT | CORE__SKYMONT,
+	CORE__NEHALEM = 0x800,		/* and Westmere */
+	CORE__ZEN1 = 0x1000,
+	CORE__ZEN2 = 0x2000,		/* and Zen 3 */
+	CORE__POWER8 = 0x4000,
+	CORE__POWER9 = 0x8000,
+	CORE__POWER10 = 0x10000,	/* and the events of the ISA, for a CPU that has no driver */
+};
+
+/**
+ * struct core_facts - One kind of core. 0 means unknown.
+ * @width: Top-down slots in a cycle.
+ * @counters: General counters of a thread.
+ * @counters_no_smt: The same if the firmware has SMT off.
+ * @maps_stalls: The generic stall events have the encodings of core_facts__stall_config().
+ * @family: Which it is.
+ */
+struct core_facts {
+	u8 width, counters, counters_no_smt;
+	bool maps_stalls;
+	enum core_family family;
+};
+
+/**
+ * struct topdown_core - The CPUs that have one kind of core.
+ * @models: Their names, separated by ';'. The first row for a model and PMU holds.
+ * @pmu: Its PMU on a hybrid CPU, else empty.
+ * @facts: The core.
+ */
+struct topdown_core {
+	const char *models, *pmu;
+	struct core_facts facts;
+};
+
+extern const struct topdown_core topdown_cores[];
+
+/**
+ * struct topdown_part - An Arm part that shares its tables with a different one.
+ * @name: Its own name.
+ * @midr: That of its first version.
+ * @design: The MIDR that formulas know it by, if it is sold under another; or 0.
+ */
+struct topdown_part {
+	const char *name;
+	u64 midr, design;
+};
+
+extern const struct topdown_part topdown_parts[];
+
+/* The names of Arm's common events, by number. The driver has them in sysfs, some tables do not. */
+#define NR_PMUV3_EVENTS 0x40
+extern const char * const pmuv3_events[NR_PMUV3_EVENTS];
 
 /**
  * struct topdown_unit - What some nodes are a share of.

@@ -18,9 +18,11 @@ static const struct {
 
 void perf_pmu__add_stall_events(struct perf_pmu *pmu)
 {
-	struct cpu_model model = { .name = pmu_metrics_table__name(pmu_metrics_table__find()) };
-	const struct core_facts *core = cpu_model__core(&model, "");
+	const struct core_facts *core;
+	struct cpu_model model;
 
+	cpu_model__init_cores(&model, pmu_metrics_table__find());
+	core = cpu_model__core(&model, "");
 	if (!core->maps_stalls || strcmp(pmu->name, "cpu") || !perf_pmu__has_format(pmu, "cmask"))
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(stall_events); i++) {

@@ -26,9 +26,12 @@ static const struct {
 /*
  * The x86 drivers' hw_cache_event_ids[] pair some "misses" with "loads" that they are no part of:
  * L1D lines filled, for stores and prefetches too; and iTLB walks with hits in the second level.
+ * On POWER, the last level's "loads" are PM_DATA_FROM_L3: its hits.
  */
 static bool is_part(const struct event_id *id, const struct cpu_model *model)
 {
+	if (model->vendor == CPU_VENDOR__POWER)
+		return id->kind != EVENT__LLC_MISSES;
 	return model->vendor > CPU_VENDOR__AMD ||
 	       (id->kind != EVENT__L1D_MISSES && id->kind != EVENT__ITLB_MISSES);
 }

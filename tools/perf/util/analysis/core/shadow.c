@@ -111,6 +111,7 @@ static const struct {
 	{ "fe_bound", EVENT__FE_BOUND }, { "be_bound", EVENT__BE_BOUND },
 	{ "issued", EVENT__SLOTS_ISSUED }, { "retired", EVENT__SLOTS_RETIRED },
 	{ "bubbles", EVENT__FETCH_BUBBLES }, { "recovery", EVENT__RECOVERY_CYCLES },
+	{ "llc_loads", EVENT__LLC_LOADS },
 };
 
 struct binder {
@@ -158,6 +159,11 @@ static int resolve(struct formula_names *names, enum expr_op op, const char *id)
 		return metrics__operand(b->m, OPERAND__ELAPSED, -1, 1, NULL);
 	if (!strcmp(id, "scale"))
 		return formulas__constant(f, r->events[b->event].scale);
+	/* POWER's "LLC-loads" are the hits. */
+	if (!strcmp(id, "accesses") && r->model.vendor == CPU_VENDOR__POWER &&
+	    r->events[b->event].id.kind == EVENT__LLC_MISSES)
+		return formulas__binary(f, EXPR_OP__ADD, resolve(names, op, "llc_loads"),
+					resolve(names, op, "self"));
 	if (!strcmp(id, "self"))
 		event = b->event;
 	else if (!strcmp(id, "accesses"))

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <perf/cpumap.h>
@@ -13,47 +14,14 @@
 #include "util/header.h"
 #include "util/strbuf.h"
 
-/*
- * Widths are the constants in each model's slots formula, or the counter mask of its
- * CYCLES_0_UOPS_DELIV event. The number of counters only bounds a plan: the kernel is asked too.
- */
-static const struct {
-	const char *models, *pmu;
-	struct core_facts facts;
-} cores[] = {
-	{ "skylake;skylakex;cascadelakex", "", { 4, 4, 8, true, CORE__FOUR_WIDE } },
-	{ "icelake;icelakex;tigerlake;rocketlake", "", { 5, 8, 8, true, CORE__SUNNY_COVE } },
-	{ "sapphirerapids;emeraldrapids;graniterapids", "", { 6, 8, 8, true, CORE__GOLDEN_COVE } },
-	{ "sandybridge;jaketown;ivybridge;ivytown", "", { 4, 4, 8, false, CORE__FOUR_WIDE } },
-	{ "haswell;haswellx", "", { 4, 4, 8, false, CORE__FOUR_WIDE } },
-	{ "broadwell;broadwellde;broadwellx", "", { 4, 4, 8, false, CORE__FOUR_WIDE } },
-	{ "alderlake;meteorlake", "cpu_core", { 6, 8, 8, false, CORE__GOLDEN_COVE } },
-	{ "lunarlake;arrowlake", "cpu_core", { 8, 10, 10, false, CORE__LION_COVE } },
-	{ "alderlake", "cpu_atom", { 5, 6, 6, false, CORE__GRACEMONT } },
-	{ "meteorlake", "cpu_atom", { 6, 8, 8, false, CORE__CRESTMONT } },
-	{ "lunarlake;arrowlake", "cpu_atom", { 8, 8, 8, false, CORE__SKYMONT } },
-	{ "arrowlake", "cpu_lowpower", { 6, 8, 8, false, CORE__CRESTMONT } },
-	{ "alderlaken", "", { 5, 6, 6, false, CORE__GRACEMONT } },
-	{ "sierraforest;grandridge", "", { 6, 8, 8, false, CORE__CRESTMONT } },
-	{ "amdzen4", "", { 6, 6, 6, false, CORE__OTHER } },
-	{ "amdzen5;amdzen6", "", { 8, 6, 6, false, CORE__OTHER } },
-	/* On Arm, the width is PMMIR_EL1.SLOTS, which formulas know as #slots. */
-	{ "arm_neoverse_n2_v2", "", { 5, 6, 6, false, CORE__OTHER } },
-	{ "ampere_ampereone;ampere_ampereonex", "", { 4, 0, 0, false, CORE__OTHER } },
-};
-
 /* MIDR_EL1's variant and revision, which together order the versions of one part. */
 #define MIDR_VERSION 0x00f0000fULL
 
 bool cpu_model__is_midr(const struct cpu_model *model, const char *midr)
 {
-	u64 own, wanted;
+	u64 wanted = strtoull(midr, NULL, 16);
 
-	if (!strstarts(model->id, "0x"))
-		return false;
-	own = strtoull(model->id, NULL, 16);
-	wanted = strtoull(midr, NULL, 16);
-	return !((own ^ wanted) & ~MIDR_VERSION) && own >= wanted;
+	return model->midr && !((model->midr ^ wanted) & ~MIDR_VERSION) && model->midr >= wanted;
 }
 
 bool name_list__has(const char *list, const char *name)
@@ -72,14 +40,11 @@ bool name_list__has(const char *list, const char *name)
 
 const struct core_facts *cpu_model__core(const struct cpu_model *model, const char *pmu)
 {
-	static const struct core_facts unknown, neoverse_v2 = { 8, 6, 6, false, CORE__OTHER };
+	static const struct core_facts unknown;
 
-	/* It shares the N2's tables, but not its width. */
-	if (cpu_model__is_midr(model, "0x410fd4f0"))
-		return &neoverse_v2;
-	for (size_t i = 0; model->name && i < ARRAY_SIZE(cores); i++) {
-		if (!strcmp(cores[i].pmu, pmu) && name_list__has(cores[i].models, model->name))
-			return &cores[i].facts;
+	for (int i = 0; i < CPU_MODEL__MAX_CORES && model->cores[i]; i++) {
+		if (!strcmp(model->cores[i]->pmu, pmu))
+			return &model->cores[i]->facts;
 	}
 	return &unknown;
 }
@@ -90,45 +55,177 @@ u64 core_facts__stall_config(const struct core_facts *core, bool frontend)
 	return frontend ? 0x019c | (u64)core->width << 24 : 0x04a3 | 4 << 24;
 }
 
-static void set_tables(struct cpu_model *model, const struct pmu_metrics_table *metrics)
+/* Is the model in a list of them, by its own name or by that of its tables? */
+static bool is_among(const struct cpu_model *model, const char *list)
 {
-	const char *name = pmu_metrics_table__name(metrics);
+	const char *table = pmu_metrics_table__name(model->metrics);
 
-	model->name = name;
-	model->metrics = metrics;
-	model->events = pmu_metrics_table__events(metrics);
-	if (strstr(model->id, "AMD") || strstr(model->id, "Hygon") ||
-	    (name && strstarts(name, "amd")))
-		model->vendor = CPU_VENDOR__AMD;
-	else if (strstarts(model->id, "0x") || (name && strchr(name, '_')))
-		model->vendor = CPU_VENDOR__ARM;	/* a MIDR, or vendor_model */
-	else if (strstr(model->id, "Intel") || (name && !strcasecmp(name, model->id)))
-		model->vendor = CPU_VENDOR__INTEL;
-	else
-		model->vendor = CPU_VENDOR__OTHER;
+	return table && (name_list__has(list, table) ||
+			 (model->name != table && name_list__has(list, model->name)));
+}
+
+static void find_cores(struct cpu_model *model)
+{
+	int nr = 0;
+
+	for (const struct topdown_core *core = topdown_cores;
+	     core->models && nr < CPU_MODEL__MAX_CORES; core++) {
+		if (is_among(model, core->models))
+			model->cores[nr++] = core;
+	}
+}
+
+void cpu_model__init_cores(struct cpu_model *model, const struct pmu_metrics_table *table)
+{
+	*model = (struct cpu_model){ .name = pmu_metrics_table__name(table), .metrics = table };
+	find_cores(model);
+}
+
+/**
+ * struct row - A row of the mapfiles, and what it is searched by.
+ * @table: Its metrics.
+ * @name: Or else the name of its tables.
+ * @arch: The result, with @cpuid and @table.
+ * @cpuid: Its pattern.
+ */
+struct row {
+	const struct pmu_metrics_table *table;
+	const char *name, *arch, *cpuid;
+};
+
+/* Case does not matter, nor does the choice of '-' or '_'. */
+static bool same_name(const char *a, const char *b)
+{
+	for (; *a && *b; a++, b++) {
+		if (tolower(*a) != tolower(*b) && !(strchr("-_", *a) && strchr("-_", *b)))
+			return false;
+	}
+	return *a == *b;
+}
+
+/* These two have tables, but are no CPUs. */
+static bool is_real_arch(const char *arch)
+{
+	return strcmp(arch, "common") && strcmp(arch, "testarch");
+}
+
+static int match_row(const char *arch, const char *cpuid, const struct pmu_metrics_table *table,
+		     void *data)
+{
+	struct row *row = data;
+
+	if (row->name) {
+		const char *name = pmu_metrics_table__name(table);
+		/* On x86, "westmereep_dp" is no vendor and model. */
+		const char *bare = strcmp(arch, "x86") ? strchr(name, '_') : NULL;
+
+		if (!is_real_arch(arch) ||
+		    !(same_name(name, row->name) || (bare && same_name(bare + 1, row->name))))
+			return 0;
+	} else if (table != row->table) {
+		return 0;
+	}
+	*row = (struct row){ .table = table, .arch = arch, .cpuid = cpuid };
+	return 1;
+}
+
+/* @cpuid is a CPU's, or the pattern of a mapfile. */
+static enum cpu_vendor vendor_of(const char *arch, const char *cpuid)
+{
+	if (!strcmp(arch, "arm64"))
+		return CPU_VENDOR__ARM;
+	if (!strcmp(arch, "powerpc"))
+		return CPU_VENDOR__POWER;
+	if (strstr(cpuid, "AMD") || strstr(cpuid, "Hygon"))
+		return CPU_VENDOR__AMD;
+	if (strstr(cpuid, "Intel"))
+		return CPU_VENDOR__INTEL;
+	return CPU_VENDOR__OTHER;
+}
+
+/* A MIDR is written with 16 digits, or by people with 8. A POWER's PVR has 8 and starts with 00. */
+static bool is_midr(const char *text)
+{
+	char *end;
+
+	return strstarts(text, "0x") && strtoull(text, &end, 16) >> 24 && !*end;
+}
+
+static const struct pmu_metrics_table *find_arm_table(u64 midr)
+{
+	char part[32];
+
+	/* The host's strcmp_cpuid_str() may be x86's, which knows nothing of versions. */
+	scnprintf(part, sizeof(part), "0x%016llx", midr & ~MIDR_VERSION);
+	return find_core_metrics_table("arm64", part);
+}
+
+/* Complete a model that has its id, and perhaps a name and MIDR. @table may be NULL. */
+static void set_tables(struct cpu_model *model, const struct pmu_metrics_table *table)
+{
+	struct row row = { .table = table, .arch = model->midr ? "arm64" : "", .cpuid = model->id };
+
+	if (table)
+		pmu_for_each_cpu(match_row, &row);
+	model->vendor = vendor_of(row.arch, row.cpuid);
+	model->metrics = table;
+	model->events = pmu_metrics_table__events(table);
+	if (!model->name)
+		model->name = pmu_metrics_table__name(table);
+	find_cores(model);
+}
+
+static void init_from_midr(struct cpu_model *model)
+{
+	u64 midr = strtoull(model->id, NULL, 16);
+
+	model->midr = midr;
+	for (const struct topdown_part *part = topdown_parts; part->name; part++) {
+		if (part->midr != (midr & ~MIDR_VERSION))
+			continue;
+		model->name = part->name;
+		if (part->design)
+			model->midr = part->design | (midr & MIDR_VERSION);
+	}
+	set_tables(model, find_arm_table(midr));
 }
 
 void cpu_model__init_host(struct cpu_model *model)
 {
 	char *cpuid = get_cpuid_allow_env_override((struct perf_cpu){ -1 });
 
+	memset(model, 0, sizeof(*model));
 	strlcpy(model->id, cpuid ?: "", sizeof(model->id));
 	free(cpuid);
-	set_tables(model, pmu_metrics_table__find());
+	if (is_midr(model->id))
+		init_from_midr(model);
+	else
+		set_tables(model, pmu_metrics_table__find());
 }
 
-static int match_name(const struct pmu_metrics_table *table, void *data)
+static const struct pmu_metrics_table *find_by_name(struct cpu_model *model)
 {
-	const char *name = pmu_metrics_table__name(table), *after_vendor = strchr(name, '_');
-	struct cpu_model *model = data;
-	char wanted[sizeof(model->id)];
+	struct row row = { .name = model->id };
 
-	strreplace(strcpy(wanted, model->id), '-', '_');
-	if (!pmu_metrics_table__events(table) ||
-	    (strcasecmp(name, wanted) && !(after_vendor && !strcasecmp(after_vendor + 1, wanted))))
-		return 0;
-	set_tables(model, table);
-	return 1;
+	for (const struct topdown_part *part = topdown_parts; part->name; part++) {
+		if (same_name(part->name, model->id)) {
+			model->name = part->name;
+			model->midr = part->design;
+			return find_arm_table(part->midr);
+		}
+	}
+	pmu_for_each_cpu(match_row, &row);
+	return row.table;
+}
+
+static const struct pmu_metrics_table *find_by_cpuid(const char *cpuid)
+{
+	static const char * const archs[] = { "powerpc", "riscv", "s390", "nds32" };
+	const struct pmu_metrics_table *table = NULL;
+
+	for (size_t i = 0; !table && i < ARRAY_SIZE(archs); i++)
+		table = find_core_metrics_table(archs[i], cpuid);
+	return table;
 }
 
 bool cpu_model__init(struct cpu_model *model, const char *text)
@@ -138,23 +235,22 @@ bool cpu_model__init(struct cpu_model *model, const char *text)
 
 	memset(model, 0, sizeof(*model));
 	strlcpy(model->id, text, sizeof(model->id));
-	if (sscanf(text, "%15[a-zA-Z],%u,%u,%u", vendor, &family, &number, &stepping) >= 3 ||
-	    sscanf(text, "%15[a-zA-Z]-%u-%x-%x", vendor, &family, &number, &stepping) >= 3) {
+	if (is_midr(text)) {
+		init_from_midr(model);
+	} else if (!strstarts(text, "IBM") &&
+		   (sscanf(text, "%15[a-zA-Z],%u,%u,%u", vendor, &family, &number, &stepping) > 2 ||
+		    sscanf(text, "%15[a-zA-Z]-%u-%x-%x", vendor, &family, &number, &stepping) > 2)) {
 		scnprintf(model->id, sizeof(model->id), "%s-%u-%X-%X",
 			  strcasecmp(vendor, "GenuineIntel") ? vendor : "GenuineIntel",
 			  family, number, stepping);
 		set_tables(model, find_core_metrics_table("x86", model->id));
-	} else if (strstarts(text, "0x")) {
-		/* The host's strcmp_cpuid_str() may be x86's, which knows nothing of versions. */
-		char part[32];
-
-		scnprintf(part, sizeof(part), "0x%016llx",
-			  strtoull(text, NULL, 16) & ~MIDR_VERSION);
-		set_tables(model, find_core_metrics_table("arm64", part));
 	} else {
-		pmu_metrics_table__iterate_tables(match_name, model);
+		/* A POWER's header has the two halves of its PVR, in decimal. */
+		if (sscanf(text, "%u,%u", &number, &stepping) == 2)
+			scnprintf(model->id, sizeof(model->id), "0x%04x%04x", number, stepping);
+		set_tables(model, find_by_name(model) ?: find_by_cpuid(model->id));
 	}
-	return model->name;
+	return model->metrics;
 }
 
 static int is_level1(const struct pmu_metric *metric,
@@ -166,48 +262,56 @@ static int is_level1(const struct pmu_metric *metric,
 	return metric->unit && (strstr(groups, "TopdownL1") || strstr(groups, "PipelineL1"));
 }
 
-static int list_name(const struct pmu_metrics_table *table, void *data)
+struct models {
+	struct cpu_model *items;
+	int nr;
+};
+
+static int add_model(const struct pmu_metrics_table *table, void *data)
 {
-	struct strbuf *names = data;
+	struct models *models = data;
 
 	if (pmu_metrics_table__events(table) &&
 	    pmu_metrics_table__for_each_metric(table, is_level1, NULL))
-		strbuf_addf(names, " %s", pmu_metrics_table__name(table));
+		cpu_model__init(array__add(models->items, models->nr),
+				pmu_metrics_table__name(table));
 	return 0;
 }
 
 int cpu_model__all(struct cpu_model **models)
 {
-	struct strbuf names = STRBUF_INIT;
-	char *rest, *name;
-	int nr = 0;
+	struct models all = {};
 
-	*models = NULL;
-	cpu_model__list(&names);
-	for (rest = names.len ? names.buf + 1 : NULL; (name = strsep(&rest, " "));)
-		cpu_model__init(array__add(*models, nr), name);
-	strbuf_release(&names);
-	return nr;
+	pmu_metrics_table__iterate_tables(add_model, &all);
+	*models = all.items;
+	return all.nr;
 }
 
-static int is_for_atom(const struct pmu_metric *entry,
-		       const struct pmu_metrics_table *table __maybe_unused,
-		       void *data __maybe_unused)
+static int list_name(const char *arch, const char *cpuid __maybe_unused,
+		     const struct pmu_metrics_table *table, void *names)
 {
-	return !strcmp(entry->pmu, "cpu_atom");
-}
+	struct row first = { .name = pmu_metrics_table__name(table) };
 
-bool cpu_model__is_hybrid(const struct cpu_model *model)
-{
-	if (cpu_model__core(model, "")->width)
-		return false;
-	return model->metrics &&
-	       pmu_metrics_table__for_each_metric(model->metrics, is_for_atom, NULL);
+	if (!is_real_arch(arch) || !pmu_metrics_table__for_each_metric(table, is_level1, NULL))
+		return 0;
+	pmu_for_each_cpu(match_row, &first);
+	if (first.table == table)
+		strbuf_addf(names, " %s", pmu_metrics_table__name(table));
+	return 0;
 }
 
 void cpu_model__list(struct strbuf *names)
 {
-	pmu_metrics_table__iterate_tables(list_name, names);
+	for (const struct topdown_part *part = topdown_parts; part->name; part++) {
+		if (find_arm_table(part->midr))
+			strbuf_addf(names, " %s", part->name);
+	}
+	pmu_for_each_cpu(list_name, names);
+}
+
+bool cpu_model__is_hybrid(const struct cpu_model *model)
+{
+	return model->cores[0] && *model->cores[0]->pmu;
 }
 
 bool cpu_model__pmu_matches(const char *table_pmu, const char *pmu)

@@ -5,24 +5,32 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
+#include "pmu-events/topdown-tables.h"
+
 struct pmu_event;
 struct pmu_metric;
 struct strbuf;
+
+#define CPU_MODEL__MAX_CORES 3
 
 enum cpu_vendor {
 	CPU_VENDOR__INTEL,
 	CPU_VENDOR__AMD,
 	CPU_VENDOR__ARM,
+	CPU_VENDOR__POWER,
 	CPU_VENDOR__OTHER,
 };
 
 /**
  * struct cpu_model - The CPU that counts were taken on, which need not be this one.
  * @id: Its CPUID, or the name it was asked for by. Empty if nobody has said.
- * @name: Its folder under pmu-events/arch, or NULL if perf has no tables for it.
+ * @name: Its folder under pmu-events/arch, or its own name where parts share a folder. NULL if
+ *        nobody has said.
  * @vendor: Decides what raw encodings mean. A zeroed model reads them as Intel's.
  * @events: Its event table, or NULL.
- * @metrics: Its metric table, or NULL.
+ * @metrics: Its metric table, or NULL if it is in no mapfile.
+ * @midr: For formulas that depend on an Arm core's version: its MIDR, or 0 if that is unknown.
+ * @cores: What is known of each of its kinds of core.
  */
 struct cpu_model {
 	char id[64];
@@ -30,44 +38,25 @@ struct cpu_model {
 	enum cpu_vendor vendor;
 	const struct pmu_events_table *events;
 	const struct pmu_metrics_table *metrics;
-};
-
-/* Intel's cores, as far as their events and counters differ. They are bits, to make sets of. */
-enum core_family {
-	CORE__OTHER = 0,
-	CORE__FOUR_WIDE = 0x08,		/* Sandy Bridge to Skylake */
-	CORE__SUNNY_COVE = 0x10,	/* the Ice Lake family */
-	CORE__GOLDEN_COVE = 0x20,
-	CORE__LION_COVE = 0x40,
-	CORE__GRACEMONT = 0x80,
-	CORE__CRESTMONT = 0x100,
-	CORE__SKYMONT = 0x200,
-	CORE__ATOM = CORE__GRACEMONT | CORE__CRESTMONT | CORE__SKYMONT,
-};
-
-/**
- * struct core_facts - What the pmu-events tables do not say of a core. 0 means unknown.
- * @width: Top-down slots in a cycle.
- * @counters: General counters of a thread.
- * @counters_no_smt: The same with SMT off.
- * @maps_stalls: The generic stall events have the encodings of core_facts__stall_config().
- * @family: Which of Intel's it is.
- */
-struct core_facts {
-	u8 width, counters, counters_no_smt;
-	bool maps_stalls;
-	enum core_family family;
+	u64 midr;
+	const struct topdown_core *cores[CPU_MODEL__MAX_CORES];
 };
 
 void cpu_model__init_host(struct cpu_model *model);
 
-/* @text is "skylake", "GenuineIntel-6-5E-3" or perf.data's "GenuineIntel,6,94,3". */
+/*
+ * @text is a name such as "skylake" or "neoverse-v2", a CPUID as the mapfiles match it, or one from
+ * a perf.data header: "GenuineIntel,6,94,3". Returns false if perf has no tables for it.
+ */
 bool cpu_model__init(struct cpu_model *model, const char *text);
+
+/* The model of one of perf's tables, for a caller that needs no more than its cores. */
+void cpu_model__init_cores(struct cpu_model *model, const struct pmu_metrics_table *table);
 
 /* Append the names of the models that have top-down metrics. */
 void cpu_model__list(struct strbuf *names);
 
-/* Those models, in an array that the caller frees. Returns how many. */
+/* The models whose vendors give top-down formulas, in an array to free. Returns how many. */
 int cpu_model__all(struct cpu_model **models);
 
 bool cpu_model__is_hybrid(const struct cpu_model *model);

@@ -32,6 +32,7 @@ enum { INTEL = 1, AMD = 2, ARM = 4 };
 
 #define FOUR_WIDE	CORE__FOUR_WIDE
 #define SUNNY_COVE	CORE__SUNNY_COVE
+#define POWER		(CORE__POWER8 | CORE__POWER9 | CORE__POWER10)
 
 /*
  * From the drivers' event maps and sysfs aliases. @same_as is the encoding that counts the
@@ -56,11 +57,12 @@ static const struct encoding {
 	{ INTEL, EVENT__CACHE_REFS, 0x4f2e, 0 },
 	{ INTEL, EVENT__CACHE_MISSES, 0x412e, 0 },
 	/* An E-core's topdown-* are events of its own. They come first, to be found by kind. */
-	{ CORE__GRACEMONT, EVENT__RETIRING, 0x00c2, 0 },
+	{ CORE__TREMONT | CORE__GRACEMONT, EVENT__RETIRING, 0x00c2, 0 },
 	{ CORE__CRESTMONT, EVENT__RETIRING, 0x0072, 0 },
-	{ CORE__ATOM, EVENT__BAD_SPEC, 0x0073, 0 },
-	{ CORE__GRACEMONT | CORE__CRESTMONT, EVENT__FE_BOUND, 0x0071, 0 },
-	{ CORE__GRACEMONT | CORE__CRESTMONT, EVENT__BE_BOUND, 0x0074, 0 },
+	{ CORE__TREMONT, EVENT__BAD_SPEC, 0x0673, 0 },
+	{ CORE__ATOM & ~CORE__TREMONT, EVENT__BAD_SPEC, 0x0073, 0 },
+	{ CORE__ATOM & ~CORE__SKYMONT, EVENT__FE_BOUND, 0x0071, 0 },
+	{ CORE__ATOM & ~CORE__SKYMONT, EVENT__BE_BOUND, 0x0074, 0 },
 	{ CORE__SKYMONT, EVENT__RETIRING, 0x02c2, 0 },
 	{ CORE__SKYMONT, EVENT__FE_BOUND, 0x019c, 0 },
 	{ CORE__SKYMONT, EVENT__BE_BOUND, 0x02a4, 0 },
@@ -86,6 +88,11 @@ static const struct encoding {
 	{ FOUR_WIDE, EVENT__RECOVERY_CYCLES, 0x100010d | EVENT_X86_ANY, 0x010d | EVENT_X86_ANY },
 	{ FOUR_WIDE, EVENT__RECOVERY_CYCLES, 0x100030d, 0 },
 	{ FOUR_WIDE, EVENT__RECOVERY_CYCLES, 0x100030d | EVENT_X86_ANY, 0 },
+	{ CORE__NEHALEM, EVENT__FRONTEND_STALLS, 0x180010e, 0 },
+	{ CORE__NEHALEM, EVENT__BACKEND_STALLS, 0x1803fb1, 0 },
+	{ CORE__ZEN1, EVENT__FRONTEND_STALLS, 0x0287, 0 },
+	{ CORE__ZEN1, EVENT__BACKEND_STALLS, 0x0187, 0 },
+	{ CORE__ZEN2, EVENT__FRONTEND_STALLS, 0x00a9, 0 },
 	{ AMD, EVENT__CYCLES, 0x0076, 0 },
 	{ AMD, EVENT__BRANCHES, 0x00c2, 0 },
 	{ AMD, EVENT__BRANCH_MISSES, 0x00c3, 0 },
@@ -93,6 +100,16 @@ static const struct encoding {
 	{ ARM, EVENT__INSTRUCTIONS, 0x08, 0 },
 	{ ARM, EVENT__FRONTEND_STALLS, 0x23, 0 },
 	{ ARM, EVENT__BACKEND_STALLS, 0x24, 0 },
+	{ CORE__POWER8 | CORE__POWER9, EVENT__CYCLES, 0x1e, 0 },
+	{ CORE__POWER8 | CORE__POWER9, EVENT__INSTRUCTIONS, 0x02, 0 },
+	{ CORE__POWER10, EVENT__CYCLES, 0x600f4, 0 },
+	{ CORE__POWER10, EVENT__CYCLES, 0x100f0, 0x600f4 },
+	{ CORE__POWER10, EVENT__INSTRUCTIONS, 0x500fa, 0 },
+	{ CORE__POWER10, EVENT__INSTRUCTIONS, 0x100fe, 0x500fa },
+	{ POWER, EVENT__BRANCH_MISSES, 0x400f6, 0 },
+	{ POWER, EVENT__FRONTEND_STALLS, 0x100f8, 0 },
+	{ CORE__POWER8, EVENT__BACKEND_STALLS, 0x4000a, 0 },
+	{ CORE__POWER9, EVENT__BACKEND_STALLS, 0x1e054, 0 },
 };
 
 enum event_kind event_kind__of_generic(u64 config)
@@ -103,11 +120,17 @@ enum event_kind event_kind__of_generic(u64 config)
 static unsigned int where_is(const struct event_id *id, const struct cpu_model *model,
 			     const struct core_facts *core)
 {
+	if (model->vendor == CPU_VENDOR__AMD)
+		return AMD | core->family;
+	if (model->vendor == CPU_VENDOR__ARM)
+		return ARM;
 	if (model->vendor != CPU_VENDOR__INTEL)
-		return model->vendor == CPU_VENDOR__AMD ? AMD :
-		       model->vendor == CPU_VENDOR__ARM ? ARM : 0;
+		return core->family;
 	if (core->family)
 		return INTEL | core->family;
+	/* A CPU that is newer than the tables has the encodings that are now architectural. */
+	if (*model->id && !model->metrics && !strcmp(id->pmu, "cpu_atom"))
+		return INTEL | CORE__SKYMONT;
 	if (!strcmp(id->pmu, "cpu_atom") || !strcmp(id->pmu, "cpu_lowpower"))
 		return INTEL | CORE__GRACEMONT | CORE__CRESTMONT;
 	return *model->id ? INTEL : INTEL | FOUR_WIDE;

@@ -118,6 +118,13 @@ static bool parse_name(struct parser *p, const char *name)
 		return true;
 	}
 
+	for (int i = 0; p->model->vendor == CPU_VENDOR__ARM && i < NR_PMUV3_EVENTS; i++) {
+		if (!strcmp(name, pmuv3_events[i])) {
+			p->id->config = i;
+			return true;
+		}
+	}
+
 	event_name__normalize(plain, name, sizeof(plain));
 	if (!strcmp(plain, name) && strchr(name, '_'))
 		p->match = LABEL__NICKNAME;
@@ -200,7 +207,7 @@ static bool parse_pmu(struct event_id *id, const char *pmu)
 		scnprintf(id->pmu, sizeof(id->pmu), "%.*s", (int)strcspn(pmu, "]"), pmu);
 		return true;
 	}
-	return name_list__has("cpu;default_core;software", pmu) || strstarts(pmu, "armv");
+	return name_list__has("cpu;cpum_cf;default_core;software", pmu) || strstarts(pmu, "armv");
 }
 
 enum label_match event_id__parse(struct event_id *id, const char *label,

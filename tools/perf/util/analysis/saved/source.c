@@ -12,6 +12,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
 #include "analysis/saved/model.h"
+#include "analysis/saved/neoverse.h"
 #include "analysis/saved/saved.h"
 #include "analysis/tree/topdown.h"
 #include "util/debug.h"
@@ -75,6 +76,11 @@ static int describe(struct source *source, struct stat_result *result, struct re
 	const char *note = NULL, *problem;
 
 	choose_model(s, request, &r->model);
+	if (request->topdown || request->metrics)
+		note = cpu_model__settle_neoverse(&r->model, &s->layout, &s->round);
+	if (note && !s->told)
+		pr_warning("# %s: %s\n", s->name, note);
+	note = NULL;
 	r->smt = s->smt ?: s->round.facts.smt;
 	problem = readings__add_saved(r, &s->layout, &s->round, s->aggr_mode, request->topdown,
 				      &note);
