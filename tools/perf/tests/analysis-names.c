@@ -29,6 +29,7 @@ static const struct {
 	{ "<(A,B) as core::hash::Hash>::hash", "(A,B)::hash" },
 	{ "<app::Tree<u8>>::insert::<u32>", "app::Tree::insert" },
 	{ "core::slice::<impl [T]>::sort_by::{{closure}}", "core::slice::sort_by::{{closure}}" },
+	{ "worker-7 <app::Job as app::Run>::run", "worker-7 app::Job::run" },
 	{ "app::main::h0123456789abcdef", "app::main" },
 	{ "main.(*Server).Run", NULL },
 	{ "Ljava/lang/String;::<init>", NULL },

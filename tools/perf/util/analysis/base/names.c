@@ -9,7 +9,9 @@
 
 #include "analysis/base/alloc.h"
 
-#define RUST_HASH_DIGITS 16
+#define RUST_HASH_DIGITS	16
+/* Of "<<A as B>::C as D>". No compiler nests deeper, and each level takes stack. */
+#define MAX_DEPTH		16
 
 static bool is_word(char c)
 {
@@ -70,6 +72,13 @@ static bool is_part_of_name(const char *name, const char *start, const char *at)
 	       strstarts(at, "<anonymous>") || strstarts(name, "py::");
 }
 
+/* A name may follow its command's, and a space. So may the arguments of "operator<<". */
+static bool starts_word(const char *start, const char *at)
+{
+	return at == start || (*at == '<' && at - start > 1 && at[-1] == ' ' &&
+			       !strchr("<>=", at[-2]));
+}
+
 static bool is_rust_hash(const char *at)
 {
 	return strstarts(at, "::h") && strspn(at + 3, "0123456789abcdef") == RUST_HASH_DIGITS &&
@@ -77,7 +86,8 @@ static bool is_rust_hash(const char *at)
 }
 
 /* Copy from @at to @end without what is in brackets. Returns the end of the copy, or NULL. */
-static char *copy_short(const char *name, const char *at, const char *end, char *out)
+static char *copy_short(const char *name, const char *at, const char *end, char *out,
+			int depth)
 {
 	const char *start = at;
 
@@ -96,17 +106,17 @@ static char *copy_short(const char *name, const char *at, const char *end, char 
 			continue;
 		}
 		after = after_brackets(name, at);
-		if (!after || after > end)
+		if (!after || after > end || depth > MAX_DEPTH)
 			return NULL;
 		if (is_part_of_name(name, start, at)) {
 			out = mempcpy(out, at, after - at);
-		} else if (at == start) {
+		} else if (starts_word(start, at)) {
 			/* Rust's "<Type as Trait>::method" is known by its type. */
 			const char *as = at + 1;
 
 			while (as && as < after - 1 && !strstarts(as, " as "))
 				as = strchr("<(", *as) ? after_brackets(name, as) : as + 1;
-			out = as ? copy_short(name, at + 1, as, out) : NULL;
+			out = as ? copy_short(name, at + 1, as, out, depth + 1) : NULL;
 			if (!out)
 				return NULL;
 		} else if (at - start > 2 && strstarts(at - 2, "::")) {
@@ -125,11 +135,9 @@ static char *copy_short(const char *name, const char *at, const char *end, char 
 
 char *symbol_name__shorten(const char *name)
 {
-	char *text = must_strdup(name), *end = NULL;
+	char *text = must_strdup(name);
+	char *end = copy_short(name, name, name + strlen(name), text, 0);
 
-	/* No compiler nests this deep, and each level takes stack. */
-	if (strspn(name, "<") < 16)
-		end = copy_short(name, name, name + strlen(name), text);
 	if (end && end > text)
 		*end = '\0';
 	else
