@@ -6,6 +6,7 @@
 #include <subcmd/parse-options.h>
 
 #include "analysis/output/command.h"
+#include "strbuf.h"
 
 static const struct option *find_option(const struct option *option, int letter, const char *name)
 {
@@ -29,7 +30,38 @@ static bool takes_value(const struct option *option)
 	       !(option->flags & (PARSE_OPT_NOARG | PARSE_OPT_OPTARG));
 }
 
-/* Parsing it for real would open its files and set this run's options. */
+/*
+ * Give @take each option of the word at @at, with its value. Parsing for real would open files and
+ * set this run's options. Returns the last word that was used.
+ */
+static int read_word(int argc, const char * const *argv, int at, const struct option *options,
+		     void (*take)(void *data, const char *name, const char *value), void *data)
+{
+	const char *word = argv[at], *value;
+	bool is_long = strstarts(word, "--");
+	const struct option *option;
+
+	do {
+		if (is_long) {
+			option = find_option(options, 0, word + 2);
+			value = strchr(word, '=') ? strchr(word, '=') + 1 : "";
+		} else {
+			option = find_option(options, *++word, NULL);
+			value = word + !!*word;
+		}
+		if (takes_value(option) && !*value && at + 1 < argc)
+			value = argv[++at];
+		if (option && option->long_name)
+			take(data, option->long_name, value);
+	} while (!is_long && !takes_value(option) && *value);
+	return at;
+}
+
+static void note_option(void *command, const char *name, const char *value)
+{
+	command__note_option(command, name, value);
+}
+
 void command__from_words(struct command *command, int argc, const char * const *argv,
 			 const char *name, const struct option *options)
 {
@@ -39,8 +71,7 @@ void command__from_words(struct command *command, int argc, const char * const *
 	while (at < argc && strcmp(argv[at++], name))
 		;
 	for (; at < argc; at++) {
-		const char *word = argv[at], *value;
-		const struct option *option;
+		const char *word = argv[at];
 
 		if (!after_record && strlen(word) > 2 && strstarts("record", word)) {
 			after_record = true;
@@ -50,20 +81,24 @@ void command__from_words(struct command *command, int argc, const char * const *
 			at += *word == '-';
 			break;
 		}
-		do {
-			bool is_long = strstarts(argv[at], "--");
-
-			option = find_option(options, *++word, is_long ? argv[at] + 2 : NULL);
-			value = !is_long ? word + !!*word :
-				strchr(word, '=') ? strchr(word, '=') + 1 : "";
-			if (takes_value(option) && !*value && at + 1 < argc)
-				value = argv[++at];
-			if (option && option->long_name)
-				command__note_option(command, option->long_name, value);
-			if (is_long)
-				break;
-		} while (!takes_value(option) && *value);
+		at = read_word(argc, argv, at, options, note_option, command);
 	}
 	if (at < argc)
 		command__set_workload(command, argc - at, argv + at);
+}
+
+static void add_name(void *names, const char *name, const char *value __maybe_unused)
+{
+	strbuf_addf(names, "%s;", name);
+}
+
+char *cmdline__option_names(int argc, const char * const *argv, const struct option *options)
+{
+	struct strbuf names = STRBUF_INIT;
+
+	for (int at = 1; at < argc && strcmp(argv[at], "--"); at++) {
+		if (*argv[at] == '-')
+			at = read_word(argc, argv, at, options, add_name, &names);
+	}
+	return strbuf_detach(&names, NULL);
 }

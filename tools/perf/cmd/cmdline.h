@@ -9,4 +9,7 @@ struct option;
 void command__from_words(struct command *command, int argc, const char * const *argv,
 			 const char *name, const struct option *options);
 
+/* The long names of the typed options, each before a ';'; or NULL. The caller frees it. */
+char *cmdline__option_names(int argc, const char * const *argv, const struct option *options);
+
 #endif /* __PERF_ANALYSIS_CMDLINE_H */

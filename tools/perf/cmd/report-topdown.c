@@ -14,7 +14,6 @@
 #include "cmdline.h"
 #include "debug.h"
 #include "evlist.h"
-#include "hist.h"
 #include "record.h"
 #include "sort.h"
 #include "strbuf.h"
@@ -25,9 +24,61 @@
 struct report_analysis {
 	struct recording rec;
 	struct grouping grouping;
+	struct stacks callers;
 };
 
-int report_analysis__new(struct report_analysis **analysis, bool *use_stdio)
+/* The options of 'perf report' that bear on which samples there are, or on their names. */
+#define READING_OPTIONS \
+	"input;verbose;quiet;force;vmlinux;ignore-vmlinux;kallsyms;modules;symfs;header;" \
+	"header-only;show-info;stats;tasks;mmaps;dump-raw-trace;disable-order;itrace;dsos;comms;" \
+	"pid;tid;symbols;symbol-filter;hide-unresolved;cpu;time;switch-on;switch-off;" \
+	"parallelism;demangle;demangle-kernel;addr2line;addr2line-style;full-source-path"
+#define CHAIN_OPTIONS "max-stack;ignore-callees;inline;unwind-style;stitch-lbr"
+#define TABLE_OPTIONS \
+	"topdown;json;svg;td-level;td-top;td-all;cpu-model;smt;sort;stdio;stdio-color;" \
+	"children;parent;percent-limit"
+
+static bool has_effect(const struct report_analysis *a, const char *option)
+{
+	if (!strcmp(option, "call-graph"))
+		return !analysis_options.json;
+	if (!strcmp(option, "exclude-other"))
+		return parent_pattern != default_parent_pattern;
+	return name_list__has(READING_OPTIONS ";" TABLE_OPTIONS, option) ||
+	       (a->rec.profile.chains && name_list__has(CHAIN_OPTIONS, option));
+}
+
+static void warn_of_ignored(const struct report_analysis *a, const char *typed)
+{
+	char *copy = must_strdup(typed), *rest = copy, *option;
+
+	while ((option = strsep(&rest, ";"))) {
+		if (*option && !has_effect(a, option))
+			pr_warning("# --%s has no effect with %s\n", option,
+				   analysis_options.json ? "--json" : "--topdown");
+	}
+	free(copy);
+}
+
+/* 'perf report' has callers and children on by default, and here they have to be asked for. */
+static void choose_chains(struct report_analysis *a, const char *typed)
+{
+	struct profile *p = &a->rec.profile;
+
+	a->grouping.children = name_list__has(typed, "children") && symbol_conf.cumulate_callchain;
+	a->rec.filter_callers = a->grouping.children;
+	if (name_list__has(typed, "call-graph") && callchain_param.mode != CHAIN_NONE &&
+	    !analysis_options.json)
+		a->grouping.callers = &a->callers;
+	p->needs_parent = parent_pattern != default_parent_pattern;
+	p->chains = analysis_options.svg || a->grouping.children || a->grouping.callers ||
+		    p->needs_parent;
+	/* Only frames are ever inlined ones, and finding those is slow. */
+	if (!analysis_options.svg && !a->grouping.callers)
+		symbol_conf.inline_name = false;
+}
+
+int report_analysis__new(struct report_analysis **analysis, const char *typed, bool *use_stdio)
 {
 	struct analysis_options *options = &analysis_options;
 	struct report_analysis *a;
@@ -50,9 +101,10 @@ int report_analysis__new(struct report_analysis **analysis, bool *use_stdio)
 	a = must_alloc(1, sizeof(*a));
 	a->grouping.keys = keys;
 	a->rec.profile.keys = keys;
-	a->rec.profile.chains = options->svg;
 	a->rec.model = options->model;
 	a->rec.smt = options->smt;
+	choose_chains(a, typed ?: "");
+	warn_of_ignored(a, typed ?: "");
 	*analysis = a;
 	*use_stdio = true;
 	symbol_conf.cumulate_callchain = false;
@@ -63,17 +115,20 @@ int report_analysis__new(struct report_analysis **analysis, bool *use_stdio)
 
 void report_analysis__delete(struct report_analysis *a)
 {
-	if (a)
-		recording__close(&a->rec);
+	if (!a)
+		return;
+	stacks__exit(&a->callers);
+	recording__close(&a->rec);
 	free(a);
 }
 
-void report_analysis__start(struct report_analysis *a, struct perf_session *session, int max_stack)
+void report_analysis__start(struct report_analysis *a, struct perf_session *session,
+			    int max_stack, const char *symbol_filter, double min_percent)
 {
 	a->rec.session = session;
 	a->rec.profile.max_stack = max_stack;
-	a->rec.profile.needs_parent = perf_hpp_list.parent;
-	a->rec.profile.chains |= perf_hpp_list.parent;
+	a->rec.filter = symbol_filter;
+	a->grouping.min_percent = min_percent;
 }
 
 int report_analysis__add(struct report_analysis *a, struct perf_sample *sample,
@@ -101,6 +156,7 @@ static int check_recording(const struct analysis_session *s, struct evlist *evli
 	const struct command *command = &s->printer.command;
 	u64 has = evlist__combined_sample_type(evlist);
 	bool known[TOPDOWN__MAX_LEVEL + 1] = {};
+	const struct topdown_tree *tree;
 
 	if (!topdown && s->view.result->readings.nr_events) {
 		pr_err("perf has no top-down metrics for %s.\n", s->view.result->readings.model.id);
@@ -131,9 +187,9 @@ static int check_recording(const struct analysis_session *s, struct evlist *evli
 		pr_err("There are no samples: the run was too short, or the filters leave none.\n");
 		return -1;
 	}
-	for (int node = 0; node < topdown->trees->nr_nodes; node++) {
-		if (topdown->trees->nodes[node].parent < 0 &&
-		    topdown__lacks(topdown->trees, node)) {
+	tree = topdown__busiest(topdown).tree;
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		if (tree->nodes[node].parent < 0 && topdown__lacks(tree, node)) {
 			print_record_command(command,
 					     "The recording lacks some events of top-down.", "");
 			break;
@@ -145,17 +201,23 @@ static int check_recording(const struct analysis_session *s, struct evlist *evli
 static int draw(struct report_analysis *a, const struct analysis_session *s)
 {
 	struct stacks stacks = {};
-	struct view boxes = {};
-	int status = recording__stacks(&a->rec, &s->reader.request, &stacks, &boxes);
 	struct picture picture = {
-		.title = s->printer.command.title ?: "the recording",
-		.topdown = stacks.nr ? boxes.topdown : s->view.topdown,
-		.stacks = &stacks,
+		.title = s->printer.command.title ?: "the recording", .stacks = &stacks,
 	};
+	struct grouping bars = { .keys = a->grouping.keys, .fold = !analysis_options.td_all,
+				 .min_percent = a->grouping.min_percent };
+	const struct request *request = &s->reader.request;
+	struct view view = {};
+	int status;
 
+	if (a->rec.profile.has_chains)
+		status = recording__stacks(&a->rec, request, bars.min_percent, &stacks, &view);
+	else
+		status = recording__view(&a->rec, request, &bars, &view);
+	picture.topdown = view.topdown;
 	if (!status)
 		status = svg__write(analysis_options.svg, &picture);
-	view__exit(&boxes);
+	view__exit(&view);
 	stacks__exit(&stacks);
 	return status;
 }
@@ -178,6 +240,11 @@ int report_analysis__print(struct report_analysis *a)
 	s.printer.host = env->hostname;
 	s.reader.request.by_scope = analysis_options.json;
 	s.reader.request.lenient = true;
+	s.printer.callers = a->grouping.callers;
+	s.printer.min_callers = callchain_param.min_percent;
+	a->grouping.fold = !analysis_options.json && !analysis_options.td_all;
+	if (a->grouping.children && !a->rec.profile.has_chains)
+		pr_warning("# --children has no effect: the samples have no callers. Record with -g\n");
 	command__from_words(&s.printer.command, env->nr_cmdline, env->cmdline_argv, "record",
 			    record_options);
 	status = recording__view(&a->rec, &s.reader.request, &a->grouping, &s.view) ?:

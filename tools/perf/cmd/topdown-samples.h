@@ -18,14 +18,14 @@ int record_topdown__add_events(struct evlist *evlist, const struct record_opts *
 
 /*
  * Once the options are parsed: set up what 'perf report' has to do. @analysis gets the state if the
- * options ask for any of this, and else stays NULL.
+ * options ask for any of this, and else stays NULL. @typed is from cmdline__option_names().
  */
-int report_analysis__new(struct report_analysis **analysis, bool *use_stdio);
+int report_analysis__new(struct report_analysis **analysis, const char *typed, bool *use_stdio);
 void report_analysis__delete(struct report_analysis *analysis);
 
 /* Before the first sample, once the sort order has been set up. */
 void report_analysis__start(struct report_analysis *analysis, struct perf_session *session,
-			    int max_stack);
+			    int max_stack, const char *symbol_filter, double min_percent);
 
 /* In place of adding a sample to its hists. */
 int report_analysis__add(struct report_analysis *analysis, struct perf_sample *sample,

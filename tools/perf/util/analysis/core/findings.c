@@ -96,7 +96,9 @@ static const struct {
 		"mostly-kernel", true,
 		"The tree is mostly of the kernel's code: look at the system calls and page faults that cause it."
 	},
-	[CHECK__FEW_SAMPLES] = { "few-samples", true, "No bottleneck is named on that." },
+	[CHECK__FEW_SAMPLES] = {
+		"few-samples", true, "A bottleneck is named only if its lead is beyond the errors."
+	},
 	[CHECK__LOST_SAMPLES] = {
 		"lost-samples", true,
 		"Events that lost more than others read too low. Record with a larger -m or a lower -F."

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analysis/base/alloc.h"
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/output/print.h"
@@ -15,15 +16,17 @@
 
 #define SHARE_WIDTH	12
 #define NODE_WIDTH	18
-#define MAX_NAME	120
 
 static void print_header(const struct printer *p, const struct topdown_tree *tree)
 {
 	const struct readings *r = tree->binder.m->r;
 
-	fprintf(p->out,
-		"# Top-down of %ld samples on %s: %% of slots +- its standard error\n#\n# cycles",
-		r->scopes->samples, r->model.name);
+	for (int node = 0; *tree->binder.pmu && node < tree->nr_nodes; node++) {
+		if (tree->nodes[node].parent < 0 && topdown__lacks(tree, node))
+			fprintf(p->out, "# %s lacks %s, so it has no %s\n", tree->binder.pmu,
+				topdown__lacks(tree, node), topdown__metric(tree, node)->name);
+	}
+	fputs("#\n# cycles", p->out);
 	for (int node = 0; node < tree->nr_nodes; node++) {
 		if (tree->nodes[node].parent < 0)
 			fprintf(p->out, " %*s", SHARE_WIDTH - 1,
@@ -70,24 +73,6 @@ static void print_level2(const struct printer *p, const struct topdown_row *row)
 		fputc('\n', p->out);
 }
 
-static void print_name(const struct printer *p, const struct topdown_row *row)
-{
-	const struct place *place = row__place(row);
-	size_t len = strlen(place->name);
-
-	/* A long name is mostly templates, and its two ends say the most. */
-	if (len > MAX_NAME && !p->all)
-		fprintf(p->out, "%.*s...%s", MAX_NAME / 2, place->name,
-			place->name + len - MAX_NAME / 2);
-	else
-		fputs(place->name, p->out);
-	if (place->dso && place->kind != SCOPE__DSO)
-		fprintf(p->out, *place->dso == '[' ? " %s" : " [%s]", place->dso);
-	if (*row->tree->binder.pmu)
-		fprintf(p->out, " on %s", row->tree->binder.pmu);
-	fputc('\n', p->out);
-}
-
 static const char *bottleneck_of(const struct topdown_row *row)
 {
 	const struct topdown_outcome *outcome = row__outcome(row);
@@ -97,26 +82,58 @@ static const char *bottleneck_of(const struct topdown_row *row)
 	return node_name__bare(topdown__metric(row->tree, outcome->bottleneck)->name);
 }
 
+static void print_row(const struct printer *p, const struct topdown *topdown,
+		      const struct topdown_row *row)
+{
+	const struct topdown_outcome *outcome = row__outcome(row);
+	double ipc = outcome->instructions / outcome->cycles;
+	double cycles = topdown__cycles_percent(topdown, row);
+
+	fprintf(p->out, isfinite(cycles) ? " %6.2f%%" : "       -", cycles);
+	for (int node = 0; node < row->tree->nr_nodes; node++) {
+		if (row->tree->nodes[node].parent < 0)
+			print_share(p, row, node);
+	}
+	fprintf(p->out, isfinite(ipc) ? " %5.2f" : "     -", ipc);
+	fprintf(p->out, "  %-*s ", NODE_WIDTH, bottleneck_of(row));
+	print_place(p, row__place(row));
+	if (*row->tree->binder.pmu)
+		fprintf(p->out, " on %s", row->tree->binder.pmu);
+	fputc('\n', p->out);
+	print_level2(p, row);
+	print_callers(p, row->scope);
+}
+
+static int most_cycles_first(const void *left, const void *right)
+{
+	const struct topdown_tree *a = *(const struct topdown_tree * const *)left;
+	const struct topdown_tree *b = *(const struct topdown_tree * const *)right;
+	double more = fmax(a->outcomes->cycles, 0) - fmax(b->outcomes->cycles, 0);
+
+	if (more)
+		return more > 0 ? -1 : 1;
+	return a - b;
+}
+
 void print_functions(struct printer *p, const struct view *view)
 {
 	const struct topdown *topdown = view->topdown;
+	const struct topdown_tree **trees = must_alloc(topdown->nr_trees, sizeof(*trees));
+	const struct readings *r = &view->result->readings;
 
-	print_header(p, topdown->trees);
-	topdown__for_each_row(topdown) {
-		const struct topdown_outcome *outcome = row__outcome(row);
-		double ipc = outcome->instructions / outcome->cycles;
-		double cycles = topdown__cycles_percent(topdown, row);
-
-		fprintf(p->out, isfinite(cycles) ? " %6.2f%%" : "       -", cycles);
-		for (int node = 0; node < row->tree->nr_nodes; node++) {
-			if (row->tree->nodes[node].parent < 0)
-				print_share(p, row, node);
+	for (int t = 0; t < topdown->nr_trees; t++)
+		trees[t] = &topdown->trees[t];
+	qsort(trees, topdown->nr_trees, sizeof(*trees), most_cycles_first);
+	fprintf(p->out, "# Top-down of %ld samples on %s: %% of slots +- its standard error\n",
+		r->scopes->samples, r->model.name);
+	for (int t = 0; t < topdown->nr_trees; t++) {
+		print_header(p, trees[t]);
+		topdown__for_each_row(topdown) {
+			if (row->tree == trees[t])
+				print_row(p, topdown, row);
 		}
-		fprintf(p->out, isfinite(ipc) ? " %5.2f" : "     -", ipc);
-		fprintf(p->out, "  %-*s ", NODE_WIDTH, bottleneck_of(row));
-		print_name(p, row);
-		print_level2(p, row);
+		fputc('\n', p->out);
 	}
-	fputc('\n', p->out);
+	free(trees);
 	printer__findings(p, view);
 }

@@ -8,7 +8,9 @@
 #include "analysis/core/findings.h"
 #include "analysis/output/command.h"
 
+struct place;
 struct readings;
+struct stacks;
 struct stat_result;
 struct topdown;
 struct topdown_row;
@@ -34,6 +36,8 @@ enum layout { LAYOUT__COUNTS, LAYOUT__TREE, LAYOUT__FLAT, LAYOUT__FUNCTIONS };
  * @host: The machine's name, or NULL.
  * @time: The wall clock at the end of the round, or 0.
  * @command: What was measured.
+ * @callers: Optional, for samples: see struct grouping.
+ * @min_callers: Show only those that are this many percent of the whole.
  * @rows: Private: how many have been printed since the last header.
  * @shown: Private: the findings of earlier intervals.
  */
@@ -47,6 +51,8 @@ struct printer {
 	const char *host;
 	double time;
 	struct command command;
+	const struct stacks *callers;
+	double min_callers;
 	int rows;
 	struct findings shown;
 };
@@ -94,6 +100,10 @@ void print_functions(struct printer *p, const struct view *view);
 
 /* Counts and their metrics, with nothing beneath them. */
 void print_count_rows(const struct printer *p, const struct stat_result *result);
+
+/* For the tables of samples: the end of a row, without its newline; and the lines under it. */
+void print_place(const struct printer *p, const struct place *place);
+void print_callers(const struct printer *p, int scope);
 
 /* The parts of a tree in text. */
 void print_tree(const struct printer *p, const struct topdown_row *row);

@@ -144,13 +144,34 @@ int profile__add(struct profile *p, struct perf_sample *sample, struct addr_loca
 	return 0;
 }
 
-int profile__function(const struct profile *p, const struct hit *hit)
+static int skip_inlined(const struct profile *p, int spot)
 {
-	int spot = hit->spot;
-
-	while (is_inlined(&p->spots[spot]) && p->spots[spot].caller >= 0)
+	while (spot >= 0 && is_inlined(&p->spots[spot]) && p->spots[spot].caller >= 0)
 		spot = p->spots[spot].caller;
 	return spot;
+}
+
+int profile__function(const struct profile *p, const struct hit *hit)
+{
+	return skip_inlined(p, hit->spot);
+}
+
+int profile__caller(const struct profile *p, int spot)
+{
+	return skip_inlined(p, p->spots[spot].caller);
+}
+
+const char *profile__frame_name(struct profile *p, int spot)
+{
+	const char *file = spot__file(&p->spots[spot]), *name;
+	char *text;
+
+	if (p->spots[spot].sym)
+		return profile__name(p, p->spots[spot].sym->name);
+	text = must_printf(*file == '[' ? "%s" : "[%s]", file);
+	name = profile__name(p, text);
+	free(text);
+	return name;
 }
 
 void profile__exit(struct profile *p)

@@ -102,6 +102,12 @@ const char *profile__name(struct profile *p, const char *name);
 /* The spot of the function that a hit is charged to: never an inlined one. */
 int profile__function(const struct profile *p, const struct hit *hit);
 
+/* The function that called the one at @spot, never an inlined one; or -1. */
+int profile__caller(const struct profile *p, int spot);
+
+/* What to call a frame: its function or, in brackets, its file. It is a profile__name(). */
+const char *profile__frame_name(struct profile *p, int spot);
+
 /* The short name of a spot's file. */
 const char *spot__file(const struct spot *spot);
 

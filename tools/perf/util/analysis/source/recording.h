@@ -25,10 +25,12 @@ struct view;
  */
 
 /**
- * struct recording - Zero it, and set what is wanted of @profile, @model and @smt.
+ * struct recording - Zero it, and set what is wanted of the members before @session.
  * @profile: The samples.
  * @model: The CPU. If it is empty, reading takes it from the header.
  * @smt: Likewise.
+ * @filter: If not NULL, only the samples in functions that have this in their name count.
+ * @filter_callers: So do the samples in what those call.
  * @session: The session, which the symbols and maps of @profile belong to.
  * @file: Private: what recording__read() opened.
  */
@@ -36,6 +38,8 @@ struct recording {
 	struct profile profile;
 	struct cpu_model model;
 	enum smt_state smt;
+	const char *filter;
+	bool filter_callers;
 	struct perf_session *session;
 	struct recording_file *file;
 };
@@ -52,10 +56,18 @@ void recording__close(struct recording *rec);
 /**
  * struct grouping - What the scopes of a view are. A zeroed one gives a scope for each function.
  * @keys: As in struct profile, which must have had those that are not about code.
+ * @children: A scope also has the samples of all that it calls.
+ * @fold: For a reader: one scope for each file without symbols, and one, of kind SCOPE__REST, for
+ *        the small ones that have too few samples to say anything.
+ * @min_percent: Leave out the scopes that are a smaller part of the whole.
+ * @callers: Optional: gets a frame for each scope under its root, and under each the callers.
  * @spots: Optional: gets, by scope, a spot that is in it, or -1. The caller frees the array.
  */
 struct grouping {
 	unsigned int keys;
+	bool children, fold;
+	double min_percent;
+	struct stacks *callers;
 	int **spots;
 };
 
@@ -81,13 +93,14 @@ int recording__view(struct recording *rec, const struct request *request,
  * recording__stacks() - Make the call chains a tree of frames, for a flame graph.
  * @rec: The recording.
  * @request: What to compute.
+ * @min_percent: A frame that is a smaller part of the whole gets no cycles.
  * @stacks: An empty one, which stays so if there are no chains.
  * @boxes: An empty view. It gets a scope for each frame that is wide enough to see, with the
  *         samples of the frame's whole subtree. The @scope of a frame is one of these.
  *
  * Return: As view__prepare().
  */
-int recording__stacks(struct recording *rec, const struct request *request, struct stacks *stacks,
-		      struct view *boxes);
+int recording__stacks(struct recording *rec, const struct request *request, double min_percent,
+		      struct stacks *stacks, struct view *boxes);
 
 #endif /* __PERF_ANALYSIS_RECORDING_H */

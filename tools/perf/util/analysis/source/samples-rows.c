@@ -6,13 +6,19 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/core/stacks.h"
 #include "analysis/source/samples.h"
+#include "analysis/tree/topdown.h"
+#include "analysis/tree/view.h"
 #include "cgroup.h"
 #include "map.h"
 #include "srcline.h"
 #include "strbuf.h"
 #include "symbol.h"
 #include "util/session.h"
+
+/* A row of this size is worth seeing even if it says no more than its size. */
+#define MIN_KEPT_PERCENT 2
 
 #define CODE_KEYS	(BIT(SCOPE__DSO) | BIT(SCOPE__FUNCTION) | BIT(SCOPE__SRCLINE))
 
@@ -43,24 +49,29 @@ struct code {
  * @origin: What the keys make of their origins.
  * @code: And of their spots.
  * @spot: One of those.
- * @scope: Its scope in the view.
+ * @scope: Its scope in the view, or -1.
+ * @folded: That is the scope of the rest.
  * @size: See sample_table__size().
  */
 struct group {
 	struct origin origin;
 	struct code code;
 	int spot, scope;
+	bool folded;
 	double size;
 };
 
 struct rows {
 	struct sample_table table;
 	struct profile *profile;
+	const struct grouping *grouping;
 	unsigned int keys;
 	struct code *codes;	/* by spot; made when first needed */
 	struct group *groups;
 	int nr_groups;
 	struct index index;
+	int *found;		/* see find_groups() */
+	double whole;
 };
 
 unsigned int sort_keys__parse(const char *sort, char **unknown)
@@ -92,6 +103,8 @@ static const struct code *code_of(struct rows *rows, int at)
 	if (code->file || !(rows->keys & CODE_KEYS))
 		return code;
 	code->file = profile__name(rows->profile, spot__file(spot));
+	if (rows->grouping->fold && !spot->sym)
+		return code;
 	if (rows->keys & BIT(SCOPE__FUNCTION)) {
 		code->named = !!spot->sym;
 		code->start = spot->sym ? spot->sym->start : spot->addr;
@@ -105,10 +118,9 @@ static const struct code *code_of(struct rows *rows, int at)
 	return code;
 }
 
-static struct group *group_of(struct rows *rows, const struct hit *hit, int spot)
+static int group_of(struct rows *rows, const struct hit *hit, int spot)
 {
 	struct group group = { .code = *code_of(rows, spot), .spot = spot };
-	int at;
 
 	if (rows->keys & (BIT(SCOPE__COMM) | BIT(SCOPE__THREAD)))
 		group.origin.comm = hit->origin.comm;
@@ -118,8 +130,26 @@ static struct group *group_of(struct rows *rows, const struct hit *hit, int spot
 		group.origin.cpu = hit->origin.cpu;
 	if (rows->keys & BIT(SCOPE__CGROUP))
 		group.origin.cgroup = hit->origin.cgroup;
-	at = index__findnew(&rows->index, rows->groups, rows->nr_groups, &group, spot);
-	return &rows->groups[at];
+	return index__findnew(&rows->index, rows->groups, rows->nr_groups, &group, spot);
+}
+
+/* List in @rows->found the groups that a hit counts for, each once. Returns how many. */
+static int find_groups(struct rows *rows, const struct hit *hit)
+{
+	int spot = profile__function(rows->profile, hit), nr = 0;
+
+	while (spot >= 0) {
+		if (recording__matches(rows->table.rec, spot)) {
+			int group = group_of(rows, hit, spot), i = 0;
+
+			while (i < nr && rows->found[i] != group)
+				i++;
+			if (i == nr)
+				*array__add(rows->found, nr) = group;
+		}
+		spot = rows->grouping->children ? profile__caller(rows->profile, spot) : -1;
+	}
+	return nr;
 }
 
 static void add_name(struct strbuf *name, const struct rows *rows, const struct group *group,
@@ -143,6 +173,8 @@ static void add_name(struct strbuf *name, const struct rows *rows, const struct 
 		strbuf_addf(name, "%s-%d", origin->comm, origin->tid);
 	} else if (kind == SCOPE__DSO) {
 		strbuf_addstr(name, group->code.file);
+	} else if (rows->grouping->fold && !spot->sym) {
+		strbuf_addstr(name, "(no symbols)");
 	} else if (kind == SCOPE__SRCLINE) {
 		strbuf_addstr(name, group->code.line);
 	} else if (spot->sym) {
@@ -189,15 +221,113 @@ static void add_scopes(struct rows *rows)
 {
 	struct group **order = must_alloc(rows->nr_groups, sizeof(*order));
 	struct readings *r = rows->table.r;
+	int nr = 0, nr_folded = 0;
 
-	for (int i = 0; i < rows->nr_groups; i++)
-		order[i] = &rows->groups[i];
-	qsort(order, rows->nr_groups, sizeof(*order), compare_groups);
 	for (int i = 0; i < rows->nr_groups; i++) {
-		order[i]->scope = r->nr_scopes;
-		*array__add(r->scopes, r->nr_scopes) = place_of(rows, order[i]);
+		rows->groups[i].scope = -1;
+		if (100 * rows->groups[i].size >= rows->grouping->min_percent * rows->whole)
+			order[nr++] = &rows->groups[i];
 	}
+	qsort(order, nr, sizeof(*order), compare_groups);
+	for (int i = 0; i < nr; i++) {
+		order[i]->scope = r->nr_scopes;
+		if (order[i]->folded)
+			nr_folded++;
+		else
+			*array__add(r->scopes, r->nr_scopes) = place_of(rows, order[i]);
+	}
+	if (nr_folded)
+		*array__add(r->scopes, r->nr_scopes) = (struct place){
+			.name = must_printf("rest (%d with too few samples)", nr_folded),
+			.kind = SCOPE__REST,
+		};
 	free(order);
+}
+
+static void add_callers(struct rows *rows, const struct hit *hit, int group)
+{
+	struct stacks *callers = rows->grouping->callers;
+	double size = sample_table__size(&rows->table, hit);
+	int scope = rows->groups[group].scope, frame;
+	struct profile *p = rows->profile;
+	int spot = profile__function(p, hit);
+
+	while (group_of(rows, hit, spot) != group)
+		spot = profile__caller(p, spot);
+	frame = stacks__enter(callers, 0, rows->table.r->scopes[scope].name, "", size);
+	callers->frames[frame].scope = scope;
+	while ((spot = p->spots[spot].caller) >= 0) {
+		const char *name = profile__frame_name(p, spot);
+
+		if (p->spots[spot].sym || callers->frames[frame].symbol != name)
+			frame = stacks__enter(callers, frame, name, name, size);
+	}
+}
+
+static void add_hit(struct rows *rows, const struct hit *hit, struct stacks *callers)
+{
+	bool in_rest = false;
+
+	sample_table__add(&rows->table, 0, hit);
+	for (int i = 0, nr = find_groups(rows, hit); i < nr; i++) {
+		const struct group *group = &rows->groups[rows->found[i]];
+
+		if (group->scope < 0 || (group->folded && in_rest))
+			continue;
+		in_rest |= group->folded;
+		sample_table__add(&rows->table, group->scope, hit);
+		if (callers && !group->folded)
+			add_callers(rows, hit, rows->found[i]);
+	}
+}
+
+static int evaluate(struct rows *rows, const struct request *request, struct view *view)
+{
+	struct stacks *callers = rows->grouping->callers;
+	const struct profile *p = rows->profile;
+
+	add_scopes(rows);
+	sample_table__alloc(&rows->table);
+	if (callers) {
+		stacks__exit(callers);
+		*callers = (struct stacks){};
+		stacks__enter(callers, -1, NULL, scope_kind__name(SCOPE__ALL), rows->whole);
+	}
+	for (int i = 0; i < p->nr_hits; i++) {
+		if (sample_table__takes(&rows->table, &p->hits[i]))
+			add_hit(rows, &p->hits[i], callers);
+	}
+	return sample_table__evaluate(&rows->table, request, view);
+}
+
+static bool says_something(const struct view *view, int scope)
+{
+	for (int t = 0; view->topdown && t < view->topdown->nr_trees; t++) {
+		const struct topdown_outcome *outcome = &view->topdown->trees[t].outcomes[scope];
+
+		if (outcome->bottleneck >= 0 || outcome->verdict == VERDICT__OK)
+			return true;
+	}
+	return false;
+}
+
+/* Mark all that follows the last row worth seeing. False if that is no more than one row. */
+static bool fold_tail(struct rows *rows, const struct view *view)
+{
+	int last = 1, nr_folded = 0;
+
+	for (int i = 0; i < rows->nr_groups; i++) {
+		const struct group *group = &rows->groups[i];
+
+		if (group->scope > last && (100 * group->size >= MIN_KEPT_PERCENT * rows->whole ||
+					    says_something(view, group->scope)))
+			last = group->scope;
+	}
+	for (int i = 0; i < rows->nr_groups; i++) {
+		rows->groups[i].folded = rows->groups[i].scope > last;
+		nr_folded += rows->groups[i].folded;
+	}
+	return nr_folded > 1;
 }
 
 static int *spots_of_scopes(const struct rows *rows)
@@ -205,8 +335,12 @@ static int *spots_of_scopes(const struct rows *rows)
 	int nr = rows->table.r->nr_scopes + 1;
 	int *spots = memset(must_alloc(nr, sizeof(*spots)), -1, nr * sizeof(*spots));
 
-	for (int i = 0; i < rows->nr_groups; i++)
-		spots[rows->groups[i].scope] = rows->groups[i].spot;
+	for (int i = 0; i < rows->nr_groups; i++) {
+		const struct group *group = &rows->groups[i];
+
+		if (group->scope >= 0 && rows->table.r->scopes[group->scope].kind != SCOPE__REST)
+			spots[group->scope] = group->spot;
+	}
 	return spots;
 }
 
@@ -216,33 +350,34 @@ int recording__view(struct recording *rec, const struct request *request,
 	struct profile *p = &rec->profile;
 	struct rows rows = {
 		.profile = p,
+		.grouping = grouping,
 		.keys = grouping->keys ?: BIT(SCOPE__FUNCTION),
 		.codes = must_alloc(p->nr_spots, sizeof(*rows.codes)),
 	};
-	struct sample_table *t = &rows.table;
+	int status;
 
-	sample_table__init(t, rec, view);
+	sample_table__init(&rows.table, rec, view);
 	for (int i = 0; i < p->nr_hits; i++) {
-		const struct hit *hit = &p->hits[i];
+		double size = sample_table__size(&rows.table, &p->hits[i]);
 
-		if (sample_table__takes(t, hit))
-			group_of(&rows, hit, profile__function(p, hit))->size +=
-				sample_table__size(t, hit);
-	}
-	add_scopes(&rows);
-	sample_table__alloc(t);
-	for (int i = 0; i < p->nr_hits; i++) {
-		const struct hit *hit = &p->hits[i];
-
-		if (!sample_table__takes(t, hit))
+		if (!sample_table__takes(&rows.table, &p->hits[i]))
 			continue;
-		sample_table__add(t, 0, hit);
-		sample_table__add(t, group_of(&rows, hit, profile__function(p, hit))->scope, hit);
+		rows.whole += size;
+		for (int nr = find_groups(&rows, &p->hits[i]); nr--;)
+			rows.groups[rows.found[nr]].size += size;
+	}
+	status = evaluate(&rows, request, view);
+	/* --td-top folds in its own way. */
+	if (!status && grouping->fold && !request->top && fold_tail(&rows, view)) {
+		view__exit(view);
+		sample_table__init(&rows.table, rec, view);
+		status = evaluate(&rows, request, view);
 	}
 	if (grouping->spots)
 		*grouping->spots = spots_of_scopes(&rows);
 	index__exit(&rows.index);
 	free(rows.groups);
 	free(rows.codes);
-	return sample_table__evaluate(t, request, view);
+	free(rows.found);
+	return status;
 }

@@ -6,24 +6,9 @@
 #include "analysis/core/stacks.h"
 #include "analysis/source/samples.h"
 #include "analysis/tree/view.h"
-#include "symbol.h"
 
 /* A fifth of a pixel in the picture, and a few once it has been zoomed. */
 #define MIN_BOX 0.0002
-
-/* Code without symbols is one frame for each file. */
-static const char *name_of(struct profile *p, const struct spot *spot)
-{
-	const char *file = spot__file(spot), *name;
-	char *text;
-
-	if (spot->sym)
-		return profile__name(p, spot->sym->name);
-	text = must_printf(*file == '[' ? "%s" : "[%s]", file);
-	name = profile__name(p, text);
-	free(text);
-	return name;
-}
 
 /* Returns the frame of each spot. */
 static int *add_frames(struct profile *p, struct stacks *stacks)
@@ -34,8 +19,9 @@ static int *add_frames(struct profile *p, struct stacks *stacks)
 	for (int i = 0; i < p->nr_spots; i++) {
 		const struct spot *spot = &p->spots[i];
 		int parent = spot->caller < 0 ? root : frames[spot->caller];
-		const char *name = name_of(p, spot);
+		const char *name = profile__frame_name(p, i);
 
+		/* Code without symbols is one frame for each file. */
 		if (!spot->sym && stacks->frames[parent].symbol == name)
 			frames[i] = parent;
 		else
@@ -44,8 +30,8 @@ static int *add_frames(struct profile *p, struct stacks *stacks)
 	return frames;
 }
 
-int recording__stacks(struct recording *rec, const struct request *request, struct stacks *stacks,
-		      struct view *boxes)
+int recording__stacks(struct recording *rec, const struct request *request, double min_percent,
+		      struct stacks *stacks, struct view *boxes)
 {
 	struct request own = *request;
 	struct profile *p = &rec->profile;
@@ -56,14 +42,20 @@ int recording__stacks(struct recording *rec, const struct request *request, stru
 		return 0;
 	frames = add_frames(p, stacks);
 	sample_table__init(&t, rec, boxes);
-	for (int i = 0; i < p->nr_hits; i++)
-		stacks->frames[frames[p->hits[i].spot]].cycles += sample_table__size(&t, &p->hits[i]);
+	for (int i = 0; i < p->nr_hits; i++) {
+		const struct hit *hit = &p->hits[i];
+
+		if (sample_table__takes(&t, hit))
+			stacks->frames[frames[hit->spot]].cycles += sample_table__size(&t, hit);
+	}
 	for (int i = stacks->nr - 1; i > 0; i--)
 		stacks->frames[stacks->frames[i].parent].cycles += stacks->frames[i].cycles;
 	stacks->frames->scope = 0;
 	for (int i = 1; i < stacks->nr; i++) {
 		struct frame *frame = &stacks->frames[i];
 
+		if (frame->cycles < stacks->frames->cycles * min_percent / 100)
+			frame->cycles = 0;
 		if (frame->cycles <= stacks->frames->cycles * MIN_BOX)
 			continue;
 		frame->scope = t.r->nr_scopes;

@@ -14,6 +14,7 @@
 #include "analysis/tree/view.h"
 #include "evlist.h"
 #include "evsel.h"
+#include "symbol.h"
 #include "util/session.h"
 
 /*
@@ -87,9 +88,23 @@ double sample_table__size(const struct sample_table *t, const struct hit *hit)
 	return t->measures[hit->evsel->core.idx] ? hit->weight : 0;
 }
 
+bool recording__matches(const struct recording *rec, int spot)
+{
+	const struct symbol *sym = rec->profile.spots[spot].sym;
+
+	return !rec->filter || (sym && strstr(sym->name, rec->filter));
+}
+
 bool sample_table__takes(const struct sample_table *t, const struct hit *hit)
 {
-	return t->columns[hit->evsel->core.idx] >= 0 || t->measures[hit->evsel->core.idx];
+	const struct recording *rec = t->rec;
+	int spot = profile__function(&rec->profile, hit);
+
+	if (t->columns[hit->evsel->core.idx] < 0 && !t->measures[hit->evsel->core.idx])
+		return false;
+	while (spot >= 0 && !recording__matches(rec, spot))
+		spot = rec->filter_callers ? rec->profile.spots[spot].caller : -1;
+	return spot >= 0;
 }
 
 void sample_table__alloc(struct sample_table *t)

@@ -30,8 +30,11 @@ void sample_table__init(struct sample_table *t, struct recording *rec, struct vi
 /* What a hit adds to the size of its scope: its cycles or, if none were sampled, its period. */
 double sample_table__size(const struct sample_table *t, const struct hit *hit);
 
-/* Is the hit of an event that the table has, or that gives sizes? */
+/* Is the hit of an event that the table has or that gives sizes, and does it pass the filter? */
 bool sample_table__takes(const struct sample_table *t, const struct hit *hit);
+
+/* Is a spot in a function that the recording's filter lets through? */
+bool recording__matches(const struct recording *rec, int spot);
 
 /* Once all the scopes are in @r. */
 void sample_table__alloc(struct sample_table *t);

@@ -64,6 +64,17 @@ static bool is_shaky(const struct topdown_tree *tree, int node, int scope)
 	       m->shaky[(size_t)scope * m->nr + tree->nodes[node].metric];
 }
 
+/* Does it lead by more than the errors each sibling that noise may have kept under a threshold? */
+static bool leads_clearly(const struct topdown_tree *tree, int worst, int scope)
+{
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		if (node != worst && tree->nodes[node].parent == tree->nodes[worst].parent &&
+		    is_shaky(tree, node, scope) && is_too_close(tree, worst, node, scope))
+			return false;
+	}
+	return true;
+}
+
 /* The largest child that is over its threshold, or -1; also if another may well be larger. */
 static int worst_child(const struct topdown_tree *tree, int parent, int scope,
 		       struct topdown_outcome *outcome)
@@ -98,7 +109,8 @@ static int worst_child(const struct topdown_tree *tree, int parent, int scope,
 	undecided = unknown && rest >= (worst < 0 ? 0 : topdown__value(tree, worst, scope)->value);
 	close = !undecided && is_too_close(tree, worst, second, scope);
 	if (worst >= 0 && tree->binder.m->r->kind == READINGS__SAMPLES)
-		undecided |= close || is_shaky(tree, worst, scope);
+		undecided |= close || is_shaky(tree, worst, scope) ||
+			     !leads_clearly(tree, worst, scope);
 	else if (close && outcome->runner_up < 0)
 		outcome->runner_up = second;
 	if (parent < 0) {
@@ -194,21 +206,22 @@ void topdown__judge_scopes(struct topdown *topdown, struct topdown_tree *tree, i
 
 	for (int scope = first; scope < end; scope++) {
 		struct topdown_outcome *outcome = &tree->outcomes[scope];
+		bool few;
 
 		*outcome = (struct topdown_outcome){
 			.bottleneck = -1, .runner_up = -1, .rest = NAN,
 		};
 		if (of_cores && r->scopes[scope].nr_cpus == 1)
 			doubt_half_core(topdown, tree, scope);
-		if (r->kind == READINGS__SAMPLES && has_too_few_samples(topdown, tree, scope)) {
-			outcome->verdict = VERDICT__SUSPECT;
-			outcome->undecided = true;
-			continue;
-		}
+		few = r->kind == READINGS__SAMPLES && has_too_few_samples(topdown, tree, scope);
 		outcome->verdict = worst_verdict(tree, scope);
 		for (int node = worst_child(tree, -1, scope, outcome); node >= 0;
 		     node = worst_child(tree, node, scope, outcome))
 			outcome->bottleneck = node;
+		if (few) {
+			outcome->verdict = VERDICT__SUSPECT;
+			outcome->undecided = outcome->bottleneck < 0;
+		}
 		if (outcome->verdict == VERDICT__INVALID && !isnan(outcome->rest))
 			report_rest(topdown, tree, scope);
 	}
