@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_BINARY_H
+#define __PERF_ANALYSIS_BINARY_H
+
+#include <stdbool.h>
+#include <time.h>
+#include <linux/types.h>
+
+#include "build-id.h"
+
+struct map;
+
+/* What a comparison has to know of a program or library, once its recording has been closed. */
+
+enum binary_state {
+	BINARY__NO_FILE,	/* the kernel, or what a JIT wrote: it has only names */
+	BINARY__SYMBOLS,
+	BINARY__STRIPPED,	/* it has at most the names that it exports */
+	BINARY__GONE,		/* neither its path nor the build-id cache has that build */
+	BINARY__REWRITTEN,	/* it has no build id, and is newer than the recording */
+};
+
+/**
+ * struct binary_symbol - A function, or a clone or part of one.
+ * @name: Without what the compiler added.
+ * @source: For a static function, the name of its source file, with a number if that is not the
+ *          first of its name. Else empty.
+ * @start: Its offset in the file.
+ * @end: See @start.
+ * @is_clone: The compiler had added something.
+ */
+struct binary_symbol {
+	char *name;
+	const char *source;
+	u64 start, end;
+	bool is_clone;
+};
+
+/**
+ * struct binary - A program or library.
+ * @name: The last part of @path.
+ * @path: Where it was when it ran.
+ * @build_id: Its size is 0 if it has none.
+ * @state: What can be read of it.
+ * @code: The file that has its instructions now, or NULL.
+ * @machine: EM_X86_64 and the like.
+ * @fixed_start: As in struct code.
+ * @fixed_end: As in struct code.
+ * @symbols: By address.
+ * @by_name: The same, by name and then by source.
+ * @nr_symbols: How many.
+ * @sources: Private: the strings of the sources.
+ */
+struct binary {
+	char *name, *path;
+	struct build_id build_id;
+	enum binary_state state;
+	char *code;
+	u16 machine;
+	u64 fixed_start, fixed_end;
+	struct binary_symbol *symbols, **by_name;
+	int nr_symbols;
+	struct strlist *sources;
+};
+
+/* @map is NULL for addresses that were in none. @recorded is when the recording ended, or 0. */
+void binary__init(struct binary *binary, struct map *map, time_t recorded);
+void binary__exit(struct binary *binary);
+
+/* Is it what @map maps, in this or in another recording? */
+bool binary__is(const struct binary *binary, struct map *map);
+
+/* The symbol that has this offset in it, or NULL. */
+const struct binary_symbol *binary__symbol_at(const struct binary *binary, u64 offset);
+
+/* Has it a function of this name; and, unless @source is NULL, from that source? */
+bool binary__has(const struct binary *binary, const char *name, const char *source);
+
+/* Has it functions of this name from several sources? */
+bool binary__has_several(const struct binary *binary, const char *name);
+
+/**
+ * struct body - The instructions of a function, with those of its clones.
+ * @digest: See code__digest(); 0 if they cannot be read.
+ * @callees: The names of the functions that they call or jump to. The caller frees the array.
+ * @nr_callees: How many.
+ */
+struct body {
+	u64 digest;
+	const char **callees;
+	int nr_callees;
+};
+
+/* @source is as for binary__has(). */
+struct body binary__read_body(const struct binary *binary, const char *name, const char *source);
+
+#endif /* __PERF_ANALYSIS_BINARY_H */
