@@ -195,6 +195,8 @@ int analysis__run(int run_idx)
 	struct stats before = *times;
 	int status;
 
+	if (s->failed)
+		return -1;
 	if (live.failure && (live.passes || s->options->nr_conditions))
 		return live.failure;
 	if (live.runs && (*live.command.interrupted || s->options->against))
@@ -326,6 +328,8 @@ int analysis__exit(int status)
 	if (!live.started) {
 		if (gate || (status && analysis_options__compare(&analysis_options)))
 			status = GATE__MISTAKE;
+	} else if (s->failed) {
+		status = analysis_session__write_failure(s);
 	} else if (live.setup_failed) {
 		status = GATE__CANNOT_TELL;
 	} else if (gate && (live.failure || !s->view.result || *live.command.interrupted)) {

@@ -33,7 +33,7 @@ struct timespec;
  * @post: From --post, or NULL.
  * @interrupted: The signal that asked perf to end, or 0.
  * @runner: What @run tells of each step.
- * @stop: Ends the run.
+ * @stop: Ends the run, and its workload.
  * @run: Runs the workload once, with --pre and --post.
  */
 struct stat_command {
