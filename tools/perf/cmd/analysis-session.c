@@ -97,7 +97,8 @@ struct ruling analysis_session__rule(const struct analysis_session *s)
 	struct ruling ruling;
 
 	comparison__init(&comparison, &s->baseline, &s->view, &s->pairs, /*all=*/false);
-	ruling = conditions__test(s->options->conditions, s->options->nr_conditions, &comparison);
+	ruling = conditions__test(s->options->conditions, s->options->nr_conditions, &comparison,
+				  &s->evidence);
 	comparison__exit(&comparison);
 	return ruling;
 }

@@ -5,6 +5,7 @@
 #include "analysis/compare/compare.h"
 #include "options.h"
 #include "analysis/output/print.h"
+#include "analysis/run/evidence.h"
 #include "analysis/source/source.h"
 #include "sinks.h"
 #include "stat.h"
@@ -20,6 +21,7 @@ struct plan;
  * @baseline: Those to compare with.
  * @baseline_name: What to call those.
  * @pairs: For --against.
+ * @evidence: That the views are of whole runs or files.
  * @sink_states: Private to sinks.c.
  * @failed: A file could not be written.
  */
@@ -30,6 +32,7 @@ struct analysis_session {
 	struct view view, baseline;
 	const char *baseline_name;
 	struct pairs pairs;
+	struct evidence evidence;
 	void **sink_states;
 	bool failed;
 };

@@ -30,6 +30,8 @@ void live__start_runner(struct live *live)
 	runner->pre = live->command.pre;
 	runner->post = live->command.post;
 	runner->timeout = stat_config.timeout;
+	runner->mind_children = live->session.options->nr_conditions && live->command.argc &&
+				!target__has_task(live->command.target) && !stat_config.no_inherit;
 	if (needs_same_input(live))
 		runner->input = input__new();
 }
@@ -46,9 +48,18 @@ int live__set_up(struct live *live)
 	return status;
 }
 
+struct experiment live__experiment(const struct live *live, const char **argv)
+{
+	return (struct experiment){
+		.target = live->command.target, .config = &stat_config,
+		.evlist = *live->command.evlist, .argv = argv,
+	};
+}
+
 int live__run(struct live *live, const char **argv)
 {
 	struct runner *runner = live->command.runner;
+	struct experiment experiment = live__experiment(live, argv);
 	int argc = 0, status;
 
 	while (argv[argc])
@@ -56,7 +67,10 @@ int live__run(struct live *live, const char **argv)
 	/* If --pre fails, nothing else will say that this is another run. */
 	runner->run = (struct run){};
 	status = live->command.run(argc, argv, live->run_idx);
-	if (runner__finish(runner, status) == RUN__NO_INPUT) {
+	runner__finish(runner, status);
+	if (live->session.options->nr_conditions)
+		evidence__add_run(&live->session.evidence, &runner->run, &experiment);
+	if (runner->run.end == RUN__NO_INPUT) {
 		pr_err("Cannot keep standard input for the next run: %s. Redirect it from a file, or set TMPDIR.\n",
 		       strerror(runner->run.error));
 		return -1;

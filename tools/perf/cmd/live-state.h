@@ -53,6 +53,9 @@ void live__start_runner(struct live *live);
 /* Run the command of --setup, and return its exit status. */
 int live__set_up(struct live *live);
 
+/* What a run of @argv would measure, with the events that are in hand. */
+struct experiment live__experiment(const struct live *live, const char **argv);
+
 /* Count one run of @argv, which ends in NULL. Returns as command.run does; the runner has more. */
 int live__run(struct live *live, const char **argv);
 

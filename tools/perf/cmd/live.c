@@ -188,11 +188,20 @@ bool analysis__needs_ending(void)
 	return sinks__any(live.session.options) || live.session.printer.columns;
 }
 
+/* The length of the run that was added to the times of -r since they were @before. */
+static double seconds_since(const struct stats *before)
+{
+	const struct stats *times = stat_config.walltime_nsecs_stats;
+
+	if (times->n <= before->n)
+		return times->mean / 1e9;
+	return (times->mean * times->n - before->mean * before->n) / 1e9;
+}
+
 int analysis__run(int run_idx)
 {
 	struct analysis_session *s = &live.session;
-	const struct stats *times = stat_config.walltime_nsecs_stats;
-	struct stats before = *times;
+	struct stats before = *stat_config.walltime_nsecs_stats;
 	int status;
 
 	if (s->failed)
@@ -217,9 +226,7 @@ int analysis__run(int run_idx)
 	if (status == -1 || stat_config.run_count == 1 || stat_config.interval ||
 	    s->options->against || (quiet && !analysis__needs_ending()))
 		return status;
-	if (live__read_run(&live, &s->view,
-			   (times->n <= before.n ? times->mean :
-			    times->mean * times->n - before.mean * before.n) / 1e9, /*tally=*/true))
+	if (live__read_run(&live, &s->view, seconds_since(&before), /*tally=*/true))
 		return -1;
 	return status;
 }
@@ -320,6 +327,15 @@ static int conclude(int status)
 	return sinks__finish(s) ?: status;
 }
 
+static const char *why_no_verdict(void)
+{
+	if (*live.command.interrupted)
+		return "the workload was interrupted";
+	if (live.failure == -1)
+		return "the workload or its events could not be started";
+	return evidence__lack(&live.session.evidence) ?: "there are no counts";
+}
+
 int analysis__exit(int status)
 {
 	struct analysis_session *s = &live.session;
@@ -333,10 +349,7 @@ int analysis__exit(int status)
 	} else if (live.setup_failed) {
 		status = GATE__CANNOT_TELL;
 	} else if (gate && (live.failure || !s->view.result || *live.command.interrupted)) {
-		fprintf(stderr, "# Cannot tell: the workload %s\n",
-			*live.command.interrupted ? "was interrupted" :
-			live.failure == -1 || !live.failure ? "or its events could not be started" :
-							      "failed");
+		fprintf(stderr, "# Cannot tell: %s\n", why_no_verdict());
 		status = GATE__CANNOT_TELL;
 	} else if (s->view.result && status != -1) {
 		status = conclude(status);

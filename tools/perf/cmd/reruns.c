@@ -3,10 +3,7 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <api/fs/fs.h>
 #include <linux/kernel.h>
-#include <perf/threadmap.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
@@ -19,38 +16,12 @@
 
 #define DEFAULT_WINDOW_MS 1000
 
-/* A task that has ended stays in /proc until its parent has seen to it. */
-static bool is_running(int pid)
-{
-	char path[32], *stat, *name_end;
-	bool running = false;
-	size_t size;
-
-	scnprintf(path, sizeof(path), "/proc/%d/stat", pid);
-	if (filename__read_str(path, &stat, &size))
-		return false;
-	name_end = strrchr(stat, ')');
-	running = name_end && name_end[1] && !strchr("ZX", name_end[2]);
-	free(stat);
-	return running;
-}
-
-static bool target_has_ended(struct live *live, struct evlist *evlist)
-{
-	struct perf_thread_map *threads = evlist__core(evlist)->threads;
-
-	for (int i = 0; i < perf_thread_map__nr(threads); i++) {
-		if (is_running(perf_thread_map__pid(threads, i)))
-			return false;
-	}
-	return target__has_task(live->command.target);
-}
-
 static int run_pass(struct evlist *evlist, void *data)
 {
 	struct live *live = data;
 	struct stat_command *command = &live->command;
 	struct evlist *whole = *command->evlist;
+	struct experiment experiment = live__experiment(live, command->argv);
 	int status = evlist__initialize_ctlfd(evlist, stat_config.ctl_fd, stat_config.ctl_fd_ack);
 
 	if (status)
@@ -62,7 +33,7 @@ static int run_pass(struct evlist *evlist, void *data)
 	evlist__finalize_ctlfd(evlist);
 	if (*command->interrupted)
 		passes__stop(live->passes, "perf was interrupted");
-	else if (target_has_ended(live, evlist))
+	else if (experiment__target_has_ended(&experiment))
 		passes__stop(live->passes, "the process ended");
 	/* --timeout ends each run with SIGTERM, and is no failure of the workload. */
 	if (stat_config.timeout && status == -(128 + SIGTERM))
@@ -117,12 +88,11 @@ static int use_windows(struct live *live)
 int reruns__start(struct live *live)
 {
 	const struct stat_command *command = &live->command;
-	const char *name = command->argc ? strrchr(command->argv[0], '/') : NULL;
+	struct experiment experiment = live__experiment(live, command->argv);
 
 	/* Beside whole CPUs, a command other than sleep is the work, and is run again. */
 	live->windows = target__has_task(command->target) || !command->argc ||
-			(target__has_cpu(command->target) &&
-			 !strcmp(name ? name + 1 : command->argv[0], "sleep"));
+			experiment__is_timer(&experiment);
 	if (!probe__kernel())
 		fall_back_now(live);
 	live->passes = passes__new(*command->evlist, &stat_config, command->target,

@@ -395,6 +395,7 @@ int analysis__report_end(int status)
 
 		status = !gate ? !!status : mistake ? GATE__MISTAKE : GATE__CANNOT_TELL;
 	} else {
+		evidence__add_file(&s->evidence);
 		if (s->reader.tally)
 			source__total(report.source, &s->view);
 		if (report.results && !s->options->compare)

@@ -5,16 +5,19 @@
 #include <stdio.h>
 #include <string.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "analysis/compare/compare.h"
 #include "analysis/compare/welch.h"
 #include "analysis/core/result.h"
+#include "analysis/run/evidence.h"
 #include "analysis/tree/view.h"
 
 /* One condition on one quantity. */
 struct test {
 	const struct condition *c;
 	const struct comparison *comparison;
+	const struct evidence *evidence;
 	const struct change *change;
 	char name[192], why[384];
 	bool straddles;
@@ -76,6 +79,30 @@ static enum gate_status test_value(struct test *t)
 	return holds(c, value * scale) ? GATE__BAD : GATE__GOOD;
 }
 
+/* Why @q leaves out some of the workload's work, or NULL. */
+static const char *unseen_by(const struct quantity *q, const struct evidence *evidence)
+{
+	bool from_rusage = q->id ? q->id->kind == EVENT__CPU_TIME :
+				   str_ends_with(q->name, "_seconds");
+
+	if (!strcmp(q->name, "seconds") || (q->id && q->id->kind == EVENT__DURATION))
+		return NULL;
+	return evidence__unseen(evidence, /*counted=*/!from_rusage);
+}
+
+static enum gate_status test_seen_value(struct test *t)
+{
+	const struct quantity *q = t->change->after;
+	const char *unseen = unseen_by(q, t->evidence);
+	enum gate_status status = test_value(t);
+
+	/* A count that is too high would only be higher with the rest. */
+	if (!unseen || (status == GATE__BAD && q->id && t->c->above && !t->c->change))
+		return status;
+	t->straddles = false;
+	return cannot_tell(t, "is incomplete: ", unseen);
+}
+
 static enum gate_status test_change(struct test *t)
 {
 	const struct change *change = t->change;
@@ -89,7 +116,7 @@ static enum gate_status test_change(struct test *t)
 		return GATE__CANNOT_TELL;
 	if (t->c->change && isnan(change->difference))
 		return cannot_tell(t, change->unlike ?: "has no value in one of the runs", "");
-	return test_value(t);
+	return test_seen_value(t);
 }
 
 static void note_doubt(struct ruling *ruling, const struct test *t)
@@ -123,52 +150,78 @@ static void rule(struct ruling *ruling, enum gate_status status, const struct te
 	scnprintf(ruling->reason, sizeof(ruling->reason), "'%s': %s", t->c->text, t->why);
 }
 
+/* What a row is about, if @c has to be tested on it; else NULL. */
+static const struct quantity *subject_of(const struct condition *c, const struct change *change)
+{
+	const struct quantity *q = change->after;
+
+	/* A row that only the baseline has is a change that was not tested. */
+	if (!q)
+		return c->change && !change->before->repeat ? change->before : NULL;
+	/* Metrics open an event several times, and the baseline need not have it as often. */
+	if (q->repeat && c->change && !change->before && (!q->id || event_id__is_core(q->id)))
+		return NULL;
+	return q;
+}
+
 static void test_condition(struct ruling *ruling, const struct condition *c,
-			   const struct comparison *comparison)
+			   const struct comparison *comparison, const struct evidence *evidence)
 {
 	int best = condition__closeness(c, comparison);
 	struct test none = { .c = c };
+	bool tested = false;
 
-	if (!best)
-		scnprintf(none.why, sizeof(none.why), "%s was not counted", c->name);
-	rule(ruling, best ? GATE__GOOD : GATE__CANNOT_TELL, &none);
 	for (int i = 0; i < comparison->nr; i++) {
 		const struct change *change = &comparison->changes[i];
-		struct test t = { .c = c, .comparison = comparison, .change = change };
-		/* A row that only the baseline has is a change that was not tested. */
-		const struct quantity *q = change->after ?:
-						   c->change && !change->before->repeat ?
-						   change->before :
-						   NULL;
+		struct test t = {
+			.c = c, .comparison = comparison, .evidence = evidence, .change = change,
+		};
 		enum gate_status status;
 
-		if (!condition__is_about(c, comparison, q, best) ||
-		    (q->repeat && c->change && !change->before &&
-		     (!q->id || event_id__is_core(q->id))))
+		if (!condition__is_about(c, comparison, subject_of(c, change), best))
 			continue;
 		status = test_change(&t);
 		if (status != GATE__CANNOT_TELL)
 			note_doubt(ruling, &t);
 		rule(ruling, status, &t);
+		tested = true;
+	}
+	if (!tested) {
+		scnprintf(none.why, sizeof(none.why), "%s was not counted", c->name);
+		rule(ruling, GATE__CANNOT_TELL, &none);
 	}
 }
 
-struct ruling conditions__test(const struct condition *conditions, int nr,
-			       const struct comparison *comparison)
+/* Why the views are not of all that they should be of, or NULL. */
+static const char *what_is_missing(const struct condition *conditions, int nr,
+				   const struct comparison *comparison,
+				   const struct evidence *evidence)
 {
-	const char *gap = comparison->after.view->gap;
-	struct ruling ruling = { .status = GATE__GOOD };
+	if (*comparison->after.view->gap)
+		return comparison->after.view->gap;
+	for (int i = 0; i < nr; i++) {
+		if (conditions[i].change && *comparison->before.view->gap)
+			return comparison->before.view->gap;
+	}
+	return evidence__lack(evidence);
+}
 
-	for (const struct condition *c = conditions; c < conditions + nr; c++) {
-		test_condition(&ruling, c, comparison);
-		if (c->change && !*gap)
-			gap = comparison->before.view->gap;
+struct ruling conditions__test(const struct condition *conditions, int nr,
+			       const struct comparison *comparison,
+			       const struct evidence *evidence)
+{
+	const char *missing = what_is_missing(conditions, nr, comparison, evidence);
+	struct ruling ruling = { .status = GATE__CANNOT_TELL };
+
+	/* What was not measured or not read could have turned it either way. */
+	if (missing) {
+		scnprintf(ruling.reason, sizeof(ruling.reason), "'%s': %s", conditions->text,
+			  missing);
+		return ruling;
 	}
-	/* What was not read could have turned it either way. */
-	if (*gap) {
-		ruling = (struct ruling){ .status = GATE__CANNOT_TELL };
-		scnprintf(ruling.reason, sizeof(ruling.reason), "'%s': %s", conditions->text, gap);
-	}
+	ruling.status = GATE__GOOD;
+	for (int i = 0; i < nr; i++)
+		test_condition(&ruling, &conditions[i], comparison, evidence);
 	return ruling;
 }
 

@@ -6,6 +6,7 @@
 
 struct comparison;
 struct cpu_model;
+struct evidence;
 struct quantity;
 
 /* --fail-if. The exit statuses are those that 'git bisect run' reads. */
@@ -52,7 +53,8 @@ bool condition__is_about(const struct condition *condition, const struct compari
 
 /**
  * struct ruling - What the conditions come to.
- * @status: GATE__GOOD only if all that they name was read, valid and tested.
+ * @status: GATE__GOOD only with evidence that all was measured, and if all that they name was
+ *          read, valid and tested.
  * @undecided: It is GATE__CANNOT_TELL for no other reason than too few runs.
  * @reason: Why it is not good; or empty.
  * @doubt: What speaks against it, whatever it is; or empty.
@@ -64,7 +66,8 @@ struct ruling {
 };
 
 struct ruling conditions__test(const struct condition *conditions, int nr,
-			       const struct comparison *comparison);
+			       const struct comparison *comparison,
+			       const struct evidence *evidence);
 
 /* Say it on standard error, unless all is good beyond doubt. */
 void ruling__print(const struct ruling *ruling);

@@ -105,7 +105,7 @@ static int record(struct runner *runner, const char *file, const char * const *o
 		status = runner__shell(runner, runner->pre);
 	if (status)
 		return status;
-	if (runner__begin(runner))
+	if (input__begin(runner->input))
 		return -1;
 	status = run_recorder(runner, file, options, workload);
 	input__end(runner->input);

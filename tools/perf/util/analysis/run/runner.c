@@ -2,6 +2,7 @@
 #include "analysis/run/runner.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -13,6 +14,9 @@
 #include "analysis/run/input.h"
 #include "util/evlist.h"
 #include "util/time-utils.h"
+
+/* For what is about to end too, such as the reader of a process substitution. */
+#define CHILDREN_GRACE_MS 100
 
 void runner__exit(struct runner *runner)
 {
@@ -31,7 +35,27 @@ int runner__begin(struct runner *runner)
 {
 	runner->run = (struct run){ .pid = -1 };
 	runner->run.error = -input__begin(runner->input);
-	return runner->run.error ? -1 : 0;
+	if (runner->run.error)
+		return -1;
+	if (runner->mind_children && !pipe2(runner->children, O_CLOEXEC)) {
+		fcntl(runner->children[1], F_SETFD, 0);
+		runner->minding = true;
+	}
+	return 0;
+}
+
+/* The pipe is hung up once all who inherited it have exited. */
+static void look_for_children(struct runner *runner)
+{
+	struct pollfd hangup = { .fd = runner->children[0] };
+	int grace = runner->run.outlived ? 0 : CHILDREN_GRACE_MS;
+
+	close(runner->children[1]);
+	while (poll(&hangup, 1, grace) < 0 && errno == EINTR)
+		;
+	close(runner->children[0]);
+	runner->run.left_children = !runner->run.outlived && !(hangup.revents & POLLHUP);
+	runner->minding = false;
 }
 
 static int open_pidfd(pid_t pid __maybe_unused)
@@ -98,13 +122,13 @@ int runner__poll(struct runner *runner, struct evlist *evlist, int timeout_ms)
 
 void runner__stop(struct runner *runner, bool signalled)
 {
-	if (runner->run.pid < 0)
-		runner->run.stopped_early |= signalled;
-	else
-		runner->run.stopped_early |= is_alive(runner->run.pid);
+	struct run *run = &runner->run;
+
+	run->outlived |= is_alive(run->pid);
+	run->signalled |= signalled && (run->pid < 0 || run->outlived);
 }
 
-void runner__end(struct runner *runner)
+static void end_watcher(struct runner *runner)
 {
 	if (!runner->watching)
 		return;
@@ -113,6 +137,13 @@ void runner__end(struct runner *runner)
 		close(runner->pidfd);
 	if (runner->watcher->end)
 		runner->watcher->end(runner->watcher);
+}
+
+void runner__end(struct runner *runner)
+{
+	end_watcher(runner);
+	if (runner->minding)
+		look_for_children(runner);
 }
 
 /* run_perf_stat() negates 128 and a signal, and passes on what system() said of --pre or --post. */

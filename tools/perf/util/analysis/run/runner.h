@@ -30,13 +30,15 @@ enum run_end {
  * @pid: The workload of a counted run; -1 if there is only a target.
  * @started: It was let go.
  * @counted: The events were enabled at some time before it ended.
- * @stopped_early: The counting stopped before the workload did; with no workload, by a signal.
+ * @outlived: The workload was still there when the counting stopped.
+ * @signalled: A signal stopped the counting, and not the end of the workload or of the window.
+ * @left_children: Processes that it started were still there after it; see struct runner.
  */
 struct run {
 	enum run_end end;
 	int status, error;
 	pid_t pid;
-	bool started, counted, stopped_early;
+	bool started, counted, outlived, signalled, left_children;
 };
 
 /**
@@ -66,8 +68,12 @@ struct run_watcher {
  * @post: From --post, or NULL.
  * @timeout: From --timeout, in milliseconds; or 0.
  * @input: From input__new(), if there are to be several runs; or NULL.
+ * @mind_children: Find out whether a counted workload leaves processes behind. It then inherits
+ *                 a pipe, and one that closes that is taken to have gone.
  * @watcher: Or NULL. It may be changed between runs.
  * @run: The run in hand, or the last.
+ * @minding: Private: @children is open.
+ * @children: Private: that pipe.
  * @watching: Private: @watcher has started and not ended.
  * @pidfd: Private: while @watching, readable once the workload has exited; or -1.
  */
@@ -76,8 +82,11 @@ struct runner {
 	const char *pre, *post;
 	unsigned int timeout;
 	struct input *input;
+	bool mind_children;
 	struct run_watcher *watcher;
 	struct run run;
+	bool minding;
+	int children[2];
 	bool watching;
 	int pidfd;
 };
