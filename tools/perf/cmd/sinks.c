@@ -97,7 +97,16 @@ static bool gate_wanted(const struct analysis_options *options)
 static int gate_finish(struct analysis_session *s, void *state __maybe_unused)
 {
 	struct ruling ruling = analysis_session__rule(s);
+	struct comparison comparison;
 
+	if (ruling.status == GATE__GOOD && !quiet) {
+		/* The verdict comes last, also where the counts go to standard error. */
+		fflush(s->printer.out);
+		comparison__init(&comparison, &s->baseline, &s->view, &s->pairs, /*all=*/false);
+		conditions__print_margins(s->options->conditions, s->options->nr_conditions,
+					  &comparison, &s->evidence);
+		comparison__exit(&comparison);
+	}
 	ruling__print(&ruling);
 	return ruling.status;
 }

@@ -7,6 +7,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "analysis/base/format.h"
 #include "analysis/compare/compare.h"
 #include "analysis/compare/welch.h"
 #include "analysis/core/result.h"
@@ -20,7 +21,8 @@ struct test {
 	const struct evidence *evidence;
 	const struct change *change;
 	char name[192], why[384];
-	bool straddles;
+	bool straddles, percent;
+	double margin;	/* from the limit to the value, or to the near end of its interval */
 };
 
 static bool holds(const struct condition *c, double value)
@@ -70,9 +72,13 @@ static enum gate_status test_value(struct test *t)
 		scnprintf(interval, sizeof(interval), " (%.6g to %.6g at %d %% confidence)",
 			  low * scale, high * scale, t->comparison->paired && c->change ? 99 : 95);
 	t->straddles = !isnan(low) && holds(c, low * scale) != holds(c, high * scale);
+	t->percent = c->percent || q->percent;
+	t->margin = fabs(value * scale - c->limit);
+	if (!isnan(low))
+		t->margin = fmin(fabs(low * scale - c->limit), fabs(high * scale - c->limit));
 	scnprintf(t->why, sizeof(t->why),
 		  c->change ? "%s changed by %+.6g%s%s%s" : "%s is %.12g%s%s%s", t->name,
-		  value * scale, c->percent || q->percent ? "%" : "", interval,
+		  value * scale, t->percent ? "%" : "", interval,
 		  t->straddles ? ", which straddles the threshold; use more runs" : "");
 	if (t->straddles)
 		return GATE__CANNOT_TELL;
@@ -140,6 +146,18 @@ static void note_doubt(struct ruling *ruling, const struct test *t)
 		scnprintf(ruling->doubt, sizeof(ruling->doubt), "%s %s", t->name, doubt);
 }
 
+static void note_margin(struct ruling *ruling, const struct test *t)
+{
+	int decimals = t->margin == round(t->margin) ? 0 : format__decimals(t->margin, 0);
+
+	if (ruling->status || (*ruling->reason && ruling->margin <= t->margin))
+		return;
+	ruling->margin = t->margin;
+	scnprintf(ruling->reason, sizeof(ruling->reason), "'%s': %s, %.*f%s %s the limit",
+		  t->c->text, t->why, decimals, t->margin, t->percent ? " points" : "",
+		  t->c->above ? "under" : "over");
+}
+
 /* One condition that surely holds settles it, whatever is unknown of the others. */
 static void rule(struct ruling *ruling, enum gate_status status, const struct test *t)
 {
@@ -183,6 +201,8 @@ static void test_condition(struct ruling *ruling, const struct condition *c,
 		status = test_change(&t);
 		if (status != GATE__CANNOT_TELL)
 			note_doubt(ruling, &t);
+		if (status == GATE__GOOD)
+			note_margin(ruling, &t);
 		rule(ruling, status, &t);
 		tested = true;
 	}
@@ -223,6 +243,17 @@ struct ruling conditions__test(const struct condition *conditions, int nr,
 	for (int i = 0; i < nr; i++)
 		test_condition(&ruling, &conditions[i], comparison, evidence);
 	return ruling;
+}
+
+void conditions__print_margins(const struct condition *conditions, int nr,
+			       const struct comparison *comparison,
+			       const struct evidence *evidence)
+{
+	for (int i = 0; i < nr; i++) {
+		struct ruling ruling = conditions__test(&conditions[i], 1, comparison, evidence);
+
+		fprintf(stderr, "# Passed %s\n", ruling.reason);
+	}
 }
 
 void ruling__print(const struct ruling *ruling)

@@ -56,16 +56,23 @@ bool condition__is_about(const struct condition *condition, const struct compari
  * @status: GATE__GOOD only with evidence that all was measured, and if all that they name was
  *          read, valid and tested.
  * @undecided: It is GATE__CANNOT_TELL for no other reason than too few runs.
- * @reason: Why it is not good; or empty.
+ * @reason: Why it is not good. If it is: the test that came closest to its limit, and how close.
+ * @margin: Private: that distance.
  * @doubt: What speaks against it, whatever it is; or empty.
  */
 struct ruling {
 	enum gate_status status;
 	bool undecided;
-	char reason[512], doubt[256];
+	char reason[640], doubt[256];
+	double margin;
 };
 
 struct ruling conditions__test(const struct condition *conditions, int nr,
+			       const struct comparison *comparison,
+			       const struct evidence *evidence);
+
+/* Say on standard error by what margin each condition passes. Call it only if they all do. */
+void conditions__print_margins(const struct condition *conditions, int nr,
 			       const struct comparison *comparison,
 			       const struct evidence *evidence);
 
