@@ -9,11 +9,11 @@ const struct topdown_hint topdown_hints[] = {
 		"Make the hot code smaller and keep it together: profile-guided and link-time optimisation do both."
 	},
 	{
-		"fetch_latency;ifetch_latency;frontend_bound_latency;frontend_bound_by_latency;frontend_latency;fetch_latency_bound;icache_misses;frontend_mem_bound;frontend_mem_cache_bound",
+		"fetch_latency;ifetch_latency;frontend_bound_latency;frontend_bound_by_latency;frontend_latency;fetch_latency_bound;icache_misses;frontend_mem_bound;frontend_mem_cache_bound;idle_by_icache_miss",
 		"Move cold paths out of hot functions, inline and unroll less, and order functions by a profile."
 	},
 	{
-		"itlb_misses;frontend_mem_tlb_bound",
+		"itlb_misses;frontend_mem_tlb_bound;idle_by_itlb_miss;i_tlb_miss_rate",
 		"Put the hot code on huge pages, or pack it into fewer pages by a profile."
 	},
 	{
@@ -21,7 +21,7 @@ const struct topdown_hint topdown_hints[] = {
 		"Keep hot loops short enough for the uop cache, align them, and let the likely path fall through."
 	},
 	{
-		"bad_speculation;branch_mispredicts;branch_mispredict;branch_resteers;mispredicts_resteers;bad_speculation_mispredicts;bad_speculation_from_mispredicts",
+		"bad_speculation;branch_mispredicts;branch_mispredict;branch_resteers;mispredicts_resteers;bad_speculation_mispredicts;bad_speculation_from_mispredicts;bp_misp_flush;slots_lost_misspeculation_fraction",
 		"Replace branches on unpredictable data by arithmetic or a table, or sort the data so that they become predictable."
 	},
 	{
@@ -41,7 +41,7 @@ const struct topdown_hint topdown_hints[] = {
 		"Shorten chains of loads that depend on each other, and keep hot values in registers."
 	},
 	{
-		"dtlb_load;dtlb_store;load_stlb_miss;store_stlb_miss;backend_mem_tlb_bound",
+		"dtlb_load;dtlb_store;load_stlb_miss;store_stlb_miss;backend_mem_tlb_bound;d_tlb_miss_rate",
 		"Use huge pages for the large arrays, or visit memory page by page."
 	},
 	{
@@ -61,7 +61,7 @@ const struct topdown_hint topdown_hints[] = {
 		"Align the data so that no access crosses a cache line."
 	},
 	{
-		"dram_bound;mem_latency;local_mem",
+		"dram_bound;mem_latency;local_mem;mem_bound",
 		"Prefer arrays to linked structures, visit them in order, and prefetch or batch what has to be random."
 	},
 	{
@@ -89,7 +89,7 @@ const struct topdown_hint topdown_hints[] = {
 		"Spin and fence less: look for a contended lock."
 	},
 	{
-		"retiring;light_operations;retiring_fastpath;retiring_from_fastpath;fp_scalar",
+		"retiring;retired_fraction;light_operations;retiring_fastpath;retiring_from_fastpath;fp_scalar",
 		"The pipeline is well used, so execute fewer instructions: a better algorithm, or vectors."
 	},
 	{

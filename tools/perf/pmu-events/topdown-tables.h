@@ -74,9 +74,41 @@ extern const struct topdown_part topdown_parts[];
 #define NR_PMUV3_EVENTS 0x40
 extern const char * const pmuv3_events[NR_PMUV3_EVENTS];
 
+struct pmu_metric;
+
+/**
+ * struct topdown_addition - Metrics that some CPUs have beside their vendor's.
+ * @models: Their names, separated by ';'. TOPDOWN__ANY_* stand for CPUs that are in no mapfile.
+ * @pmus: The PMUs that it is for, in the same form; or NULL for all.
+ * @metrics: Up to one with no name. If the vendor or an earlier row has a metric of that name, the
+ *           fields that are set replace its own. Otherwise it is a new metric, if it has a formula.
+ */
+struct topdown_addition {
+	const char *models, *pmus;
+	const struct pmu_metric *metrics;
+};
+
+#define TOPDOWN__ANY_INTEL	"any Intel"
+#define TOPDOWN__ANY_ARM	"any Arm"
+#define TOPDOWN__ANY_OTHER	"any other"
+
+/* Lists of them, a list for each file. */
+extern const struct topdown_addition * const topdown_additions[];
+
+/**
+ * struct topdown_synonym - A vendor's own name for a node of level 1.
+ * @name: That name.
+ * @usual: What the node is called on most CPUs.
+ */
+struct topdown_synonym {
+	const char *name, *usual;
+};
+
+extern const struct topdown_synonym topdown_synonyms[];
+
 /**
  * struct topdown_unit - What some nodes are a share of.
- * @domain: "slots", "cycles", "stalls" or "uops".
+ * @domain: "slots", "cycles", "stalls", "uops", or the "misses" of branches or the "clears".
  * @nodes: Their names, separated by ';'.
  */
 struct topdown_unit {

@@ -46,5 +46,12 @@ const struct topdown_unit topdown_units[] = {
 	  "store_early_blk;store_fwd_blk;store_latency;store_op_utilization;store_stlb_hit;"
 	  "store_stlb_miss;store_stlb_miss_1g;store_stlb_miss_2m;store_stlb_miss_4k;"
 	  "streaming_stores;unknown_branches;" },
+	/* Kunpeng's and Ampere's, by their formulas. */
+	{ "cycles",
+	  "d_cache_l2_miss_rate;d_cache_miss_rate;d_tlb_miss_rate;stall_backend_resource_rate;"
+	  "stall_fsu_sched_rate;stall_ixu_sched_rate;stall_lob_id_rate;stall_rob_id_rate;"
+	  "stall_sob_id_rate;" },
+	{ "misses", "indirect_branch;other_branch;pop_branch;push_branch;" },
+	{ "clears", "nuke_flush;other_flush;" },
 	{ NULL, NULL },
 };

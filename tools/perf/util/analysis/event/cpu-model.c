@@ -75,6 +75,30 @@ static void find_cores(struct cpu_model *model)
 	}
 }
 
+static bool is_for(const struct topdown_addition *addition, const struct cpu_model *model)
+{
+	if (model->metrics)
+		return is_among(model, addition->models);
+	if (model->vendor == CPU_VENDOR__INTEL)
+		return name_list__has(addition->models, TOPDOWN__ANY_INTEL);
+	if (model->vendor == CPU_VENDOR__ARM)
+		return name_list__has(addition->models, TOPDOWN__ANY_ARM);
+	return name_list__has(addition->models, TOPDOWN__ANY_OTHER);
+}
+
+static void find_additions(struct cpu_model *model)
+{
+	int nr = 0;
+
+	for (int file = 0; topdown_additions[file]; file++) {
+		for (const struct topdown_addition *addition = topdown_additions[file];
+		     addition->models && nr < CPU_MODEL__MAX_ADDITIONS; addition++) {
+			if (is_for(addition, model))
+				model->additions[nr++] = addition;
+		}
+	}
+}
+
 void cpu_model__init_cores(struct cpu_model *model, const struct pmu_metrics_table *table)
 {
 	*model = (struct cpu_model){ .name = pmu_metrics_table__name(table), .metrics = table };
@@ -172,7 +196,11 @@ static void set_tables(struct cpu_model *model, const struct pmu_metrics_table *
 	model->events = pmu_metrics_table__events(table);
 	if (!model->name)
 		model->name = pmu_metrics_table__name(table);
+	if (!model->name && *model->id)
+		model->name = "a CPU that perf has no tables for";
 	find_cores(model);
+	if (*model->id)
+		find_additions(model);
 }
 
 static void init_from_midr(struct cpu_model *model)
@@ -287,16 +315,20 @@ int cpu_model__all(struct cpu_model **models)
 	return all.nr;
 }
 
+static int is_root(const struct pmu_metric *metric, void *data)
+{
+	return is_level1(metric, NULL, data);
+}
+
 static int list_name(const char *arch, const char *cpuid __maybe_unused,
 		     const struct pmu_metrics_table *table, void *names)
 {
-	struct row first = { .name = pmu_metrics_table__name(table) };
+	struct cpu_model model;
 
-	if (!is_real_arch(arch) || !pmu_metrics_table__for_each_metric(table, is_level1, NULL))
-		return 0;
-	pmu_for_each_cpu(match_row, &first);
-	if (first.table == table)
-		strbuf_addf(names, " %s", pmu_metrics_table__name(table));
+	/* Several rows can have one name, which finds the first of them. */
+	if (is_real_arch(arch) && cpu_model__init(&model, pmu_metrics_table__name(table)) &&
+	    model.metrics == table && cpu_model__for_each_metric(&model, "", is_root, NULL))
+		strbuf_addf(names, " %s", model.name);
 	return 0;
 }
 
@@ -312,57 +344,4 @@ void cpu_model__list(struct strbuf *names)
 bool cpu_model__is_hybrid(const struct cpu_model *model)
 {
 	return model->cores[0] && *model->cores[0]->pmu;
-}
-
-bool cpu_model__pmu_matches(const char *table_pmu, const char *pmu)
-{
-	return !strstarts(table_pmu, "cpu_") || !strcmp(table_pmu, *pmu ? pmu : "cpu_core");
-}
-
-struct lookup {
-	const char *pmu;
-	void *found;
-};
-
-static int take_event(const struct pmu_event *event,
-		      const struct pmu_events_table *table __maybe_unused, void *data)
-{
-	struct lookup *lookup = data;
-
-	if (!cpu_model__pmu_matches(event->pmu, lookup->pmu))
-		return PMU_EVENTS__NOT_FOUND;
-	memcpy(lookup->found, event, sizeof(*event));
-	return 1;
-}
-
-bool cpu_model__find_event(const struct cpu_model *model, const char *pmu, const char *name,
-			   struct pmu_event *event)
-{
-	struct lookup lookup = { pmu, event };
-
-	return pmu_events_table__find_event(model->events, NULL, name, take_event, &lookup) == 1 ||
-	       pmu_events_table__find_event(perf_pmu__default_core_events_table(), NULL, name,
-					    take_event, &lookup) == 1;
-}
-
-static int take_metric(const struct pmu_metric *metric,
-		       const struct pmu_metrics_table *table __maybe_unused, void *data)
-{
-	struct lookup *lookup = data;
-
-	if (!cpu_model__pmu_matches(metric->pmu, lookup->pmu))
-		return PMU_METRICS__NOT_FOUND;
-	memcpy(lookup->found, metric, sizeof(*metric));
-	return 1;
-}
-
-bool cpu_model__find_metric(const struct cpu_model *model, const char *pmu, const char *name,
-			    struct pmu_metric *metric)
-{
-	struct lookup lookup = { pmu, metric };
-
-	return pmu_metrics_table__find_metric(model->metrics, NULL, name, take_metric,
-					      &lookup) == 1 ||
-	       pmu_metrics_table__find_metric(pmu_metrics_table__default(), NULL, name,
-					      take_metric, &lookup) == 1;
 }

@@ -11,7 +11,8 @@ struct pmu_event;
 struct pmu_metric;
 struct strbuf;
 
-#define CPU_MODEL__MAX_CORES 3
+#define CPU_MODEL__MAX_CORES		3
+#define CPU_MODEL__MAX_ADDITIONS	8
 
 enum cpu_vendor {
 	CPU_VENDOR__INTEL,
@@ -31,6 +32,7 @@ enum cpu_vendor {
  * @metrics: Its metric table, or NULL if it is in no mapfile.
  * @midr: For formulas that depend on an Arm core's version: its MIDR, or 0 if that is unknown.
  * @cores: What is known of each of its kinds of core.
+ * @additions: What pmu-events adds to its vendor's metrics.
  */
 struct cpu_model {
 	char id[64];
@@ -40,6 +42,7 @@ struct cpu_model {
 	const struct pmu_metrics_table *metrics;
 	u64 midr;
 	const struct topdown_core *cores[CPU_MODEL__MAX_CORES];
+	const struct topdown_addition *additions[CPU_MODEL__MAX_ADDITIONS];
 };
 
 void cpu_model__init_host(struct cpu_model *model);
@@ -68,11 +71,15 @@ bool cpu_model__is_midr(const struct cpu_model *model, const char *midr);
 const struct core_facts *cpu_model__core(const struct cpu_model *model, const char *pmu);
 u64 core_facts__stall_config(const struct core_facts *core, bool frontend);
 
-/* Look a name up in the model's tables, then in those common to all CPUs. */
+/* Look a name up in the model's tables and its additions, then in those common to all CPUs. */
 bool cpu_model__find_event(const struct cpu_model *model, const char *pmu, const char *name,
 			   struct pmu_event *event);
 bool cpu_model__find_metric(const struct cpu_model *model, const char *pmu, const char *name,
 			    struct pmu_metric *metric);
+
+/* Call @fn for each metric of the model's own on @pmu, until it returns other than 0. */
+int cpu_model__for_each_metric(const struct cpu_model *model, const char *pmu,
+			       int (*fn)(const struct pmu_metric *metric, void *data), void *data);
 
 /* Is a table's entry for @table_pmu one of @pmu's? */
 bool cpu_model__pmu_matches(const char *table_pmu, const char *pmu);
