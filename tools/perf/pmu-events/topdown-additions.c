@@ -3,6 +3,7 @@
 
 const struct topdown_addition * const topdown_additions[] = {
 	topdown_arm,
+	topdown_intel,
 	NULL,
 };
 

@@ -22,5 +22,6 @@
 #define SAMPLE(event)		.long_desc = "Sample with: " event
 
 extern const struct topdown_addition topdown_arm[];
+extern const struct topdown_addition topdown_intel[];
 
 #endif /* __PERF_TOPDOWN_ADDITIONS_H */
