@@ -5,7 +5,7 @@
 
 const struct topdown_hint topdown_hints[] = {
 	{
-		"frontend_bound",
+		"frontend_bound;frontend_stalled",
 		"Make the hot code smaller and keep it together: profile-guided and link-time optimisation do both."
 	},
 	{
@@ -29,7 +29,7 @@ const struct topdown_hint topdown_hints[] = {
 		"Look for threads that write to the same cache line, and for code that is written to while it runs."
 	},
 	{
-		"backend_bound",
+		"backend_bound;backend_stalled",
 		"Find out whether it waits for data or for execution units: the cures differ."
 	},
 	{

@@ -53,5 +53,6 @@ const struct topdown_unit topdown_units[] = {
 	  "stall_sob_id_rate;" },
 	{ "misses", "indirect_branch;other_branch;pop_branch;push_branch;" },
 	{ "clears", "nuke_flush;other_flush;" },
+	{ "cycles", "frontend_stalled;backend_stalled;" },
 	{ NULL, NULL },
 };
