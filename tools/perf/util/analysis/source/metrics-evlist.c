@@ -93,6 +93,10 @@ static int machine(struct formula_names *names, const char *name)
 {
 	struct binder *b = container_of(names, struct binder, names);
 
+	/* The argument of strcmp_cpuid_str(). A part may have the errata of another MIDR. */
+	if (*name != '#' && b->m->r->model.midr)
+		return formulas__constant(&b->m->formulas,
+					  cpu_model__is_midr(&b->m->r->model, name));
 	if (strcasecmp(name, "#system_tsc_freq") || !b->evsel)
 		return FORMULA__NONE;
 	return metrics__tsc_frequency(b->m, b->evsel->cgrp ? b->evsel->cgrp->name : "");
