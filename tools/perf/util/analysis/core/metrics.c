@@ -96,6 +96,15 @@ const char *node_name__bare(const char *name)
 	return strstarts(name, "tma_") ? name + strlen("tma_") : name;
 }
 
+const char *node_name__usual(const char *name)
+{
+	for (const struct topdown_synonym *synonym = topdown_synonyms; synonym->name; synonym++) {
+		if (!strcmp(synonym->name, name))
+			return synonym->usual;
+	}
+	return node_name__bare(name);
+}
+
 const char *node_name__domain(const char *name)
 {
 	for (const struct topdown_unit *unit = topdown_units; *name && unit->domain; unit++) {
@@ -107,12 +116,19 @@ const char *node_name__domain(const char *name)
 
 static const char *domain_of(const struct pmu_metric *entry, int level)
 {
+	const char *domain;
+
+	/* Every node of an E-core divides by slots, whatever its namesake on a big core does. */
+	if (strstr(entry->metric_expr ?: "", "TOPDOWN_"))
+		return "slots";
+	domain = node_name__domain(node_name__bare(entry->metric_name));
+	if (domain)
+		return domain;
 	if (strstr(entry->unit ?: "", "of cycles"))
 		return "stalls";
-	/* Every node of an E-core divides by slots, whatever its namesake on a big core does. */
-	if (level <= 2 || strstr(entry->metric_expr ?: "", "TOPDOWN_"))
+	if (level <= 2)
 		return "slots";
-	return node_name__domain(node_name__bare(entry->metric_name)) ?: "cycles";
+	return "cycles";
 }
 
 int pmu_metric__level(const struct pmu_metric *entry)

@@ -171,6 +171,9 @@ int metrics__tsc_frequency(struct metrics *m, const char *cgroup);
 /* A top-down node's name without Intel's "tma_". */
 const char *node_name__bare(const char *name);
 
+/* The bare name that a node has on most CPUs: "retiring" for Ampere's "retired_fraction". */
+const char *node_name__usual(const char *name);
+
 /* What the node of this bare name is a share of, or NULL if the tables know no such node. */
 const char *node_name__domain(const char *name);
 

@@ -24,7 +24,7 @@ const char *node_name__title(const char *name)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++) {
-		if (strstr(name, titles[i][0]))
+		if (strstr(node_name__usual(name), titles[i][0]))
 			return titles[i][1];
 	}
 	return name;

@@ -32,7 +32,7 @@ int svg__band(const struct topdown_tree *tree, int node)
 		node = tree->nodes[node].parent;
 	for (int i = 0; i < SVG__NR_BANDS; i++) {
 		if (svg_bands[i].match &&
-		    strstr(topdown__metric(tree, node)->name, svg_bands[i].match))
+		    strstr(node_name__usual(topdown__metric(tree, node)->name), svg_bands[i].match))
 			return i;
 	}
 	return BAND__OTHER;

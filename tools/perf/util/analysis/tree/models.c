@@ -55,16 +55,14 @@ static int rank(const char *name)
 	return i;
 }
 
-static int collect(const struct pmu_metric *entry,
-		   const struct pmu_metrics_table *table __maybe_unused, void *data)
+static int collect(const struct pmu_metric *entry, void *data)
 {
 	struct builder *b = data;
 	int level = pmu_metric__level(entry);
 
-	if (level >= 1 && level <= min(b->level + 1, TOPDOWN__MAX_LEVEL + 1) &&
-	    cpu_model__pmu_matches(entry->pmu, b->model->pmu))
+	if (level >= 1 && level <= min(b->level + 1, TOPDOWN__MAX_LEVEL + 1))
 		*array__add(b->rows[level], b->nr_rows[level]) =
-			(struct row){ *entry, rank(entry->metric_name) };
+			(struct row){ *entry, rank(node_name__usual(entry->metric_name)) };
 	return 0;
 }
 
@@ -89,7 +87,7 @@ static int default_threshold(const char *name, int level)
 {
 	if (level > 1)
 		return DEFAULT_CHILD_THRESHOLD;
-	if (str_ends_with(name, "retiring"))
+	if (!strcmp(node_name__usual(name), "retiring"))
 		return DEFAULT_RETIRING_THRESHOLD;
 	return DEFAULT_THRESHOLD;
 }
@@ -140,8 +138,7 @@ static void add_tree(struct model *model, int level)
 {
 	struct builder b = { .model = model, .level = level };
 
-	if (model->cpu.metrics)
-		pmu_metrics_table__for_each_metric(model->cpu.metrics, collect, &b);
+	cpu_model__for_each_metric(&model->cpu, model->pmu, collect, &b);
 	for (size_t i = 0; i < ARRAY_SIZE(b.rows); i++) {
 		if (b.nr_rows[i])
 			qsort(b.rows[i], b.nr_rows[i], sizeof(struct row), compare_rows);

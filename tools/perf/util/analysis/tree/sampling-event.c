@@ -16,7 +16,7 @@ static bool can_be_precise(const struct pmu_event *entry, const struct core_fact
 
 	if (strcasestr(desc, "(Precise event)") || strstr(desc, "(Must be precise)"))
 		return true;
-	return core->width > 4 && strstr(entry->name, "_retired.") &&
+	return core->family && core->width > 4 && strstr(entry->name, "_retired.") &&
 	       !strstarts(entry->name, "uops_retired");
 }
 
@@ -30,13 +30,20 @@ static bool add_event(struct strbuf *event, const struct topdown_tree *tree, int
 
 	if (!hint || !*model->id)
 		return false;
-	len = strspn(hint, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.");
+	len = strcspn(hint, " ;,:");
 	scnprintf(name, sizeof(name), "%.*s", (int)(len - (len && hint[len - 1] == '.')), hint);
 	/* Intel's files mark the precise form of an event with _PS, which the tables may lack. */
 	if (str_ends_with(name, "_PS"))
 		name[strlen(name) - strlen("_PS")] = '\0';
-	if (!cpu_model__find_event(model, pmu, name, &entry))
-		return false;
+	if (!cpu_model__find_event(model, pmu, name, &entry)) {
+		struct event_id id;
+
+		/* Arm's common events are in sysfs, and not in every table. */
+		if (model->vendor != CPU_VENDOR__ARM ||
+		    event_id__parse(&id, name, model, pmu) == LABEL__UNKNOWN)
+			return false;
+		entry = (struct pmu_event){ .name = pmuv3_events[id.config % NR_PMUV3_EVENTS] };
+	}
 	/* The register of the frontend_retired events is part of PEBS. */
 	if (!precise && (strstr(entry.desc ?: "", "(Must be precise)") ||
 			 strstarts(entry.name, "frontend_retired")))
