@@ -133,6 +133,15 @@ static const struct pmu_metric goldmont[] = {
 	{}
 };
 
+/* The vendor's formulas for E-cores divide by cycles, but the four events add up to the slots. */
+static const struct pmu_metric without_cycles[] = {
+	FORMULA("tma_frontend_bound_without_cycles", FE_BOUND " / " SAFE_SUM),
+	FORMULA("tma_bad_speculation_without_cycles", BAD_SPEC " / " SAFE_SUM),
+	FORMULA("tma_backend_bound_without_cycles", BE_BOUND " / " SAFE_SUM),
+	FORMULA("tma_retiring_without_cycles", RETIRING " / " SAFE_SUM),
+	{}
+};
+
 const struct topdown_addition topdown_intel[] = {
 	{ "pantherlake;novalake;clearwaterforest;elkhartlake;snowridgex;goldmont;goldmontplus;"
 	  TOPDOWN__ANY_INTEL, NULL, level1 },
@@ -140,5 +149,7 @@ const struct topdown_addition topdown_intel[] = {
 	{ "pantherlake;novalake;" TOPDOWN__ANY_INTEL, "cpu_core;", level2 },
 	{ "pantherlake;novalake", "cpu_core;", general },
 	{ "goldmont;goldmontplus", NULL, goldmont },
+	{ "alderlake;meteorlake;lunarlake;arrowlake", "cpu_atom", without_cycles },
+	{ "alderlaken;sierraforest;grandridge", NULL, without_cycles },
 	{}
 };

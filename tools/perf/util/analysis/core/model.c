@@ -50,6 +50,21 @@ static int compile(struct model *model, const char *formula)
 	return formulas__compile(&model->formulas, formula, &model->names);
 }
 
+/* A node may have a second form, for saved counts that left the cycles out. */
+static int or_without_cycles(struct model *model, const char *name, int value)
+{
+	struct pmu_metric form;
+	char other[256];
+	int without;
+
+	scnprintf(other, sizeof(other), "%s_without_cycles", name);
+	if (value == FORMULA__NONE ||
+	    !cpu_model__find_metric(&model->cpu, model->pmu, other, &form))
+		return value;
+	without = compile(model, form.metric_expr);
+	return formulas__if(&model->formulas, compile(model, "has_event(cycles)"), value, without);
+}
+
 /* Returns the index of its operand. */
 static int add_formula(struct model *model, const char *name, const struct pmu_metric *entry)
 {
@@ -66,6 +81,8 @@ static int add_formula(struct model *model, const char *name, const struct pmu_m
 		cpu_model__find_metric(&model->cpu, model->pmu, general, &form);
 	}
 	value = compile(model, form.metric_expr);
+	if (pmu_metric__level(entry) == 1)
+		value = or_without_cycles(model, entry->metric_name, value);
 	model->operands[at].value = value;
 	return at;
 }
