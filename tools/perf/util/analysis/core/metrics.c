@@ -131,6 +131,11 @@ static const char *domain_of(const struct pmu_metric *entry, int level)
 	return "cycles";
 }
 
+bool metric__overlaps(const struct metric *metric)
+{
+	return metric->level == 1 && !strcmp(metric->domain, "cycles");
+}
+
 int pmu_metric__level(const struct pmu_metric *entry)
 {
 	const char *groups = entry->metric_group ?: "";

@@ -156,6 +156,9 @@ static inline struct metric_value *metrics__value(const struct metrics *m, int m
 	return &m->values[(size_t)scope * m->nr + metric];
 }
 
+/* Is it at level 1 of a tree of cycles, whose nodes overlap and so do not add up? */
+bool metric__overlaps(const struct metric *metric);
+
 /* The standard error of a value, or NaN. */
 double metrics__noise(const struct metrics *m, int metric, int scope);
 

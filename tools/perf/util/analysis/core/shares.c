@@ -127,7 +127,8 @@ static void check_level1(struct shares *s, int family)
 					"every event that level 1 is made of counted 0");
 		return;
 	}
-	if (fabs(sum - 100) <= tolerance)
+	/* Shares of cycles overlap, and can add up to anything. */
+	if (fabs(sum - 100) <= tolerance || metric__overlaps(&m->items[family]))
 		return;
 	for (int i = family; i < m->nr; i++) {
 		if (in_level1(m, i, family) && !isnan(s->values[i].value) && is_repeat(m, i)) {

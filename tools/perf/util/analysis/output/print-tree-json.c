@@ -156,6 +156,7 @@ static void print_outcome(const struct printer *p, const struct topdown_row *row
 {
 	const struct topdown_outcome *outcome = row__outcome(row);
 	const struct readings *r = row->tree->binder.m->r;
+	bool overlaps = metric__overlaps(topdown__metric(row->tree, 0));
 	bool moves = *row->tree->binder.pmu && r->per_task;
 	const struct field fields[] = {
 		FIELD_TEXT("verdict", verdict__name(outcome->verdict), false),
@@ -174,6 +175,7 @@ static void print_outcome(const struct printer *p, const struct topdown_row *row
 			   topdown__metric(row->tree, outcome->runner_up)->name, true),
 		FIELD_TEXT("host", p->host, false),
 		FIELD_TEXT("time", time, false),
+		FIELD_TRUTH("overlapping", overlaps ? 1 : -1, true),
 	};
 
 	printer__fields(p, fields, ARRAY_SIZE(fields), false);

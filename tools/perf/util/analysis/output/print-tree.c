@@ -124,6 +124,9 @@ void print_tree(const struct printer *p, const struct topdown_row *row)
 		    (p->all || topdown__is_shown(tree, node, row->scope)))
 			print_node(p, row, node);
 	}
+	if (metric__overlaps(topdown__metric(tree, 0)))
+		fputs("\n This CPU does not count slots. These are shares of cycles, and they overlap.\n",
+		      p->out);
 	fputc('\n', p->out);
 	if (tree->nr_causes)
 		print_causes(p, row);

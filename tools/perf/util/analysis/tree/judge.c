@@ -75,6 +75,23 @@ static bool leads_clearly(const struct topdown_tree *tree, int worst, int scope)
 	return true;
 }
 
+/*
+ * Shares that overlap say nothing of each other, so it takes both to name the larger. A side that
+ * never stalled in a whole run more likely has an event that does not count on this machine.
+ */
+static bool has_one_side(const struct topdown_tree *tree, int scope)
+{
+	bool counts = tree->binder.m->r->kind != READINGS__SAMPLES;
+
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		double value = topdown__value(tree, node, scope)->value;
+
+		if (isnan(value) || (counts && !value))
+			return true;
+	}
+	return false;
+}
+
 /* The largest child that is over its threshold, or -1; also if another may well be larger. */
 static int worst_child(const struct topdown_tree *tree, int parent, int scope,
 		       struct topdown_outcome *outcome)
@@ -107,6 +124,10 @@ static int worst_child(const struct topdown_tree *tree, int parent, int scope,
 		}
 	}
 	undecided = unknown && rest >= (worst < 0 ? 0 : topdown__value(tree, worst, scope)->value);
+	if (parent < 0 && metric__overlaps(topdown__metric(tree, 0))) {
+		undecided = has_one_side(tree, scope);
+		known = 0;
+	}
 	close = !undecided && is_too_close(tree, worst, second, scope);
 	if (worst >= 0 && tree->binder.m->r->kind == READINGS__SAMPLES)
 		undecided |= close || is_shaky(tree, worst, scope) ||
