@@ -14,18 +14,6 @@
 #define MAX_BARS	40
 #define NAME_WIDTH	300
 
-/* On a hybrid CPU, the tree of the kind of core that had most of a scope's cycles. */
-static const struct topdown_tree *busiest_tree(const struct topdown *topdown, int scope)
-{
-	const struct topdown_tree *tree = topdown->trees;
-
-	for (int t = 1; t < topdown->nr_trees; t++) {
-		if (topdown->trees[t].outcomes[scope].cycles > fmax(tree->outcomes[scope].cycles, 0))
-			tree = &topdown->trees[t];
-	}
-	return tree;
-}
-
 /* Write the rest of a tooltip. @bands gets the shares, if they are sure enough to be colours. */
 static void describe_row(const struct topdown *topdown, const struct topdown_row *row, FILE *out,
 			 double *bands)
@@ -66,7 +54,7 @@ static void describe_frame(const struct flame *flame, const struct frame *frame,
 	fprintf(out, "\n%.*f%% of all", format__decimals(percent, 1), percent);
 	if (!topdown || row.scope < 0)
 		return;
-	row.tree = busiest_tree(topdown, row.scope);
+	row = topdown__row_of(topdown, row.scope);
 	describe_row(topdown, &row, out, bands);
 }
 

@@ -30,6 +30,17 @@ struct topdown_row topdown__busiest(const struct topdown *topdown)
 	return busiest;
 }
 
+struct topdown_row topdown__row_of(const struct topdown *topdown, int scope)
+{
+	struct topdown_row row = { topdown->trees, scope };
+
+	for (int t = 1; t < topdown->nr_trees; t++) {
+		if (topdown->trees[t].outcomes[scope].cycles > fmax(row__outcome(&row)->cycles, 0))
+			row.tree = &topdown->trees[t];
+	}
+	return row;
+}
+
 double topdown__cycles_percent(const struct topdown *topdown, const struct topdown_row *row)
 {
 	double all = 0;

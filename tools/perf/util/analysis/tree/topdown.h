@@ -173,6 +173,9 @@ double topdown__cycles_percent(const struct topdown *topdown, const struct topdo
 /* The tree and scope with the most cycles. */
 struct topdown_row topdown__busiest(const struct topdown *topdown);
 
+/* Where there is room for one row a scope: that of the kind of core that had most of its cycles. */
+struct topdown_row topdown__row_of(const struct topdown *topdown, int scope);
+
 /* List the operands of a node's value and threshold in @m->scratch. Returns how many. */
 int topdown__operands(const struct topdown_tree *tree, int node, bool of_threshold);
 

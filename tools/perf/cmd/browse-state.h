@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_BROWSE_STATE_H
+#define __PERF_ANALYSIS_BROWSE_STATE_H
+
+#include <stddef.h>
+
+#include "analysis/source/recording.h"
+#include "analysis/tree/topdown.h"
+#include "analysis/tree/view.h"
+#include "browse.h"
+#include "hist-weights.h"
+#include "mutex.h"
+
+/* What the files behind browse.h share. */
+
+/**
+ * struct sample_kind - What the weights of an entry are told apart by.
+ * @hit: Its event. It has no weight.
+ * @taken: The tree has a use for it.
+ * @measures: It adds to the period of an entry.
+ */
+struct sample_kind {
+	struct hit hit;
+	bool taken, measures;
+};
+
+/**
+ * struct browse - There is one, as there is one list of columns in perf.
+ * @enabled: See browse__enable().
+ * @rec: The session and its CPU. Its profile stays empty.
+ * @list: The event whose hists have all the samples.
+ * @kinds: The kinds of samples.
+ * @nr_kinds: How many.
+ * @view: Of the list, as of the last browse__update().
+ * @narrow: The terminal has no room for decimals.
+ * @help: The line under the list.
+ * @lock: In 'perf top', one thread adds samples while another shows them. It guards the rest.
+ * @whole: All the samples.
+ */
+struct browse {
+	bool enabled;
+	struct recording rec;
+	struct evsel *list;
+	struct sample_kind *kinds;
+	int nr_kinds;
+	struct view view;
+	bool narrow;
+	char help[256];
+	struct mutex lock;
+	struct hist_weights *whole;
+};
+
+extern struct browse browse;
+
+/* Fill an empty view. Scope 0 is the whole, and scope i + 1 is @parts[i], which may be NULL. */
+int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *view);
+
+/* The width of a share or its title. */
+int browse__share_width(void);
+int browse__format_title(const struct topdown_tree *tree, int node, char *buf, size_t size);
+int browse__format_share(const struct topdown_row *row, int node, char *buf, size_t size);
+
+/* The bare name of a row's bottleneck, "none" or "unknown". */
+const char *browse__bottleneck(const struct topdown_row *row);
+
+/* Put the columns of @tree before the sort keys, unless there are some. */
+int browse__add_columns(const struct topdown_tree *tree);
+
+#endif /* __PERF_ANALYSIS_BROWSE_STATE_H */

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The one list: which samples go into it, and what its entries come to. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <linux/zalloc.h>
+
+#include "addr_location.h"
+#include "analysis/base/alloc.h"
+#include "analysis/core/result.h"
+#include "analysis/source/samples.h"
+#include "browse-state.h"
+#include "builtin.h"
+#include "data.h"
+#include "debug.h"
+#include "evlist.h"
+#include "hist.h"
+#include "options.h"
+#include "sample.h"
+#include "sort.h"
+#include "stat.h"
+#include "symbol.h"
+#include "term.h"
+#include "util/session.h"
+
+/* With fewer columns, shares with decimals would leave no room for a name. */
+#define WIDE_TERMINAL	110
+
+struct browse browse;
+
+void browse__enable(void)
+{
+	browse.enabled = true;
+	mutex_init(&browse.lock);
+	symbol_conf.event_group = false;
+	if (symbol_conf.report_hierarchy)
+		pr_warning("--hierarchy has no effect on a list with top-down columns\n");
+	symbol_conf.report_hierarchy = false;
+}
+
+bool browse__enabled(void)
+{
+	return browse.enabled;
+}
+
+bool browse__enable_for_report(const char *typed)
+{
+	const struct analysis_options *o = &analysis_options;
+
+	if (!typed || !name_list__has(typed, "tui") || name_list__has(typed, "stdio"))
+		return false;
+	/* As in plain 'perf report', a pipe at either end turns the browser off. */
+	if (!isatty(STDOUT_FILENO) || !strcmp(input_name ?: "", "-"))
+		return false;
+	if (!o->topdown || o->json || o->svg)
+		return false;
+	browse__enable();
+	/* As in the table. */
+	if (!name_list__has(typed, "children"))
+		symbol_conf.cumulate_callchain = false;
+	/* The name comes first, to be on the screen. The other keys are there to zoom into. */
+	sort_order = sort_order ?: "sym,dso,comm";
+	return true;
+}
+
+static void add_to_table(struct sample_table *t, int scope, const struct hist_weights *weights)
+{
+	for (int i = 0; weights && i < weights->nr; i++) {
+		const struct hist_weight *weight = &weights->of[i];
+		struct hit hit = browse.kinds[i].hit;
+
+		if (!weight->squares)
+			continue;
+		hit.weight = weight->period;
+		hit.samples = hist_weight__samples(weight);
+		sample_table__add(t, scope, &hit);
+	}
+}
+
+int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *view)
+{
+	struct request request = {
+		.topdown = true, .level = stat_config.topdown_level, .lenient = true,
+	};
+	struct sample_table t;
+
+	sample_table__init(&t, &browse.rec, view);
+	for (int i = 0; i < nr; i++)
+		*array__add(t.r->scopes, t.r->nr_scopes) =
+			(struct place){ .name = must_strdup("a function"), .kind = SCOPE__FUNCTION };
+	sample_table__alloc(&t);
+	mutex_lock(&browse.lock);
+	add_to_table(&t, 0, browse.whole);
+	for (int i = 0; i < nr; i++)
+		add_to_table(&t, i + 1, parts[i]);
+	mutex_unlock(&browse.lock);
+	return sample_table__evaluate(&t, &request, view);
+}
+
+static void find_kinds(void)
+{
+	struct sample_table t;
+	struct view view = {};
+	struct evsel *evsel;
+
+	sample_table__init(&t, &browse.rec, &view);
+	evlist__for_each_entry(browse.rec.session->evlist, evsel) {
+		struct sample_kind *kind = array__add(browse.kinds, browse.nr_kinds);
+		struct hit one = { .evsel = evsel, .weight = 1 };
+
+		kind->hit.evsel = evsel;
+		kind->taken = sample_table__takes(&t, &one);
+		kind->measures = sample_table__size(&t, &one);
+		if (kind->measures && !browse.list)
+			browse.list = evsel;
+	}
+	sample_table__alloc(&t);
+	sample_table__evaluate(&t, &(struct request){}, &view);
+	view__exit(&view);
+}
+
+static bool has_level(const struct topdown *topdown, int level)
+{
+	for (int t = 0; topdown && t < topdown->nr_trees; t++) {
+		const struct topdown_tree *tree = &topdown->trees[t];
+
+		for (int node = 0; node < tree->nr_nodes; node++) {
+			if (topdown__metric(tree, node)->level == level && !topdown__lacks(tree, node))
+				return true;
+		}
+	}
+	return false;
+}
+
+int browse__open(struct perf_session *session)
+{
+	int level = stat_config.topdown_level ?: 1;
+	struct winsize terminal;
+
+	if (!browse.enabled)
+		return 0;
+	if (session->data && perf_data__is_pipe(session->data)) {
+		ui__error("Shares need to know all events before the first sample, so they cannot be shown for a pipe. Record to a file.\n");
+		return -EINVAL;
+	}
+	browse__close();
+	browse.rec = (struct recording){
+		.session = session, .model = analysis_options.model, .smt = analysis_options.smt,
+	};
+	find_kinds();
+	if (browse__evaluate(NULL, 0, &browse.view))
+		return -EINVAL;
+	if (!browse.list || !has_level(browse.view.topdown, level)) {
+		ui__error("The recording lacks the events of top-down%s. 'perf report --topdown%s' says how to record them.\n",
+			  level > 1 ? " at that level" : "", level > 1 ? " --td-level 2" : "");
+		return -EINVAL;
+	}
+	get_term_dimensions(&terminal);
+	browse.narrow = isatty(STDOUT_FILENO) && terminal.ws_col < WIDE_TERMINAL;
+	/* The list is of the cycles of all groups and kinds of core, not of one encoding. */
+	free(browse.list->name);
+	browse.list->name = must_strdup("cycles");
+	evsel__hists(browse.list)->legend = browse.help;
+	return 0;
+}
+
+void browse__close(void)
+{
+	view__exit(&browse.view);
+	zfree(&browse.whole);
+	zfree(&browse.kinds);
+	browse.nr_kinds = 0;
+	browse.list = NULL;
+}
+
+struct evsel *browse__list(struct evsel *evsel)
+{
+	return browse.list ?: evsel;
+}
+
+/**
+ * struct addition - A sample on its way into the list.
+ * @iter: A copy of @caller, for the sample as the list sees it.
+ * @caller: What the command gave.
+ * @kind: Of the sample.
+ */
+struct addition {
+	struct hist_entry_iter iter;
+	const struct hist_entry_iter *caller;
+	int kind;
+};
+
+static int add_weight(struct hist_entry_iter *iter, struct addr_location *al, bool single, void *arg)
+{
+	struct addition *a = container_of(iter, struct addition, iter);
+	double period = a->caller->sample->period;
+	int err;
+
+	mutex_lock(&browse.lock);
+	err = hist_weights__add_sample(&iter->he->weights, browse.nr_kinds, a->kind, period);
+	if (!err && single)
+		err = hist_weights__add_sample(&browse.whole, browse.nr_kinds, a->kind, period);
+	mutex_unlock(&browse.lock);
+	if (err || !browse.kinds[a->kind].measures)
+		return err;
+	return a->caller->add_entry_cb(iter, al, single, arg);
+}
+
+int browse__add(struct hist_entry_iter *iter, struct addr_location *al, int max_stack, void *arg)
+{
+	struct addition a = { *iter, iter, iter->sample->evsel->core.idx };
+	struct perf_sample sample;
+
+	if (!browse.enabled)
+		return hist_entry_iter__add(iter, al, max_stack, arg);
+	if (!browse.kinds[a.kind].taken)
+		return 0;
+	sample = *iter->sample;
+	sample.evsel = browse.list;
+	if (!browse.kinds[a.kind].measures)
+		sample.period = 0;
+	a.iter.sample = &sample;
+	a.iter.add_entry_cb = add_weight;
+	return hist_entry_iter__add(&a.iter, al, max_stack, arg);
+}
+
+/* A doubt about all the numbers goes before what they mean. */
+static void write_help(void)
+{
+	const struct findings *findings = &browse.view.result->findings;
+
+	scnprintf(browse.help, sizeof(browse.help),
+		  "Shares in %% of %s +- a standard error; '?' marks a doubt. Press '?' for keys",
+		  topdown__metric(browse.view.topdown->trees, 0)->domain);
+	for (int i = 0; i < findings->nr; i++) {
+		const struct finding *finding = &findings->items[i];
+
+		if (finding->scope < 0 && finding->verdict != VERDICT__OK)
+			scnprintf(browse.help, sizeof(browse.help), "%s [%s]: %s",
+				  verdict__name(finding->verdict), check__name(finding->check),
+				  finding->text);
+	}
+}
+
+int browse__update(void)
+{
+	struct hist_weights **parts = NULL;
+	int nr = 0, err;
+
+	if (!browse.list)
+		return 0;
+	for (struct rb_node *node = rb_first_cached(&evsel__hists(browse.list)->entries); node;
+	     node = rb_next(node)) {
+		struct hist_entry *he = rb_entry(node, struct hist_entry, rb_node);
+
+		*array__add(parts, nr) = he->weights;
+		he->scope = nr;
+	}
+	view__exit(&browse.view);
+	err = browse__evaluate(parts, nr, &browse.view);
+	free(parts);
+	if (err)
+		return err;
+	write_help();
+	return browse__add_columns(browse.view.topdown->trees);
+}

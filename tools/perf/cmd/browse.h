@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_BROWSE_H
+#define __PERF_ANALYSIS_BROWSE_H
+
+#include <stdbool.h>
+
+struct addr_location;
+struct evsel;
+struct hist_entry_iter;
+struct perf_session;
+
+/*
+ * Top-down in perf's own browsers.
+ *
+ * The samples of all events go into the hists of one, the list, and each entry keeps their weights
+ * by event. Only cycles add to its period, so the overhead, the call chains and the limits mean
+ * what they always do. The other columns come from a view that has a scope for each entry.
+ *
+ * Until browse__enable(), every function leaves things as they are in plain perf. Each int is 0,
+ * or negative after an error has been printed.
+ */
+
+/* Once the options are parsed. */
+void browse__enable(void);
+bool browse__enabled(void);
+
+/* The same for 'perf report', if the options call for it. @typed: see cmdline__option_names(). */
+bool browse__enable_for_report(const char *typed);
+
+/* Once the session has its events, and before its first sample. */
+int browse__open(struct perf_session *session);
+void browse__close(void);
+
+/* The event whose hists get the samples of @evsel. */
+struct evsel *browse__list(struct evsel *evsel);
+
+/* In place of hist_entry_iter__add(). It prints nothing. */
+int browse__add(struct hist_entry_iter *iter, struct addr_location *al, int max_stack, void *arg);
+
+/* Each time that the list has been sorted for output: evaluate its entries. */
+int browse__update(void);
+
+#endif /* __PERF_ANALYSIS_BROWSE_H */
