@@ -18,10 +18,11 @@
  * @hit: Its event. It has no weight.
  * @taken: The tree has a use for it.
  * @measures: It adds to the period of an entry.
+ * @is_total: It is of cycles or slots, which the shares are parts of.
  */
 struct sample_kind {
 	struct hit hit;
-	bool taken, measures;
+	bool taken, measures, is_total;
 };
 
 /**
@@ -54,6 +55,9 @@ extern struct browse browse;
 
 /* Fill an empty view. Scope 0 is the whole, and scope i + 1 is @parts[i], which may be NULL. */
 int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *view);
+
+/* What @weights would be the period of, as an entry of the list. */
+double browse__period(const struct hist_weights *weights);
 
 /* The width of a share or its title. */
 int browse__share_width(void);

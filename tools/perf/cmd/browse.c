@@ -11,7 +11,8 @@
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
 #include "analysis/source/samples.h"
-#include "browse-state.h"
+#include "annotate.h"
+#include "browse-annotate.h"
 #include "builtin.h"
 #include "data.h"
 #include "debug.h"
@@ -34,6 +35,7 @@ void browse__enable(void)
 {
 	browse.enabled = true;
 	mutex_init(&browse.lock);
+	annotate_opts.add_column = browse__annotate;
 	symbol_conf.event_group = false;
 	if (symbol_conf.report_hierarchy)
 		pr_warning("--hierarchy has no effect on a list with top-down columns\n");
@@ -43,6 +45,14 @@ void browse__enable(void)
 bool browse__enabled(void)
 {
 	return browse.enabled;
+}
+
+void browse__enable_for_annotate(void)
+{
+	const struct analysis_options *o = &analysis_options;
+
+	if (o->topdown || stat_config.topdown_level || *o->model.id || o->smt)
+		browse__enable();
 }
 
 bool browse__enable_for_report(const char *typed)
@@ -99,6 +109,33 @@ int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *vie
 	return sample_table__evaluate(&t, &request, view);
 }
 
+double browse__period(const struct hist_weights *weights)
+{
+	double period = 0;
+
+	for (int i = 0; weights && i < weights->nr; i++) {
+		if (browse.kinds[i].measures)
+			period += weights->of[i].period;
+	}
+	return period;
+}
+
+static bool is_total(const struct sample_table *t, const struct evsel *evsel)
+{
+	int event = t->columns[evsel->core.idx];
+
+	switch (event < 0 ? EVENT__CYCLES : t->r->events[event].id.kind) {
+	case EVENT__CYCLES:
+	case EVENT__XCLK:
+	case EVENT__XCLK_ALONE:
+	case EVENT__SLOTS:
+	case EVENT__GENERAL_SLOTS:
+		return true;
+	default:
+		return false;
+	}
+}
+
 static void find_kinds(void)
 {
 	struct sample_table t;
@@ -113,6 +150,7 @@ static void find_kinds(void)
 		kind->hit.evsel = evsel;
 		kind->taken = sample_table__takes(&t, &one);
 		kind->measures = sample_table__size(&t, &one);
+		kind->is_total = is_total(&t, evsel);
 		if (kind->measures && !browse.list)
 			browse.list = evsel;
 	}
@@ -168,6 +206,7 @@ int browse__open(struct perf_session *session)
 
 void browse__close(void)
 {
+	browse__forget_addresses();
 	view__exit(&browse.view);
 	zfree(&browse.whole);
 	zfree(&browse.kinds);
@@ -202,6 +241,8 @@ static int add_weight(struct hist_entry_iter *iter, struct addr_location *al, bo
 	err = hist_weights__add_sample(&iter->he->weights, browse.nr_kinds, a->kind, period);
 	if (!err && single)
 		err = hist_weights__add_sample(&browse.whole, browse.nr_kinds, a->kind, period);
+	if (!err && single && iter->he->ms.sym && perf_hpp_list.sym)
+		err = browse__add_address(al->map, iter->he->ms.sym, al->addr, a->kind, period);
 	mutex_unlock(&browse.lock);
 	if (err || !browse.kinds[a->kind].measures)
 		return err;
@@ -224,6 +265,21 @@ int browse__add(struct hist_entry_iter *iter, struct addr_location *al, int max_
 	a.iter.sample = &sample;
 	a.iter.add_entry_cb = add_weight;
 	return hist_entry_iter__add(&a.iter, al, max_stack, arg);
+}
+
+static int count_address(struct hist_entry_iter *iter, struct addr_location *al,
+			 bool single __maybe_unused, void *arg __maybe_unused)
+{
+	return hist_entry__inc_addr_samples(iter->he, iter->sample, al->addr);
+}
+
+int browse__add_for_annotate(struct perf_sample *sample, struct addr_location *al)
+{
+	struct hist_entry_iter iter = {
+		.sample = sample, .ops = &hist_iter_normal, .add_entry_cb = count_address,
+	};
+
+	return browse__add(&iter, al, /*max_stack=*/0, NULL);
 }
 
 /* A doubt about all the numbers goes before what they mean. */

@@ -7,6 +7,7 @@
 struct addr_location;
 struct evsel;
 struct hist_entry_iter;
+struct perf_sample;
 struct perf_session;
 
 /*
@@ -27,6 +28,9 @@ bool browse__enabled(void);
 /* The same for 'perf report', if the options call for it. @typed: see cmdline__option_names(). */
 bool browse__enable_for_report(const char *typed);
 
+/* And for 'perf annotate'. */
+void browse__enable_for_annotate(void);
+
 /* Once the session has its events, and before its first sample. */
 int browse__open(struct perf_session *session);
 void browse__close(void);
@@ -36,6 +40,9 @@ struct evsel *browse__list(struct evsel *evsel);
 
 /* In place of hist_entry_iter__add(). It prints nothing. */
 int browse__add(struct hist_entry_iter *iter, struct addr_location *al, int max_stack, void *arg);
+
+/* The same for 'perf annotate', which has no iterator. Only once enabled. */
+int browse__add_for_annotate(struct perf_sample *sample, struct addr_location *al);
 
 /* Each time that the list has been sorted for output: evaluate its entries. */
 int browse__update(void);

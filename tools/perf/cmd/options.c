@@ -183,3 +183,14 @@ const struct option report_topdown_options[] = {
 	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
 	OPT_END()
 };
+
+const struct option annotate_topdown_options[] = {
+	OPT_BOOLEAN(0, "topdown", &analysis_options.topdown,
+		    "show the shares of each function, loop and line, and its bottleneck's event"),
+	OPT_UINTEGER(0, "td-level", &stat_config.topdown_level,
+		     "top-down: levels 1 to n (default: as many as were recorded)"),
+	OPT_CALLBACK(0, "cpu-model", NULL, "name|cpuid", "the CPU, if not the header's",
+		     parse_model),
+	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
+	OPT_END()
+};
