@@ -194,3 +194,11 @@ const struct option annotate_topdown_options[] = {
 	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
 	OPT_END()
 };
+
+const struct option top_topdown_options[] = {
+	OPT_BOOLEAN(0, "topdown", &analysis_options.topdown,
+		    "show the top-down shares and the bottleneck of each function"),
+	OPT_UINTEGER(0, "td-level", &stat_config.topdown_level,
+		     "top-down: levels 1 to n, 2 at most"),
+	OPT_END()
+};

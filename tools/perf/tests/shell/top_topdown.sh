@@ -1,0 +1,24 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# perf top: top-down shares of each function
+
+set -e -o pipefail
+
+perf record -q --topdown -o /dev/null true || exit 2
+
+out=$(mktemp /tmp/__perf_test.top.XXXXX)
+perf test -w noploop 60 &
+trap 'kill $!; rm -f "$out"' EXIT
+
+row='[0-9].\+-[0-9].* noploop'
+# It takes keys from its input: the first may bring up the list of them.
+{
+	for _ in {1..300}; do
+		grep -qE "$row" "$out" && break
+		sleep 0.1
+	done
+	echo qq
+} | perf top --topdown --stdio -d 1 -p $! >"$out"
+
+grep -E 'Overhead .* retiring +bottleneck' "$out"
+grep -E "$row" "$out"
