@@ -4,10 +4,11 @@
 
 #include "browse.h"
 
-struct option;
 struct perf_top;
 
 /* What 'perf top' needs beside browse.h. Each int is 0, or negative after printing an error. */
+
+extern const struct option top_topdown_options[];
 
 /* In place of parse_cgroups(): -G may come before events that --topdown will add. */
 int browse_top__parse_cgroups(const struct option *opt, const char *names, int unset);

@@ -11,6 +11,7 @@
 #include "analysis/compare/gate.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
+#include "browse-top.h"
 #include "util/stat.h"
 
 #define MAX_WARMUP 1000000
