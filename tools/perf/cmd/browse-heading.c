@@ -185,7 +185,7 @@ void sampled_function__print_shares(struct sampled_function *f, struct annotated
 	struct parts function = {}, loops = {}, lines = {};
 	double whole;
 
-	add_range(findnew_part(&function, symbol_name__shorten(f->sym->name)), f, 0, U64_MAX);
+	add_range(findnew_part(&function, symbol_name__shorten(f->sym->name)), f, 0, UINT64_MAX);
 	whole = browse__period(function.items->weights);
 	find_loops(&loops, f, src);
 	find_lines(&lines, f);

@@ -123,17 +123,10 @@ double browse__period(const struct hist_weights *weights)
 static bool is_total(const struct sample_table *t, const struct evsel *evsel)
 {
 	int event = t->columns[evsel->core.idx];
+	enum event_kind kind = event < 0 ? EVENT__CYCLES : t->r->events[event].id.kind;
 
-	switch (event < 0 ? EVENT__CYCLES : t->r->events[event].id.kind) {
-	case EVENT__CYCLES:
-	case EVENT__XCLK:
-	case EVENT__XCLK_ALONE:
-	case EVENT__SLOTS:
-	case EVENT__GENERAL_SLOTS:
-		return true;
-	default:
-		return false;
-	}
+	return kind == EVENT__CYCLES || kind == EVENT__XCLK || kind == EVENT__XCLK_ALONE ||
+	       kind == EVENT__SLOTS || kind == EVENT__GENERAL_SLOTS;
 }
 
 static void find_kinds(void)

@@ -3,6 +3,7 @@
 #define __PERF_ANALYSIS_BROWSE_H
 
 #include <stdbool.h>
+#include <subcmd/parse-options.h>
 
 struct addr_location;
 struct evsel;
@@ -28,7 +29,8 @@ bool browse__enabled(void);
 /* The same for 'perf report', if the options call for it. @typed: see cmdline__option_names(). */
 bool browse__enable_for_report(const char *typed);
 
-/* And for 'perf annotate'. */
+/* And for 'perf annotate', whose options these are. */
+extern const struct option annotate_topdown_options[];
 void browse__enable_for_annotate(void);
 
 /* Once the session has its events, and before its first sample. */

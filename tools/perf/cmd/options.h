@@ -32,7 +32,6 @@ extern const struct option analysis_stat_options[];
 extern const struct option analysis_report_options[];
 extern const struct option record_topdown_options[];
 extern const struct option report_topdown_options[];
-extern const struct option annotate_topdown_options[];
 
 /* What the rules are about: options, and what else a command can have. */
 enum {
