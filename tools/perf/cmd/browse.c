@@ -138,11 +138,10 @@ static void find_kinds(void)
 	sample_table__init(&t, &browse.rec, &view);
 	evlist__for_each_entry(browse.rec.session->evlist, evsel) {
 		struct sample_kind *kind = array__add(browse.kinds, browse.nr_kinds);
-		struct hit one = { .evsel = evsel, .weight = 1 };
 
 		kind->hit.evsel = evsel;
-		kind->taken = sample_table__takes(&t, &one);
-		kind->measures = sample_table__size(&t, &one);
+		kind->measures = t.measures[evsel->core.idx];
+		kind->taken = kind->measures || t.columns[evsel->core.idx] >= 0;
 		kind->is_total = is_total(&t, evsel);
 		if (kind->measures && !browse.list)
 			browse.list = evsel;
