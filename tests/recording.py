@@ -73,7 +73,7 @@ class Recording:
             body += struct.pack("<QQ", self.totals[event], at + 1)
         self.records.append(record(9, body))
 
-    def write(self):
+    def write(self, cmdline=()):
         count, data = len(self.events), b"".join(self.records)
         ids = struct.pack(f"<{count}Q", *range(1, count + 1))
         # Raw events of user space, and after each perf_event_attr of 128 bytes, where its id is.
@@ -85,6 +85,9 @@ class Recording:
         # The architecture, the number of CPUs and the CPUID, in 68 bytes each.
         features = {6: b"\x40\0\0\0x86_64", 7: struct.pack("<II", 8, 8),
                     9: b"\x40\0\0\0" + self.cpuid.encode()}
+        if cmdline:
+            features[11] = struct.pack("<I", len(cmdline)) + b"".join(
+                struct.pack("<I64s", 64, word.encode()) for word in cmdline)
         if self.fields & READ:
             # One group: its name, its leader and its size.
             features[17] = struct.pack("<II16sII", 1, 16, b"{anon_group}", 0, count)
@@ -93,7 +96,8 @@ class Recording:
         self.path.write_bytes(
             struct.pack("<8s9Q24x", b"PERFILE2", 104, 144, 104 + len(ids), len(attrs), start,
                         len(data), 0, 0, sum(1 << bit for bit in features)) + ids + attrs + data +
-            b"".join(struct.pack("<QQ", first + 68 * at, 68) for at in range(len(texts))) +
+            b"".join(struct.pack("<QQ", first + sum(map(len, texts[:at])), len(text))
+                     for at, text in enumerate(texts)) +
             b"".join(texts))
 
 

@@ -5,6 +5,7 @@
 #include <linux/string.h>
 #include <subcmd/parse-options.h>
 
+#include "analysis/event/cpu-model.h"
 #include "analysis/output/command.h"
 #include "strbuf.h"
 
@@ -57,13 +58,31 @@ static int read_word(int argc, const char * const *argv, int at, const struct op
 	return at;
 }
 
-static void note_option(void *command, const char *name, const char *value)
+/* A build of perf has these or not, by what it was built with. Each takes a value. */
+static bool is_optional(const char *word)
 {
-	command__note_option(command, name, value);
+	return strstarts(word, "--") && name_list__has("pfm-events;clang-path;clang-opt;vmlinux",
+						       word + 2);
 }
 
-void command__from_words(struct command *command, int argc, const char * const *argv,
-			 const char *name, const struct option *options)
+/* Another perf's option: if a "--" follows, it is there that the workload starts. */
+static bool takes_next_word(int argc, const char * const *argv, int at, const struct option *options)
+{
+	if (!strstarts(argv[at], "--") || strchr(argv[at], '=') || at + 1 == argc ||
+	    *argv[at + 1] == '-' || find_option(options, 0, argv[at] + 2))
+		return false;
+	if (is_optional(argv[at]))
+		return true;
+	for (int i = at + 2; i < argc && !strstarts(argv[at], "--no-"); i++) {
+		if (!strcmp(argv[i], "--"))
+			return true;
+	}
+	return false;
+}
+
+int cmdline__read(int argc, const char * const *argv, const char *name,
+		  const struct option *options,
+		  void (*take)(void *data, const char *name, const char *value), void *data)
 {
 	bool after_record = strcmp(name, "stat");
 	int at = 0;
@@ -77,12 +96,26 @@ void command__from_words(struct command *command, int argc, const char * const *
 			after_record = true;
 			continue;
 		}
-		if (*word != '-' || !strcmp(word, "--")) {
-			at += *word == '-';
-			break;
-		}
-		at = read_word(argc, argv, at, options, note_option, command);
+		if (*word != '-' || !strcmp(word, "--"))
+			return at + (*word == '-');
+		if (takes_next_word(argc, argv, at, options))
+			at++;
+		else
+			at = read_word(argc, argv, at, options, take, data);
 	}
+	return at;
+}
+
+static void note_option(void *command, const char *name, const char *value)
+{
+	command__note_option(command, name, value);
+}
+
+void command__from_words(struct command *command, int argc, const char * const *argv,
+			 const char *name, const struct option *options)
+{
+	int at = cmdline__read(argc, argv, name, options, note_option, command);
+
 	if (at < argc)
 		command__set_workload(command, argc - at, argv + at);
 }

@@ -15,8 +15,8 @@
 #include "debug.h"
 #include "evlist.h"
 #include "record.h"
+#include "report-advice.h"
 #include "sort.h"
-#include "strbuf.h"
 #include "symbol.h"
 #include "topdown-samples.h"
 #include "util/session.h"
@@ -25,6 +25,7 @@ struct report_analysis {
 	struct recording rec;
 	struct grouping grouping;
 	struct stacks callers;
+	bool needs_tree;	/* --topdown was typed, so to have no tree is an error */
 };
 
 /* The options of 'perf report' that bear on which samples there are, or on their names. */
@@ -82,6 +83,7 @@ int report_analysis__new(struct report_analysis **analysis, const char *typed, b
 {
 	struct analysis_options *options = &analysis_options;
 	struct report_analysis *a;
+	bool needs_tree = options->topdown || stat_config.topdown_level;
 	unsigned int keys;
 	char *unknown;
 
@@ -99,6 +101,7 @@ int report_analysis__new(struct report_analysis **analysis, const char *typed, b
 	    analysis_options__check_files(options, input_name ?: "perf.data", "/proc/self/fd/1"))
 		return -1;
 	a = must_alloc(1, sizeof(*a));
+	a->needs_tree = needs_tree;
 	a->grouping.keys = keys;
 	a->rec.profile.keys = keys;
 	a->rec.model = options->model;
@@ -137,67 +140,6 @@ int report_analysis__add(struct report_analysis *a, struct perf_sample *sample,
 	return profile__add(&a->rec.profile, sample, al);
 }
 
-static int print_record_command(const struct command *command, const char *problem,
-				const char *options)
-{
-	char *words = must_printf(" record --topdown%s", options);
-	struct strbuf line = STRBUF_INIT;
-
-	command__repeat(command, &line, words, /*stat=*/false);
-	pr_err("%s Record it with:\n  %s\n", problem, line.buf);
-	strbuf_release(&line);
-	free(words);
-	return -1;
-}
-
-static int check_recording(const struct analysis_session *s, struct evlist *evlist)
-{
-	const struct topdown *topdown = s->view.topdown;
-	const struct command *command = &s->printer.command;
-	u64 has = evlist__combined_sample_type(evlist);
-	bool known[TOPDOWN__MAX_LEVEL + 1] = {};
-	const struct topdown_tree *tree;
-
-	if (!topdown && s->view.result->readings.nr_events) {
-		pr_err("perf has no top-down metrics for %s.\n", s->view.result->readings.model.id);
-		print_model_needed("Is it another CPU?");
-		return -1;
-	}
-	for (int t = 0; topdown && t < topdown->nr_trees; t++) {
-		for (int node = 0; node < topdown->trees[t].nr_nodes; node++)
-			known[topdown__metric(&topdown->trees[t], node)->level] |=
-				!topdown__lacks(&topdown->trees[t], node);
-	}
-	if (!known[1])
-		return print_record_command(command,
-					    s->view.result->readings.nr_events ?
-					    "The recording lacks the events of top-down." :
-					    "The recording has no hardware events: it needs a machine with a PMU.",
-					    "");
-	if (topdown->level > 1 && !known[2])
-		return print_record_command(command, "The recording lacks the events of level 2.",
-					    " --td-level 2");
-	if (strcasestr(sort_order, "cpu") && !(has & PERF_SAMPLE_CPU))
-		return print_record_command(command, "The samples do not say their CPU.",
-					    " --sample-cpu");
-	if (strcasestr(sort_order, "cg") && !(has & PERF_SAMPLE_CGROUP))
-		return print_record_command(command, "The samples do not say their cgroup.",
-					    " --all-cgroups");
-	if (!s->view.result->readings.scopes->samples) {
-		pr_err("There are no samples: the run was too short, or the filters leave none.\n");
-		return -1;
-	}
-	tree = topdown__busiest(topdown).tree;
-	for (int node = 0; node < tree->nr_nodes; node++) {
-		if (tree->nodes[node].parent < 0 && topdown__lacks(tree, node)) {
-			print_record_command(command,
-					     "The recording lacks some events of top-down.", "");
-			break;
-		}
-	}
-	return 0;
-}
-
 static int draw(struct report_analysis *a, const struct analysis_session *s)
 {
 	struct stacks stacks = {};
@@ -210,6 +152,11 @@ static int draw(struct report_analysis *a, const struct analysis_session *s)
 	struct view view = {};
 	int status;
 
+	if (!a->rec.profile.has_chains && !request->topdown) {
+		pr_err("Cannot draw --svg %s: the samples have no call chains. Record with -g\n",
+		       analysis_options.svg);
+		return -1;
+	}
 	if (a->rec.profile.has_chains)
 		status = recording__stacks(&a->rec, request, bars.min_percent, &stacks, &view);
 	else
@@ -219,6 +166,45 @@ static int draw(struct report_analysis *a, const struct analysis_session *s)
 		status = svg__write(analysis_options.svg, &picture);
 	view__exit(&view);
 	stacks__exit(&stacks);
+	return status;
+}
+
+/* Without the events of a tree, print the ratios of those that there are. */
+static int print_ratios_instead(struct report_analysis *a, struct analysis_session *s)
+{
+	struct request *request = &s->reader.request;
+	struct view view = {};
+	int status;
+
+	*request = (struct request){ .shadows = true, .lenient = true };
+	status = recording__view(&a->rec, request, &a->grouping, &view);
+	if (!status)
+		print_ratios(&s->printer, &view);
+	view__exit(&view);
+	return status;
+}
+
+static int print_all(struct report_analysis *a, struct analysis_session *s)
+{
+	struct perf_session *session = a->rec.session;
+	const struct command *command = &s->printer.command;
+	int status = 0;
+
+	if (advise_on_keys(session, command, a->grouping.keys) ||
+	    recording__view(&a->rec, &s->reader.request, &a->grouping, &s->view))
+		return -1;
+	if (!s->view.result->readings.scopes->samples) {
+		pr_err("There are no samples: the run was too short, or the filters leave none.\n");
+		return -1;
+	}
+	if (view__has_level(&s->view, 1))
+		printer__view(&s->printer, &s->view);
+	else
+		status = print_ratios_instead(a, s);
+	if (!status && analysis_options.svg)
+		status = draw(a, s);
+	if (advise_on_events(session, command, &s->view) && a->needs_tree)
+		return -1;
 	return status;
 }
 
@@ -247,12 +233,7 @@ int report_analysis__print(struct report_analysis *a)
 		pr_warning("# --children has no effect: the samples have no callers. Record with -g\n");
 	command__from_words(&s.printer.command, env->nr_cmdline, env->cmdline_argv, "record",
 			    record_options);
-	status = recording__view(&a->rec, &s.reader.request, &a->grouping, &s.view) ?:
-		 check_recording(&s, session->evlist);
-	if (!status)
-		printer__view(&s.printer, &s.view);
-	if (!status && analysis_options.svg)
-		status = draw(a, &s);
+	status = print_all(a, &s);
 	analysis_session__exit(&s);
 	return status ? EXIT_FAILURE : 0;
 }

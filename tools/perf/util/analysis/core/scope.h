@@ -31,6 +31,7 @@ enum scope_kind {
  * @nr_cpus: How many CPUs it covers, or 0 if unknown.
  * @dso: For a function or a line, the file that it is in; else NULL.
  * @samples: How many fell in it, if it is of samples.
+ * @size: What those stand for: cycles, nanoseconds, or else the first event that was sampled.
  */
 struct place {
 	char *name;
@@ -38,6 +39,7 @@ struct place {
 	int scope, nr_cpus;
 	char *dso;
 	long samples;
+	double size;
 };
 
 /* The key that stat-display.c has for such a scope in JSON. */

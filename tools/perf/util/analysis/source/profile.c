@@ -140,6 +140,7 @@ int profile__add(struct profile *p, struct perf_sample *sample, struct addr_loca
 	hit.origin = origin_of(p, sample, al);
 	at = index__findnew(&p->hit_index, p->hits, p->nr_hits, &hit, weight);
 	p->hits[at].weight += sample->period;
+	p->hits[at].squares += (double)sample->period * sample->period;
 	p->hits[at].samples++;
 	return 0;
 }

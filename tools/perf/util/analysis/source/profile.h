@@ -52,13 +52,14 @@ struct origin {
  * @evsel: The event.
  * @spot: The innermost frame.
  * @weight: The sum of their periods.
+ * @squares: And of the squares of those, which is its variance.
  * @samples: How many.
  */
 struct hit {
 	struct origin origin;
 	struct evsel *evsel;
 	s64 spot;
-	double weight;
+	double weight, squares;
 	long samples;
 };
 

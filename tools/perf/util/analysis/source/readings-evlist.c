@@ -96,7 +96,8 @@ static void add_places(struct readings *r, struct evlist *evlist, struct perf_st
 		     left && !aggr_cpu_id__equal(&id, &config->aggr_map->map[scope]); left--)
 			scope = (scope + 1) % r->nr_scopes;
 		*array__add(r->sources, r->nr_sources) = (struct place){
-			must_printf("CPU%d", cpu.cpu), SCOPE__CPU, scope, 1, NULL, 0
+			.name = must_printf("CPU%d", cpu.cpu), .kind = SCOPE__CPU,
+			.scope = scope, .nr_cpus = 1,
 		};
 		r->scopes[scope].nr_cpus++;
 	}

@@ -6,6 +6,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/core/result.h"
 #include "analysis/core/stacks.h"
 #include "analysis/source/samples.h"
 #include "analysis/tree/topdown.h"
@@ -19,6 +20,8 @@
 
 /* A row of this size is worth seeing even if it says no more than its size. */
 #define MIN_KEPT_PERCENT 2
+/* Without a tree to judge by: these many give its size to a tenth. */
+#define MIN_SAMPLES	100
 
 #define CODE_KEYS	(BIT(SCOPE__DSO) | BIT(SCOPE__FUNCTION) | BIT(SCOPE__SRCLINE))
 
@@ -302,7 +305,9 @@ static int evaluate(struct rows *rows, const struct request *request, struct vie
 
 static bool says_something(const struct view *view, int scope)
 {
-	for (int t = 0; view->topdown && t < view->topdown->nr_trees; t++) {
+	if (!view->topdown)
+		return view->result->readings.scopes[scope].samples >= MIN_SAMPLES;
+	for (int t = 0; t < view->topdown->nr_trees; t++) {
 		const struct topdown_outcome *outcome = &view->topdown->trees[t].outcomes[scope];
 
 		if (outcome->bottleneck >= 0 || outcome->verdict == VERDICT__OK)

@@ -41,28 +41,56 @@ static void find_denominators(struct readings *r)
 	}
 }
 
+static void add_event(struct sample_table *t, struct evsel *evsel, const struct event_id *id)
+{
+	struct stat_event *event = readings__add_event(t->r, evsel__name(evsel), "", "");
+
+	t->columns[evsel->core.idx] = t->r->nr_events - 1;
+	event->id = *id;
+	event->evsel = evsel;
+	event->group = evsel__leader(evsel)->core.idx;
+	event->supported = true;
+	event->typed = true;
+}
+
+/* Without cycles, sizes are in the first event that has samples. */
+static void choose_measure(struct sample_table *t)
+{
+	const struct profile *p = &t->rec->profile;
+	struct evsel *first = NULL;
+	struct event_id id;
+
+	for (int i = 0; i < p->nr_hits; i++) {
+		struct evsel *evsel = p->hits[i].evsel;
+
+		if (t->measures[evsel->core.idx])
+			return;
+		if (!first || evsel->core.idx < first->core.idx)
+			first = evsel;
+	}
+	if (!first)
+		return;
+	t->measures[first->core.idx] = true;
+	evsel__identify(first, &t->r->model, perf_session__env(t->rec->session), &id);
+	if (t->columns[first->core.idx] < 0)
+		add_event(t, first, &id);
+}
+
 static void add_events(struct sample_table *t)
 {
 	struct perf_session *session = t->rec->session;
-	struct readings *r = t->r;
 	struct evsel *evsel;
 
 	evlist__for_each_entry(session->evlist, evsel) {
-		struct stat_event *event;
 		struct event_id id;
 
-		evsel__identify(evsel, &r->model, perf_session__env(session), &id);
-		if (!event_id__is_core(&id))
-			continue;
-		t->columns[evsel->core.idx] = r->nr_events;
+		evsel__identify(evsel, &t->r->model, perf_session__env(session), &id);
+		if (event_id__is_core(&id))
+			add_event(t, evsel, &id);
 		t->measures[evsel->core.idx] = id.kind == EVENT__CYCLES;
-		event = readings__add_event(r, evsel__name(evsel), "", "");
-		event->id = id;
-		event->evsel = evsel;
-		event->group = evsel__leader(evsel)->core.idx;
-		event->supported = true;
 	}
-	find_denominators(r);
+	find_denominators(t->r);
+	choose_measure(t);
 }
 
 void sample_table__init(struct sample_table *t, struct recording *rec, struct view *view)
@@ -100,7 +128,7 @@ bool sample_table__takes(const struct sample_table *t, const struct hit *hit)
 	const struct recording *rec = t->rec;
 	int spot = profile__function(&rec->profile, hit);
 
-	if (t->columns[hit->evsel->core.idx] < 0 && !t->measures[hit->evsel->core.idx])
+	if (t->columns[hit->evsel->core.idx] < 0)
 		return false;
 	while (spot >= 0 && !recording__matches(rec, spot))
 		spot = rec->filter_callers ? rec->profile.spots[spot].caller : -1;
@@ -119,10 +147,10 @@ void sample_table__add(struct sample_table *t, int scope, const struct hit *hit)
 	struct readings *r = t->r;
 
 	r->scopes[scope].samples += hit->samples;
-	if (event < 0)
-		return;
+	r->scopes[scope].size += sample_table__size(t, hit);
 	readings__count(r, event, scope)->value += hit->weight;
-	r->noise[(size_t)event * r->nr_scopes + scope] += hit->samples;
+	readings__count(r, event, scope)->enabled += hit->samples;
+	r->noise[(size_t)event * r->nr_scopes + scope] += hit->squares;
 }
 
 /* More events than counters, and nothing that says for how long each had one. */
@@ -134,7 +162,7 @@ static bool is_untimed(const struct readings *r, const char *pmu)
 	int nr = 0, group = -1;
 
 	for (int i = 0; i < r->nr_events; i++) {
-		if (strcmp(r->events[i].id.pmu, pmu))
+		if (strcmp(r->events[i].id.pmu, pmu) || !event_id__is_core(&r->events[i].id))
 			continue;
 		timed &= r->events[i].per >= 0;
 		one_group &= !nr || r->events[i].group == group;
@@ -163,20 +191,23 @@ static u32 throttles(const struct sample_table *t)
 	return evlist__stats(t->rec->session->evlist)->nr_events[PERF_RECORD_THROTTLE];
 }
 
-/* Each count has been given its period, and its noise the number of its samples. */
 static void finish_counts(struct readings *r, int event, u32 flags)
 {
 	const struct perf_event_attr *attr = &r->events[event].evsel->core.attr;
+	const struct count *whole = readings__count(r, event, 0);
 	double *noise = r->noise + (size_t)event * r->nr_scopes;
-	double usual = noise[0] ? readings__count(r, event, 0)->value / noise[0] :
-		       attr->freq ? 0 : attr->sample_period;
+	double usual = attr->freq ? 0 : attr->sample_period;
 
+	if (whole->enabled)
+		usual = whole->value / whole->enabled;
 	for (int scope = 0; scope < r->nr_scopes; scope++) {
 		struct count *count = readings__count(r, event, scope);
+		double period = count->enabled ? count->value / count->enabled : usual;
 
-		*count = (struct count){ count->value, 1, 1, 1, flags, 0 };
-		noise[scope] = (noise[scope] ? count->value / noise[scope] : usual) *
-			       sqrt(noise[scope] + EXTRA_SAMPLES);
+		noise[scope] = sqrt(noise[scope] + EXTRA_SAMPLES * period * period);
+		*count = (struct count){
+			.value = count->value, .enabled = 1, .running = 1, .nr = 1, .flags = flags,
+		};
 	}
 }
 

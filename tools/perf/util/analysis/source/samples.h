@@ -13,7 +13,7 @@
  * struct sample_table - Readings that are being added up.
  * @rec: The recording.
  * @r: The readings, which belong to the view. Until the table is evaluated, the noise of a count
- *     is its number of samples.
+ *     is its variance, and its @enabled the number of its samples.
  * @columns: By the index of an evsel: its event in @r, or -1.
  * @measures: By the index of an evsel: do its periods say how large a scope is?
  */
@@ -27,10 +27,10 @@ struct sample_table {
 /* Give @view a new result with the recording's events, and the scope of the whole. */
 void sample_table__init(struct sample_table *t, struct recording *rec, struct view *view);
 
-/* What a hit adds to the size of its scope: its cycles or, if none were sampled, its period. */
+/* What a hit adds to the size of its scope: see struct place. */
 double sample_table__size(const struct sample_table *t, const struct hit *hit);
 
-/* Is the hit of an event that the table has or that gives sizes, and does it pass the filter? */
+/* Is the hit of an event that the table has, and does it pass the filter? */
 bool sample_table__takes(const struct sample_table *t, const struct hit *hit);
 
 /* Is a spot in a function that the recording's filter lets through? */
