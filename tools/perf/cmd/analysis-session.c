@@ -55,6 +55,7 @@ void analysis_session__init(struct analysis_session *s, struct analysis_options 
 		.causes = options->bottlenecks,
 		.top = min_t(unsigned int, options->td_top, INT_MAX / 2),
 		.shadows = !config->no_shadow_metrics,
+		.models = &s->models,
 		.by_scope = p->layout == LAYOUT__TREE && p->format == PRINT__JSON,
 	};
 }
@@ -65,6 +66,7 @@ void analysis_session__exit(struct analysis_session *s)
 	view__exit(&s->baseline);
 	pairs__exit(&s->pairs);
 	sinks__exit(s);
+	models__exit(&s->models);
 	printer__exit(&s->printer);
 }
 

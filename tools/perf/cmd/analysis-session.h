@@ -7,6 +7,7 @@
 #include "analysis/output/print.h"
 #include "analysis/run/evidence.h"
 #include "analysis/source/source.h"
+#include "analysis/tree/models.h"
 #include "sinks.h"
 #include "stat.h"
 
@@ -22,6 +23,7 @@ struct plan;
  * @baseline_name: What to call those.
  * @pairs: For --against.
  * @evidence: That the views are of whole runs or files.
+ * @models: Those of the trees, for the planner and all views.
  * @sink_states: Private to sinks.c.
  * @failed: A file could not be written.
  */
@@ -33,6 +35,7 @@ struct analysis_session {
 	const char *baseline_name;
 	struct pairs pairs;
 	struct evidence evidence;
+	struct models models;
 	void **sink_states;
 	bool failed;
 };

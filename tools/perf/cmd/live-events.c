@@ -30,21 +30,21 @@ static int add_tree_events(struct live *live, struct evlist *evlist)
 	struct analysis_session *s = &live->session;
 	const struct request *request = &s->reader.request;
 	struct plan plan = host__plan(&live->host, live->command.target);
-	int first = evlist__nr_entries(evlist);
+	int first = evlist__nr_entries(evlist), err;
 
 	plan.pmu_filter = live->command.pmu_filter;
 	plan.kernel &= !stat_config.all_user && !stat_config.all_kernel;
 	/* The user's own events need counters too, and the planner does not know them. */
 	if (!first)
 		plan.kernel_share_at = s->options->drilldown ? 1 : request->level + request->causes;
-	if (host__add_events(evlist, &plan, plan__events(&plan, request)))
-		return -1;
-	if (live->host.per_task)
-		evlist__parse_quietly(evlist, "task-clock");
+	err = host__add_events(evlist, &plan, request);
+	if (!err && live->host.per_task)
+		err = host__add_task_clock(evlist);
 	hide_events(evlist, first);
 	/* metricgroup.c cannot parse the events of a table that this PMU lacks. */
 	live->laid_out &= !plan.uses_general;
-	return 0;
+	plan__exit(&plan);
+	return err;
 }
 
 /*
@@ -131,13 +131,12 @@ int live__add_events(struct live *live, int (*add_default_events)(void))
 	bool defaults = evlist__empty(evlist) && !s->reader.request.topdown &&
 			!live->command.other_metrics && !stat_config.null_run;
 
-	if (s->reader.request.topdown && (!host__can_count(&live->host, live->command.target) ||
-					  add_tree_events(live, evlist)))
+	if (s->reader.request.topdown && add_tree_events(live, evlist))
 		return -1;
 	if (live->laid_out ? add_layout(live, evlist, add_default_events) : add_default_events())
 		return -1;
 	if (defaults && s->printer.format == PRINT__TEXT &&
-	    probe__event("cycles", live->command.target) == ENOENT)
+	    probe__cycles(live->command.target) == ENOENT)
 		pr_warning("# This machine has no PMU, so there are no hardware counts: most likely it is a virtual machine that hides it\n");
 	add_tsc(evlist, &live->host.model);
 	add_condition_events(evlist, s->options, &live->host.model);

@@ -4,6 +4,7 @@
 
 #include "analysis/core/this-machine.h"
 #include "analysis/measure/host.h"
+#include "analysis/tree/view.h"
 #include "debug.h"
 #include "options.h"
 #include "record.h"
@@ -21,7 +22,9 @@ int record_topdown__add_events(struct evlist *evlist, const struct record_opts *
 	struct perf_stat_config config = { .system_wide = opts->target.system_wide };
 	double frequency = opts->user_freq != UINT_MAX ? opts->user_freq : USUAL_FREQUENCY;
 	struct readings host = {};
+	struct request request = { .topdown = true, .level = stat_config.topdown_level ?: 1 };
 	struct plan plan;
+	int err;
 
 	if (!analysis_options.topdown) {
 		if (stat_config.topdown_level)
@@ -33,11 +36,12 @@ int record_topdown__add_events(struct evlist *evlist, const struct record_opts *
 		return -1;
 	}
 	readings__describe_host(&host, &config);
-	if (!host__can_count(&host, &opts->target))
-		return -1;
 	plan = host__plan(&host, &opts->target);
-	plan.period = opts->user_interval != ULLONG_MAX ? opts->user_interval :
-		      USUAL_HZ * SAMPLES_PER_PERIOD / fmax(frequency, 1);
-	return host__add_events(evlist, &plan,
-				plan__sampled_events(&plan, stat_config.topdown_level ?: 1));
+	plan.period = opts->user_interval;
+	if (opts->user_interval == ULLONG_MAX)
+		plan.period = USUAL_HZ * SAMPLES_PER_PERIOD / fmax(frequency, 1);
+	plan.period = plan.period ?: 1;
+	err = host__add_events(evlist, &plan, &request);
+	plan__exit(&plan);
+	return err;
 }

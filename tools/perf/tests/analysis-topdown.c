@@ -140,7 +140,7 @@ static int check_model(const char *name, bool smt, bool sampled)
 	struct request request = { .topdown = true, .level = sampled ? 2 : TOPDOWN__MAX_LEVEL };
 	struct plan plan = {
 		.model = &r->model, .smt = smt, .core_wide = true, .watchdog = true, .kernel = true,
-		.period = 1000000,
+		.period = sampled ? 1000000 : 0,
 	};
 	struct topdown *topdown = NULL;
 	char *events = NULL;
@@ -150,7 +150,7 @@ static int check_model(const char *name, bool smt, bool sampled)
 	r->whole_cores = !sampled || !smt;
 	r->timed = true;
 	if (cpu_model__init(&r->model, name))
-		events = sampled ? plan__sampled_events(&plan, 2) : plan__events(&plan, &request);
+		events = plan__events(&plan, &request);
 	if (events) {
 		add_events(r, events);
 		*array__add(r->scopes, r->nr_scopes) = place__whole();

@@ -1,27 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/measure/host.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/kernel.h>
+#include <linux/zalloc.h>
 
+#include "analysis/base/alloc.h"
 #include "analysis/measure/probe.h"
 #include "analysis/tree/view.h"
 #include "debug.h"
+#include "util/event.h"
 #include "evlist.h"
+#include "evsel.h"
+#include "evsel_config.h"
+#include "parse-events.h"
+#include "pmu.h"
+#include "pmus.h"
+#include "strbuf.h"
 #include "util.h"
 
-static bool can_open(const char *event, const struct event_id *id, const void *target)
+static struct perf_pmu *pmu_of(const struct planned_event *event)
 {
-	/* Parsing costs more than opening, and an x86 encoding needs none. */
-	if (strstr(event, "/event=") && id->type == PERF_TYPE_RAW)
-		return probe__group(&id, 1, 0, target);
-	return !probe__event(event, target);
+	return perf_pmus__find(*event->pmu ? event->pmu : "cpu");
+}
+
+/*
+ * Where there are no perf_metrics, their encodings can open and count nothing. The driver lists a
+ * level's events together, so one stands for all.
+ */
+static bool is_listed(const struct planned_event *event)
+{
+	struct perf_pmu *pmu = pmu_of(event);
+	const char *file = "events/slots";
+
+	if (event->id.kind >= EVENT__HEAVY_OPS)
+		file = "events/topdown-mem-bound";
+	else if (event->id.kind >= EVENT__RETIRING)
+		file = "events/topdown-be-bound";
+	return pmu && perf_pmu__file_exists(pmu, file);
+}
+
+static bool is_usable(const struct plan *plan, const struct planned_event *event)
+{
+	const struct event_id *id = &event->id;
+	bool listed = id->kind == EVENT__SLOTS || event_id__is_perf_metric(id);
+	char *text;
+	int err;
+
+	if (planned_event__is_encoded(event) && !listed)
+		return !plan->refused || probe__group(&id, 1, 0, plan->data);
+	if (planned_event__is_encoded(event) && !plan->refused)
+		return is_listed(event);
+	text = planned_event__text(event);
+	err = probe__event(text, plan->data);
+	free(text);
+	return !err;
 }
 
 static bool can_group(const struct event_id *const *ids, int nr, const void *target)
 {
 	/* If the first cannot be opened by its encoding, the kernel has nothing to say. */
 	return probe__group(ids, nr, 0, target) || !probe__group(ids, 1, 0, target);
+}
+
+/* Counting for the other thread takes CAP_PERFMON, and a hypervisor never allows it. */
+static bool refuses_any_thread(const struct target *target)
+{
+	const struct event_id *thread = &(struct event_id){ .config = 0x3c };
+	const struct event_id *core = &(struct event_id){ .config = 0x3c | EVENT_X86_ANY };
+	struct perf_pmu *pmu = perf_pmus__find("cpu");
+
+	if (pmu && perf_pmu__has_format(pmu, "any") && probe__group(&core, 1, 0, target))
+		return false;
+	return probe__group(&thread, 1, 0, target);
 }
 
 struct plan host__plan(const struct readings *host, const struct target *target)
@@ -33,59 +86,174 @@ struct plan host__plan(const struct readings *host, const struct target *target)
 		.watchdog = sysctl__nmi_watchdog_enabled(),
 		.system_wide = !host->per_task,
 		.kernel = probe__kernel(),
-		.usable = can_open,
+		.usable = is_usable,
 		.fits = can_group,
 		.data = target,
 	};
 
-	/* Counting for the other thread takes CAP_PERFMON, and a hypervisor never allows it. */
 	if (plan.smt && cpu_model__core(&host->model, "")->family == CORE__FOUR_WIDE &&
-	    probe__event("cpu/event=0x3c,any=1/", target) &&
-	    !probe__event("cpu/event=0x3c/", target)) {
+	    refuses_any_thread(target)) {
 		plan.own_thread = true;
 		plan.core_wide = false;
 	}
 	return plan;
 }
 
-bool host__can_count(const struct readings *host, const struct target *target)
+static bool can_count(struct plan plan)
 {
 	struct request request = { .topdown = true, .level = 1 };
-	int err = probe__event("cycles", target);
-	struct plan plan;
-	char *events;
+	int err = probe__cycles(plan.data);
 	bool some;
 
 	if (!err)
 		return true;
 	/* A hypervisor can allow some events and not others. */
-	plan = host__plan(host, target);
-	events = plan__events(&plan, &request);
-	some = events && *events;
-	free(events);
+	plan.events = NULL;
+	plan.nr_events = 0;
+	plan.refused = true;
+	some = plan__make(&plan, &request) && plan.nr_events;
+	plan__exit(&plan);
 	if (!some)
-		probe__explain(err, target);
+		probe__explain(err, plan.data);
 	return some;
 }
 
-int host__add_events(struct evlist *evlist, const struct plan *plan, char *events)
+bool host__can_count(const struct readings *host, const struct target *target)
 {
-	struct evlist *own = evlist__new();
-	int err = -1;
+	return can_count(host__plan(host, target));
+}
 
-	if (!events)
+static bool are_encoded(const struct planned_event *events, int nr)
+{
+	for (int i = 0; i < nr; i++) {
+		if (!planned_event__is_encoded(&events[i]))
+			return false;
+	}
+	return true;
+}
+
+/* Open each group once. The events that are not encoded have been tried already. */
+static bool kernel_takes(const struct plan *plan)
+{
+	const struct event_id **ids = must_alloc(plan->nr_events, sizeof(*ids));
+	bool takes = true;
+
+	for (int at = 0, size; takes && at < plan->nr_events; at += size) {
+		int nr = 0;
+
+		size = planned_event__group_size(&plan->events[at], plan->nr_events - at);
+		for (int i = at; i < at + size; i++) {
+			if (planned_event__is_encoded(&plan->events[i]))
+				ids[nr++] = &plan->events[i].id;
+		}
+		takes = !nr || probe__group(ids, nr, 0, plan->data);
+	}
+	free(ids);
+	return takes;
+}
+
+/* The evsel that the parser would make of the event's text. */
+static struct evsel *new_evsel(const struct planned_event *event, int idx)
+{
+	struct perf_event_attr attr = planned_event__attr(event);
+	struct perf_pmu *pmu = pmu_of(event);
+	char *label = planned_event__label(event);
+	struct evsel *evsel;
+
+	event_attr_init(&attr);
+	attr.type = pmu->type;
+	evsel = parse_events__add_event(idx, &attr, /*name=*/NULL, /*metric_id=*/NULL, pmu);
+	if (!evsel) {
+		free(label);
+		return NULL;
+	}
+	evsel->name = label ?: planned_event__text(event);
+	evsel->use_config_name = label;
+	evsel->weak_group = event->group != PLANNED__NO_GROUP && !event->period;
+	if (event->period) {
+		/* Without the term, evsel__config() would give it the frequency of -F. */
+		struct evsel_config_term *term = must_alloc(1, sizeof(*term));
+
+		term->type = EVSEL__CONFIG_TERM_PERIOD;
+		term->val.period = event->period;
+		list_add_tail(&term->list, &evsel->config_terms);
+	}
+	return evsel;
+}
+
+static int add_by_name(struct evlist *evlist, const struct planned_event *events, int nr)
+{
+	struct strbuf text = STRBUF_INIT;
+	int err;
+
+	planned_events__write(events, nr, &text);
+	err = evlist__parse_quietly(evlist, text.buf);
+	if (err)
+		pr_err("Cannot set up the top-down events: %s\n", text.buf);
+	strbuf_release(&text);
+	return err;
+}
+
+static int add_group(struct evlist *evlist, const struct planned_event *events, int nr)
+{
+	struct evsel *leader = NULL;
+
+	if (!are_encoded(events, nr))
+		return add_by_name(evlist, events, nr);
+	for (int i = 0; i < nr; i++) {
+		struct evsel *evsel = new_evsel(&events[i], evlist__nr_entries(evlist));
+
+		if (!evsel)
+			return -ENOMEM;
+		leader = leader ?: evsel;
+		evsel__set_leader(evsel, leader);
+		evlist__add(evlist, evsel);
+	}
+	if (events->group != PLANNED__NO_GROUP)
+		leader->core.nr_members = nr;
+	return 0;
+}
+
+int host__add_events(struct evlist *evlist, struct plan *plan, const struct request *request)
+{
+	bool exists = plan__make(plan, request);
+	int err = 0;
+
+	if (!plan->measurable || !kernel_takes(plan)) {
+		if (!can_count(*plan))
+			return -1;
+		plan->refused = true;
+		plan__make(plan, request);
+	}
+	if (!exists) {
 		pr_err("Topdown requested but perf has no top-down metrics for this CPU (%s).\n",
 		       plan->model->id);
-	else if (!plan->measurable)
+		return -1;
+	}
+	if (!plan->measurable) {
 		pr_err("No top-down node can be measured: the kernel refuses an event of each. Most likely a hypervisor allows only some events.\n"
 		       "Have it pass the whole PMU through, or use bare metal. 'perf stat --td-events' lists what is needed.\n");
-	else if (!own || evlist__parse_quietly(own, events))
-		pr_err("Cannot set up the top-down events: %s\n", events);
-	else
-		err = 0;
-	if (!err)
-		evlist__splice_list_tail(evlist, &evlist__core(own)->entries);
-	evlist__put(own);
-	free(events);
-	return err;
+		return -1;
+	}
+	for (int at = 0, size; !err && at < plan->nr_events; at += size) {
+		size = planned_event__group_size(&plan->events[at], plan->nr_events - at);
+		err = add_group(evlist, &plan->events[at], size);
+	}
+	return err ? -1 : 0;
+}
+
+int host__add_task_clock(struct evlist *evlist)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK,
+	};
+	struct evsel *evsel;
+
+	event_attr_init(&attr);
+	evsel = parse_events__add_event(evlist__nr_entries(evlist), &attr, "task-clock",
+					/*metric_id=*/NULL, perf_pmus__find("software"));
+	if (!evsel)
+		return -ENOMEM;
+	evlist__add(evlist, evsel);
+	return 0;
 }

@@ -16,7 +16,13 @@ struct plan host__plan(const struct readings *host, const struct target *target)
 /* If there are no hardware events to be had, say why and return false. */
 bool host__can_count(const struct readings *host, const struct target *target);
 
-/* Add @events, which @plan made and which are freed; or say why that cannot be. 0 or -1. */
-int host__add_events(struct evlist *evlist, const struct plan *plan, char *events);
+/*
+ * Make the plan, and add its events; or say why that cannot be, and return -1. The kernel is only
+ * asked about single events once it has refused one of the plan's groups.
+ */
+int host__add_events(struct evlist *evlist, struct plan *plan, const struct request *request);
+
+/* Add task-clock, as -e would. 0 or -ENOMEM. */
+int host__add_task_clock(struct evlist *evlist);
 
 #endif /* __PERF_ANALYSIS_HOST_H */

@@ -12,8 +12,6 @@
 #include "analysis/event/counters.h"
 #include "analysis/measure/plan.h"
 #include "analysis/measure/wanted.h"
-#include "analysis/tree/view.h"
-#include "strbuf.h"
 
 /* The crystal clock ticks once in 100 cycles or so, and only corrects for the sibling. */
 #define XCLK_PER_PERIOD		(1.0 / 25)
@@ -21,7 +19,7 @@
 #define FLUSHES_PER_PERIOD	(1.0 / 20)
 #define MIN_PERIOD		101
 
-static bool is_flush(const struct wanted_event *item)
+static bool is_flush(const struct planned_event *item)
 {
 	return strcasestr(item->name, "mis") || strcasestr(item->name, "machine_clears") ||
 	       strcasestr(item->name, "resync");
@@ -31,7 +29,7 @@ static bool is_flush(const struct wanted_event *item)
  * A sample stands for about as many slots whatever its event. The shares add up to 1, so the
  * number of samples hardly depends on the workload, and a small correction term gets few.
  */
-static double relative_period(const struct wanted *list, const struct wanted_event *item)
+static double relative_period(const struct wanted *list, const struct planned_event *item)
 {
 	const struct event_id *id = &item->id;
 	double width = cpu_model__core(list->plan->model, list->pmu)->width ?: 4;
@@ -60,26 +58,23 @@ static u64 next_prime(u64 n)
 	return n;
 }
 
-static void write_event(struct strbuf *events, const struct wanted *list,
-			const struct wanted_event *item, double scale, const char *opening)
+static void add_event(struct plan *plan, const struct wanted *list,
+		      const struct planned_event *item, double scale, bool leads)
 {
 	/* Events of one unit get periods a thousandth apart. */
 	double spread = 1 + (item - list->items) / 1000.0;
 	u64 period = fmax(list->plan->period * scale * spread * relative_period(list, item),
 			  MIN_PERIOD);
-	const char *end = strrchr(item->text, '/');
 
-	strbuf_addf(events, "%s%s%.*s%speriod=%llu%s", events->len ? "," : "", opening,
-		    (int)(end ? (size_t)(end - item->text) : strlen(item->text)), item->text,
-		    end ? "," : "/", (unsigned long long)next_prime(period), end ?: "/");
+	plan__add(plan, item, leads)->period = next_prime(period);
 }
 
-static void write_groups(struct strbuf *events, struct wanted *list)
+void wanted__group_sampled(const struct wanted *list, struct plan *plan)
 {
 	const struct event_id **ids = must_alloc(list->nr + 1, sizeof(*ids));
 	struct counters counters = { list->plan->model, list->plan->smt, list->plan->watchdog };
 	int limit = counters__general(&counters, list->pmu) ? list->nr : 4;
-	const struct wanted_event *cycles = NULL;
+	const struct planned_event *cycles = NULL;
 	/* Deeper levels have more events, and must not take more samples for that. */
 	double scale = fmax(1, (list->nr - 4) / 6.0);
 	bool *placed = must_alloc(list->nr, sizeof(*placed)), more = true;
@@ -93,36 +88,21 @@ static void write_groups(struct strbuf *events, struct wanted *list)
 		int nr = 1;
 
 		ids[0] = &cycles->id;
-		write_event(events, list, cycles, scale, "{");
+		add_event(plan, list, cycles, scale, /*leads=*/true);
 		more = false;
 		for (int i = 0; i < list->nr; i++) {
 			if (placed[i])
 				continue;
 			ids[nr] = &list->items[i].id;
-			placed[i] = nr == 1 || (nr <= limit &&
-						plan__fits(list->plan, ids, nr + 1, /*ask=*/true));
-			if (placed[i])
-				write_event(events, list, &list->items[i], scale, "");
-			nr += placed[i];
-			more |= !placed[i];
+			if (nr > 1 && (nr > limit || !plan__fits(plan, ids, nr + 1, plan->refused))) {
+				more = true;
+				continue;
+			}
+			add_event(plan, list, &list->items[i], scale, /*leads=*/false);
+			placed[i] = true;
+			nr++;
 		}
-		strbuf_addch(events, '}');
 	}
 	free(placed);
 	free(ids);
-}
-
-char *plan__sampled_events(struct plan *plan, int level)
-{
-	struct request request = { .topdown = true, .level = level };
-
-	/*
-	 * perf_metrics cannot be sampled, and any=1 would charge a function for the sibling's work.
-	 */
-	plan->general = true;
-	plan->own_thread = true;
-	plan->core_wide = !plan->smt;
-	plan->system_wide = false;
-	plan->kernel = false;
-	return plan__write(plan, &request, write_groups);
 }

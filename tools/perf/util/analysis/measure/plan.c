@@ -13,7 +13,6 @@
 #include "strbuf.h"
 
 struct group {
-	struct strbuf *events;
 	const struct event_id **ids;
 	int nr, general, level;
 };
@@ -26,39 +25,42 @@ bool plan__fits(const struct plan *plan, const struct event_id *const *ids, int 
 	       (!ask || !plan->fits || plan->fits(ids, nr, plan->data));
 }
 
-static void write_event(struct strbuf *events, struct wanted_event *item, const char *opening)
+struct planned_event *plan__add(struct plan *plan, const struct planned_event *event, bool leads)
 {
-	strbuf_addf(events, "%s%s%s", events->len ? "," : "", opening, item->text);
-	zfree(&item->text);
+	struct planned_event *added = array__add(plan->events, plan->nr_events);
+
+	*added = *event;
+	added->name = must_strdup(event->name);
+	added->group = leads ? plan->nr_events : added[-1].group;
+	return added;
 }
 
-/* They are weak: one that the kernel refuses after all is counted event by event. */
-static void close_group(struct group *group)
+static bool has_room(const struct group *group, const struct plan *plan,
+		     const struct planned_event *item)
 {
-	if (group->nr)
-		strbuf_addstr(group->events, "}:W");
-	group->nr = 0;
-	group->general = 0;
+	struct counters counters = { plan->model, plan->smt, plan->watchdog };
+	bool limited = group->level > 1 || !counters__general(&counters, item->id.pmu);
+	/* A guest that is shown no SMT may still have only one thread's counters. */
+	bool ask = plan->refused && group->general >= PLAN__GROUP_SIZE;
+
+	/* A group is counted all at once, so level 1 gets one to itself. */
+	if (group->level == 1 && item->level > 1)
+		return false;
+	if (limited && group->general == PLAN__GROUP_SIZE)
+		return false;
+	group->ids[group->nr] = &item->id;
+	return plan__fits(plan, group->ids, group->nr + 1, ask);
 }
 
-/* A group is counted all at once, so level 1 gets one to itself and siblings share the rest. */
-static void add_to_group(struct group *group, const struct plan *plan, struct wanted_event *item)
+static void add_to_group(struct group *group, struct plan *plan, const struct planned_event *item)
 {
 	struct counters counters = { plan->model, plan->smt, plan->watchdog };
 	bool general = !counters__is_free(&counters, &item->id);
-	bool limited = group->level > 1 || !counters__general(&counters, item->id.pmu);
-	/* A guest that is shown no SMT may still have only one thread's counters. */
-	bool ask = group->general >= PLAN__GROUP_SIZE;
 
-	group->ids[group->nr] = &item->id;
-	if (general && ((group->level == 1 && item->level > 1) ||
-			(limited && group->general == PLAN__GROUP_SIZE) ||
-			!plan__fits(plan, group->ids, group->nr + 1, ask))) {
-		close_group(group);
-		group->level = item->level;
-		group->ids[0] = &item->id;
-	}
-	write_event(group->events, item, group->nr++ ? "" : "{");
+	if (general && !has_room(group, plan, item))
+		*group = (struct group){ .ids = group->ids, .level = item->level };
+	plan__add(plan, item, /*leads=*/!group->nr);
+	group->ids[group->nr++] = &item->id;
 	group->general += general;
 }
 
@@ -83,65 +85,109 @@ static void want_kernel_cycles(struct wanted *list)
 	free(ids);
 }
 
-static void write_groups(struct strbuf *events, struct wanted *list)
-{
-	struct counters counters = { list->plan->model, list->plan->smt, list->plan->watchdog };
-	struct group group = { .events = events, .level = 1 };
+/* The order of counted events. */
+enum place { PLACE__SLOTS, PLACE__PERF_METRIC, PLACE__GROUPED, PLACE__ALONE };
 
-	if (list->plan->kernel_share_at && list->plan->kernel)
+static enum place place_of(const struct plan *plan, const struct planned_event *item)
+{
+	struct counters counters = { plan->model, plan->smt, plan->watchdog };
+
+	if (item->id.kind == EVENT__SLOTS)
+		return PLACE__SLOTS;
+	if (event_id__is_perf_metric(&item->id))
+		return PLACE__PERF_METRIC;
+	if (item->alone || !event_id__is_core(&item->id))
+		return PLACE__ALONE;
+	if (item->level == 1 && item->id.kind != EVENT__INSTRUCTIONS)
+		return PLACE__GROUPED;
+	/* Outside a group, an event with a counter of its own is never multiplexed. */
+	return counters__is_free(&counters, &item->id) ? PLACE__ALONE : PLACE__GROUPED;
+}
+
+static void group_counted(struct wanted *list, struct plan *plan)
+{
+	struct group group = { .level = 1 };
+
+	if (plan->kernel_share_at && plan->kernel)
 		want_kernel_cycles(list);
 	group.ids = must_alloc(list->nr + 1, sizeof(*group.ids));
-	/* Slots leads, and the perf_metrics follow it. */
-	for (int pass = 0; list->nr && pass < 3; pass++) {
-		for (struct wanted_event *item = list->items; item < list->items + list->nr;
-		     item++) {
-			if (!event_id__is_core(&item->id) ||
-			    pass != (item->id.kind == EVENT__SLOTS ? 0 :
-				     event_id__is_perf_metric(&item->id) ? 1 : 2))
+	for (enum place place = PLACE__SLOTS; place <= PLACE__ALONE; place++) {
+		for (int i = 0; i < list->nr; i++) {
+			const struct planned_event *item = &list->items[i];
+
+			if (place_of(plan, item) != place)
 				continue;
-			if (pass < 2 ||
-			    (!item->alone && (!counters__is_free(&counters, &item->id) ||
-					      (item->level == 1 &&
-					       item->id.kind != EVENT__INSTRUCTIONS))))
-				add_to_group(&group, list->plan, item);
+			if (place == PLACE__ALONE)
+				plan__add(plan, item, /*leads=*/true)->group = PLANNED__NO_GROUP;
+			else
+				add_to_group(&group, plan, item);
 		}
-	}
-	close_group(&group);
-	for (int i = 0; i < list->nr; i++) {
-		if (list->items[i].text)
-			write_event(events, &list->items[i], "");
 	}
 	free(group.ids);
 }
 
-char *plan__write(struct plan *plan, const struct request *request,
-		  void (*write)(struct strbuf *events, struct wanted *list))
+/* Returns true if the request has a tree on this PMU. */
+static bool plan_pmu(struct plan *plan, const struct request *request, const char *pmu)
 {
-	static const char * const pmus[] = { "", "cpu_core", "cpu_atom" };
-	bool hybrid = cpu_model__is_hybrid(plan->model), exists = !request->topdown, tsc = false;
-	struct strbuf events = STRBUF_INIT;
+	struct wanted list = { .plan = plan, .pmu = pmu };
+	bool exists;
 
-	for (size_t i = 0; i < ARRAY_SIZE(pmus); i++) {
-		struct wanted list = { .plan = plan, .pmu = pmus[i], .has_tsc = tsc };
+	for (int i = 0; i < plan->nr_events; i++)
+		list.has_tsc |= event_id__is_tsc(&plan->events[i].id);
+	exists = wanted__add_request(&list, request);
+	plan->measurable |= list.measurable;
+	for (int i = 0; i < list.nr; i++)
+		plan->uses_general |= list.items[i].id.kind == EVENT__GENERAL_SLOTS;
+	if (plan->period)
+		wanted__group_sampled(&list, plan);
+	else
+		group_counted(&list, plan);
+	wanted__exit(&list);
+	return exists;
+}
 
-		if (hybrid != !!i ||
-		    (hybrid && plan->pmu_filter && strcmp(plan->pmu_filter, pmus[i])))
-			continue;
-		exists |= wanted__add_request(&list, request);
-		plan->measurable |= list.measurable;
-		for (int j = 0; j < list.nr; j++)
-			plan->uses_general |= list.items[j].id.kind == EVENT__GENERAL_SLOTS;
-		tsc = list.has_tsc;
-		write(&events, &list);
-		wanted__exit(&list);
+bool plan__make(struct plan *plan, const struct request *request)
+{
+	static const char * const hybrid_pmus[] = { "cpu_core", "cpu_atom" };
+	bool exists = !request->topdown;
+
+	plan__exit(plan);
+	if (plan->period) {
+		/* perf_metrics cannot be sampled, and any=1 would count the sibling's work. */
+		plan->general = true;
+		plan->own_thread = true;
+		plan->core_wide = !plan->smt;
+		plan->system_wide = false;
+		plan->kernel = false;
 	}
-	if (exists)
-		return strbuf_detach(&events, NULL) ?: must_strdup("");
-	strbuf_release(&events);
-	return NULL;
+	if (!cpu_model__is_hybrid(plan->model))
+		return plan_pmu(plan, request, "") || exists;
+	for (size_t i = 0; i < ARRAY_SIZE(hybrid_pmus); i++) {
+		if (!plan->pmu_filter || !strcmp(plan->pmu_filter, hybrid_pmus[i]))
+			exists |= plan_pmu(plan, request, hybrid_pmus[i]);
+	}
+	return exists;
+}
+
+void plan__exit(struct plan *plan)
+{
+	for (int i = 0; i < plan->nr_events; i++)
+		free(plan->events[i].name);
+	zfree(&plan->events);
+	plan->nr_events = 0;
+	plan->measurable = false;
+	plan->uses_general = false;
 }
 
 char *plan__events(struct plan *plan, const struct request *request)
 {
-	return plan__write(plan, request, write_groups);
+	struct strbuf text = STRBUF_INIT;
+	bool exists = plan__make(plan, request);
+
+	planned_events__write(plan->events, plan->nr_events, &text);
+	plan__exit(plan);
+	if (exists)
+		return strbuf_detach(&text, NULL) ?: must_strdup("");
+	strbuf_release(&text);
+	return NULL;
 }

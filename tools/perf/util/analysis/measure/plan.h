@@ -3,22 +3,17 @@
 #define __PERF_ANALYSIS_PLAN_H
 
 #include "analysis/event/cpu-model.h"
-#include "analysis/event/event-id.h"
+#include "analysis/measure/planned-event.h"
 
 struct request;
-struct strbuf;
-struct wanted;
 
-/*
- * The one planner: from a request for metrics to the argument of -e, in groups that the kernel
- * takes. It has encodings, not names, so any perf takes it too.
- */
+/* The one planner: from a request for metrics to events, in groups that the kernel takes. */
 
 /* Many Intel events can only use the first four counters, and small groups take turns evenly. */
 #define PLAN__GROUP_SIZE 4
 
 /**
- * struct plan - What to measure on.
+ * struct plan - What to measure on, up to @refused; and then what to measure.
  * @model: The CPU.
  * @pmu_filter: Optional: only this PMU of a hybrid CPU.
  * @smt: Its cores run two threads.
@@ -29,12 +24,15 @@ struct wanted;
  * @system_wide: Uncore events can be counted.
  * @kernel: The kernel's code is counted too, which the msr PMU insists on.
  * @kernel_share_at: Also count the kernel's cycles if they fit beside levels 1 to this; or 0.
- * @period: For sampling: the cycles between two samples of cycles.
- * @usable: Optional: can this event be opened? Those that cannot are left out.
+ * @period: To sample: the cycles between two samples of cycles. 0 to count.
+ * @usable: Optional: can this event be had? Those that cannot are left out.
  * @fits: Optional: does the kernel take these as one group?
  * @data: For @usable and @fits.
- * @measurable: Set by planning: some node of the tree has all its events.
- * @uses_general: Set by planning: the tree does without the perf_metrics of its CPU.
+ * @refused: The kernel has refused a plan, so ask it about each event and each group.
+ * @events: In the order in which they are to be opened.
+ * @nr_events: How many.
+ * @measurable: Some node of the tree has all its events.
+ * @uses_general: The tree does without the perf_metrics of its CPU.
  */
 struct plan {
 	const struct cpu_model *model;
@@ -42,21 +40,29 @@ struct plan {
 	bool smt, core_wide, own_thread, general, watchdog, system_wide, kernel;
 	int kernel_share_at;
 	u64 period;
-	bool (*usable)(const char *event, const struct event_id *id, const void *data);
+	bool (*usable)(const struct plan *plan, const struct planned_event *event);
 	bool (*fits)(const struct event_id *const *ids, int nr, const void *data);
 	const void *data;
+	bool refused;
+	struct planned_event *events;
+	int nr_events;
 	bool measurable, uses_general;
 };
 
-/* For counting. NULL if a tree is asked for and the model has none. The caller frees it. */
+/* Plan anew. False if a tree is asked for and the CPU has none. */
+bool plan__make(struct plan *plan, const struct request *request);
+
+/* Free the events. */
+void plan__exit(struct plan *plan);
+
+/*
+ * A plan as the argument of -e, or NULL if there is none. It has encodings, not names, so any perf
+ * takes it. The caller frees it.
+ */
 char *plan__events(struct plan *plan, const struct request *request);
 
-/* The same for sampling levels 1 to @level, with a period for each event. */
-char *plan__sampled_events(struct plan *plan, int level);
-
-/* What those two share: plan each PMU, and have @write put its events in groups. */
-char *plan__write(struct plan *plan, const struct request *request,
-		  void (*write)(struct strbuf *events, struct wanted *list));
+/* Add a copy of @event: to a new group with @leads, else to the last. */
+struct planned_event *plan__add(struct plan *plan, const struct planned_event *event, bool leads);
 
 /* Can these be one group, by the model's constraints and, with @ask, by the kernel's word? */
 bool plan__fits(const struct plan *plan, const struct event_id *const *ids, int nr, bool ask);

@@ -55,7 +55,7 @@ bool probe__group(const struct event_id *const *ids, int nr, int precise,
 		};
 
 		/* They take no counter, and need slots to lead them. */
-		if (event_id__is_perf_metric(ids[i]))
+		if (event_id__is_perf_metric(ids[i]) && ids[0]->kind != EVENT__SLOTS)
 			continue;
 		fds[opened] = open_attr(attr, pmu->cpus, opened ? fds[0] : -1, target);
 		opens = fds[opened] >= 0;
@@ -65,6 +65,25 @@ bool probe__group(const struct event_id *const *ids, int nr, int precise,
 		close(fds[--opened]);
 	free(fds);
 	return opens;
+}
+
+int probe__cycles(const struct target *target)
+{
+	struct perf_pmu *pmu = perf_pmus__scan_core(/*pmu=*/NULL);
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES,
+	};
+	int fd;
+
+	if (!pmu)
+		return ENOENT;
+	if (perf_pmus__supports_extended_type())
+		attr.config |= (u64)pmu->type << PERF_PMU_TYPE_SHIFT;
+	fd = open_attr(attr, pmu->cpus, -1, target);
+	if (fd < 0)
+		return errno;
+	close(fd);
+	return 0;
 }
 
 bool probe__kernel(void)
@@ -132,7 +151,7 @@ bool probe__fits(struct evsel **evsels, int nr, const struct target *target)
 		if (fd >= 0) {
 			fds[opened++] = fd;
 		} else if (opened && (errno == EINVAL || errno == ENOSPC)) {
-			/* It is the company that is refused only if the event opens alone. */
+			/* If the event opens on its own, it is the group that does not fit. */
 			fd = try_open(evsels[i], -1, target);
 			fits = fd < 0;
 			if (fd >= 0)

@@ -19,6 +19,9 @@ int probe__event(const char *event, const struct target *target);
 bool probe__group(const struct event_id *const *ids, int nr, int precise,
 		  const struct target *target);
 
+/* The same as probe__event() for cycles, but with nothing to parse. */
+int probe__cycles(const struct target *target);
+
 /* May this user count in the kernel's code? */
 bool probe__kernel(void);
 

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
@@ -13,107 +12,63 @@
 #include "analysis/measure/plan.h"
 #include "analysis/tree/models.h"
 #include "analysis/tree/view.h"
-#include "strbuf.h"
 
-/* A label that event_id__parse() takes back to @id: the table's name, with qualifiers. */
-static void add_label(struct strbuf *text, const struct wanted *list, const struct event_id *id,
-		      const char *name)
+static bool add_event(struct wanted *list, const char *name, const struct event_id *id, int level,
+		      bool alone)
 {
-	const char *at = strchr(name, '@'), *base = at ? at + 1 : name;
-	struct strbuf label = STRBUF_INIT;
-	struct event_id parsed;
-
-	for (size_t i = 0; i < strcspn(base, ",@:"); i++)
-		strbuf_addch(&label, tolower(base[i]));
-	if (strstr(name, "umask="))
-		strbuf_addf(&label, ":u0x%x", (unsigned int)(id->config >> 8 & 0xff));
-	if (strstr(name, "cmask="))
-		strbuf_addf(&label, ":c%d", id->cmask);
-	strbuf_addf(&label, "%s%s%s", strstr(name, ",inv") ? ":i1" : "",
-		    strstr(name, ",edge") ? ":e1" : "",
-		    !id->exclude ? "" :
-		    id->exclude & EVENT_EXCLUDE_USER ? ":k" : ":u");
-	event_id__parse(&parsed, label.buf, list->plan->model, "");
-	/* On a hybrid CPU, a name would hide the PMU. */
-	if (event_id__equal(&parsed, id) && !strchr(label.buf, '='))
-		strbuf_addf(text, ",name=%s", label.buf);
-	strbuf_release(&label);
-}
-
-static char *spell(const struct wanted *list, const struct event_id *id, const char *name)
-{
-	static const struct {
-		const char *term;
-		u64 bit;
-	} flags[] = {
-		{ "edge", EVENT_X86_EDGE }, { "any", EVENT_X86_ANY }, { "inv", EVENT_X86_INV },
-		{ "in_tx", 1ULL << 32 }, { "in_tx_cp", 1ULL << 33 }, { "eq", 1ULL << 36 },
+	const struct plan *plan = list->plan;
+	struct planned_event event = {
+		.id = *id, .model = plan->model, .pmu = list->pmu, .level = level, .alone = alone,
 	};
-	enum cpu_vendor vendor = list->plan->model->vendor;
-	unsigned int code = (id->config & 0xff) |
-			    (vendor == CPU_VENDOR__AMD ? id->config >> 24 & 0xf00 : 0);
-	const char *pmu = *list->pmu ? list->pmu : "cpu";
-	struct strbuf text = STRBUF_INIT;
 
-	if (id->kind == EVENT__SLOTS)
-		return must_printf(*list->pmu ? "%s/slots/" : "slots", pmu);
-	if (id->type != PERF_TYPE_RAW || vendor > CPU_VENDOR__AMD || event_id__is_perf_metric(id)) {
-		char *as_is = must_strdup(name);
-
-		strreplace(as_is, '@', '/');
-		return as_is;
+	for (int i = 0; i < list->nr; i++) {
+		if (list->items[i].id.config == id->config &&
+		    event_id__equal(&list->items[i].id, id))
+			return true;
 	}
-	strbuf_addf(&text, "%s/event=%#x", pmu, code);
-	if (id->config & 0xff000000ff00)
-		strbuf_addf(&text, ",umask=%#x",
-			    (unsigned int)((id->config >> 8 & 0xff) | (id->config >> 32 & 0xff00)));
-	if (id->cmask)
-		strbuf_addf(&text, ",cmask=%d", id->cmask);
-	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
-		if (id->config & flags[i].bit &&
-		    (vendor == CPU_VENDOR__INTEL || flags[i].bit >> 32 == 0))
-			strbuf_addf(&text, ",%s=1", flags[i].term);
+	/* Without the TSC, reference cycles or the CPU itself tell its frequency. */
+	if (event_id__is_tsc(id) && (!plan->kernel || list->has_tsc))
+		return true;
+	/* Uncore events do not follow a task. */
+	if (id->type == EVENT_TYPE_NAMED && !id->kind && !plan->system_wide &&
+	    !strstarts(name, "msr@"))
+		return false;
+	if (id->config & EVENT_X86_ANY && plan->own_thread &&
+	    plan->model->vendor == CPU_VENDOR__INTEL)
+		return false;
+	event.name = must_strdup(name);
+	if (plan->usable && !plan->usable(plan, &event)) {
+		free(event.name);
+		return false;
 	}
-	if (id->config1)
-		strbuf_addf(&text, ",config1=%#llx", (unsigned long long)id->config1);
-	add_label(&text, list, id, name);
-	strbuf_addf(&text, "/%s", !id->exclude ? "" : id->exclude & EVENT_EXCLUDE_USER ? "k" : "u");
-	return strbuf_detach(&text, NULL);
+	list->has_tsc |= event_id__is_tsc(id);
+	*array__add(list->items, list->nr) = event;
+	return true;
 }
 
 bool wanted__add(struct wanted *list, const char *name, int level, bool alone)
 {
-	const struct plan *plan = list->plan;
 	struct event_id id;
-	char *text;
 
-	if (!name || *name == '#')
-		return !name;
-	event_id__parse(&id, name, plan->model, list->pmu);
-	for (int i = 0; i < list->nr; i++) {
-		if (event_id__equal(&list->items[i].id, &id))
-			return true;
-	}
-	/*
-	 * Where the TSC cannot be counted, reference cycles or the CPU itself tell its frequency.
-	 */
-	if (event_id__is_tsc(&id) && (!plan->kernel || list->has_tsc))
+	event_id__parse(&id, name, list->plan->model, list->pmu);
+	return add_event(list, name, &id, level, alone);
+}
+
+/* False if it cannot be had. */
+static bool add_operand(struct wanted *list, const struct model *model, const char *name, int level,
+			bool alone)
+{
+	const struct model_operand *known;
+
+	/* The elapsed time needs no event, and none can give a literal. */
+	if (!name)
 		return true;
-	if (id.type == EVENT_TYPE_NAMED && !id.kind && !plan->system_wide &&
-	    !strstarts(name, "msr@"))
+	if (*name == '#')
 		return false;
-	if (id.config & EVENT_X86_ANY && plan->own_thread &&
-	    plan->model->vendor == CPU_VENDOR__INTEL)
-		return false;
-	text = spell(list, &id, name);
-	if (plan->usable && !plan->usable(text, &id, plan->data)) {
-		free(text);
-		return false;
-	}
-	list->has_tsc |= event_id__is_tsc(&id);
-	*array__add(list->items, list->nr) =
-		(struct wanted_event){ id, must_strdup(name), text, level, alone };
-	return true;
+	known = model__find(model, name);
+	if (known)
+		return add_event(list, name, &known->id, level, alone);
+	return wanted__add(list, name, level, alone);
 }
 
 /* Does the table's MetricConstraint forbid a group of this node's events? */
@@ -124,8 +79,10 @@ static bool forbids_group(const struct plan *plan, int grouping)
 	       (grouping == MetricNoGroupEventsSmt && plan->smt);
 }
 
-static bool add_operands(struct wanted *list, struct metrics *m, int node, int level, bool no_group)
+static bool add_operands(struct wanted *list, const struct table_binder *b, int node, int level,
+			 bool no_group)
 {
+	struct metrics *m = b->m;
 	int nr = formulas__inputs(&m->formulas, node, false, m->scratch, NULL);
 	bool all = true;
 
@@ -141,7 +98,8 @@ static bool add_operands(struct wanted *list, struct metrics *m, int node, int l
 
 		/* Nodes share most of their events, and each is looked into once. */
 		if (!operand->event_asked)
-			operand->event_refused = !wanted__add(list, operand->missing, level, alone);
+			operand->event_refused =
+				!add_operand(list, b->model, operand->missing, level, alone);
 		operand->event_asked = true;
 		all &= !operand->event_refused;
 	}
@@ -157,8 +115,8 @@ static void add_level(struct wanted *list, struct table_binder *b, int level, bo
 		if (b->model->metrics[i].origin != METRIC__TREE || node->level != level)
 			continue;
 		if (thresholds)
-			add_operands(list, b->m, table_binder__threshold(b, i), level, no_group);
-		else if (add_operands(list, b->m, table_binder__value(b, i), level, no_group))
+			add_operands(list, b, table_binder__threshold(b, i), level, no_group);
+		else if (add_operands(list, b, table_binder__value(b, i), level, no_group))
 			list->measurable = true;
 	}
 }
@@ -186,7 +144,7 @@ static void add_metrics(struct wanted *list, struct table_binder *b, enum metric
 {
 	for (int i = 0; i < b->model->nr_metrics; i++) {
 		if (b->model->metrics[i].origin == origin)
-			add_operands(list, b->m, table_binder__value(b, i), level,
+			add_operands(list, b, table_binder__value(b, i), level,
 				     /*no_group=*/false);
 	}
 }
@@ -252,9 +210,7 @@ bool wanted__add_request(struct wanted *list, const struct request *request)
 
 void wanted__exit(struct wanted *list)
 {
-	for (int i = 0; i < list->nr; i++) {
+	for (int i = 0; i < list->nr; i++)
 		free(list->items[i].name);
-		free(list->items[i].text);
-	}
 	free(list->items);
 }

@@ -2,27 +2,12 @@
 #ifndef __PERF_ANALYSIS_WANTED_H
 #define __PERF_ANALYSIS_WANTED_H
 
-#include "analysis/event/event-id.h"
+#include "analysis/measure/planned-event.h"
 
 struct plan;
 struct request;
 
 /* The events that a request needs on one PMU, each once, before they are put in groups. */
-
-/**
- * struct wanted_event - One of them.
- * @id: What it is.
- * @name: As the formula has it.
- * @text: As -e takes it.
- * @level: The first top-down level that needs it; 0 if none does.
- * @alone: It is to be in no group.
- */
-struct wanted_event {
-	struct event_id id;
-	char *name, *text;
-	int level;
-	bool alone;
-};
 
 /**
  * struct wanted - Set @plan and @pmu, and zero the rest.
@@ -36,7 +21,7 @@ struct wanted_event {
 struct wanted {
 	const struct plan *plan;
 	const char *pmu;
-	struct wanted_event *items;
+	struct planned_event *items;
 	int nr;
 	bool measurable, has_tsc;
 };
@@ -47,5 +32,8 @@ bool wanted__add(struct wanted *list, const char *name, int level, bool alone);
 /* Add those of a request. Returns true if that has a tree on this PMU. */
 bool wanted__add_request(struct wanted *list, const struct request *request);
 void wanted__exit(struct wanted *list);
+
+/* Put them in groups for sampling, each with its period. */
+void wanted__group_sampled(const struct wanted *list, struct plan *plan);
 
 #endif /* __PERF_ANALYSIS_WANTED_H */
