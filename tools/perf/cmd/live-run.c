@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/core/result.h"
 #include "analysis/run/input.h"
 #include "debug.h"
 #include "live-state.h"
@@ -22,6 +23,31 @@ static bool needs_same_input(const struct live *live)
 	return options->against || options->drilldown || options->no_multiplex || options->locate;
 }
 
+/* It costs one more exec() of perf a run, before the run's time starts. */
+static bool needs_peak_memory(const struct live *live)
+{
+	const struct analysis_options *options = live->session.options;
+	const struct printer *printer = &live->session.printer;
+	struct experiment experiment = live__experiment(live, live->command.argv);
+
+	if (!live->command.argc || target__has_task(live->command.target) ||
+	    experiment__is_timer(&experiment))
+		return false;
+	for (int i = 0; i < options->nr_conditions; i++) {
+		if (strcasestr(options->conditions[i].name, "peak"))
+			return true;
+	}
+	return options->against || options->baseline ||
+	       (printer->layout == LAYOUT__TREE && printer->format == PRINT__JSON);
+}
+
+static double peak_memory(const struct live *live)
+{
+	if (!live->command.target->small_parent || !stat_config.ru_data.ru_maxrss)
+		return NAN;
+	return stat_config.ru_data.ru_maxrss * 1024.0;
+}
+
 void live__start_runner(struct live *live)
 {
 	struct runner *runner = live->command.runner;
@@ -32,6 +58,7 @@ void live__start_runner(struct live *live)
 	runner->timeout = stat_config.timeout;
 	runner->mind_children = live->session.options->nr_conditions && live->command.argc &&
 				!target__has_task(live->command.target) && !stat_config.no_inherit;
+	live->command.target->small_parent = needs_peak_memory(live);
 	if (needs_same_input(live))
 		runner->input = input__new();
 }
@@ -68,6 +95,9 @@ int live__run(struct live *live, const char **argv)
 	runner->run = (struct run){};
 	status = live->command.run(argc, argv, live->run_idx);
 	runner__finish(runner, status);
+	/* No interval has it, but their sum does. */
+	if (live->session.view.tally.intervals)
+		live->session.view.result->readings.peak_memory = peak_memory(live);
 	if (live->session.options->nr_conditions)
 		evidence__add_run(&live->session.evidence, &runner->run, &experiment);
 	if (runner->run.end == RUN__NO_INPUT) {
@@ -91,6 +121,7 @@ int live__read_run(struct live *l, struct view *view, double seconds, bool tally
 	l->source.seconds = seconds;
 	l->source.user_seconds = whole ? user : NAN;
 	l->source.system_seconds = whole ? system : NAN;
+	l->source.peak_memory = peak_memory(l);
 	/* Per CPU, stat-display.c shows the last run, and its metrics must match. */
 	reader.means = (reader.request.topdown && !l->laid_out) ||
 		       analysis_options__compare(l->session.options) ||

@@ -88,8 +88,8 @@ static enum gate_status test_value(struct test *t)
 /* Why @q leaves out some of the workload's work, or NULL. */
 static const char *unseen_by(const struct quantity *q, const struct evidence *evidence)
 {
-	bool from_rusage = q->id ? q->id->kind == EVENT__CPU_TIME :
-				   str_ends_with(q->name, "_seconds");
+	bool from_rusage = (q->id && q->id->kind == EVENT__CPU_TIME) ||
+			   str_ends_with(q->name, "_seconds") || !strcmp(q->name, "peak_memory");
 
 	if (!strcmp(q->name, "seconds") || (q->id && q->id->kind == EVENT__DURATION))
 		return NULL;
@@ -116,6 +116,8 @@ static enum gate_status test_change(struct test *t)
 
 	scnprintf(t->name, sizeof(t->name), "%s%s%s%s%s", q->name, q->whole ? "" : " on ",
 		  q->whole ? "" : q->scope, *q->cgroup ? " in cgroup " : "", q->cgroup);
+	if (!strcmp(q->name, "peak_memory"))
+		strlcpy(t->name, "peak_memory (bytes, of the largest process)", sizeof(t->name));
 	if (check_side(t, change->after, &t->comparison->after, " in this run") ||
 	    (t->c->change &&
 	     check_side(t, change->before, &t->comparison->before, " in the baseline")))

@@ -48,6 +48,11 @@ static const char *judgement(const struct change *change)
 	return change->low > 0 || change->high < 0 ? "changed" : "noise";
 }
 
+static bool is_peak_memory(const struct quantity *q)
+{
+	return !strcmp(q->name, "peak_memory");
+}
+
 /* What metrics opened a second time, or what neither side has a value of, needs no row. */
 static bool is_shown(const struct change *change)
 {
@@ -55,7 +60,9 @@ static bool is_shown(const struct change *change)
 
 	if (q->repeat && (!q->id || event_id__is_core(q->id) || q->id->kind))
 		return false;
-	return !str_ends_with(q->name, "_seconds") || !isnan(change->difference);
+	if (str_ends_with(q->name, "_seconds") || is_peak_memory(q))
+		return !isnan(change->difference);
+	return true;
 }
 
 static void note(const struct printer *p, char *text)
@@ -161,14 +168,17 @@ static void print_row(const struct comparison *c, const struct change *change, i
 {
 	const struct quantity *q = change->after;
 	double before = value_of(change->before), after = q->value;
+	bool whole = (q->id && !*q->unit) || is_peak_memory(q);
 
 	/* The medians of the two sides can differ the other way from most of the pairs. */
 	if (c->paired && !isnan(change->difference))
 		after = before + change->difference;
 	fprintf(p->out, " %-*s", width, q->name);
-	print_value(p, change->before, before, q->id && !*q->unit);
-	print_value(p, q, after, q->id && !*q->unit);
+	print_value(p, change->before, before, whole);
+	print_value(p, q, after, whole);
 	print_change(c, change, p);
+	if (is_peak_memory(q))
+		fputs("\n   (bytes, of the largest process and not the sum)", p->out);
 	if (*q->cgroup || (*q->pmu && !q->id))
 		fprintf(p->out, "  %s%s%s", q->pmu, *q->pmu ? " " : "", q->cgroup);
 	fputc('\n', p->out);

@@ -195,6 +195,11 @@ void side__init(struct side *side, const struct view *view, bool all)
 		add_time(side, "system_seconds", r->system_seconds,
 			 moments__error(&tally->system_seconds, tally->runs));
 	}
+	if (all || !isnan(r->peak_memory)) {
+		add_time(side, "peak_memory", r->peak_memory,
+			 moments__error(&tally->peak_memory, tally->runs));
+		side->quantities[side->nr - 1].unit = "bytes";
+	}
 	free(facts);
 }
 

@@ -14,6 +14,7 @@ void readings__init(struct readings *r)
 {
 	*r = (struct readings){
 		.seconds = NAN, .user_seconds = NAN, .system_seconds = NAN, .timestamp = NAN,
+		.peak_memory = NAN,
 		.runs = 1,
 	};
 }

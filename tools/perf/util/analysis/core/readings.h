@@ -97,6 +97,7 @@ enum round_kind {
  * @seconds_noise: Its standard error.
  * @user_seconds: CPU time of the workload, or NaN.
  * @system_seconds: Likewise.
+ * @peak_memory: The most that any one of its processes had resident, in bytes; or NaN.
  * @timestamp: The end of the interval; NaN for any other round.
  * @runs: How many runs the counts are the mean of; 0 if there were several but it is not said.
  * @smt: Whether cores ran two threads.
@@ -118,7 +119,7 @@ struct readings {
 	int nr_sources;
 	struct count *counts, *source_counts, *rest;
 	double *noise;
-	double seconds, seconds_noise, user_seconds, system_seconds, timestamp;
+	double seconds, seconds_noise, user_seconds, system_seconds, peak_memory, timestamp;
 	int runs;
 	enum smt_state smt;
 	bool on_host, timed, per_task, siblings_measured, whole_cores;

@@ -204,6 +204,7 @@ void tally__add_run(struct tally *tally, const struct stat_result *result)
 	moments__add(&tally->seconds, r->seconds, n);
 	moments__add(&tally->user_seconds, r->user_seconds, n);
 	moments__add(&tally->system_seconds, r->system_seconds, n);
+	moments__add(&tally->peak_memory, r->peak_memory, n);
 }
 
 static void load_means(struct tally *tally, struct stat_result *result)
@@ -231,6 +232,7 @@ static void load_means(struct tally *tally, struct stat_result *result)
 	r->seconds_noise = moments__error(&tally->seconds, tally->runs);
 	r->user_seconds = tally->user_seconds.mean;
 	r->system_seconds = tally->system_seconds.mean;
+	r->peak_memory = tally->peak_memory.mean;
 	r->runs = tally->runs;
 	r->round = ROUND__TOTAL;
 }

@@ -31,9 +31,10 @@ double moments__error(const struct moments *moments, int n);
  * @sum_seconds: The length of the intervals.
  * @findings: Why counts were invalid.
  * @metrics: By scope and metric, over the runs.
- * @seconds: Over the runs, as are @user_seconds and @system_seconds.
+ * @seconds: Over the runs, as are the next three.
  * @user_seconds: See @seconds.
  * @system_seconds: See @seconds.
+ * @peak_memory: See @seconds.
  */
 struct tally {
 	int runs, intervals;
@@ -42,7 +43,7 @@ struct tally {
 	int nr_events, nr_scopes;
 	double sum_seconds;
 	struct findings findings;
-	struct moments *metrics, seconds, user_seconds, system_seconds;
+	struct moments *metrics, seconds, user_seconds, system_seconds, peak_memory;
 };
 
 void tally__exit(struct tally *tally);

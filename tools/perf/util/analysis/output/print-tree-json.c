@@ -175,6 +175,7 @@ static void print_outcome(const struct printer *p, const struct topdown_row *row
 			   topdown__metric(row->tree, outcome->runner_up)->name, true),
 		FIELD_TEXT("host", p->host, false),
 		FIELD_TEXT("time", time, false),
+		FIELD_NUMBER("peak-memory", r->peak_memory, 0, true),
 		FIELD_TRUTH("overlapping", overlaps ? 1 : -1, true),
 	};
 

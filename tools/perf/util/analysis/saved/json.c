@@ -69,6 +69,8 @@ static void set_fact(struct saved_parser *parser, const char *key, const char *v
 		facts->user_seconds = fmax(saved_parser__small(parser, value, false), 0);
 	else if (!strcmp(key, "system-seconds"))
 		facts->system_seconds = fmax(saved_parser__small(parser, value, false), 0);
+	else if (!strcmp(key, "peak-memory"))
+		facts->peak_memory = strtoull(value, NULL, 10);
 	else if (!strcmp(key, "runs"))
 		facts->runs = min(strtoul(value, NULL, 10), 1UL << 20);
 	else if (!strcmp(key, "smt"))

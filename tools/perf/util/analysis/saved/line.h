@@ -56,6 +56,7 @@ struct saved_row {
  * @seconds_noise: Or 0.
  * @user_seconds: Or 0.
  * @system_seconds: Or 0.
+ * @peak_memory: Or 0.
  * @smt: The SMT state.
  * @started: It follows perf's "# started on", so it is from the start of a run.
  * @arm: Its shares are spelt as only Arm's are.
@@ -63,7 +64,7 @@ struct saved_row {
 struct saved_facts {
 	char title[1024], model[64];
 	int runs;
-	double seconds, seconds_noise, user_seconds, system_seconds;
+	double seconds, seconds_noise, user_seconds, system_seconds, peak_memory;
 	enum smt_state smt;
 	bool started, arm;
 };

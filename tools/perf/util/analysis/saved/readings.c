@@ -307,6 +307,7 @@ void readings__load_saved(struct readings *r, const struct saved_layout *layout,
 	r->seconds_noise = facts->seconds_noise;
 	r->user_seconds = facts->user_seconds + facts->system_seconds ? facts->user_seconds : NAN;
 	r->system_seconds = isnan(r->user_seconds) ? NAN : facts->system_seconds;
+	r->peak_memory = facts->peak_memory ?: NAN;
 	r->seconds = facts->seconds ?:
 		     layout->rounds > 1 && readings__is_interval(r) && !facts->started ? NAN :
 		     infer_seconds(r, layout, round);

@@ -63,6 +63,7 @@ static void load(struct source *source, struct view *view)
 	r->seconds = s->seconds;
 	r->user_seconds = s->user_seconds;
 	r->system_seconds = s->system_seconds;
+	r->peak_memory = s->peak_memory;
 	s->config->result = view->result;
 }
 
@@ -72,7 +73,7 @@ void evlist_source__init(struct evlist_source *s, struct evlist *evlist,
 	*s = (struct evlist_source){
 		.source = { .next = next, .describe = describe, .bound = bound, .load = load },
 		.evlist = evlist, .config = config, .env = env,
-		.timestamp = NAN, .user_seconds = NAN, .system_seconds = NAN,
+		.timestamp = NAN, .user_seconds = NAN, .system_seconds = NAN, .peak_memory = NAN,
 	};
 }
 

@@ -23,6 +23,7 @@ struct timespec;
  * @seconds: Its length.
  * @user_seconds: The workload's CPU time in it, or NaN.
  * @system_seconds: Likewise.
+ * @peak_memory: See struct readings.
  * @paused: Private: how long the events had been disabled for at the last interval.
  */
 struct evlist_source {
@@ -33,7 +34,7 @@ struct evlist_source {
 	struct cpu_model model;
 	enum smt_state smt;
 	bool pending;
-	double timestamp, seconds, user_seconds, system_seconds, paused;
+	double timestamp, seconds, user_seconds, system_seconds, peak_memory, paused;
 };
 
 void evlist_source__init(struct evlist_source *s, struct evlist *evlist,

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/run/small-parent.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <internal/lib.h>
+
+/* execvp() may copy the list of arguments to the stack. What it does not touch costs nothing. */
+#define STACK_SIZE (8 << 20)
+/* SMALL_PARENT, and the two file descriptors. */
+#define OWN_WORDS 3
+
+/* Called by name, a function is first looked up in every library, and that touches a megabyte. */
+struct launch {
+	const char **argv;
+	int ready, go;
+	int (*close)(int fd);
+	ssize_t (*read)(int fd, void *buffer, size_t size);
+	int (*execvp)(const char *file, char * const *argv);
+};
+
+void small_parent__exec(const char * const *argv, int ready, int go)
+{
+	char fds[2][16];
+	const char **words;
+	int argc = 0;
+
+	while (argv[argc])
+		argc++;
+	words = calloc(OWN_WORDS + argc + 1, sizeof(*words));
+	if (!words)
+		return;
+	snprintf(fds[0], sizeof(fds[0]), "%d", ready);
+	snprintf(fds[1], sizeof(fds[1]), "%d", go);
+	words[0] = SMALL_PARENT;
+	words[1] = fds[0];
+	words[2] = fds[1];
+	memcpy(words + OWN_WORDS, argv, argc * sizeof(*argv));
+	execv("/proc/self/exe", (char **)words);
+	free(words);
+}
+
+/* As the child in evlist__prepare_workload() does. */
+static int become_workload(void *data)
+{
+	const struct launch *launch = data;
+	union sigval error;
+	char byte;
+
+	launch->close(launch->ready);
+	if (launch->read(launch->go, &byte, 1) != 1)
+		return 0;
+	launch->execvp(launch->argv[0], (char **)launch->argv);
+	error.sival_int = errno;
+	sigqueue(getppid(), SIGUSR1, error);
+	return -1;
+}
+
+int small_parent__main(int argc, const char **argv)
+{
+	struct launch launch;
+	pid_t pid = -1;
+	char *stack;
+
+	if (argc <= OWN_WORDS)
+		return EXIT_FAILURE;
+	launch = (struct launch){
+		argv + OWN_WORDS, atoi(argv[1]), atoi(argv[2]), close, read, execvp,
+	};
+	fcntl(launch.go, F_SETFD, FD_CLOEXEC);
+	prctl(PR_SET_NAME, SMALL_PARENT);
+	stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+	/* From the middle, whichever way stacks grow. */
+	if (stack != MAP_FAILED)
+		pid = clone(become_workload, stack + STACK_SIZE / 2, CLONE_PARENT | SIGCHLD, &launch);
+	if (pid < 0)
+		_exit(become_workload(&launch));
+	_exit(writen(launch.ready, &pid, sizeof(pid)) < 0);
+}
+
+pid_t small_parent__wait(pid_t child, int ready)
+{
+	pid_t pid;
+
+	if (readn(ready, &pid, sizeof(pid)) != sizeof(pid))
+		return child;
+	waitpid(child, NULL, 0);
+	return pid;
+}
