@@ -56,3 +56,31 @@ class Excerpts(Case):
         self.assertEqual(level1(tree), [3, 2, 80, 15])
         self.assertIn("low-coverage", [finding["check"] for finding in tree["findings"]])
         self.assertNotIn("+-", self.report(text, "--topdown"))
+
+    def test_the_advice_is_for_the_cores_that_ran(self):
+        self.assertIn("cpu_core: tma_backend_bound, 35.0%", self.report(HYBRID, "--topdown"))
+
+
+class Zeros(Case):
+    """Arrow Lake's E-cores have 8 slots a cycle, so these are shares of 8e9."""
+
+    def report_of(self, **counts):
+        text = "1000000000 cpu_atom/CPU_CLK_UNHALTED.CORE/\n" + "".join(
+            f"{percent * 8 * 10**7} cpu_atom/TOPDOWN_{event.replace('__', '.')}/\n" for event, percent in counts.items())
+        (tree,) = objects(self.report(text, "--cpu-model=arrowlake", "--td-format=tree", "-j"))
+        return tree, unwrapped(self.report(text, "--cpu-model=arrowlake", "--topdown"))
+
+    def test_events_that_counted_nothing_are_named(self):
+        tree, text = self.report_of(FE_BOUND__ALL=0, BAD_SPECULATION__ALL_P=5, BE_BOUND__ALL_P=30, RETIRING__ALL=0)
+        self.assertEqual((level1(tree), tree["bottleneck"]), ([None, 5, 30, None], None))
+        self.assertRegex(text, "FE_BOUND.ALL/ and .*RETIRING.ALL/ counted 0")
+        self.assertNotIn("thread", text)
+
+    def test_a_lead_that_the_missing_slots_cannot_close(self):
+        tree, _ = self.report_of(FE_BOUND__ALL=0, BAD_SPECULATION__ALL_P=5, BE_BOUND__ALL_P=60, RETIRING__ALL=10)
+        self.assertEqual(tree["bottleneck"], "tma_backend_bound")
+
+    def test_a_core_without_smt_is_not_blamed_for_it(self):
+        tree, text = self.report_of(FE_BOUND__ALL=5, BAD_SPECULATION__ALL_P=5, BE_BOUND__ALL_P=30, RETIRING__ALL=10)
+        self.assertEqual(tree["verdict"], "invalid")
+        self.assertNotIn("thread", text)

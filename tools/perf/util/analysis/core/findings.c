@@ -59,10 +59,7 @@ static const struct {
 		"all-zero", true,
 		"The group likely never ran, perf_metrics were read without slots, or a hypervisor hides the events. Check them with 'perf stat -v'."
 	},
-	[CHECK__LEVEL_SUM] = {
-		"level-sum", true,
-		"One thread of a core was likely measured against the slots of both, or the CPU model is wrong. Measure whole cores with -a --per-core."
-	},
+	[CHECK__LEVEL_SUM] = { "level-sum", true, "" },
 	[CHECK__NODE_RANGE] = {
 		"node-range", false,
 		"Its events disagree, likely through multiplexing or an erratum. Try --no-multiplex."

@@ -89,6 +89,51 @@ static bool is_repeat(const struct metrics *m, int metric)
 	return false;
 }
 
+static bool may_have_smt(const struct readings *r, const char *pmu)
+{
+	return r->smt != SMT__OFF && r->model.vendor != CPU_VENDOR__ARM &&
+	       !(cpu_model__core(&r->model, pmu)->family & (CORE__ATOM | CORE__LION_COVE));
+}
+
+/* An event of a node that is 0 because that event is; or -1. */
+static int zero_event(const struct shares *s, int metric)
+{
+	const struct metrics *m = s->m;
+
+	for (int i = 0; s->values[metric].value == 0 && i < m->items[metric].nr_operands; i++) {
+		const struct operand *operand = &m->operands[m->items[metric].operands[i]];
+
+		if (operand->type == OPERAND__COUNT &&
+		    !readings__count(m->r, operand->event, s->scope)->value)
+			return operand->event;
+	}
+	return -1;
+}
+
+/* Events that counted nothing explain the missing slots, and the other nodes can stand. */
+static bool withhold_zeros(struct shares *s, int family, double sum)
+{
+	struct metrics *m = s->m;
+	char names[256];
+	int len = 0;
+
+	for (int i = family; m->r->kind != READINGS__SAMPLES && i < m->nr; i++) {
+		int event = in_level1(m, i, family) ? zero_event(s, i) : -1;
+
+		if (event < 0)
+			continue;
+		len += scnprintf(names + len, sizeof(names) - len, "%s%s", len ? " and " : "",
+				 m->r->events[event].label);
+		doubt(s, i, VERDICT__INVALID);
+	}
+	if (len)
+		metrics__report(m, s->findings, family, s->scope, CHECK__LEVEL_SUM,
+				VERDICT__INVALID,
+				"%s counted 0, so level 1 adds up to %.0f %% of slots. The encoding is likely wrong for this CPU: try a newer perf and kernel",
+				names, sum);
+	return len;
+}
+
 static void check_level1(struct shares *s, int family)
 {
 	struct metrics *m = s->m;
@@ -139,10 +184,15 @@ static void check_level1(struct shares *s, int family)
 	/* Some of the nodes can add up to anything below the whole. */
 	if (sum <= 100 + tolerance && (sum >= 100 - tolerance || unknown || known < LEVEL1_NODES))
 		return;
+	if (sum < 100 && withhold_zeros(s, family, sum))
+		return;
 
 	verdict = fabs(sum - 100) > MULTIPLEXING_TOLERANCE ? VERDICT__INVALID : VERDICT__SUSPECT;
 	metrics__report(m, s->findings, family, s->scope, CHECK__LEVEL_SUM, verdict,
-			"level 1 adds up to %.0f %% of slots, not 100 %%", sum);
+			"level 1 adds up to %.0f %% of slots, not 100 %%. %s", sum,
+			may_have_smt(m->r, m->items[family].pmu) ?
+			"One thread of a core was likely measured against the slots of both, or the CPU model is wrong. Measure whole cores with -a --per-core" :
+			"Its events were likely counted at different times or not at all, or the CPU model is wrong. Count them in one group");
 	for (int i = family; i < m->nr; i++) {
 		if (m->items[i].of_slots && m->items[i].family == family &&
 		    s->values[i].verdict < VERDICT__INVALID)
