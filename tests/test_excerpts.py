@@ -84,3 +84,9 @@ class Zeros(Case):
         tree, text = self.report_of(FE_BOUND__ALL=5, BAD_SPECULATION__ALL_P=5, BE_BOUND__ALL_P=30, RETIRING__ALL=10)
         self.assertEqual(tree["verdict"], "invalid")
         self.assertNotIn("thread", text)
+
+    def test_a_parent_of_zero_above_its_children(self):
+        tree, text = self.report_of(FE_BOUND__ALL=0, FE_BOUND__FRONTEND_LATENCY=20, FE_BOUND__FRONTEND_BANDWIDTH=14,
+                                    BE_BOUND__ALL_P=30)
+        self.assertHas(nodes(tree), {"tma_frontend_bound": None, "tma_backend_bound": 30})
+        self.assertIn("children add up to 34.0 %", text)

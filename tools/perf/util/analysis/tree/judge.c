@@ -207,6 +207,34 @@ static bool has_too_few_samples(struct topdown *topdown, const struct topdown_tr
 	return true;
 }
 
+/* A node of 0 has no children that take slots: its own event did not count. */
+static void withhold_zero_parents(struct topdown *topdown, const struct topdown_tree *tree,
+				  int scope)
+{
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		struct metric_value *value = topdown__value(tree, node, scope);
+		const struct metric *metric = topdown__metric(tree, node);
+		double children = 0;
+
+		if (metric->level != 1 || !metric->of_slots || value->value != 0)
+			continue;
+		for (int child = node + 1; child < tree->nr_nodes; child++) {
+			if (tree->nodes[child].parent == node &&
+			    topdown__metric(tree, child)->of_slots)
+				children += fmax(topdown__value(tree, child, scope)->value, 0);
+		}
+		if (children <= MAX_ERROR)
+			continue;
+		value->value = NAN;
+		value->verdict = VERDICT__INVALID;
+		value->over = -1;
+		metrics__report(tree->binder.m, &topdown->result->findings,
+				tree->nodes[node].metric, scope, CHECK__LEVEL_SUM, VERDICT__INVALID,
+				"%s is 0, but its children add up to %.1f %% of slots. Its event likely did not count: try a newer perf and kernel",
+				metric->name, children);
+	}
+}
+
 static enum verdict worst_verdict(const struct topdown_tree *tree, int scope)
 {
 	int worst = -1;
@@ -234,6 +262,8 @@ void topdown__judge_scopes(struct topdown *topdown, struct topdown_tree *tree, i
 		};
 		if (of_cores && r->scopes[scope].nr_cpus == 1)
 			doubt_half_core(topdown, tree, scope);
+		if (r->kind != READINGS__SAMPLES)
+			withhold_zero_parents(topdown, tree, scope);
 		few = r->kind == READINGS__SAMPLES && has_too_few_samples(topdown, tree, scope);
 		outcome->verdict = worst_verdict(tree, scope);
 		for (int node = worst_child(tree, -1, scope, outcome); node >= 0;
