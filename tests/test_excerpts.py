@@ -90,3 +90,16 @@ class Zeros(Case):
                                     BE_BOUND__ALL_P=30)
         self.assertHas(nodes(tree), {"tma_frontend_bound": None, "tma_backend_bound": 30})
         self.assertIn("children add up to 34.0 %", text)
+
+
+class Level3(Case):
+    def test_the_largest_of_those_given(self):
+        text = "# 9.0 % tma_l2_bound\n# 30.0 % tma_dram_bound\n# 12.0 % tma_ports_utilization\n"
+        self.assertRegex(unwrapped(self.report(text, "--topdown")),
+                         "only the largest of the nodes.*Bottleneck: tma_dram_bound, 30.0%")
+
+    def test_counts_under_a_parent_without_any(self):
+        text = ("5000000000 slots\n1000000000 topdown-retiring\n500000000 topdown-bad-spec\n"
+                "2500000000 topdown-fe-bound\n1000000000 topdown-be-bound\n"
+                "1000000000 cycles\n200000000 ICACHE_DATA.STALLS\n")
+        self.assertRegex(self.report(text, "--topdown", "--cpu-model=sapphirerapids"), r"tma_icache_misses +20.0%")

@@ -312,6 +312,21 @@ static void check_length(struct checks *c)
 	free(witness);
 }
 
+/* A sender's share is as weak as the counts that it was made from. */
+static void check_sent_coverage(struct checks *c)
+{
+	for (int event = 0; event < c->r->nr_events; event++) {
+		if (c->r->events[event].id.kind != EVENT__SENT_SHARE)
+			continue;
+		for (int source = 0; source < c->r->nr_sources; source++) {
+			const struct count *count = readings__source(c->r, event, source);
+
+			if (count->running)
+				check_coverage(c, event, source, count);
+		}
+	}
+}
+
 static void check_sources(struct readings *r, const struct limits *limits,
 			  struct findings *findings, bool weak)
 {
@@ -364,6 +379,8 @@ static void check_sources(struct readings *r, const struct limits *limits,
 	}
 	if (weak)
 		check_length(c);
+	if (r->kind == READINGS__SHARES)
+		check_sent_coverage(c);
 }
 
 void readings__check(struct readings *r, const struct limits *limits, struct findings *findings,

@@ -263,6 +263,9 @@ double metrics__noise(const struct metrics *m, int metric, int scope)
 {
 	if (!m->noise || scope >= m->r->nr_scopes || isnan(metrics__value(m, metric, scope)->value))
 		return NAN;
+	/* The "+-" beside a sender's figure is that of an event. */
+	if (metrics__value(m, metric, scope)->flags & VALUE__SENT)
+		return NAN;
 	return m->noise[(size_t)scope * m->nr + metric];
 }
 
@@ -351,6 +354,7 @@ static void load_operands(struct metrics *m, int scope)
 		} else if (operand->type == OPERAND__SENT) {
 			*value = count->value / count->running * operand->factor;
 			state->flags |= VALUE__SENT | VALUE__NONZERO;
+			state->share = count__coverage(count);
 		} else if (operand->type == OPERAND__PER_SECOND) {
 			*value = count->value / count->enabled * 1e9;
 		} else if (operand->type == OPERAND__CONSTANT) {

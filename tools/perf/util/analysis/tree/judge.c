@@ -15,12 +15,19 @@
 /* They count cycles that their siblings count too, and would hide those if they could win. */
 #define OVERLAPPING_NODES "tma_l3_hit_latency;tma_store_latency"
 
+static bool is_saved(const struct topdown_tree *tree)
+{
+	return !tree->binder.m->r->on_host && tree->binder.m->r->kind != READINGS__SAMPLES;
+}
+
 bool topdown__is_shown(const struct topdown_tree *tree, int node, int scope)
 {
 	for (int at = tree->nodes[node].parent; at >= 0; at = tree->nodes[at].parent) {
-		if (topdown__value(tree, at, scope)->over != 1 &&
-		    !(topdown__lacks(tree, at) &&
-		      topdown__value(tree, node, scope)->flags & VALUE__SENT))
+		if (topdown__value(tree, at, scope)->over == 1)
+			continue;
+		/* An excerpt may have a node without its ancestors. */
+		if (!is_saved(tree) || !topdown__lacks(tree, at) ||
+		    isnan(topdown__value(tree, node, scope)->value))
 			return false;
 	}
 	return true;
@@ -235,6 +242,34 @@ static void withhold_zero_parents(struct topdown *topdown, const struct topdown_
 	}
 }
 
+/* In an excerpt, go on to the largest node that has no value between it and the bottleneck. */
+static void descend_in_excerpt(struct topdown *topdown, const struct topdown_tree *tree, int scope)
+{
+	struct topdown_outcome *outcome = &tree->outcomes[scope];
+	int largest = -1;
+
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		const struct metric_value *value = topdown__value(tree, node, scope);
+		int above = tree->nodes[node].parent;
+
+		if (above == outcome->bottleneck && !topdown__lacks(tree, node))
+			return;
+		while (above >= 0 && topdown__lacks(tree, above))
+			above = tree->nodes[above].parent;
+		if (above == outcome->bottleneck && value->value > MAX_ERROR && value->over &&
+		    outranks(tree, node, largest, scope))
+			largest = node;
+	}
+	if (largest < 0)
+		return;
+	outcome->bottleneck = largest;
+	outcome->undecided = false;
+	metrics__report(tree->binder.m, &topdown->result->findings, tree->nodes[largest].metric,
+			scope, CHECK__LEFT_OUT, VERDICT__OK,
+			"the parent of %s is not given, so it is only the largest of the nodes that are",
+			topdown__metric(tree, largest)->name);
+}
+
 static enum verdict worst_verdict(const struct topdown_tree *tree, int scope)
 {
 	int worst = -1;
@@ -269,6 +304,8 @@ void topdown__judge_scopes(struct topdown *topdown, struct topdown_tree *tree, i
 		for (int node = worst_child(tree, -1, scope, outcome); node >= 0;
 		     node = worst_child(tree, node, scope, outcome))
 			outcome->bottleneck = node;
+		if (is_saved(tree))
+			descend_in_excerpt(topdown, tree, scope);
 		if (few) {
 			outcome->verdict = VERDICT__SUSPECT;
 			outcome->undecided = outcome->bottleneck < 0;
