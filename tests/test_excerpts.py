@@ -102,4 +102,5 @@ class Level3(Case):
         text = ("5000000000 slots\n1000000000 topdown-retiring\n500000000 topdown-bad-spec\n"
                 "2500000000 topdown-fe-bound\n1000000000 topdown-be-bound\n"
                 "1000000000 cycles\n200000000 ICACHE_DATA.STALLS\n")
-        self.assertRegex(self.report(text, "--topdown", "--cpu-model=sapphirerapids"), r"tma_icache_misses +20.0%")
+        self.assertRegex(self.report(text, "--td-level=3", "--cpu-model=sapphirerapids"),
+                         r"tma_icache_misses +20.0%")

@@ -25,6 +25,7 @@ static void identify_share(struct stat_event *event)
 {
 	const char *name = event->label + 1, *pmu = strchrnul(name, '@');
 
+	event->name = name;
 	event->id = (struct event_id){ .type = EVENT_TYPE_NAMED, .kind = EVENT__SENT_SHARE };
 	scnprintf(event->id.name, sizeof(event->id.name), "%.*s", (int)(pmu - name), name);
 	strlcpy(event->id.pmu, pmu + !!*pmu, sizeof(event->id.pmu));
