@@ -11,6 +11,7 @@ enum td_format { TD_FORMAT__DEFAULT, TD_FORMAT__TREE, TD_FORMAT__FLAT };
 
 /* The options that the analysis adds. Those that 'perf stat' already had are set from it. */
 struct analysis_options {
+	bool wall_clock;
 	bool topdown, td_all, td_events, drilldown, no_multiplex, as_saved;
 	bool bottlenecks, td_no_counts, locate, compare, json;
 	unsigned int td_top, warmup;

@@ -108,6 +108,30 @@ static const struct {
 		"untimed", true,
 		"They took turns, and samples do not say for how long. Record with 'perf record --topdown'."
 	},
+	[CHECK__LOCK_CONTENTION] = {
+		"lock-contention", true,
+		"The tree has what the holder did meanwhile. Hold the mutex for less time, or split it; more threads will not help."
+	},
+	[CHECK__IDLE] = {
+		"idle", true,
+		"A service that does so is idle, not slow: measure it under load. If it had work to do, the other side held it up."
+	},
+	[CHECK__HIDDEN_WAITS] = {
+		"hidden-waits", true,
+		"That takes the right to trace it: its own user's if it is dumpable and kernel.yama.ptrace_scope allows, or else CAP_SYS_PTRACE."
+	},
+	[CHECK__NO_SWITCHES] = {
+		"no-switches", true,
+		"Records of switches would show both. They need kernel.perf_event_paranoid at 2 or less, or CAP_PERFMON; a seccomp filter that allows the call; and no set-user-ID program."
+	},
+	[CHECK__STOLEN_TIME] = {
+		"stolen-time", true,
+		"The host is short of CPUs, and the program may be faster on another."
+	},
+	[CHECK__LOST_SWITCHES] = {
+		"lost-switches", true,
+		"perf had no CPU or no room for them. Leave it a CPU, or raise kernel.perf_event_mlock_kb."
+	},
 	[CHECK__WITHHELD] = { "withheld", true, "" },
 };
 

@@ -61,7 +61,7 @@ struct operand_state {
 	bool few_turns;
 };
 
-enum metric_origin { METRIC__SHADOW, METRIC__TABLE, METRIC__TREE, METRIC__CAUSE };
+enum metric_origin { METRIC__SHADOW, METRIC__TABLE, METRIC__TREE, METRIC__CAUSE, METRIC__WALL };
 
 /**
  * struct metric - A formula and how to show it.

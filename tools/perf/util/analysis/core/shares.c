@@ -259,6 +259,9 @@ void metrics__check_shares(struct metrics *m, int scope, struct findings *findin
 
 		if (!m->items[i].level && m->items[i].origin != METRIC__CAUSE)
 			continue;
+		/* Those of the wall clock add up by the way in which they are made. */
+		if (m->items[i].origin == METRIC__WALL)
+			continue;
 		if (m->items[i].level && m->items[i].family == i)
 			check_level1(&s, i);
 		/* max(0 / 0, 0) is 0, but a CPU that did nothing has no shares. */

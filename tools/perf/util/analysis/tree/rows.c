@@ -10,6 +10,7 @@
 #include "analysis/core/result.h"
 #include "analysis/core/shares.h"
 #include "analysis/tree/topdown.h"
+#include "analysis/tree/wall-clock.h"
 
 /* A scope with less than this part of the busiest one's cycles is idle. */
 #define IDLE_SHARE 0.01
@@ -148,7 +149,11 @@ static void fold(struct topdown *topdown, int keep)
 	for (int t = 0; t < topdown->nr_trees; t++) {
 		if (!folded[t])
 			continue;
-		topdown__judge_scopes(topdown, &topdown->trees[t], r->nr_scopes, r->nr_scopes + 1);
+		if (topdown_tree__is_wall_clock(&topdown->trees[t]))
+			wall_clock__judge_scope(&topdown->trees[t], r->nr_scopes);
+		else
+			topdown__judge_scopes(topdown, &topdown->trees[t], r->nr_scopes,
+					      r->nr_scopes + 1);
 		topdown->rows[topdown->nr_rows++] =
 			(struct topdown_row){ &topdown->trees[t], r->nr_scopes };
 	}

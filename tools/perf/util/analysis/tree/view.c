@@ -15,12 +15,29 @@
 #include "analysis/core/result.h"
 #include "analysis/core/shadow.h"
 #include "analysis/tree/topdown.h"
+#include "analysis/tree/wall-clock.h"
 #include "util/strbuf.h"
+
+static void delete_trees(struct view *view)
+{
+	topdown__delete(view__counted(view));
+	topdown__delete(view->wall);
+	view->topdown = NULL;
+	view->wall = NULL;
+}
+
+static void judge(struct view *view)
+{
+	if (view->wall)
+		wall_clock__judge(view->wall);
+	if (view__counted(view))
+		topdown__judge(view->topdown);
+}
 
 void view__exit(struct view *view)
 {
 	tally__exit(&view->tally);
-	topdown__delete(view->topdown);
+	delete_trees(view);
 	stat_result__delete(view->result);
 	memset(view, 0, sizeof(*view));
 }
@@ -37,9 +54,8 @@ void view__note_gap(struct view *view, const char *format, ...)
 
 struct readings *view__renew(struct view *view)
 {
-	topdown__delete(view->topdown);
+	delete_trees(view);
 	stat_result__delete(view->result);
-	view->topdown = NULL;
 	view->result = stat_result__new();
 	return &view->result->readings;
 }
@@ -99,6 +115,11 @@ int view__prepare(struct view *view, const struct request *request)
 	}
 	if (view->topdown && request->causes)
 		add_causes(view->topdown, request->lenient);
+	if (request->wall_clock)
+		view->wall = wall_clock__new(result);
+	if (view->wall)
+		view->wall->top = request->top;
+	view->topdown = view->topdown ?: view->wall;
 	if (request->shadows)
 		metrics__add_shadows(&result->metrics);
 	result->findings.by_scope = request->by_scope;
@@ -108,15 +129,13 @@ int view__prepare(struct view *view, const struct request *request)
 void view__evaluate(struct view *view)
 {
 	stat_result__evaluate(view->result);
-	if (view->topdown)
-		topdown__judge(view->topdown);
+	judge(view);
 }
 
 void view__finish(struct view *view, bool means)
 {
 	tally__evaluate(&view->tally, view->result, means);
-	if (view->topdown)
-		topdown__judge(view->topdown);
+	judge(view);
 }
 
 void view__tally(struct view *view)

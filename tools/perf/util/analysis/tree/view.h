@@ -15,7 +15,8 @@ struct topdown;
 /**
  * struct request - What to compute from counts, wherever they come from.
  * @topdown: The trees.
- * @level: Their depth; 0 is as deep as the events allow.
+ * @wall_clock: The tree of elapsed time, if the readings have its times.
+ * @level: The depth of the first; 0 is as deep as the events allow.
  * @causes: Their tma_bottleneck_* metrics too.
  * @top: See struct topdown.
  * @metrics: As for -M, to be bound to the events that there are; or NULL.
@@ -25,7 +26,7 @@ struct topdown;
  * @models: Optional: where the trees' models are kept, so that they are compiled only once.
  */
 struct request {
-	bool topdown;
+	bool topdown, wall_clock;
 	int level;
 	bool causes;
 	int top;
@@ -37,16 +38,23 @@ struct request {
 /**
  * struct view - A result, its trees and its past. A zeroed one is empty.
  * @result: The result.
- * @topdown: Its trees, if they were asked for.
+ * @topdown: Its trees, if they were asked for; else @wall, so that what takes any tree gets that.
+ * @wall: Its tree of elapsed time, if that was asked for.
  * @tally: Its earlier intervals and runs.
  * @gap: Why it is not of all that was measured or saved, or empty.
  */
 struct view {
 	struct stat_result *result;
-	struct topdown *topdown;
+	struct topdown *topdown, *wall;
 	struct tally tally;
 	char gap[256];
 };
+
+/* The trees of the counters, or NULL. */
+static inline struct topdown *view__counted(const struct view *view)
+{
+	return view->topdown == view->wall ? NULL : view->topdown;
+}
 
 /* Make a new result, and return its readings for the caller to add events to. The past stays. */
 struct readings *view__renew(struct view *view);

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_WALL_CLOCK_H
+#define __PERF_ANALYSIS_WALL_CLOCK_H
+
+#include "analysis/core/wall-times.h"
+#include "analysis/tree/topdown.h"
+
+/*
+ * The tree of elapsed time, over readings that have the events of wall-times.h. It is a struct
+ * topdown with one tree, whose nodes are numbered as enum wall_time is. An outcome's @cycles is
+ * what weighs its scope: here, its nanoseconds.
+ *
+ *   wall_running    wall_user, wall_kernel
+ *   wall_runnable   wall_throttled
+ *   wall_blocked    wall_sleep, wall_lock, wall_disk, wall_peer; the rest has no known cause
+ */
+
+/* Add the tree to a result that is not prepared yet. NULL if the readings have no such times. */
+struct topdown *wall_clock__new(struct stat_result *result);
+
+static inline bool topdown_tree__is_wall_clock(const struct topdown_tree *tree)
+{
+	return topdown__metric(tree, 0)->origin == METRIC__WALL;
+}
+
+/* As topdown__judge(), with findings on the first scope; and its step for one scope. */
+void wall_clock__judge(struct topdown *wall);
+void wall_clock__judge_scope(struct topdown_tree *tree, int scope);
+
+/* Did most of the blocked time go to waiting for work, which is no fault of a service? */
+static inline bool wall_times__are_idle(const struct wall_times *times)
+{
+	return times->ns[WALL__IDLE] > wall_times__elapsed(times) / 4 &&
+	       times->ns[WALL__IDLE] > times->ns[WALL__BLOCKED] / 2;
+}
+
+/* Did those that waited for a CPU mostly stand behind the program's own threads? */
+static inline bool wall_times__are_saturated(const struct wall_times *times)
+{
+	return times->ns[WALL__QUEUED] > times->ns[WALL__RUNNABLE] / 2;
+}
+
+/* What usually helps if this node is the bottleneck. */
+const char *wall_clock__hint(const struct wall_times *times, enum wall_time node);
+
+#endif /* __PERF_ANALYSIS_WALL_CLOCK_H */
