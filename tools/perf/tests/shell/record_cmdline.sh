@@ -1,0 +1,14 @@
+#!/bin/bash
+# perf record keeps the command line
+# SPDX-License-Identifier: GPL-2.0
+
+set -e -o pipefail
+
+perf stat -e page-faults true 2>/dev/null || exit 2
+
+dir=$(mktemp -d /tmp/__perf_test.stat.XXXXX)
+trap 'rm -rf "$dir"' EXIT
+cd "$dir"
+
+perf record -q -o data -e page-faults true
+perf report -i data --header-only | grep 'cmdline .* record .* true'
