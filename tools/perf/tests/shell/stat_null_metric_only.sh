@@ -1,0 +1,7 @@
+#!/bin/bash
+# perf stat -n --metric-only prints the times
+# SPDX-License-Identifier: GPL-2.0
+
+set -e -o pipefail
+
+perf stat -n --metric-only true 2>&1 | grep 'seconds time elapsed'
