@@ -254,6 +254,9 @@ int browse__add(struct hist_entry_iter *iter, struct addr_location *al, int max_
 	sample.evsel = browse.list;
 	if (!browse.kinds[a.kind].measures)
 		sample.period = 0;
+	/* A chain is slow to resolve, and one of no weight would not show. */
+	if (!sample.period && !symbol_conf.cumulate_callchain && !perf_hpp_list.parent)
+		sample.callchain = NULL;
 	a.iter.sample = &sample;
 	a.iter.add_entry_cb = add_weight;
 	return hist_entry_iter__add(&a.iter, al, max_stack, arg);
