@@ -122,7 +122,7 @@ static void print_titles(FILE *out, const struct topdown_tree *tree)
 {
 	char text[32];
 
-	fprintf(out, "%10s", browse.list->name);
+	fprintf(out, "%7s", browse.list->name);
 	for (int node = 0; node < tree->nr_nodes; node++) {
 		if (tree->nodes[node].parent >= 0)
 			continue;
@@ -136,7 +136,7 @@ static void print_row(FILE *out, const struct topdown_row *row, double percent, 
 {
 	char text[32];
 
-	fprintf(out, "%9.1f%%", percent);
+	fprintf(out, "%6.1f%%", percent);
 	for (int node = 0; node < row->tree->nr_nodes; node++) {
 		if (row->tree->nodes[node].parent >= 0)
 			continue;
