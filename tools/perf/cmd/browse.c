@@ -84,6 +84,7 @@ static void add_to_table(struct sample_table *t, int scope, const struct hist_we
 		if (!weight->squares)
 			continue;
 		hit.weight = weight->period;
+		hit.squares = weight->squares;
 		hit.samples = hist_weight__samples(weight);
 		sample_table__add(t, scope, &hit);
 	}
