@@ -2,6 +2,7 @@
 /* What each option implies, needs and excludes. */
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -185,6 +186,11 @@ int analysis_options__check_files(const struct analysis_options *o, const char *
 		fprintf(stderr, "%s is to be %s too; choose another name\n", file,
 			twice ? "written once, so it cannot take another output" :
 				"read, so it cannot be written");
+		return -1;
+	}
+	/* A live run opens its output, and so empties it, long before it reads the baseline. */
+	if (!input && o->baseline && strcmp(o->baseline, "-") && access(o->baseline, R_OK)) {
+		pr_err("Cannot read --baseline %s: %m\n", o->baseline);
 		return -1;
 	}
 	if (input && o->baseline && !strcmp(input, "-") && !strcmp(o->baseline, "-")) {

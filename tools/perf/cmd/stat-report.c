@@ -12,6 +12,7 @@
 
 #include "analysis-session.h"
 #include "analysis/base/alloc.h"
+#include "analysis/base/file.h"
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/measure/plan.h"
@@ -221,7 +222,7 @@ static int open_output(struct analysis_session *s)
 	const char *name = s->options->output;
 	bool to_file = name && strcmp(name, "-");
 
-	s->printer.out = s->options->as_saved ? stdout : to_file ? fopen(name, "we") :
+	s->printer.out = s->options->as_saved ? stdout : to_file ? file__open_output(name) :
 			 fdopen(STDERR_FILENO, "w");
 	if (!s->printer.out) {
 		pr_err("Cannot write %s: %m\n", name ?: "to standard error");

@@ -4,25 +4,77 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 #include <internal/lib.h>
+#include <linux/magic.h>
 
 #include "analysis/base/alloc.h"
+
+/* As the kernel's MAXSYMLINKS. */
+#define MAX_LINKS	40
+#define MAX_TEMPORARIES	1000
+
+/* The path of @name in the folder that @path is in. The caller frees it. */
+static char *beside(const char *path, const char *name)
+{
+	const char *slash = strrchr(path, '/');
+
+	if (!slash || *name == '/')
+		return must_strdup(name);
+	return must_printf("%.*s/%s", (int)(slash - path), path, name);
+}
+
+static bool is_in_proc(const char *path)
+{
+	char *folder = beside(path, ".");
+	struct statfs info;
+	bool found = !statfs(folder, &info) && info.f_type == PROC_SUPER_MAGIC;
+
+	free(folder);
+	return found;
+}
+
+/* Where links lead, even if nothing is there yet. It stops at /proc's, which are to open files. */
+static char *follow_links(const char *path)
+{
+	char *at = must_strdup(path), target[PATH_MAX];
+
+	for (int i = 0; i < MAX_LINKS; i++) {
+		ssize_t len = readlink(at, target, sizeof(target) - 1);
+		char *next;
+
+		if (len < 0 || is_in_proc(at))
+			break;
+		target[len] = '\0';
+		next = beside(at, target);
+		free(at);
+		at = next;
+	}
+	return at;
+}
 
 static bool same_inode(const struct stat *a, const struct stat *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+static const char *last_part(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
 static bool same_entry(const char *a, const char *b)
 {
-	char *left = must_strdup(a), *right = must_strdup(b);
+	char *left = follow_links(a), *right = follow_links(b);
 	struct stat dirs[2];
-	bool same = !strcmp(strrchr(a, '/') ? strrchr(a, '/') + 1 : a,
-			    strrchr(b, '/') ? strrchr(b, '/') + 1 : b) &&
+	bool same = !strcmp(last_part(left), last_part(right)) &&
 		    !stat(dirname(left), &dirs[0]) && !stat(dirname(right), &dirs[1]) &&
 		    same_inode(&dirs[0], &dirs[1]);
 
@@ -47,39 +99,148 @@ bool file__same(const char *a, const char *b)
 	return identify(b, &right) && S_ISREG(left.st_mode) && same_inode(&left, &right);
 }
 
-static int write_all(const char *path, int flags, const char *data, size_t size)
+/* These return 0 or an errno. */
+static int write_and_close(int fd, const char *data, size_t size)
 {
-	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666), err;
+	int err = writen(fd, data, size) < 0 ? errno : 0;
+
+	if (close(fd) && !err)
+		err = errno;
+	return err;
+}
+
+static int write_stream(const char *path, const char *data, size_t size)
+{
+	int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+
+	return fd < 0 ? errno : write_and_close(fd, data, size);
+}
+
+/* A reader may see half of it, but a full disk leaves the old contents. */
+static int write_in_place(const char *path, const char *data, size_t size)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC), err = 0;
 
 	if (fd < 0)
-		return -1;
-	err = writen(fd, data, size) < 0 ? errno : 0;
-	if (close(fd) || err) {
-		errno = err ?: errno;
-		return -1;
+		return errno;
+	if (size && fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, size) && errno != EOPNOTSUPP)
+		err = errno;
+	else if (ftruncate(fd, size))
+		err = errno;
+	if (!err)
+		return write_and_close(fd, data, size);
+	close(fd);
+	return err;
+}
+
+/* A perf that was killed may have left one, and in a container each has the same pid. */
+static int open_temporary(const char *path, mode_t mode, char **temporary)
+{
+	for (int i = 0;; i++) {
+		char *name = must_printf(".perf-%d-%d.tmp", getpid(), i);
+		int fd;
+
+		*temporary = beside(path, name);
+		free(name);
+		fd = open(*temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+		if (fd >= 0)
+			return fd;
+		if (errno != EEXIST || i == MAX_TEMPORARIES)
+			return -errno;
+		free(*temporary);
 	}
-	return 0;
+}
+
+/* @old is what is there now, whose owner and mode the new file gets; or NULL. */
+static int write_and_rename(const char *path, const struct stat *old, const char *data, size_t size)
+{
+	char *temporary;
+	int fd = open_temporary(path, old ? 0600 : 0666, &temporary), err;
+
+	if (fd < 0) {
+		free(temporary);
+		return -fd;
+	}
+	if (old && (fchown(fd, old->st_uid, old->st_gid) || fchmod(fd, old->st_mode & 0777))) {
+		err = errno;
+		close(fd);
+	} else {
+		err = write_and_close(fd, data, size);
+	}
+	if (!err && rename(temporary, path))
+		err = errno;
+	if (err)
+		unlink(temporary);
+	free(temporary);
+	return err;
+}
+
+static int replace(const char *path, const char *target, const char *data, size_t size)
+{
+	struct stat old;
+	int err;
+
+	/* Through @path, so that the kernel's rules on following links apply. */
+	if (stat(path, &old))
+		return errno == ENOENT ? write_and_rename(target, NULL, data, size) : errno;
+	if (!S_ISREG(old.st_mode) || is_in_proc(target))
+		return write_stream(path, data, size);
+	/* Renaming asks only the folder's leave, and root needs none. */
+	if (!(old.st_mode & 0222) || access(path, W_OK))
+		return EACCES;
+	err = write_and_rename(target, &old, data, size);
+	/* The owner is not ours to give, the folder not ours to write, or the file a mount point. */
+	if (err == EPERM || err == EINVAL || err == EACCES || err == EROFS || err == EBUSY)
+		return write_in_place(target, data, size);
+	return err;
 }
 
 int file__replace(const char *path, const char *data, size_t size)
 {
-	struct stat info;
-	bool exists = !lstat(path, &info);
-	char *temporary;
-	int status, err;
+	char *target = follow_links(path);
+	int err = replace(path, target, data, size);
 
-	/* Renaming would put a file in the place of a device or a link. */
-	if (exists && !S_ISREG(info.st_mode))
-		return write_all(path, O_TRUNC, data, size);
-	temporary = must_printf("%s.%d.tmp", path, getpid());
-	status = write_all(temporary, O_EXCL, data, size);
-	if (!status && exists)
-		status = chmod(temporary, info.st_mode & 0777);
-	status = status ?: rename(temporary, path);
-	err = errno;
-	if (status && err != EEXIST)
-		unlink(temporary);
-	free(temporary);
+	free(target);
 	errno = err;
+	return err ? -1 : 0;
+}
+
+struct late_file {
+	int fd;
+	bool emptied;
+};
+
+static ssize_t late_file__write(void *cookie, const char *data, size_t size)
+{
+	struct late_file *file = cookie;
+
+	if (!file->emptied && ftruncate(file->fd, 0))
+		return 0;
+	file->emptied = true;
+	return writen(file->fd, data, size) < 0 ? 0 : size;
+}
+
+static int late_file__close(void *cookie)
+{
+	struct late_file *file = cookie;
+	int status = close(file->fd);
+
+	free(file);
 	return status;
+}
+
+FILE *file__open_output(const char *path)
+{
+	cookie_io_functions_t calls = { .write = late_file__write, .close = late_file__close };
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+	struct late_file *file;
+	struct stat info;
+
+	if (fd < 0)
+		return NULL;
+	if (!fstat(fd, &info) && (!S_ISREG(info.st_mode) || !info.st_size))
+		return fdopen(fd, "w");
+	file = must_alloc(1, sizeof(*file));
+	file->fd = fd;
+	return fopencookie(file, "w", calls);
 }

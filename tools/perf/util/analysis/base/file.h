@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 /* Files that are written whole, and never over one that is still to be read. */
 
@@ -11,8 +12,14 @@
 bool file__same(const char *a, const char *b);
 
 /*
- * Give @path these contents. A regular file is replaced at once or not at all. 0, or -1 and errno.
+ * Give @path these contents. Returns 0, or -1 and errno. A regular file, or one that links lead
+ * to, is replaced at once or not at all, and keeps its owner and mode. One that may be written but
+ * not replaced, such as another user's, is written over once the space is there. A read-only one
+ * is refused.
  */
 int file__replace(const char *path, const char *data, size_t size);
+
+/* As fopen(path, "we"), but the file keeps what it has until there is something to write to it. */
+FILE *file__open_output(const char *path);
 
 #endif /* __PERF_ANALYSIS_FILE_H */
