@@ -54,6 +54,15 @@ static int test__quoting(struct test_suite *test __maybe_unused, int subtest __m
 	} cases[] = {
 		{ format__json, "a\"b\\\n", "\"a\\u0022b\\u005c\\u000a\"" },
 		{ format__json, "caf\xc3\xa9 \xc3", "\"caf\xc3\xa9 ?\"" },
+		/* An overlong form, a surrogate, beyond U+10FFFF, U+FFFE; then the last before each. */
+		{ format__json, "\xe0\x9f\xbf \xed\xa0\x80 \xf4\x90\x80\x80", "\"??? ??? ????\"" },
+		{ format__xml, "\xef\xbf\xbe", "???" },
+		{ format__xml, "\xed\x9f\xbf\xef\xbf\xbd\xf4\x8f\xbf\xbf",
+		  "\xed\x9f\xbf\xef\xbf\xbd\xf4\x8f\xbf\xbf" },
+		{ format__json, "\033\xc2\x9b", "\"\\u001b\\u009b\"" },
+		{ format__text, "\033[2J\xc2\x9b\n\t\xc3\xa9", "?[2J???\t\xc3\xa9" },
+		{ format__label, "\033\n\xff", "?\\n?" },
+		{ write_csv, "\033\"\xff", "\"?\"\"?\"" },
 		{ write_csv, "cycles", "cycles" },
 		{ write_csv, "a,\"b\"", "\"a,\"\"b\"\"\"" },
 		{ write_csv, "=1+1", "\"'=1+1\"" },
@@ -72,6 +81,8 @@ static int test__quoting(struct test_suite *test __maybe_unused, int subtest __m
 		fclose(out);
 		TEST_ASSERT_VAL(buf, !strcmp(buf, cases[i].written));
 	}
+	TEST_ASSERT_EQUAL("inside a character", format__cut("a\xe2\x82\xac", 3), 1);
+	TEST_ASSERT_EQUAL("after it", format__cut("a\xe2\x82\xac", 4), 4);
 	return TEST_OK;
 }
 

@@ -77,15 +77,106 @@ void format__number(FILE *out, double value, int decimals, const char *unknown)
 		fputs(unknown, out);
 }
 
-/* The length of the UTF-8 sequence at @text, or 0. A task's name is cut at any byte. */
-static int utf8_length(const unsigned char *text)
+/*
+ * The length of the character at @text; 0 if it is none by RFC 3629, or one that XML forbids. A
+ * task's name is cut at any byte, and a symbol's can be any bytes.
+ */
+static int utf8_length(const char *text)
 {
-	int len = *text < 0x80 ? 1 : *text < 0xc2 ? 0 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 :
-		  *text < 0xf5 ? 4 : 0;
+	static const u32 least[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	const u8 *bytes = (const u8 *)text;
+	int len = 0;
+	u32 code;
 
+	if (*bytes < 0x80)
+		return 1;
+	while (*bytes & (0x80 >> len))
+		len++;
+	if (len < 2 || len > 4)
+		return 0;
+	code = *bytes & (0x7f >> len);
 	for (int i = 1; i < len; i++) {
-		if ((text[i] & 0xc0) != 0x80)
+		if ((bytes[i] & 0xc0) != 0x80)
 			return 0;
+		code = code << 6 | (bytes[i] & 0x3f);
+	}
+	if (code < least[len] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ||
+	    code == 0xfffe || code == 0xffff)
+		return 0;
+	return len;
+}
+
+/* The code of the control character at @text, or 0. Terminals obey U+0080 to U+009F as well. */
+static int control_code(const char *text)
+{
+	const u8 *bytes = (const u8 *)text;
+
+	if (*bytes < ' ' || *bytes == 0x7f)
+		return *bytes;
+	if (*bytes == 0xc2 && bytes[1] >= 0x80 && bytes[1] <= 0x9f)
+		return bytes[1];
+	return 0;
+}
+
+/* As utf8_length(), but also 0 for a control character that is not in @allowed. */
+static int printable_length(const char *text, const char *allowed)
+{
+	if (control_code(text) && !strchr(allowed, *text))
+		return 0;
+	return utf8_length(text);
+}
+
+char *format__clean(char *text)
+{
+	for (char *at = text; *at;) {
+		int len = printable_length(at, "\t");
+
+		if (!len)
+			*at = '?';
+		at += len ?: 1;
+	}
+	return text;
+}
+
+/* Write up to @size bytes, with a '?' for each that is not printable or in @allowed. */
+static void write_clean(FILE *out, const char *text, size_t size, const char *allowed)
+{
+	const char *end = text + size, *at = text;
+
+	while (at < end) {
+		int len = printable_length(at, allowed);
+
+		if (len) {
+			at += len;
+			continue;
+		}
+		fwrite(text, 1, at - text, out);
+		fputc('?', out);
+		text = ++at;
+	}
+	fwrite(text, 1, at - text, out);
+}
+
+void format__text(FILE *out, const char *text)
+{
+	write_clean(out, text, strlen(text), "\t");
+}
+
+void format__lines(FILE *out, const char *text)
+{
+	write_clean(out, text, strlen(text), "\t\n");
+}
+
+int format__cut(const char *text, int most)
+{
+	int len = 0;
+
+	while (text[len]) {
+		int next = len + (utf8_length(text + len) ?: 1);
+
+		if (next > most)
+			break;
+		len = next;
 	}
 	return len;
 }
@@ -105,13 +196,12 @@ static void escape(FILE *out, const char *text, const char *special, bool xml)
 {
 	text += fwrite_unlocked(text, 1, plain_length(text), out);
 	while (*text) {
-		int len = utf8_length((const unsigned char *)text);
-		bool control = (unsigned char)*text < ' ';
+		int len = utf8_length(text), control = control_code(text);
 
 		if (!len || (control && xml))
 			fputc('?', out);
 		else if (control || strchr(special, *text))
-			fprintf(out, xml ? "&#%d;" : "\\u%04x", *text);
+			fprintf(out, xml ? "&#%d;" : "\\u%04x", control ?: *text);
 		else
 			fwrite(text, 1, len, out);
 		text += len ?: 1;
@@ -132,7 +222,7 @@ void format__json(FILE *out, const char *text)
 void format__label(FILE *out, const char *text)
 {
 	while (*text) {
-		int len = utf8_length((const unsigned char *)text);
+		int len = printable_length(text, "\t");
 
 		if (strchr("\"\\\n", *text))
 			fprintf(out, "\\%c", *text == '\n' ? 'n' : *text);
@@ -152,14 +242,19 @@ void format__csv(FILE *out, const char *text, const char *sep)
 	bool formula = *text && strchr("=+-@", *text);
 
 	if (!formula && !strpbrk(text, "\"\r\n") && !(*sep && strstr(text, sep))) {
-		fputs(text, out);
+		format__text(out, text);
 		return;
 	}
 	fputs(formula ? "\"'" : "\"", out);
-	for (; *text; text++) {
-		if (*text == '"')
-			fputc('"', out);
-		fputc(*text, out);
+	while (*text) {
+		size_t len = strcspn(text, "\"");
+
+		write_clean(out, text, len, "\t\r\n");
+		text += len;
+		if (*text) {
+			fputs("\"\"", out);
+			text++;
+		}
 	}
 	fputc('"', out);
 }
@@ -191,7 +286,9 @@ void format__wrap(FILE *out, const char *first, const char *rest, const char *te
 
 			len = space ? (size_t)(space - text) : strcspn(text, " ");
 		}
-		fprintf(out, "%s%.*s\n", prefix, (int)len, text);
+		fputs(prefix, out);
+		write_clean(out, text, len, "\t\n");
+		fputc('\n', out);
 		text += len + strspn(text + len, " ");
 	}
 }

@@ -28,6 +28,21 @@ int format__decimals(double value, int least);
 /* Write a number, or @unknown if it is not finite. */
 void format__number(FILE *out, double value, int decimals, const char *unknown);
 
+/*
+ * The name of a task, symbol or file can be any bytes. Every writer below but format__shell() puts
+ * a '?' for a byte that is not UTF-8, and for a control character that its format cannot escape.
+ */
+
+/* Write a name for a terminal. Of the control characters it keeps the tab; the second, newlines. */
+void format__text(FILE *out, const char *text);
+void format__lines(FILE *out, const char *text);
+
+/* Make @text what format__text() would write, which is as long. Returns it. */
+char *format__clean(char *text);
+
+/* How many bytes of @text to print, for "%.*s", so that it has at most @most and whole characters. */
+int format__cut(const char *text, int most);
+
 /* Write a JSON string, or null. */
 void format__json(FILE *out, const char *text);
 

@@ -116,6 +116,7 @@ static enum gate_status test_change(struct test *t)
 
 	scnprintf(t->name, sizeof(t->name), "%s%s%s%s%s", q->name, q->whole ? "" : " on ",
 		  q->whole ? "" : q->scope, *q->cgroup ? " in cgroup " : "", q->cgroup);
+	format__clean(t->name);
 	if (!strcmp(q->name, "peak_memory"))
 		strlcpy(t->name, "peak_memory (bytes, of the largest process)", sizeof(t->name));
 	if (check_side(t, change->after, &t->comparison->after, " in this run") ||

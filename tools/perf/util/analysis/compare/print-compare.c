@@ -238,7 +238,9 @@ static void print_table_of_changes(const struct comparison *c, const char *basel
 		}
 		if (strcmp(change->after->scope, scope)) {
 			scope = change->after->scope;
-			fprintf(p->out, " %s:\n", scope);
+			fputc(' ', p->out);
+			format__text(p->out, scope);
+			fputs(":\n", p->out);
 		}
 		print_row(c, change, width, p);
 	}

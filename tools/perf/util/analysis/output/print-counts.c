@@ -75,6 +75,13 @@ void stat_result__print_json_count(const struct stat_result *result, int index, 
 	format__number(out, percent_running(count), 2, "0");
 }
 
+static void print_column(FILE *out, const char *text, int width)
+{
+	fputc(' ', out);
+	format__text(out, text);
+	fprintf(out, "%*s", max(width - (int)strlen(text), 0), "");
+}
+
 /* The columns before the metric; on a further metric's line, their blanks. */
 static void print_count(const struct row *row, bool blank)
 {
@@ -95,10 +102,10 @@ static void print_count(const struct row *row, bool blank)
 		else
 			fprintf(out, "%'*.*f", COUNT_WIDTH, count_decimals(event),
 				count->value * event->scale);
-		fprintf(out, " %-*s %-*s", row->unit_width, blank ? "" : event->unit,
-			row->name_width, blank ? "" : event->label);
+		print_column(out, blank ? "" : event->unit, row->unit_width);
+		print_column(out, blank ? "" : event->label, row->name_width);
 		if (row->cgroups)
-			fprintf(out, " %-16s", blank ? "" : event->cgroup);
+			print_column(out, blank ? "" : event->cgroup, 16);
 	} else if (blank) {
 		for (int i = 4 + row->cgroups + !!r->noise; i; i--)
 			fputs(sep, out);

@@ -80,6 +80,7 @@ static void print_one(struct printer *p, const struct finding *finding, bool int
 				 finding->verdict ? verdict__name(finding->verdict) : "note",
 				 check__name(finding->check), message);
 
+	format__clean(line);
 	if (interval && p->columns) {
 		remember(p, finding, line);
 	} else if (!interval && p->format == PRINT__TEXT) {
@@ -110,6 +111,7 @@ void printer__findings(struct printer *p, const struct view *view)
 	/* A screen that is redrawn keeps the latest, a line each. */
 	for (int i = max(0, p->shown.nr - PRINT__KEPT_FINDINGS);
 	     interval && p->columns && i < p->shown.nr; i++)
-		fprintf(p->out, "# %.*s\n", p->columns - 3, p->shown.items[i].text);
+		fprintf(p->out, "# %.*s\n", format__cut(p->shown.items[i].text, p->columns - 3),
+			p->shown.items[i].text);
 	fflush(p->out);
 }

@@ -70,11 +70,12 @@ static void print_row(const struct printer *p, const struct topdown_row *row, in
 	const struct topdown_outcome *outcome = row__outcome(row);
 	const struct readings *r = row->tree->binder.m->r;
 	char buf[256], number[FORMAT_FIXED_LEN];
+	const char *label = row__label(row, buf, sizeof(buf));
 	int used, room;
 
 	format__fixed(number, r->timestamp, 3);
 	used = fprintf(p->out, readings__is_interval(r) ? " %8s " : " ", number);
-	used += fprintf(p->out, "%-*.*s", width, width, row__label(row, buf, sizeof(buf)));
+	used += fprintf(p->out, "%-*.*s", width, format__cut(label, width), label);
 	for (int node = 0; node < row->tree->nr_nodes; node++) {
 		if (row->tree->nodes[node].parent < 0)
 			used += print_share(p, row, node);

@@ -6,6 +6,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "analysis/base/alloc.h"
 #include "analysis/base/format.h"
 #include "analysis/core/checks.h"
 #include "analysis/core/result.h"
@@ -32,11 +33,11 @@ const char *row__label(const struct topdown_row *row, char *buf, size_t size)
 {
 	const char *name = row__place(row)->kind == SCOPE__ALL ? "" : row__place(row)->name;
 	const char *pmu = row->tree->binder.pmu;
+	char *label = must_printf("%s %s%s%s", name, pmu, *pmu ? " " : "", row__cgroup(row));
 
-	if (!*pmu && !*row__cgroup(row))
-		return name;
-	scnprintf(buf, size, "%s %s%s%s", name, pmu, *pmu ? " " : "", row__cgroup(row));
-	return strim(buf);
+	scnprintf(buf, size, "%.*s", format__cut(label, size - 1), label);
+	free(label);
+	return strim(format__clean(buf));
 }
 
 static void print_node(const struct printer *p, const struct topdown_row *row, int node)

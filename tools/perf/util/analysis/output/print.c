@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <linux/kernel.h>
 
 #include "analysis/base/format.h"
@@ -53,8 +54,8 @@ void printer__exit(struct printer *p)
 
 void printer__title(const struct printer *p, const struct stat_result *result)
 {
-	fprintf(p->out, "\n Performance counter stats for %s",
-		p->command.title ?: "'saved counts'");
+	fputs("\n Performance counter stats for ", p->out);
+	format__lines(p->out, p->command.title ?: "'saved counts'");
 	if (result->readings.runs > 1)
 		fprintf(p->out, " (%d runs)", result->readings.runs);
 	fputs(":\n\n", p->out);
@@ -73,7 +74,11 @@ static void print_prefix_field(const struct printer *p, const char *key, const c
 		format__csv(p->out, text, p->sep);
 		fputs(p->sep, p->out);
 	} else {
-		fprintf(p->out, "%*s ", width, text);
+		int padding = max(abs(width) - (int)strlen(text), 0);
+
+		fprintf(p->out, "%*s", width > 0 ? padding : 0, "");
+		format__text(p->out, text);
+		fprintf(p->out, "%*s ", width < 0 ? padding : 0, "");
 	}
 	*first = false;
 }

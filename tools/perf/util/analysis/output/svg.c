@@ -49,12 +49,14 @@ void svg__add_bands(const struct topdown_tree *tree, int scope, double weight, d
 
 void svg__text(FILE *out, double x, double y, const char *attributes, const char *format, ...)
 {
-	char text[160];
+	char text[160 + 4];
 	va_list args;
 
 	va_start(args, format);
 	vscnprintf(text, sizeof(text), format, args);
 	va_end(args);
+	/* The last four bytes are for a character that does not fit. */
+	text[format__cut(text, sizeof(text) - 5)] = '\0';
 	fprintf(out, "<text x=\"%.1f\" y=\"%.1f\"%s>", x, y, attributes);
 	format__xml(out, text);
 	fputs("</text>\n", out);
@@ -100,7 +102,7 @@ static double draw(FILE *out, const struct picture *picture)
 	double y = 38, full = before ? fmax(most_cycles(before), most_cycles(topdown)) : 0;
 
 	svg__text(out, MARGIN, 26, " font-size=\"15\" font-weight=\"bold\"",
-		  "Top-down of %.80s on %s%s", picture->title,
+		  "Top-down of %.*s on %s%s", format__cut(picture->title, 80), picture->title,
 		  *r->model.id ? r->model.name : "an unnamed CPU",
 		  r->kind == READINGS__SHARES ? ", with the sender's figures" : "");
 	if (before)
@@ -116,8 +118,8 @@ static double draw(FILE *out, const struct picture *picture)
 
 static double draw_chains(FILE *out, const struct picture *picture)
 {
-	svg__text(out, MARGIN, 26, " font-size=\"15\" font-weight=\"bold\"", "Call chains of %.80s",
-		  picture->title);
+	svg__text(out, MARGIN, 26, " font-size=\"15\" font-weight=\"bold\"", "Call chains of %.*s",
+		  format__cut(picture->title, 80), picture->title);
 	return svg__functions(out, NULL, picture->stacks, 46) + MARGIN;
 }
 
