@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/format.h"
 #include "analysis/base/names.h"
 #include "analysis/core/scope.h"
 #include "analysis/core/stacks.h"
@@ -32,7 +33,7 @@ static void print_name(const struct printer *p, const char *whole, bool is_funct
 			to++;
 		memmove(mempcpy(from, "...", 3), to, strlen(to) + 1);
 	}
-	fputs(name, p->out);
+	format__text(p->out, name);
 	free(name);
 }
 
