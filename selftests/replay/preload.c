@@ -25,6 +25,7 @@
 #define FIRST_FD	0x1000000	/* above any real one, so that no limit on files applies */
 #define MAX_CPUS	4096
 #define MAX_GROUP	128
+#define MAX_SAMPLERS	4096
 
 /* The function that we stand in front of. */
 #define REAL(name) ({							\
@@ -36,6 +37,8 @@
 struct counter *counters;
 int nr_counters;
 static int runs, nr_open;
+/* By the descriptor of a timer that stands for an event: that event's counts a nanosecond. */
+static double sampler_rates[MAX_SAMPLERS];
 /* In the rough mode, how far the clock is ahead: each run takes the table's seconds. */
 static double seconds_ahead;
 /* Per CPU, with -1 first: general counters wanted, and fixed ones by kind. */
@@ -167,6 +170,7 @@ static long open_sampler(struct perf_event_attr attr, const struct counter *c, i
 {
 	long real_cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	bool counts = c->key.cpu < real_cpus && c->step;
+	long fd;
 
 	if (!attr.freq && c->step)
 		attr.sample_period *= table__get()->seconds * 1e9 / c->step;
@@ -177,9 +181,13 @@ static long open_sampler(struct perf_event_attr attr, const struct counter *c, i
 	attr.precise_ip = 0;
 	/* The table says who may sample the kernel, but the real kernel has the last word. */
 	attr.exclude_kernel |= getuid() != 0;
-	return REAL(syscall)(SYS_perf_event_open, &attr, pid,
-			     c->key.cpu < 0 ? -1 : c->key.cpu % real_cpus, group_fd,
-			     PERF_FLAG_FD_CLOEXEC);
+	fd = REAL(syscall)(SYS_perf_event_open, &attr, pid,
+			   c->key.cpu < 0 ? -1 : c->key.cpu % real_cpus, group_fd,
+			   PERF_FLAG_FD_CLOEXEC);
+	if (fd >= 0 && fd < MAX_SAMPLERS && is_core(&c->key) &&
+	    !(attr.read_format & PERF_FORMAT_GROUP))
+		sampler_rates[fd] = c->step / (table__get()->seconds * 1e9);
+	return fd;
 }
 
 static long open_counter(const struct perf_event_attr *attr, int pid, int cpu, int group_fd)
@@ -306,8 +314,14 @@ static ssize_t read_counter(struct counter *c, __u64 *out, size_t size)
 
 ssize_t read(int fd, void *buffer, size_t size)
 {
-	return counter_of(fd) ? read_counter(counter_of(fd), buffer, size) :
-				REAL(read)(fd, buffer, size);
+	ssize_t got;
+
+	if (counter_of(fd))
+		return read_counter(counter_of(fd), buffer, size);
+	got = REAL(read)(fd, buffer, size);
+	if (got >= (ssize_t)sizeof(__u64) && fd < MAX_SAMPLERS && sampler_rates[fd])
+		*(__u64 *)buffer *= sampler_rates[fd];
+	return got;
 }
 
 int ioctl(int fd, unsigned long request, ...)
@@ -327,6 +341,8 @@ int ioctl(int fd, unsigned long request, ...)
 
 int close(int fd)
 {
+	if (fd >= 0 && fd < MAX_SAMPLERS)
+		sampler_rates[fd] = 0;
 	if (!counter_of(fd))
 		return REAL(close)(fd);
 	if (counter_of(fd)->open)
