@@ -14,7 +14,7 @@ ICELAKE, SKYLAKE = "GenuineIntel,6,126,5", "GenuineIntel,6,94,3"
 PID, BASE, TEXT, SIZE = 4242, 0x10000000, 0x1000, 16
 IP, TID, READ, CALLCHAIN, CPU, PERIOD, IDENTIFIER = 1, 2, 0x10, 0x20, 0x80, 0x100, 0x10000
 GROUP_WITH_IDS = 0xc
-USER, USER_CONTEXT, EXCLUDE_KERNEL = 2, 2**64 - 512, 1 << 5
+USER, USER_CONTEXT, INHERIT, EXCLUDE_KERNEL = 2, 2**64 - 512, 1 << 1, 1 << 5
 # Ice Lake's level 1 on general counters: each event's config, and its period in cycles' periods.
 CYCLES, INSTRUCTIONS, SLOTS, FRONTEND, BACKEND, RETIRED, DROPPED, CLEARS = (
     0x3c, 0xc0, 0x1a4, 0x19c, 0x2a4, 0x2c2, 0x100d, 0x104010d)
@@ -39,9 +39,11 @@ def record(kind, body):
 
 
 class Recording:
-    def __init__(self, path, functions, events=None, cpuid=ICELAKE, chains=False, cpus=False):
+    def __init__(self, path, functions, events=None, cpuid=ICELAKE, chains=False, cpus=False,
+                 inherit=False):
         self.path, self.events, self.cpuid = Path(path).resolve(), events or EVENTS, cpuid
         self.fields = IDENTIFIER | IP | TID | PERIOD | chains * CALLCHAIN | cpus * CPU
+        self.flags = EXCLUDE_KERNEL | inherit * INHERIT
         self.totals = dict.fromkeys(self.events, 0)
         self.address = {name: BASE + TEXT + SIZE * at for at, name in enumerate(functions)}
         program = self.path.with_name("app")
@@ -79,7 +81,7 @@ class Recording:
         # Raw events of user space, and after each perf_event_attr of 128 bytes, where its id is.
         attrs = b"".join(struct.pack("<IIQQQQQ80xQQ", 4, 128, event, int(period * 1e6), self.fields,
                                      GROUP_WITH_IDS if self.fields & READ else 0,
-                                     EXCLUDE_KERNEL, 104 + 8 * at, 8)
+                                     self.flags, 104 + 8 * at, 8)
                          for at, (event, period) in enumerate(self.events.items()))
         start = 104 + len(ids) + len(attrs)
         # The architecture, the number of CPUs and the CPUID, in 68 bytes each.

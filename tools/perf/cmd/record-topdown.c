@@ -1,13 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
 #include <math.h>
+#include <internal/xyarray.h>
+#include <linux/bitops.h>
+#include <perf/evsel.h>
 
 #include "analysis/core/this-machine.h"
 #include "analysis/measure/host.h"
 #include "analysis/tree/view.h"
 #include "debug.h"
+#include "event.h"
+#include "evlist.h"
+#include "evsel.h"
 #include "options.h"
 #include "record.h"
+#include "sample.h"
 #include "stat.h"
 #include "topdown-samples.h"
 
@@ -44,4 +51,60 @@ int record_topdown__add_events(struct evlist *evlist, const struct record_opts *
 	err = host__add_events(evlist, &plan, &request);
 	plan__exit(&plan);
 	return err;
+}
+
+/* The counts of tasks that have exited are in those of the events that they inherited from. */
+static int read_total(struct evsel *evsel, __u64 *total)
+{
+	*total = 0;
+	for (int cpu = 0; cpu < (int)xyarray__max_x(evsel->core.fd); cpu++) {
+		for (int thread = 0; thread < (int)xyarray__max_y(evsel->core.fd); thread++) {
+			struct perf_counts_values count;
+
+			if (perf_evsel__read(&evsel->core, cpu, thread, &count))
+				return -1;
+			*total += count.val;
+		}
+	}
+	return 0;
+}
+
+static int write_count(struct evsel *evsel, const struct perf_tool *tool,
+		       perf_event__handler_t write)
+{
+	union perf_event event = {
+		.read = { .header.type = PERF_RECORD_READ, .pid = UINT32_MAX, .tid = UINT32_MAX },
+	};
+	/* The value is followed by what the read format has of times, id and lost samples. */
+	u64 format = evsel->core.attr.read_format;
+	__u64 *end = (void *)&event + offsetof(struct perf_record_read, time_enabled);
+	struct perf_sample sample;
+
+	if (!evsel->core.fd || !evsel->core.ids || format & PERF_FORMAT_GROUP ||
+	    read_total(evsel, &event.read.value))
+		return 0;
+	end += hweight64(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+	if (format & PERF_FORMAT_ID)
+		*end++ = evsel->core.id[0];
+	if (format & PERF_FORMAT_LOST)
+		end++;
+	perf_sample__init(&sample, /*all=*/true);
+	sample.id = evsel->core.id[0];
+	event.header.size = (void *)end - (void *)&event +
+			    perf_event__synthesize_id_sample(end, evsel->core.attr.sample_type,
+							     &sample);
+	perf_sample__exit(&sample);
+	return write(tool, &event, NULL, NULL);
+}
+
+int record_topdown__write_counts(struct evlist *evlist, const struct perf_tool *tool,
+				 perf_event__handler_t write)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (analysis_options.topdown && write_count(evsel, tool, write))
+			return -1;
+	}
+	return 0;
 }

@@ -134,6 +134,13 @@ void report_analysis__start(struct report_analysis *a, struct perf_session *sess
 	a->grouping.min_percent = min_percent;
 }
 
+void report_analysis__see(struct report_analysis *a, const union perf_event *event,
+			  const struct perf_sample *sample)
+{
+	if (a)
+		recording__see(&a->rec, event, sample);
+}
+
 int report_analysis__add(struct report_analysis *a, struct perf_sample *sample,
 			 struct addr_location *al)
 {
@@ -188,12 +195,14 @@ static int print_all(struct report_analysis *a, struct analysis_session *s)
 {
 	struct perf_session *session = a->rec.session;
 	const struct command *command = &s->printer.command;
+	const struct readings *r;
 	int status = 0;
 
 	if (advise_on_keys(session, command, a->grouping.keys) ||
 	    recording__view(&a->rec, &s->reader.request, &a->grouping, &s->view))
 		return -1;
-	if (!s->view.result->readings.scopes->samples) {
+	r = &s->view.result->readings;
+	if (!r->scopes->samples && !(r->nr_events && r->counts->value)) {
 		pr_err("There are no samples: the run was too short, or the filters leave none.\n");
 		return -1;
 	}

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include "util/synthetic-events.h"
+
 struct addr_location;
 struct evlist;
 struct perf_sample;
@@ -16,6 +18,10 @@ struct report_analysis;
 /* Add the events, if --topdown was given. */
 int record_topdown__add_events(struct evlist *evlist, const struct record_opts *opts);
 
+/* At the end: write each event's count, as a PERF_RECORD_READ of no thread. */
+int record_topdown__write_counts(struct evlist *evlist, const struct perf_tool *tool,
+				 perf_event__handler_t write);
+
 /*
  * Once the options are parsed: set up what 'perf report' has to do. @analysis gets the state if the
  * options ask for any of this, and else stays NULL. @typed is from cmdline__option_names().
@@ -26,6 +32,10 @@ void report_analysis__delete(struct report_analysis *analysis);
 /* Before the first sample, once the sort order has been set up. */
 void report_analysis__start(struct report_analysis *analysis, struct perf_session *session,
 			    int max_stack, const char *symbol_filter, double min_percent);
+
+/* For every sample, before any filter, and for every PERF_RECORD_READ. @analysis may be NULL. */
+void report_analysis__see(struct report_analysis *analysis, const union perf_event *event,
+			  const struct perf_sample *sample);
 
 /* In place of adding a sample to its hists. */
 int report_analysis__add(struct report_analysis *analysis, struct perf_sample *sample,

@@ -108,6 +108,10 @@ static const struct {
 		"untimed", true,
 		"They took turns, and samples do not say for how long. Record with 'perf record --topdown'."
 	},
+	[CHECK__SHORT_TASKS] = {
+		"short-tasks", true,
+		"Rare events read too low, so no bottleneck is named. Record with -a, whose events never restart, or with a higher -F."
+	},
 	[CHECK__LOCK_CONTENTION] = {
 		"lock-contention", true,
 		"The tree has what the holder did meanwhile. Hold the mutex for less time, or split it; more threads will not help."

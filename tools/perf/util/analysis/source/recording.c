@@ -14,6 +14,7 @@
 #include "debug.h"
 #include "event.h"
 #include "evlist.h"
+#include "evsel.h"
 #include "header.h"
 #include "symbol.h"
 #include "tool.h"
@@ -29,13 +30,39 @@ struct recording_file {
 	char *path;
 };
 
-static int process_sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
+void recording__see(struct recording *rec, const union perf_event *event,
+		    const struct perf_sample *sample)
+{
+	struct event_total *total;
+
+	if (!sample->evsel)
+		return;
+	while (rec->nr_totals <= sample->evsel->core.idx)
+		array__add(rec->totals, rec->nr_totals);
+	total = &rec->totals[sample->evsel->core.idx];
+	if (event->header.type == PERF_RECORD_SAMPLE) {
+		total->sampled += sample->period;
+	} else if (event->read.tid == UINT32_MAX) {
+		total->counted = event->read.value;
+		total->has_count = true;
+	}
+}
+
+static int process_read(const struct perf_tool *tool, union perf_event *event,
+			struct perf_sample *sample, struct machine *machine __maybe_unused)
+{
+	recording__see(container_of(tool, struct recording_file, tool)->rec, event, sample);
+	return 0;
+}
+
+static int process_sample(const struct perf_tool *tool, union perf_event *event,
 			  struct perf_sample *sample, struct machine *machine)
 {
 	struct recording *rec = container_of(tool, struct recording_file, tool)->rec;
 	struct addr_location al;
 	int err;
 
+	recording__see(rec, event, sample);
 	addr_location__init(&al);
 	err = machine__resolve(machine, &al, sample);
 	if (!err)
@@ -48,6 +75,7 @@ static void init_tool(struct perf_tool *tool)
 {
 	perf_tool__init(tool, /*ordered_events=*/true);
 	tool->sample = process_sample;
+	tool->read = process_read;
 	tool->mmap = perf_event__process_mmap;
 	tool->mmap2 = perf_event__process_mmap2;
 	tool->comm = perf_event__process_comm;
@@ -111,5 +139,6 @@ void recording__close(struct recording *rec)
 	if (rec->file)
 		free(rec->file->path);
 	free(rec->file);
+	free(rec->totals);
 	*rec = (struct recording){};
 }

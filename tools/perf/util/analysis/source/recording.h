@@ -9,6 +9,7 @@ struct perf_session;
 struct request;
 struct stacks;
 struct view;
+union perf_event;
 
 /*
  * A file of 'perf record', as views by function and as stacks. Any number can be open at once:
@@ -25,6 +26,17 @@ struct view;
  */
 
 /**
+ * struct event_total - All of one event, whatever the filters.
+ * @sampled: The sum of its samples' periods.
+ * @counted: Its count at the end of the recording.
+ * @has_count: The recording has that.
+ */
+struct event_total {
+	double sampled, counted;
+	bool has_count;
+};
+
+/**
  * struct recording - Zero it, and set what is wanted of the members before @session.
  * @profile: The samples.
  * @model: The CPU. If it is empty, reading takes it from the header.
@@ -32,6 +44,8 @@ struct view;
  * @filter: If not NULL, only the samples in functions that have this in their name count.
  * @filter_callers: So do the samples in what those call.
  * @session: The session, which the symbols and maps of @profile belong to.
+ * @totals: Private: by the index of an evsel.
+ * @nr_totals: Private.
  * @file: Private: what recording__read() opened.
  */
 struct recording {
@@ -41,14 +55,20 @@ struct recording {
 	const char *filter;
 	bool filter_callers;
 	struct perf_session *session;
+	struct event_total *totals;
+	int nr_totals;
 	struct recording_file *file;
 };
 
-/*
- * Read a file, without inlined frames. Returns 0, or -errno after perf has printed an error. A
- * command with a session of its own sets @session instead, and calls profile__add().
- */
+/* Read a file, without inlined frames. Returns 0, or -errno after perf has printed an error. */
 int recording__read(struct recording *rec, const char *path);
+
+/*
+ * A command with a session of its own sets @session instead. It shows recording__see() every
+ * sample and every PERF_RECORD_READ, and gives profile__add() the samples that pass its filters.
+ */
+void recording__see(struct recording *rec, const union perf_event *event,
+		    const struct perf_sample *sample);
 
 /* Also after a failure. Views and stacks may outlive it, but for the evsels of their events. */
 void recording__close(struct recording *rec);

@@ -233,6 +233,8 @@ static void report(const struct sample_table *t, struct findings *findings)
 int sample_table__evaluate(struct sample_table *t, const struct request *request,
 			   struct view *view)
 {
+	/* Samples that were lost are missing too, and have a finding of their own. */
+	enum sample_bias bias = lost_many(t) ? BIAS__NONE : sample_table__bias(t);
 	struct readings *r = t->r;
 	int status;
 
@@ -242,11 +244,13 @@ int sample_table__evaluate(struct sample_table *t, const struct request *request
 
 		finish_counts(r, event, suspect ? COUNT__SUSPECT : 0);
 	}
+	sample_table__correct(t, bias);
 	status = view__prepare(view, request);
 	if (!status) {
 		stat_result__prepare(view->result, /*checked=*/true);
 		view__finish(view, /*means=*/false);
 		report(t, &view->result->findings);
+		sample_table__report_bias(t, bias, view);
 	}
 	free(t->columns);
 	free(t->measures);

@@ -44,4 +44,13 @@ void sample_table__add(struct sample_table *t, int scope, const struct hit *hit)
 int sample_table__evaluate(struct sample_table *t, const struct request *request,
 			   struct view *view);
 
+/* Which scopes are wrong because tasks were too short for the periods. */
+enum sample_bias { BIAS__NONE, BIAS__IN_PARTS, BIAS__IN_ALL };
+
+/* The steps of evaluating that deal with it: on the sums, on the counts, and on the result. */
+enum sample_bias sample_table__bias(const struct sample_table *t);
+void sample_table__correct(struct sample_table *t, enum sample_bias bias);
+void sample_table__report_bias(const struct sample_table *t, enum sample_bias bias,
+			       struct view *view);
+
 #endif /* __PERF_ANALYSIS_SAMPLES_H */
