@@ -132,14 +132,37 @@ static enum ownership ownership_of(struct code *code, const struct code_frame *f
 	return frame->binary->jit ? OWN__LINE : OWN__FUNCTION;
 }
 
-/* The symbol has the scope that a static function's DWARF name lacks, but may be "f.part.0". */
-static const char *called_name(const struct symbol *sym, const char *dwarf_name)
+/* "bool less<T> [clone .isra.0]" becomes "less<T>". Only templates have their result's type. */
+static const char *bare_name(struct code *code, const char *name)
 {
-	if (!sym)
-		return dwarf_name;
-	if (dwarf_name && strstarts(sym->name, dwarf_name) && sym->name[strlen(dwarf_name)] == '.')
-		return dwarf_name;
-	return sym->name;
+	static const char * const suffixes[] = {
+		" [clone ", ".isra.", ".part.", ".constprop.", ".lto_priv.", ".llvm.", ".cold",
+		"@GLIBC", "@@",
+	};
+	const char *start = name, *bare;
+	int depth = 0;
+	char *copy;
+
+	if (!name)
+		return NULL;
+	for (const char *at = name; *at && (depth || !strstarts(at, "operator")); at++) {
+		if (strchr("<([{", *at))
+			depth++;
+		else if (strchr(">)]}", *at))
+			depth--;
+		else if (*at == ' ' && !depth && at[1] != '[' && !strstarts(at, " const"))
+			start = at + 1;
+	}
+	copy = must_strdup(start);
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		char *suffix = strstr(copy, suffixes[i]);
+
+		if (suffix)
+			*suffix = '\0';
+	}
+	bare = code__string(code, copy);
+	free(copy);
+	return bare;
 }
 
 static struct code_frame *look_up(struct code *code, struct binary *binary,
@@ -164,9 +187,12 @@ static struct code_frame *look_up(struct code *code, struct binary *binary,
 
 		if (i + 1 < nr)
 			frames[i].outer = &frames[i + 1];
+		else if (spot->sym)
+			function = spot->sym->name;
+		if (binary->jit)
+			frames[i].function = code__string(code, function);
 		else
-			function = called_name(spot->sym, function);
-		frames[i].function = code__string(code, function);
+			frames[i].function = bare_name(code, function);
 		frames[i].file = code__string(code, lines[i].file);
 		if (lines[i].file)
 			frames[i].line = lines[i].line;
