@@ -4,4 +4,4 @@
 
 set -e -o pipefail
 
-perf sched latency --list-opts | grep -e --input
+grep -e --input <<<"$(perf sched latency --list-opts)"
