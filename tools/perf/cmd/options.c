@@ -12,6 +12,7 @@
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "browse-top.h"
+#include "help.h"
 #include "util/stat.h"
 
 #define MAX_WARMUP 1000000
@@ -136,6 +137,7 @@ static const struct option common_options[] = {
 	OPT_CALLBACK(0, "fail-if", NULL, "condition",
 		     "exit with 1 if it holds and 125 if there is no telling: 'instructions > +3%'",
 		     parse_condition),
+	STAT_JOBS,
 	OPT_PARENT(later_options)
 };
 
@@ -144,6 +146,7 @@ const struct option analysis_stat_options[] = {
 		    "top-down: rerun the workload, one level a run, down the bottleneck's path"),
 	OPT_BOOLEAN(0, "no-multiplex", &analysis_options.no_multiplex,
 		    "rerun the workload until every event has had a counter to itself"),
+	OPT_UNLISTED("compare"),
 	OPT_PARENT(common_options)
 };
 
@@ -159,6 +162,7 @@ const struct option analysis_report_options[] = {
 	OPT_STRING('o', "output", &analysis_options.output, "file", "output file name"),
 	OPT_BOOLEAN_FLAG(0, "as-saved", &analysis_options.as_saved,
 			 "write perf.data as JSON, for --baseline to read", PARSE_OPT_HIDDEN),
+	NOT_FOR_STAT_REPORT,
 	OPT_PARENT(common_options)
 };
 
@@ -166,6 +170,7 @@ const struct option record_topdown_options[] = {
 	OPT_BOOLEAN(0, "topdown", &analysis_options.topdown, "sample the events of top-down"),
 	OPT_UINTEGER(0, "td-level", &stat_config.topdown_level,
 		     "top-down: levels 1 to n, 2 at most"),
+	SAMPLE_JOBS,
 	OPT_END()
 };
 
@@ -182,6 +187,7 @@ const struct option report_topdown_options[] = {
 	OPT_CALLBACK(0, "cpu-model", NULL, "name|cpuid", "the CPU, if not the header's",
 		     parse_model),
 	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
+	SAMPLE_JOBS,
 	OPT_END()
 };
 
@@ -193,6 +199,7 @@ const struct option annotate_topdown_options[] = {
 	OPT_CALLBACK(0, "cpu-model", NULL, "name|cpuid", "the CPU, if not the header's",
 		     parse_model),
 	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
+	SAMPLE_JOBS,
 	OPT_END()
 };
 
@@ -201,5 +208,6 @@ const struct option top_topdown_options[] = {
 		    "show the top-down shares and the bottleneck of each function"),
 	OPT_UINTEGER(0, "td-level", &stat_config.topdown_level,
 		     "top-down: levels 1 to n, 2 at most"),
+	SAMPLE_JOBS,
 	OPT_END()
 };
