@@ -2,6 +2,7 @@
 /* Which events a live 'perf stat' counts, beside those that were typed. */
 #include <errno.h>
 #include <string.h>
+#include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/event/event-evsel.h"
@@ -16,13 +17,60 @@
 #include "qualifiers.h"
 #include "target.h"
 
-/* Hide the events after the first @nr from stat-display.c, as it does those of default metrics. */
-static void hide_events(struct evlist *evlist, int nr)
+/* Is it a command that perf had before the tree, whose output scripts may be reading? */
+static bool has_metric_only_layout(const struct live *live, const char *group)
 {
-	struct evsel *evsel;
+	const struct analysis_options *options = live->session.options;
+	const struct stat_command *command = &live->command;
 
-	evlist__for_each_entry(evlist, evsel)
-		evsel->default_metricgroup |= nr-- <= 0;
+	if (live->session.printer.layout != LAYOUT__FLAT || options->svg || options->drilldown ||
+	    options->td_top || analysis_options__compare(options))
+		return false;
+	if (command->record || command->other_metrics || command->target->use_bpf)
+		return false;
+	return metricgroup__has_metric_or_groups(command->pmu_filter ?: "all", group);
+}
+
+static int find_columns(struct live *live, const char *group)
+{
+	const struct stat_command *command = &live->command;
+	struct evlist *evlist = evlist__new();
+	int err = -ENOMEM;
+
+	if (evlist)
+		err = metricgroup__parse_groups(evlist, command->pmu_filter ?: "all",
+						/*cputype_filter=*/command->pmu_filter, group,
+						/*metric_no_group=*/false, /*metric_no_merge=*/false,
+						/*metric_no_threshold=*/true,
+						stat_config.user_requested_cpu_list,
+						stat_config.system_wide,
+						stat_config.hardware_aware_grouping);
+	if (!err)
+		column_order__init(&live->source.columns, evlist, stat_config.cgroup_list ? 2 : 1);
+	evlist__put(evlist);
+	return err;
+}
+
+/* Have stat-display.c print the deepest level, as it prints -M TopdownLn. */
+static int choose_flat_layout(struct live *live, const struct plan *plan)
+{
+	struct analysis_session *s = &live->session;
+	bool counts_too = live->command.chose_metric_only && !stat_config.metric_only;
+	char group[16];
+
+	scnprintf(group, sizeof(group), "TopdownL%d", s->reader.request.level);
+	/* metricgroup.c knows none of the planner's stand-ins for events that cannot be had. */
+	if (plan->uses_general || (counts_too && plan->own_thread) ||
+	    !has_metric_only_layout(live, group))
+		return 0;
+	s->printer.layout = LAYOUT__COUNTS;
+	/* --no-metric-only asks to see the events of -M, so builtin-stat.c adds those instead. */
+	if (counts_too) {
+		*live->command.topdown = true;
+		return 0;
+	}
+	stat_config.metric_only = true;
+	return find_columns(live, group);
 }
 
 static int add_tree_events(struct live *live, struct evlist *evlist)
@@ -30,38 +78,30 @@ static int add_tree_events(struct live *live, struct evlist *evlist)
 	struct analysis_session *s = &live->session;
 	const struct request *request = &s->reader.request;
 	struct plan plan = host__plan(&live->host, live->command.target);
-	int first = evlist__nr_entries(evlist), err;
+	struct evlist *planned = evlist__new();
+	struct evsel *evsel;
+	int err;
 
+	if (!planned)
+		return -ENOMEM;
 	plan.pmu_filter = live->command.pmu_filter;
 	plan.kernel &= !stat_config.all_user && !stat_config.all_kernel;
 	/* The user's own events need counters too, and the planner does not know them. */
-	if (!first)
+	if (evlist__empty(evlist))
 		plan.kernel_share_at = s->options->drilldown ? 1 : request->level + request->causes;
-	err = host__add_events(evlist, &plan, request);
+	err = host__add_events(planned, &plan, request);
 	if (!err && live->host.per_task)
-		err = host__add_task_clock(evlist);
-	hide_events(evlist, first);
-	/* metricgroup.c cannot parse the events of a table that this PMU lacks. */
-	live->laid_out &= !plan.uses_general;
+		err = host__add_task_clock(planned);
+	if (!err)
+		err = choose_flat_layout(live, &plan);
+	/* stat-display.c hides them, as it does the events of the default metrics. */
+	evlist__for_each_entry(planned, evsel)
+		evsel->default_metricgroup = true;
+	if (!err && !*live->command.topdown)
+		evlist__splice_list_tail(evlist, &evlist__core(planned)->entries);
+	evlist__put(planned);
 	plan__exit(&plan);
 	return err;
-}
-
-/*
- * The flat layout is that of -M TopdownLn --metric-only, whose columns are in the order of its
- * events. So those are added too, though they are never opened.
- */
-static int add_layout(struct live *live, struct evlist *evlist, int (*add_default_events)(void))
-{
-	int nr = evlist__nr_entries(evlist);
-	struct evsel *evsel;
-
-	*live->command.topdown = true;
-	if (add_default_events())
-		return -1;
-	evlist__for_each_entry(evlist, evsel)
-		evsel->layout_only = nr-- <= 0;
-	return 0;
 }
 
 static bool uses_tsc(const struct metric_expr *mexp)
@@ -88,7 +128,7 @@ static void add_tsc(struct evlist *evlist, const struct cpu_model *model)
 		evsel__identify(evsel, model, /*env=*/NULL, &id);
 		if (event_id__is_tsc(&id))
 			return;
-		if (!me || evsel->layout_only)
+		if (!me)
 			continue;
 		list_for_each_entry(mexp, &me->head, nd)
 			wanted |= uses_tsc(mexp);
@@ -133,7 +173,7 @@ int live__add_events(struct live *live, int (*add_default_events)(void))
 
 	if (s->reader.request.topdown && add_tree_events(live, evlist))
 		return -1;
-	if (live->laid_out ? add_layout(live, evlist, add_default_events) : add_default_events())
+	if (add_default_events())
 		return -1;
 	if (defaults && s->printer.format == PRINT__TEXT &&
 	    probe__cycles(live->command.target) == ENOENT)

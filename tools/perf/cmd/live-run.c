@@ -123,7 +123,7 @@ int live__read_run(struct live *l, struct view *view, double seconds, bool tally
 	l->source.system_seconds = whole ? system : NAN;
 	l->source.peak_memory = peak_memory(l);
 	/* Per CPU, stat-display.c shows the last run, and its metrics must match. */
-	reader.means = (reader.request.topdown && !l->laid_out) ||
+	reader.means = l->session.printer.layout != LAYOUT__COUNTS ||
 		       analysis_options__compare(l->session.options) ||
 		       stat_config.aggr_mode == AGGR_GLOBAL;
 	return source__read(&l->source.source, &reader, view);

@@ -25,7 +25,6 @@
  * @sides: For --against, how its command and the workload are started.
  * @run_idx: Which run of -r this is.
  * @runs: How many have been made.
- * @laid_out: stat-display.c prints the tree's nodes, as columns.
  * @windows: The target goes on by itself, and is measured in windows of time.
  * @started: Nothing was wrong with the command.
  * @finished: The view is at its final counts.
@@ -41,7 +40,7 @@ struct live {
 	struct drilldown drill;
 	struct sides sides;
 	int run_idx, runs;
-	bool laid_out, windows, started, finished, setup_failed;
+	bool windows, started, finished, setup_failed;
 	int failure;
 };
 

@@ -22,7 +22,6 @@
 #include "evlist.h"
 #include "evsel.h"
 #include "live-state.h"
-#include "metricgroup.h"
 #include "target.h"
 #include "util.h"
 
@@ -105,11 +104,8 @@ bool analysis__configure(const struct stat_command *command, int *status)
 		return false;
 	}
 	request->topdown &= !stat_config.null_run;
-	request->level = request->level ?: options->drilldown ? TOPDOWN__MAX_LEVEL : 1;
-	live.laid_out = request->topdown && s->printer.layout == LAYOUT__FLAT && !options->svg &&
-			!analysis_options__compare(options) && !options->drilldown &&
-			!options->td_top && !command->record && !command->other_metrics &&
-			!command->target->use_bpf && metricgroups__topdown_max_level();
+	if (!request->level)
+		request->level = options->drilldown ? TOPDOWN__MAX_LEVEL : 1;
 	*command->topdown = false;
 	if (!request->topdown)
 		s->printer.layout = LAYOUT__COUNTS;
@@ -132,10 +128,8 @@ static void share_counters(struct evlist *evlist)
 		&live.host.model, live.host.smt == SMT__ON, sysctl__nmi_watchdog_enabled()
 	};
 
-	if (live.laid_out)
-		evlist__follow_plan(evlist, &counters);
-	else if (!live.session.reader.request.topdown && !live.command.record &&
-		 !live.command.target->use_bpf && !live.session.options->no_multiplex)
+	if (!live.session.reader.request.topdown && !live.command.record &&
+	    !live.command.target->use_bpf && !live.session.options->no_multiplex)
 		evlist__share_counters(evlist, &counters);
 }
 
@@ -246,7 +240,7 @@ static void print_view(struct timespec *ts)
 {
 	struct analysis_session *s = &live.session;
 	const struct stat_command *command = &live.command;
-	bool own = (s->reader.request.topdown && !live.laid_out) || s->options->against;
+	bool own = s->printer.layout != LAYOUT__COUNTS || s->options->against;
 	bool text = s->printer.format == PRINT__TEXT;
 	struct timespec now;
 
@@ -272,7 +266,7 @@ static int read_final_counts(void)
 	live.finished = true;
 	/* Only our own sum of the intervals can leave a bad CPU out; stat-display.c has its own. */
 	if (s->options->against ||
-	    (s->view.tally.intervals && s->reader.request.topdown && !live.laid_out)) {
+	    (s->view.tally.intervals && s->printer.layout != LAYOUT__COUNTS)) {
 		if (s->view.result)
 			source__total(&live.source.source, &s->view);
 		return !s->view.result;
@@ -361,6 +355,7 @@ int analysis__exit(int status)
 	}
 	stat_config.result = NULL;
 	passes__delete(live.passes);
+	evlist_source__exit(&live.source);
 	sides__exit(&live.sides);
 	if (live.started)
 		runner__exit(live.command.runner);

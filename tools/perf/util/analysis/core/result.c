@@ -26,6 +26,7 @@ void stat_result__delete(struct stat_result *result)
 	for (int event = 0; result->beside && event < result->readings.nr_events; event++)
 		free(result->beside[event].metrics);
 	free(result->beside);
+	free(result->columns.metrics);
 	free(result->limits);
 	metrics__exit(&result->metrics);
 	findings__exit(&result->findings);

@@ -4,11 +4,17 @@
 
 #include "analysis/core/metrics.h"
 
+/* The indices of some metrics. */
+struct metric_list {
+	int nr, *metrics;
+};
+
 /**
  * struct stat_result - Everything that is known about one run or interval.
  * @readings: The counts.
  * @findings: What speaks against them.
  * @metrics: What follows from them.
+ * @columns: Metrics that are beside no event, and that --metric-only prints, in that order.
  * @limits: Private: for the checks.
  * @beside: Private: see stat_result__beside().
  *
@@ -20,13 +26,9 @@ struct stat_result {
 	struct readings readings;
 	struct findings findings;
 	struct metrics metrics;
+	struct metric_list columns;
 	struct limits *limits;
 	struct metric_list *beside;
-};
-
-/* The indices of the metrics that are printed beside one event. */
-struct metric_list {
-	int nr, *metrics;
 };
 
 struct stat_result *stat_result__new(void);
@@ -47,6 +49,7 @@ void stat_result__evaluate(struct stat_result *result);
 int metrics__compute(const struct metrics *m, const struct count *counts,
 		     struct metric_value *values);
 
+/* The metrics that are printed beside an event. */
 static inline const struct metric_list *stat_result__beside(const struct stat_result *result,
 							    int event)
 {

@@ -86,8 +86,7 @@ static bool choose_witnesses(struct passes *p)
 		if (entry->id.kind != EVENT__INSTRUCTIONS || entry->twin != entry - p->entries)
 			continue;
 		first = first ?: entry;
-		entry->witness = entry->id.exclude == first->id.exclude &&
-				 !entry->model->layout_only;
+		entry->witness = entry->id.exclude == first->id.exclude;
 	}
 	return first;
 }

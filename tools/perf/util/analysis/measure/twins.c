@@ -117,25 +117,6 @@ void evlist__share_counters(struct evlist *evlist, const struct counters *c)
 	free(members);
 }
 
-void evlist__follow_plan(struct evlist *evlist, const struct counters *c)
-{
-	struct member *members;
-	int nr = list_members(evlist, c, &members);
-
-	for (struct member *m = members; m < members + nr; m++) {
-		if (!m->evsel->layout_only)
-			continue;
-		leave_group(m->evsel);
-		for (struct member *other = members; other < members + nr; other++) {
-			if (!m->evsel->twin && !other->evsel->layout_only && is_same(m, other))
-				m->evsel->twin = other->evsel;
-		}
-		/* The plan did without it. With its metrics as columns, its row has to be there. */
-		m->evsel->supported = m->evsel->twin;
-	}
-	free(members);
-}
-
 void evlist__settle_twins(struct evlist *evlist, struct target *target)
 {
 	struct evsel *evsel;

@@ -17,9 +17,6 @@ struct target;
  */
 void evlist__share_counters(struct evlist *evlist, const struct counters *counters);
 
-/* Give each event that is only there for its place in a layout the planned one as its twin. */
-void evlist__follow_plan(struct evlist *evlist, const struct counters *counters);
-
 /* Once the events are open: a twin has the privilege levels and the fate of the one it follows. */
 void evlist__settle_twins(struct evlist *evlist, struct target *target);
 

@@ -12,9 +12,12 @@
 #include "analysis/core/shadow.h"
 #include "analysis/source/metrics-evlist.h"
 #include "analysis/source/readings-evlist.h"
+#include "util/cgroup.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/metricgroup.h"
+#include "util/pmu.h"
+#include "util/pmus.h"
 
 void evlist__compute_metrics(struct evlist *evlist, struct perf_stat_config *config)
 {
@@ -103,6 +106,36 @@ void evsel__print_metric(const struct evsel *evsel, struct perf_stat_config *con
 
 		if (config->result->metrics.items[at].key == mexp)
 			return print_one(config, at, aggr_idx, text_of(config, at, aggr_idx), out);
+	}
+}
+
+bool stat_config__has_columns(const struct perf_stat_config *config)
+{
+	return config->result && config->result->columns.nr;
+}
+
+/* With -A, a CPU's row has only the columns of its own kind of core. */
+static bool is_in_row(const struct perf_stat_config *config, const struct metric *metric, int scope)
+{
+	const struct perf_pmu *pmu;
+
+	if (config->aggr_mode != AGGR_NONE || !*metric->pmu)
+		return true;
+	pmu = perf_pmus__find(metric->pmu);
+	return pmu && perf_cpu_map__has(pmu->cpus, config->aggr_map->map[scope].cpu);
+}
+
+void print_columns(struct perf_stat_config *config, int aggr_idx, const struct cgroup *cgrp,
+		   struct perf_stat_output_ctx *out)
+{
+	for (int i = 0; config->result && i < config->result->columns.nr; i++) {
+		int at = config->result->columns.metrics[i];
+		const struct metric *metric = &config->result->metrics.items[at];
+
+		if (strcmp(metric->cgroup, cgrp ? cgrp->name : ""))
+			continue;
+		if (out->force_header || is_in_row(config, metric, aggr_idx))
+			print_one(config, at, aggr_idx, text_of(config, at, aggr_idx), out);
 	}
 }
 

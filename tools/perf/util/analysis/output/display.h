@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 
+struct cgroup;
 struct evlist;
 struct evsel;
 struct metric_expr;
@@ -26,6 +27,11 @@ void evsel__print_metric(const struct evsel *evsel, struct perf_stat_config *con
 /* @printed is how many metrics the event's line has had; the new number is returned. */
 int evsel__print_shadows(const struct evsel *evsel, struct perf_stat_config *config, int aggr_idx,
 			 int printed, struct perf_stat_output_ctx *out);
+
+/* End a row of --metric-only, or its header, with the result's columns for @cgrp, or for none. */
+void print_columns(struct perf_stat_config *config, int aggr_idx, const struct cgroup *cgrp,
+		   struct perf_stat_output_ctx *out);
+bool stat_config__has_columns(const struct perf_stat_config *config);
 
 /* After a count of -j -r, what a baseline needs to judge noise: the runs, and the time's error. */
 void print_json_repeats(const struct perf_stat_config *config, FILE *out);

@@ -40,7 +40,8 @@ static int rank(const struct finding *finding)
 static bool is_out_of_sight(const struct printer *p, const struct topdown *topdown,
 			    const struct finding *finding)
 {
-	if (!topdown || p->all || p->format != PRINT__TEXT || p->layout == LAYOUT__FLAT)
+	if (!topdown || p->all || p->format != PRINT__TEXT || p->layout == LAYOUT__FLAT ||
+	    p->layout == LAYOUT__COUNTS)
 		return false;
 	if (finding->check == CHECK__SHORT_RUN) {
 		struct topdown_row busiest = topdown__busiest(topdown);

@@ -48,9 +48,9 @@ static int describe(struct source *source, struct stat_result *result, struct re
 	return 0;
 }
 
-static void bound(struct view *view)
+static void bound(struct source *source, struct view *view)
 {
-	metrics__lay_out_nodes(&view->result->metrics);
+	column_order__apply(&self(source)->columns, view->result);
 }
 
 static void load(struct source *source, struct view *view)
@@ -70,11 +70,21 @@ static void load(struct source *source, struct view *view)
 void evlist_source__init(struct evlist_source *s, struct evlist *evlist,
 			 struct perf_stat_config *config, struct perf_env *env)
 {
-	*s = (struct evlist_source){
-		.source = { .next = next, .describe = describe, .bound = bound, .load = load },
-		.evlist = evlist, .config = config, .env = env,
-		.timestamp = NAN, .user_seconds = NAN, .system_seconds = NAN, .peak_memory = NAN,
+	s->source = (struct source){
+		.next = next, .describe = describe, .bound = bound, .load = load,
 	};
+	s->evlist = evlist;
+	s->config = config;
+	s->env = env;
+	s->timestamp = NAN;
+	s->user_seconds = NAN;
+	s->system_seconds = NAN;
+	s->peak_memory = NAN;
+}
+
+void evlist_source__exit(struct evlist_source *s)
+{
+	column_order__exit(&s->columns);
 }
 
 void evlist_source__offer(struct evlist_source *s, const struct timespec *ts)

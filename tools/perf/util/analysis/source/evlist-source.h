@@ -3,6 +3,7 @@
 #define __PERF_ANALYSIS_EVLIST_SOURCE_H
 
 #include "analysis/core/readings.h"
+#include "analysis/source/columns.h"
 #include "analysis/source/source.h"
 
 struct evlist;
@@ -18,6 +19,7 @@ struct timespec;
  * @env: The header of the recording, or NULL for this machine.
  * @model: For a recording, if not empty: overrides the header's.
  * @smt: Likewise.
+ * @columns: Optional: the nodes that stat-display.c is to print.
  * @pending: The evlist has a round that has not been read.
  * @timestamp: Its end, if it is an interval; else NaN.
  * @seconds: Its length.
@@ -33,12 +35,15 @@ struct evlist_source {
 	struct perf_env *env;
 	struct cpu_model model;
 	enum smt_state smt;
+	struct column_order columns;
 	bool pending;
 	double timestamp, seconds, user_seconds, system_seconds, peak_memory, paused;
 };
 
+/* Set up one that started zeroed. */
 void evlist_source__init(struct evlist_source *s, struct evlist *evlist,
 			 struct perf_stat_config *config, struct perf_env *env);
+void evlist_source__exit(struct evlist_source *s);
 
 /* The evlist now has the interval that ends at @ts or, if that is NULL, the mean run. */
 void evlist_source__offer(struct evlist_source *s, const struct timespec *ts);

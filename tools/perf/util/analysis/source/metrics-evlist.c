@@ -158,32 +158,6 @@ int metrics__add_expr(struct metrics *m, const struct metric_expr *mexp, struct 
 	return index;
 }
 
-void metrics__lay_out_nodes(struct metrics *m)
-{
-	for (int i = 0; i < m->r->nr_events; i++) {
-		const struct stat_event *event = &m->r->events[i];
-		struct metric_event *me = !event->evsel->layout_only ? NULL :
-			metricgroup__lookup(evlist__metric_events(event->evsel->evlist),
-					    event->evsel, /*create=*/false);
-		struct metric_expr *mexp;
-
-		if (!me)
-			continue;
-		list_for_each_entry(mexp, &me->head, nd) {
-			for (struct metric *node = m->items; node < m->items + m->nr; node++) {
-				if (node->origin != METRIC__TREE || node->key ||
-				    strcmp(node->name, mexp->metric_name) ||
-				    (*event->id.pmu && strcmp(node->pmu, event->id.pmu)) ||
-				    strcmp(node->cgroup, event->cgroup))
-					continue;
-				node->event = i;
-				node->key = mexp;
-				break;
-			}
-		}
-	}
-}
-
 void metrics__add_evlist(struct metrics *m, const struct perf_stat_config *config)
 {
 	for (int i = 0; i < m->r->nr_events; i++) {
@@ -193,7 +167,7 @@ void metrics__add_evlist(struct metrics *m, const struct perf_stat_config *confi
 
 		me = metricgroup__lookup(evlist__metric_events(evsel->evlist), evsel,
 					 /*create=*/false);
-		if (!me || evsel->layout_only)
+		if (!me)
 			continue;
 		list_for_each_entry(mexp, &me->head, nd)
 			metrics__add_expr(m, mexp, evsel, config);

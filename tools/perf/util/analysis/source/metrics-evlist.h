@@ -13,9 +13,6 @@ struct perf_stat_config;
 int metrics__add_expr(struct metrics *m, const struct metric_expr *mexp, struct evsel *evsel,
 		      const struct perf_stat_config *config);
 
-/* Put each node of the trees beside the event that stat-display.c lays it out with. */
-void metrics__lay_out_nodes(struct metrics *m);
-
 /* Add all those of the readings' evsels. */
 void metrics__add_evlist(struct metrics *m, const struct perf_stat_config *config);
 

@@ -119,7 +119,7 @@ void readings__add_evlist(struct readings *r, struct evlist *evlist,
 		event->scale = evsel->scale;
 		event->group = evsel__leader(evsel)->core.idx;
 		event->supported = evsel->supported;
-		event->copy = evsel->twin || evsel->layout_only;
+		event->copy = evsel->twin;
 		event->typed = !evsel->metric_leader && !evsel->metric_id &&
 			       !evsel->default_metricgroup;
 		/* Merged, it is the sum over both kinds of core. */
@@ -169,7 +169,7 @@ void readings__load_evlist(struct readings *r)
 		struct count *count = readings__count(r, event, 0);
 
 		r->events[event].supported = evsel->supported;
-		if (!evsel->stats || !evsel->stats->aggr || evsel->layout_only)
+		if (!evsel->stats || !evsel->stats->aggr)
 			continue;
 		for (int scope = 0; scope < r->nr_scopes; scope++) {
 			const struct perf_stat_aggr *aggr = &evsel->stats->aggr[scope];

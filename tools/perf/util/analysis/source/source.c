@@ -13,7 +13,7 @@ int source__shape(struct source *source, const struct request *request, struct v
 	if (status)
 		return status;
 	if (source->bound)
-		source->bound(view);
+		source->bound(source, view);
 	stat_result__prepare(view->result, /*checked=*/true);
 	return 0;
 }

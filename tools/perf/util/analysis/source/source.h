@@ -29,7 +29,7 @@ enum source_step {
 struct source {
 	int (*next)(struct source *source, struct view *view);
 	int (*describe)(struct source *source, struct stat_result *result, struct request *request);
-	void (*bound)(struct view *view);
+	void (*bound)(struct source *source, struct view *view);
 	void (*load)(struct source *source, struct view *view);
 	void (*report)(struct source *source, struct view *view);
 };
