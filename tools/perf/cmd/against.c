@@ -30,11 +30,14 @@ static int run_one(struct against *a, bool after, bool measured)
 		pr_err("# Interrupted, so nothing is compared\n");
 		return -(128 + *a->live->command.interrupted);
 	}
-	if (status)
+	if (status) {
 		pr_err("# The %s failed, so nothing more is run\n",
 		       after ? "workload" : "command of --against");
-	if (status || !measured)
-		return status;
+		/* Of --pre and --post it is a wait status, whose low byte would make perf exit with 0. */
+		return status > 0 ? a->live->command.runner->run.status : status;
+	}
+	if (!measured)
+		return 0;
 	if (live__read_run(a->live, view, avg_stats(times) / 1e9, /*tally=*/true))
 		return -1;
 	pairs__add(&s->pairs, after, view);
