@@ -201,10 +201,17 @@ void browse__close(void)
 {
 	browse__forget_addresses();
 	view__exit(&browse.view);
+	recording__close(&browse.rec);
 	zfree(&browse.whole);
 	zfree(&browse.kinds);
 	browse.nr_kinds = 0;
 	browse.list = NULL;
+}
+
+void browse__see(const union perf_event *event, const struct perf_sample *sample)
+{
+	if (browse.enabled)
+		recording__see(&browse.rec, event, sample);
 }
 
 struct evsel *browse__list(struct evsel *evsel)
@@ -289,7 +296,7 @@ static void write_help(void)
 	for (int i = 0; i < findings->nr; i++) {
 		const struct finding *finding = &findings->items[i];
 
-		if (finding->scope < 0 && finding->verdict != VERDICT__OK)
+		if (finding->metric < 0 && finding->verdict != VERDICT__OK)
 			scnprintf(browse.help, sizeof(browse.help), "%s [%s]: %s",
 				  verdict__name(finding->verdict), check__name(finding->check),
 				  finding->text);

@@ -10,6 +10,7 @@ struct evsel;
 struct hist_entry_iter;
 struct perf_sample;
 struct perf_session;
+union perf_event;
 
 /*
  * Top-down in perf's own browsers.
@@ -36,6 +37,9 @@ void browse__enable_for_annotate(void);
 /* Once the session has its events, and before its first sample. */
 int browse__open(struct perf_session *session);
 void browse__close(void);
+
+/* Show it every sample and PERF_RECORD_READ of a file, so that it can tell what was missed. */
+void browse__see(const union perf_event *event, const struct perf_sample *sample);
 
 /* The event whose hists get the samples of @evsel. */
 struct evsel *browse__list(struct evsel *evsel);
