@@ -245,6 +245,11 @@ static const char *event_name(struct culprit *c)
 
 static void print_legend(struct culprit *c, FILE *out)
 {
+	const struct finding *doubt = browse__doubt(&c->view);
+
+	if (doubt)
+		fprintf(out, "%s [%s]: %s\n", verdict__name(doubt->verdict),
+			check__name(doubt->check), doubt->text);
 	fputs("Skid: samples land after their cause, each event's by its own distance. That\n"
 	      "hardly moves a loop's shares, but a line's may be those of the lines before it.\n",
 	      out);

@@ -56,6 +56,9 @@ extern struct browse browse;
 /* Fill an empty view. Scope 0 is the whole, and scope i + 1 is @parts[i], which may be NULL. */
 int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *view);
 
+/* A finding that is about the recording, not about one of the scopes; or NULL. */
+const struct finding *browse__doubt(const struct view *view);
+
 /* What @weights would be the period of, as an entry of the list. */
 double browse__period(const struct hist_weights *weights);
 

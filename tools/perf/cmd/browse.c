@@ -214,6 +214,13 @@ void browse__see(const union perf_event *event, const struct perf_sample *sample
 		recording__see(&browse.rec, event, sample);
 }
 
+int browse__process_read(const struct perf_tool *tool __maybe_unused, union perf_event *event,
+			 struct perf_sample *sample, struct machine *machine __maybe_unused)
+{
+	browse__see(event, sample);
+	return 0;
+}
+
 struct evsel *browse__list(struct evsel *evsel)
 {
 	return browse.list ?: evsel;
@@ -285,22 +292,28 @@ int browse__add_for_annotate(struct perf_sample *sample, struct addr_location *a
 	return browse__add(&iter, al, /*max_stack=*/0, NULL);
 }
 
+const struct finding *browse__doubt(const struct view *view)
+{
+	const struct findings *findings = &view->result->findings;
+
+	for (int i = 0; i < findings->nr; i++) {
+		if (findings->items[i].metric < 0 && findings->items[i].verdict != VERDICT__OK)
+			return &findings->items[i];
+	}
+	return NULL;
+}
+
 /* A doubt about all the numbers goes before what they mean. */
 static void write_help(void)
 {
-	const struct findings *findings = &browse.view.result->findings;
+	const struct finding *doubt = browse__doubt(&browse.view);
 
 	scnprintf(browse.help, sizeof(browse.help),
 		  "Shares in %% of %s +- a standard error; '?' marks a doubt. Press '?' for keys",
 		  topdown__metric(browse.view.topdown->trees, 0)->domain);
-	for (int i = 0; i < findings->nr; i++) {
-		const struct finding *finding = &findings->items[i];
-
-		if (finding->metric < 0 && finding->verdict != VERDICT__OK)
-			scnprintf(browse.help, sizeof(browse.help), "%s [%s]: %s",
-				  verdict__name(finding->verdict), check__name(finding->check),
-				  finding->text);
-	}
+	if (doubt)
+		scnprintf(browse.help, sizeof(browse.help), "%s [%s]: %s",
+			  verdict__name(doubt->verdict), check__name(doubt->check), doubt->text);
 }
 
 int browse__update(void)

@@ -8,8 +8,10 @@
 struct addr_location;
 struct evsel;
 struct hist_entry_iter;
+struct machine;
 struct perf_sample;
 struct perf_session;
+struct perf_tool;
 union perf_event;
 
 /*
@@ -40,6 +42,10 @@ void browse__close(void);
 
 /* Show it every sample and PERF_RECORD_READ of a file, so that it can tell what was missed. */
 void browse__see(const union perf_event *event, const struct perf_sample *sample);
+
+/* The same, as a tool's callback. */
+int browse__process_read(const struct perf_tool *tool, union perf_event *event,
+			 struct perf_sample *sample, struct machine *machine);
 
 /* The event whose hists get the samples of @evsel. */
 struct evsel *browse__list(struct evsel *evsel);
