@@ -31,29 +31,30 @@ struct attempt {
 	double limit, bottom;
 };
 
-static void draw_rect(FILE *out, double x, double y, double width, const char *fill)
+static void draw_rect(FILE *out, double x, double y, double width, const char *fill, bool pale)
 {
-	fprintf(out, "<rect x=\"%.1f\" y=\"%.0f\" width=\"%.*f\" height=\"%d\" fill=\"%s\"/>", x, y,
-		width < 1 ? 2 : 1, width, BOX_HEIGHT - 2, fill);
+	fprintf(out, "<rect x=\"%.1f\" y=\"%.0f\" width=\"%.*f\" height=\"%d\" fill=\"%s\"%s/>", x, y,
+		width < 1 ? 2 : 1, width, BOX_HEIGHT - 2, fill, pale ? " opacity=\"" PALE "\"" : "");
 }
 
-void svg__box(FILE *out, const double *bands, double x, double y, double width)
+void svg__box(FILE *out, const struct stripes *stripes, double x, double y, double width)
 {
+	const double *bands = stripes->bands;
 	double sum = 0;
 
 	for (int i = 0; i < SVG__NR_BANDS; i++) {
 		if (bands[i] > 99.95) {
-			draw_rect(out, x, y, width, svg_bands[i].fill);
+			draw_rect(out, x, y, width, svg_bands[i].fill, stripes->pale);
 			return;
 		}
 		sum += bands[i];
 	}
-	draw_rect(out, x, y, width, GREY);
+	draw_rect(out, x, y, width, GREY, /*pale=*/false);
 	for (int i = 0; i < SVG__NR_BANDS; i++) {
 		double own = width * bands[i] / fmax(sum, 100);
 
 		if (bands[i] >= 0.05)
-			draw_rect(out, x, y, own, svg_bands[i].fill);
+			draw_rect(out, x, y, own, svg_bands[i].fill, stripes->pale);
 		x += own;
 	}
 }
@@ -83,7 +84,7 @@ void svg__label(FILE *out, const char *name, double x, double y, double width)
 		if (len < 3)
 			return;
 	}
-	svg__text(out, x + 4, y + 14, "", "%.*s%s", len, name, name[len] ? ".." : "");
+	svg__text(out, x + 4, y + BASELINE, "", "%.*s%s", len, name, name[len] ? ".." : "");
 }
 
 /* For the script: where a box starts and how wide it is, in percent, and its label. */
@@ -99,13 +100,13 @@ static void open_box(FILE *out, const char *name, const char *label, double star
 	format__xml(out, name);
 }
 
-static void close_box(struct attempt *a, const char *label, const double *bands, double start,
-		      double percent, double y)
+static void close_box(struct attempt *a, const char *label, const struct stripes *stripes,
+		      double start, double percent, double y)
 {
 	double x = MARGIN + start * CHART_WIDTH / 100, width = percent * CHART_WIDTH / 100;
 
 	fputs("</title>", a->out);
-	svg__box(a->out, bands, x, y, width > 3 ? width - 1 : width);
+	svg__box(a->out, stripes, x, y, width > 3 ? width - 1 : width);
 	svg__label(a->out, label, x, y, width);
 	fputs("</g>\n", a->out);
 	a->bottom = fmax(a->bottom, y + BOX_HEIGHT);
@@ -119,7 +120,8 @@ static double percent_of(const struct attempt *a, const struct frame *frame)
 static void draw_merged(struct attempt *a, const struct frame **frames, int nr, double start,
 			double y)
 {
-	double bands[SVG__NR_BANDS] = { [BAND__WITHHELD] = 100 }, percent = 0;
+	struct stripes hatched = { .bands[BAND__WITHHELD] = 100 };
+	double percent = 0;
 	char name[64];
 
 	for (int i = 0; i < nr; i++)
@@ -127,7 +129,7 @@ static void draw_merged(struct attempt *a, const struct frame **frames, int nr, 
 	scnprintf(name, sizeof(name), "[%d merged, under %g%% each]", nr, a->limit);
 	open_box(a->out, name, name, start, percent);
 	fprintf(a->out, "\n%.*f%% of all", format__decimals(percent, 1), percent);
-	close_box(a, name, bands, start, percent, y);
+	close_box(a, name, &hatched, start, percent, y);
 }
 
 static int widest_first(const void *left, const void *right)
@@ -143,12 +145,12 @@ static void draw_frame(struct attempt *a, const struct frame *frame, double star
 {
 	const struct frame *frames = a->flame->stacks->frames, **children = NULL;
 	char *label = symbol_name__shorten(frame->name);
-	double bands[SVG__NR_BANDS] = {};
+	struct stripes stripes = {};
 	int nr = 0;
 
 	open_box(a->out, frame->name, label, start, percent_of(a, frame));
-	a->flame->describe(a->flame, frame, a->out, bands);
-	close_box(a, label, bands, start, percent_of(a, frame), y);
+	a->flame->describe(a->flame, frame, a->out, &stripes);
+	close_box(a, label, &stripes, start, percent_of(a, frame), y);
 	free(label);
 
 	for (int child = frame->child; child; child = frames[child].sibling) {

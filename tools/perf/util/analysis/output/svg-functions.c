@@ -13,49 +13,60 @@
 
 #define MAX_BARS	40
 #define NAME_WIDTH	300
+/* In points. Shares that are less sure than this would make a box lie. */
+#define MAX_ERROR	20
 
-/* Write the rest of a tooltip. @bands gets the shares, if they are sure enough to be colours. */
-static void describe_row(const struct topdown *topdown, const struct topdown_row *row, FILE *out,
-			 double *bands)
+/* The largest standard error at level 1. */
+static double error_of(const struct topdown_row *row)
+{
+	const struct topdown_tree *tree = row->tree;
+	double most = -1;
+
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		if (tree->nodes[node].parent < 0)
+			most = fmax(most, metrics__noise(tree->binder.m, tree->nodes[node].metric,
+							 row->scope));
+	}
+	return most < 0 ? INFINITY : most;
+}
+
+/* Write the rest of a tooltip, and choose the colours. */
+static void describe_row(const struct topdown_row *row, FILE *out, struct stripes *stripes)
 {
 	const struct topdown_outcome *outcome = row__outcome(row);
 	const struct topdown_tree *tree = row->tree;
-	bool sure = outcome->bottleneck >= 0;
 
 	fprintf(out, ", %ld samples", row__place(row)->samples);
-	for (int node = 0; node < tree->nr_nodes; node++)
-		sure |= topdown__value(tree, node, row->scope)->verdict == VERDICT__OK;
-	/* The many narrow boxes of a large program would fill the file with guesses. */
-	if (!sure && topdown__cycles_percent(topdown, row) < 1)
+	if (error_of(row) > MAX_ERROR)
 		return;
 	for (int node = 0; node < tree->nr_nodes; node++) {
 		const struct metric_value *value = topdown__value(tree, node, row->scope);
 		double error = metrics__noise(tree->binder.m, tree->nodes[node].metric, row->scope);
 
-		if (tree->nodes[node].parent >= 0 || isnan(value->value))
-			continue;
-		fprintf(out, "\n%s %.1f%%", svg_bands[svg__band(tree, node)].name, value->value);
-		if (error > 0)
-			fprintf(out, " +-%.1f", error);
+		if (tree->nodes[node].parent < 0 && !isnan(value->value))
+			fprintf(out, "\n%s %.1f%% +-%.1f", svg_bands[svg__band(tree, node)].name,
+				value->value, error);
 	}
 	if (outcome->bottleneck >= 0)
 		fprintf(out, "\nbottleneck: %s", topdown__metric(tree, outcome->bottleneck)->name);
-	if (sure)
-		svg__add_bands(tree, row->scope, 1, bands);
+	svg__add_bands(tree, row->scope, 1, stripes->bands);
+	stripes->pale = outcome->verdict != VERDICT__OK && outcome->bottleneck < 0;
 }
 
 static void describe_frame(const struct flame *flame, const struct frame *frame, FILE *out,
-			   double *bands)
+			   struct stripes *stripes)
 {
 	double percent = 100.0 * frame->cycles / flame->stacks->frames->cycles;
 	struct topdown_row row = { .scope = frame->parent < 0 ? 0 : frame->scope };
 	const struct topdown *topdown = flame->data;
 
 	fprintf(out, "\n%.*f%% of all", format__decimals(percent, 1), percent);
+	if (!topdown)
+		stripes->bands[BAND__PLAIN] = 100;
 	if (!topdown || row.scope < 0)
 		return;
 	row = topdown__row_of(topdown, row.scope);
-	describe_row(topdown, &row, out, bands);
+	describe_row(&row, out, stripes);
 }
 
 static void draw_bar(FILE *out, const struct topdown *topdown, const struct topdown_row *row,
@@ -64,16 +75,16 @@ static void draw_bar(FILE *out, const struct topdown *topdown, const struct topd
 	double percent = fmax(topdown__cycles_percent(topdown, row), 0);
 	double width = (CHART_WIDTH - NAME_WIDTH - 50) * percent / 100;
 	char *label = symbol_name__shorten(row__place(row)->name);
-	double bands[SVG__NR_BANDS] = {};
+	struct stripes stripes = {};
 
 	fputs("<g><title>", out);
 	format__xml(out, row__place(row)->name);
 	fprintf(out, "\n%.1f%% of all", percent);
-	describe_row(topdown, row, out, bands);
+	describe_row(row, out, &stripes);
 	fputs("</title>", out);
-	svg__box(out, bands, MARGIN + NAME_WIDTH, y, width);
+	svg__box(out, &stripes, MARGIN + NAME_WIDTH, y, width);
 	svg__label(out, label, MARGIN - 4, y, NAME_WIDTH);
-	svg__text(out, MARGIN + NAME_WIDTH + width + 4, y + 14, "", "%.1f%%", percent);
+	svg__text(out, MARGIN + NAME_WIDTH + width + 4, y + BASELINE, "", "%.1f%%", percent);
 	fputs("</g>\n", out);
 	free(label);
 }

@@ -2,6 +2,7 @@
 #ifndef __PERF_ANALYSIS_SVG_PARTS_H
 #define __PERF_ANALYSIS_SVG_PARTS_H
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <linux/compiler.h>
 
@@ -17,8 +18,10 @@ struct topdown_tree;
 #define CHART_WIDTH	(WIDTH - 2 * MARGIN)
 #define ROW_HEIGHT	34
 #define CHAR_WIDTH	6.6	/* of 12-pixel text, generously */
-#define BOX_HEIGHT	22
+#define BOX_HEIGHT	18
+#define BASELINE	12	/* of its label, from its top */
 #define GREY		"#ddd"
+#define PALE		"0.45"
 
 struct svg_band {
 	const char *match, *name, *fill;
@@ -32,8 +35,13 @@ int svg__band(const struct topdown_tree *tree, int node);
 /* Add each band's share of a scope, times @weight, to @bands. */
 void svg__add_bands(const struct topdown_tree *tree, int scope, double weight, double *bands);
 
-/* A box with a stripe for each band, of so many percent of it. What is left is grey. */
-void svg__box(FILE *out, const double *bands, double x, double y, double width);
+/* The colours of a box: a stripe for each band, of so many percent of it. The rest is grey. */
+struct stripes {
+	double bands[SVG__NR_BANDS];
+	bool pale;
+};
+
+void svg__box(FILE *out, const struct stripes *stripes, double x, double y, double width);
 
 /* As much of a name as fits a box. */
 void svg__label(FILE *out, const char *name, double x, double y, double width);
@@ -51,13 +59,13 @@ double svg__functions(FILE *out, const struct topdown *topdown, const struct sta
 /**
  * struct flame - A flame graph. A picture has one at most.
  * @stacks: Its boxes and their widths.
- * @describe: Write a box's numbers, each line after a newline, and fill in its zeroed bands.
+ * @describe: Write a box's numbers, each line after a newline, and fill in its zeroed stripes.
  * @data: For @describe.
  */
 struct flame {
 	const struct stacks *stacks;
 	void (*describe)(const struct flame *flame, const struct frame *frame, FILE *out,
-			 double *bands);
+			 struct stripes *stripes);
 	const void *data;
 };
 

@@ -11,7 +11,7 @@
 
 static const char script[] =
 "const MARGIN = " __stringify(MARGIN) ", WIDTH = " __stringify(CHART_WIDTH) ";\n"
-"const CHAR_WIDTH = " __stringify(CHAR_WIDTH) ";\n"
+"const CHAR_WIDTH = " __stringify(CHAR_WIDTH) ", BASELINE = " __stringify(BASELINE) ";\n"
 "const byId = id => document.getElementById(id);\n"
 "const number = (element, name) => Number(element.getAttribute(name));\n"
 "const hint = byId('details').textContent;\n"
@@ -49,7 +49,7 @@ static const char script[] =
 "  });\n"
 "  if (label && !box.text) {\n"
 "    box.text = box.g.appendChild(document.createElementNS(box.g.namespaceURI, 'text'));\n"
-"    box.text.setAttribute('y', box.y + 14);\n"
+"    box.text.setAttribute('y', box.y + BASELINE);\n"
 "  }\n"
 "  if (box.text) {\n"
 "    box.text.setAttribute('x', x + 4);\n"
@@ -92,7 +92,7 @@ static const char script[] =
 "  for (const box of boxes.values()) {\n"
 "    const found = box != root && !/^\\[\\d+ merged,/.test(box.name) &&\n"
 "                  (matches(box.name) || matches(box.label));\n"
-"    box.g.style.fillOpacity = !text || found ? '' : 0.3;\n"
+"    box.g.style.fillOpacity = !text || found ? '' : 0.35;\n"
 "    box.rects[0].style.stroke = text && found ? '#000' : '';\n"
 "    if (found && !(outer && holds(outer, box))) {\n"
 "      percent += box.percent;\n"

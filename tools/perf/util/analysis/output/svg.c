@@ -23,6 +23,7 @@ const struct svg_band svg_bands[SVG__NR_BANDS] = {
 	{ "backend", "backend bound", "#e69f00" },
 	{ NULL, "SMT contention", "#cc79a7" },
 	{ "retiring", "retiring", "#009e73" },
+	{ NULL, "sampled", "#f3cf80" },
 	{ NULL, "withheld", "url(#hatch)" },
 };
 
@@ -81,7 +82,7 @@ static double draw_legend(FILE *out, const struct topdown *topdown, double y)
 	}
 	if (topdown->result->readings.kind == READINGS__SAMPLES)
 		svg__text(out, WIDTH - MARGIN, y + 11, " text-anchor=\"end\"",
-			  "grey: too few samples of its own");
+			  "pale: unsure; grey: too few samples");
 	else if (topdown->level > 1)
 		svg__text(out, WIDTH - MARGIN, y + 11, " text-anchor=\"end\"",
 			  "pale: under its threshold");
@@ -105,11 +106,14 @@ static double draw(FILE *out, const struct picture *picture)
 		  "Top-down of %.*s on %s%s", format__cut(picture->title, 80), picture->title,
 		  *r->model.id ? r->model.name : "an unnamed CPU",
 		  r->kind == READINGS__SHARES ? ", with the sender's figures" : "");
+	/* A flame graph can be taller than a screen, so its legend comes first. */
+	if (picture->stacks) {
+		y = draw_legend(out, topdown, y + 4) - MARGIN;
+		return svg__functions(out, topdown, picture->stacks, y + 8) + MARGIN;
+	}
 	if (before)
 		y = svg__trees(out, before, "Before:", y, full);
-	if (r->kind == READINGS__SAMPLES)
-		y = svg__functions(out, topdown, picture->stacks, y + 8);
-	else if (picture->timeline->whole.nr && !before)
+	if (picture->timeline->whole.nr && !before)
 		y = svg__timeline(out, picture->timeline, y + 8);
 	else
 		y = svg__trees(out, topdown, before ? "After:" : "", y, full);
