@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
 #include <math.h>
+#include <string.h>
 #include <internal/xyarray.h>
 #include <linux/bitops.h>
 #include <perf/evsel.h>
@@ -8,6 +9,7 @@
 #include "analysis/core/this-machine.h"
 #include "analysis/measure/host.h"
 #include "analysis/tree/view.h"
+#include "cgroup.h"
 #include "debug.h"
 #include "event.h"
 #include "evlist.h"
@@ -24,6 +26,28 @@
 /* For each sample of cycles, the other events of level 1 take about three between them. */
 #define SAMPLES_PER_PERIOD	4
 
+/* The argument of a -G that came after --topdown, whose events are added later. */
+static const char *early_cgroup;
+
+int record_topdown__parse_cgroups(const struct option *opt, const char *names, int unset)
+{
+	if (!analysis_options.topdown || evlist__nr_entries(*(struct evlist **)opt->value))
+		return parse_cgroups(opt, names, unset);
+	early_cgroup = names;
+	return 0;
+}
+
+static int check_early_cgroup(const struct target *target)
+{
+	if (strchr(early_cgroup, ','))
+		pr_err("-G takes one cgroup here. For several, use --all-cgroups and sort by cgroup\n");
+	else if (!target__has_cpu(target))
+		pr_err("cgroup monitoring only available in system-wide mode\n");
+	else
+		return 0;
+	return -1;
+}
+
 int record_topdown__add_events(struct evlist *evlist, const struct record_opts *opts)
 {
 	struct perf_stat_config config = { .system_wide = opts->target.system_wide };
@@ -33,6 +57,8 @@ int record_topdown__add_events(struct evlist *evlist, const struct record_opts *
 	struct plan plan;
 	int err;
 
+	if (early_cgroup && check_early_cgroup(&opts->target))
+		return -1;
 	if (!analysis_options.topdown) {
 		if (stat_config.topdown_level)
 			pr_warning("# --td-level has no effect without --topdown\n");
@@ -50,6 +76,8 @@ int record_topdown__add_events(struct evlist *evlist, const struct record_opts *
 	plan.period = plan.period ?: 1;
 	err = host__add_events(evlist, &plan, &request);
 	plan__exit(&plan);
+	if (!err && early_cgroup)
+		err = parse_cgroups(&(struct option){ .value = &evlist }, early_cgroup, /*unset=*/0);
 	return err;
 }
 

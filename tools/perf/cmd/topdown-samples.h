@@ -8,12 +8,16 @@
 
 struct addr_location;
 struct evlist;
+struct option;
 struct perf_sample;
 struct perf_session;
 struct record_opts;
 struct report_analysis;
 
 /* --topdown for 'perf record' and 'perf report'. Each int is 0, or nonzero after an error. */
+
+/* -G, which may follow --topdown as it follows -e. */
+int record_topdown__parse_cgroups(const struct option *opt, const char *names, int unset);
 
 /* Add the events, if --topdown was given. */
 int record_topdown__add_events(struct evlist *evlist, const struct record_opts *opts);
