@@ -30,6 +30,8 @@ static int svg_finish(struct analysis_session *s, void *timeline)
 		.title = s->printer.command.title ?: "saved counts",
 		.topdown = s->view.topdown,
 		.before = s->baseline.topdown,
+		.wall = s->view.wall,
+		.wall_before = s->baseline.wall,
 		.timeline = timeline,
 	};
 

@@ -9,7 +9,7 @@
 #include "analysis/core/result.h"
 #include "analysis/core/stacks.h"
 #include "analysis/output/svg-parts.h"
-#include "analysis/tree/topdown.h"
+#include "analysis/tree/wall-clock.h"
 
 #define MAX_BARS	40
 #define NAME_WIDTH	300
@@ -30,12 +30,29 @@ static double error_of(const struct topdown_row *row)
 	return most < 0 ? INFINITY : most;
 }
 
+/* A state is seen and not estimated, so the narrowest box has its colour. */
+static void describe_states(const struct topdown_row *row, FILE *out, struct stripes *stripes)
+{
+	double ms = row__outcome(row)->cycles / 1e6;
+
+	fprintf(out, ", %.*f ms", format__decimals(ms, 0), ms);
+	svg__add_bands(row->tree, row->scope, 1, stripes->bands);
+	for (int i = 0; i < SVG__NR_BANDS; i++) {
+		if (stripes->bands[i] >= 0.05)
+			fprintf(out, "\n%s %.1f%%", svg_bands[i].name, stripes->bands[i]);
+	}
+}
+
 /* Write the rest of a tooltip, and choose the colours. */
 static void describe_row(const struct topdown_row *row, FILE *out, struct stripes *stripes)
 {
 	const struct topdown_outcome *outcome = row__outcome(row);
 	const struct topdown_tree *tree = row->tree;
 
+	if (topdown_tree__is_wall_clock(tree)) {
+		describe_states(row, out, stripes);
+		return;
+	}
 	fprintf(out, ", %ld samples", row__place(row)->samples);
 	if (error_of(row) > MAX_ERROR)
 		return;

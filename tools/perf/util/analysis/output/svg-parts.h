@@ -29,7 +29,7 @@ struct svg_band {
 
 extern const struct svg_band svg_bands[SVG__NR_BANDS];
 
-/* The band of a node's ancestor at level 1. */
+/* The band of a state of the wall clock, or else of a node's ancestor at level 1. */
 int svg__band(const struct topdown_tree *tree, int node);
 
 /* Add each band's share of a scope, times @weight, to @bands. */

@@ -9,7 +9,7 @@
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/output/svg-parts.h"
-#include "analysis/tree/topdown.h"
+#include "analysis/tree/wall-clock.h"
 
 #define MAX_TREES 16
 
@@ -100,7 +100,10 @@ double svg__trees(FILE *out, const struct topdown *topdown, const char *caption,
 
 		if (outcome->idle || drawn++ >= MAX_TREES)
 			continue;
-		if (outcome->cycles > 0)
+		if (outcome->cycles > 0 && topdown_tree__is_wall_clock(tree))
+			scnprintf(cycles, sizeof(cycles), "%.*f s elapsed; ",
+				  format__decimals(outcome->cycles / 1e9, 1), outcome->cycles / 1e9);
+		else if (outcome->cycles > 0)
 			scnprintf(cycles, sizeof(cycles), "%.*f million cycles; ",
 				  format__decimals(outcome->cycles / 1e6, 0),
 				  outcome->cycles / 1e6);

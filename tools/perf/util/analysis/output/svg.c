@@ -13,7 +13,7 @@
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/output/svg-parts.h"
-#include "analysis/tree/topdown.h"
+#include "analysis/tree/wall-clock.h"
 #include "debug.h"
 
 /* Okabe and Ito's palette, which all kinds of colour blindness can tell apart. */
@@ -23,12 +23,35 @@ const struct svg_band svg_bands[SVG__NR_BANDS] = {
 	{ "backend", "backend bound", "#e69f00" },
 	{ NULL, "SMT contention", "#cc79a7" },
 	{ "retiring", "retiring", "#009e73" },
+	{ NULL, "running", "#009e73" },
+	{ NULL, "in the kernel", "#e69f00" },
+	{ NULL, "waiting for a CPU", "#f0e442" },
+	{ NULL, "timer", "#56b4e9" },
+	{ NULL, "lock", "#d55e00" },
+	{ NULL, "disk", "#cc79a7" },
+	{ NULL, "peer", "#0072b2" },
+	{ NULL, "blocked", "#999999" },
 	{ NULL, "sampled", "#f3cf80" },
 	{ NULL, "withheld", "url(#hatch)" },
 };
 
+static const int wall_bands[WALL__NR_NODES] = {
+	[WALL__RUNNING] = BAND__USER,
+	[WALL__USER] = BAND__USER,
+	[WALL__KERNEL] = BAND__KERNEL,
+	[WALL__RUNNABLE] = BAND__RUNNABLE,
+	[WALL__THROTTLED] = BAND__RUNNABLE,
+	[WALL__BLOCKED] = BAND__BLOCKED,
+	[WALL__SLEEP] = BAND__SLEEP,
+	[WALL__LOCK] = BAND__LOCK,
+	[WALL__DISK] = BAND__DISK,
+	[WALL__PEER] = BAND__PEER,
+};
+
 int svg__band(const struct topdown_tree *tree, int node)
 {
+	if (topdown_tree__is_wall_clock(tree))
+		return wall_bands[node];
 	while (tree->nodes[node].parent >= 0)
 		node = tree->nodes[node].parent;
 	for (int i = 0; i < SVG__NR_BANDS; i++) {
@@ -42,9 +65,15 @@ int svg__band(const struct topdown_tree *tree, int node)
 void svg__add_bands(const struct topdown_tree *tree, int scope, double weight, double *bands)
 {
 	for (int node = 0; node < tree->nr_nodes; node++) {
-		if (tree->nodes[node].parent < 0)
-			bands[svg__band(tree, node)] +=
-				weight * fmax(topdown__value(tree, node, scope)->value, 0);
+		double share = weight * fmax(topdown__value(tree, node, scope)->value, 0);
+		int parent = tree->nodes[node].parent, band = svg__band(tree, node);
+
+		if (parent >= 0 && svg__band(tree, parent) == band)
+			continue;
+		bands[band] += share;
+		/* A child with a colour of its own leaves its parent's for the rest. */
+		if (parent >= 0)
+			bands[svg__band(tree, parent)] = fmax(bands[svg__band(tree, parent)] - share, 0);
 	}
 }
 
@@ -65,10 +94,11 @@ void svg__text(FILE *out, double x, double y, const char *attributes, const char
 
 static double draw_legend(FILE *out, const struct topdown *topdown, double y)
 {
+	bool is_wall = topdown_tree__is_wall_clock(topdown->trees);
 	double x = MARGIN;
 
 	for (int i = 0; i < SVG__NR_BANDS; i++) {
-		bool present = i == BAND__WITHHELD;
+		bool present = i == BAND__WITHHELD && !is_wall;
 
 		for (int node = 0; node < topdown->trees->nr_nodes; node++)
 			present |= svg__band(topdown->trees, node) == i;
@@ -80,6 +110,8 @@ static double draw_legend(FILE *out, const struct topdown *topdown, double y)
 		svg__text(out, x + 19, y + 11, "", "%s", svg_bands[i].name);
 		x += 36 + CHAR_WIDTH * strlen(svg_bands[i].name);
 	}
+	if (is_wall)
+		return y + 14 + MARGIN;
 	if (topdown->result->readings.kind == READINGS__SAMPLES)
 		svg__text(out, WIDTH - MARGIN, y + 11, " text-anchor=\"end\"",
 			  "pale: unsure; grey: too few samples");
@@ -96,28 +128,48 @@ static double most_cycles(const struct topdown *topdown)
 	return row__outcome(&busiest)->cycles;
 }
 
+/* A baseline goes above, to the same scale. */
+static double draw_trees(FILE *out, const struct topdown *topdown, const struct topdown *before,
+			 double y)
+{
+	double full = before ? fmax(most_cycles(before), most_cycles(topdown)) : 0;
+
+	if (before)
+		y = svg__trees(out, before, "Before:", y, full);
+	y = svg__trees(out, topdown, before ? "After:" : "", y, full);
+	return draw_legend(out, topdown, y + 4);
+}
+
+static void draw_title(FILE *out, const struct picture *picture)
+{
+	const struct readings *r = &picture->topdown->result->readings;
+	const char *bold = " font-size=\"15\" font-weight=\"bold\"";
+	int len = format__cut(picture->title, 80);
+
+	if (topdown_tree__is_wall_clock(picture->topdown->trees))
+		svg__text(out, MARGIN, 26, bold, "Elapsed time of %.*s", len, picture->title);
+	else
+		svg__text(out, MARGIN, 26, bold, "Top-down of %.*s on %s%s", len, picture->title,
+			  *r->model.id ? r->model.name : "an unnamed CPU",
+			  r->kind == READINGS__SHARES ? ", with the sender's figures" : "");
+}
+
 static double draw(FILE *out, const struct picture *picture)
 {
-	const struct topdown *topdown = picture->topdown, *before = picture->before;
-	const struct readings *r = &topdown->result->readings;
-	double y = 38, full = before ? fmax(most_cycles(before), most_cycles(topdown)) : 0;
+	const struct topdown *topdown = picture->topdown;
+	double y = 38;
 
-	svg__text(out, MARGIN, 26, " font-size=\"15\" font-weight=\"bold\"",
-		  "Top-down of %.*s on %s%s", format__cut(picture->title, 80), picture->title,
-		  *r->model.id ? r->model.name : "an unnamed CPU",
-		  r->kind == READINGS__SHARES ? ", with the sender's figures" : "");
+	draw_title(out, picture);
 	/* A flame graph can be taller than a screen, so its legend comes first. */
 	if (picture->stacks) {
 		y = draw_legend(out, topdown, y + 4) - MARGIN;
 		return svg__functions(out, topdown, picture->stacks, y + 8) + MARGIN;
 	}
-	if (before)
-		y = svg__trees(out, before, "Before:", y, full);
-	if (picture->timeline->whole.nr && !before)
-		y = svg__timeline(out, picture->timeline, y + 8);
-	else
-		y = svg__trees(out, topdown, before ? "After:" : "", y, full);
-	return draw_legend(out, topdown, y + 4);
+	if (picture->wall && picture->wall != topdown)
+		y = draw_trees(out, picture->wall, picture->wall_before, y);
+	if (picture->timeline->whole.nr && !picture->before)
+		return draw_legend(out, topdown, svg__timeline(out, picture->timeline, y + 8) + 4);
+	return draw_trees(out, topdown, picture->before, y);
 }
 
 static double draw_chains(FILE *out, const struct picture *picture)

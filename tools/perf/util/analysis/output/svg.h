@@ -10,6 +10,8 @@ struct topdown;
 /* What has a colour. */
 enum {
 	BAND__FRONTEND, BAND__SPECULATION, BAND__BACKEND, BAND__OTHER, BAND__RETIRING,
+	BAND__USER, BAND__KERNEL, BAND__RUNNABLE, BAND__SLEEP, BAND__LOCK, BAND__DISK, BAND__PEER,
+	BAND__BLOCKED,
 	BAND__PLAIN, BAND__WITHHELD, SVG__NR_BANDS
 };
 
@@ -44,12 +46,14 @@ void timeline__exit(struct timeline *timeline);
  * @title: What was measured.
  * @topdown: The result. Without one, only @stacks are drawn.
  * @before: Optional: a baseline to draw above it.
+ * @wall: Optional: a tree of elapsed time to draw first, if it is not @topdown.
+ * @wall_before: Optional: its baseline.
  * @timeline: Optional: drawn instead of @topdown, if it has steps and there is no baseline.
  * @stacks: Optional: for samples, their call chains.
  */
 struct picture {
 	const char *title;
-	const struct topdown *topdown, *before;
+	const struct topdown *topdown, *before, *wall, *wall_before;
 	const struct timeline *timeline;
 	const struct stacks *stacks;
 };
