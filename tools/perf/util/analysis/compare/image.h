@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_ANALYSIS_BINARY_H
-#define __PERF_ANALYSIS_BINARY_H
+#ifndef __PERF_ANALYSIS_IMAGE_H
+#define __PERF_ANALYSIS_IMAGE_H
 
 #include <stdbool.h>
 #include <time.h>
@@ -12,16 +12,16 @@ struct map;
 
 /* What a comparison has to know of a program or library, once its recording has been closed. */
 
-enum binary_state {
-	BINARY__NO_FILE,	/* the kernel, or what a JIT wrote: it has only names */
-	BINARY__SYMBOLS,
-	BINARY__STRIPPED,	/* it has at most the names that it exports */
-	BINARY__GONE,		/* neither its path nor the build-id cache has that build */
-	BINARY__REWRITTEN,	/* it has no build id, and is newer than the recording */
+enum image_state {
+	IMAGE__NO_FILE,	/* the kernel, or what a JIT wrote: it has only names */
+	IMAGE__SYMBOLS,
+	IMAGE__STRIPPED,	/* it has at most the names that it exports */
+	IMAGE__GONE,		/* neither its path nor the build-id cache has that build */
+	IMAGE__REWRITTEN,	/* it has no build id, and is newer than the recording */
 };
 
 /**
- * struct binary_symbol - A function, or a clone or part of one.
+ * struct image_symbol - A function, or a clone or part of one.
  * @name: Without what the compiler added.
  * @source: For a static function, the name of its source file, with a number if that is not the
  *          first of its name. Else empty.
@@ -29,7 +29,7 @@ enum binary_state {
  * @end: See @start.
  * @is_clone: The compiler had added something.
  */
-struct binary_symbol {
+struct image_symbol {
 	char *name;
 	const char *source;
 	u64 start, end;
@@ -37,7 +37,7 @@ struct binary_symbol {
 };
 
 /**
- * struct binary - A program or library.
+ * struct image - A program or library.
  * @name: The last part of @path.
  * @path: Where it was when it ran.
  * @build_id: Its size is 0 if it has none.
@@ -51,33 +51,33 @@ struct binary_symbol {
  * @nr_symbols: How many.
  * @sources: Private: the strings of the sources.
  */
-struct binary {
+struct image {
 	char *name, *path;
 	struct build_id build_id;
-	enum binary_state state;
+	enum image_state state;
 	char *code;
 	u16 machine;
 	u64 fixed_start, fixed_end;
-	struct binary_symbol *symbols, **by_name;
+	struct image_symbol *symbols, **by_name;
 	int nr_symbols;
 	struct strlist *sources;
 };
 
 /* @map is NULL for addresses that were in none. @recorded is when the recording ended, or 0. */
-void binary__init(struct binary *binary, struct map *map, time_t recorded);
-void binary__exit(struct binary *binary);
+void image__init(struct image *image, struct map *map, time_t recorded);
+void image__exit(struct image *image);
 
 /* Is it what @map maps, in this or in another recording? */
-bool binary__is(const struct binary *binary, struct map *map);
+bool image__is(const struct image *image, struct map *map);
 
 /* The symbol that has this offset in it, or NULL. */
-const struct binary_symbol *binary__symbol_at(const struct binary *binary, u64 offset);
+const struct image_symbol *image__symbol_at(const struct image *image, u64 offset);
 
 /* Has it a function of this name; and, unless @source is NULL, from that source? */
-bool binary__has(const struct binary *binary, const char *name, const char *source);
+bool image__has(const struct image *image, const char *name, const char *source);
 
 /* Has it functions of this name from several sources? */
-bool binary__has_several(const struct binary *binary, const char *name);
+bool image__has_several(const struct image *image, const char *name);
 
 /**
  * struct body - The instructions of a function, with those of its clones.
@@ -91,7 +91,7 @@ struct body {
 	int nr_callees;
 };
 
-/* @source is as for binary__has(). */
-struct body binary__read_body(const struct binary *binary, const char *name, const char *source);
+/* @source is as for image__has(). */
+struct body image__read_body(const struct image *image, const char *name, const char *source);
 
-#endif /* __PERF_ANALYSIS_BINARY_H */
+#endif /* __PERF_ANALYSIS_IMAGE_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/compare/binary.h"
+#include "analysis/compare/image.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -20,7 +20,7 @@
 /* A symbol that is larger than this has lost its size. */
 #define MAX_FUNCTION_SIZE (16 << 20)
 
-const struct binary_symbol *binary__symbol_at(const struct binary *b, u64 offset)
+const struct image_symbol *image__symbol_at(const struct image *b, u64 offset)
 {
 	int low = 0, high = b->nr_symbols;
 
@@ -36,7 +36,7 @@ const struct binary_symbol *binary__symbol_at(const struct binary *b, u64 offset
 }
 
 /* How many symbols have this name. @first gets where they start in @by_name. */
-static int find_name(const struct binary *b, const char *name, int *first)
+static int find_name(const struct image *b, const char *name, int *first)
 {
 	int low = 0, high = b->nr_symbols;
 
@@ -54,7 +54,7 @@ static int find_name(const struct binary *b, const char *name, int *first)
 	return high - low;
 }
 
-bool binary__has(const struct binary *b, const char *name, const char *source)
+bool image__has(const struct image *b, const char *name, const char *source)
 {
 	int first, nr = find_name(b, name, &first);
 
@@ -65,7 +65,7 @@ bool binary__has(const struct binary *b, const char *name, const char *source)
 	return false;
 }
 
-bool binary__has_several(const struct binary *b, const char *name)
+bool image__has_several(const struct image *b, const char *name)
 {
 	int first, nr = find_name(b, name, &first);
 
@@ -74,7 +74,7 @@ bool binary__has_several(const struct binary *b, const char *name)
 
 #ifdef HAVE_LIBELF_SUPPORT
 /* Rust and LTO name their units anew in each build, and none of those ends as a source does. */
-static const char *add_source(struct binary *b, const char *path)
+static const char *add_source(struct image *b, const char *path)
 {
 	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 	const char *dot = strrchr(name, '.');
@@ -95,7 +95,7 @@ static const char *add_source(struct binary *b, const char *path)
 }
 
 /* The local symbols of each object follow one of type STT_FILE. perf keeps none of those. */
-static void read_sources(struct binary *b, struct map *map, Elf *elf)
+static void read_sources(struct image *b, struct map *map, Elf *elf)
 {
 	u64 bias = map__rip_2objdump(map, b->symbols->start) - b->symbols->start;
 	const char *source = "";
@@ -108,7 +108,7 @@ static void read_sources(struct binary *b, struct map *map, Elf *elf)
 			data = elf_getdata(scn, NULL);
 	}
 	for (u32 i = 0; data && i < shdr.sh_info && gelf_getsym(data, i, &sym); i++) {
-		const struct binary_symbol *symbol = binary__symbol_at(b, sym.st_value - bias);
+		const struct image_symbol *symbol = image__symbol_at(b, sym.st_value - bias);
 
 		if (GELF_ST_TYPE(sym.st_info) == STT_FILE)
 			source = add_source(b, elf_strptr(elf, shdr.sh_link, sym.st_name) ?: "");
@@ -117,7 +117,7 @@ static void read_sources(struct binary *b, struct map *map, Elf *elf)
 	}
 }
 
-static void read_addresses(struct binary *b, struct map *map __maybe_unused, Elf *elf)
+static void read_addresses(struct image *b, struct map *map __maybe_unused, Elf *elf)
 {
 	GElf_Ehdr ehdr;
 	GElf_Phdr phdr;
@@ -133,8 +133,8 @@ static void read_addresses(struct binary *b, struct map *map __maybe_unused, Elf
 	}
 }
 
-static void with_elf(struct binary *b, struct map *map, const char *path,
-		     void (*read)(struct binary *b, struct map *map, Elf *elf))
+static void with_elf(struct image *b, struct map *map, const char *path,
+		     void (*read)(struct image *b, struct map *map, Elf *elf))
 {
 	int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 	Elf *elf;
@@ -148,7 +148,7 @@ static void with_elf(struct binary *b, struct map *map, const char *path,
 	close(fd);
 }
 
-static void read_elf(struct binary *b, struct map *map)
+static void read_elf(struct image *b, struct map *map)
 {
 	b->sources = strlist__new(NULL, NULL);
 	if (b->sources && b->nr_symbols)
@@ -156,26 +156,26 @@ static void read_elf(struct binary *b, struct map *map)
 	with_elf(b, map, b->code, read_addresses);
 }
 #else
-static void read_elf(struct binary *b __maybe_unused, struct map *map __maybe_unused)
+static void read_elf(struct image *b __maybe_unused, struct map *map __maybe_unused)
 {
 }
 #endif
 
 static int compare_symbols(const void *left, const void *right)
 {
-	const struct binary_symbol *a = *(void * const *)left, *b = *(void * const *)right;
+	const struct image_symbol *a = *(void * const *)left, *b = *(void * const *)right;
 
 	return strcmp(a->name, b->name) ?: strcmp(a->source, b->source) ?:
 	       a->is_clone - b->is_clone;
 }
 
 /* A clone is local, even if it is of a global function. */
-static void return_clones(struct binary *b)
+static void return_clones(struct image *b)
 {
-	const struct binary_symbol *global = NULL, *original = NULL;
+	const struct image_symbol *global = NULL, *original = NULL;
 
 	for (int i = 0; i < b->nr_symbols; i++) {
-		struct binary_symbol *symbol = b->by_name[i];
+		struct image_symbol *symbol = b->by_name[i];
 
 		if (!symbol->is_clone)
 			original = symbol;
@@ -188,7 +188,7 @@ static void return_clones(struct binary *b)
 	}
 }
 
-static void read_symbols(struct binary *b, struct map *map)
+static void read_symbols(struct image *b, struct map *map)
 {
 	struct rb_node *node;
 	struct symbol *sym;
@@ -196,7 +196,7 @@ static void read_symbols(struct binary *b, struct map *map)
 	dso__for_each_symbol(map__dso(map), sym, node) {
 		char *name = function_name__bare(sym->name);
 
-		*array__add(b->symbols, b->nr_symbols) = (struct binary_symbol){
+		*array__add(b->symbols, b->nr_symbols) = (struct image_symbol){
 			name, "", sym->start, sym->end, strcmp(name, sym->name),
 		};
 	}
@@ -239,19 +239,19 @@ static const char *path_of(struct map *map)
 	return dso__long_name(map__dso(map));
 }
 
-bool binary__is(const struct binary *b, struct map *map)
+bool image__is(const struct image *b, struct map *map)
 {
 	return !strcmp(b->path, path_of(map)) &&
 	       (!b->build_id.size || dso__build_id_equal(map__dso(map), &b->build_id));
 }
 
-void binary__init(struct binary *b, struct map *map, time_t recorded)
+void image__init(struct image *b, struct map *map, time_t recorded)
 {
 	const char *path = path_of(map);
 	struct stat file;
 	struct dso *dso;
 
-	*b = (struct binary){
+	*b = (struct image){
 		.path = must_strdup(path),
 		.name = must_strdup(strrchr(path, '/') ? strrchr(path, '/') + 1 : path),
 	};
@@ -264,17 +264,17 @@ void binary__init(struct binary *b, struct map *map, time_t recorded)
 	map__load(map);
 	read_symbols(b, map);
 	if (!b->code && !b->nr_symbols)
-		b->state = BINARY__GONE;
+		b->state = IMAGE__GONE;
 	else if (!dso__symsrc_filename(dso))
-		b->state = BINARY__STRIPPED;
+		b->state = IMAGE__STRIPPED;
 	else if (!b->build_id.size && b->code && recorded && !stat(b->code, &file) &&
 		 file.st_mtime > recorded)
-		b->state = BINARY__REWRITTEN;
+		b->state = IMAGE__REWRITTEN;
 	else
-		b->state = BINARY__SYMBOLS;
+		b->state = IMAGE__SYMBOLS;
 }
 
-void binary__exit(struct binary *b)
+void image__exit(struct image *b)
 {
 	while (b->nr_symbols)
 		free(b->symbols[--b->nr_symbols].name);
@@ -287,14 +287,14 @@ void binary__exit(struct binary *b)
 }
 
 struct body_reader {
-	const struct binary *binary;
+	const struct image *image;
 	struct body body;
 };
 
 static const char *note_callee(void *data, u64 offset)
 {
 	struct body_reader *reader = data;
-	const struct binary_symbol *symbol = binary__symbol_at(reader->binary, offset);
+	const struct image_symbol *symbol = image__symbol_at(reader->image, offset);
 
 	if (!symbol)
 		return NULL;
@@ -302,9 +302,9 @@ static const char *note_callee(void *data, u64 offset)
 	return symbol->name;
 }
 
-static u64 read_digest(struct body_reader *reader, int fd, const struct binary_symbol *symbol)
+static u64 read_digest(struct body_reader *reader, int fd, const struct image_symbol *symbol)
 {
-	const struct binary *b = reader->binary;
+	const struct image *b = reader->image;
 	struct code code = {
 		.size = symbol->end - symbol->start, .start = symbol->start, .machine = b->machine,
 		.fixed_start = b->fixed_start, .fixed_end = b->fixed_end,
@@ -323,11 +323,11 @@ static u64 read_digest(struct body_reader *reader, int fd, const struct binary_s
 	return digest;
 }
 
-struct body binary__read_body(const struct binary *b, const char *name, const char *source)
+struct body image__read_body(const struct image *b, const char *name, const char *source)
 {
-	int fd = b->code && b->state != BINARY__REWRITTEN ? open(b->code, O_RDONLY | O_CLOEXEC) : -1;
+	int fd = b->code && b->state != IMAGE__REWRITTEN ? open(b->code, O_RDONLY | O_CLOEXEC) : -1;
 	int first, nr = find_name(b, name, &first);
-	struct body_reader reader = { .binary = b };
+	struct body_reader reader = { .image = b };
 	bool whole = true;
 
 	if (fd < 0)
