@@ -42,7 +42,7 @@ static const char *name_at(void *data __maybe_unused, u64 address)
 	return address < 0x1000 ? "near" : "far";
 }
 
-#define DIGEST(text) code__digest(&(struct code){					\
+#define DIGEST(text) machine_code__digest(&(struct machine_code){			\
 	(const u8 *)text, sizeof(text) - 1, 0x100, EM_X86_64, 0x400000, 0x405000, name_at, NULL })
 
 /* 1: mov 0x10(%rip),%eax; mov $0x404000,%edi; call near; sub $1,%ecx; jne 1b; ret */

@@ -78,7 +78,7 @@ static u64 mix(u64 hash, const void *data, size_t size)
 	return hash;
 }
 
-static bool decode(struct insn *insn, const struct code *code, size_t at)
+static bool decode(struct insn *insn, const struct machine_code *code, size_t at)
 {
 	return !insn_decode(insn, code->bytes + at, min_t(size_t, code->size - at, MAX_INSN_SIZE),
 			    code->machine == EM_X86_64 ? INSN_MODE_64 : INSN_MODE_32);
@@ -117,7 +117,7 @@ static u8 jump_of(const struct insn *insn)
 	return 0;
 }
 
-static u64 mix_operands(u64 hash, const struct insn *insn, const struct code *code)
+static u64 mix_operands(u64 hash, const struct insn *insn, const struct machine_code *code)
 {
 	size_t constants = insn->displacement.nbytes + insn->immediate1.nbytes +
 			   insn->immediate2.nbytes;
@@ -139,7 +139,7 @@ static u64 mix_operands(u64 hash, const struct insn *insn, const struct code *co
 }
 
 /* By byte, how many instructions other than padding start before it. NULL if one is none. */
-static u32 *number_instructions(const struct code *code)
+static u32 *number_instructions(const struct machine_code *code)
 {
 	u32 *numbers = must_alloc(code->size, sizeof(*numbers)), nr = 0;
 	struct insn insn;
@@ -155,7 +155,7 @@ static u32 *number_instructions(const struct code *code)
 	return numbers;
 }
 
-u64 code__digest(const struct code *code)
+u64 machine_code__digest(const struct machine_code *code)
 {
 	u64 hash = FNV_BASIS;
 	struct insn insn;

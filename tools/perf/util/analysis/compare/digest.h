@@ -23,7 +23,7 @@
 char *function_name__bare(const char *name);
 
 /**
- * struct code - The instructions of one symbol.
+ * struct machine_code - The instructions of one symbol.
  * @bytes: The instructions.
  * @size: How many bytes.
  * @start: Where they are, as @name_at takes it.
@@ -33,7 +33,7 @@ char *function_name__bare(const char *name);
  * @name_at: Gives the name of what is called or jumped to outside of @bytes, or NULL.
  * @data: For @name_at.
  */
-struct code {
+struct machine_code {
 	const u8 *bytes;
 	size_t size;
 	u64 start;
@@ -44,7 +44,7 @@ struct code {
 };
 
 /**
- * code__digest() - Hash instructions, without what depends on where they and their data are.
+ * machine_code__digest() - Hash instructions, without what depends on where they and their data are.
  * @code: The instructions.
  *
  * On x86, a jump counts as the number of the instruction that it leads to and a call as the name
@@ -53,6 +53,6 @@ struct code {
  *
  * Return: The hash, or 0 if @code cannot be decoded.
  */
-u64 code__digest(const struct code *code);
+u64 machine_code__digest(const struct machine_code *code);
 
 #endif /* __PERF_ANALYSIS_DIGEST_H */

@@ -305,7 +305,7 @@ static const char *note_callee(void *data, u64 offset)
 static u64 read_digest(struct body_reader *reader, int fd, const struct image_symbol *symbol)
 {
 	const struct image *b = reader->image;
-	struct code code = {
+	struct machine_code code = {
 		.size = symbol->end - symbol->start, .start = symbol->start, .machine = b->machine,
 		.fixed_start = b->fixed_start, .fixed_end = b->fixed_end,
 		.name_at = note_callee, .data = reader,
@@ -318,7 +318,7 @@ static u64 read_digest(struct body_reader *reader, int fd, const struct image_sy
 	bytes = must_alloc(code.size, 1);
 	code.bytes = bytes;
 	if (pread(fd, bytes, code.size, code.start) == (ssize_t)code.size)
-		digest = code__digest(&code);
+		digest = machine_code__digest(&code);
 	free(bytes);
 	return digest;
 }

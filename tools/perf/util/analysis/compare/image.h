@@ -44,8 +44,8 @@ struct image_symbol {
  * @state: What can be read of it.
  * @code: The file that has its instructions now, or NULL.
  * @machine: EM_X86_64 and the like.
- * @fixed_start: As in struct code.
- * @fixed_end: As in struct code.
+ * @fixed_start: As in struct machine_code.
+ * @fixed_end: As in struct machine_code.
  * @symbols: By address.
  * @by_name: The same, by name and then by source.
  * @nr_symbols: How many.
@@ -81,7 +81,7 @@ bool image__has_several(const struct image *image, const char *name);
 
 /**
  * struct body - The instructions of a function, with those of its clones.
- * @digest: See code__digest(); 0 if they cannot be read.
+ * @digest: See machine_code__digest(); 0 if they cannot be read.
  * @callees: The names of the functions that they call or jump to. The caller frees the array.
  * @nr_callees: How many.
  */
