@@ -245,7 +245,7 @@ bool image__is(const struct image *b, struct map *map)
 	       (!b->build_id.size || dso__build_id_equal(map__dso(map), &b->build_id));
 }
 
-void image__init(struct image *b, struct map *map, time_t recorded)
+void image__init(struct image *b, struct map *map, time_t recorded, bool has_ids)
 {
 	const char *path = path_of(map);
 	struct stat file;
@@ -267,7 +267,7 @@ void image__init(struct image *b, struct map *map, time_t recorded)
 		b->state = IMAGE__GONE;
 	else if (!dso__symsrc_filename(dso))
 		b->state = IMAGE__STRIPPED;
-	else if (!b->build_id.size && b->code && recorded && !stat(b->code, &file) &&
+	else if (!(has_ids && b->build_id.size) && recorded && !stat(path, &file) &&
 		 file.st_mtime > recorded)
 		b->state = IMAGE__REWRITTEN;
 	else

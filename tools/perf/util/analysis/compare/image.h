@@ -17,7 +17,7 @@ enum image_state {
 	IMAGE__SYMBOLS,
 	IMAGE__STRIPPED,	/* it has at most the names that it exports */
 	IMAGE__GONE,		/* neither its path nor the build-id cache has that build */
-	IMAGE__REWRITTEN,	/* it has no build id, and is newer than the recording */
+	IMAGE__REWRITTEN,	/* it is newer than a recording that lacks its build id */
 };
 
 /**
@@ -63,8 +63,14 @@ struct image {
 	struct strlist *sources;
 };
 
-/* @map is NULL for addresses that were in none. @recorded is when the recording ended, or 0. */
-void image__init(struct image *image, struct map *map, time_t recorded);
+/**
+ * image__init() - Read what there is to know of a program or library.
+ * @image: Gets it.
+ * @map: One of its mappings; NULL for addresses that were in none.
+ * @recorded: When the recording ended, or 0.
+ * @has_ids: The recording has build ids. Otherwise perf takes that of the file as it is now.
+ */
+void image__init(struct image *image, struct map *map, time_t recorded, bool has_ids);
 void image__exit(struct image *image);
 
 /* Is it what @map maps, in this or in another recording? */
