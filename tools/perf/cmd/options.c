@@ -174,6 +174,22 @@ const struct option record_topdown_options[] = {
 	OPT_END()
 };
 
+const struct option diff_functions_options[] = {
+	OPT_BOOLEAN(0, "topdown", &analysis_options.topdown,
+		    "rank the functions by their change in cycles, with the node that explains it"),
+	OPT_BOOLEAN(0, "wall-clock", &analysis_options.wall_clock,
+		    "rank the functions by their change in time, running or waiting"),
+	OPT_BOOLEAN(0, "json", &analysis_options.json, "by function: a line of JSON for each"),
+	OPT_STRING(0, "svg", &analysis_options.svg, "file",
+		   "by function: also draw a differential flame graph"),
+	OPT_UINTEGER(0, "td-top", &analysis_options.td_top,
+		     "by function: only the n that changed the most, and a row for the rest"),
+	OPT_CALLBACK(0, "cpu-model", NULL, "name|cpuid", "the CPU, if not the headers'",
+		     parse_model),
+	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
+	OPT_END()
+};
+
 const struct option report_topdown_options[] = {
 	OPT_BOOLEAN(0, "topdown", &analysis_options.topdown,
 		    "show the top-down shares of each function, or of each --sort key"),

@@ -1,0 +1,252 @@
+# SPDX-License-Identifier: GPL-2.0
+"""perf diff --topdown and --wall-clock: on made-up samples in real programs, and live."""
+import os
+import platform
+import random
+import struct
+import unittest
+
+import recording
+from recording import CYCLES, Recording, expected
+from rig import PERF, Case, objects, unwrapped
+
+USUAL, MISPREDICTED = (10, 5, 45, 40), (10, 55, 15, 20)
+PERIOD = 1e6
+x86 = unittest.skipUnless(platform.machine() == "x86_64", "only x86 is decoded")
+
+LOOP = "{ for (int i = 0; i < n; i++) sink += i * %d; }"
+HEAD = "#define NO __attribute__((noinline))\nextern volatile int sink;\n"
+PROGRAM = (HEAD + "volatile int sink;\nPAD\n"
+           f"static LEAF void leaf(int n) {LOOP % 3}\n"
+           f"NO void OTHER(int n) {LOOP % 5}\n"
+           "NO void caller(int n) { leaf(n); sink++; }\n"
+           "int main(int n, char **v) { caller(n); OTHER(n); return 0; }\n")
+
+
+class Diff(Case):
+    def made_up(self, name, program, **more):
+        """Each function has its samples of cycles, or those and its level 1."""
+        (self.dir / name).mkdir(exist_ok=True)
+        made = Recording(self.dir / name / "data", program, **more)
+        self.fill(made, program)
+        return f"{name}/data"
+
+    def fill(self, made, program):
+        for function, cost in program.items():
+            made.add(function, expected(*cost) if isinstance(cost, tuple) else expected(cost, USUAL))
+        made.write()
+
+    def built(self, name, program, sources=(PROGRAM,), flags=(), **macros):
+        """Made-up samples in a real program. "f#2" is the second symbol of that name."""
+        files = [self.write(f"part{at}.c", source) for at, source in enumerate(sources)]
+        macros = {"PAD": "", "LEAF": "NO", "OTHER": "other", **macros}
+        self.call("gcc", "-O1", "-o", name, *flags, *files,
+                  *(f"-D{macro}={text}" for macro, text in macros.items()))
+        made = Recording(self.dir / f"{name}.data", [])
+        for address, _, symbol in (line.split() for line in
+                                   self.call("nm", "-n", "--defined-only", name).splitlines()):
+            # A program that is not position independent starts at 0x400000.
+            made.address[symbol + "#2" * (symbol in made.address)] = (
+                recording.BASE + int(address, 16) % 0x400000)
+        made.records[1] = recording.record(1, struct.pack(
+            "<IIQQQ", recording.PID, recording.PID, recording.BASE, 1 << 24, 0) +
+            recording.padded(str(self.dir / name)))
+        self.fill(made, program)
+        return f"{name}.data"
+
+    def rows(self, *words):
+        return objects(self.call(PERF, "diff", "--json", *words))
+
+    def judged(self, *words):
+        return {row["scope"]: row["judgement"] for row in self.rows(*words)}
+
+    def text(self, *words):
+        return unwrapped(self.call(PERF, "diff", *words))
+
+
+class Ranking(Diff):
+    def setUp(self):
+        super().setUp()
+        self.program = {"lookup": 10000, "parse_token": 2000, "write_output": 2600, "tiny": 10}
+        self.before = self.made_up("before", self.program)
+
+    def after(self, **changes):
+        return self.made_up("after", {**self.program, **changes})
+
+    def test_the_function_and_its_node(self):
+        after = self.after(parse_token=(4000, MISPREDICTED), lookup=10088, tiny=130)
+        first, *others = self.rows("--topdown", self.before, after)
+        self.assertHas(first, {"scope": "parse_token", "name": "cycles", "dso": "app",
+                               "before": 2000 * PERIOD, "after": 4000 * PERIOD,
+                               "change": 2000 * PERIOD, "change-percent": 100,
+                               "judgement": "changed", "explained-by": "tma_bad_speculation"})
+        self.assertTrue(80 < first["low-percent"] < 100 < first["high-percent"] < 120, first)
+        # 120 samples more are beyond the noise of 10, but under 1 % of 16,818.
+        self.assertEqual([(row["scope"], row["judgement"], row["explained-by"]) for row in others],
+                         [("tiny", "small", None), ("lookup", "noise", None),
+                          ("write_output", "noise", None)])
+        text = self.text("--topdown", self.before, after)
+        self.assertTrue(text.startswith(
+            "parse_token: +2.00 G cycles, 91% of the change, through bad speculation."), text)
+        self.assertIn("rest (3)", text)
+        self.assertNotIn("lookup", text)
+        self.assertIn("cannot judge drift", text)
+        self.assertNotIn("Warning", text)
+
+    def test_more_of_the_same(self):
+        self.assertIn("through more of the same work",
+                      self.text("--topdown", self.before, self.after(parse_token=4000)))
+
+    def test_top(self):
+        rows = self.rows("--td-top=1", self.before, self.after(parse_token=4000, write_output=1600))
+        self.assertEqual([(row["scope"], row["change"] / PERIOD) for row in rows],
+                         [("parse_token", 2000), ("rest", -1000)])
+
+    def test_a_machine_that_ran_slower_is_no_culprit(self):
+        after = self.after(**{name: 1.1 * cost for name, cost in self.program.items()})
+        self.assertIn("No function changed", self.text("--topdown", self.before, after))
+
+    def test_warnings(self):
+        twice = self.after(**{name: 2 * cost for name, cost in self.program.items()})
+        self.assertIn("changed by +100%, so the amounts of work may differ",
+                      self.text("--topdown", self.before, twice))
+        other = self.made_up("other", self.program, events={CYCLES: 1}, cpuid=recording.SKYLAKE)
+        text = self.text("--topdown", self.before, other)
+        self.assertIn("the CPUs differ", text)
+        self.assertIn("the events differ", text)
+
+    def test_noise_seldom_names_a_function(self):
+        dice, alarms = random.Random(1), 0
+        for _ in range(20):
+            files = [self.made_up(side, {f"f{at}": dice.gauss(4000 / at, (4000 / at) ** 0.5)
+                                         for at in range(1, 201)}, events={CYCLES: 1})
+                     for side in ("a", "b")]
+            alarms += "changed" in self.judged(*files).values()
+        self.assertLessEqual(alarms, 1)
+
+    def test_mistakes(self):
+        for words, status, said in (((self.before,) * 3, 129, "two files"),
+                                    (("--wall-clock", self.before, self.before), 129, "either"),
+                                    (("-s", "comm", self.before, self.before), 129, "none of"),
+                                    (("--svg", self.before, self.before, self.before), 129, "read"),
+                                    ((self.before, "absent"), 1, "absent")):
+            self.assertIn(said, self.call(PERF, "diff", "--topdown", *words, status=status))
+
+    def test_released_abbreviations(self):
+        self.assertIn("Baseline", self.call(PERF, "diff", "--so", "symbol", "--symb=lookup",
+                                            self.before, self.before))
+
+
+class Matching(Diff):
+    def test_clones_and_hashes(self):
+        before = self.made_up("a", {"parse": 3000, "lex.llvm.123": 2000, "sum.constprop.0": 1000,
+                                    "_ZN3app4main17h0123456789abcdefE": 4000})
+        after = self.made_up("b", {"_ZN3app4main17hfedcba9876543210E": 4000, "sum.isra.0": 1000,
+                                   "parse.part.0": 2000, "parse.cold": 1000, "lex.llvm.456": 2000})
+        self.assertEqual({row["scope"]: row["change"] for row in self.rows(before, after)},
+                         {"parse": 0, "lex": 0, "sum": 0, "app::main": 0})
+
+    def test_equal_names_in_different_files(self):
+        def part(number):
+            return HEAD + f"static NO void step(int n) {LOOP % number}\nvoid go{number}(int n) {{ step(n); }}"
+
+        sources = PROGRAM, part(7), part(9)
+        rows = self.rows(self.built("old", {"step": 3000, "step#2": 1000}, sources),
+                         self.built("new", {"step": 1000, "step#2": 3000}, sources))
+        self.assertEqual({(row["scope"], row["source"], row["change"] / PERIOD) for row in rows},
+                         {("step", "part1.c", -2000), ("step", "part2.c", 2000)})
+
+    @x86
+    def test_only_padding(self):
+        for flags in ((), ("-no-pie", "-fno-pie"), ("-O2", "-falign-loops=32")):
+            old = self.built("old", {"other": 3000, "caller": 3000}, flags=flags)
+            new = self.built("new", {"other": 2000, "caller": 3000}, flags=flags,
+                             PAD='int pad[4] = {1}; asm(".text; .skip 16, 0x90");')
+            self.assertEqual([(row["scope"], row["same-instructions"]) for row in self.rows(old, new)],
+                             [("other", True), ("caller", True)], flags)
+            self.assertIn("same instructions, so its placement, its data or its callers",
+                          self.text("--topdown", old, new))
+
+    def test_other_instructions(self):
+        rows = self.rows(self.built("old", {"other": 3000}),
+                         self.built("new", {"other": 4000}, [PROGRAM.replace("* 5", "* 77")]))
+        self.assertHas(rows[0], {"judgement": "changed", "same-instructions": False})
+
+    def test_renamed(self):
+        old = self.built("old", {"other": 3000, "leaf": 3000})
+        new = self.built("new", {"better": 3000, "leaf": 3000}, OTHER="better")
+        self.assertEqual(self.judged(old, new), {"other": "moved", "better": "moved", "leaf": "noise"})
+        self.assertRegex(self.text("--topdown", old, new), "No function changed.* renamed or moved to better")
+
+    @x86
+    def test_inlined_and_back(self):
+        old = self.built("old", {"leaf": 3000, "caller": 500, "other": 3000})
+        new = self.built("new", {"caller": 3500, "other": 3000}, LEAF="inline")
+        for files, said in (((old, new), "It was inlined into caller"),
+                            ((new, old), "It is no longer inlined in caller")):
+            self.assertEqual(self.judged(*files), {"leaf": "moved", "caller": "moved", "other": "noise"})
+            self.assertIn(said, self.text("--topdown", *files))
+        # Only what is left after the move is a change.
+        faster = self.built("faster", {"caller": 2500, "other": 3000}, LEAF="inline")
+        self.assertHas(self.rows(old, faster)[0], {"scope": "caller", "judgement": "changed",
+                                                   "change": -1000 * PERIOD, "moved-with": "leaf"})
+
+    def test_work_that_goes_elsewhere_has_changed(self):
+        self.assertEqual(self.judged(self.built("old", {"leaf": 3000, "caller": 500}),
+                                     self.built("new", {"other": 3000, "caller": 500})),
+                         {"leaf": "changed", "other": "changed", "caller": "noise"})
+
+    def test_a_program_without_a_build_id_that_was_rewritten(self):
+        old = self.built("old", {"other": 3000})
+        os.utime(self.dir / old, (1, 1))
+        self.assertIn("is newer than old.data, which lacks its build id",
+                      self.text("--topdown", old, self.built("new", {"other": 3000})))
+
+
+# Each phase goes by the clock of its own CPU time, so that load changes nothing.
+TIMED = r"""#include <time.h>
+#include <unistd.h>
+static long now(void)
+{
+	struct timespec t;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t);
+	return t.tv_sec * 1000000 + t.tv_nsec / 1000;
+}
+#define SPIN(ms) for (long end = now() + ms * 1000; now() < end;) for (volatile int i = 0; i < 100000; i++)
+__attribute__((noinline)) void steady(void) { SPIN(20); }
+__attribute__((noinline)) void victim(void)
+{
+	SPIN(10);
+	EXTRA; /* planted */
+}
+int main(void) { steady(); victim(); }
+"""
+PLANTED = TIMED[:TIMED.index("planted")].count("\n") + 1
+
+
+class Live(Diff):
+    def setUp(self):
+        super().setUp()
+        self.needs_real_counters()
+        self.env["HOME"] = str(self.dir)
+
+    def compile(self, name, extra):
+        self.call("gcc", "-O1", "-g", "-Wl,--build-id", f"-DEXTRA={extra}", "-o", name,
+                  self.write("timed.c", TIMED))
+
+
+class Recorded(Live):
+    def test_the_old_build_is_in_the_cache_or_gone(self):
+        for name, extra in (("before", ""), ("after", "SPIN(150)")):
+            self.compile("app", extra)
+            self.call(PERF, "record", "-q", "-e", "cpu-clock:u", "-o", name, "./app")
+        first = self.rows("--wall-clock", "before", "after")[0]
+        self.assertHas(first, {"scope": "victim", "name": "seconds", "judgement": "changed",
+                               "own-line": PLANTED})
+        self.assertGreater(first["before"], 0)
+        self.assertIn("no samples of cycles", self.call(PERF, "diff", "--topdown", "before", "after",
+                                                        status=1))
+        self.call("rm", "-r", ".debug")
+        self.assertRegex(self.text("--wall-clock", "before", "after"),
+                         r"^\[unknown\] in app: \+.* the symbols of \S+/app in before are gone")

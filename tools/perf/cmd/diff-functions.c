@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "diff-functions.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <linux/kernel.h>
+
+#include "analysis/compare/changed-lines.h"
+#include "analysis/compare/functions.h"
+#include "analysis/compare/gate.h"
+#include "analysis/output/print.h"
+#include "analysis/source/recording.h"
+#include "debug.h"
+#include "options.h"
+
+bool diff_functions__wanted(void)
+{
+	const struct analysis_options *o = &analysis_options;
+
+	return o->topdown || o->wall_clock || o->json || o->svg || o->td_top || *o->model.id || o->smt;
+}
+
+static int read_side(struct costs *costs, struct recording *rec)
+{
+	int status;
+
+	*rec = (struct recording){
+		.profile.chains = true, .model = analysis_options.model, .smt = analysis_options.smt,
+	};
+	if (recording__read(rec, costs->title)) {
+		pr_err("Cannot read %s\n", costs->title);
+		return -1;
+	}
+	status = costs__add(costs, rec);
+	/* With neither option, it is cycles if there are any. */
+	if (status == -ENODATA && !analysis_options.topdown && !analysis_options.wall_clock &&
+	    !costs->wall_clock) {
+		costs->wall_clock = true;
+		status = costs__add(costs, rec);
+	}
+	if (status == -ENODATA && costs->wall_clock)
+		pr_err("%s has no samples of time. Record a longer run, with 'perf record --wall-clock'\n",
+		       costs->title);
+	else if (status == -ENODATA)
+		pr_err("%s has no samples of cycles. Record it with 'perf record --topdown', which needs a PMU; or compare with --wall-clock\n",
+		       costs->title);
+	return status;
+}
+
+static int compare(struct costs *sides, const struct recording *recs)
+{
+	struct printer printer = {
+		.out = stdout, .format = analysis_options.json ? PRINT__JSON : PRINT__TEXT,
+	};
+	struct changed_lines lines = {};
+	struct function_diff diff;
+
+	if (sides[0].wall_clock != sides[1].wall_clock) {
+		pr_err("Only %s has cycles; compare with --wall-clock\n", sides[0].title);
+		return -1;
+	}
+	function_diff__init(&diff, sides);
+	for (int side = 0; side < 2; side++)
+		changed_lines__add(&lines, &diff, side, &recs[side]);
+	changed_lines__finish(&lines, &diff);
+	function_diff__print(&diff, &printer, min_t(unsigned int, analysis_options.td_top, INT_MAX));
+	function_diff__exit(&diff);
+	return 0;
+}
+
+int diff_functions__run(int argc, const char **argv, bool unsupported)
+{
+	const struct analysis_options *options = &analysis_options;
+	struct costs sides[2] = {
+		{ .title = argc == 2 ? argv[0] : "perf.data.old", .wall_clock = options->wall_clock },
+		{ .title = argc ? argv[argc - 1] : "perf.data" },
+	};
+	struct recording recs[2] = {};
+	int status;
+
+	if (argc > 2 || (options->topdown && options->wall_clock)) {
+		pr_err("A comparison by function takes two files, and either --topdown or --wall-clock\n");
+		return GATE__MISTAKE;
+	}
+	if (unsupported) {
+		pr_err("--topdown and --wall-clock compare the whole of each function, and take none of -b, -s, -t, --cpu, --stream and --time\n");
+		return GATE__MISTAKE;
+	}
+	if (analysis_options__check_files(options, sides[0].title, "/proc/self/fd/1") ||
+	    analysis_options__check_files(options, sides[1].title, "/proc/self/fd/1"))
+		return GATE__MISTAKE;
+	status = read_side(&sides[0], &recs[0]);
+	sides[1].wall_clock = sides[0].wall_clock;
+	status = status ?: read_side(&sides[1], &recs[1]);
+	status = status ?: compare(sides, recs);
+	for (int side = 0; side < 2; side++) {
+		recording__close(&recs[side]);
+		costs__exit(&sides[side]);
+	}
+	return status ? EXIT_FAILURE : 0;
+}

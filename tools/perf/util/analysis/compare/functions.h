@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_FUNCTIONS_H
+#define __PERF_ANALYSIS_FUNCTIONS_H
+
+#include "analysis/compare/costs.h"
+#include "analysis/compare/shift.h"
+
+struct printer;
+
+/*
+ * A comparison by function:
+ *
+ *	costs__add(&sides[0], &before);
+ *	costs__add(&sides[1], &after);
+ *	function_diff__init(&diff, sides);
+ *	function_diff__print(&diff, printer, top);
+ *	function_diff__exit(&diff);
+ *
+ * Amounts are those of one run, in the unit of the costs. An array of two is before and after.
+ */
+
+enum change_kind {
+	CHANGE__NOISE,
+	CHANGE__SMALL,		/* beyond its noise, but under SHIFT__LEAST of the whole */
+	CHANGE__MOVED,		/* it was inlined or renamed, and that is all */
+	CHANGE__CHANGED,
+};
+
+/**
+ * struct changed_line - A line of the user's own behind a change.
+ * @function: The function that it is in.
+ * @file: Its file, or NULL if there are no line tables.
+ * @folder: How much of that is the working folder.
+ * @line: Its number: in the new build, unless the cost fell.
+ * @text: Its source, or NULL.
+ * @change: Its part of the function's change.
+ */
+struct changed_line {
+	char *function, *file, *text;
+	int folder, line;
+	double change;
+};
+
+/**
+ * struct function_change - One function of both builds.
+ * @images: Where it is; NULL for a side that has no such binary.
+ * @name: Its bare name.
+ * @source: Its source file if others of the binary have the same name, else NULL.
+ * @dso: The name of its binary: after the change, if that has it.
+ * @cost: As measured.
+ * @moved: How much of the difference of those came from or went to other functions.
+ * @shift: The change, without @moved.
+ * @kind: What to make of that.
+ * @exists: Whether the build has such a function, sampled or not.
+ * @same_code: Both have, with the same instructions.
+ * @node: The deepest node that has most of the change, or NULL.
+ * @node_change: The change in that node.
+ * @same_mix: Each node at level 1 grew or shrank about alike.
+ * @moved_with: The function that it gave time to or took the most from, or NULL.
+ * @note: A sentence on where its time moved, or NULL.
+ * @lines: Optional: the largest first.
+ * @nr_lines: How many.
+ * @nodes: Private: by side, then node of that side.
+ * @bodies: Private: read if @has_bodies.
+ * @has_bodies: Private.
+ */
+struct function_change {
+	const struct image *images[2];
+	const char *name, *source;
+	const char *dso;
+	double cost[2], moved;
+	struct shift shift;
+	enum change_kind kind;
+	bool exists[2], same_code;
+	const char *node;
+	double node_change;
+	bool same_mix;
+	const char *moved_with;
+	char *note;
+	struct changed_line *lines;
+	int nr_lines;
+	struct node_cost *nodes[2];
+	struct body bodies[2];
+	bool has_bodies;
+};
+
+/**
+ * struct function_diff - All of them.
+ * @sides: The two sides. The @scope of each frame of their stacks is set to its row.
+ * @runs: How many runs a side. Several are taken to have been made in turns.
+ * @rows: The functions, the largest change first.
+ * @nr: How many.
+ * @summary: Of all rows.
+ * @row_of: By side, then function of that side: its row.
+ * @nr_known: By side, how many functions it had then.
+ * @warnings: What makes the sides hard to compare.
+ * @nr_warnings: How many.
+ */
+struct function_diff {
+	struct costs *sides;
+	int runs;
+	struct function_change *rows;
+	int nr;
+	struct shift_summary summary;
+	int *row_of[2], nr_known[2];
+	char **warnings;
+	int nr_warnings;
+};
+
+/* @sides has two, with at least a run each. They must outlast @diff. */
+void function_diff__init(struct function_diff *diff, struct costs *sides);
+void function_diff__exit(struct function_diff *diff);
+
+/* The steps of that: a row for each function of either side; and what inlining or renaming moved. */
+void function_diff__match(struct function_diff *diff);
+void function_diff__follow_moves(struct function_diff *diff);
+
+__printf(2, 3) void function_diff__warn(struct function_diff *diff, const char *format, ...);
+
+/* Read the instructions of both builds, unless that has been done. */
+void function_change__read_bodies(struct function_change *row);
+
+/* The answer, in a sentence that the caller frees. */
+char *function_diff__verdict(const struct function_diff *diff);
+
+/* Write an amount with its unit, as "1.90 G" or "15.2 ms", to @buf. */
+const char *function_diff__amount(const struct function_diff *diff, double amount, bool sign,
+				  char buf[static 32]);
+
+/* With @top, only that many functions get a row of their own. */
+void function_diff__print(const struct function_diff *diff, struct printer *p, int top);
+
+#endif /* __PERF_ANALYSIS_FUNCTIONS_H */

@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A comparison by function, as text and as records. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/base/format.h"
+#include "analysis/base/names.h"
+#include "analysis/compare/functions.h"
+#include "analysis/core/metrics.h"
+#include "analysis/output/fields.h"
+#include "analysis/output/print.h"
+#include "strbuf.h"
+
+#define MIN_NAME_WIDTH	16
+#define MAX_NAME_WIDTH	48
+#define AMOUNT_WIDTH	9
+/* Beyond this, other changes or the noise cancel so much that a part of the sum misleads. */
+#define MAX_PART	1.5
+/* Less waiting for a CPU than this part of the whole needs no word. */
+#define MIN_RUNNABLE	0.05
+
+const char *function_diff__amount(const struct function_diff *diff, double amount, bool sign,
+				  char buf[static 32])
+{
+	static const char * const of_time[] = { " us", " ms", " s" };
+	static const char * const of_cycles[] = { "", " k", " M", " G", " T" };
+	bool time = diff->sides->wall_clock;
+	size_t unit = 0;
+
+	amount *= time ? 1e6 : 1;
+	while (fabs(amount) >= 999.5 &&
+	       unit + 1 < (time ? ARRAY_SIZE(of_time) : ARRAY_SIZE(of_cycles))) {
+		amount /= 1000;
+		unit++;
+	}
+	if (fabs(amount) < 0.5)
+		scnprintf(buf, 32, "0");
+	else
+		scnprintf(buf, 32, sign ? "%+.*f%s" : "%.*f%s", format__decimals(amount, 0), amount,
+			  time ? of_time[unit] : of_cycles[unit]);
+	return buf;
+}
+
+/* What tells it from the others: its binary only where that is not the busiest. */
+static char *label_of(const struct function_diff *diff, const struct function_change *row)
+{
+	const struct function_change *busiest = diff->rows;
+	char *name = symbol_name__shorten(row->name);
+	struct strbuf label = STRBUF_INIT;
+
+	for (const struct function_change *r = diff->rows; r < diff->rows + diff->nr; r++) {
+		if (r->cost[0] + r->cost[1] > busiest->cost[0] + busiest->cost[1])
+			busiest = r;
+	}
+	strbuf_addstr(&label, name);
+	if (row->source && *row->source)
+		strbuf_addf(&label, " (%s)", row->source);
+	if (strcmp(row->dso, busiest->dso) || !strcmp(row->name, COST__UNNAMED))
+		strbuf_addf(&label, " in %s", row->dso);
+	free(name);
+	format__clean(label.buf);
+	return strbuf_detach(&label, NULL);
+}
+
+static void add_cause(struct strbuf *text, const struct function_change *row)
+{
+	static const char * const words[][2] = {
+		{ "wall_running", "running" },
+		{ "wall_user", "running in user space" },
+		{ "wall_kernel", "running in the kernel" },
+		{ "wall_blocked", "waiting" },
+		{ "wall_sleep", "sleeping" },
+		{ "wall_lock", "waiting for a lock" },
+		{ "wall_disk", "waiting for a disk" },
+		{ "wall_peer", "waiting for a pipe or socket" },
+	};
+	char *name;
+
+	if (row->same_mix) {
+		strbuf_addf(text, "%s of the same work", row->shift.change > 0 ? "more" : "less");
+		return;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (!strcmp(row->node, words[i][0])) {
+			strbuf_addstr(text, words[i][1]);
+			return;
+		}
+	}
+	name = must_strdup(node_name__bare(row->node));
+	strreplace(name, '_', ' ');
+	strbuf_addstr(text, name);
+	free(name);
+}
+
+static char *verdict_on_none(const struct function_diff *diff)
+{
+	double whole = fmax(diff->summary.whole[0], diff->summary.whole[1]), hidden = 0;
+	bool moved = false;
+
+	for (const struct function_change *row = diff->rows; row < diff->rows + diff->nr; row++) {
+		hidden = fmax(hidden, fmax(row->shift.high, -row->shift.low));
+		moved |= row->kind == CHANGE__MOVED;
+	}
+	return must_printf("No function changed beyond its noise%s. A change of %.1f%% of the whole would have shown.",
+			   moved ? ", though time moved between some" : "",
+			   100 * fmax(hidden / whole, SHIFT__LEAST));
+}
+
+char *function_diff__verdict(const struct function_diff *diff)
+{
+	const struct function_change *row = diff->rows;
+	struct strbuf text = STRBUF_INIT;
+	char amount[32], *label;
+	double part;
+
+	while (row < diff->rows + diff->nr && row->kind != CHANGE__CHANGED)
+		row++;
+	if (row == diff->rows + diff->nr)
+		return verdict_on_none(diff);
+	label = label_of(diff, row);
+	strbuf_addf(&text, "%s: %s%s", label,
+		    function_diff__amount(diff, row->shift.change, true, amount),
+		    diff->sides->wall_clock ? "" : " cycles");
+	part = row->shift.change / (diff->summary.whole[1] - diff->summary.whole[0]);
+	if (part > 0 && part < MAX_PART)
+		strbuf_addf(&text, ", %.0f%% of the change", 100 * part);
+	if (row->node) {
+		strbuf_addstr(&text, ", through ");
+		add_cause(&text, row);
+	}
+	strbuf_addch(&text, '.');
+	free(label);
+	return strbuf_detach(&text, NULL);
+}
+
+static void note(const struct printer *p, const char *indent, char *text)
+{
+	if (p->format == PRINT__TEXT)
+		format__wrap(p->out, indent, "     " + (strlen(indent) == 1 ? 2 : 0), text);
+	else
+		format__wrap(stderr, "# ", "# ", text);
+	free(text);
+}
+
+static void print_amounts(const struct function_diff *diff, FILE *out, const char *label, int width,
+			  const double *cost, double change)
+{
+	char amount[32];
+
+	fprintf(out, " %-*.*s", width, format__cut(label, width), label);
+	for (int side = 0; side < 2; side++)
+		fprintf(out, " %*s", AMOUNT_WIDTH,
+			function_diff__amount(diff, cost[side], false, amount));
+	fprintf(out, " %*s", AMOUNT_WIDTH, function_diff__amount(diff, change, true, amount));
+}
+
+static void print_line(const struct function_diff *diff, const struct changed_line *line,
+		       const struct printer *p)
+{
+	struct strbuf text = STRBUF_INIT;
+	char amount[32];
+
+	strbuf_addf(&text, "%s", function_diff__amount(diff, line->change, true, amount));
+	if (line->file)
+		strbuf_addf(&text, " at %s:%d", line->file + line->folder, line->line);
+	if (line->file && line->change < 0)
+		strbuf_addstr(&text, " of the old build");
+	if (line->function)
+		strbuf_addf(&text, " in %s", line->function);
+	if (line->text)
+		strbuf_addf(&text, ":  %s", line->text);
+	fputs("   ", p->out);
+	format__text(p->out, text.buf);
+	fputc('\n', p->out);
+	strbuf_release(&text);
+}
+
+static void print_row(const struct function_diff *diff, const struct function_change *row,
+		      int width, const struct printer *p)
+{
+	char *label = label_of(diff, row), amount[32];
+
+	print_amounts(diff, p->out, label, width, row->cost, row->shift.change);
+	free(label);
+	if (row->kind == CHANGE__MOVED)
+		fputs("  moved", p->out);
+	else
+		fprintf(p->out, " +-%s", function_diff__amount(diff, (row->shift.high -
+							       row->shift.low) / 2, false, amount));
+	if (row->node)
+		fprintf(p->out, "  %s", row->node);
+	fputc('\n', p->out);
+	for (int i = 0; i < row->nr_lines; i++)
+		print_line(diff, &row->lines[i], p);
+	if (row->note)
+		note(p, "   ", must_printf("%s", row->note));
+	else if (row->same_code)
+		note(p, "   ", must_strdup("It has the same instructions, so its placement, its data or its callers are the cause."));
+	else if (!row->exists[0] || !row->exists[1])
+		note(p, "   ", must_printf("Only the %s build has it.", row->exists[0] ? "old" : "new"));
+}
+
+static bool has_own_row(const struct function_change *row, const struct printer *p, int *left)
+{
+	if (!*left || (p->format == PRINT__TEXT && row->kind < CHANGE__MOVED))
+		return false;
+	(*left)--;
+	return true;
+}
+
+static void print_text(const struct function_diff *diff, const struct printer *p, int top)
+{
+	const struct function_change *row, *end = diff->rows + diff->nr;
+	double rest[2] = {}, rest_change = 0;
+	int width = MIN_NAME_WIDTH, left = top, folded = 0;
+	bool only_noise = true;
+	char *label;
+
+	for (row = diff->rows; row < end; row++) {
+		if (!has_own_row(row, p, &left))
+			continue;
+		label = label_of(diff, row);
+		width = min(max_t(int, width, strlen(label)), MAX_NAME_WIDTH);
+		free(label);
+	}
+	note(p, " ", function_diff__verdict(diff));
+	fprintf(p->out, "\n %-*s %*s %*s %*s\n", width, diff->sides->wall_clock ? "time" : "cycles",
+		AMOUNT_WIDTH, "before", AMOUNT_WIDTH, "after", AMOUNT_WIDTH, "change");
+	for (row = diff->rows, left = top; row < end; row++) {
+		if (has_own_row(row, p, &left)) {
+			print_row(diff, row, width, p);
+			continue;
+		}
+		folded++;
+		only_noise &= row->kind < CHANGE__MOVED;
+		rest[0] += row->cost[0];
+		rest[1] += row->cost[1];
+		rest_change += row->shift.change;
+	}
+	if (folded) {
+		label = must_printf("rest (%d)", folded);
+		print_amounts(diff, p->out, label, width, rest, rest_change);
+		fputs(only_noise ? "  each noise, or under 1%\n" : "\n", p->out);
+		free(label);
+	}
+	print_amounts(diff, p->out, "all", width, diff->summary.whole,
+		      diff->summary.whole[1] - diff->summary.whole[0]);
+	fputs("\n\n", p->out);
+}
+
+static double relative(const struct function_change *row, double amount)
+{
+	return amount ? 100 * amount / row->shift.mean[0] : amount;
+}
+
+static void print_record(const struct function_diff *diff, const struct function_change *row,
+			 const char *judgement, const struct printer *p)
+{
+	const struct changed_line *line = row->nr_lines ? row->lines : &(struct changed_line){};
+	int decimals = diff->sides->wall_clock ? 9 : 0, same = -1;
+
+	if (row->bodies[0].digest && row->bodies[1].digest)
+		same = row->same_code;
+	fputs(p->format == PRINT__JSON ? "{" : "", p->out);
+	printer__fields(p, (const struct field[]){
+		FIELD_TEXT("scope", row->name, false),
+		FIELD_TEXT("pmu", NULL, true),
+		FIELD_TEXT("cgroup", NULL, true),
+		FIELD_TEXT("name", diff->sides->wall_clock ? "seconds" : "cycles", false),
+		FIELD_TEXT("unit", NULL, false),
+		FIELD_NUMBER("before", row->cost[0], decimals, false),
+		FIELD_NUMBER("after", row->cost[1], decimals, false),
+		FIELD_NUMBER("change", row->shift.change, decimals, false),
+		FIELD_NUMBER("change-percent", relative(row, row->shift.change), 4, false),
+		FIELD_NUMBER("low-percent", relative(row, row->shift.low), 4, false),
+		FIELD_NUMBER("high-percent", relative(row, row->shift.high), 4, false),
+		FIELD_NUMBER("p", row->shift.p, 6, false),
+		FIELD_TEXT("judgement", judgement, false),
+		FIELD_TEXT("dso", row->dso, false),
+		FIELD_TEXT("explained-by", row->node, false),
+		FIELD_NUMBER("low", row->shift.low, decimals, false),
+		FIELD_NUMBER("high", row->shift.high, decimals, false),
+		FIELD_TRUTH("same-instructions", same, false),
+		FIELD_TEXT("source", row->source, true),
+		FIELD_NUMBER("moved", row->moved ?: NAN, decimals, true),
+		FIELD_TEXT("moved-with", row->moved_with, true),
+		FIELD_TEXT("own-function", line->function, true),
+		FIELD_TEXT("own-file", line->file, true),
+		FIELD_NUMBER("own-line", line->line ?: NAN, 0, true),
+	}, 24, true);
+	fputs(p->format == PRINT__JSON ? "}\n" : "\n", p->out);
+}
+
+static void print_records(const struct function_diff *diff, struct printer *p, int top)
+{
+	static const char * const judgements[] = {
+		[CHANGE__NOISE] = "noise",
+		[CHANGE__SMALL] = "small",
+		[CHANGE__MOVED] = "moved",
+		[CHANGE__CHANGED] = "changed",
+	};
+	struct function_change rest = { .name = "rest", .shift = { .low = NAN, .high = NAN, .p = NAN } };
+	int left = top;
+
+	p->rows = 0;
+	if (p->format == PRINT__CSV)
+		print_record(diff, &rest, "", p);
+	p->rows = 1;
+	for (const struct function_change *row = diff->rows; row < diff->rows + diff->nr; row++) {
+		if (has_own_row(row, p, &left)) {
+			print_record(diff, row, judgements[row->kind], p);
+			continue;
+		}
+		rest.cost[0] += row->cost[0];
+		rest.cost[1] += row->cost[1];
+		rest.shift.mean[0] += row->shift.mean[0];
+		rest.shift.change += row->shift.change;
+	}
+	if (top < diff->nr)
+		print_record(diff, &rest, "unknown", p);
+	fflush(p->out);
+	note(p, " ", function_diff__verdict(diff));
+}
+
+void function_diff__print(const struct function_diff *diff, struct printer *p, int top)
+{
+	const struct costs *sides = diff->sides;
+	double runnable[2] = { sides[0].runnable / sides[0].runs, sides[1].runnable / sides[1].runs };
+	char before[32], after[32];
+
+	if (p->format == PRINT__TEXT)
+		print_text(diff, p, top ?: diff->nr);
+	else
+		print_records(diff, p, top ?: diff->nr);
+	for (int i = 0; i < diff->nr_warnings; i++)
+		note(p, " ", must_printf("Warning: %s", diff->warnings[i]));
+	if (fmax(runnable[0], runnable[1]) > MIN_RUNNABLE * diff->summary.whole[1])
+		note(p, " ", must_printf("Waiting for a CPU is left out: %s before, %s after.",
+					 function_diff__amount(diff, runnable[0], false, before),
+					 function_diff__amount(diff, runnable[1], false, after)));
+	if (diff->runs > 1)
+		note(p, " ", must_printf("Means of %d sampled pairs of runs in turn, at 99 %% confidence for all functions together.",
+					 diff->runs));
+	else
+		note(p, " ", must_strdup("The intervals are at 99 % for all functions together, but two recordings cannot judge drift: use 'perf stat --against OLD --locate -- NEW'."));
+	if (p->format == PRINT__TEXT)
+		fputc('\n', p->out);
+	fflush(p->out);
+}
