@@ -17,6 +17,7 @@
 #include "analysis/measure/passes.h"
 #include "analysis/measure/probe.h"
 #include "analysis/measure/twins.h"
+#include "analysis/output/display.h"
 #include "cmdline.h"
 #include "debug.h"
 #include "evlist.h"
@@ -170,7 +171,6 @@ int analysis__start(void)
 	}
 	/* Opening the events can change what they are. */
 	view__exit(&s->view);
-	stat_config.result = NULL;
 	live.started = !status;
 	if (live.started)
 		live__start_runner(&live);
@@ -249,8 +249,8 @@ static void print_view(struct timespec *ts)
 	s->printer.out = stat_config.output;
 	if (!own || (text && !s->options->against && !s->printer.columns &&
 		     has_visible_events(*command->evlist)))
-		evlist__print_counters(*command->evlist, &stat_config, command->target, ts,
-				       command->argc, command->argv);
+		evlist__print_result(*command->evlist, s->view.result, &stat_config,
+				     command->target, ts, command->argc, command->argv);
 	else if (text && !ts)
 		printer__title(&s->printer, s->view.result);
 	if (own)
@@ -353,7 +353,6 @@ int analysis__exit(int status)
 		pr_err("Cannot write the output: %m\n");
 		status = analysis_session__write_failure(s);
 	}
-	stat_config.result = NULL;
 	passes__delete(live.passes);
 	evlist_source__exit(&live.source);
 	sides__exit(&live.sides);

@@ -41,6 +41,13 @@ static int run_pass(struct evlist *evlist, void *data)
 	return status;
 }
 
+static void take_counts(int event, struct evsel *counted, void *data)
+{
+	struct live *live = data;
+
+	evlist_source__merge(&live->source, event, counted);
+}
+
 /* Fall back to user space for all passes at once, or the first would differ from the others. */
 static void fall_back_now(struct live *live)
 {
@@ -96,7 +103,8 @@ int reruns__start(struct live *live)
 	if (!probe__kernel())
 		fall_back_now(live);
 	live->passes = passes__new(*command->evlist, &stat_config, command->target,
-				   live->session.options->no_multiplex, run_pass, live);
+				   live->session.options->no_multiplex,
+				   (struct pass_ops){ run_pass, take_counts, live });
 	return live->windows ? use_windows(live) : 0;
 }
 
@@ -171,6 +179,7 @@ int reruns__run(struct live *live)
 
 	init_stats(times);
 	passes__reset(live->passes);
+	evlist_source__start_passes(&live->source);
 	if (live->session.options->drilldown)
 		status = drill_down(live);
 	else

@@ -16,6 +16,7 @@
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/measure/plan.h"
+#include "analysis/output/display.h"
 #include "analysis/output/fields.h"
 #include "analysis/saved/source.h"
 #include "analysis/source/evlist-source.h"
@@ -165,8 +166,8 @@ static int take_round(struct reader *reader, struct view *view)
 		   (reader->tally && !readings__is_interval(&view->result->readings))) {
 		return 0;
 	} else if (env && s->printer.layout == LAYOUT__COUNTS && !reader->request.metrics) {
-		evlist__print_counters(report.recorded.evlist, &stat_config, &none, report.ts,
-				       env->nr_cmdline, env->cmdline_argv);
+		evlist__print_result(report.recorded.evlist, view->result, &stat_config, &none,
+				     report.ts, env->nr_cmdline, env->cmdline_argv);
 		printer__beneath(&s->printer, view);
 	} else {
 		print_view(s);
@@ -408,7 +409,6 @@ int analysis__report_end(int status)
 		pr_err("Cannot write the output: %m\n");
 		status = analysis_session__write_failure(s);
 	}
-	stat_config.result = NULL;
 	analysis_session__exit(s);
 	return status;
 }

@@ -15,6 +15,7 @@ struct metric_list {
  * @findings: What speaks against them.
  * @metrics: What follows from them.
  * @columns: Metrics that are beside no event, and that --metric-only prints, in that order.
+ * @of_passes: The counts were merged from several passes, so its evsels have none.
  * @limits: Private: for the checks.
  * @beside: Private: see stat_result__beside().
  *
@@ -27,6 +28,7 @@ struct stat_result {
 	struct findings findings;
 	struct metrics metrics;
 	struct metric_list columns;
+	bool of_passes;
 	struct limits *limits;
 	struct metric_list *beside;
 };

@@ -18,7 +18,6 @@
 #include "analysis/event/counters.h"
 #include "analysis/event/event-evsel.h"
 #include "analysis/measure/probe.h"
-#include "analysis/measure/twins.h"
 #include "util/cgroup.h"
 #include "util/debug.h"
 #include "util/evlist.h"
@@ -38,9 +37,9 @@ struct entry {
 	struct evsel *model;	/* a copy that is never opened, to make more from */
 	struct evsel *open;	/* in the current pass */
 	struct event_id id;
-	int twin;		/* the first entry that counts the same */
+	int first;		/* the first entry that counts the same; only that one is opened */
 	int pass;
-	bool witness;		/* counted in every pass, to compare them */
+	bool witness;		/* counted in every pass, to show whether the passes differ */
 	double least, most;	/* a witness's share of the slots, over the windows */
 	bool counted;
 };
@@ -55,8 +54,7 @@ struct passes {
 	struct counters counters;
 	bool exclusive, witnessed, windows, unfinished;
 	const char *stopped;
-	pass_runner_t run;
-	void *data;
+	struct pass_ops ops;
 	int runs;
 	double least, most;
 };
@@ -65,17 +63,17 @@ static void add_entry(struct passes *p, struct evsel *evsel, bool own)
 {
 	struct entry *entry = array__add(p->entries, p->nr);
 
-	/* One that shows another's counts, or that was left out, needs no pass. */
-	entry->own = own && !evsel->twin && evsel->supported ? evsel : NULL;
+	entry->own = own ? evsel : NULL;
 	entry->least = NAN;
 	entry->most = NAN;
 	entry->model = evsel__clone(evsel);
 	evsel__identify(evsel, &p->host.model, /*env=*/NULL, &entry->id);
-	while (entry->twin < p->nr - 1 &&
-	       (!event_id__is_core(&entry->id) ||
-		p->entries[entry->twin].model->cgrp != evsel->cgrp ||
-		!event_id__equal(&p->entries[entry->twin].id, &entry->id)))
-		entry->twin++;
+	entry->first = p->nr - 1;
+	for (int i = p->nr - 2; i >= 0 && event_id__is_core(&entry->id); i--) {
+		if (p->entries[i].model->cgrp == evsel->cgrp &&
+		    event_id__equal(&p->entries[i].id, &entry->id))
+			entry->first = i;
+	}
 }
 
 static bool choose_witnesses(struct passes *p)
@@ -83,7 +81,7 @@ static bool choose_witnesses(struct passes *p)
 	const struct entry *first = NULL;
 
 	for (struct entry *entry = p->entries; entry < p->entries + p->nr; entry++) {
-		if (entry->id.kind != EVENT__INSTRUCTIONS || entry->twin != entry - p->entries)
+		if (entry->id.kind != EVENT__INSTRUCTIONS || entry->first != entry - p->entries)
 			continue;
 		first = first ?: entry;
 		entry->witness = entry->id.exclude == first->id.exclude;
@@ -92,14 +90,14 @@ static bool choose_witnesses(struct passes *p)
 }
 
 struct passes *passes__new(struct evlist *evlist, struct perf_stat_config *config,
-			   struct target *target, bool exclusive, pass_runner_t run, void *data)
+			   struct target *target, bool exclusive, struct pass_ops ops)
 {
 	struct passes *p = must_alloc(1, sizeof(*p));
 	struct evsel *evsel;
 
 	*p = (struct passes){
 		.evlist = evlist, .config = config, .target = target, .exclusive = exclusive,
-		.run = run, .data = data, .entries = must_alloc(0, sizeof(*p->entries)),
+		.ops = ops, .entries = must_alloc(0, sizeof(*p->entries)),
 	};
 	readings__describe_host(&p->host, config);
 	p->counters = (struct counters){
@@ -144,7 +142,7 @@ void passes__use_windows(struct passes *p, const bool *level1)
 	for (int i = 0; i < own; i++) {
 		struct entry *entry = &p->entries[i];
 
-		if (entry->own && entry->twin == i && level1[i])
+		if (entry->own && entry->first == i && level1[i])
 			entry->witness |= room || entry->id.kind == EVENT__CYCLES;
 	}
 	p->windows = true;
@@ -164,7 +162,6 @@ void passes__reset(struct passes *p)
 {
 	for (int i = 0; i < p->nr; i++)
 		p->entries[i].counted = false;
-	evlist__reset_aggr_stats(p->evlist);
 }
 
 static bool in_pass(const struct passes *p, const struct entry *entry, int pass)
@@ -221,29 +218,32 @@ static bool belong_together(const struct entry *a, const struct entry *b, bool g
 		evsel__leader(a->own) == evsel__leader(b->own));
 }
 
-/* Put an event and its company in the first pass with room; a new one is tried last. */
+/* Put an event, and those that belong with it, in the first pass that has room. */
 static bool place(struct passes *p, const bool *pending, int at, bool groups, int *nr_passes)
 {
-	int *company = must_alloc(p->nr, sizeof(*company)), nr = 0;
+	int *together = must_alloc(p->nr, sizeof(*together)), nr = 0;
 	bool placed = false;
 
 	for (int i = 0; i < p->nr; i++) {
 		if (pending[i] && p->entries[i].pass == NO_PASS &&
 		    belong_together(&p->entries[at], &p->entries[i], groups))
-			company[nr++] = i;
+			together[nr++] = i;
 	}
 	for (int pass = 0; !placed && pass <= *nr_passes; pass++) {
 		for (int i = 0; i < nr; i++)
-			p->entries[company[i]].pass = pass;
-		placed = !p->exclusive || !event_id__is_core(&p->entries[at].id) ||
-			 pass_fits(p, pass, p->entries[at].id.pmu) ||
-			 (pass == *nr_passes && !groups);
+			p->entries[together[i]].pass = pass;
+		if (!p->exclusive || !event_id__is_core(&p->entries[at].id))
+			placed = true;
+		else if (pass == *nr_passes && !groups)
+			placed = true;	/* it cannot be split any further */
+		else
+			placed = pass_fits(p, pass, p->entries[at].id.pmu);
 		if (placed)
 			*nr_passes = max(*nr_passes, pass + 1);
 	}
 	while (!placed && nr)
-		p->entries[company[--nr]].pass = NO_PASS;
-	free(company);
+		p->entries[together[--nr]].pass = NO_PASS;
+	free(together);
 	return placed;
 }
 
@@ -274,7 +274,7 @@ static void add_to_pass(struct evlist *evlist, struct entry *entry, struct evsel
 	evlist__add(evlist, entry->open);
 }
 
-/* With no turns to take there is no need for groups, but for the one that slots must lead. */
+/* Nothing is multiplexed, so there is no need for groups but the one that slots must lead. */
 static struct evlist *build_pass(struct passes *p, int pass)
 {
 	struct entry *end = p->entries + p->nr;
@@ -304,20 +304,14 @@ static struct evlist *build_pass(struct passes *p, int pass)
 	return NULL;
 }
 
-static void copy_counts(struct passes *p, struct evsel *to, struct evsel *from)
+/* Opening a copy shows whether the event is supported, and can fall back to user space. */
+static void learn_from_open(struct passes *p, struct evsel *own, const struct evsel *open)
 {
-	to->supported = from->supported;
-	/* Opening can fall back to user space only, and says so in the name. */
-	if (from->fallenback_eacces && !to->core.attr.exclude_kernel) {
-		char unused[128];
+	char unused[128];
 
-		evsel__fallback(to, p->target, EACCES, unused, sizeof(unused));
-	}
-	memcpy(to->stats->aggr, from->stats->aggr, to->stats->nr_aggr * sizeof(*to->stats->aggr));
-	if (p->config->aggr_mode == AGGR_GLOBAL)
-		update_stats(&to->stats->res_stats, to->stats->aggr->counts.val);
-	for (int idx = 0; idx < min(evsel__nr_cpus(to), evsel__nr_cpus(from)); idx++)
-		*perf_counts(to->counts, idx, 0) = *perf_counts(from->counts, idx, 0);
+	own->supported = open->supported;
+	if (open->fallenback_eacces && !own->core.attr.exclude_kernel)
+		evsel__fallback(own, p->target, EACCES, unused, sizeof(unused));
 }
 
 static double total_of(const struct entry *entry)
@@ -352,14 +346,15 @@ static void collect(struct passes *p, int pass)
 	double instructions = 0;
 
 	for (struct entry *entry = p->entries; entry < p->entries + p->nr; entry++) {
-		const struct entry *twin = &p->entries[entry->twin];
+		const struct entry *first = &p->entries[entry->first];
 
 		if (entry->witness && entry->open && p->windows)
 			note_share(p, entry);
 		else if (entry->witness)
 			instructions += total_of(entry);
-		if (entry->own && twin->pass == pass) {
-			copy_counts(p, entry->own, twin->open);
+		if (entry->own && first->pass == pass) {
+			learn_from_open(p, entry->own, first->open);
+			p->ops.yield(entry - p->entries, first->open, p->ops.data);
 			entry->counted = true;
 		}
 	}
@@ -369,31 +364,44 @@ static void collect(struct passes *p, int pass)
 	}
 }
 
-/* Something that we cannot see has counters too. Move half the events to @new_pass. */
+/* Does it take a general counter in this pass, and could it move to another? */
+static bool is_movable(const struct passes *p, const struct entry *entry, int pass)
+{
+	/* A task's counter also stops while it is on the other kind of core. */
+	if (*entry->id.pmu && p->host.per_task)
+		return false;
+	return entry->pass == pass && !entry->witness && entry->open->supported &&
+	       !counters__is_free(&p->counters, &entry->id);
+}
+
+static bool was_multiplexed(const struct evsel *evsel)
+{
+	for (int i = 0; i < evsel->stats->nr_aggr; i++) {
+		const struct perf_counts_values *counts = &evsel->stats->aggr[i].counts;
+
+		if (counts->run < counts->ena * 0.999)
+			return true;
+	}
+	return false;
+}
+
+/* Something that we cannot see has counters too. Move every other event to @new_pass. */
 static bool split_if_multiplexed(struct passes *p, int pass, int new_pass)
 {
+	struct entry *end = p->entries + p->nr;
 	bool multiplexed = false;
-	int general = 0;
+	int movable = 0;
 
-	for (int sweep = 0; sweep < 2; sweep++) {
-		for (struct entry *entry = p->entries; entry < p->entries + p->nr; entry++) {
-			/* A task's counter also stops while it is on the other kind of core. */
-			if (entry->pass != pass || entry->witness || !entry->open->supported ||
-			    counters__is_free(&p->counters, &entry->id) ||
-			    (*entry->id.pmu && p->host.per_task))
-				continue;
-			if (sweep && general++ % 2)
-				entry->pass = new_pass;
-			for (int i = 0; !sweep && i < entry->open->stats->nr_aggr; i++) {
-				const struct perf_stat_aggr *aggr = &entry->open->stats->aggr[i];
-
-				multiplexed |= aggr->counts.run < aggr->counts.ena * 0.999;
-			}
-		}
-		if (!multiplexed)
-			return false;
+	for (struct entry *entry = p->entries; entry < end; entry++)
+		multiplexed |= is_movable(p, entry, pass) && was_multiplexed(entry->open);
+	for (struct entry *entry = p->entries; multiplexed && entry < end; entry++) {
+		if (!is_movable(p, entry, pass))
+			continue;
+		if (movable % 2)
+			entry->pass = new_pass;
+		movable++;
 	}
-	return general > 1;
+	return movable > 1;
 }
 
 static bool *find_pending(const struct passes *p, const bool *wanted)
@@ -411,7 +419,7 @@ static bool *find_pending(const struct passes *p, const bool *wanted)
 			if (other->own && !other->counted &&
 			    (belong_together(entry, other, false) ||
 			     other->own->first_wildcard_match == entry->own))
-				pending[other->twin] = true;
+				pending[other->first] = true;
 		}
 	}
 	return pending;
@@ -434,9 +442,10 @@ int passes__measure(struct passes *p, const bool *wanted, const char *purpose)
 	for (int pass = 0; pass < nr_passes && !status; pass++) {
 		struct evlist *evlist;
 
-		p->unfinished |= !!p->stopped;
-		if (p->stopped)
+		if (p->stopped) {
+			p->unfinished = true;
 			break;
+		}
 		evlist = build_pass(p, pass);
 		if (!evlist)
 			return -1;
@@ -447,7 +456,7 @@ int passes__measure(struct passes *p, const bool *wanted, const char *purpose)
 						"[ perf stat: %s %d, %s ]\n",
 				p->windows ? "window" : "run", p->runs, purpose, pass + 1,
 				nr_passes);
-		status = p->run(evlist, p->data);
+		status = p->ops.run(evlist, p->ops.data);
 		if (!status && p->exclusive && !p->stopped &&
 		    split_if_multiplexed(p, pass, nr_passes)) {
 			p->witnessed = true;
@@ -461,8 +470,6 @@ int passes__measure(struct passes *p, const bool *wanted, const char *purpose)
 	}
 	if (status)
 		pr_err("# The workload failed in run %d, so it is not run again\n", p->runs);
-	evlist__settle_twins(p->evlist, p->target);
-	evlist__copy_twins(p->evlist);
 	return status;
 }
 

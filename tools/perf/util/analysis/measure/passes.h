@@ -5,23 +5,33 @@
 #include <stdbool.h>
 
 struct evlist;
+struct evsel;
 struct findings;
 struct perf_stat_config;
 struct target;
 
 /*
  * Measuring an evlist a part at a time. Each pass runs the workload with copies of some of the
- * events, and their counts are copied back, so the evlist ends up as if it had been run whole.
+ * events, and yields their counts. The evlist itself is never opened.
  */
 
 struct passes;
 
-/* Runs the workload once with @evlist open, and returns its exit status. */
-typedef int (*pass_runner_t)(struct evlist *evlist, void *data);
+/**
+ * struct pass_ops - What the caller does with a pass.
+ * @run: Runs the workload once with @evlist open, and returns its exit status.
+ * @yield: Takes the counts in @counted, which are those of the whole evlist's @event'th.
+ * @data: For both.
+ */
+struct pass_ops {
+	int (*run)(struct evlist *evlist, void *data);
+	void (*yield)(int event, struct evsel *counted, void *data);
+	void *data;
+};
 
 /* Call it before the evlist has counts. @exclusive: give every event a counter to itself. */
 struct passes *passes__new(struct evlist *evlist, struct perf_stat_config *config,
-			   struct target *target, bool exclusive, pass_runner_t run, void *data);
+			   struct target *target, bool exclusive, struct pass_ops ops);
 void passes__delete(struct passes *passes);
 
 /*
@@ -36,7 +46,7 @@ void passes__stop(struct passes *passes, const char *why);
 /* Why some events that were asked for have not been counted; or NULL. */
 const char *passes__unfinished(const struct passes *passes);
 
-/* Forget the counts, for the next run of -r. */
+/* Forget what has been counted, for the next run of -r. */
 void passes__reset(struct passes *passes);
 
 /**

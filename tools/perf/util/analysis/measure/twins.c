@@ -3,16 +3,13 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/event/counters.h"
 #include "analysis/event/cpu-model.h"
 #include "analysis/event/event-evsel.h"
-#include "counts.h"
 #include "evlist.h"
 #include "evsel.h"
-#include "stat.h"
 #include "target.h"
 
 struct member {
@@ -128,21 +125,5 @@ void evlist__settle_twins(struct evlist *evlist, struct target *target)
 		evsel->supported = evsel->twin->supported;
 		if (evsel->twin->core.attr.exclude_kernel && !evsel->core.attr.exclude_kernel)
 			evsel__fallback(evsel, target, EACCES, unused, sizeof(unused));
-	}
-}
-
-void evlist__copy_twins(struct evlist *evlist)
-{
-	struct evsel *evsel;
-
-	evlist__for_each_entry(evlist, evsel) {
-		const struct evsel *twin = evsel->twin;
-
-		if (!twin)
-			continue;
-		evsel->counts->scaled = twin->counts->scaled;
-		evsel->stats->res_stats = twin->stats->res_stats;
-		memcpy(evsel->stats->aggr, twin->stats->aggr,
-		       evsel->stats->nr_aggr * sizeof(*evsel->stats->aggr));
 	}
 }

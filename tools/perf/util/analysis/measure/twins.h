@@ -20,7 +20,4 @@ void evlist__share_counters(struct evlist *evlist, const struct counters *counte
 /* Once the events are open: a twin has the privilege levels and the fate of the one it follows. */
 void evlist__settle_twins(struct evlist *evlist, struct target *target);
 
-/* Once their counts have been processed. */
-void evlist__copy_twins(struct evlist *evlist);
-
 #endif /* __PERF_ANALYSIS_TWINS_H */

@@ -6,11 +6,9 @@
 #include <string.h>
 #include <linux/kernel.h>
 
-#include "analysis/base/alloc.h"
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/core/shadow.h"
-#include "analysis/source/metrics-evlist.h"
 #include "analysis/source/readings-evlist.h"
 #include "util/cgroup.h"
 #include "util/evlist.h"
@@ -19,40 +17,42 @@
 #include "util/pmu.h"
 #include "util/pmus.h"
 
-void evlist__compute_metrics(struct evlist *evlist, struct perf_stat_config *config)
+void evlist__print_result(struct evlist *evlist, const struct stat_result *result,
+			  const struct perf_stat_config *config, struct target *target,
+			  struct timespec *ts, int argc, const char **argv)
 {
-	struct stat_result *result = config->result;
+	struct perf_stat_config own = *config;
 
-	if (!result || result->readings.nr_events != evlist__nr_entries(evlist)) {
-		stat_result__delete(result);
-		result = stat_result__new();
-		readings__describe_host(&result->readings, config);
-		readings__add_evlist(&result->readings, evlist, config, /*env=*/NULL);
-		metrics__add_evlist(&result->metrics, config);
-		stat_result__prepare(result, /*checked=*/false);
-		config->result = result;
-	}
-	readings__load_evlist(&result->readings);
-	stat_result__evaluate(result);
+	own.result = result;
+	evlist__print_counters(evlist, &own, target, ts, argc, argv);
 }
 
-double metric_expr__evaluate(const struct metric_expr *mexp)
+struct perf_stat_aggr evsel__shown_count(const struct evsel *evsel,
+					 const struct perf_stat_config *config, int aggr_idx)
 {
-	struct stat_result *result = stat_result__new();
-	struct metrics *m = &result->metrics;
-	double value = 0;
+	const struct readings *r;
+	const struct count *count;
 
-	if (mexp->metric_events[0])
-		readings__add_evlist(m->r, mexp->metric_events[0]->evlist, NULL, NULL);
-	else
-		*array__add(m->r->scopes, m->r->nr_scopes) = place__whole();
-	metrics__add_expr(m, mexp, /*evsel=*/NULL, /*config=*/NULL);
-	readings__load_evlist(m->r);
-	metrics__evaluate(m, 0, &result->findings);
-	if (m->items[0].value != FORMULA__NONE)
-		value = m->formulas.values[m->items[0].value];
-	stat_result__delete(result);
-	return value;
+	if (!config->result || !config->result->of_passes)
+		return (evsel->twin ?: evsel)->stats->aggr[aggr_idx];
+	r = &config->result->readings;
+	count = readings__count(r, readings__index(r, evsel), aggr_idx);
+	return (struct perf_stat_aggr){
+		.counts = { .val = count->value, .ena = count->enabled, .run = count->running },
+		.nr = count->nr,
+	};
+}
+
+double evsel__shown_noise(const struct evsel *evsel, const struct perf_stat_config *config)
+{
+	const struct readings *r;
+
+	if (!config->result || !config->result->of_passes)
+		return stddev_stats(&(evsel->twin ?: evsel)->stats->res_stats);
+	r = &config->result->readings;
+	if (!r->noise || config->aggr_mode != AGGR_GLOBAL)
+		return 0;
+	return r->noise[readings__index(r, evsel)];
 }
 
 static const struct metric_list *beside(const struct evsel *evsel,

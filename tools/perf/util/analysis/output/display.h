@@ -3,20 +3,24 @@
 #define __PERF_ANALYSIS_DISPLAY_H
 
 #include <stdbool.h>
-
 #include <stdio.h>
 
+#include "util/stat.h"
+
 struct cgroup;
-struct evlist;
-struct evsel;
 struct metric_expr;
-struct perf_stat_config;
-struct perf_stat_output_ctx;
 
-/* How stat-display.c gets its metrics from config->result. */
+/* Have stat-display.c print the events of @evlist, with @result's metrics. */
+void evlist__print_result(struct evlist *evlist, const struct stat_result *result,
+			  const struct perf_stat_config *config, struct target *target,
+			  struct timespec *ts, int argc, const char **argv);
 
-/* Compute config->result from the evlist's counts, for a tool that does not make its own. */
-void evlist__compute_metrics(struct evlist *evlist, struct perf_stat_config *config);
+/* The rest is what stat-display.c calls back, with the result in its copy of the config. */
+
+/* An event's count, and the error of its mean over -r, whichever evsel was opened for it. */
+struct perf_stat_aggr evsel__shown_count(const struct evsel *evsel,
+					 const struct perf_stat_config *config, int aggr_idx);
+double evsel__shown_noise(const struct evsel *evsel, const struct perf_stat_config *config);
 
 bool evsel__has_metrics(const struct evsel *evsel, const struct perf_stat_config *config);
 
@@ -35,8 +39,5 @@ bool stat_config__has_columns(const struct perf_stat_config *config);
 
 /* After a count of -j -r, what a baseline needs to judge noise: the runs, and the time's error. */
 void print_json_repeats(const struct perf_stat_config *config, FILE *out);
-
-/* The bare value of one formula, unscaled and unchecked, in the first scope. */
-double metric_expr__evaluate(const struct metric_expr *mexp);
 
 #endif /* __PERF_ANALYSIS_DISPLAY_H */

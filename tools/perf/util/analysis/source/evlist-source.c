@@ -2,6 +2,7 @@
 #include "analysis/source/evlist-source.h"
 
 #include <math.h>
+#include <string.h>
 #include <linux/kernel.h>
 
 #include "analysis/core/result.h"
@@ -44,7 +45,6 @@ static int describe(struct source *source, struct stat_result *result, struct re
 	/* The columns of --metric-only are those of its metrics, if it has any. */
 	request->shadows &= !s->config->iostat_run &&
 			    !(s->config->metric_only && (result->metrics.nr || request->topdown));
-	s->config->result = result;
 	return 0;
 }
 
@@ -59,12 +59,17 @@ static void load(struct source *source, struct view *view)
 	struct readings *r = &view->result->readings;
 
 	readings__load_evlist(r);
+	view->result->of_passes = s->passes.nr_events;
+	if (view->result->of_passes) {
+		memcpy(r->source_counts, s->passes.source_counts,
+		       sizeof(*r->counts) * r->nr_events * r->nr_sources);
+		memcpy(r->counts, s->passes.counts, sizeof(*r->counts) * readings__size(r));
+	}
 	readings__set_round(r, s->timestamp);
 	r->seconds = s->seconds;
 	r->user_seconds = s->user_seconds;
 	r->system_seconds = s->system_seconds;
 	r->peak_memory = s->peak_memory;
-	s->config->result = view->result;
 }
 
 void evlist_source__init(struct evlist_source *s, struct evlist *evlist,
@@ -85,6 +90,19 @@ void evlist_source__init(struct evlist_source *s, struct evlist *evlist,
 void evlist_source__exit(struct evlist_source *s)
 {
 	column_order__exit(&s->columns);
+	readings__exit(&s->passes);
+}
+
+void evlist_source__start_passes(struct evlist_source *s)
+{
+	readings__exit(&s->passes);
+	readings__describe_host(&s->passes, s->config);
+	readings__add_evlist(&s->passes, s->evlist, s->config, /*env=*/NULL);
+}
+
+void evlist_source__merge(struct evlist_source *s, int event, struct evsel *counted)
+{
+	readings__load_evsel(&s->passes, event, counted);
 }
 
 void evlist_source__offer(struct evlist_source *s, const struct timespec *ts)

@@ -7,6 +7,7 @@
 #include "analysis/source/source.h"
 
 struct evlist;
+struct evsel;
 struct perf_env;
 struct perf_stat_config;
 struct timespec;
@@ -20,6 +21,7 @@ struct timespec;
  * @model: For a recording, if not empty: overrides the header's.
  * @smt: Likewise.
  * @columns: Optional: the nodes that stat-display.c is to print.
+ * @passes: Private: the counts of a run's passes so far, if it is measured in passes.
  * @pending: The evlist has a round that has not been read.
  * @timestamp: Its end, if it is an interval; else NaN.
  * @seconds: Its length.
@@ -36,6 +38,7 @@ struct evlist_source {
 	struct cpu_model model;
 	enum smt_state smt;
 	struct column_order columns;
+	struct readings passes;
 	bool pending;
 	double timestamp, seconds, user_seconds, system_seconds, peak_memory, paused;
 };
@@ -44,6 +47,12 @@ struct evlist_source {
 void evlist_source__init(struct evlist_source *s, struct evlist *evlist,
 			 struct perf_stat_config *config, struct perf_env *env);
 void evlist_source__exit(struct evlist_source *s);
+
+/* Start a run that is measured in passes. The evlist is not opened, and has no counts of its own. */
+void evlist_source__start_passes(struct evlist_source *s);
+
+/* Merge the counts that a pass has in @counted, as those of the evlist's @event'th. */
+void evlist_source__merge(struct evlist_source *s, int event, struct evsel *counted);
 
 /* The evlist now has the interval that ends at @ts or, if that is NULL, the mean run. */
 void evlist_source__offer(struct evlist_source *s, const struct timespec *ts);

@@ -6,7 +6,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/core/metrics.h"
+#include "analysis/core/result.h"
 #include "analysis/source/readings-evlist.h"
 #include "cgroup.h"
 #include "intel-tpebs.h"
@@ -58,9 +58,9 @@ static int resolve_event(struct binder *b, enum expr_op op, struct evsel *operan
 		return metrics__operand(b->m, OPERAND__AGGR_NR, event, 1, NULL);
 	/* Formulas take times in seconds. */
 	kind = b->m->r->events[event].id.kind;
-	return metrics__operand(b->m, kind == EVENT__DURATION ? OPERAND__LONGEST : OPERAND__COUNT,
-				event,
-				kind == EVENT__DURATION || kind == EVENT__CPU_TIME ? 1 / 1e9 : 1,
+	if (kind == EVENT__DURATION)
+		return metrics__operand(b->m, OPERAND__LONGEST, event, 1 / 1e9, NULL);
+	return metrics__operand(b->m, OPERAND__COUNT, event, kind == EVENT__CPU_TIME ? 1 / 1e9 : 1,
 				NULL);
 }
 
@@ -82,9 +82,11 @@ static int resolve(struct formula_names *names, enum expr_op op, const char *id)
 		return b->refs[i] - 2;
 	}
 	for (struct evsel **event = b->mexp->metric_events; *event; event++) {
-		if (!strcmp(evsel__metric_id(*event), id))
-			return op == EXPR_OP__HAS_EVENT ? formulas__constant(f, 1) :
-							  resolve_event(b, op, *event);
+		if (strcmp(evsel__metric_id(*event), id))
+			continue;
+		if (op == EXPR_OP__HAS_EVENT)
+			return formulas__constant(f, 1);
+		return resolve_event(b, op, *event);
 	}
 	return op == EXPR_OP__HAS_EVENT ? formulas__constant(f, 0) : FORMULA__NONE;
 }
@@ -102,8 +104,9 @@ static int machine(struct formula_names *names, const char *name)
 	return metrics__tsc_frequency(b->m, b->evsel->cgrp ? b->evsel->cgrp->name : "");
 }
 
-int metrics__add_expr(struct metrics *m, const struct metric_expr *mexp, struct evsel *evsel,
-		      const struct perf_stat_config *config)
+/* Add one to be printed beside @evsel. Its key is @mexp. @evsel and @config may be NULL. */
+static int metrics__add_expr(struct metrics *m, const struct metric_expr *mexp, struct evsel *evsel,
+			     const struct perf_stat_config *config)
 {
 	struct binder b = {
 		.names = { .resolve = resolve, .machine = machine },
@@ -172,4 +175,41 @@ void metrics__add_evlist(struct metrics *m, const struct perf_stat_config *confi
 		list_for_each_entry(mexp, &me->head, nd)
 			metrics__add_expr(m, mexp, evsel, config);
 	}
+}
+
+void evlist__compute_metrics(struct evlist *evlist, struct perf_stat_config *config,
+			     struct stat_result **kept)
+{
+	struct stat_result *result = *kept;
+
+	if (!result || result->readings.nr_events != evlist__nr_entries(evlist)) {
+		stat_result__delete(result);
+		result = stat_result__new();
+		readings__describe_host(&result->readings, config);
+		readings__add_evlist(&result->readings, evlist, config, /*env=*/NULL);
+		metrics__add_evlist(&result->metrics, config);
+		stat_result__prepare(result, /*checked=*/false);
+		*kept = result;
+	}
+	readings__load_evlist(&result->readings);
+	stat_result__evaluate(result);
+}
+
+double metric_expr__evaluate(const struct metric_expr *mexp)
+{
+	struct stat_result *result = stat_result__new();
+	struct metrics *m = &result->metrics;
+	double value = 0;
+
+	if (mexp->metric_events[0])
+		readings__add_evlist(m->r, mexp->metric_events[0]->evlist, NULL, NULL);
+	else
+		*array__add(m->r->scopes, m->r->nr_scopes) = place__whole();
+	metrics__add_expr(m, mexp, /*evsel=*/NULL, /*config=*/NULL);
+	readings__load_evlist(m->r);
+	metrics__evaluate(m, 0, &result->findings);
+	if (m->items[0].value != FORMULA__NONE)
+		value = m->formulas.values[m->items[0].value];
+	stat_result__delete(result);
+	return value;
 }

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <linux/kernel.h>
 #include <linux/string.h>
 #include <perf/cpumap.h>
 #include <perf/threadmap.h>
@@ -134,9 +135,8 @@ void readings__add_evlist(struct readings *r, struct evlist *evlist,
 	readings__alloc(r);
 }
 
-static void load_sources(struct readings *r, int event)
+static void load_sources(struct readings *r, int event, struct evsel *evsel)
 {
-	struct evsel *evsel = r->events[event].evsel;
 	struct perf_cpu_map *cpus = evlist__core(evsel->evlist)->user_requested_cpus;
 	bool by_cpu = r->sources[0].nr_cpus;
 	struct perf_cpu cpu;
@@ -162,24 +162,31 @@ static void load_sources(struct readings *r, int event)
 	}
 }
 
+void readings__load_evsel(struct readings *r, int event, struct evsel *evsel)
+{
+	struct count *count = readings__count(r, event, 0);
+
+	if (!evsel->stats || !evsel->stats->aggr)
+		return;
+	for (int scope = 0; scope < min(r->nr_scopes, evsel->stats->nr_aggr); scope++) {
+		const struct perf_stat_aggr *aggr = &evsel->stats->aggr[scope];
+
+		count[scope] = (struct count){
+			aggr->counts.val, aggr->counts.ena, aggr->counts.run, aggr->nr, 0, 0
+		};
+	}
+	/* A twin's sources are checked once, under the event that was opened. */
+	if (r->sources != r->scopes && !r->events[event].copy)
+		load_sources(r, event, evsel);
+}
+
 void readings__load_evlist(struct readings *r)
 {
 	for (int event = 0; event < r->nr_events; event++) {
-		const struct evsel *evsel = r->events[event].evsel;
-		struct count *count = readings__count(r, event, 0);
+		struct evsel *evsel = r->events[event].evsel;
 
 		r->events[event].supported = evsel->supported;
-		if (!evsel->stats || !evsel->stats->aggr)
-			continue;
-		for (int scope = 0; scope < r->nr_scopes; scope++) {
-			const struct perf_stat_aggr *aggr = &evsel->stats->aggr[scope];
-
-			count[scope] = (struct count){
-				aggr->counts.val, aggr->counts.ena, aggr->counts.run, aggr->nr, 0, 0
-			};
-		}
-		if (r->sources != r->scopes && !evsel->twin)
-			load_sources(r, event);
+		readings__load_evsel(r, event, evsel->twin ?: evsel);
 	}
 }
 

@@ -27,6 +27,9 @@ void readings__add_evlist(struct readings *r, struct evlist *evlist,
 /* Copy the counts that perf_stat_process_counter() left. */
 void readings__load_evlist(struct readings *r);
 
+/* The same for one event, from any evsel that counted it with the same aggregation. */
+void readings__load_evsel(struct readings *r, int event, struct evsel *evsel);
+
 enum scope_kind aggr_mode__scope_kind(enum aggr_mode mode);
 
 /* The index of @evsel in @r->events, or -1. */
