@@ -11,6 +11,8 @@
 #define TOO_CLOSE	2.0
 /* Samples that leave a level 1 share less sure than this say little. */
 #define MAX_ERROR	5.0
+/* An error this large is from a handful of samples, and is itself a guess. */
+#define MAX_NAMED_ERROR	20.0
 
 /* They count cycles that their siblings count too, and would hide those if they could win. */
 #define OVERLAPPING_NODES "tma_l3_hit_latency;tma_store_latency"
