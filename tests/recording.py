@@ -12,7 +12,7 @@ from pathlib import Path
 
 ICELAKE, SKYLAKE = "GenuineIntel,6,126,5", "GenuineIntel,6,94,3"
 PID, BASE, TEXT, SIZE = 4242, 0x10000000, 0x1000, 16
-IP, TID, READ, CALLCHAIN, CPU, PERIOD, IDENTIFIER = 1, 2, 0x10, 0x20, 0x80, 0x100, 0x10000
+IP, TID, TIME, READ, CALLCHAIN, CPU, PERIOD, IDENTIFIER = 1, 2, 4, 0x10, 0x20, 0x80, 0x100, 0x10000
 GROUP_WITH_IDS = 0xc
 USER, USER_CONTEXT, INHERIT, EXCLUDE_KERNEL = 2, 2**64 - 512, 1 << 1, 1 << 5
 # Ice Lake's level 1 on general counters: each event's config, and its period in cycles' periods.
@@ -40,9 +40,9 @@ def record(kind, body):
 
 class Recording:
     def __init__(self, path, functions, events=None, cpuid=ICELAKE, chains=False, cpus=False,
-                 inherit=False):
+                 inherit=False, times=False):
         self.path, self.events, self.cpuid = Path(path).resolve(), events or EVENTS, cpuid
-        self.fields = IDENTIFIER | IP | TID | PERIOD | chains * CALLCHAIN | cpus * CPU
+        self.fields = IDENTIFIER | IP | TID | PERIOD | chains * CALLCHAIN | cpus * CPU | times * TIME
         self.flags = EXCLUDE_KERNEL | inherit * INHERIT
         self.totals = dict.fromkeys(self.events, 0)
         self.address = {name: BASE + TEXT + SIZE * at for at, name in enumerate(functions)}
@@ -55,11 +55,12 @@ class Recording:
                         record(1, struct.pack("<IIQQQ", PID, PID, BASE, 1 << 24, 0) +
                                padded(str(program)))]
 
-    def add(self, function, samples, callers=(), cpu=0):
+    def add(self, function, samples, callers=(), cpu=0, seconds=0):
         """So many samples of each event. The callers go from the nearest to the outermost."""
         chain = [USER_CONTEXT] + [self.address[name] + 4 for name in (function, *callers)]
         for at, (event, period) in enumerate(self.events.items()):
             body = struct.pack("<QQII", at + 1, chain[1], PID, PID)
+            body += struct.pack("<Q", round((100 + seconds) * 1e9)) if self.fields & TIME else b""
             body += struct.pack("<II", cpu, 0) if self.fields & CPU else b""
             body += struct.pack("<Q", int(period * 1e6))
             if self.fields & CALLCHAIN:

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Samples that mislead: tasks shorter than the periods, and phases. All counts are replayed or made up."""
+import os
 import struct
 
 import recording as made_up
 from recording import Recording, expected
-from rig import PERF, Case, level1, objects
+from rig import PERF, Case, level1, objects, unwrapped
+from test_rough import MACHINES, conditions
 
 LOOP = ["sh", "-c", "for i in $(seq 200); do /bin/ls >/dev/null; done"]
 
@@ -49,3 +51,53 @@ class ShortTasks(Case):
     def test_a_few_exits_change_nothing(self):
         self.made_up(20)
         self.assertEqual({(row["verdict"], len(row["findings"])) for row in self.rows()[:2]}, {("ok", 0)})
+
+
+class Phases(Case):
+    def message(self, tree):
+        return [each["message"] for each in tree["findings"] if each["check"] == "phases"]
+
+    def summary(self, machine, counts, intervals, rows, *options):
+        *_, total = self.trees(machine, counts, "-I", 10, "--interval-count", intervals, "--summary",
+                               *options, rows=rows)
+        self.assertIsNone(total["interval"])
+        return total
+
+    def test_two_of_seven_intervals(self):
+        # Of 1e9 slots: frontend 55 % and backend 5, where the others have 20 and 40.
+        rows = "".join(f"{event} {value if n in (3, 4) else usual} interval={n}\n" for n in range(1, 8)
+                       for event, usual, value in (("0x8200", 2e8, 5.5e8), ("0x8300", 4e8, 5e7)))
+        (message,) = self.message(self.summary("icelake", "icelake-steady", 7, rows))
+        self.assertRegex(message, r"tma_frontend_bound, 55 %, at [\d.]+-[\d.]+ s; "
+                                  r"tma_backend_bound, 40 %, at 0.00-[\d.]+ s, [\d.]+-[\d.]+ s\.")
+        self.assertEqual(self.message(self.summary("icelake", "icelake-steady", 7, "")), [])
+
+    def test_steady_rough_runs_have_none(self):
+        runs = told = 0
+        for machine in MACHINES:
+            for seed in range(1, 1 + int(os.environ.get("ROUGH_RUNS", 5))):
+                rows, options = conditions(seed, machine)
+                trees = objects(self.call(
+                    *self.on(machine[0], None, rows), PERF, "stat", "--topdown", "-j", "--td-format=tree",
+                    "-I", 1, "--interval-count", 7, "--summary", *options, "sleep", 60))
+                self.assertIsNone(trees[-1]["interval"])
+                runs += 1
+                told += any(self.message(tree) for tree in trees)
+        if "ROUGH_RUNS" in os.environ:
+            print(f"# simulated: phases in {told} of {runs} steady runs")
+        self.assertLessEqual(told, 0.05 * runs)
+
+    def test_sort_by_time(self):
+        recording = Recording(self.dir / "perf.data", ["work"], times=True)
+        for tenth in range(7):
+            recording.add("work", expected(1000, [55, 5, 10, 30] if tenth in (2, 3) else [5, 5, 80, 10]),
+                          seconds=tenth / 10 + (0.05 if tenth else 0))
+        recording.write()
+        whole, *slices = objects(self.call(PERF, "report", "--json", "--sort", "time"))
+        self.assertEqual([(row["scope"], row["bottleneck"][4:-6]) for row in slices],
+                         [(f"0.{n}00s", "frontend" if n in (2, 3) else "backend") for n in range(7)])
+        self.assertIn("tma_frontend_bound, 55 %, at 0.20-0.40 s; tma_backend_bound, 80 %, at 0.00-0.20 s, "
+                      "0.40-0.70 s", unwrapped(self.call(PERF, "report", "--topdown", "-s", "time")))
+        self.assertEqual(len(self.message(whole)), 1)
+        self.assertEqual(len(objects(self.call(PERF, "report", "--json", "-s", "time",
+                                               "--time-quantum", "400ms"))), 3)

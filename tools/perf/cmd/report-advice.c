@@ -94,6 +94,7 @@ int advise_on_keys(struct perf_session *session, const struct command *command, 
 	} needs[] = {
 		{ SCOPE__CPU, PERF_SAMPLE_CPU, "CPU", " --sample-cpu" },
 		{ SCOPE__CGROUP, PERF_SAMPLE_CGROUP, "cgroup", " --all-cgroups" },
+		{ SCOPE__TIME, PERF_SAMPLE_TIME, "time", " --timestamp" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(needs); i++) {

@@ -43,6 +43,8 @@ static bool has_effect(const struct report_analysis *a, const char *option)
 {
 	if (!strcmp(option, "call-graph"))
 		return !analysis_options.json;
+	if (!strcmp(option, "time-quantum"))
+		return a->grouping.keys & BIT(SCOPE__TIME);
 	if (!strcmp(option, "exclude-other"))
 		return parent_pattern != default_parent_pattern;
 	return name_list__has(READING_OPTIONS ";" TABLE_OPTIONS, option) ||
@@ -94,7 +96,7 @@ int report_analysis__new(struct report_analysis **analysis, const char *typed, b
 	sort_order = sort_order ?: "dso,symbol";
 	keys = sort_keys__parse(sort_order, &unknown);
 	if (unknown)
-		pr_err("--topdown cannot sort by '%s'; it takes symbol, srcline, dso, comm, pid, cgroup and cpu\n",
+		pr_err("--topdown cannot sort by '%s'; it takes symbol, srcline, dso, comm, pid, cgroup, cpu and time\n",
 		       unknown);
 	free(unknown);
 	if (unknown || analysis_options__check(options, BIT_ULL(USES__REPORT)) ||

@@ -93,6 +93,9 @@ static const struct {
 		"mostly-kernel", true,
 		"The tree is mostly of the kernel's code: look at the system calls and page faults that cause it."
 	},
+	[CHECK__PHASES] = {
+		"phases", true, "The whole is their mean, and may fit none. Look at each by itself."
+	},
 	[CHECK__FEW_SAMPLES] = {
 		"few-samples", true, "A bottleneck is named only if its lead is beyond the errors."
 	},

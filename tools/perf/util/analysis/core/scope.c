@@ -7,7 +7,7 @@ const char *scope_kind__name(enum scope_kind kind)
 {
 	static const char * const names[] = {
 		"all", "cpu", "thread", "core", "cache", "cluster", "die", "socket", "node",
-		"function", "dso", "comm", "srcline", "cgroup", "rest",
+		"function", "dso", "comm", "srcline", "cgroup", "time", "rest",
 	};
 
 	return names[kind];

@@ -20,6 +20,7 @@ enum scope_kind {
 	SCOPE__COMM,
 	SCOPE__SRCLINE,
 	SCOPE__CGROUP,
+	SCOPE__TIME,
 	SCOPE__REST,	/* those that --td-top folded */
 };
 

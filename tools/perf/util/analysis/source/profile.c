@@ -114,6 +114,8 @@ static struct origin origin_of(struct profile *p, const struct perf_sample *samp
 		origin.cpu = al->cpu;
 	if (p->keys & BIT(SCOPE__CGROUP))
 		origin.cgroup = sample->cgroup;
+	if (p->keys & BIT(SCOPE__TIME) && sample->time > p->start)
+		origin.slice = (sample->time - p->start) / symbol_conf.time_quantum;
 	return origin;
 }
 
@@ -125,6 +127,7 @@ int profile__add(struct profile *p, struct perf_sample *sample, struct addr_loca
 	struct symbol *parent = NULL;
 	int at;
 
+	p->start = p->start ?: sample->time;
 	if (al->filtered)
 		return 0;
 	if (follow && thread__resolve_callchain(al->thread, cursor, sample, &parent, al,

@@ -37,12 +37,13 @@ struct spot {
  * struct origin - Who took a sample. A field that the profile has no key for is 0.
  * @comm: Also for SCOPE__THREAD. Equal names are one pointer.
  * @cgroup: Its id.
+ * @slice: How many times symbol_conf.time_quantum had passed since the start.
  * @tid: The thread.
  * @cpu: The CPU.
  */
 struct origin {
 	const char *comm;
-	u64 cgroup;
+	u64 cgroup, slice;
 	int tid, cpu;
 };
 
@@ -69,6 +70,7 @@ struct hit {
  * @chains: Follow the call chains. Otherwise no spot has a caller.
  * @needs_parent: Drop the samples whose chains have nothing that matches --parent.
  * @max_stack: How many frames of a chain to follow.
+ * @start: The time of the first sample.
  * @spots: The spots.
  * @nr_spots: How many.
  * @hits: The hits.
@@ -83,6 +85,7 @@ struct profile {
 	unsigned int keys;
 	bool chains, needs_parent;
 	int max_stack;
+	u64 start;
 	struct spot *spots;
 	int nr_spots;
 	struct hit *hits;

@@ -78,7 +78,8 @@ void recording__close(struct recording *rec);
  * @keys: As in struct profile, which must have had those that are not about code.
  * @children: A scope also has the samples of all that it calls.
  * @fold: For a reader: one scope for each file without symbols, and one, of kind SCOPE__REST, for
- *        the small ones that have too few samples to say anything.
+ *        the small ones that have too few samples to say anything. Times and the rows of
+ *        --td-top are not folded.
  * @min_percent: Leave out the scopes that are a smaller part of the whole.
  * @callers: Optional: gets a frame for each scope under its root, and under each the callers.
  * @spots: Optional: gets, by scope, a spot that is in it, or -1. The caller frees the array.
@@ -101,7 +102,7 @@ unsigned int sort_keys__parse(const char *sort, char **unknown);
  * recording__view() - Evaluate the samples by scope.
  * @rec: The recording.
  * @request: What to compute.
- * @grouping: The scopes. The first is the whole, and the others follow from the largest down.
+ * @grouping: The scopes. The first is the whole, and the others follow by time and by size.
  * @view: An empty view.
  *
  * Return: As view__prepare().

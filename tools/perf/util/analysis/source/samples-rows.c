@@ -4,8 +4,10 @@
 #include <string.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>
+#include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/core/stacks.h"
 #include "analysis/source/samples.h"
@@ -30,9 +32,9 @@ static const struct {
 	const char *key;
 	enum scope_kind kind;
 } sort_keys[] = {
-	{ "cpu", SCOPE__CPU }, { "cgroup", SCOPE__CGROUP }, { "comm", SCOPE__COMM },
-	{ "pid", SCOPE__THREAD }, { "dso", SCOPE__DSO }, { "symbol", SCOPE__FUNCTION },
-	{ "srcline", SCOPE__SRCLINE },
+	{ "time", SCOPE__TIME }, { "cpu", SCOPE__CPU }, { "cgroup", SCOPE__CGROUP },
+	{ "comm", SCOPE__COMM }, { "pid", SCOPE__THREAD }, { "dso", SCOPE__DSO },
+	{ "symbol", SCOPE__FUNCTION }, { "srcline", SCOPE__SRCLINE },
 };
 
 /**
@@ -133,6 +135,8 @@ static int group_of(struct rows *rows, const struct hit *hit, int spot)
 		group.origin.cpu = hit->origin.cpu;
 	if (rows->keys & BIT(SCOPE__CGROUP))
 		group.origin.cgroup = hit->origin.cgroup;
+	if (rows->keys & BIT(SCOPE__TIME))
+		group.origin.slice = hit->origin.slice;
 	return index__findnew(&rows->index, rows->groups, rows->nr_groups, &group, spot);
 }
 
@@ -155,6 +159,11 @@ static int find_groups(struct rows *rows, const struct hit *hit)
 	return nr;
 }
 
+static double seconds_at(u64 slice)
+{
+	return (double)slice * symbol_conf.time_quantum / NSEC_PER_SEC;
+}
+
 static void add_name(struct strbuf *name, const struct rows *rows, const struct group *group,
 		     enum scope_kind kind)
 {
@@ -163,7 +172,12 @@ static void add_name(struct strbuf *name, const struct rows *rows, const struct 
 
 	if (name->len)
 		strbuf_addch(name, ' ');
-	if (kind == SCOPE__CPU) {
+	if (kind == SCOPE__TIME) {
+		char seconds[FORMAT_FIXED_LEN];
+
+		format__fixed(seconds, seconds_at(origin->slice), seconds_at(1) < 0.001 ? 9 : 3);
+		strbuf_addf(name, "%ss", seconds);
+	} else if (kind == SCOPE__CPU) {
 		strbuf_addf(name, "CPU%d", origin->cpu);
 	} else if (kind == SCOPE__CGROUP) {
 		const struct cgroup *cgroup =
@@ -213,6 +227,8 @@ static int compare_groups(const void *left, const void *right)
 	const struct group *a = *(const struct group * const *)left;
 	const struct group *b = *(const struct group * const *)right;
 
+	if (a->origin.slice != b->origin.slice)
+		return a->origin.slice < b->origin.slice ? -1 : 1;
 	if (a->size != b->size)
 		return a->size > b->size ? -1 : 1;
 	if (a->code.start != b->code.start)
@@ -335,6 +351,26 @@ static bool fold_tail(struct rows *rows, const struct view *view)
 	return nr_folded > 1;
 }
 
+/* The scopes of one slice of time follow each other. */
+static void find_phases(const struct rows *rows, struct view *view)
+{
+	int nr = rows->table.r->nr_scopes, end;
+	u64 *slices = must_alloc(nr, sizeof(*slices));
+
+	for (int i = 0; i < rows->nr_groups; i++) {
+		if (rows->groups[i].scope >= 0)
+			slices[rows->groups[i].scope] = rows->groups[i].origin.slice;
+	}
+	for (int first = 1; first < nr; first = end) {
+		for (end = first; end < nr && slices[end] == slices[first]; end++)
+			;
+		phases__add(&view->phases, view->topdown, first, end, seconds_at(slices[first]),
+			    seconds_at(slices[first] + 1));
+	}
+	phases__report(&view->phases, view->topdown);
+	free(slices);
+}
+
 static int *spots_of_scopes(const struct rows *rows)
 {
 	int nr = rows->table.r->nr_scopes + 1;
@@ -372,8 +408,10 @@ int recording__view(struct recording *rec, const struct request *request,
 			rows.groups[rows.found[nr]].size += size;
 	}
 	status = evaluate(&rows, request, view);
-	/* --td-top folds in its own way. */
-	if (!status && grouping->fold && !request->top && fold_tail(&rows, view)) {
+	if (!status && rows.keys & BIT(SCOPE__TIME)) {
+		if (view->topdown && !grouping->children)
+			find_phases(&rows, view);
+	} else if (!status && grouping->fold && !request->top && fold_tail(&rows, view)) {
 		view__exit(view);
 		sample_table__init(&rows.table, rec, view);
 		status = evaluate(&rows, request, view);

@@ -37,6 +37,7 @@ static void judge(struct view *view)
 void view__exit(struct view *view)
 {
 	tally__exit(&view->tally);
+	phases__exit(&view->phases);
 	delete_trees(view);
 	stat_result__delete(view->result);
 	memset(view, 0, sizeof(*view));
@@ -136,14 +137,24 @@ void view__finish(struct view *view, bool means)
 {
 	tally__evaluate(&view->tally, view->result, means);
 	judge(view);
+	if (view->topdown && view->result->readings.round == ROUND__TOTAL)
+		phases__report(&view->phases, view->topdown);
 }
 
 void view__tally(struct view *view)
 {
-	if (readings__is_interval(&view->result->readings))
-		tally__add_interval(&view->tally, view->result);
-	else
+	const struct readings *r = &view->result->readings;
+
+	if (!readings__is_interval(r)) {
 		tally__add_run(&view->tally, view->result);
+		return;
+	}
+	if (!view->tally.intervals)
+		phases__exit(&view->phases);
+	if (view->topdown)
+		phases__add(&view->phases, view->topdown, 0, r->nr_scopes,
+			    fmax(r->timestamp - r->seconds, 0), r->timestamp);
+	tally__add_interval(&view->tally, view->result);
 }
 
 void view__end_run(struct view *view)

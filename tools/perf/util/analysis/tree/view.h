@@ -6,6 +6,7 @@
 #include <linux/compiler.h>
 
 #include "analysis/core/tally.h"
+#include "analysis/tree/phases.h"
 
 struct models;
 struct readings;
@@ -41,12 +42,14 @@ struct request {
  * @topdown: Its trees, if they were asked for; else @wall, so that what takes any tree gets that.
  * @wall: Its tree of elapsed time, if that was asked for.
  * @tally: Its earlier intervals and runs.
+ * @phases: Those of the intervals of its last run.
  * @gap: Why it is not of all that was measured or saved, or empty.
  */
 struct view {
 	struct stat_result *result;
 	struct topdown *topdown, *wall;
 	struct tally tally;
+	struct phases phases;
 	char gap[256];
 };
 
