@@ -81,7 +81,7 @@ static bool leads_clearly(const struct topdown_tree *tree, int worst, int scope)
 		    is_shaky(tree, node, scope) && is_too_close(tree, worst, node, scope))
 			return false;
 	}
-	return true;
+	return error_of(tree, worst, scope) <= MAX_NAMED_ERROR;
 }
 
 /*
