@@ -4,11 +4,14 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <linux/bits.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "addr_location.h"
 #include "analysis/base/alloc.h"
 #include "callchain.h"
 #include "dso.h"
+#include "event.h"
 #include "evsel.h"
 #include "machine.h"
 #include "map.h"
@@ -52,6 +55,27 @@ static bool is_inlined(const struct spot *spot)
 	return spot->sym && symbol__inlined(spot->sym);
 }
 
+/* A return address may be in another line or inlined function than its call, so step back. */
+static int resolve(const struct profile *p, struct callchain_cursor *cursor,
+		   struct perf_sample *sample, struct symbol **parent, struct addr_location *al)
+{
+	struct ip_callchain *chain = sample->callchain;
+	struct ip_callchain *calls = memdup(chain, sizeof(*chain) + chain->nr * sizeof(*chain->ips));
+	int err;
+
+	if (!calls)
+		return -ENOMEM;
+	for (u64 i = 1; i < chain->nr; i++) {
+		if (chain->ips[i] && max(chain->ips[i - 1], chain->ips[i]) < PERF_CONTEXT_MAX)
+			calls->ips[i]--;
+	}
+	sample->callchain = calls;
+	err = thread__resolve_callchain(al->thread, cursor, sample, parent, al, p->max_stack);
+	sample->callchain = chain;
+	free(calls);
+	return err;
+}
+
 /* Copy the cursor to @p->chain, innermost first. Returns how many frames that is. */
 static int copy_chain(struct profile *p, struct callchain_cursor *cursor)
 {
@@ -77,9 +101,8 @@ static int copy_chain(struct profile *p, struct callchain_cursor *cursor)
 
 /* The spot of a sample, under those of its callers. */
 static int add_chain(struct profile *p, struct callchain_cursor *cursor,
-		     const struct perf_sample *sample, const struct addr_location *al)
+		     const struct addr_location *al)
 {
-	bool unwound = sample->evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER;
 	int nr = copy_chain(p, cursor), own = 0, spot = -1;
 
 	/* The sample's own frames: those inlined at its address, and then its function. */
@@ -89,12 +112,8 @@ static int add_chain(struct profile *p, struct callchain_cursor *cursor,
 		own++;
 	else
 		own = 0;
-	for (int i = nr - 1; i >= own; i--) {
-		/* The unwinder has stepped back from the return address; a frame pointer has not. */
-		if (!unwound)
-			p->chain[i].addr--;
+	for (int i = nr - 1; i >= own; i--)
 		spot = add_spot(p, p->chain[i], spot);
-	}
 	spot = add_spot(p, (struct spot){ .sym = al->sym, .addr = al->addr, .map = al->map }, spot);
 	for (int i = own - 2; i >= 0; i--)
 		spot = add_spot(p, p->chain[i], spot);
@@ -130,13 +149,12 @@ int profile__add(struct profile *p, struct perf_sample *sample, struct addr_loca
 	p->start = p->start ?: sample->time;
 	if (al->filtered)
 		return 0;
-	if (follow && thread__resolve_callchain(al->thread, cursor, sample, &parent, al,
-						p->max_stack) == -ENOMEM)
+	if (follow && resolve(p, cursor, sample, &parent, al) == -ENOMEM)
 		return -ENOMEM;
 	if (p->needs_parent && !parent)
 		return 0;
 	if (follow)
-		hit.spot = add_chain(p, cursor, sample, al);
+		hit.spot = add_chain(p, cursor, al);
 	else
 		hit.spot = add_spot(p, (struct spot){ .sym = al->sym, .addr = al->addr,
 						      .map = al->map }, -1);
