@@ -58,6 +58,8 @@ void live__start_runner(struct live *live)
 	runner->timeout = stat_config.timeout;
 	runner->mind_children = live->session.options->nr_conditions && live->command.argc &&
 				!target__has_task(live->command.target) && !stat_config.no_inherit;
+	runner->own_clock = runner->mind_children && target__none(live->command.target) &&
+			    (live->command.target->initial_delay || stat_config.ctl_fd >= 0);
 	live->command.target->small_parent = needs_peak_memory(live);
 	if (needs_same_input(live))
 		runner->input = input__new();

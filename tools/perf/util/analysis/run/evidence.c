@@ -149,15 +149,17 @@ static bool drops_counters(const char *file)
  * The counters never have all of that: they start inside exec() and stop before exit() frees the
  * memory. That is system time, and freeing costs no more than allocating did.
  */
-static bool is_undercounted(const struct experiment *e)
+static bool is_undercounted(const struct run *run, const struct experiment *e)
 {
 	const struct rusage *usage = &e->config->ru_data;
 	double user = usage->ru_utime.tv_sec + usage->ru_utime.tv_usec / 1e6;
 	double system = usage->ru_stime.tv_sec + usage->ru_stime.tv_usec / 1e6;
-	double counted = seconds_counted(e->evlist);
+	double counted = run->clock_seconds ?: seconds_counted(e->evlist);
 
 	/* With these, the user has asked for a part. */
-	if (e->target->initial_delay || e->config->ctl_fd >= 0 || e->config->no_inherit)
+	if (e->config->no_inherit)
+		return false;
+	if ((e->target->initial_delay || e->config->ctl_fd >= 0) && !run->clock_seconds)
 		return false;
 	return user > 1.2 * counted + 0.005 || user + system > 3 * counted + 0.010;
 }
@@ -180,7 +182,7 @@ void evidence__add_run(struct evidence *evidence, const struct run *run, const s
 	if (program && drops_counters(program))
 		evidence->dropped = true;
 	free(program);
-	if (is_undercounted(e))
+	if (is_undercounted(run, e))
 		evidence->undercounted++;
 }
 

@@ -9,9 +9,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include <linux/kernel.h>
+#include <linux/perf_event.h>
 #include <linux/time64.h>
 
 #include "analysis/run/input.h"
+#include "perf-sys.h"
 #include "util/evlist.h"
 #include "util/time-utils.h"
 
@@ -67,6 +69,26 @@ static int open_pidfd(pid_t pid __maybe_unused)
 #endif
 }
 
+static int open_clock(pid_t pid)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE, .size = sizeof(attr), .config = PERF_COUNT_SW_TASK_CLOCK,
+		.disabled = 1, .enable_on_exec = 1, .inherit = 1, .exclude_kernel = 1,
+	};
+
+	return sys_perf_event_open(&attr, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static void read_clock(struct runner *runner)
+{
+	u64 nsecs;
+
+	if (read(runner->clock, &nsecs, sizeof(nsecs)) == sizeof(nsecs))
+		runner->run.clock_seconds = nsecs / 1e9;
+	close(runner->clock);
+	runner->clock = 0;
+}
+
 int runner__release(struct runner *runner, pid_t pid)
 {
 	runner->run.pid = pid;
@@ -76,6 +98,8 @@ int runner__release(struct runner *runner, pid_t pid)
 		runner->watching = true;
 		runner->pidfd = open_pidfd(pid);
 	}
+	if (runner->own_clock)
+		runner->clock = open_clock(pid);
 	runner->run.started = true;
 	return 0;
 }
@@ -144,6 +168,8 @@ void runner__end(struct runner *runner)
 	end_watcher(runner);
 	if (runner->minding)
 		look_for_children(runner);
+	if (runner->clock > 0)
+		read_clock(runner);
 }
 
 /* run_perf_stat() negates 128 and a signal, and passes on what system() said of --pre or --post. */

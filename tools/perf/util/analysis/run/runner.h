@@ -28,6 +28,7 @@ enum run_end {
  * @status: The exit status that says so: the workload's, or 128 and a signal.
  * @error: For RUN__NO_INPUT, the errno.
  * @pid: The workload of a counted run; -1 if there is only a target.
+ * @clock_seconds: With the runner's @own_clock, the CPU time that counters could see; else 0.
  * @started: It was let go.
  * @counted: The events were enabled at some time before it ended.
  * @outlived: The workload was still there when the counting stopped.
@@ -38,6 +39,7 @@ struct run {
 	enum run_end end;
 	int status, error;
 	pid_t pid;
+	double clock_seconds;
 	bool started, counted, outlived, signalled, left_children;
 };
 
@@ -70,10 +72,12 @@ struct run_watcher {
  * @input: From input__new(), if there are to be several runs; or NULL.
  * @mind_children: Find out whether a counted workload leaves processes behind. It then inherits
  *                 a pipe, and one that closes that is taken to have gone.
+ * @own_clock: Count the workload's task-clock from its exec(), since its events start later.
  * @watcher: Or NULL. It may be changed between runs.
  * @run: The run in hand, or the last.
  * @minding: Private: @children is open.
  * @children: Private: that pipe.
+ * @clock: Private: the event of @own_clock if above 0.
  * @watching: Private: @watcher has started and not ended.
  * @pidfd: Private: while @watching, readable once the workload has exited; or -1.
  */
@@ -82,11 +86,11 @@ struct runner {
 	const char *pre, *post;
 	unsigned int timeout;
 	struct input *input;
-	bool mind_children;
+	bool mind_children, own_clock;
 	struct run_watcher *watcher;
 	struct run run;
 	bool minding;
-	int children[2];
+	int children[2], clock;
 	bool watching;
 	int pidfd;
 };
