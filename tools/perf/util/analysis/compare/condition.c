@@ -50,6 +50,8 @@ bool condition__is_known(const struct condition *c, const struct cpu_model *mode
 	struct pmu_metric metric;
 	struct event_id id;
 
+	if (!strcmp(c->name, "peak_memory"))
+		return true;
 	return event_id__parse(&id, c->name, model, "") != LABEL__UNKNOWN || id.kind ||
 	       cpu_model__find_metric(model, "", c->name, &metric);
 }
