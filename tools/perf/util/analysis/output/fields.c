@@ -40,8 +40,8 @@ static bool put_plain(struct line *line, const char *text, const struct printer 
 		return false;
 	line->text[len] = '"';
 	for (len += json; *text; text++) {
-		if (*text < '%' || *text == '\\' || *text == '=' || *text == '@' || *text == sep ||
-		    len + 1 >= sizeof(line->text))
+		if (*text < '%' || *text > '~' || *text == '\\' || *text == '=' || *text == '@' ||
+		    *text == sep || len + 1 >= sizeof(line->text))
 			return false;
 		line->text[len++] = *text;
 	}
