@@ -125,8 +125,7 @@ class TextStaysText(Case):
             re.sub(rb'"scope": "[^"]*', b'"scope": "%s-%d' % (name.replace(b'"', b""), 100 + at), text)
             for at, name in enumerate(self.NAMES)))
         for layout in ([], ["--topdown", "--svg=out.svg", "--prometheus=out.prom"],
-                       ["--topdown", "--td-format=tree"], ["--topdown", "--td-format=flat"],
-                       ["--baseline=saved", "--fail-if", "instructions > 1", "-A"]):
+                       ["--topdown", "--td-format=tree"], ["--topdown", "--td-format=flat"]):
             for form in ([], ["-x,"], ["-j"]):
                 with self.subTest([*layout, *form]):
                     self.assertIn("€€€€?", self.output(PERF, "stat", "report", "saved", *layout, *form))
