@@ -24,6 +24,7 @@ struct plan;
  * @pairs: For --against.
  * @evidence: That the views are of whole runs or files.
  * @models: Those of the trees, for the planner and all views.
+ * @locate: What --locate found, or NULL.
  * @sink_states: Private to sinks.c.
  * @failed: A file could not be written.
  */
@@ -36,6 +37,7 @@ struct analysis_session {
 	struct pairs pairs;
 	struct evidence evidence;
 	struct models models;
+	struct locate *locate;
 	void **sink_states;
 	bool failed;
 };

@@ -69,7 +69,4 @@ int reruns__run(struct live *live);
 int against__start(struct live *live);
 int against__run(struct live *live);
 
-/* --locate, once the tree has been printed. Returns an exit status. */
-int locate__run(struct live *live);
-
 #endif /* __PERF_ANALYSIS_LIVE_STATE_H */

@@ -23,6 +23,7 @@
 #include "evlist.h"
 #include "evsel.h"
 #include "live-state.h"
+#include "locate.h"
 #include "target.h"
 #include "util.h"
 
@@ -298,6 +299,10 @@ void analysis__print(struct timespec *ts, bool silent)
 	sinks__round(s);
 	if (s->failed)
 		live.command.stop();
+	/* Before anything is printed, so that the workload's output does not split the answer. */
+	if (s->options->locate && !s->options->against && !s->failed && !live.failure &&
+	    !*live.command.interrupted)
+		locate__run(&live);
 	if (!silent && analysis_session__prints_counts(s))
 		print_view(ts);
 	/* It may be a stream that is only there for the call. */
@@ -316,9 +321,11 @@ static int conclude(int status)
 	if (live.passes && passes__unfinished(live.passes))
 		view__note_gap(&s->view, "%s", passes__unfinished(live.passes));
 	s->printer.out = stat_config.output ?: stderr;
-	if (s->options->locate && !live.failure && !*live.command.interrupted)
-		status = locate__run(&live) ?: status;
-	return sinks__finish(s) ?: status;
+	if (!s->locate)
+		return sinks__finish(s) ?: status;
+	locate__print(s);
+	status = sinks__finish(s) ?: status;
+	return s->locate->status ?: status;
 }
 
 static const char *why_no_verdict(void)
@@ -353,6 +360,7 @@ int analysis__exit(int status)
 		pr_err("Cannot write the output: %m\n");
 		status = analysis_session__write_failure(s);
 	}
+	locate__delete(s->locate);
 	passes__delete(live.passes);
 	evlist_source__exit(&live.source);
 	sides__exit(&live.sides);

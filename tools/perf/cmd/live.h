@@ -31,6 +31,7 @@ struct timespec;
  * @pmu_filter: From --cputype, or NULL.
  * @pre: From --pre, or NULL.
  * @post: From --post, or NULL.
+ * @sync: From --sync.
  * @interrupted: The signal that asked perf to end, or 0.
  * @runner: What @run tells of each step.
  * @stop: Ends the run, and its workload.
@@ -47,6 +48,7 @@ struct stat_command {
 	bool *topdown;
 	bool chose_metric_only, other_metrics, record;
 	const char *output, *pmu_filter, *pre, *post;
+	bool sync;
 	const atomic_int *interrupted;
 	struct runner *runner;
 	void (*stop)(void);

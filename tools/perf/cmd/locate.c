@@ -1,153 +1,202 @@
 // SPDX-License-Identifier: GPL-2.0
-/* --locate: sample the bottleneck with 'perf record', and show the top of 'perf report'. */
-#include <stdio.h>
+/* --locate: choose what to sample from the trees, sample it, and find its sites. */
+#include "locate.h"
+
 #include <stdlib.h>
 #include <unistd.h>
+#include <linux/kernel.h>
 #include <linux/string.h>
-#include <linux/stringify.h>
-#include <subcmd/run-command.h>
+#include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
+#include "analysis/event/event-evsel.h"
+#include "analysis/output/print-sites.h"
 #include "analysis/tree/sampling-event.h"
+#include "analysis/tree/topdown.h"
 #include "debug.h"
 #include "live-state.h"
 #include "strbuf.h"
-#include "target.h"
+#include "util/session.h"
 
-#define TOP_LINES	5
-#define REPORT		"\"$0\" report 2>/dev/null -q -i %s --sort %s"
+#define TABLE_ROWS	5
 
-/*
- * Run a shell command, in which "$0" is this perf. Keeps up to @lines of what it prints in @out.
- */
-static int run_shell(const char *line, struct strbuf *out, int lines)
+/* Sample one run, and if it went well read it. */
+static enum run_end sample(struct live *live, struct locate *l, const struct sampling *sampling)
 {
-	char *perf = realpath("/proc/self/exe", NULL), *text = NULL;
-	struct child_process child = {
-		.argv = (const char *[]){ "sh", "-c", line, perf, NULL },
-		.out = out ? -1 : 0,
-	};
-	int status = perf ? start_command(&child) : -1;
-	FILE *in = !status && out ? fdopen(child.out, "r") : NULL;
-	size_t size;
+	enum run_end end = locate__record(live, sampling, l->location.file, live->command.argv);
 
-	while (in && getline(&text, &size, in) > 0) {
-		if (*strim(text) && lines-- > 0)
-			strbuf_addf(out, " %s\n", text);
+	if (end != RUN__DONE)
+		return end;
+	l->rec.profile.chains = true;
+	l->rec.model = live->host.model;
+	if (recording__read(&l->rec, l->location.file)) {
+		pr_err("--locate cannot read its recording, %s. Is the disk full?\n",
+		       l->location.file);
+		l->status = analysis_session__write_failure(&live->session);
 	}
-	if (in)
-		fclose(in);
-	free(text);
-	status = status ?: finish_command(&child);
-	free(perf);
-	return status;
+	return end;
 }
 
-static int sample(struct live *live, const char *event, const char *file)
+static void add_all_hits(struct locate *l)
+{
+	const struct profile *profile = &l->rec.profile;
+
+	for (int i = 0; i < profile->nr_hits; i++)
+		sites__add(&l->location.sites, profile, &profile->hits[i], /*wait=*/NULL);
+}
+
+static enum run_end sample_event(struct live *live, struct locate *l, const char *event)
 {
 	const struct topdown_tree *tree = live->session.view.topdown->worst.tree;
-	const struct command *command = &live->session.printer.command;
-	struct strbuf line = STRBUF_INIT;
-	int status;
+	struct sampling sampling = { .event = event, .cgroup = tree->binder.cgroup };
+	enum run_end end = sample(live, l, &sampling);
 
-	strbuf_addf(&line, "\"$0\" record -q -o %s %s", file, event ? "-e" : "--topdown");
-	if (event)
-		format__shell(&line, event);
-	if (event && *tree->binder.cgroup) {
-		strbuf_addstr(&line, " -G");
-		format__shell(&line, tree->binder.cgroup);
+	if (end == RUN__DONE) {
+		l->location.event = must_strdup(event);
+		add_all_hits(l);
 	}
-	strbuf_addf(&line, "%s%s%s --", command->target ?: "",
-		    stat_config.all_user ? " --all-user" : "",
-		    stat_config.all_kernel ? " --all-kernel" : "");
-	if (stat_config.timeout)
-		strbuf_addf(&line, " %s %d.%03d", command->workload ? "timeout" : "sleep",
-			    stat_config.timeout / 1000, stat_config.timeout % 1000);
-	/* 124 is how timeout(1) says that it did its job. */
-	strbuf_addf(&line, "%s || [ $? = 124 ]", command->workload ?: "");
-	status = (live->command.pre && run_shell(live->command.pre, NULL, 0)) ||
-		 run_shell(line.buf, NULL, 0) ||
-		 (live->command.post && run_shell(live->command.post, NULL, 0));
-	strbuf_release(&line);
-	return status;
+	return end;
 }
 
-/* With a @model, the recording is one of --topdown. */
-static int read_top(struct strbuf *out, const char *file, const char *model, const char *key)
+static bool is_cycles(const struct recording *rec, struct evsel *evsel)
 {
-	char *line = model ? must_printf(REPORT " --td-top %d --cpu-model '%s' | sed '/^$/q'",
-					 file, key, TOP_LINES, model) :
-			     must_printf(REPORT " --stdio", file, key);
-	int status;
+	struct event_id id;
 
-	/* The table has a header, and rows for the whole and for the rest. */
-	status = run_shell(line, out, TOP_LINES + (model ? 5 : 0));
-	free(line);
-	return status;
+	evsel__identify(evsel, &rec->model, perf_session__env(rec->session), &id);
+	return id.kind == EVENT__CYCLES;
 }
 
-static int print_tops(FILE *out, const char *file, const char *model)
+static enum run_end sample_level_1(struct live *live, struct locate *l)
 {
-	struct strbuf functions = STRBUF_INIT, lines = STRBUF_INIT;
-	int status = read_top(&functions, file, model, "sym") ?:
-		     read_top(&lines, file, model, "srcline");
+	const struct topdown_tree *tree = live->session.view.topdown->worst.tree;
+	struct sampling sampling = { .topdown = true, .cgroup = tree->binder.cgroup };
+	struct request request = { .topdown = true, .top = TABLE_ROWS, .lenient = true };
+	const struct profile *profile = &l->rec.profile;
+	enum run_end end = sample(live, l, &sampling);
 
-	if (functions.len)
-		fprintf(out, " Functions:\n%s\n Lines:\n%s\n", functions.buf, lines.buf ?: "");
-	else if (!status)
-		fputs(" There are no samples: the event is too rare or the run too short.\n\n",
-		      out);
-	strbuf_release(&functions);
-	strbuf_release(&lines);
-	return status;
-}
-
-/* Never over an earlier recording. */
-static char *unused_name(void)
-{
-	char *name = must_strdup("perf-locate.data");
-
-	for (int i = 2; !access(name, F_OK); i++) {
-		free(name);
-		name = must_printf("perf-locate-%d.data", i);
+	if (end != RUN__DONE || l->status)
+		return end;
+	l->location.event = must_strdup("cycles");
+	l->location.heading =
+		must_strdup("No event stands for the bottleneck, so all of level 1 was sampled.");
+	for (int i = 0; i < profile->nr_hits; i++) {
+		if (is_cycles(&l->rec, profile->hits[i].evsel))
+			sites__add(&l->location.sites, profile, &profile->hits[i], /*wait=*/NULL);
 	}
-	return name;
+	if (recording__view(&l->rec, &request, &(struct grouping){}, &l->table))
+		view__exit(&l->table);
+	return end;
 }
 
-int locate__run(struct live *live)
+/* Sample the event of the bottleneck of the counters' tree. */
+static enum run_end follow_counters(struct live *live, struct locate *l)
 {
-	const struct printer *p = &live->session.printer;
 	const struct topdown_row *worst = &live->session.view.topdown->worst;
-	int bottleneck = row__outcome(worst)->bottleneck, node, status = -1;
-	FILE *out = p->format == PRINT__TEXT ? p->out : stderr;
+	int bottleneck = row__outcome(worst)->bottleneck, node;
+	bool precise = !live->session.printer.no_precise;
 	struct strbuf event = STRBUF_INIT;
-	char *file = unused_name();
+	enum run_end end;
 
-	fflush(p->out);
-	node = topdown__sampling_event(worst->tree, bottleneck, !p->no_precise, &event);
-	status = sample(live, node < 0 ? NULL : event.buf, file);
-	if (status && node >= 0 && str_ends_with(event.buf, "pp")) {
-		fprintf(out, " %s could not be sampled precisely, so lines may be a little late.\n",
-			event.buf);
+	node = topdown__sampling_event(worst->tree, bottleneck, precise, &event);
+	if (node < 0)
+		return sample_level_1(live, l);
+	end = sample_event(live, l, event.buf);
+	if (end == RUN__REFUSED && str_ends_with(event.buf, "pp")) {
+		location__note(&l->location, "not-precise", VERDICT__OK,
+			       "%s could not be sampled precisely, so lines may be a little late.",
+			       event.buf);
 		strbuf_release(&event);
-		unlink(file);
-		node = topdown__sampling_event(worst->tree, bottleneck, false, &event);
-		status = sample(live, node < 0 ? NULL : event.buf, file);
+		topdown__sampling_event(worst->tree, bottleneck, /*precise=*/false, &event);
+		end = sample_event(live, l, event.buf);
 	}
-	if (status)
-		pr_err("--locate: 'perf record' or the workload failed, so there is only the tree\n");
-	else if (node < 0)
-		fputs(" No event stands for the bottleneck, so all of level 1 was sampled.\n\n",
-		      out);
-	else
-		fprintf(out, " Sampled %s, the event of %s%s.\n\n", event.buf,
-			topdown__metric(worst->tree, node)->name,
-			node == bottleneck ? "" : ", the nearest ancestor that has one");
-	status = status ?: print_tops(out, file, node < 0 ? live->host.model.id : NULL);
-	if (!access(file, F_OK))
-		fprintf(out, " The recording is in %s.\n\n", file);
+	if (end == RUN__DONE) {
+		l->location.node = topdown__metric(worst->tree, node)->name;
+		l->location.heading = must_printf("Sampled %s, the event of %s%s.", event.buf,
+						  l->location.node, node == bottleneck ? "" :
+						  ", the nearest ancestor that has one");
+	}
 	strbuf_release(&event);
-	free(file);
-	return status ? analysis_session__write_failure(&live->session) : 0;
+	return end;
+}
+
+/* Returns the exit status. A gate cannot judge a workload that only sometimes runs to its end. */
+static int explain_end(struct live *live, struct locate *l, enum run_end end)
+{
+	const struct run *run = &live->command.runner->run;
+
+	if (end == RUN__REFUSED) {
+		location__note(&l->location, "no-sampling", VERDICT__UNAVAILABLE,
+			       "'perf record' could not open its events, so there is only the tree; -v shows why. Sampling needs perf_event_open(), which a container's seccomp profile or a kernel.perf_event_paranoid above 2 may forbid.");
+		return 0;
+	}
+	if (end == RUN__INTERRUPTED)
+		pr_err("--locate was interrupted, so there is only the tree\n");
+	else if (run->error)
+		pr_err("--locate could not start its sampled run: %s\n", strerror(run->error));
+	else
+		pr_err("--locate: the workload failed with status %d when it was sampled, so there is only the tree\n",
+		       run->status);
+	live->failure = run->status ?: EXIT_FAILURE;
+	return live->failure;
+}
+
+void locate__run(struct live *live)
+{
+	struct analysis_session *s = &live->session;
+	struct experiment experiment = live__experiment(live, live->command.argv);
+	struct locate *l = must_alloc(1, sizeof(*l));
+	enum run_end end;
+
+	s->locate = l;
+	s->printer.location = &l->location;
+	if (experiment__target_has_ended(&experiment)) {
+		location__note(&l->location, "no-sampling", VERDICT__UNAVAILABLE,
+			       "The process ended before it could be sampled. Measure in shorter windows, with --timeout.");
+		return;
+	}
+	l->location.file = locate__new_file(s);
+	if (!l->location.file) {
+		l->status = s->options->nr_conditions ? GATE__CANNOT_TELL : EXIT_FAILURE;
+		return;
+	}
+	end = follow_counters(live, l);
+	if (end != RUN__DONE)
+		l->status = explain_end(live, l, end);
+	if (end == RUN__DONE && !l->status) {
+		location__finish(&l->location);
+		return;
+	}
+	unlink(l->location.file);
+	zfree(&l->location.file);
+}
+
+void locate__print(struct analysis_session *s)
+{
+	const struct locate *l = s->locate;
+	struct printer p = { .out = s->printer.out, .layout = LAYOUT__FUNCTIONS };
+
+	if (s->printer.location_printed)
+		return;
+	if (s->printer.format == PRINT__JSON) {
+		p.format = PRINT__JSON;
+		print_location_line(&p, &l->location);
+		return;
+	}
+	/* Rows of CSV are all alike. */
+	if (s->printer.format == PRINT__CSV) {
+		fflush(p.out);
+		p.out = stderr;
+	}
+	print_location(&p, &l->location, l->table.topdown ? &l->table : NULL);
+	printer__exit(&p);
+}
+
+void locate__delete(struct locate *l)
+{
+	if (!l)
+		return;
+	view__exit(&l->table);
+	location__exit(&l->location);
+	recording__close(&l->rec);
+	free(l);
 }

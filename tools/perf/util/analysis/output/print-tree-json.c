@@ -10,6 +10,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
 #include "analysis/output/fields.h"
+#include "analysis/output/print-sites.h"
 #include "analysis/output/print.h"
 #include "analysis/output/tree-fields.h"
 #include "analysis/tree/topdown.h"
@@ -55,8 +56,16 @@ struct finding_index {
 	int *next;	/* by finding */
 };
 
-static void print_findings(const struct printer *p, const struct stat_result *result,
-			   const struct finding_index *index, const struct topdown_row *row)
+/* --locate follows the worst row. */
+static bool has_sites(const struct printer *p, const struct topdown *topdown,
+		      const struct topdown_row *row)
+{
+	return p->location && row->tree == topdown->worst.tree && row->scope == topdown->worst.scope;
+}
+
+/* Returns how many there were. */
+static int print_findings(const struct printer *p, const struct stat_result *result,
+			  const struct finding_index *index, const struct topdown_row *row)
 {
 	int nr = 0;
 
@@ -75,6 +84,7 @@ static void print_findings(const struct printer *p, const struct stat_result *re
 			fputc('}', p->out);
 		}
 	}
+	return nr;
 }
 
 static void print_causes_json(const struct printer *p, const struct topdown_row *row)
@@ -207,11 +217,17 @@ void print_tree_json(struct printer *p, const struct view *view)
 	if (p->time)
 		format_time(time, sizeof(time), p->time);
 	topdown__for_each_row(view->topdown) {
+		int nr_findings;
+
 		putc_unlocked('{', p->out);
 		print_row_fields(p, row);
 		print_outcome(p, row, time);
 		if (r->kind == READINGS__SAMPLES)
 			print_sample_fields(p, view->topdown, row);
+		if (has_sites(p, view->topdown, row)) {
+			print_location_json(p, p->location);
+			p->location_printed = true;
+		}
 		fputs_unlocked(", \"nodes\": [", p->out);
 		for (int node = 0, nr = 0; node < row->tree->nr_nodes; node++) {
 			if (row->tree->nodes[node].skipped)
@@ -223,7 +239,9 @@ void print_tree_json(struct printer *p, const struct view *view)
 		if (row->tree->nr_causes)
 			print_causes_json(p, row);
 		print_metrics(p, row);
-		print_findings(p, view->result, &index, row);
+		nr_findings = print_findings(p, view->result, &index, row);
+		if (has_sites(p, view->topdown, row))
+			print_location_notes_json(p, p->location, /*first=*/!nr_findings);
 		if (!p->no_counts && r->kind != READINGS__SAMPLES)
 			print_row_counts(p, view->topdown, row);
 		fputs_unlocked("]}\n", p->out);

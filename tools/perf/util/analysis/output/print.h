@@ -38,6 +38,8 @@ enum layout { LAYOUT__COUNTS, LAYOUT__TREE, LAYOUT__FLAT, LAYOUT__FUNCTIONS };
  * @command: What was measured.
  * @callers: Optional, for samples: see struct grouping.
  * @min_callers: Show only those that are this many percent of the whole.
+ * @location: Optional: what --locate found, for the line of tree JSON that it is about.
+ * @location_printed: It has been put there.
  * @rows: Private: how many have been printed since the last header.
  * @shown: Private: the findings of earlier intervals.
  */
@@ -53,6 +55,8 @@ struct printer {
 	struct command command;
 	const struct stacks *callers;
 	double min_callers;
+	const struct location *location;
+	bool location_printed;
 	int rows;
 	struct findings shown;
 };

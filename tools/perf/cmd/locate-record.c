@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sampled run of --locate. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/base/file.h"
+#include "debug.h"
+#include "live-state.h"
+#include "locate.h"
+#include "sinks.h"
+#include "target.h"
+
+/*
+ * Optimised code has no frame pointers, so each sample has a copy of the stack: 16 MB for a second
+ * of CPU time. The frequency is prime, to keep out of step with the program's own timers.
+ */
+#define CALL_GRAPH		"--call-graph=dwarf,16384"
+#define FREQUENCY		"--freq=997"
+/* For --topdown the frequency is that of a 3 GHz CPU, which leaves room for 6 GHz. */
+#define TOPDOWN_CALL_GRAPH	"--call-graph=dwarf,8192"
+#define TOPDOWN_FREQUENCY	"--freq=1100"
+
+struct words {
+	char **items;
+	int nr;
+};
+
+#define words__add(words, ...) (*array__add((words)->items, (words)->nr) = must_printf(__VA_ARGS__))
+
+static void words__exit(struct words *words)
+{
+	for (int i = 0; i < words->nr; i++)
+		free(words->items[i]);
+	free(words->items);
+}
+
+static void add_events(struct words *words, const struct sampling *sampling)
+{
+	if (sampling->wall_clock) {
+		words__add(words, "--wall-clock");
+	} else if (sampling->topdown) {
+		words__add(words, "--topdown");
+		words__add(words, TOPDOWN_CALL_GRAPH);
+		words__add(words, TOPDOWN_FREQUENCY);
+	} else {
+		words__add(words, "--event=%s", sampling->event);
+		words__add(words, CALL_GRAPH);
+		words__add(words, FREQUENCY);
+	}
+	if (sampling->cgroup && *sampling->cgroup) {
+		words__add(words, "--all-cpus");
+		words__add(words, "--cgroup=%s", sampling->cgroup);
+	}
+}
+
+static void add_control(struct words *words)
+{
+	/* Those of "fifo:" were opened with O_CLOEXEC. */
+	fcntl(stat_config.ctl_fd, F_SETFD, 0);
+	if (stat_config.ctl_fd_ack < 0) {
+		words__add(words, "--control=fd:%d", stat_config.ctl_fd);
+		return;
+	}
+	fcntl(stat_config.ctl_fd_ack, F_SETFD, 0);
+	words__add(words, "--control=fd:%d,%d", stat_config.ctl_fd, stat_config.ctl_fd_ack);
+}
+
+static void add_experiment(struct words *words, const struct target *target)
+{
+	if (target->system_wide)
+		words__add(words, "--all-cpus");
+	if (target->cpu_list)
+		words__add(words, "--cpu=%s", target->cpu_list);
+	if (target->pid)
+		words__add(words, "--pid=%s", target->pid);
+	else if (target->tid)
+		words__add(words, "--tid=%s", target->tid);
+	if (target->initial_delay)
+		words__add(words, "--delay=%d", target->initial_delay);
+	if (stat_config.no_inherit)
+		words__add(words, "--no-inherit");
+	if (stat_config.all_user)
+		words__add(words, "--all-user");
+	if (stat_config.all_kernel)
+		words__add(words, "--all-kernel");
+	if (stat_config.ctl_fd >= 0)
+		add_control(words);
+}
+
+enum run_end locate__record(struct live *live, const struct sampling *sampling, const char *file,
+			    const char * const *argv)
+{
+	struct words words = {};
+	enum run_end end;
+
+	if (verbose <= 0)
+		words__add(&words, "--quiet");
+	add_events(&words, sampling);
+	add_experiment(&words, live->command.target);
+	array__add(words.items, words.nr);
+	/* From 3.12, Python then puts its functions on the stack and names them in a perf map. */
+	setenv("PYTHONPERFSUPPORT", "1", /*overwrite=*/0);
+	if (live->command.sync)
+		sync();
+	end = runner__record(live->command.runner, file, (const char * const *)words.items, argv);
+	words__exit(&words);
+	return end;
+}
+
+static bool is_an_output(const struct analysis_session *s, const char *name)
+{
+	const char *file;
+
+	for (int i = 0; (file = sinks__file(s->options, i)); i++) {
+		if (file__same(file, name))
+			return true;
+	}
+	return false;
+}
+
+char *locate__new_file(const struct analysis_session *s)
+{
+	for (int i = 1;; i++) {
+		char *name = i == 1 ? must_strdup("perf-locate.data") :
+				      must_printf("perf-locate-%d.data", i);
+		int fd = -1, err = EEXIST;
+
+		if (!is_an_output(s, name)) {
+			fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+			err = errno;
+		}
+		if (fd >= 0) {
+			close(fd);
+			return name;
+		}
+		if (err != EEXIST)
+			pr_err("--locate cannot write its recording, %s: %s. Run it from a folder that you can write in.\n",
+			       name, strerror(err));
+		free(name);
+		if (err != EEXIST)
+			return NULL;
+	}
+}

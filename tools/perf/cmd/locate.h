@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_LOCATE_H
+#define __PERF_ANALYSIS_LOCATE_H
+
+#include "analysis/run/runner.h"
+#include "analysis/sites/location.h"
+#include "analysis/source/recording.h"
+#include "analysis/tree/view.h"
+
+struct analysis_session;
+struct live;
+
+/* --locate: one more run, which samples what the trees point to. */
+
+/**
+ * struct sampling - What a run samples, with call chains. One of the first three is set.
+ * @event: An event, as -e takes it.
+ * @topdown: The events of level 1.
+ * @wall_clock: Running and waiting.
+ * @cgroup: Only in this one; or NULL.
+ */
+struct sampling {
+	const char *event;
+	bool topdown, wall_clock;
+	const char *cgroup;
+};
+
+/*
+ * Sample one run of @argv into @file, with the options of this 'perf stat' that say what is
+ * measured. It takes at most 20 MB for a second of CPU time. Returns as runner__record().
+ */
+enum run_end locate__record(struct live *live, const struct sampling *sampling, const char *file,
+			    const char * const *argv);
+
+/* Make an empty file for a recording, under a name that nothing has. NULL after an error. */
+char *locate__new_file(const struct analysis_session *s);
+
+/**
+ * struct locate - What --locate found.
+ * @location: The answer.
+ * @rec: The recording, which is open if @location has a file.
+ * @table: If all of level 1 was sampled, its shares by function.
+ * @status: The exit status.
+ */
+struct locate {
+	struct location location;
+	struct recording rec;
+	struct view table;
+	int status;
+};
+
+/* Once the session's view is final, and before it is printed. It sets the session's @locate. */
+void locate__run(struct live *live);
+
+/* Under the trees. In JSON, the sites are in their line instead. */
+void locate__print(struct analysis_session *s);
+
+void locate__delete(struct locate *locate);
+
+#endif /* __PERF_ANALYSIS_LOCATE_H */
