@@ -72,7 +72,7 @@ static const char *unqualified(const char *name)
 /* The script has the same rule, in fit(). */
 void svg__label(FILE *out, const char *name, double x, double y, double width)
 {
-	int room = (width - 8) / CHAR_WIDTH, len;
+	int room = (width - 8) / LETTER_WIDTH, len;
 
 	if ((int)strlen(name) > room)
 		name = unqualified(name);

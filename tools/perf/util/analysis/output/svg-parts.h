@@ -17,7 +17,7 @@ struct topdown_tree;
 #define MARGIN		20
 #define CHART_WIDTH	(WIDTH - 2 * MARGIN)
 #define ROW_HEIGHT	34
-#define CHAR_WIDTH	6.6	/* of 12-pixel text, generously */
+#define LETTER_WIDTH	6.6	/* of 12-pixel text, generously */
 #define BOX_HEIGHT	18
 #define BASELINE	12	/* of its label, from its top */
 #define GREY		"#ddd"

@@ -11,7 +11,7 @@
 
 static const char script[] =
 "const MARGIN = " __stringify(MARGIN) ", WIDTH = " __stringify(CHART_WIDTH) ";\n"
-"const CHAR_WIDTH = " __stringify(CHAR_WIDTH) ", BASELINE = " __stringify(BASELINE) ";\n"
+"const LETTER_WIDTH = " __stringify(LETTER_WIDTH) ", BASELINE = " __stringify(BASELINE) ";\n"
 "const byId = id => document.getElementById(id);\n"
 "const number = (element, name) => Number(element.getAttribute(name));\n"
 "const hint = byId('details').textContent;\n"
@@ -30,7 +30,7 @@ static const char script[] =
 "const [root] = boxes.values();\n"
 "\n"
 "function fit(label, width) {\n"
-"  const room = Math.trunc((width - 8) / CHAR_WIDTH);\n"
+"  const room = Math.trunc((width - 8) / LETTER_WIDTH);\n"
 "  if (label.length > room)\n"
 "    label = label.replace(/^.*::(?=.)/, '');\n"
 "  if (label.length <= room)\n"

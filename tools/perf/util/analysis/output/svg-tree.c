@@ -21,7 +21,7 @@ static void draw_node(FILE *out, const struct topdown_tree *tree, int node, int 
 	bool marked = node == tree->outcomes[scope].bottleneck, known = !isnan(value->value);
 	const char *name = node_name__bare(metric->name);
 	int len = strlen(name);
-	int room = (width - 8) / CHAR_WIDTH;
+	int room = (width - 8) / LETTER_WIDTH;
 	char number[48] = "withheld";
 
 	if (known)

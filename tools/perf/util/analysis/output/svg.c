@@ -108,7 +108,7 @@ static double draw_legend(FILE *out, const struct topdown *topdown, double y)
 			"<rect x=\"%.1f\" y=\"%.1f\" width=\"14\" height=\"14\" fill=\"%s\"/>\n", x,
 			y, svg_bands[i].fill);
 		svg__text(out, x + 19, y + 11, "", "%s", svg_bands[i].name);
-		x += 36 + CHAR_WIDTH * strlen(svg_bands[i].name);
+		x += 36 + LETTER_WIDTH * strlen(svg_bands[i].name);
 	}
 	if (is_wall)
 		return y + 14 + MARGIN;
