@@ -7,6 +7,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/compare/changed-lines.h"
+#include "analysis/compare/draw-changes.h"
 #include "analysis/compare/functions.h"
 #include "analysis/compare/gate.h"
 #include "analysis/output/print.h"
@@ -55,6 +56,7 @@ static int compare(struct costs *sides, const struct recording *recs)
 	};
 	struct changed_lines lines = {};
 	struct function_diff diff;
+	int status = 0;
 
 	if (sides[0].wall_clock != sides[1].wall_clock) {
 		pr_err("Only %s has cycles; compare with --wall-clock\n", sides[0].title);
@@ -65,8 +67,10 @@ static int compare(struct costs *sides, const struct recording *recs)
 		changed_lines__add(&lines, &diff, side, &recs[side]);
 	changed_lines__finish(&lines, &diff);
 	function_diff__print(&diff, &printer, min_t(unsigned int, analysis_options.td_top, INT_MAX));
+	if (analysis_options.svg)
+		status = function_diff__draw(&diff, analysis_options.svg);
 	function_diff__exit(&diff);
-	return 0;
+	return status;
 }
 
 int diff_functions__run(int argc, const char **argv, bool unsupported)

@@ -56,6 +56,14 @@ double svg__timeline(FILE *out, const struct timeline *timeline, double y);
 double svg__functions(FILE *out, const struct topdown *topdown, const struct stacks *stacks,
 		      double y);
 
+/* Those with their legends. A baseline goes above, to the same scale. */
+double svg__compared_trees(FILE *out, const struct topdown *topdown, const struct topdown *before,
+			   double y);
+double svg__samples(FILE *out, const struct topdown *topdown, const struct stacks *stacks, double y);
+
+/* Returns where the next one starts. */
+double svg__legend_entry(FILE *out, int band, double x, double y);
+
 /**
  * struct flame - A flame graph. A picture has one at most.
  * @stacks: Its boxes and their widths.

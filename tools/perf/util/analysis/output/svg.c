@@ -4,17 +4,14 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 
-#include "analysis/base/alloc.h"
-#include "analysis/base/file.h"
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
+#include "analysis/output/story.h"
 #include "analysis/output/svg-parts.h"
 #include "analysis/tree/wall-clock.h"
-#include "debug.h"
 
 /* Okabe and Ito's palette, which all kinds of colour blindness can tell apart. */
 const struct svg_band svg_bands[SVG__NR_BANDS] = {
@@ -31,6 +28,8 @@ const struct svg_band svg_bands[SVG__NR_BANDS] = {
 	{ NULL, "disk", "#cc79a7" },
 	{ NULL, "peer", "#0072b2" },
 	{ NULL, "blocked", "#999999" },
+	{ NULL, "slower", "#d55e00" },
+	{ NULL, "faster", "#56b4e9" },
 	{ NULL, "sampled", "#f3cf80" },
 	{ NULL, "withheld", "url(#hatch)" },
 };
@@ -92,6 +91,14 @@ void svg__text(FILE *out, double x, double y, const char *attributes, const char
 	fputs("</text>\n", out);
 }
 
+double svg__legend_entry(FILE *out, int band, double x, double y)
+{
+	fprintf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"14\" height=\"14\" fill=\"%s\"/>\n", x, y,
+		svg_bands[band].fill);
+	svg__text(out, x + 19, y + 11, "", "%s", svg_bands[band].name);
+	return x + 36 + LETTER_WIDTH * strlen(svg_bands[band].name);
+}
+
 static double draw_legend(FILE *out, const struct topdown *topdown, double y)
 {
 	bool is_wall = topdown_tree__is_wall_clock(topdown->trees);
@@ -102,13 +109,8 @@ static double draw_legend(FILE *out, const struct topdown *topdown, double y)
 
 		for (int node = 0; node < topdown->trees->nr_nodes; node++)
 			present |= svg__band(topdown->trees, node) == i;
-		if (!present)
-			continue;
-		fprintf(out,
-			"<rect x=\"%.1f\" y=\"%.1f\" width=\"14\" height=\"14\" fill=\"%s\"/>\n", x,
-			y, svg_bands[i].fill);
-		svg__text(out, x + 19, y + 11, "", "%s", svg_bands[i].name);
-		x += 36 + LETTER_WIDTH * strlen(svg_bands[i].name);
+		if (present)
+			x = svg__legend_entry(out, i, x, y);
 	}
 	if (is_wall)
 		return y + 14 + MARGIN;
@@ -128,9 +130,8 @@ static double most_cycles(const struct topdown *topdown)
 	return row__outcome(&busiest)->cycles;
 }
 
-/* A baseline goes above, to the same scale. */
-static double draw_trees(FILE *out, const struct topdown *topdown, const struct topdown *before,
-			 double y)
+double svg__compared_trees(FILE *out, const struct topdown *topdown, const struct topdown *before,
+			   double y)
 {
 	double full = before ? fmax(most_cycles(before), most_cycles(topdown)) : 0;
 
@@ -140,65 +141,50 @@ static double draw_trees(FILE *out, const struct topdown *topdown, const struct 
 	return draw_legend(out, topdown, y + 4);
 }
 
-static void draw_title(FILE *out, const struct picture *picture)
+double svg__samples(FILE *out, const struct topdown *topdown, const struct stacks *stacks, double y)
 {
-	const struct readings *r = &picture->topdown->result->readings;
-	const char *bold = " font-size=\"15\" font-weight=\"bold\"";
-	int len = format__cut(picture->title, 80);
-
-	if (topdown_tree__is_wall_clock(picture->topdown->trees))
-		svg__text(out, MARGIN, 26, bold, "Elapsed time of %.*s", len, picture->title);
-	else
-		svg__text(out, MARGIN, 26, bold, "Top-down of %.*s on %s%s", len, picture->title,
-			  *r->model.id ? r->model.name : "an unnamed CPU",
-			  r->kind == READINGS__SHARES ? ", with the sender's figures" : "");
+	/* A flame graph can be taller than a screen, so its legend comes first. */
+	if (topdown)
+		y = draw_legend(out, topdown, y + 4) - MARGIN;
+	return svg__functions(out, topdown, stacks, y + 8) + MARGIN;
 }
 
-static double draw(FILE *out, const struct picture *picture)
+static void start(struct story *story, const struct picture *picture)
 {
 	const struct topdown *topdown = picture->topdown;
-	double y = 38;
+	int len = format__cut(picture->title, 80);
 
-	draw_title(out, picture);
-	/* A flame graph can be taller than a screen, so its legend comes first. */
-	if (picture->stacks) {
-		y = draw_legend(out, topdown, y + 4) - MARGIN;
-		return svg__functions(out, topdown, picture->stacks, y + 8) + MARGIN;
+	if (!topdown) {
+		story__start(story, "Call chains of %.*s", len, picture->title);
+	} else if (topdown_tree__is_wall_clock(topdown->trees)) {
+		story__start(story, "Elapsed time of %.*s", len, picture->title);
+	} else {
+		const struct readings *r = &topdown->result->readings;
+
+		story__start(story, "Top-down of %.*s on %s%s", len, picture->title,
+			     *r->model.id ? r->model.name : "an unnamed CPU",
+			     r->kind == READINGS__SHARES ? ", with the sender's figures" : "");
 	}
-	if (picture->wall && picture->wall != topdown)
-		y = draw_trees(out, picture->wall, picture->wall_before, y);
-	if (picture->timeline->whole.nr && !picture->before)
-		return draw_legend(out, topdown, svg__timeline(out, picture->timeline, y + 8) + 4);
-	return draw_trees(out, topdown, picture->before, y);
 }
 
-static double draw_chains(FILE *out, const struct picture *picture)
+static double draw(FILE *out, const struct picture *picture, double y)
 {
-	svg__text(out, MARGIN, 26, " font-size=\"15\" font-weight=\"bold\"", "Call chains of %.*s",
-		  format__cut(picture->title, 80), picture->title);
-	return svg__functions(out, NULL, picture->stacks, 46) + MARGIN;
+	const struct topdown *topdown = picture->topdown;
+
+	if (picture->stacks || !topdown)
+		return svg__samples(out, topdown, picture->stacks, y);
+	if (picture->wall && picture->wall != topdown)
+		y = svg__compared_trees(out, picture->wall, picture->wall_before, y);
+	if (picture->timeline->whole.nr && !picture->before)
+		return draw_legend(out, topdown, svg__timeline(out, picture->timeline, y + 8) + 4);
+	return svg__compared_trees(out, topdown, picture->before, y);
 }
 
 int svg__write(const char *path, const struct picture *picture)
 {
-	/* The height comes first in the file, and is known last. */
-	char *body, *whole;
-	size_t size;
-	FILE *memory = must_memstream(&body, &size);
-	locale_t old = format__use_c_locale();
-	double height = picture->topdown ? draw(memory, picture) : draw_chains(memory, picture);
-	int status;
+	struct story story;
 
-	fclose(memory);
-	whole = must_printf("<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%.0f\" viewBox=\"0 0 %d %.0f\" font-family=\"sans-serif\" font-size=\"12\">\n"
-			    "<defs><pattern id=\"hatch\" width=\"8\" height=\"8\" patternUnits=\"userSpaceOnUse\" patternTransform=\"rotate(45)\"><rect width=\"8\" height=\"8\" fill=\"#eee\"/><rect width=\"2\" height=\"8\" fill=\"#aaa\"/></pattern></defs>\n"
-			    "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n%s</svg>\n",
-			    WIDTH, height, WIDTH, height, body);
-	uselocale(old);
-	status = file__replace(path, whole, strlen(whole));
-	if (status)
-		pr_err("Cannot write --svg %s: %m\n", path);
-	free(whole);
-	free(body);
-	return status;
+	start(&story, picture);
+	story.y = draw(story.out, picture, story.y);
+	return story__write(&story, path);
 }
