@@ -79,7 +79,7 @@ class Phases(Case):
                 rows, options = conditions(seed, machine)
                 trees = objects(self.call(
                     *self.on(machine[0], None, rows), PERF, "stat", "--topdown", "-j", "--td-format=tree",
-                    "-I", 1, "--interval-count", 7, "--summary", *options, "sleep", 60))
+                    "-I", 5, "--summary", *options, "sleep", 0.035))
                 self.assertIsNone(trees[-1]["interval"])
                 runs += 1
                 told += any(self.message(tree) for tree in trees)
