@@ -50,17 +50,36 @@ double moments__error(const struct moments *moments, int n)
 	return n > 1 ? sqrt(moments->squares / (n - 1) / n) : NAN;
 }
 
+static int scope_in_sum(const struct tally *tally, int scope)
+{
+	return tally->scope_of ? tally->scope_of[scope] : scope;
+}
+
+static struct tally_cell *cell_of(const struct tally *tally, int event, int scope)
+{
+	return &tally->cells[(size_t)event * tally->nr_scopes + scope_in_sum(tally, scope)];
+}
+
+/* It declares "event", "scope", and "at", the index of their count. */
+#define for_each_count(r)								\
+	for (int event = 0, at = 0; event < (r)->nr_events; event++)			\
+		for (int scope = 0; scope < (r)->nr_scopes; scope++, at++)
+
 static void grow(struct tally *tally, const struct readings *r)
 {
+	int needed = r->nr_scopes ? scope_in_sum(tally, r->nr_scopes - 1) + 1 : 0;
+	int room = tally->nr_scopes;
 	struct tally_cell *cells;
 	struct tally_scope *scopes;
 
-	if (tally->cells && tally->nr_events == r->nr_events && tally->nr_scopes == r->nr_scopes)
+	if (tally->cells && tally->nr_events == r->nr_events && needed <= room)
 		return;
-	cells = must_alloc(readings__size(r), sizeof(*cells));
-	scopes = must_alloc(r->nr_scopes, sizeof(*scopes));
+	if (needed > room)
+		room = max(needed, room + room / 2);
+	cells = must_alloc((size_t)r->nr_events * room, sizeof(*cells));
+	scopes = must_alloc(room, sizeof(*scopes));
 	for (size_t event = 0; event < (size_t)tally->nr_events; event++)
-		memcpy(cells + event * r->nr_scopes, tally->cells + event * tally->nr_scopes,
+		memcpy(cells + event * room, tally->cells + event * tally->nr_scopes,
 		       tally->nr_scopes * sizeof(*cells));
 	for (int scope = 0; scope < tally->nr_scopes; scope++)
 		scopes[scope] = tally->scopes[scope];
@@ -69,7 +88,7 @@ static void grow(struct tally *tally, const struct readings *r)
 	tally->cells = cells;
 	tally->scopes = scopes;
 	tally->nr_events = r->nr_events;
-	tally->nr_scopes = r->nr_scopes;
+	tally->nr_scopes = room;
 }
 
 /* The copies outlast the readings, so they own their place's name, and have no cgroup. */
@@ -84,12 +103,16 @@ static void remember_findings(struct tally *tally, const struct stat_result *res
 		if (finding.verdict != VERDICT__INVALID || finding.event < 0)
 			continue;
 		finding.cgroup = NULL;
+		if (finding.scope >= 0)
+			finding.scope = scope_in_sum(tally, finding.scope);
 		copy = findings__add(&tally->findings, finding);
 		if (!copy)
 			continue;
 		copy->where = must_strdup(finding.where);
-		copy->text = !readings__is_interval(r) ? must_strdup(finding.text) :
-			     must_printf("At %.3f s, %s", r->timestamp, finding.text);
+		if (readings__is_interval(r))
+			copy->text = must_printf("At %.3f s, %s", r->timestamp, finding.text);
+		else
+			copy->text = must_strdup(finding.text);
 	}
 }
 
@@ -98,16 +121,16 @@ static void remember(struct tally *tally, const struct stat_result *result)
 	const struct readings *r = &result->readings;
 
 	grow(tally, r);
-	for (size_t i = 0; i < readings__size(r); i++) {
-		const struct count *count = &r->counts[i];
+	for_each_count(r) {
+		const struct count *count = &r->counts[at];
 
 		/*
 		 * A count that missed its turn in one interval is nearly made up for by the others.
 		 */
 		if (count->running || !readings__is_interval(r))
-			tally->cells[i].flags |= count->flags & COUNT__INVALID;
+			cell_of(tally, event, scope)->flags |= count->flags & COUNT__INVALID;
 		if (count__coverage(count) < COUNT__MIN_COVERAGE || count->flags & COUNT__PARTIAL)
-			tally->cells[i].flags |= COUNT__PARTIAL;
+			cell_of(tally, event, scope)->flags |= COUNT__PARTIAL;
 	}
 	remember_findings(tally, result);
 }
@@ -130,10 +153,10 @@ static void add_sound_parts(struct tally *tally, const struct readings *r, bool 
 		int scope = r->sources[source].scope;
 		bool bad = any_bad && is_bad(r, source);
 
-		tally->scopes[scope].parts++;
-		tally->scopes[scope].bad_parts += bad;
-		for (size_t event = 0; !bad && event < (size_t)r->nr_events; event++)
-			count__add(&tally->cells[event * r->nr_scopes + scope].sound,
+		tally->scopes[scope_in_sum(tally, scope)].parts++;
+		tally->scopes[scope_in_sum(tally, scope)].bad_parts += bad;
+		for (int event = 0; !bad && event < r->nr_events; event++)
+			count__add(&cell_of(tally, event, scope)->sound,
 				   readings__source(r, event, source));
 	}
 }
@@ -144,13 +167,13 @@ void tally__add_interval(struct tally *tally, const struct stat_result *result)
 	u32 flags = 0;
 
 	remember(tally, result);
-	for (size_t i = 0; i < readings__size(r); i++) {
-		struct count *sum = &tally->cells[i].sum;
-		u32 nr = max(sum->nr, r->counts[i].nr);
+	for_each_count(r) {
+		struct count *sum = &cell_of(tally, event, scope)->sum;
+		u32 nr = max(sum->nr, r->counts[at].nr);
 
-		count__add(sum, &r->counts[i]);
+		count__add(sum, &r->counts[at]);
 		sum->nr = nr;
-		flags |= r->counts[i].flags;
+		flags |= r->counts[at].flags;
 	}
 	add_sound_parts(tally, r, flags & COUNT__INVALID);
 	tally->sum_seconds += r->seconds;
@@ -165,8 +188,8 @@ void tally__take_sum(struct tally *tally, struct stat_result *result)
 		struct tally_scope *s = &tally->scopes[scope];
 
 		s->trimmed = s->bad_parts && s->bad_parts <= s->parts * MAX_LEFT_OUT;
-		for (size_t event = 0; event < (size_t)r->nr_events; event++) {
-			struct tally_cell *cell = &tally->cells[event * r->nr_scopes + scope];
+		for (int event = 0; event < r->nr_events; event++) {
+			struct tally_cell *cell = cell_of(tally, event, scope);
 			struct count *count = readings__count(r, event, scope);
 			bool trim = s->trimmed && event_id__is_core(&r->events[event].id);
 
@@ -195,9 +218,9 @@ void tally__add_run(struct tally *tally, const struct stat_result *result)
 	remember(tally, result);
 	if (n == 1)
 		tally->metrics = must_alloc(nr_values, sizeof(*tally->metrics));
-	for (size_t i = 0; i < readings__size(r); i++) {
-		moments__add(&tally->cells[i].moments, r->counts[i].value, n);
-		tally->cells[i].missed |= !r->counts[i].running;
+	for_each_count(r) {
+		moments__add(&cell_of(tally, event, scope)->moments, r->counts[at].value, n);
+		cell_of(tally, event, scope)->missed |= !r->counts[at].running;
 	}
 	for (size_t i = 0; i < nr_values; i++)
 		moments__add(&tally->metrics[i], result->metrics.values[i].value, n);
@@ -217,11 +240,11 @@ static void load_means(struct tally *tally, struct stat_result *result)
 	free(m->noise);
 	r->noise = must_alloc(readings__size(r), sizeof(*r->noise));
 	m->noise = must_alloc(nr_values, sizeof(*m->noise));
-	for (size_t i = 0; i < readings__size(r); i++) {
-		struct tally_cell *cell = &tally->cells[i];
+	for_each_count(r) {
+		struct tally_cell *cell = cell_of(tally, event, scope);
 
-		r->counts[i].value = cell->moments.mean;
-		r->noise[i] = moments__error(&cell->moments, tally->runs);
+		r->counts[at].value = cell->moments.mean;
+		r->noise[at] = moments__error(&cell->moments, tally->runs);
 		/* A run that did not count it went into the mean as 0. */
 		if (cell->missed && cell->moments.mean)
 			cell->flags |= COUNT__PARTIAL | COUNT__SUSPECT;
@@ -269,8 +292,10 @@ void tally__evaluate(struct tally *tally, struct stat_result *result, bool means
 		load_means(tally, result);
 	else if (r->noise && r->kind != READINGS__SAMPLES)
 		metrics__propagate_noise(&result->metrics);
-	for (size_t i = 0; tally->cells && i < readings__size(r); i++)
-		r->counts[i].flags |= tally->cells[i].flags;
+	if (tally->cells) {
+		for_each_count(r)
+			r->counts[at].flags |= cell_of(tally, event, scope)->flags;
+	}
 	stat_result__evaluate(result);
 	recall_findings(tally, result);
 }

@@ -27,7 +27,8 @@ double moments__error(const struct moments *moments, int n);
  * @cells: By event and scope.
  * @scopes: By scope.
  * @nr_events: The shape of those.
- * @nr_scopes: See @nr_events.
+ * @nr_scopes: See @nr_events. It leaves room for more scopes than there are.
+ * @scope_of: Optional: for each scope of the interval to be added, its scope in the sum; in order.
  * @sum_seconds: The length of the intervals.
  * @findings: Why counts were invalid.
  * @metrics: By scope and metric, over the runs.
@@ -41,6 +42,7 @@ struct tally {
 	struct tally_cell *cells;
 	struct tally_scope *scopes;
 	int nr_events, nr_scopes;
+	const int *scope_of;
 	double sum_seconds;
 	struct findings findings;
 	struct moments *metrics, seconds, user_seconds, system_seconds, peak_memory;
@@ -50,7 +52,7 @@ void tally__exit(struct tally *tally);
 
 /*
  * Each of these takes a result that has been evaluated. Between the intervals of the first run,
- * it may gain events and scopes, after those that it had.
+ * it may gain events and scopes, after those that it had; and with @scope_of, lose scopes.
  */
 void tally__add_interval(struct tally *tally, const struct stat_result *result);
 void tally__add_run(struct tally *tally, const struct stat_result *result);

@@ -13,6 +13,7 @@ void saved_layout__exit(struct saved_layout *layout)
 	free(layout->rows);
 	free(layout->events);
 	free(layout->places);
+	free(layout->present);
 	free(layout->event_of);
 	free(layout->source_of);
 	memset(layout, 0, sizeof(*layout));
@@ -65,6 +66,52 @@ static void add_sources(struct saved_layout *layout, const struct saved_round *r
 	}
 }
 
+static int compare_ints(const void *a, const void *b)
+{
+	return *(const int *)a - *(const int *)b;
+}
+
+static void find_present(struct saved_layout *layout)
+{
+	int *present = must_alloc(layout->nr, sizeof(*present)), nr = 0;
+
+	for (int i = 0; i < layout->nr; i++)
+		present[i] = layout->rows[i].source;
+	qsort(present, layout->nr, sizeof(*present), compare_ints);
+	for (int i = 0; i < layout->nr; i++) {
+		if (!nr || present[i] != present[nr - 1])
+			present[nr++] = present[i];
+	}
+	free(layout->present);
+	layout->present = present;
+	layout->nr_present = nr;
+}
+
+/* Where the source of a row is among the present ones. */
+static int present_index(const struct saved_layout *layout, int row)
+{
+	const int *found = bsearch(&layout->rows[row].source, layout->present, layout->nr_present,
+				   sizeof(*found), compare_ints);
+
+	return found - layout->present;
+}
+
+void saved_layout__narrow(const struct saved_layout *layout, struct saved_layout *narrow)
+{
+	free(narrow->rows);
+	free(narrow->places);
+	*narrow = *layout;
+	narrow->nr_sources = layout->nr_present;
+	narrow->rows = must_alloc(layout->nr, sizeof(*narrow->rows));
+	narrow->places = must_alloc(layout->nr_present, sizeof(*narrow->places));
+	for (int i = 0; i < layout->nr; i++) {
+		narrow->rows[i] = layout->rows[i];
+		narrow->rows[i].source = present_index(layout, i);
+	}
+	for (int i = 0; i < layout->nr_present; i++)
+		narrow->places[i] = layout->places[layout->present[i]];
+}
+
 static int add_event(struct saved_layout *layout, const struct saved_count *row,
 		     const struct saved_count *above, int before)
 {
@@ -86,7 +133,7 @@ static const char *map_events(struct saved_layout *layout, const struct saved_ro
 			      bool shares)
 {
 	size_t room = min_t(u64, SAVED__MAX_COUNTS,
-			    (u64)(layout->nr_events + round->nr) * layout->nr_sources);
+			    (u64)(layout->nr_events + round->nr) * layout->nr_present);
 	const struct saved_count *above = NULL;
 	bool *filled = must_alloc(room, 1);
 	int i;
@@ -95,11 +142,11 @@ static const char *map_events(struct saved_layout *layout, const struct saved_ro
 		const struct saved_count *row = &round->counts[i];
 		bool is_share = *round->events[row->event].text == SAVED__SHARE_PREFIX;
 		int event = layout->event_of[row->event] - 1, before = -1;
-		size_t source = layout->rows[i].source;
+		size_t source = present_index(layout, i);
 
 		if ((u64)layout->nr_events * layout->nr_sources > SAVED__MAX_COUNTS)
 			break;
-		for (; event >= 0 && filled[event * (size_t)layout->nr_sources + source];
+		for (; event >= 0 && filled[event * (size_t)layout->nr_present + source];
 		     event = layout->events[before].next ?: -1)
 			before = event;
 		/* A node is often printed twice: in a table, and in the tree under it. */
@@ -115,7 +162,7 @@ static const char *map_events(struct saved_layout *layout, const struct saved_ro
 			event = add_event(layout, row, above, before);
 		layout->rows[i].event = event;
 		layout->events[event].supported |= !row->unsupported;
-		filled[event * (size_t)layout->nr_sources + source] = true;
+		filled[event * (size_t)layout->nr_present + source] = true;
 		above = is_share ? above : row;
 	}
 	free(filled);
@@ -152,6 +199,7 @@ const char *saved_layout__map(struct saved_layout *layout, const struct saved_ro
 		layout->nr = round->nr;
 		layout->rows = must_alloc(round->nr, sizeof(*layout->rows));
 		add_sources(layout, round);
+		find_present(layout);
 		problem = map_events(layout, round, shares);
 	}
 	layout->rounds++;

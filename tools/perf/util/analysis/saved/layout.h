@@ -34,6 +34,8 @@ struct layout_event {
  * @nr_events: How many.
  * @places: For each source, its place in the file.
  * @nr_sources: How many.
+ * @present: The sources that the last round has rows of, in their order.
+ * @nr_present: How many.
  * @event_of: By the file's event, the first of ours, plus 1.
  * @nr_event_of: How many.
  * @source_of: By the file's place, our source, plus 1.
@@ -49,6 +51,7 @@ struct saved_layout {
 	int nr;
 	struct layout_event *events;
 	int nr_events, *places, nr_sources;
+	int *present, nr_present;
 	int *event_of, nr_event_of, *source_of, nr_source_of;
 	long rounds;
 	bool varied, looks_cut;
@@ -67,5 +70,11 @@ bool saved_layout__lacks(const struct saved_layout *layout, const struct saved_r
  */
 const char *saved_layout__map(struct saved_layout *layout, const struct saved_round *round,
 			      bool shares);
+
+/*
+ * Make @narrow the layout of the present sources alone. It borrows from @layout, so it is good until
+ * that maps other rows; and its own @rows and @places are all that is to be freed.
+ */
+void saved_layout__narrow(const struct saved_layout *layout, struct saved_layout *narrow);
 
 #endif /* __PERF_ANALYSIS_SAVED_LAYOUT_H */

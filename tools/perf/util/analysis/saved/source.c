@@ -42,6 +42,11 @@ static struct saved_source *self(struct source *source)
 	return container_of(source, struct saved_source, source);
 }
 
+static const struct saved_layout *shown(const struct saved_source *s)
+{
+	return s->narrowed ? &s->narrow : &s->layout;
+}
+
 static void choose_model(struct saved_source *s, const struct request *request,
 			 struct cpu_model *model)
 {
@@ -61,7 +66,7 @@ static void choose_model(struct saved_source *s, const struct request *request,
 		struct cpu_model before = s->inferred;
 
 		s->inferred = (struct cpu_model){};
-		if (cpu_model__infer(&s->inferred, &s->layout, &s->round) &&
+		if (cpu_model__infer(&s->inferred, shown(s), &s->round) &&
 		    *s->inferred.id && before.name != s->inferred.name)
 			pr_warning("# %s: CPU model inferred from its events: %s or one like it; --cpu-model overrides that\n",
 				   s->name, s->inferred.name);
@@ -77,12 +82,12 @@ static int describe(struct source *source, struct stat_result *result, struct re
 
 	choose_model(s, request, &r->model);
 	if (request->topdown || request->metrics)
-		note = cpu_model__settle_neoverse(&r->model, &s->layout, &s->round);
+		note = cpu_model__settle_neoverse(&r->model, shown(s), &s->round);
 	if (note && !s->told)
 		pr_warning("# %s: %s\n", s->name, note);
 	note = NULL;
 	r->smt = s->smt ?: s->round.facts.smt;
-	problem = readings__add_saved(r, &s->layout, &s->round, s->aggr_mode, request->topdown,
+	problem = readings__add_saved(r, shown(s), &s->round, s->aggr_mode, request->topdown,
 				      &note);
 	if (problem)
 		pr_err("%s: %s\n", s->name, problem);
@@ -114,7 +119,11 @@ static void load(struct source *source, struct view *view)
 	struct saved_source *s = self(source);
 	struct readings *r = &view->result->readings;
 
-	readings__load_saved(r, &s->layout, &s->round);
+	readings__load_saved(r, shown(s), &s->round);
+	if (s->narrowed && r->scopes->kind == SCOPE__THREAD)
+		view->tally.scope_of = s->layout.present;
+	else
+		view->tally.scope_of = NULL;
 	if (readings__is_interval(r) && !s->round.facts.seconds)
 		r->seconds = isnan(s->last_end) ? first_interval(s, r->seconds) :
 						  r->timestamp - s->last_end;
@@ -202,6 +211,44 @@ static int map_round(struct saved_source *s)
 	return problem || !s->layout.nr_events ? -1 : 0;
 }
 
+/*
+ * A sum of intervals has a scope for every thread there ever was. Each interval is read with only
+ * its own threads, or its cost would grow with all that went before it.
+ */
+static void narrow_if_threads_ended(struct saved_source *s, const struct view *view)
+{
+	s->narrowed = view->tally.intervals && !view->tally.runs &&
+		      view->result->readings.sources->kind == SCOPE__THREAD &&
+		      s->layout.nr_present < s->layout.nr_sources;
+	if (!s->narrowed)
+		return;
+	saved_layout__narrow(&s->layout, &s->narrow);
+	free(s->last_rows);
+	s->last = s->round;
+	s->last_rows = must_alloc(s->round.nr, sizeof(*s->last_rows));
+	memcpy(s->last_rows, s->round.counts, s->round.nr * sizeof(*s->last_rows));
+}
+
+/* The intervals are over: give the view every thread, for their sum. */
+static int widen(struct saved_source *s, struct view *view)
+{
+	struct saved_round next = s->round;
+	int status;
+
+	/* The layout is still that of the last round. */
+	s->round.counts = s->last_rows;
+	s->round.nr = s->last.nr;
+	s->round.facts = s->last.facts;
+	s->round.timestamp = s->last.timestamp;
+	s->narrowed = false;
+	view->tally.scope_of = NULL;
+	status = source__shape(&s->source, &s->reader->request, view);
+	if (!status)
+		readings__load_saved(&view->result->readings, &s->layout, &s->round);
+	s->round = next;
+	return status;
+}
+
 static int next(struct source *source, struct view *view)
 {
 	struct saved_source *s = self(source);
@@ -210,6 +257,8 @@ static int next(struct source *source, struct view *view)
 	int events = s->layout.nr_events, sources = s->layout.nr_sources;
 
 	s->held = false;
+	if (s->narrowed && (status <= 0 || new_run || s->round.side != s->side) && widen(s, view))
+		return -1;
 	if (status <= 0 || new_run)
 		note_gaps(s, view);
 	if (status <= 0)
@@ -223,8 +272,15 @@ static int next(struct source *source, struct view *view)
 		s->nr_sums = 0;
 	}
 	if (is_same_result(s, new_run)) {
+		bool same_rows = saved_layout__fits(&s->layout, &s->round);
+		bool was_narrowed = s->narrowed;
+
 		if (map_round(s))
 			return -1;
+		if (!new_run)
+			narrow_if_threads_ended(s, view);
+		if (was_narrowed != s->narrowed || (s->narrowed && !same_rows))
+			return SOURCE__WIDER;
 		if (events == s->layout.nr_events && sources == s->layout.nr_sources)
 			return new_run ? SOURCE__NEW_RUN : SOURCE__NEXT;
 		/* Means are kept in the shape of the first run. */
@@ -271,6 +327,9 @@ void saved_source__open(struct saved_source *s, int fd, const struct reader *rea
 void saved_source__close(struct saved_source *s)
 {
 	saved_layout__exit(&s->layout);
+	free(s->narrow.rows);
+	free(s->narrow.places);
+	free(s->last_rows);
 	saved_file__delete(s->file);
 	free(s->sums);
 }

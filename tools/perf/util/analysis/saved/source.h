@@ -19,6 +19,10 @@
  * @last_facts: Those of the first round of the result in hand.
  * @file: The rounds.
  * @layout: Where their rows go.
+ * @narrow: The same without the threads that have ended, if the view has that shape.
+ * @narrowed: It has.
+ * @last: While it has, a copy of the last round.
+ * @last_rows: And of that round's rows.
  * @inferred: The model that their names suggest.
  * @last_end: That of the last interval of this run, or NaN.
  * @sums: By the file's event, its sum over those intervals, and how exact that is.
@@ -39,7 +43,10 @@ struct saved_source {
 	struct saved_round round;
 	struct saved_facts last_facts;
 	struct saved_file *file;
-	struct saved_layout layout;
+	struct saved_layout layout, narrow;
+	bool narrowed;
+	struct saved_round last;
+	struct saved_count *last_rows;
 	struct cpu_model inferred;
 	double last_end, *sums;
 	int nr_sums;

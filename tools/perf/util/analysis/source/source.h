@@ -13,7 +13,7 @@ enum source_step {
 	SOURCE__END,		/* for now: a live source is read again when it has more */
 	SOURCE__NEXT,		/* a round with the same events and scopes as the last */
 	SOURCE__NEW_RUN,	/* the same, and any intervals so far were of another run */
-	SOURCE__WIDER,		/* it has more events or scopes, after those of the last */
+	SOURCE__WIDER,		/* of the same result in another shape, which the tally allows */
 	SOURCE__OTHER,		/* it is of another result; the last, if tallied, is at its total */
 };
 
