@@ -20,6 +20,8 @@ static enum print_format format_of(const struct perf_stat_config *config)
 
 static enum layout layout_of(const struct analysis_options *options, bool flat_by_default)
 {
+	if (options->wall_clock)
+		return LAYOUT__TREE;
 	if (!options->topdown)
 		return LAYOUT__COUNTS;
 	if (options->td_format == TD_FORMAT__FLAT)
@@ -51,6 +53,7 @@ void analysis_session__init(struct analysis_session *s, struct analysis_options 
 	p->layout = layout_of(options, flat || p->format != PRINT__TEXT);
 	s->reader.request = (struct request){
 		.topdown = options->topdown,
+		.wall_clock = options->wall_clock,
 		.level = config->topdown_level,
 		.causes = options->bottlenecks,
 		.top = min_t(unsigned int, options->td_top, INT_MAX / 2),

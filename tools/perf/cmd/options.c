@@ -93,6 +93,12 @@ static int parse_metrics(const struct option *opt __maybe_unused, const char *te
 }
 
 /* A parent is searched last, so these take no abbreviation away from the options before them. */
+static const struct option wall_clock_options[] = {
+	OPT_BOOLEAN(0, "wall-clock", &analysis_options.wall_clock,
+		    "divide the elapsed time into running, waiting for a CPU, and blocked"),
+	OPT_END()
+};
+
 static const struct option later_options[] = {
 	OPT_BOOLEAN(0, "bottlenecks", &analysis_options.bottlenecks,
 		    "top-down: also rank the causes that cut across the tree"),
@@ -113,7 +119,7 @@ static const struct option later_options[] = {
 	OPT_BOOLEAN(0, "summary", &stat_config.summary, "print the sum of the intervals too"),
 	OPT_BOOLEAN(0, "compare", &analysis_options.compare,
 		    "report: compare the file's first result with its last"),
-	OPT_END()
+	OPT_PARENT(wall_clock_options)
 };
 
 static const struct option common_options[] = {

@@ -16,9 +16,10 @@
 
 #define U(name)	BIT_ULL(USES__##name)
 #define RERUNS	(U(DRILLDOWN) | U(NO_MULTIPLEX) | U(LOCATE))
-#define IMPLY_TOPDOWN \
-	(U(TD_ALL) | U(TD_EVENTS) | U(TD_FORMAT) | U(SVG) | U(DRILLDOWN) | U(BOTTLENECKS) | \
-	 U(TD_TOP) | U(TD_NO_COUNTS) | U(PROMETHEUS) | U(LOCATE))
+#define IMPLY_TOPDOWN	(U(TD_EVENTS) | U(DRILLDOWN) | U(BOTTLENECKS) | U(LOCATE))
+/* These need a tree, which is the counters' unless --wall-clock gives one. */
+#define IMPLY_A_TREE \
+	(U(TD_ALL) | U(TD_FORMAT) | U(SVG) | U(TD_TOP) | U(TD_NO_COUNTS) | U(PROMETHEUS))
 
 static const char * const names[USES__MAX] = {
 	[USES__TOPDOWN] = "--topdown",
@@ -37,6 +38,8 @@ static const char * const names[USES__MAX] = {
 	[USES__AGAINST] = "--against",
 	[USES__WARMUP] = "--warmup",
 	[USES__SETUP] = "--setup",
+	[USES__WALL_CLOCK] = "--wall-clock",
+	[USES__CPUS] = "-a or -C",
 	[USES__FAIL_IF] = "--fail-if",
 	[USES__COMPARE] = "--compare",
 	[USES__MODEL] = "--cpu-model or --smt",
@@ -76,6 +79,10 @@ static const struct {
 	{ U(AGAINST) | U(LOCATE) | U(SETUP), U(REPORT), 0, "that runs nothing" },
 	{ U(COMPARE), 0, U(REPORT), "is for report; a live run has --against and --baseline" },
 	{ U(WARMUP), 0, U(AGAINST), "is for --against" },
+	{ U(WALL_CLOCK), U(CPUS) | U(PER_THREAD) | U(IOSTAT), 0,
+	  "it divides the time of one program, among all its threads" },
+	{ U(WALL_CLOCK), U(RECORD), 0, "perf.data has no place for its times; save them with -j -o FILE" },
+	{ U(WALL_CLOCK), 0, U(COMMAND) | U(TASK) | U(TD_EVENTS), "needs a command, -p or -t" },
 	{ U(MODEL), 0, U(REPORT) | U(TD_EVENTS) | U(BASELINE),
 	  "is for report, --td-events and --baseline: a live run knows its CPU" },
 };
@@ -98,6 +105,7 @@ static u64 options_used(const struct analysis_options *o)
 		[USES__AGAINST] = o->against,
 		[USES__WARMUP] = o->warmup,
 		[USES__SETUP] = o->setup,
+		[USES__WALL_CLOCK] = o->wall_clock,
 		[USES__FAIL_IF] = o->nr_conditions,
 		[USES__COMPARE] = o->compare,
 		[USES__MODEL] = *o->model.id || o->smt,
@@ -134,14 +142,21 @@ bool analysis_options__can_rerun(const struct analysis_options *o, u64 uses)
 
 int analysis_options__check(struct analysis_options *o, u64 uses)
 {
+	for (int i = 0; i < o->nr_conditions; i++)
+		o->wall_clock |= !strncasecmp(o->conditions[i].name, "wall_", strlen("wall_"));
 	uses |= options_used(o);
-	o->topdown |= !!(uses & IMPLY_TOPDOWN);
+	o->topdown |= uses & IMPLY_TOPDOWN || (uses & IMPLY_A_TREE && !o->wall_clock);
 	o->drilldown |= o->locate;
 	if (!follows_rules(uses, true))
 		return -1;
 	if (o->topdown && stat_config.topdown_level > TOPDOWN__MAX_LEVEL) {
 		fprintf(stderr, "Invalid top-down metrics level. The max level is %d.\n",
 			TOPDOWN__MAX_LEVEL);
+		return -1;
+	}
+	if (uses & U(WALL_CLOCK) && o->td_format == TD_FORMAT__FLAT) {
+		fputs("--wall-clock cannot be used with --td-format flat: its layout is the tree's\n",
+		      stderr);
 		return -1;
 	}
 	if (o->against && !*skip_spaces(o->against)) {

@@ -21,6 +21,8 @@ const char *node_name__title(const char *name)
 	static const char * const titles[][2] = {
 		{ "frontend", "frontend" }, { "bad_spec", "bad-spec" }, { "backend", "backend" },
 		{ "retiring", "retiring" }, { "smt", "smt" },
+		{ "wall_running", "running" }, { "wall_runnable", "runnable" },
+		{ "wall_blocked", "blocked" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++) {

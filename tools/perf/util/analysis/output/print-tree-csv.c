@@ -63,10 +63,10 @@ static bool is_users_own(const struct metrics *m, int event)
 	return own && (m->r->on_host || !kind || kind > EVENT__INSTRUCTIONS);
 }
 
-static void print_row(const struct printer *p, struct prefix *prefix, const struct topdown_row *row)
+static void print_nodes(const struct printer *p, struct prefix *prefix,
+			const struct topdown_row *row)
 {
 	const struct topdown_tree *tree = row->tree;
-	const struct metrics *m = tree->binder.m;
 
 	rewind(prefix->printer.out);
 	print_row_fields(&prefix->printer, row);
@@ -75,6 +75,14 @@ static void print_row(const struct printer *p, struct prefix *prefix, const stru
 		if (!tree->nodes[node].skipped)
 			print_line(p, prefix, row, tree->nodes[node].metric, node);
 	}
+}
+
+static void print_row(const struct printer *p, struct prefix *prefix, const struct topdown_row *row)
+{
+	const struct topdown_tree *tree = row->tree;
+	const struct metrics *m = tree->binder.m;
+
+	print_nodes(p, prefix, row);
 	for (int i = 0; i < tree->nr_causes; i++)
 		print_line(p, prefix, row, tree->causes[i], -1);
 	for (int i = 0; i < m->nr; i++) {
@@ -106,6 +114,8 @@ void print_tree_csv(struct printer *p, const struct view *view)
 	prefix.printer.out = must_memstream(&prefix.text, &prefix.len);
 	topdown__for_each_row(topdown)
 		print_row(p, &prefix, row);
+	if (view->wall && view__counted(view))
+		print_nodes(p, &prefix, view->wall->rows);
 	fclose(prefix.printer.out);
 	free(prefix.text);
 	printer__findings(p, view);

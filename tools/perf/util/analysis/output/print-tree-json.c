@@ -87,6 +87,30 @@ static int print_findings(const struct printer *p, const struct stat_result *res
 	return nr;
 }
 
+static void print_nodes(const struct printer *p, const struct topdown_row *row)
+{
+	for (int node = 0, nr = 0; node < row->tree->nr_nodes; node++) {
+		if (row->tree->nodes[node].skipped)
+			continue;
+		fputs_unlocked(nr++ ? ", {" : "{", p->out);
+		print_metric_fields(p, row, row->tree->nodes[node].metric, node);
+		putc_unlocked('}', p->out);
+	}
+}
+
+static void print_wall_clock_json(const struct printer *p, const struct topdown *wall, int scope)
+{
+	const struct topdown_row row = { wall->trees, scope };
+	int bottleneck = row__outcome(&row)->bottleneck;
+	const struct field field = FIELD_TEXT("wall-clock-bottleneck", bottleneck < 0 ? NULL :
+					      topdown__metric(row.tree, bottleneck)->name, false);
+
+	printer__fields(p, &field, 1, false);
+	fputs_unlocked(", \"wall-clock\": [", p->out);
+	print_nodes(p, &row);
+	putc_unlocked(']', p->out);
+}
+
 static void print_causes_json(const struct printer *p, const struct topdown_row *row)
 {
 	const struct metrics *m = row->tree->binder.m;
@@ -228,14 +252,11 @@ void print_tree_json(struct printer *p, const struct view *view)
 			print_location_json(p, p->location);
 			p->location_printed = true;
 		}
+		if (view->wall)
+			print_wall_clock_json(p, view->wall, row->scope);
 		fputs_unlocked(", \"nodes\": [", p->out);
-		for (int node = 0, nr = 0; node < row->tree->nr_nodes; node++) {
-			if (row->tree->nodes[node].skipped)
-				continue;
-			fputs_unlocked(nr++ ? ", {" : "{", p->out);
-			print_metric_fields(p, row, row->tree->nodes[node].metric, node);
-			putc_unlocked('}', p->out);
-		}
+		if (view__counted(view))
+			print_nodes(p, row);
 		if (row->tree->nr_causes)
 			print_causes_json(p, row);
 		print_metrics(p, row);

@@ -133,10 +133,9 @@ void print_tree(const struct printer *p, const struct topdown_row *row)
 		print_causes(p, row);
 }
 
-void print_tree_text(struct printer *p, const struct view *view)
+static void print_trees(struct printer *p, const struct topdown *topdown)
 {
-	const struct topdown *topdown = view->topdown;
-	const struct readings *r = &view->result->readings;
+	const struct readings *r = &topdown->result->readings;
 	bool interval = readings__is_interval(r);
 	bool many = interval || r->nr_scopes > 1 ||
 		    strcmp(topdown->trees[0].binder.cgroup,
@@ -154,7 +153,27 @@ void print_tree_text(struct printer *p, const struct view *view)
 				print_tree(p, row);
 		}
 	}
+}
+
+void print_tree_text(struct printer *p, const struct view *view)
+{
+	const struct topdown *counted = view__counted(view);
+	bool interval = readings__is_interval(&view->result->readings);
+
+	if (view->wall && !interval)
+		print_wall_clock(p, view->wall);
+	if (counted)
+		print_trees(p, counted);
+	if (view->wall && interval && counted)
+		print_wall_clock_line(p, view->wall);
+	else if (view->wall && interval)
+		print_table(p, view->wall);
 	printer__findings(p, view);
-	if (!interval)
-		print_advice(p, topdown);
+	if (interval)
+		return;
+	/* What the counters say is beside the point for a program that mostly waits. */
+	if (view->wall && !print_wall_clock_advice(p, view->wall, counted))
+		return;
+	if (counted)
+		print_advice(p, counted);
 }

@@ -116,6 +116,13 @@ void print_table(struct printer *p, const struct topdown *topdown);
 void print_causes(const struct printer *p, const struct topdown_row *row);
 void print_advice(const struct printer *p, const struct topdown *topdown);
 
+/* The same for the tree of elapsed time; and an interval of it, under that of the counters. */
+void print_wall_clock(const struct printer *p, const struct topdown *wall);
+void print_wall_clock_line(const struct printer *p, const struct topdown *wall);
+
+/* With @counted, the counters' advice follows instead of its own if this returns true. */
+bool print_wall_clock_advice(const struct printer *p, const struct topdown *wall, bool counted);
+
 /* What tells a row from the others: its scope, PMU and cgroup. */
 const char *row__label(const struct topdown_row *row, char *buf, size_t size);
 const char *row__color(const struct topdown_row *row, int node);

@@ -7,12 +7,15 @@
 
 #include "analysis/output/fields.h"
 #include "analysis/output/print.h"
-#include "analysis/tree/topdown.h"
+#include "analysis/tree/wall-clock.h"
 
 void print_row_fields(const struct printer *p, const struct topdown_row *row)
 {
 	const struct topdown_outcome *outcome = row__outcome(row);
 	const struct readings *r = row->tree->binder.m->r;
+	/* In JSON, the wall clock's has a key of its own. */
+	bool named = outcome->bottleneck >= 0 &&
+		     !(p->format == PRINT__JSON && topdown_tree__is_wall_clock(row->tree));
 	const struct field fields[] = {
 		FIELD_NUMBER("interval", r->timestamp, 9, false),
 		FIELD_TEXT("scope", row__place(row)->name, false),
@@ -21,7 +24,7 @@ void print_row_fields(const struct printer *p, const struct topdown_row *row)
 		FIELD_TEXT("cpu-model", r->model.id, false),
 		FIELD_NUMBER("seconds", r->seconds, 9, false),
 		FIELD_NUMBER("instructions", outcome->instructions, 0, false),
-		FIELD_TEXT("bottleneck", outcome->bottleneck < 0 ? NULL :
+		FIELD_TEXT("bottleneck", !named ? NULL :
 			   topdown__metric(row->tree, outcome->bottleneck)->name, false),
 	};
 
