@@ -239,6 +239,15 @@ static bool is_for_peer(enum wait_kind kind)
 	       kind == WAIT__OWN_PIPE;
 }
 
+/* Is it a wait that, as a rule, only a thread of the program ends? */
+static bool is_sure(enum wait_kind kind, const struct wall_thread *waker)
+{
+	if (kind == WAIT__SIGNAL)
+		return waker->state == THREAD__GONE;
+	return kind == WAIT__FUTEX || kind == WAIT__MUTEX || kind == WAIT__CHILD ||
+	       kind == WAIT__SLEEP;
+}
+
 /* The thread that ended a wait, or NULL if none did. @near is the one that ran closest to that. */
 static struct wall_thread *choose_waker(struct wall_engine *e, struct wall_thread *t,
 					struct wall_thread *near, bool polled)
@@ -301,7 +310,7 @@ void chain__end_wait(struct wall_engine *e, struct wall_thread *t)
 		add_wait(e, &t->chain, t, wait->kind, stalled);
 		cover__claim(&e->cover, t, wait->kind);
 	} else {
-		take_over(e, t, waker, polled && !is_for_peer(wait->kind));
+		take_over(e, t, waker, polled && is_sure(wait->kind, waker));
 		waker->reaped |= wait->kind == WAIT__CHILD && waker->state == THREAD__GONE;
 	}
 	if (waker && wait->kind == WAIT__MUTEX && wait->woken > e->cut_at)

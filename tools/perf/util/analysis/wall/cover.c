@@ -20,6 +20,7 @@ static const u8 ranks[STALL__MAX] = {
 	[WAIT__CHILD] = 1,
 	[WAIT__SIGNAL] = 1,
 	[WAIT__HIDDEN] = 3,
+	[WAIT__OTHER] = 3,
 	[WAIT__TIMEOUT] = 4,
 	[WAIT__SLEEP] = 4,
 	[WAIT__ACCEPT] = 5,

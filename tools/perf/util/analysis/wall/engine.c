@@ -12,16 +12,13 @@
 
 /* A thread that has exited is kept for a while: it may have woken one that has yet to run. */
 #define MAX_GONE	64
-/*
- * User time is known if samples could have fallen in half of the running time, and there could
- * have been this many; or if running is so small a share that any split of it is near enough.
- */
+/* User time is known if samples could have fallen in half of the running time, and this many. */
 #define MIN_SAMPLES	10
-#define SMALL_SHARE	0.10
 
 static const enum wall_time stall_times[STALL__MAX] = {
 	[WAIT__UNKNOWN] = WALL__BLOCKED,
 	[WAIT__HIDDEN] = WALL__BLOCKED,
+	[WAIT__OTHER] = WALL__BLOCKED,
 	[WAIT__SLEEP] = WALL__SLEEP,
 	[WAIT__DISK] = WALL__DISK,
 	[WAIT__FILE_LOCK] = WALL__LOCK,
@@ -301,7 +298,7 @@ static void split_running(const struct wall_engine *e, struct wall_times *times,
 	if (sampled > 0)
 		user = running * fmin(times->ns[WALL__USER] / sampled, 1);
 	if ((sampled < running / 2 || times->ns[WALL__ON_CPU] < MIN_SAMPLES * e->setup.period) &&
-	    running > SMALL_SHARE * wall_times__elapsed(times))
+	    running > WALL__SMALL_SHARE * wall_times__elapsed(times))
 		user = NAN;
 	if (!e->setup.period)
 		user = NAN;

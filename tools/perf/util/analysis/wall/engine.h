@@ -95,6 +95,9 @@ bool wall_engine__next_question(struct wall_engine *engine, struct wall_question
  */
 int wait_kind__rank(enum wait_kind *kind, bool timed);
 
+/* If running is no more than this part of the time, any split of it is near enough. */
+#define WALL__SMALL_SHARE 0.10
+
 /* Add blocked time. A @service that waits for a peer is idle. */
 void wall_times__add_wait(struct wall_times *times, enum wait_kind kind, double ns, bool service);
 

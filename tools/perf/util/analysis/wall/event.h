@@ -24,6 +24,7 @@ enum wall_event_type {
 enum wait_kind {
 	WAIT__UNKNOWN,
 	WAIT__HIDDEN,		/* /proc refused to say */
+	WAIT__OTHER,		/* none of those below, such as a stop by a signal */
 	WAIT__SLEEP,		/* nanosleep() and the like */
 	WAIT__DISK,
 	WAIT__FILE_LOCK,	/* or a System V semaphore: as a rule, another program's */

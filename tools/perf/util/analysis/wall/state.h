@@ -126,7 +126,7 @@ struct wall_cpu {
 struct wall_engine {
 	struct wall_setup setup;
 	struct hashmap threads;
-	struct list_head questions;
+	struct list_head questions[2];	/* the threads that lead their processes, and the others */
 	struct backlog backlog;
 
 	u64 now, cut_at;

@@ -197,8 +197,8 @@ static void take_change(struct wall_engine *e, struct wall_thread *t, struct wal
 	t->ahead.blocked_at = 0;
 	t->ahead.deadline = 0;
 	t->ahead.wants_delay |= !t->ahead.has_delay;
-	if (list_empty(&t->ahead.question))
-		list_add_tail(&t->ahead.question, &e->questions);
+	/* Among thousands of threads, the last to switch are the likeliest to matter. */
+	list_move(&t->ahead.question, &e->questions[t->tid != t->pid]);
 }
 
 void wall_engine__add(struct wall_engine *e, const struct wall_event *given)
@@ -249,9 +249,9 @@ void wall_engine__add(struct wall_engine *e, const struct wall_event *given)
 
 bool wall_engine__next_question(struct wall_engine *e, struct wall_question *question)
 {
-	while (!list_empty(&e->questions)) {
-		struct wall_thread *t =
-			list_first_entry(&e->questions, struct wall_thread, ahead.question);
+	while (!list_empty(&e->questions[0]) || !list_empty(&e->questions[1])) {
+		struct list_head *list = &e->questions[list_empty(&e->questions[0])];
+		struct wall_thread *t = list_first_entry(list, struct wall_thread, ahead.question);
 		bool gone = t->ahead.state == THREAD__GONE;
 
 		list_del_init(&t->ahead.question);
@@ -294,7 +294,8 @@ struct wall_engine *wall_engine__new(const struct wall_setup *setup)
 
 	e->setup = *setup;
 	hashmap__init(&e->threads, hash_tid, equal_tids, NULL);
-	INIT_LIST_HEAD(&e->questions);
+	INIT_LIST_HEAD(&e->questions[0]);
+	INIT_LIST_HEAD(&e->questions[1]);
 	INIT_LIST_HEAD(&e->recent);
 	INIT_LIST_HEAD(&e->gone);
 	e->backlog.entries = must_alloc(MAX_ENTRIES, sizeof(struct entry));
