@@ -104,6 +104,20 @@ static int add_tree_events(struct live *live, struct evlist *evlist)
 	return err;
 }
 
+/* It needs no counts, but an empty list would get the defaults. A container may refuse them all. */
+static int add_wall_clock_events(struct live *live, struct evlist *evlist)
+{
+	int err;
+
+	if (probe__event("task-clock:u", live->command.target))
+		err = evlist__parse_quietly(evlist, "duration_time");
+	else
+		err = host__add_task_clock(evlist);
+	if (!err)
+		evlist__last(evlist)->default_metricgroup = true;
+	return err;
+}
+
 static bool uses_tsc(const struct metric_expr *mexp)
 {
 	bool uses = strstr(mexp->metric_expr, "#system_tsc_freq");
@@ -173,6 +187,11 @@ int live__add_events(struct live *live, int (*add_default_events)(void))
 
 	if (s->reader.request.topdown && add_tree_events(live, evlist))
 		return -1;
+	if (defaults && s->reader.request.wall_clock) {
+		defaults = false;
+		if (add_wall_clock_events(live, evlist))
+			return -1;
+	}
 	if (add_default_events())
 		return -1;
 	if (defaults && s->printer.format == PRINT__TEXT &&

@@ -7,6 +7,7 @@
 #include "analysis/run/runner.h"
 #include "analysis/run/sides.h"
 #include "analysis/source/evlist-source.h"
+#include "live-wall.h"
 #include "live.h"
 
 /*
@@ -23,6 +24,7 @@
  * @passes: For --drilldown and --no-multiplex.
  * @drill: The way down so far.
  * @sides: For --against, how its command and the workload are started.
+ * @wall: For --wall-clock.
  * @run_idx: Which run of -r this is.
  * @runs: How many have been made.
  * @windows: The target goes on by itself, and is measured in windows of time.
@@ -39,6 +41,7 @@ struct live {
 	struct passes *passes;
 	struct drilldown drill;
 	struct sides sides;
+	struct live_wall wall;
 	int run_idx, runs;
 	bool windows, started, finished, setup_failed;
 	int failure;

@@ -109,7 +109,7 @@ bool analysis__configure(const struct stat_command *command, int *status)
 	if (!request->level)
 		request->level = options->drilldown ? TOPDOWN__MAX_LEVEL : 1;
 	*command->topdown = false;
-	if (!request->topdown)
+	if (!request->topdown && !request->wall_clock)
 		s->printer.layout = LAYOUT__COUNTS;
 	s->printer.can_rerun = analysis_options__can_rerun(options, uses_of(command));
 	s->printer.host = uname(&machine) ? NULL : machine.nodename;
@@ -156,11 +156,15 @@ int analysis__start(void)
 
 	share_counters(*live.command.evlist);
 	evlist_source__init(&live.source, *live.command.evlist, &stat_config, /*env=*/NULL);
+	if (s->reader.request.wall_clock) {
+		live_wall__init(&live.wall, &live.command);
+		live.source.wall_times = &live.wall.times;
+	}
 	if (s->printer.layout == LAYOUT__TREE && s->printer.format == PRINT__TEXT &&
 	    stat_config.interval && stat_config.interval_clear)
 		fit_terminal(s);
 	strcpy(branches.pmu, cpu_model__is_hybrid(&live.host.model) ? "cpu_core" : "");
-	s->printer.no_precise = s->printer.layout == LAYOUT__TREE &&
+	s->printer.no_precise = s->printer.layout == LAYOUT__TREE && s->reader.request.topdown &&
 				!probe__group(&id, 1, 2, live.command.target);
 	if (s->options->drilldown || s->options->no_multiplex)
 		status = reruns__start(&live);
@@ -288,6 +292,7 @@ void analysis__print(struct timespec *ts, bool silent)
 	if (ts) {
 		s->reader.tally = analysis_options__compare(s->options) || stat_config.summary ||
 				  s->printer.columns;
+		live_wall__end_interval(&live.wall);
 		evlist_source__offer(&live.source, ts);
 		if (source__read(&live.source.source, &s->reader, &s->view))
 			return;

@@ -24,11 +24,11 @@ bool *drilldown__events(const struct drilldown *drill, const struct topdown *top
 	bool *wanted = must_alloc(m->r->nr_events, sizeof(*wanted));
 
 	for (int i = 0; !step && i < m->r->nr_events; i++) {
+		const struct evsel *evsel = m->r->events[i].evsel;
 		enum event_kind kind = m->r->events[i].id.kind;
 
 		wanted[i] = kind == EVENT__CYCLES || kind == EVENT__INSTRUCTIONS ||
-			    kind == EVENT__CLOCK ||
-			    !m->r->events[i].evsel->default_metricgroup;
+			    kind == EVENT__CLOCK || (evsel && !evsel->default_metricgroup);
 	}
 	for (const struct topdown_tree *tree = topdown->trees;
 	     tree < topdown->trees + topdown->nr_trees; tree++) {

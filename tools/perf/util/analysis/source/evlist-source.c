@@ -6,6 +6,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/core/result.h"
+#include "analysis/core/wall-times.h"
 #include "analysis/source/metrics-evlist.h"
 #include "analysis/source/readings-evlist.h"
 #include "analysis/source/recorded.h"
@@ -40,7 +41,10 @@ static int describe(struct source *source, struct stat_result *result, struct re
 		readings__describe_host(r, s->config);
 	}
 	evlist__uniquify_evsel_names(s->evlist, s->config);
-	readings__add_evlist(r, s->evlist, s->config, s->env);
+	readings__add_evsels(r, s->evlist, s->config, s->env);
+	if (s->wall_times)
+		readings__add_wall_times(r);
+	readings__alloc(r);
 	metrics__add_evlist(&result->metrics, s->config);
 	/* The columns of --metric-only are those of its metrics, if it has any. */
 	request->shadows &= !s->config->iostat_run &&
@@ -62,9 +66,11 @@ static void load(struct source *source, struct view *view)
 	view->result->of_passes = s->passes.nr_events;
 	if (view->result->of_passes) {
 		memcpy(r->source_counts, s->passes.source_counts,
-		       sizeof(*r->counts) * r->nr_events * r->nr_sources);
-		memcpy(r->counts, s->passes.counts, sizeof(*r->counts) * readings__size(r));
+		       sizeof(*r->counts) * s->passes.nr_events * r->nr_sources);
+		memcpy(r->counts, s->passes.counts, sizeof(*r->counts) * readings__size(&s->passes));
 	}
+	if (s->wall_times)
+		readings__set_wall_times(r, /*scope=*/0, s->wall_times);
 	readings__set_round(r, s->timestamp);
 	r->seconds = s->seconds;
 	r->user_seconds = s->user_seconds;

@@ -11,6 +11,7 @@ struct evsel;
 struct perf_env;
 struct perf_stat_config;
 struct timespec;
+struct wall_times;
 
 /**
  * struct evlist_source - The counts in an evlist: of live counters, or of 'perf stat record'.
@@ -22,6 +23,7 @@ struct timespec;
  * @smt: Likewise.
  * @columns: Optional: the nodes that stat-display.c is to print.
  * @passes: Private: the counts of a run's passes so far, if it is measured in passes.
+ * @wall_times: Optional: where each round has its times, for --wall-clock.
  * @pending: The evlist has a round that has not been read.
  * @timestamp: Its end, if it is an interval; else NaN.
  * @seconds: Its length.
@@ -39,6 +41,7 @@ struct evlist_source {
 	enum smt_state smt;
 	struct column_order columns;
 	struct readings passes;
+	const struct wall_times *wall_times;
 	bool pending;
 	double timestamp, seconds, user_seconds, system_seconds, peak_memory, paused;
 };

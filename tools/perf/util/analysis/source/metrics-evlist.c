@@ -168,6 +168,8 @@ void metrics__add_evlist(struct metrics *m, const struct perf_stat_config *confi
 		struct metric_event *me;
 		struct metric_expr *mexp;
 
+		if (!evsel)
+			continue;
 		me = metricgroup__lookup(evlist__metric_events(evsel->evlist), evsel,
 					 /*create=*/false);
 		if (!me)

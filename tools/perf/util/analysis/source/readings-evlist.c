@@ -104,7 +104,7 @@ static void add_places(struct readings *r, struct evlist *evlist, struct perf_st
 	}
 }
 
-void readings__add_evlist(struct readings *r, struct evlist *evlist,
+void readings__add_evsels(struct readings *r, struct evlist *evlist,
 			  struct perf_stat_config *config, struct perf_env *env)
 {
 	struct evsel *evsel;
@@ -132,6 +132,12 @@ void readings__add_evlist(struct readings *r, struct evlist *evlist,
 		add_places(r, evlist, config);
 	else
 		*array__add(r->scopes, r->nr_scopes) = place__whole();
+}
+
+void readings__add_evlist(struct readings *r, struct evlist *evlist,
+			  struct perf_stat_config *config, struct perf_env *env)
+{
+	readings__add_evsels(r, evlist, config, env);
 	readings__alloc(r);
 }
 
@@ -185,6 +191,8 @@ void readings__load_evlist(struct readings *r)
 	for (int event = 0; event < r->nr_events; event++) {
 		struct evsel *evsel = r->events[event].evsel;
 
+		if (!evsel)
+			continue;
 		r->events[event].supported = evsel->supported;
 		readings__load_evsel(r, event, evsel->twin ?: evsel);
 	}

@@ -24,6 +24,10 @@ struct perf_stat_config;
 void readings__add_evlist(struct readings *r, struct evlist *evlist,
 			  struct perf_stat_config *config, struct perf_env *env);
 
+/* The same without readings__alloc(), so that events with no evsel can follow. */
+void readings__add_evsels(struct readings *r, struct evlist *evlist,
+			  struct perf_stat_config *config, struct perf_env *env);
+
 /* Copy the counts that perf_stat_process_counter() left. */
 void readings__load_evlist(struct readings *r);
 
