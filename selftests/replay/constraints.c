@@ -6,12 +6,27 @@
 
 #define LOW_COUNTERS 4
 
-bool is_amd(void)
+static char first_of_cpuid(void)
 {
 	static const char *cpuid;
 
 	cpuid = cpuid ?: getenv("PERF_CPUID") ?: "";
-	return *cpuid == 'A';
+	return *cpuid;
+}
+
+bool is_amd(void)
+{
+	return first_of_cpuid() == 'A';
+}
+
+bool is_arm(void)
+{
+	return first_of_cpuid() == '0';
+}
+
+static bool is_intel(void)
+{
+	return !is_amd() && !is_arm();
 }
 
 bool is_core(const struct row *key)
@@ -21,14 +36,16 @@ bool is_core(const struct row *key)
 
 bool is_perf_metric(const struct row *key)
 {
-	return key->type == PERF_TYPE_RAW && (key->config & ~0x700ULL) == 0x8000;
+	return is_intel() && key->type == PERF_TYPE_RAW && (key->config & ~0x700ULL) == 0x8000;
 }
 
 int fixed_counter(const struct row *key)
 {
 	static const __u64 events[] = { 0xc0, 0x3c, 0x300, SLOTS };
 
-	for (int i = 0; i < 4 && !is_amd() && key->type == PERF_TYPE_RAW; i++) {
+	if (is_arm() && key->type == PERF_TYPE_RAW && key->config == ARM_CYCLES)
+		return FIXED_CYCLES;
+	for (int i = 0; i < 4 && is_intel() && key->type == PERF_TYPE_RAW; i++) {
 		if ((key->config & ~ANY_THREAD) == events[i])
 			return i;
 	}
@@ -40,7 +57,7 @@ static bool needs_low_counter(const struct row *key)
 {
 	int code = key->config & 0xff;
 
-	return !is_amd() && key->pmu != ATOM_TYPE && code >= 0xd0 && code <= 0xd2;
+	return is_intel() && key->pmu < ATOM_TYPE && code >= 0xd0 && code <= 0xd2;
 }
 
 static bool is_offcore(const struct row *key)

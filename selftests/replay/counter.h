@@ -14,7 +14,7 @@ struct counter {
 	__u64 read_format, value, step;
 	double enabled, running;
 	int leader, next;	/* indices; @next is the group's next member, or 0 */
-	bool open, general, fixed, varies;
+	bool open, general, fixed, varies, trial;
 	int reads, rounds;	/* in the rough mode: of it, and simulated for it */
 	double exact;		/* there, @value before it is rounded */
 };

@@ -67,8 +67,15 @@ static __u64 generic_encoding(__u64 event)
 		width ? 0x19c | width << 24 : 0, width ? 0x40004a3 : 0, 0x300,
 	};
 	const __u64 amd[PERF_COUNT_HW_MAX] = { 0x76, 0xc0, 0xff60, 0x964, 0xc2, 0xc3 };
+	const __u64 arm[PERF_COUNT_HW_MAX] = {
+		ARM_CYCLES, 0x08, 0x04, 0x03, 0x21, 0x10, 0x1d, 0x23, 0x24,
+	};
 
-	return event >= PERF_COUNT_HW_MAX ? 0 : is_amd() ? amd[event] : intel[event];
+	if (event >= PERF_COUNT_HW_MAX)
+		return 0;
+	if (is_arm())
+		return arm[event];
+	return is_amd() ? amd[event] : intel[event];
 }
 
 static struct row key_of(const struct perf_event_attr *attr, int cpu)
@@ -100,6 +107,17 @@ static bool group_fits(int leader, const struct row *key)
 	for (int at = leader; at && nr < MAX_GROUP; at = counters[at].next)
 		keys[nr++] = &counters[at].key;
 	return events_fit(keys, nr, false);
+}
+
+/* The driver takes a group that needs the watchdog's counter, and then never schedules it. */
+static bool can_run(const struct counter *leader)
+{
+	const struct row *keys[MAX_GROUP] = { &leader->key };
+	int nr = 1;
+
+	for (int at = leader->next; at && nr < MAX_GROUP; at = counters[at].next)
+		keys[nr++] = &counters[at].key;
+	return !table__get()->watchdog || events_fit(keys, nr, true);
 }
 
 static int refusal(const struct perf_event_attr *attr, const struct row *key, int pid, int leader)
@@ -195,6 +213,8 @@ static long open_counter(const struct perf_event_attr *attr, int pid, int cpu, i
 	struct counter c = { .key = key_of(attr, cpu), .read_format = attr->read_format };
 	int fixed = fixed_counter(&c.key), err;
 
+	/* perf tries a group on itself before it starts the workload, which that is no part of. */
+	c.trial = !pid && attr->pinned;
 	c.leader = counter_of(group_fd) ? group_fd - FIRST_FD : 0;
 	err = cpu >= MAX_CPUS ? EINVAL : -refusal(attr, &c.key, pid, c.leader);
 	log_open(attr, &c, err);
@@ -208,7 +228,7 @@ static long open_counter(const struct perf_event_attr *attr, int pid, int cpu, i
 	if (attr->sample_type & PERF_SAMPLE_IP)
 		return open_sampler(*attr, &c, pid, group_fd);
 	c.fixed = fixed >= 0 && !fixed_wanted[cpu + 1][fixed] &&
-		  !(fixed == 1 && table__get()->watchdog);
+		  !(fixed == FIXED_CYCLES && table__get()->watchdog);
 	c.general = is_core(&c.key) && !c.fixed && !is_perf_metric(&c.key);
 	claim(&c, 1);
 
@@ -251,6 +271,8 @@ static double share_of(const struct counter *leader)
 	int limit = table__get()->counters, wanted = general_wanted[leader->key.cpu + 1];
 	bool general = false;
 
+	if (!can_run(leader))
+		return 0;
 	for (const struct counter *c = leader; c; c = c->next ? &counters[c->next] : NULL) {
 		if (c->row && c->row->running != ANY)
 			return c->row->running / 100;
@@ -280,7 +302,7 @@ static ssize_t read_counter(struct counter *c, __u64 *out, size_t size)
 	double share = share_of(c->leader ? &counters[c->leader] : c);
 	__u64 data[3 + 3 * 64], *at = data + 1;
 
-	if (!table__get()->rough) {
+	if (!table__get()->rough || c->trial) {
 		c->enabled += table__get()->seconds * 1e9;
 		c->running += table__get()->seconds * 1e9 * share;
 	} else if (++c->reads > c->rounds) {
@@ -367,6 +389,15 @@ int clock_gettime(clockid_t clock, struct timespec *time)
 	time->tv_sec += ns / 1000000000;
 	time->tv_nsec = ns % 1000000000;
 	return err;
+}
+
+/* 'perf record --threads' binds a thread to each CPU, and most of those are made up. */
+int pthread_attr_setaffinity_np(pthread_attr_t *attr, size_t size, const cpu_set_t *cpus)
+{
+	(void)attr;
+	(void)size;
+	(void)cpus;
+	return 0;
 }
 
 /* The two sysctls that perf asks about. PROCFS_PATH would hide the processes as well. */

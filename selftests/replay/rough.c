@@ -74,6 +74,24 @@ static double amd_count(__u64 config, const struct slice *s)
 	}
 }
 
+static double arm_count(__u64 config, const struct slice *s)
+{
+	switch (config) {
+	case ARM_CYCLES: return s->cycles;
+	case 0x08: return s->slots * s->shares[RETIRING] * 0.9;
+	case 0x23: return s->cycles * s->shares[FRONTEND];
+	case 0x24: return s->cycles * s->shares[BACKEND];
+	case 0x3a: return s->slots * s->shares[RETIRING];
+	case 0x3b: return s->slots * (s->shares[RETIRING] + s->shares[SPECULATION]);
+	case 0x3d: return s->slots * s->shares[BACKEND];
+	case 0x3e: return s->slots * s->shares[FRONTEND];
+	case 0x3f: return s->slots * (s->shares[FRONTEND] + s->shares[BACKEND]);
+	/* The corrections: br_mis_pred and stall_frontend_flush. */
+	case 0x10: case 0x8162: return 0;
+	default: return s->cycles * table__get()->other;
+	}
+}
+
 /* What an event counts in a slice of time, by the definitions of the formulas. */
 static double count_of(const struct row *key, const struct slice *s)
 {
@@ -85,6 +103,8 @@ static double count_of(const struct row *key, const struct slice *s)
 		return s->ns * TSC_HZ / 1e9;
 	if (key->type == PERF_TYPE_SOFTWARE)
 		return key->config <= PERF_COUNT_SW_TASK_CLOCK ? s->ns : 0;
+	if (is_arm())
+		return arm_count(key->config, s) * (key->level == 'k' ? table__get()->kernel : 1);
 	if (key->level == 'k')
 		return key->config == (is_amd() ? 0x76 : 0x3c) ? s->cycles * table__get()->kernel :
 								 0;
