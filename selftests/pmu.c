@@ -22,8 +22,8 @@ static int width_of(unsigned int model)
 		return 4;	/* Skylake to Comet Lake */
 	case 0x6a: case 0x6c: case 0x7d: case 0x7e: case 0x8c: case 0x8d: case 0xa7:
 		return 5;	/* Ice Lake to Rocket Lake */
-	case 0x8f: case 0xcf:
-		return 6;	/* Sapphire and Emerald Rapids */
+	case 0x8f: case 0xcf: case 0xad: case 0xae:
+		return 6;	/* Sapphire, Emerald and Granite Rapids */
 	}
 	return 0;
 }

@@ -10,6 +10,9 @@
 /* Twice the largest last-level cache that one of these cores can use. */
 #define CHASE_LINES	((1UL << 29) / LINE_SIZE)
 
+/* Skylake's uop cache holds 18 uops for 32 bytes of code, which one-byte NOPs would overflow. */
+#define LONG_NOP	"nopl 0x100(%%rax)\n"
+
 static __u64 next_random(__u64 *state)
 {
 	*state ^= *state << 13;
@@ -39,7 +42,7 @@ static void random_branches(void)
 		asm volatile(".rept 64\n"
 			     "shr %0\n"
 			     "jc 1f\n"
-			     ".rept 8\n nop\n .endr\n"
+			     ".rept 3\n" LONG_NOP ".endr\n"
 			     "1:\n"
 			     ".endr" : "+r" (bits));
 	}
@@ -91,7 +94,7 @@ static __attribute__((noipa)) void three_guess(void)
 	for (int i = 0; i < 100; i++) {
 		__u64 bits = state = state * 6364136223846793005 + 1442695040888963407;
 
-		asm volatile(".rept 32\n shl %0\n jc 1f\n .rept 8\n nop\n .endr\n 1:\n .endr"
+		asm volatile(".rept 32\n shl %0\n jc 1f\n .rept 3\n" LONG_NOP ".endr\n 1:\n .endr"
 			     : "+r" (bits));
 	}
 }
@@ -108,7 +111,8 @@ static __attribute__((noipa)) void three_divide(void)
 static __attribute__((noipa)) void three_add(void)
 {
 	for (int i = 0; i < 5000; i++)
-		asm volatile(".rept 8\n inc %%r8\n inc %%r9\n nop\n nop\n .endr" ::: "r8", "r9");
+		asm volatile(".rept 8\n inc %%r8\n inc %%r9\n" LONG_NOP LONG_NOP ".endr"
+			     ::: "r8", "r9");
 }
 
 static void three_functions(void)
