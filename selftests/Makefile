@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-ifneq ($(filter x86 x86_64,$(or $(ARCH),$(shell uname -m))),)
 CFLAGS += -O2 -Wall $(KHDR_INCLUDES)
 LOCAL_HDRS += pmu.h workloads.h
 
 TEST_GEN_PROGS := stalls_test counting_test topdown_test
 TEST_PROGS := functions_test.sh
-TEST_GEN_PROGS_EXTENDED := workload raw_counts
+TEST_GEN_PROGS_EXTENDED := workload
 TEST_PROGS_EXTENDED := report.sh
 TEST_FILES := config settings
-endif
 
 include ../lib.mk
 

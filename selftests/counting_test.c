@@ -127,5 +127,5 @@ TEST(counts_survive_multiplexing)
 
 int main(int argc, char **argv)
 {
-	return run_tests(test_harness_run, argc, argv);
+	return run_tests(test_harness_run, this_cpu()->obstacle, argc, argv);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "pmu.h"
 
-#include <cpuid.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,6 +10,9 @@
 #include <unistd.h>
 
 #include "kselftest.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
 
 #define CPUID_HYPERVISOR_LEAF 0x40000000
 
@@ -36,40 +38,46 @@ static void identify(struct cpu *cpu)
 	__cpuid(1, eax, unused, unused, unused);
 	family = (eax >> 8 & 0xf) + (eax >> 20 & 0xff);
 	model = (eax >> 4 & 0xf) | (eax >> 12 & 0xf0);
-	snprintf(cpu->cpuid, sizeof(cpu->cpuid), "%.12s-%u-%X-%X", (char *)name, family, model,
-		 eax & 0xf);
 	if (!strcmp((char *)name, "GenuineIntel") && family == 6)
 		cpu->width = width_of(model);
 	__cpuid(CPUID_HYPERVISOR_LEAF, eax, name[0], name[1], name[2]);
 	cpu->emulated = !strcmp((char *)name, "TCGTCGTCGTCG");
 }
+#else
+static void identify(struct cpu *cpu)
+{
+}
+#endif
 
 const struct cpu *this_cpu(void)
 {
 	static struct cpu cpu;
+	static bool known;
 	int fd;
 
-	if (*cpu.cpuid)
+	if (known)
 		return &cpu;
+	known = true;
 	identify(&cpu);
 	fd = counter_open(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, -1, false);
-	if (!cpu.width)
-		cpu.obstacle = "not a Skylake, Ice Lake or Sapphire Rapids family CPU";
-	else if (fd < 0 && (errno == EACCES || errno == EPERM))
-		cpu.obstacle = "not allowed to count: see kernel.perf_event_paranoid";
-	else if (fd < 0)
-		cpu.obstacle = "no PMU, as in most virtual machines";
 	if (fd >= 0)
 		close(fd);
+	else if (errno == EACCES || errno == EPERM)
+		cpu.no_counters = "not allowed to count: see kernel.perf_event_paranoid";
+	else
+		cpu.no_counters = "no PMU, as in most virtual machines";
+	cpu.obstacle = cpu.no_counters;
+	if (!cpu.width)
+		cpu.obstacle = "not a Skylake, Ice Lake or Sapphire Rapids family CPU";
 	return &cpu;
 }
 
-int run_tests(int (*run)(int argc, char **argv), int argc, char **argv)
+int run_tests(int (*run)(int argc, char **argv), const char *obstacle, int argc, char **argv)
 {
 	int status = -1;
 
 	/* The harness does not return. */
-	if (!this_cpu()->obstacle || !fork())
+	if (!obstacle || !fork())
 		return run(argc, argv);
 	wait(&status);
 	return status ? KSFT_FAIL : KSFT_SKIP;

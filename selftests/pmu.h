@@ -10,29 +10,25 @@
 
 /* Encodings, from tools/perf/pmu-events/arch/x86. */
 #define CYCLES			0x003c
-#define INSTRUCTIONS		0x00c0
-#define BRANCHES		0x00c4
 #define UOPS_NOT_DELIVERED	0x019c
 #define STALLS_TOTAL		(0x04a3 | CMASK(4))
 #define DSB_UOPS		0x0879
 #define UOPS_ISSUED		0x010e
 #define RETIRE_SLOTS		0x02c2
-#define RECOVERY_CYCLES		0x010d
 #define SLOTS			0x0400
 #define PERF_METRIC(byte)	(0x8000 + ((byte) << 8))
 
 /**
  * struct cpu - This CPU.
- * @cpuid: As perf writes it, "GenuineIntel-6-5E-3".
- * @width: Slots in a cycle, or 0 if it is not one that these tests are for.
+ * @width: Slots in a cycle, or 0 if it is not one that the encodings above are for.
  * @emulated: It is QEMU's software emulation, with no real pipeline.
- * @obstacle: Why the tests cannot run, or NULL.
+ * @no_counters: Why nothing can be counted, or NULL.
+ * @obstacle: Why the tests of those encodings cannot run, or NULL.
  */
 struct cpu {
-	char cpuid[32];
 	int width;
 	bool emulated;
-	const char *obstacle;
+	const char *no_counters, *obstacle;
 };
 
 const struct cpu *this_cpu(void);
@@ -54,7 +50,7 @@ struct reading counter_read(int fd);
 /* The value, scaled up for the time that it was off the counters. */
 double counter_scaled(int fd);
 
-/* Returns the exit status of @run, the harness; but a skip is no pass, as it would be there. */
-int run_tests(int (*run)(int argc, char **argv), int argc, char **argv);
+/* Returns the exit status of @run, the harness; but with an @obstacle, skipping all is no pass. */
+int run_tests(int (*run)(int argc, char **argv), const char *obstacle, int argc, char **argv);
 
 #endif /* PERF_STAT_PMU_H */

@@ -77,5 +77,5 @@ TEST_F(stalls, agrees_with_raw_encoding)
 
 int main(int argc, char **argv)
 {
-	return run_tests(test_harness_run, argc, argv);
+	return run_tests(test_harness_run, this_cpu()->obstacle, argc, argv);
 }

@@ -2,6 +2,7 @@
 /* Top-down level 1 from the counters, and the bottleneck that 'perf stat' names. */
 #include <libgen.h>
 #include <limits.h>
+#include <sched.h>
 
 #include "kselftest_harness.h"
 #include "pmu.h"
@@ -93,7 +94,7 @@ TEST(skylake_level1_fits_slots)
 FIXTURE(perf_stat)
 {
 	char json[1 << 16];
-	const char *node;
+	const char *nodes;
 };
 
 FIXTURE_VARIANT(perf_stat)
@@ -113,17 +114,22 @@ FIXTURE_SETUP(perf_stat)
 {
 	char path[PATH_MAX] = "", command[256];
 	const struct workload *workload = workloads;
+	cpu_set_t here;
 	FILE *output;
 
-	if (this_cpu()->obstacle)
-		SKIP(return, "%s", this_cpu()->obstacle);
+	if (this_cpu()->no_counters)
+		SKIP(return, "%s", this_cpu()->no_counters);
 	if (system("\"${PERF:-perf}\" stat --list-opts 2>&1 | grep -q td-format"))
 		SKIP(return, "no perf with --td-format: set PERF");
 	ASSERT_GT(readlink("/proc/self/exe", path, sizeof(path) - 1), 0);
 	setenv("SELFTESTS", dirname(path), 1);
 	while (strcmp(workload->name, variant->workload))
 		workload++;
-	self->node = workload->node;
+	self->nodes = workload->nodes;
+	/* On a hybrid CPU, only one kind of core is to have a tree. */
+	CPU_ZERO(&here);
+	CPU_SET(sched_getcpu(), &here);
+	ASSERT_EQ(0, sched_setaffinity(0, sizeof(here), &here));
 	/* With no pipeline to tell them apart, the workload that starts fastest will do. */
 	snprintf(command, sizeof(command),
 		 "\"${PERF:-perf}\" stat --topdown --td-level %d --all-user -j --td-format tree \"$SELFTESTS\"/workload %s 2>&1",
@@ -145,6 +151,8 @@ TEST_F(perf_stat, level1_sums_to_100)
 	static const char marker[] = "\"parent\": null, \"value\": ";
 	double sum = 0;
 
+	if (strstr(self->json, "\"overlapping\": true"))
+		SKIP(return, "this CPU's tree is of stalled cycles, which do not add up");
 	for (const char *at = self->json; (at = strstr(at, marker));) {
 		at += strlen(marker);
 		sum += atof(at);
@@ -153,13 +161,45 @@ TEST_F(perf_stat, level1_sums_to_100)
 	EXPECT_LT(sum, 100 * (1 + SUM_TOLERANCE));
 }
 
+/* Does tree JSON have a value for the node? */
+static bool has_node(const char *json, const char *node)
+{
+	char key[128];
+
+	snprintf(key, sizeof(key), "\"name\": \"%s\", \"level\"", node);
+	for (const char *at = json; (at = strstr(at, key));) {
+		at = strstr(at, "\"value\": ") + strlen("\"value\": ");
+		if (*at != 'n')
+			return true;
+	}
+	return false;
+}
+
+/* Write to @node the first of @nodes that the tree has. */
+static bool choose_node(const char *json, const char *nodes, char *node, size_t size)
+{
+	const char *prefix = strstr(json, "\"name\": \"tma_") ? "tma_" : "";
+
+	while (*nodes) {
+		int len = strcspn(nodes, " ");
+
+		snprintf(node, size, "%s%.*s", prefix, len, nodes);
+		if (has_node(json, node))
+			return true;
+		nodes += len + strspn(nodes + len, " ");
+	}
+	return false;
+}
+
 TEST_F(perf_stat, names_the_bottleneck)
 {
-	char expected[64];
+	char node[64], expected[128];
 
 	if (this_cpu()->emulated)
 		SKIP(return, "an emulated CPU has no pipeline to be bound by");
-	snprintf(expected, sizeof(expected), "\"bottleneck\": \"%s\"", self->node);
+	if (!choose_node(self->json, self->nodes, node, sizeof(node)))
+		SKIP(return, "this CPU's tree has no node for it");
+	snprintf(expected, sizeof(expected), "\"bottleneck\": \"%s\"", node);
 	EXPECT_NE(NULL, strstr(self->json, expected)) {
 		TH_LOG("%s", self->json);
 	}
@@ -167,5 +207,5 @@ TEST_F(perf_stat, names_the_bottleneck)
 
 int main(int argc, char **argv)
 {
-	return run_tests(test_harness_run, argc, argv);
+	return run_tests(test_harness_run, this_cpu()->no_counters, argc, argv);
 }

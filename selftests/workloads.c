@@ -7,11 +7,8 @@
 #include <time.h>
 
 #define LINE_SIZE	64
-/* Twice the largest last-level cache that one of these cores can use. */
+/* Far more than the part of a last-level cache that is near one core. */
 #define CHASE_LINES	((1UL << 29) / LINE_SIZE)
-
-/* Skylake's uop cache holds 18 uops for 32 bytes of code, which one-byte NOPs would overflow. */
-#define LONG_NOP	"nopl 0x100(%%rax)\n"
 
 static __u64 next_random(__u64 *state)
 {
@@ -20,6 +17,34 @@ static __u64 next_random(__u64 *state)
 	*state ^= *state << 17;
 	return *state;
 }
+
+static struct line {
+	struct line *next;
+	char padding[LINE_SIZE - sizeof(void *)];
+} *position;
+
+/* Modulo a power of two, this generator visits every line once, in no order to prefetch by. */
+static void link_lines(void)
+{
+	struct line *lines = malloc(CHASE_LINES * sizeof(*lines));
+
+	if (!lines)
+		abort();
+	for (size_t i = 0; i < CHASE_LINES; i++)
+		lines[i].next = &lines[(i * 1664525 + 1013904223) % CHASE_LINES];
+	position = lines;
+}
+
+static void pointer_chase(void)
+{
+	for (int i = 0; i < 10000; i++)
+		position = position->next;
+}
+
+#ifdef __x86_64__
+
+/* Skylake's uop cache holds 18 uops for 32 bytes of code, which one-byte NOPs would overflow. */
+#define LONG_NOP	"nopl 0x100(%%rax)\n"
 
 /* 2 MiB with one jump to a line: far more than the instruction cache or the predictors hold. */
 static void large_code(void)
@@ -46,29 +71,6 @@ static void random_branches(void)
 			     "1:\n"
 			     ".endr" : "+r" (bits));
 	}
-}
-
-static struct line {
-	struct line *next;
-	char padding[LINE_SIZE - sizeof(void *)];
-} *position;
-
-/* Modulo a power of two, this generator visits every line once, in no order to prefetch by. */
-static void link_lines(void)
-{
-	struct line *lines = malloc(CHASE_LINES * sizeof(*lines));
-
-	if (!lines)
-		abort();
-	for (size_t i = 0; i < CHASE_LINES; i++)
-		lines[i].next = &lines[(i * 1664525 + 1013904223) % CHASE_LINES];
-	position = lines;
-}
-
-static void pointer_chase(void)
-{
-	for (int i = 0; i < 10000; i++)
-		position = position->next;
 }
 
 static void dependent_divides(void)
@@ -115,6 +117,91 @@ static __attribute__((noipa)) void three_add(void)
 			     ::: "r8", "r9");
 }
 
+#else
+
+/* The same in C. An empty asm statement keeps the compiler from merging or removing the work. */
+#define KEEP(value)	asm volatile("" : "+r" (value))
+
+#ifdef __riscv
+#define JUMP		"j"
+#else
+#define JUMP		"b"
+#endif
+
+/* Not inlined, since a conditional branch may not reach across it. */
+static __attribute__((noipa)) void large_code(void)
+{
+#if defined(__aarch64__) || defined(__powerpc__) || defined(__riscv)
+	asm volatile(".rept 32768\n" JUMP " 1f\n .balign 64\n 1:\n .endr");
+#else
+	asm volatile(".rept 524288\n nop\n .endr");
+#endif
+}
+
+static inline __attribute__((always_inline)) void guess(int rounds)
+{
+	static __u64 state = 1;
+
+	for (int i = 0; i < rounds; i++) {
+		__u64 bits = next_random(&state);
+
+#pragma GCC unroll 64
+		for (int bit = 0; bit < 64; bit++) {
+			if (bits >> bit & 1)
+				asm volatile("nop");
+		}
+	}
+}
+
+static inline __attribute__((always_inline)) void divide(int rounds)
+{
+	__u64 value = -1, one = 1;
+
+	KEEP(one);
+	for (int i = 0; i < rounds; i++) {
+		value /= one;
+		KEEP(value);
+	}
+}
+
+static inline __attribute__((always_inline)) void do_nothing(int rounds)
+{
+	for (int i = 0; i < rounds; i++)
+		asm volatile(".rept 60\n nop\n .endr");
+}
+
+static void random_branches(void)
+{
+	guess(2000);
+}
+
+static void dependent_divides(void)
+{
+	divide(160000);
+}
+
+static void no_operations(void)
+{
+	do_nothing(100000);
+}
+
+static __attribute__((noipa)) void three_guess(void)
+{
+	guess(50);
+}
+
+static __attribute__((noipa)) void three_divide(void)
+{
+	divide(1600);
+}
+
+static __attribute__((noipa)) void three_add(void)
+{
+	do_nothing(2500);
+}
+
+#endif
+
 static void three_functions(void)
 {
 	for (int i = 0; i < 30; i++) {
@@ -125,11 +212,16 @@ static void three_functions(void)
 }
 
 const struct workload workloads[] = {
-	{ "frontend", "tma_frontend_bound", NULL, large_code },
-	{ "speculation", "tma_bad_speculation", NULL, random_branches },
-	{ "memory", "tma_memory_bound", link_lines, pointer_chase },
-	{ "core", "tma_core_bound", NULL, dependent_divides },
-	{ "retiring", "tma_retiring", NULL, no_operations },
+	{ "frontend", "frontend_bound frontend_stalled", NULL, large_code },
+	{ "speculation", "bad_speculation slots_lost_misspeculation_fraction", NULL,
+	  random_branches },
+	{ "memory", "memory_bound backend_bound_memory backend_bound_by_memory backend_mem_bound "
+		    "backend_memory resource_bound backend_bound backend_stalled",
+	  link_lines, pointer_chase },
+	{ "core", "resource_bound core_bound backend_bound_cpu backend_bound_by_cpu "
+		  "backend_core_bound backend_core backend_bound backend_stalled",
+	  NULL, dependent_divides },
+	{ "retiring", "retiring retired_fraction", NULL, no_operations },
 	{ "three", NULL, NULL, three_functions },
 	{}
 };

@@ -5,12 +5,14 @@
 /**
  * struct workload - A loop with one known bottleneck.
  * @name: For the command line.
- * @node: The top-down node, of level 1 or 2, that it is bound by; NULL if that varies.
+ * @nodes: The top-down node of level 1 or 2 that it is bound by, as each CPU calls it, without
+ *         "tma_". They are separated by spaces, and the first that a tree has holds. NULL if the
+ *         node varies.
  * @prepare: Optional: what should not be counted.
  * @step: About a millisecond of it.
  */
 struct workload {
-	const char *name, *node;
+	const char *name, *nodes;
 	void (*prepare)(void);
 	void (*step)(void);
 };
