@@ -51,6 +51,11 @@ const struct topdown_core topdown_cores[] = {
 	{ NULL, NULL, {} },
 };
 
+const struct topdown_core topdown_unknown_hybrid[2] = {
+	{ TOPDOWN__ANY_INTEL, "cpu_core", {} },
+	{ TOPDOWN__ANY_INTEL, "cpu_atom", { 0, 0, 0, false, CORE__SKYMONT } },
+};
+
 /* From arch/arm64/include/asm/cputype.h, by which the Cobalt 100 is an N2 r0p0. */
 const struct topdown_part topdown_parts[] = {
 	{ "neoverse-n2", 0x410fd490, 0 },

@@ -57,6 +57,9 @@ struct topdown_core {
 
 extern const struct topdown_core topdown_cores[];
 
+/* The two kinds of core of a hybrid Intel CPU that is in no mapfile. */
+extern const struct topdown_core topdown_unknown_hybrid[2];
+
 /**
  * struct topdown_part - An Arm part that shares its tables with a different one.
  * @name: Its own name.

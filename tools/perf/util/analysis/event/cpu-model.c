@@ -12,6 +12,7 @@
 #include "analysis/base/alloc.h"
 #include "pmu-events/pmu-events.h"
 #include "util/header.h"
+#include "util/pmus.h"
 #include "util/strbuf.h"
 
 /* MIDR_EL1's variant and revision, which together order the versions of one part. */
@@ -229,6 +230,10 @@ void cpu_model__init_host(struct cpu_model *model)
 		init_from_midr(model);
 	else
 		set_tables(model, pmu_metrics_table__find());
+	if (!model->metrics && model->vendor == CPU_VENDOR__INTEL && perf_pmus__find("cpu_atom")) {
+		model->cores[0] = &topdown_unknown_hybrid[0];
+		model->cores[1] = &topdown_unknown_hybrid[1];
+	}
 }
 
 static const struct pmu_metrics_table *find_by_name(struct cpu_model *model)

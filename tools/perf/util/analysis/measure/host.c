@@ -49,6 +49,8 @@ static bool is_usable(const struct plan *plan, const struct planned_event *event
 	char *text;
 	int err;
 
+	if (*event->pmu && !pmu_of(event))
+		return false;
 	if (planned_event__is_encoded(event) && !listed)
 		return !plan->refused || probe__group(&id, 1, 0, plan->data);
 	if (planned_event__is_encoded(event) && !plan->refused)

@@ -146,9 +146,16 @@ static bool plan_pmu(struct plan *plan, const struct request *request, const cha
 	return exists;
 }
 
+static bool is_wanted(const struct plan *plan, const char *pmu)
+{
+	if (plan->pmu_filter)
+		return !strcmp(plan->pmu_filter, pmu);
+	/* Only some Arrow Lakes have it, so it takes the machine itself to say. */
+	return strcmp(pmu, "cpu_lowpower") || plan->usable;
+}
+
 bool plan__make(struct plan *plan, const struct request *request)
 {
-	static const char * const hybrid_pmus[] = { "cpu_core", "cpu_atom" };
 	bool exists = !request->topdown;
 
 	plan__exit(plan);
@@ -162,9 +169,11 @@ bool plan__make(struct plan *plan, const struct request *request)
 	}
 	if (!cpu_model__is_hybrid(plan->model))
 		return plan_pmu(plan, request, "") || exists;
-	for (size_t i = 0; i < ARRAY_SIZE(hybrid_pmus); i++) {
-		if (!plan->pmu_filter || !strcmp(plan->pmu_filter, hybrid_pmus[i]))
-			exists |= plan_pmu(plan, request, hybrid_pmus[i]);
+	for (int i = 0; i < CPU_MODEL__MAX_CORES && plan->model->cores[i]; i++) {
+		const char *pmu = plan->model->cores[i]->pmu;
+
+		if (is_wanted(plan, pmu))
+			exists |= plan_pmu(plan, request, pmu);
 	}
 	return exists;
 }

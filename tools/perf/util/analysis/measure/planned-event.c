@@ -128,6 +128,8 @@ static char *spell(const struct planned_event *event)
 		return must_printf("%s/slots/", event->pmu);
 	if (event->id.kind == EVENT__SLOTS)
 		return must_strdup("slots");
+	if (event_id__is_perf_metric(&event->id) && *event->pmu && !strchr(event->name, '@'))
+		return must_printf("%s/%s/", event->pmu, event->name);
 	name = must_strdup(event->name);
 	strreplace(name, '@', '/');
 	return name;
