@@ -134,24 +134,78 @@ static bool are_encoded(const struct planned_event *events, int nr)
 	return true;
 }
 
-/* Open each group once. The events that are not encoded have been tried already. */
+/* List the core events of the group at @first. Returns how many. */
+static int list_group(const struct plan *plan, int first, const struct event_id **ids)
+{
+	int size = planned_event__group_size(&plan->events[first], plan->nr_events - first);
+	int nr = 0;
+
+	for (int i = first; i < first + size; i++) {
+		/* One that is alone and not encoded has been tried already. */
+		if (planned_event__is_encoded(&plan->events[i]) || size > 1)
+			ids[nr++] = &plan->events[i].id;
+	}
+	return nr;
+}
+
+/* Open each group once. */
 static bool kernel_takes(const struct plan *plan)
 {
 	const struct event_id **ids = must_alloc(plan->nr_events, sizeof(*ids));
 	bool takes = true;
 
-	for (int at = 0, size; takes && at < plan->nr_events; at += size) {
-		int nr = 0;
-
-		size = planned_event__group_size(&plan->events[at], plan->nr_events - at);
-		for (int i = at; i < at + size; i++) {
-			if (planned_event__is_encoded(&plan->events[i]))
-				ids[nr++] = &plan->events[i].id;
-		}
+	for (int at = 0, nr; takes && at < plan->nr_events; at += nr ?: 1) {
+		nr = list_group(plan, at, ids);
 		takes = !nr || probe__group(ids, nr, 0, plan->data);
 	}
 	free(ids);
 	return takes;
+}
+
+/* If the group that needs the most general counters does not run, their number; else 0. */
+static int too_many_counters(const struct plan *plan)
+{
+	const struct event_id **ids = must_alloc(plan->nr_events, sizeof(*ids));
+	struct counters counters = plan__counters(plan);
+	int most = 0, largest = 0;
+
+	for (int at = 0, nr; at < plan->nr_events; at += nr ?: 1) {
+		int general = 0;
+
+		nr = list_group(plan, at, ids);
+		for (int i = 0; i < nr; i++)
+			general += !counters__is_free(&counters, ids[i]);
+		if (general > most) {
+			most = general;
+			largest = at;
+		}
+	}
+	if (most && probe__runs(ids, list_group(plan, largest, ids)))
+		most = 0;
+	free(ids);
+	return most;
+}
+
+/*
+ * There may be fewer counters than the model has. A Skylake that is booted with nosmt keeps those
+ * of one thread, and the watchdog or another program may have pinned some.
+ */
+static void fit_free_counters(struct plan *plan, const struct request *request)
+{
+	int needed;
+
+	/* With several kinds of core, perf may just be running on another. */
+	if (perf_pmus__num_core_pmus() > 1)
+		return;
+	while ((needed = too_many_counters(plan)) > 1 && needed - 1 != plan->counters) {
+		plan->counters = needed - 1;
+		plan__make(plan, request);
+	}
+	/* Smaller groups were no cure, and the result will say what was not counted. */
+	if (needed && plan->counters) {
+		plan->counters = 0;
+		plan__make(plan, request);
+	}
 }
 
 /* The evsel that the parser would make of the event's text. */
@@ -237,6 +291,7 @@ int host__add_events(struct evlist *evlist, struct plan *plan, const struct requ
 		       "Have it pass the whole PMU through, or use bare metal. 'perf stat --td-events' lists what is needed.\n");
 		return -1;
 	}
+	fit_free_counters(plan, request);
 	for (int at = 0, size; !err && at < plan->nr_events; at += size) {
 		size = planned_event__group_size(&plan->events[at], plan->nr_events - at);
 		err = add_group(evlist, &plan->events[at], size);

@@ -72,7 +72,7 @@ static void add_event(struct plan *plan, const struct wanted *list,
 void wanted__group_sampled(const struct wanted *list, struct plan *plan)
 {
 	const struct event_id **ids = must_alloc(list->nr + 1, sizeof(*ids));
-	struct counters counters = { list->plan->model, list->plan->smt, list->plan->watchdog };
+	struct counters counters = plan__counters(list->plan);
 	int limit = counters__general(&counters, list->pmu) ? list->nr : 4;
 	const struct planned_event *cycles = NULL;
 	/* Deeper levels have more events, and must not take more samples for that. */

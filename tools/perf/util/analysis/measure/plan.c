@@ -17,9 +17,14 @@ struct group {
 	int nr, general, level;
 };
 
+struct counters plan__counters(const struct plan *plan)
+{
+	return (struct counters){ plan->model, plan->smt, plan->watchdog, plan->counters };
+}
+
 bool plan__fits(const struct plan *plan, const struct event_id *const *ids, int nr, bool ask)
 {
-	struct counters counters = { plan->model, plan->smt, plan->watchdog };
+	struct counters counters = plan__counters(plan);
 
 	return counters__fit(&counters, ids, nr) &&
 	       (!ask || !plan->fits || plan->fits(ids, nr, plan->data));
@@ -38,10 +43,8 @@ struct planned_event *plan__add(struct plan *plan, const struct planned_event *e
 static bool has_room(const struct group *group, const struct plan *plan,
 		     const struct planned_event *item)
 {
-	struct counters counters = { plan->model, plan->smt, plan->watchdog };
+	struct counters counters = plan__counters(plan);
 	bool limited = group->level > 1 || !counters__general(&counters, item->id.pmu);
-	/* A guest that is shown no SMT may still have only one thread's counters. */
-	bool ask = plan->refused && group->general >= PLAN__GROUP_SIZE;
 
 	/* A group is counted all at once, so level 1 gets one to itself. */
 	if (group->level == 1 && item->level > 1)
@@ -49,12 +52,12 @@ static bool has_room(const struct group *group, const struct plan *plan,
 	if (limited && group->general == PLAN__GROUP_SIZE)
 		return false;
 	group->ids[group->nr] = &item->id;
-	return plan__fits(plan, group->ids, group->nr + 1, ask);
+	return plan__fits(plan, group->ids, group->nr + 1, /*ask=*/plan->refused);
 }
 
 static void add_to_group(struct group *group, struct plan *plan, const struct planned_event *item)
 {
-	struct counters counters = { plan->model, plan->smt, plan->watchdog };
+	struct counters counters = plan__counters(plan);
 	bool general = !counters__is_free(&counters, &item->id);
 
 	if (general && !has_room(group, plan, item))
@@ -68,7 +71,7 @@ static void add_to_group(struct group *group, struct plan *plan, const struct pl
 static void want_kernel_cycles(struct wanted *list)
 {
 	const struct event_id **ids = must_alloc(list->nr + 1, sizeof(*ids));
-	struct counters counters = { list->plan->model, list->plan->smt, list->plan->watchdog };
+	struct counters counters = plan__counters(list->plan);
 	struct event_id kernel;
 	int nr = 0;
 
@@ -90,7 +93,7 @@ enum place { PLACE__SLOTS, PLACE__PERF_METRIC, PLACE__GROUPED, PLACE__ALONE };
 
 static enum place place_of(const struct plan *plan, const struct planned_event *item)
 {
-	struct counters counters = { plan->model, plan->smt, plan->watchdog };
+	struct counters counters = plan__counters(plan);
 
 	if (item->id.kind == EVENT__SLOTS)
 		return PLACE__SLOTS;

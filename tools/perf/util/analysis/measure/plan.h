@@ -2,6 +2,7 @@
 #ifndef __PERF_ANALYSIS_PLAN_H
 #define __PERF_ANALYSIS_PLAN_H
 
+#include "analysis/event/counters.h"
 #include "analysis/event/cpu-model.h"
 #include "analysis/measure/planned-event.h"
 
@@ -28,6 +29,7 @@ struct request;
  * @usable: Optional: can this event be had? Those that cannot are left out.
  * @fits: Optional: does the kernel take these as one group?
  * @data: For @usable and @fits.
+ * @counters: If not 0: a group with more general counters than this was tried, and did not run.
  * @refused: The kernel has refused a plan, so ask it about each event and each group.
  * @events: In the order in which they are to be opened.
  * @nr_events: How many.
@@ -43,6 +45,7 @@ struct plan {
 	bool (*usable)(const struct plan *plan, const struct planned_event *event);
 	bool (*fits)(const struct event_id *const *ids, int nr, const void *data);
 	const void *data;
+	int counters;
 	bool refused;
 	struct planned_event *events;
 	int nr_events;
@@ -63,6 +66,8 @@ char *plan__events(struct plan *plan, const struct request *request);
 
 /* Add a copy of @event: to a new group with @leads, else to the last. */
 struct planned_event *plan__add(struct plan *plan, const struct planned_event *event, bool leads);
+
+struct counters plan__counters(const struct plan *plan);
 
 /* Can these be one group, by the model's constraints and, with @ask, by the kernel's word? */
 bool plan__fits(const struct plan *plan, const struct event_id *const *ids, int nr, bool ask);

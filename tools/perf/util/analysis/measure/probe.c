@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <sys/ioctl.h>
 #include <perf/cpumap.h>
 
 #include "analysis/base/alloc.h"
@@ -41,22 +42,40 @@ static int try_open(const struct evsel *evsel, int group_fd, const struct target
 	return open_attr(evsel->core.attr, evsel->core.cpus, group_fd, target);
 }
 
+static struct perf_pmu *pmu_of(const struct event_id *id)
+{
+	struct perf_pmu *pmu = perf_pmus__find(*id->pmu ? id->pmu : "cpu");
+
+	/* Arm's are named after the core. */
+	if (!pmu && !*id->pmu)
+		pmu = perf_pmus__scan_core(/*pmu=*/NULL);
+	return pmu && perf_pmu__has_format(pmu, "event") ? pmu : NULL;
+}
+
+static struct perf_event_attr attr_of(const struct event_id *id, const struct perf_pmu *pmu)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = id->type == PERF_TYPE_RAW ? pmu->type : id->type,
+		.config = id->config,
+		.config1 = id->config1,
+	};
+}
+
 bool probe__group(const struct event_id *const *ids, int nr, int precise,
 		  const struct target *target)
 {
-	struct perf_pmu *pmu = perf_pmus__find(*ids[0]->pmu ? ids[0]->pmu : "cpu");
-	bool opens = pmu && perf_pmu__has_format(pmu, "event");
+	struct perf_pmu *pmu = pmu_of(ids[0]);
 	int *fds = must_alloc(nr, sizeof(*fds)), opened = 0;
+	bool opens = pmu;
 
 	for (int i = 0; opens && i < nr; i++) {
-		struct perf_event_attr attr = {
-			.size = sizeof(attr), .type = pmu->type, .config = ids[i]->config,
-			.config1 = ids[i]->config1, .precise_ip = precise,
-		};
+		struct perf_event_attr attr = attr_of(ids[i], pmu);
 
 		/* They take no counter, and need slots to lead them. */
 		if (event_id__is_perf_metric(ids[i]) && ids[0]->kind != EVENT__SLOTS)
 			continue;
+		attr.precise_ip = precise;
 		fds[opened] = open_attr(attr, pmu->cpus, opened ? fds[0] : -1, target);
 		opens = fds[opened] >= 0;
 		opened += opens;
@@ -65,6 +84,43 @@ bool probe__group(const struct event_id *const *ids, int nr, int precise,
 		close(fds[--opened]);
 	free(fds);
 	return opens;
+}
+
+static bool has_run(int leader)
+{
+	struct { u64 value, enabled, running; } count = {};
+
+	if (ioctl(leader, PERF_EVENT_IOC_ENABLE, 0))
+		return true;
+	/* A pinned group that finds no counters reads as an empty file. */
+	return read(leader, &count, sizeof(count)) && (count.running || !count.enabled);
+}
+
+bool probe__runs(const struct event_id *const *ids, int nr)
+{
+	struct perf_pmu *pmu = pmu_of(ids[0]);
+	int *fds = must_alloc(nr, sizeof(*fds)), opened;
+	bool runs;
+
+	for (opened = 0; pmu && opened < nr; opened++) {
+		struct perf_event_attr attr = attr_of(ids[opened], pmu);
+
+		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+		attr.exclude_kernel = 1;
+		attr.exclude_hv = 1;
+		attr.disabled = !opened;
+		/* So that it need not wait for its turn behind others' events. */
+		attr.pinned = !opened;
+		fds[opened] = sys_perf_event_open(&attr, 0, -1, opened ? fds[0] : -1,
+						  PERF_FLAG_FD_CLOEXEC);
+		if (fds[opened] < 0)
+			break;
+	}
+	runs = opened < nr || has_run(fds[0]);
+	while (opened)
+		close(fds[--opened]);
+	free(fds);
+	return runs;
 }
 
 int probe__cycles(const struct target *target)

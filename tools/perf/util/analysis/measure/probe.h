@@ -10,7 +10,7 @@ struct evlist;
 struct evsel;
 struct target;
 
-/* Questions that only the kernel can answer, asked by opening events that are never enabled. */
+/* Questions that only the kernel can answer, asked by opening events. */
 
 /* 0 if the event, as -e takes it, can be opened on @target; else an errno. */
 int probe__event(const char *event, const struct target *target);
@@ -21,6 +21,12 @@ bool probe__group(const struct event_id *const *ids, int nr, int precise,
 
 /* The same as probe__event() for cycles, but with nothing to parse. */
 int probe__cycles(const struct target *target);
+
+/*
+ * Does this group get on the counters? The kernel takes one that would fit if no counter were in
+ * use, so it is run on perf itself for an instant. True as well if there is no telling.
+ */
+bool probe__runs(const struct event_id *const *ids, int nr);
 
 /* May this user count in the kernel's code? */
 bool probe__kernel(void);
