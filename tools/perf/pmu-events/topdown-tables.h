@@ -109,6 +109,9 @@ struct topdown_synonym {
 
 extern const struct topdown_synonym topdown_synonyms[];
 
+/* The events of levels 1 and 2 that count flushes of the pipeline, and so are rare. */
+extern const char * const topdown_flushes[];
+
 /**
  * struct topdown_unit - What some nodes are a share of.
  * @domain: "slots", "cycles", "stalls", "uops", or the "misses" of branches or the "clears".

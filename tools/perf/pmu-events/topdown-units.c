@@ -56,3 +56,10 @@ const struct topdown_unit topdown_units[] = {
 	{ "cycles", "frontend_stalled;backend_stalled;" },
 	{ NULL, NULL },
 };
+
+const char * const topdown_flushes[] = {
+	"br_misp_retired.all_branches", "machine_clears.count",
+	"ex_ret_brn_misp", "resyncs_or_nc_redirects", "bp_redirects.resync", "bp_fe_redir.resync",
+	"br_mis_pred", "br_mis_pred_retired", "gpc_flush",
+	NULL,
+};

@@ -15,14 +15,22 @@
 
 /* The crystal clock ticks once in 100 cycles or so, and only corrects for the sibling. */
 #define XCLK_PER_PERIOD		(1.0 / 25)
-/* A pipeline flush costs some 20 cycles. */
-#define FLUSHES_PER_PERIOD	(1.0 / 20)
+/* A sample of any other event stands for the slots of half a period of cycles. */
+#define SLOTS_PER_PERIOD	0.5
+/* A pipeline flush costs some 10 cycles, and so does a miss. */
+#define FLUSH_WORTH		10
 #define MIN_PERIOD		101
 
 static bool is_flush(const struct planned_event *item)
 {
-	return strcasestr(item->name, "mis") || strcasestr(item->name, "machine_clears") ||
-	       strcasestr(item->name, "resync");
+	for (int i = 0; topdown_flushes[i]; i++) {
+		struct event_id id;
+
+		event_id__parse(&id, topdown_flushes[i], item->model, item->pmu);
+		if (event_id__equal(&id, &item->id))
+			return true;
+	}
+	return false;
 }
 
 /*
@@ -32,18 +40,22 @@ static bool is_flush(const struct planned_event *item)
 static double relative_period(const struct wanted *list, const struct planned_event *item)
 {
 	const struct event_id *id = &item->id;
-	double width = cpu_model__core(list->plan->model, list->pmu)->width ?: 4;
+	double width = cpu_model__core(list->plan->model, list->pmu)->width ?: WANTED__USUAL_WIDTH;
 
 	if (id->kind == EVENT__XCLK || id->kind == EVENT__XCLK_ALONE)
 		return XCLK_PER_PERIOD;
 	if (id->kind == EVENT__GENERAL_SLOTS)
 		return width;
-	if (id->kind == EVENT__INSTRUCTIONS)
-		return width / 2;
-	if (id->kind == EVENT__CYCLES || id->kind == EVENT__RECOVERY_CYCLES ||
-	    event_id__counts_cycles(id))
+	if (id->kind == EVENT__CYCLES)
 		return 1;
-	return is_flush(item) ? FLUSHES_PER_PERIOD : width / 2;
+	if (item->worth)
+		return SLOTS_PER_PERIOD / item->worth;
+	/* The formulas only have it in a ratio. Unless it is known to be rare, it may be a slot. */
+	if (is_flush(item))
+		return SLOTS_PER_PERIOD / FLUSH_WORTH;
+	if (event_id__counts_cycles(id))
+		return 1;
+	return SLOTS_PER_PERIOD * width;
 }
 
 /* A prime period keeps step with no loop and no other event. */

@@ -18,6 +18,8 @@ struct strbuf;
  * @level: The first top-down level that needs it; 0 if none does.
  * @alone: It is to be in no group.
  * @group: Neighbours with the same number are a group, unless that is PLANNED__NO_GROUP.
+ * @worth: For sampling: how many cycles' worth of slots one count adds to a node, or takes from it.
+ *         0 if that depends on other counts.
  * @period: Its sample period, or 0 if it is counted.
  */
 struct planned_event {
@@ -28,6 +30,7 @@ struct planned_event {
 	int level;
 	bool alone;
 	int group;
+	double worth;
 	u64 period;
 };
 

@@ -162,6 +162,8 @@ static bool add_tree(struct wanted *list, struct table_binder *b, const struct r
 		add_level(list, b, level, /*thresholds=*/false);
 		add_level(list, b, level, /*thresholds=*/true);
 	}
+	if (list->plan->period)
+		wanted__weigh(list, b, request->level);
 	if (request->causes)
 		add_metrics(list, b, METRIC__CAUSE, request->level + 1);
 	table_binder__exit(b);

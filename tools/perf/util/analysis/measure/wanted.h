@@ -6,8 +6,12 @@
 
 struct plan;
 struct request;
+struct table_binder;
 
 /* The events that a request needs on one PMU, each once, before they are put in groups. */
+
+/* Slots in a cycle, where they are unknown. */
+#define WANTED__USUAL_WIDTH 4
 
 /**
  * struct wanted - Set @plan and @pmu, and zero the rest.
@@ -32,6 +36,9 @@ bool wanted__add(struct wanted *list, const char *name, int level, bool alone);
 /* Add those of a request. Returns true if that has a tree on this PMU. */
 bool wanted__add_request(struct wanted *list, const struct request *request);
 void wanted__exit(struct wanted *list);
+
+/* Find what each is worth in the formulas of levels 1 to @level, which @b has bound to no events. */
+void wanted__weigh(struct wanted *list, struct table_binder *b, int level);
 
 /* Put them in groups for sampling, each with its period. */
 void wanted__group_sampled(const struct wanted *list, struct plan *plan);
