@@ -44,7 +44,9 @@ static void add_events(struct readings *r, char *list)
 /* With the watchdog on, every group fits; and a sampled one has no event of the whole core. */
 static int check_groups(const struct readings *r, bool sampled)
 {
-	struct counters counters = { &r->model, r->smt == SMT__ON, true };
+	struct counters counters = {
+		.model = &r->model, .smt = r->smt == SMT__ON, .watchdog = true,
+	};
 
 	for (int leader = 0; leader < r->nr_events; leader++) {
 		const struct event_id *ids[32];
@@ -97,18 +99,17 @@ static int check_tree(const struct topdown_tree *tree)
 				(parent < 0 ? 0 : topdown__metric(tree, parent)->level));
 		TEST_ASSERT_VAL(metric->name, metric->threshold != FORMULA__NONE);
 		TEST_ASSERT_VAL(topdown__lacks(tree, node), !lacks_core_event(tree, node));
-		/*
-		 * Arm's formulas may need the width of a core that only the machine itself knows.
-		 */
-		TEST_ASSERT_VAL(metric->name, metric->level > 2 || !topdown__lacks(tree, node) ||
-				tree->binder.m->r->model.vendor == CPU_VENDOR__ARM);
+		TEST_ASSERT_VAL(metric->name, metric->level > 2 || !topdown__lacks(tree, node));
 		TEST_ASSERT_VAL(metric->name, topdown__lacks(tree, node) ||
 				isfinite(topdown__value(tree, node, 0)->value));
 		TEST_ASSERT_VAL(metric->name, metric->level > 2 || metric->nr_operands);
 	}
 	/* AMD has a fifth, for the slots that the other thread took. */
-	TEST_ASSERT_VAL("level 1 is whole",
-			roots == 4 + (tree->binder.m->r->model.vendor == CPU_VENDOR__AMD));
+	if (metric__overlaps(topdown__metric(tree, 0)))
+		TEST_ASSERT_VAL("both sides", roots == 2);
+	else
+		TEST_ASSERT_VAL("level 1 is whole",
+				roots == 4 + (tree->binder.m->r->model.vendor == CPU_VENDOR__AMD));
 	TEST_ASSERT_VAL("front end first", strstr(topdown__metric(tree, 0)->name, "frontend"));
 	return TEST_OK;
 }
