@@ -58,8 +58,6 @@ int counters__general(const struct counters *c, const char *pmu)
 	const struct core_facts *core = cpu_model__core(c->model, pmu);
 	int nr = c->smt ? core->counters : core->counters_no_smt;
 
-	if (c->most)
-		return c->most;
 	/* AMD has no fixed counter for the watchdog to take. */
 	return nr - (nr && c->watchdog && c->model->vendor == CPU_VENDOR__AMD);
 }

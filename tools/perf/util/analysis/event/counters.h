@@ -14,12 +14,10 @@ struct event_id;
  * @model: The CPU.
  * @smt: Its cores run two threads.
  * @watchdog: The NMI watchdog has a counter.
- * @most: If not 0: only this many general ones were found to be free.
  */
 struct counters {
 	const struct cpu_model *model;
 	bool smt, watchdog;
-	int most;
 };
 
 /* How many general counters there are for perf on @pmu; 0 if that is unknown. */

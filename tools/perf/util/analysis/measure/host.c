@@ -166,15 +166,13 @@ static bool kernel_takes(const struct plan *plan)
 static int too_many_counters(const struct plan *plan)
 {
 	const struct event_id **ids = must_alloc(plan->nr_events, sizeof(*ids));
-	struct counters counters = plan__counters(plan);
 	int most = 0, largest = 0;
 
 	for (int at = 0, nr; at < plan->nr_events; at += nr ?: 1) {
-		int general = 0;
+		int general;
 
 		nr = list_group(plan, at, ids);
-		for (int i = 0; i < nr; i++)
-			general += !counters__is_free(&counters, ids[i]);
+		general = plan__general_needed(plan, ids, nr);
 		if (general > most) {
 			most = general;
 			largest = at;

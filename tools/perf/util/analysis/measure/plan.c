@@ -19,13 +19,25 @@ struct group {
 
 struct counters plan__counters(const struct plan *plan)
 {
-	return (struct counters){ plan->model, plan->smt, plan->watchdog, plan->counters };
+	return (struct counters){ plan->model, plan->smt, plan->watchdog };
+}
+
+int plan__general_needed(const struct plan *plan, const struct event_id *const *ids, int nr)
+{
+	struct counters counters = plan__counters(plan);
+	int general = 0;
+
+	for (int i = 0; i < nr; i++)
+		general += !counters__is_free(&counters, ids[i]);
+	return general;
 }
 
 bool plan__fits(const struct plan *plan, const struct event_id *const *ids, int nr, bool ask)
 {
 	struct counters counters = plan__counters(plan);
 
+	if (plan->counters && plan__general_needed(plan, ids, nr) > plan->counters)
+		return false;
 	return counters__fit(&counters, ids, nr) &&
 	       (!ask || !plan->fits || plan->fits(ids, nr, plan->data));
 }

@@ -69,6 +69,9 @@ struct planned_event *plan__add(struct plan *plan, const struct planned_event *e
 
 struct counters plan__counters(const struct plan *plan);
 
+/* How many general counters these events take. */
+int plan__general_needed(const struct plan *plan, const struct event_id *const *ids, int nr);
+
 /* Can these be one group, by the model's constraints and, with @ask, by the kernel's word? */
 bool plan__fits(const struct plan *plan, const struct event_id *const *ids, int nr, bool ask);
 
