@@ -44,9 +44,7 @@ static void add_events(struct readings *r, char *list)
 /* With the watchdog on, every group fits; and a sampled one has no event of the whole core. */
 static int check_groups(const struct readings *r, bool sampled)
 {
-	struct counters counters = {
-		.model = &r->model, .smt = r->smt == SMT__ON, .watchdog = true,
-	};
+	struct counters counters = { &r->model, r->smt == SMT__ON, true };
 
 	for (int leader = 0; leader < r->nr_events; leader++) {
 		const struct event_id *ids[32];
