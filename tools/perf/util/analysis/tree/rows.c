@@ -61,7 +61,7 @@ static double lost_cycles(const struct topdown_row *row)
 		return 0;
 	while (row->tree->nodes[root].parent >= 0)
 		root = row->tree->nodes[root].parent;
-	if (str_ends_with(topdown__metric(row->tree, root)->name, "retiring"))
+	if (!strcmp(node_name__usual(topdown__metric(row->tree, root)->name), "retiring"))
 		return 0;
 	return (isnan(outcome->cycles) ? 1 : outcome->cycles) *
 	       fmin(topdown__value(row->tree, outcome->bottleneck, row->scope)->value, 100) / 100;
