@@ -103,6 +103,16 @@ static bool use_entry(struct parser *p, const struct pmu_event *entry)
 	return parse_terms(p, entry->event, false);
 }
 
+/* The number of one of Arm's common events, or -1. */
+static int find_pmuv3_event(const struct cpu_model *model, const char *name)
+{
+	for (int i = 0; model->vendor == CPU_VENDOR__ARM && i < NR_PMUV3_EVENTS; i++) {
+		if (!strcmp(name, pmuv3_events[i]))
+			return i;
+	}
+	return -1;
+}
+
 static bool parse_name(struct parser *p, const char *name)
 {
 	char plain[LABEL_LEN], *end;
@@ -118,11 +128,9 @@ static bool parse_name(struct parser *p, const char *name)
 		return true;
 	}
 
-	for (int i = 0; p->model->vendor == CPU_VENDOR__ARM && i < NR_PMUV3_EVENTS; i++) {
-		if (!strcmp(name, pmuv3_events[i])) {
-			p->id->config = i;
-			return true;
-		}
+	if (find_pmuv3_event(p->model, name) >= 0) {
+		p->id->config = find_pmuv3_event(p->model, name);
+		return true;
 	}
 
 	event_name__normalize(plain, name, sizeof(plain));
@@ -235,7 +243,8 @@ enum label_match event_id__parse(struct event_id *id, const char *label,
 		struct pmu_event entry;
 
 		*end = '\0';
-		if (strcmp(text, "cpu") && cpu_model__find_event(model, id->pmu, text, &entry)) {
+		if (strcmp(text, "cpu") && (cpu_model__find_event(model, id->pmu, text, &entry) ||
+					    find_pmuv3_event(model, text) >= 0)) {
 			*end = ',';	/* cycles/period=1/ */
 		} else {
 			core = parse_pmu(id, text);
