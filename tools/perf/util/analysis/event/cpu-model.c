@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/event/cpu-model.h"
 
+#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -107,11 +108,11 @@ void cpu_model__init_cores(struct cpu_model *model, const struct pmu_metrics_tab
 }
 
 /**
- * struct row - A row of the mapfiles, and what it is searched by.
+ * struct row - A row of the mapfiles. A search is given one of these fields, and fills in others.
  * @table: Its metrics.
- * @name: Or else the name of its tables.
- * @arch: The result, with @cpuid and @table.
- * @cpuid: Its pattern.
+ * @name: The name of its tables.
+ * @arch: Its folder.
+ * @cpuid: Its pattern, or a CPUID to match with that.
  */
 struct row {
 	const struct pmu_metrics_table *table;
@@ -251,14 +252,29 @@ static const struct pmu_metrics_table *find_by_name(struct cpu_model *model)
 	return row.table;
 }
 
+/* As the generic strcmp_cpuid_str(). The host's own may have rules that only suit its CPUIDs. */
+static int match_pattern(const char *arch, const char *pattern,
+			 const struct pmu_metrics_table *table, void *data)
+{
+	struct row *row = data;
+	regmatch_t match;
+	regex_t regex;
+
+	if (!is_real_arch(arch) || name_list__has("x86;arm64", arch) ||
+	    regcomp(&regex, pattern, REG_EXTENDED))
+		return 0;
+	if (!regexec(&regex, row->cpuid, 1, &match, 0) && !match.rm_so && !row->cpuid[match.rm_eo])
+		row->table = table;
+	regfree(&regex);
+	return !!row->table;
+}
+
 static const struct pmu_metrics_table *find_by_cpuid(const char *cpuid)
 {
-	static const char * const archs[] = { "powerpc", "riscv", "s390", "nds32" };
-	const struct pmu_metrics_table *table = NULL;
+	struct row row = { .cpuid = cpuid };
 
-	for (size_t i = 0; !table && i < ARRAY_SIZE(archs); i++)
-		table = find_core_metrics_table(archs[i], cpuid);
-	return table;
+	pmu_for_each_cpu(match_pattern, &row);
+	return row.table;
 }
 
 bool cpu_model__init(struct cpu_model *model, const char *text)
