@@ -70,8 +70,10 @@ static bool can_group(const struct event_id *const *ids, int nr, const void *tar
 /* Counting for the other thread takes CAP_PERFMON, and a hypervisor never allows it. */
 static bool refuses_any_thread(const struct target *target)
 {
-	const struct event_id *thread = &(struct event_id){ .config = 0x3c };
-	const struct event_id *core = &(struct event_id){ .config = 0x3c | EVENT_X86_ANY };
+	const struct event_id *thread = &(struct event_id){ .type = PERF_TYPE_RAW, .config = 0x3c };
+	const struct event_id *core = &(struct event_id){
+		.type = PERF_TYPE_RAW, .config = 0x3c | EVENT_X86_ANY,
+	};
 	struct perf_pmu *pmu = perf_pmus__find("cpu");
 
 	if (pmu && perf_pmu__has_format(pmu, "any") && probe__group(&core, 1, 0, target))
