@@ -11,6 +11,7 @@
 #include "analysis/output/prometheus.h"
 #include "analysis/output/svg.h"
 #include "debug.h"
+#include "picture.h"
 
 static const char *svg_file(const struct analysis_options *options)
 {
@@ -29,12 +30,12 @@ static int svg_finish(struct analysis_session *s, void *timeline)
 	struct picture picture = {
 		.title = s->printer.command.title ?: "saved counts",
 		.topdown = s->view.topdown,
-		.before = s->baseline.topdown,
 		.wall = s->view.wall,
-		.wall_before = s->baseline.wall,
 		.timeline = timeline,
 	};
 
+	if (s->locate || s->baseline.result)
+		return analysis_session__tell(s);
 	return svg__write(s->options->svg, &picture);
 }
 

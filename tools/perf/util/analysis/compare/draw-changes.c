@@ -159,6 +159,8 @@ static void print_hints(const struct function_diff *diff, FILE *out)
 			hint = "It does more of the same work. See what calls it more often, or with more data.";
 		else if (row->node)
 			hint = find_hint(after, costs__find_node(after, row->node));
+		else if (after->wall_clock)
+			hint = wall_clock__hint(&(struct wall_times){}, WALL__RUNNING);
 		if (!hint)
 			continue;
 		name = symbol_name__shorten(row->name);

@@ -174,10 +174,10 @@ static double draw(FILE *out, const struct picture *picture, double y)
 	if (picture->stacks || !topdown)
 		return svg__samples(out, topdown, picture->stacks, y);
 	if (picture->wall && picture->wall != topdown)
-		y = svg__compared_trees(out, picture->wall, picture->wall_before, y);
-	if (picture->timeline->whole.nr && !picture->before)
+		y = svg__compared_trees(out, picture->wall, /*before=*/NULL, y);
+	if (picture->timeline->whole.nr)
 		return draw_legend(out, topdown, svg__timeline(out, picture->timeline, y + 8) + 4);
-	return svg__compared_trees(out, topdown, picture->before, y);
+	return svg__compared_trees(out, topdown, /*before=*/NULL, y);
 }
 
 int svg__write(const char *path, const struct picture *picture)

@@ -46,15 +46,13 @@ void timeline__exit(struct timeline *timeline);
  * struct picture - What to draw.
  * @title: What was measured.
  * @topdown: The result. Without one, only @stacks are drawn.
- * @before: Optional: a baseline to draw above it.
  * @wall: Optional: a tree of elapsed time to draw first, if it is not @topdown.
- * @wall_before: Optional: its baseline.
- * @timeline: Optional: drawn instead of @topdown, if it has steps and there is no baseline.
+ * @timeline: Optional: drawn instead of @topdown, if it has steps.
  * @stacks: Optional: for samples, their call chains.
  */
 struct picture {
 	const char *title;
-	const struct topdown *topdown, *before, *wall, *wall_before;
+	const struct topdown *topdown, *wall;
 	const struct timeline *timeline;
 	const struct stacks *stacks;
 };

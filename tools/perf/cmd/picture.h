@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_PICTURE_H
+#define __PERF_ANALYSIS_PICTURE_H
+
+struct analysis_session;
+
+/*
+ * --svg with --locate or a comparison: the time, the tree, the findings, the flame graph, the lines
+ * and what helps, as far as the session has them. Returns 0, or -1 after printing an error.
+ */
+int analysis_session__tell(struct analysis_session *s);
+
+#endif /* __PERF_ANALYSIS_PICTURE_H */
