@@ -33,7 +33,7 @@ static int run_one(struct against *a, bool after, bool measured)
 	if (status) {
 		pr_err("# The %s failed, so nothing more is run\n",
 		       after ? "workload" : "command of --against");
-		/* Of --pre and --post it is a wait status, whose low byte would make perf exit with 0. */
+		/* --pre and --post give a wait status, with which perf would exit with 0. */
 		return status > 0 ? a->live->command.runner->run.status : status;
 	}
 	if (!measured)

@@ -31,7 +31,7 @@ static int wait_for(struct runner *runner, pid_t pid)
 	sigaddset(&child, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &child, &old);
 	while (!(ended = waitpid(pid, &status, WNOHANG))) {
-		/* Ctrl-C reaches the child by itself, but a signal that was sent to perf does not. */
+		/* Ctrl-C reaches the child by itself, but a signal sent to perf does not. */
 		if (*runner->interrupted && !told) {
 			kill(pid, SIGTERM);
 			told = true;
@@ -110,7 +110,7 @@ static int record(struct runner *runner, const char *file, const char * const *o
 	status = run_recorder(runner, file, options, workload);
 	input__end(runner->input);
 
-	/* 'perf record' writes nothing until its events are open, and its status may be anyone's. */
+	/* The status may be the workload's, but nothing is written until the events are open. */
 	runner->run.started = !stat(file, &info) && info.st_size;
 	if (!runner->run.started)
 		return -1;

@@ -126,9 +126,10 @@ static ssize_t peek(struct input *input)
 static void take(struct input *input)
 {
 	ssize_t len = note_end(input, read(input->source, input->buffer, sizeof(input->buffer)));
+	const char *folder = getenv("TMPDIR") ?: "/tmp";
 
 	if (input->spool < 0)
-		input->spool = open(getenv("TMPDIR") ?: "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+		input->spool = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	if (input->spool < 0)
 		input->spool = memfd_create("perf-input", MFD_CLOEXEC);
 	if (input->spool < 0 || writen(input->spool, input->buffer, len) < 0)
