@@ -48,7 +48,7 @@ static void stop_and_continue(void)
 int main(int argc, char **argv)
 {
 	long pages = atol(argv[1]), size = sysconf(_SC_PAGESIZE);
-	volatile char *memory;
+	char *memory;
 
 	ways = argv + 2;
 	if (!strcmp(argv[1], "-") && scanf("%ld", &pages) != 1)
@@ -63,8 +63,9 @@ int main(int argc, char **argv)
 		usleep(150000);
 	while (has("spin") && clock() < CLOCKS_PER_SEC / 10)
 		;
-	memory = mmap(NULL, pages * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	madvise((char *)memory, pages * size, MADV_NOHUGEPAGE);
+	memory = mmap(NULL, pages * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+		      -1, 0);
+	madvise(memory, pages * size, MADV_NOHUGEPAGE);
 	for (long i = 0; i < pages; i++)
 		memory[i * size] = 1;
 	if (has("die"))

@@ -23,6 +23,15 @@
 #include "util/target.h"
 #include "util/tool_pmu.h"
 
+static const char no_row[] =
+	"-a --per-thread has no row for a thread that starts after perf; leave --per-thread out";
+static const char left_running[] =
+	"the workload left processes running; have it wait for them, or start them in --setup";
+static const char dropped[] =
+	"the kernel drops the counters of a setuid, setgid, privileged or unreadable program; run perf as its owner, or use -a";
+static const char undercounted[] =
+	"the workload used far more CPU time than its counters saw, as when it runs a setuid program; run perf as its owner, or use -a";
+
 /* A task that has ended stays in /proc until its parent has seen to it. */
 static bool is_running(int pid)
 {
@@ -109,7 +118,7 @@ static const char *flaw_of_workload(const struct run *run, const struct experime
 	if (run->end != RUN__DONE)
 		return "the workload failed";
 	if (target__has_per_thread(e->target))
-		return "-a --per-thread has rows only for threads that were there before the workload; leave --per-thread out";
+		return no_row;
 	return NULL;
 }
 
@@ -139,7 +148,7 @@ static bool drops_counters(const char *file)
 		return false;
 	if (info.st_mode & S_ISUID && info.st_uid != getuid())
 		return true;
-	if (info.st_mode & S_ISGID && info.st_mode & S_IXGRP && info.st_gid != getgid())
+	if (info.st_mode & S_ISGID && info.st_mode & 0010 && info.st_gid != getgid())
 		return true;
 	return geteuid() && getxattr(file, "security.capability", NULL, 0) > 0;
 }
@@ -147,7 +156,8 @@ static bool drops_counters(const char *file)
 /*
  * Such a program may also be one that the workload starts, and then only its CPU time shows it.
  * The counters never have all of that: they start inside exec() and stop before exit() frees the
- * memory. That is system time, and freeing costs no more than allocating did.
+ * memory. Freeing costs about as much as fork() did, at most. It is system time, except in a
+ * process that no tick fell in; so allow for each voluntary switch, of which every exit is one.
  */
 static bool is_undercounted(const struct run *run, const struct experiment *e)
 {
@@ -161,7 +171,9 @@ static bool is_undercounted(const struct run *run, const struct experiment *e)
 		return false;
 	if ((e->target->initial_delay || e->config->ctl_fd >= 0) && !run->clock_seconds)
 		return false;
-	return user > 1.2 * counted + 0.005 || user + system > 3 * counted + 0.010;
+	if (user > 1.2 * counted + 0.005 + 0.0005 * usage->ru_nvcsw)
+		return true;
+	return user + system > 3 * counted + 0.010;
 }
 
 void evidence__add_run(struct evidence *evidence, const struct run *run, const struct experiment *e)
@@ -202,13 +214,13 @@ const char *evidence__lack(const struct evidence *evidence)
 const char *evidence__unseen(const struct evidence *evidence, bool counted)
 {
 	if (evidence->left_children)
-		return "the workload left processes running; have it wait for them, or start them in --setup";
+		return left_running;
 	if (!counted)
 		return NULL;
 	if (evidence->dropped)
-		return "the kernel drops the counters of a setuid, setgid, privileged or unreadable program; run perf as its owner, or use -a";
+		return dropped;
 	/* A hypervisor can take that much time from one run, but not from a quarter of many. */
 	if (evidence->undercounted * 4 > evidence->parts)
-		return "the workload used far more CPU time than its counters saw, as when it runs a setuid program; run perf as its owner, or use -a";
+		return undercounted;
 	return NULL;
 }

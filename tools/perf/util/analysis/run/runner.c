@@ -72,7 +72,8 @@ static int open_pidfd(pid_t pid __maybe_unused)
 static int open_clock(pid_t pid)
 {
 	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE, .size = sizeof(attr), .config = PERF_COUNT_SW_TASK_CLOCK,
+		.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK,
+		.size = sizeof(attr),
 		.disabled = 1, .enable_on_exec = 1, .inherit = 1, .exclude_kernel = 1,
 	};
 
