@@ -82,7 +82,8 @@ int small_parent__main(int argc, const char **argv)
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
 	/* From the middle, whichever way stacks grow. */
 	if (stack != MAP_FAILED)
-		pid = clone(become_workload, stack + STACK_SIZE / 2, CLONE_PARENT | SIGCHLD, &launch);
+		pid = clone(become_workload, stack + STACK_SIZE / 2, CLONE_PARENT | SIGCHLD,
+			    &launch);
 	if (pid < 0)
 		_exit(become_workload(&launch));
 	_exit(writen(launch.ready, &pid, sizeof(pid)) < 0);
