@@ -54,7 +54,7 @@ static int test__quoting(struct test_suite *test __maybe_unused, int subtest __m
 	} cases[] = {
 		{ format__json, "a\"b\\\n", "\"a\\u0022b\\u005c\\u000a\"" },
 		{ format__json, "caf\xc3\xa9 \xc3", "\"caf\xc3\xa9 ?\"" },
-		/* An overlong form, a surrogate, beyond U+10FFFF, U+FFFE; then the last before each. */
+		/* Overlong, a surrogate, beyond U+10FFFF, U+FFFE; then their valid neighbours. */
 		{ format__json, "\xe0\x9f\xbf \xed\xa0\x80 \xf4\x90\x80\x80", "\"??? ??? ????\"" },
 		{ format__xml, "\xef\xbf\xbe", "???" },
 		{ format__xml, "\xed\x9f\xbf\xef\xbf\xbd\xf4\x8f\xbf\xbf",

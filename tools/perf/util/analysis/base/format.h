@@ -40,7 +40,7 @@ void format__lines(FILE *out, const char *text);
 /* Make @text what format__text() would write, which is as long. Returns it. */
 char *format__clean(char *text);
 
-/* How many bytes of @text to print, for "%.*s", so that it has at most @most and whole characters. */
+/* For "%.*s": how many bytes of @text make whole characters, up to @most. */
 int format__cut(const char *text, int most);
 
 /* Write a JSON string, or null. */
