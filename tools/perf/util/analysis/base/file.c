@@ -99,13 +99,13 @@ bool file__same(const char *a, const char *b)
 	return identify(b, &right) && S_ISREG(left.st_mode) && same_inode(&left, &right);
 }
 
-/* These return 0 or an errno. */
+/* These return 0 or a negative errno. */
 static int write_and_close(int fd, const char *data, size_t size)
 {
-	int err = writen(fd, data, size) < 0 ? errno : 0;
+	int err = writen(fd, data, size) < 0 ? -errno : 0;
 
 	if (close(fd) && !err)
-		err = errno;
+		err = -errno;
 	return err;
 }
 
@@ -113,7 +113,7 @@ static int write_stream(const char *path, const char *data, size_t size)
 {
 	int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
 
-	return fd < 0 ? errno : write_and_close(fd, data, size);
+	return fd < 0 ? -errno : write_and_close(fd, data, size);
 }
 
 /* A reader may see half of it, but a full disk leaves the old contents. */
@@ -122,11 +122,11 @@ static int write_in_place(const char *path, const char *data, size_t size)
 	int fd = open(path, O_WRONLY | O_CLOEXEC), err = 0;
 
 	if (fd < 0)
-		return errno;
+		return -errno;
 	if (size && fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, size) && errno != EOPNOTSUPP)
-		err = errno;
+		err = -errno;
 	else if (ftruncate(fd, size))
-		err = errno;
+		err = -errno;
 	if (!err)
 		return write_and_close(fd, data, size);
 	close(fd);
@@ -159,16 +159,16 @@ static int write_and_rename(const char *path, const struct stat *old, const char
 
 	if (fd < 0) {
 		free(temporary);
-		return -fd;
+		return fd;
 	}
 	if (old && (fchown(fd, old->st_uid, old->st_gid) || fchmod(fd, old->st_mode & 0777))) {
-		err = errno;
+		err = -errno;
 		close(fd);
 	} else {
 		err = write_and_close(fd, data, size);
 	}
 	if (!err && rename(temporary, path))
-		err = errno;
+		err = -errno;
 	if (err)
 		unlink(temporary);
 	free(temporary);
@@ -182,15 +182,15 @@ static int replace(const char *path, const char *target, const char *data, size_
 
 	/* Through @path, so that the kernel's rules on following links apply. */
 	if (stat(path, &old))
-		return errno == ENOENT ? write_and_rename(target, NULL, data, size) : errno;
+		return errno == ENOENT ? write_and_rename(target, NULL, data, size) : -errno;
 	if (!S_ISREG(old.st_mode) || is_in_proc(target))
 		return write_stream(path, data, size);
-	/* Renaming asks only the folder's leave, and root needs none. */
+	/* rename() does not look at the file's mode, and access() allows root anything. */
 	if (!(old.st_mode & 0222) || access(path, W_OK))
-		return EACCES;
+		return -EACCES;
 	err = write_and_rename(target, &old, data, size);
-	/* The owner is not ours to give, the folder not ours to write, or the file a mount point. */
-	if (err == EPERM || err == EINVAL || err == EACCES || err == EROFS || err == EBUSY)
+	/* It is another user's file, in a folder that we cannot write, or a mount point. */
+	if (err == -EPERM || err == -EINVAL || err == -EACCES || err == -EROFS || err == -EBUSY)
 		return write_in_place(target, data, size);
 	return err;
 }
@@ -201,7 +201,7 @@ int file__replace(const char *path, const char *data, size_t size)
 	int err = replace(path, target, data, size);
 
 	free(target);
-	errno = err;
+	errno = -err;
 	return err ? -1 : 0;
 }
 
