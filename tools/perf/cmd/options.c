@@ -62,7 +62,7 @@ static int parse_condition(const struct option *opt __maybe_unused, const char *
 static int parse_against(const struct option *opt __maybe_unused, const char *text, int unset)
 {
 	if (!unset && analysis_options.against) {
-		fputs("--against is given twice; it compares two commands, so run perf once for each\n",
+		fputs("--against is given twice; run perf once for each command\n",
 		      stderr);
 		return -1;
 	}
