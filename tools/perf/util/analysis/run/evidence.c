@@ -28,9 +28,9 @@ static const char no_row[] =
 static const char left_running[] =
 	"the workload left processes running; have it wait for them, or start them in --setup";
 static const char dropped[] =
-	"the kernel drops the counters of a setuid, setgid, privileged or unreadable program; run perf as its owner, or use -a";
+	"the kernel drops the counters of a setuid, privileged or unreadable program; try -a";
 static const char undercounted[] =
-	"the workload used far more CPU time than its counters saw, as when it runs a setuid program; run perf as its owner, or use -a";
+	"the counters missed much of the CPU time, as they do a setuid program's; try -a";
 
 /* A task that has ended stays in /proc until its parent has seen to it. */
 static bool is_running(int pid)
