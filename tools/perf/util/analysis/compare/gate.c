@@ -118,7 +118,7 @@ static enum gate_status test_change(struct test *t)
 		  q->whole ? "" : q->scope, *q->cgroup ? " in cgroup " : "", q->cgroup);
 	format__clean(t->name);
 	if (!strcmp(q->name, "peak_memory"))
-		strlcpy(t->name, "peak_memory (bytes, of the largest process)", sizeof(t->name));
+		scnprintf(t->name, sizeof(t->name), "%s (bytes, of the largest process)", q->name);
 	if (check_side(t, change->after, &t->comparison->after, " in this run") ||
 	    (t->c->change &&
 	     check_side(t, change->before, &t->comparison->before, " in the baseline")))
