@@ -103,6 +103,7 @@ class Evidence(Live):
             ["-D20000"], ["-D-1"], ["-D-1", "--control=fifo:control"], ["--control=fifo:control"],
             ["--no-multiplex"], *[["-a", "--per-thread"]] * (os.getuid() == 0))
         options += pick(0.2, ["-r2"]) + pick(0.4, ["--quiet"], ["-j"], ["-x,"], ["-v"], ["-oout"])
+        options += pick(0.25, ["--wall-clock"])
         program = dice.choice(programs)
         ways = [] if against else pick(0.6, ["late"], ["late", "trap"], ["stop", "late"], ["detach"])
         ways += pick(0.1, ["fail"], ["die"])
@@ -134,7 +135,7 @@ class Evidence(Live):
         self.build()
         os.mkfifo(self.dir / "control")
         for options in ([], ["-I20"], ["-I20", "--interval-count=1000000"], ["--timeout=100000"], ["-r9"],
-                        ["-i"], ["--control=fifo:control"], ["--no-multiplex"]):
+                        ["-i"], ["--wall-clock"], ["--control=fifo:control"], ["--no-multiplex"]):
             with self.subTest(options):
                 output = self.call("sh", "-c", 'sleep 0.01 & exec "$@"', "sh", PERF, "stat", "-epage-faults",
                                    *options, "--fail-if", "page-faults > 5000", "./unruly", MANY, "stop")
