@@ -100,6 +100,10 @@ bool analysis__configure(const struct stat_command *command, int *status)
 		*status = GATE__MISTAKE;
 		return false;
 	}
+	if (options->locate && !options->against && !options->td_events) {
+		describe_host();
+		locate__choose_trees(&live, options);
+	}
 	analysis_session__init(s, options, &stat_config, command->chose_metric_only);
 	if (options->td_events) {
 		*status = print_events(options);

@@ -9,19 +9,65 @@
 #include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/core/result.h"
 #include "analysis/event/event-evsel.h"
+#include "analysis/measure/host.h"
 #include "analysis/output/print-sites.h"
 #include "analysis/tree/sampling-event.h"
 #include "analysis/tree/topdown.h"
 #include "debug.h"
 #include "live-state.h"
 #include "strbuf.h"
+#include "target.h"
 #include "util/session.h"
 
 #define TABLE_ROWS	5
+/* As for the windows of --drilldown. */
+#define DEFAULT_WINDOW_MS	1000
 
-/* Sample one run, and if it went well read it. */
-static enum run_end sample(struct live *live, struct locate *l, const struct sampling *sampling)
+static bool can_count_a_tree(const struct live *live)
+{
+	struct request request = { .topdown = true, .level = 1 };
+	struct plan plan = host__plan(&live->host, live->command.target);
+	bool can;
+
+	/* Try each event, as a hypervisor can allow some and not others. */
+	plan.refused = true;
+	can = plan__make(&plan, &request) && plan.measurable && plan.nr_events;
+	plan__exit(&plan);
+	return can;
+}
+
+void locate__choose_trees(const struct live *live, struct analysis_options *options)
+{
+	bool whole_cpus = target__has_cpu(live->command.target);
+
+	if (can_count_a_tree(live)) {
+		options->wall_clock |= !whole_cpus && options->td_format != TD_FORMAT__FLAT;
+		return;
+	}
+	/* Whole CPUs have no elapsed time of their own, so these would have nothing to show. */
+	if (whole_cpus && (options->svg || options->prometheus || options->td_format))
+		return;
+	options->wall_clock = !whole_cpus;
+	options->topdown = false;
+	options->drilldown = false;
+	options->bottlenecks = false;
+	if (!live->command.argc && !stat_config.timeout)
+		stat_config.timeout = DEFAULT_WINDOW_MS;
+}
+
+/* That of the worst tree or, with no tree, of the first event. */
+static const char *cgroup_of(const struct live *live)
+{
+	const struct view *view = &live->session.view;
+
+	if (view->topdown)
+		return view->topdown->worst.tree->binder.cgroup;
+	return view->result->readings.events->cgroup;
+}
+
+enum run_end locate__sample(struct live *live, struct locate *l, const struct sampling *sampling)
 {
 	enum run_end end = locate__record(live, sampling, l->location.file, live->command.argv);
 
@@ -37,24 +83,17 @@ static enum run_end sample(struct live *live, struct locate *l, const struct sam
 	return end;
 }
 
-static void add_all_hits(struct locate *l)
+enum run_end locate__sample_event(struct live *live, struct locate *l, const char *event)
 {
+	struct sampling sampling = { .event = event, .cgroup = cgroup_of(live) };
 	const struct profile *profile = &l->rec.profile;
+	enum run_end end = locate__sample(live, l, &sampling);
 
+	if (end != RUN__DONE)
+		return end;
+	l->location.event = must_strdup(event);
 	for (int i = 0; i < profile->nr_hits; i++)
 		sites__add(&l->location.sites, profile, &profile->hits[i], /*wait=*/NULL);
-}
-
-static enum run_end sample_event(struct live *live, struct locate *l, const char *event)
-{
-	const struct topdown_tree *tree = live->session.view.topdown->worst.tree;
-	struct sampling sampling = { .event = event, .cgroup = tree->binder.cgroup };
-	enum run_end end = sample(live, l, &sampling);
-
-	if (end == RUN__DONE) {
-		l->location.event = must_strdup(event);
-		add_all_hits(l);
-	}
 	return end;
 }
 
@@ -68,11 +107,10 @@ static bool is_cycles(const struct recording *rec, struct evsel *evsel)
 
 static enum run_end sample_level_1(struct live *live, struct locate *l)
 {
-	const struct topdown_tree *tree = live->session.view.topdown->worst.tree;
-	struct sampling sampling = { .topdown = true, .cgroup = tree->binder.cgroup };
+	struct sampling sampling = { .topdown = true, .cgroup = cgroup_of(live) };
 	struct request request = { .topdown = true, .top = TABLE_ROWS, .lenient = true };
 	const struct profile *profile = &l->rec.profile;
-	enum run_end end = sample(live, l, &sampling);
+	enum run_end end = locate__sample(live, l, &sampling);
 
 	if (end != RUN__DONE || l->status)
 		return end;
@@ -100,14 +138,14 @@ static enum run_end follow_counters(struct live *live, struct locate *l)
 	node = topdown__sampling_event(worst->tree, bottleneck, precise, &event);
 	if (node < 0)
 		return sample_level_1(live, l);
-	end = sample_event(live, l, event.buf);
+	end = locate__sample_event(live, l, event.buf);
 	if (end == RUN__REFUSED && str_ends_with(event.buf, "pp")) {
 		location__note(&l->location, "not-precise", VERDICT__OK,
 			       "%s could not be sampled precisely, so lines may be a little late.",
 			       event.buf);
 		strbuf_release(&event);
 		topdown__sampling_event(worst->tree, bottleneck, /*precise=*/false, &event);
-		end = sample_event(live, l, event.buf);
+		end = locate__sample_event(live, l, event.buf);
 	}
 	if (end == RUN__DONE) {
 		l->location.node = topdown__metric(worst->tree, node)->name;
@@ -116,6 +154,20 @@ static enum run_end follow_counters(struct live *live, struct locate *l)
 						  ", the nearest ancestor that has one");
 	}
 	strbuf_release(&event);
+	return end;
+}
+
+/* User time goes on into the counters' tree, if there is one and its events can be sampled. */
+static enum run_end follow(struct live *live, struct locate *l)
+{
+	const struct view *view = &live->session.view;
+	enum wall_time time = locate__choose_time(view);
+	enum run_end end = RUN__REFUSED;
+
+	if (view__counted(view) && (time == WALL__USER || stat_config.all_kernel))
+		end = follow_counters(live, l);
+	if (end == RUN__REFUSED)
+		end = locate__follow_time(live, l, time);
 	return end;
 }
 
@@ -159,7 +211,7 @@ void locate__run(struct live *live)
 		l->status = s->options->nr_conditions ? GATE__CANNOT_TELL : EXIT_FAILURE;
 		return;
 	}
-	end = follow_counters(live, l);
+	end = follow(live, l);
 	if (end != RUN__DONE)
 		l->status = explain_end(live, l, end);
 	if (end == RUN__DONE && !l->status) {

@@ -2,11 +2,13 @@
 #ifndef __PERF_ANALYSIS_LOCATE_H
 #define __PERF_ANALYSIS_LOCATE_H
 
+#include "analysis/core/wall-times.h"
 #include "analysis/run/runner.h"
 #include "analysis/sites/location.h"
 #include "analysis/source/recording.h"
 #include "analysis/tree/view.h"
 
+struct analysis_options;
 struct analysis_session;
 struct live;
 
@@ -49,6 +51,9 @@ struct locate {
 	int status;
 };
 
+/* Before the session is set up: ask for the trees that this machine and target can have. */
+void locate__choose_trees(const struct live *live, struct analysis_options *options);
+
 /* Once the session's view is final, and before it is printed. It sets the session's @locate. */
 void locate__run(struct live *live);
 
@@ -56,5 +61,17 @@ void locate__run(struct live *live);
 void locate__print(struct analysis_session *s);
 
 void locate__delete(struct locate *locate);
+
+/* The steps of locate__run(). Each that samples returns as locate__record(). */
+
+/* Sample the workload into the location's file and, if that went well, read it. */
+enum run_end locate__sample(struct live *live, struct locate *l, const struct sampling *sampling);
+
+/* Likewise for one event, and add all its hits to the sites. */
+enum run_end locate__sample_event(struct live *live, struct locate *l, const char *event);
+
+/* What to follow of the elapsed time: WALL__USER, WALL__KERNEL, WALL__BLOCKED or a child of it. */
+enum wall_time locate__choose_time(const struct view *view);
+enum run_end locate__follow_time(struct live *live, struct locate *l, enum wall_time time);
 
 #endif /* __PERF_ANALYSIS_LOCATE_H */

@@ -109,7 +109,7 @@ static const struct option later_options[] = {
 	OPT_STRING(0, "prometheus", &analysis_options.prometheus, "file",
 		   "top-down: also write the result there, after each interval and at the end"),
 	OPT_BOOLEAN(0, "locate", &analysis_options.locate,
-		    "top-down: drill down, then print the bottleneck's functions and lines"),
+		    "say where the time goes, down to the lines of your own code"),
 	OPT_CALLBACK(0, "against", NULL, "command",
 		     "compare with this shell command, in runs that take turns", parse_against),
 	OPT_CALLBACK(0, "warmup", NULL, "n",

@@ -100,6 +100,12 @@ struct sites {
 void sites__add(struct sites *sites, const struct profile *profile, const struct hit *hit,
 		const char *wait);
 
+/*
+ * Share @kernel_ns among the places where the kernel was entered, given samples of page-faults:u
+ * and cpu-clock:u. A fault gets a usual cost, and the system calls get the rest by their number.
+ */
+void sites__add_entries(struct sites *sites, const struct profile *profile, double kernel_ns);
+
 /* Fill the sites in and sort them. Nothing can be added afterwards. */
 void sites__finish(struct sites *sites);
 void sites__exit(struct sites *sites);
