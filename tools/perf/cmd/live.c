@@ -151,6 +151,17 @@ static void fit_terminal(struct analysis_session *s)
 	s->reader.request.top = min(s->reader.request.top ?: room, room);
 }
 
+/* Before anything runs, the conditions are checked against a view that has no counts yet. */
+static int prepare_gate(void)
+{
+	struct analysis_session *s = &live.session;
+	int status = live__read_run(&live, &s->view, NAN, /*tally=*/false);
+
+	if (status)
+		return status;
+	return analysis_session__prepare_gate(s, stat_config.aggr_mode, /*report=*/false);
+}
+
 int analysis__start(void)
 {
 	struct analysis_session *s = &live.session;
@@ -174,10 +185,8 @@ int analysis__start(void)
 		status = reruns__start(&live);
 	if (!status && s->options->against)
 		status = against__start(&live);
-	if (!status && analysis_options__compare(s->options)) {
-		status = live__read_run(&live, &s->view, NAN, /*tally=*/false) ?:
-			 analysis_session__prepare_gate(s, stat_config.aggr_mode, /*report=*/false);
-	}
+	if (!status && analysis_options__compare(s->options))
+		status = prepare_gate();
 	/* Opening the events can change what they are. */
 	view__exit(&s->view);
 	live.started = !status;
@@ -224,7 +233,8 @@ int analysis__run(int run_idx)
 		status = reruns__run(&live);
 	else
 		status = live__run(&live, live.command.argv);
-	live.failure = live.failure ?: status;
+	if (!live.failure)
+		live.failure = status;
 	live.runs++;
 	if (status == -1 || stat_config.run_count == 1 || stat_config.interval ||
 	    s->options->against || (quiet && !analysis__needs_ending()))
@@ -343,7 +353,9 @@ static const char *why_no_verdict(void)
 		return "the workload was interrupted";
 	if (live.failure == -1)
 		return "the workload or its events could not be started";
-	return evidence__lack(&live.session.evidence) ?: "there are no counts";
+	if (evidence__lack(&live.session.evidence))
+		return evidence__lack(&live.session.evidence);
+	return live.failure ? "the workload failed" : "there are no counts";
 }
 
 int analysis__exit(int status)
