@@ -16,6 +16,8 @@
 #include "perf-sys.h"
 #include "util/evlist.h"
 #include "util/time-utils.h"
+#include "dwarf-regs.h"
+#include "trace/beauty/syscalltbl.h"
 
 /* For what is about to end too, such as the reader of a process substitution. */
 #define CHILDREN_GRACE_MS 100
@@ -60,13 +62,10 @@ static void look_for_children(struct runner *runner)
 	runner->minding = false;
 }
 
-static int open_pidfd(pid_t pid __maybe_unused)
+/* The headers in tools/ have the numbers of only a few calls, and this is none of them. */
+static int open_pidfd(pid_t pid)
 {
-#ifdef __NR_pidfd_open
-	return syscall(__NR_pidfd_open, pid, 0);
-#else
-	return -1;
-#endif
+	return syscall(syscalltbl__id(EM_HOST, "pidfd_open"), pid, 0);
 }
 
 static int open_clock(pid_t pid)
@@ -136,7 +135,9 @@ int runner__poll(struct runner *runner, struct evlist *evlist, int timeout_ms)
 			errno = EINTR;
 			return -1;
 		}
-		if (fds[1].revents)
+		/* With no pidfd, the signal of its end may have come during the tick. */
+		if (fds[1].revents ||
+		    (runner->pidfd < 0 && runner->run.pid > 0 && !is_alive(runner->run.pid)))
 			return 0;
 		if (fds[0].revents)
 			return evlist__poll(evlist, 0);
