@@ -270,6 +270,7 @@ static int read_saved(int fd, const char *name, enum aggr_mode aggr_mode)
 	struct analysis_session *s = &report.session;
 	struct analysis_options *options = s->options;
 	struct saved_source *saved = &report.saved;
+	bool only_wall;
 	int status;
 
 	*saved = (struct saved_source){
@@ -281,6 +282,10 @@ static int read_saved(int fd, const char *name, enum aggr_mode aggr_mode)
 	/* A diff is a comparison, and percentages with no counts can only be a tree. */
 	options->compare |= !status && saved->round.side && !options->baseline;
 	options->topdown |= !status && saved_source__has_only_shares(saved);
+	if (!status && saved_source__has_wall_times(saved, &only_wall)) {
+		options->wall_clock = true;
+		options->topdown &= !only_wall;
+	}
 	start_session();
 	saved->runs_apart = options->compare;
 	saved->aggr_mode = analysis_options__compare(options) ? report.aggr_mode : aggr_mode;
@@ -347,6 +352,11 @@ int analysis__report(const char **input, enum aggr_mode aggr_mode, const char *o
 	if (!fd__is_perf_data(fd))
 		return read_saved(fd, fd == STDIN_FILENO ? "standard input" : *input, aggr_mode);
 	report.saved.name = *input;
+	if (options->wall_clock) {
+		pr_err("%s is a perf.data, and those of 'perf stat' have no times of the wall clock. For one of 'perf record', use 'perf report --wall-clock'.\n",
+		       *input);
+		return GATE__MISTAKE;
+	}
 	/* A named pipe cannot be opened a second time. */
 	if (fd != STDIN_FILENO && lseek(fd, 0, SEEK_CUR) < 0 && dup2(fd, STDIN_FILENO) >= 0)
 		*input = "-";

@@ -8,9 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
+#include "analysis/core/wall-times.h"
 #include "analysis/saved/model.h"
 #include "analysis/saved/neoverse.h"
 #include "analysis/saved/saved.h"
@@ -89,6 +91,9 @@ static int describe(struct source *source, struct stat_result *result, struct re
 	r->smt = s->smt ?: s->round.facts.smt;
 	problem = readings__add_saved(r, shown(s), &s->round, s->aggr_mode, request->topdown,
 				      &note);
+	if (!problem && request->wall_clock && !request->lenient &&
+	    readings__wall_event(r, WALL__RUNNING) < 0)
+		problem = "it has no times of the wall clock; 'perf stat --wall-clock -j -o FILE' saves them";
 	if (problem)
 		pr_err("%s: %s\n", s->name, problem);
 	else if (note && !s->told)
@@ -312,6 +317,22 @@ bool saved_source__has_only_shares(const struct saved_source *s)
 		shares = true;
 	}
 	return shares;
+}
+
+bool saved_source__has_wall_times(const struct saved_source *s, bool *only)
+{
+	bool any = false;
+
+	*only = true;
+	for (int i = 0; i < s->round.nr; i++) {
+		const char *label = s->round.events[s->round.counts[i].event].text;
+
+		if (label__is_wall_time(label))
+			any = true;
+		else if (!strstarts(label, "task-clock") && !strstarts(label, "duration_time"))
+			*only = false;
+	}
+	return any;
 }
 
 void saved_source__open(struct saved_source *s, int fd, const struct reader *reader)
