@@ -62,7 +62,7 @@ static int prometheus_round(struct analysis_session *s, void *state)
 	bool summary = exporter->after_interval && !interval;
 
 	exporter->after_interval = interval;
-	return prometheus__write(&exporter->prometheus, s->options->prometheus, s->view.topdown,
+	return prometheus__write(&exporter->prometheus, s->options->prometheus, &s->view,
 				 /*count=*/!summary);
 }
 

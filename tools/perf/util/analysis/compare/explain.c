@@ -8,6 +8,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/compare/compare.h"
 #include "analysis/core/result.h"
+#include "analysis/core/wall-times.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "strbuf.h"
@@ -40,7 +41,8 @@ static double cycles_of(const struct topdown *topdown, const char *name)
 
 const char *comparison__explain(const struct comparison *c, double *cycles, double *of_node)
 {
-	const struct topdown *before = c->before.view->topdown, *after = c->after.view->topdown;
+	const struct topdown *before = view__counted(c->before.view);
+	const struct topdown *after = view__counted(c->after.view);
 	const struct topdown_tree *tree;
 	int culprit = -1;
 
@@ -136,6 +138,37 @@ static char *explain_noise(const struct comparison *c, const struct change *time
 	return strbuf_detach(&text, NULL);
 }
 
+/* By how many seconds a node of the wall clock moved, in the direction of @time; or NaN. */
+static double wall_change(const struct comparison *c, enum wall_time node, double time)
+{
+	const struct quantity *q = side__find(&c->after, wall_time__label(node));
+
+	if (!q)
+		return NAN;
+	return copysign(1, time) * c->changes[q - c->after.quantities].difference / 1e9;
+}
+
+/* The node that moved the most, or a child that has half of that; -1 with no such tree. */
+static int find_wall_node(const struct comparison *c, double time)
+{
+	const struct topdown *wall = c->after.view->wall;
+	int culprit = -1;
+
+	for (int level = 1; wall && level <= 2; level++) {
+		double most = culprit < 0 ? 0 : wall_change(c, culprit, time) / 2;
+		int parent = culprit;
+
+		for (int node = 0; node < WALL__NR_NODES; node++) {
+			if (wall->trees->nodes[node].parent == parent &&
+			    wall_change(c, node, time) > most) {
+				most = wall_change(c, node, time);
+				culprit = node;
+			}
+		}
+	}
+	return culprit;
+}
+
 /* Time is instructions, times cycles for each, times CPU time for each, times waiting. */
 char *comparison__explain_time(const struct comparison *c)
 {
@@ -160,7 +193,7 @@ char *comparison__explain_time(const struct comparison *c)
 		  "cycles a second", isnan(clock) ? time - cycles : NAN, -1 },
 	};
 	struct strbuf text = STRBUF_INIT;
-	int most = -1;
+	int most = -1, node;
 
 	if (!isfinite(time))
 		return NULL;
@@ -174,7 +207,13 @@ char *comparison__explain_time(const struct comparison *c)
 	}
 	strbuf_addf(&text, "Time %s by %.1f%%", time > 0 ? "rose" : "fell",
 		    100 * fabs(expm1(time)));
-	if (most >= 0)
+	node = find_wall_node(c, time);
+	/* Of the time on a CPU, the counters can say more. */
+	if (node >= WALL__RUNNABLE || (node >= 0 && isnan(cycles)))
+		strbuf_addf(&text, ", mostly through %s (%+.3f seconds)",
+			    topdown__metric(c->after.view->wall->trees, node)->name,
+			    copysign(wall_change(c, node, time), time));
+	else if (most >= 0)
 		strbuf_addf(&text, ", mostly through %s (%s %+.1f%%)",
 			    time > 0 ? factors[most].slower : factors[most].faster,
 			    factors[most].name,

@@ -10,6 +10,7 @@
 #include "analysis/base/format.h"
 #include "analysis/compare/compare.h"
 #include "analysis/core/result.h"
+#include "analysis/core/wall-times.h"
 #include "analysis/output/fields.h"
 #include "analysis/output/print.h"
 #include "analysis/tree/view.h"
@@ -18,6 +19,7 @@
 
 #define NAME_WIDTH	24
 #define VALUE_WIDTH	15
+#define LEAST_WALL_SHARE 1.0
 
 static const struct quantity *either(const struct change *change)
 {
@@ -81,6 +83,9 @@ static void note_missing(const struct comparison *c, const struct printer *p, bo
 	for (int i = 0; i < c->nr; i++) {
 		const struct quantity *q = either(&c->changes[i]);
 
+		/* One of the wall clock's times stands for them all. */
+		if (label__is_wall_time(q->name) && strcmp(q->name, wall_time__label(WALL__RUNNING)))
+			continue;
 		if (q->id && !q->repeat &&
 		    !(from_baseline ? c->changes[i].before : c->changes[i].after) &&
 		    !strstr(names.buf ?: "", q->name))
@@ -198,7 +203,12 @@ static bool has_text_row(const struct change *change)
 		return false;
 	if (isnan(value_of(change->before)) && isnan(q->value))
 		return q->verdict == VERDICT__INVALID;
-	if (verbose > 0 || was_typed(q))
+	if (verbose > 0)
+		return true;
+	/* The wall clock has a row for each share that there is, and needs none for its time. */
+	if (strstarts(q->name, "wall_"))
+		return q->percent && fmax(value_of(change->before), q->value) >= LEAST_WALL_SHARE;
+	if (was_typed(q))
 		return true;
 	/* These say again what the counts and "seconds" do. */
 	return strcmp(q->name, "duration_time") && !str_ends_with(q->name, "_per_second");

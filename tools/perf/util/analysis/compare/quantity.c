@@ -9,6 +9,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
 #include "analysis/core/shadow.h"
+#include "analysis/core/wall-times.h"
 #include "analysis/tree/view.h"
 
 #define LEVELS (EVENT_EXCLUDE_USER | EVENT_EXCLUDE_KERNEL)
@@ -159,6 +160,11 @@ static struct event_facts *find_facts(const struct readings *r)
 		 */
 		facts[i].skip = event->id.kind == EVENT__SENT_SHARE ||
 				(facts[i].repeat && !event->typed);
+	}
+	/* These are there for the findings. */
+	for (int time = WALL__NR_NODES; time < WALL__MAX; time++) {
+		if (readings__wall_event(r, time) >= 0)
+			facts[readings__wall_event(r, time)].skip = true;
 	}
 	return facts;
 }

@@ -12,6 +12,7 @@
 #include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/tree/topdown.h"
+#include "analysis/tree/view.h"
 #include "debug.h"
 #include "hashmap.h"
 
@@ -183,21 +184,17 @@ static const struct {
 	{ "cycles_total", "counter", "Cycles.", print_cycles },
 };
 
-int prometheus__write(struct prometheus *state, const char *path, const struct topdown *topdown,
-		      bool count)
+static void print_trees(FILE *out, struct prometheus *state, const struct topdown *topdown,
+			char * const *text, bool count)
 {
 	struct totals **totals = must_alloc(topdown->nr_rows, sizeof(*totals));
-	char *text;
-	size_t size;
-	FILE *out = must_memstream(&text, &size);
-	int status;
 
 	if (!state->totals) {
 		state->totals = must_alloc(1, sizeof(*state->totals));
 		hashmap__init(state->totals, hash_labels, equal_labels, NULL);
 	}
 	for (int i = 0; i < topdown->nr_rows; i++) {
-		totals[i] = find_totals(state, &topdown->rows[i], out, &text);
+		totals[i] = find_totals(state, &topdown->rows[i], out, text);
 		if (count)
 			add_round(totals[i], &topdown->rows[i]);
 	}
@@ -208,12 +205,55 @@ int prometheus__write(struct prometheus *state, const char *path, const struct t
 		for (int i = 0; i < topdown->nr_rows; i++)
 			families[f].print(out, &topdown->rows[i], totals[i]);
 	}
+	free(totals);
+}
+
+static void print_wall_header(FILE *out, const char *name, const char *type, const char *help)
+{
+	fprintf(out, "# HELP perf_wall_clock_%s %s\n# TYPE perf_wall_clock_%s %s\n", name, help,
+		name, type);
+}
+
+static void print_wall_clock(FILE *out, struct wall_times *sums, const struct topdown *wall,
+			     bool count)
+{
+	const struct totals whole = { .labels = (char *)"scope=\"all\"" };
+	const struct topdown_tree *tree = wall->trees;
+	struct wall_times times;
+
+	readings__get_wall_times(&wall->result->readings, 0, &times);
+	for (int time = 0; count && time < WALL__MAX; time++)
+		sums->ns[time] += fmax(times.ns[time], 0);
+	print_wall_header(out, "ratio", "gauge", "A node's share of the last interval.");
+	for (int node = 0; node < tree->nr_nodes; node++)
+		print_sample(out, "perf_wall_clock_ratio{node=\"", topdown__metric(tree, node)->name,
+			     &whole, topdown__value(tree, node, 0)->value / 100, 4);
+	print_wall_header(out, "seconds_total", "counter", "Elapsed time that went to a node.");
+	for (int node = 0; node < tree->nr_nodes; node++)
+		print_sample(out, "perf_wall_clock_seconds_total{node=\"",
+			     topdown__metric(tree, node)->name, &whole, sums->ns[node] / 1e9, 6);
+	print_wall_header(out, "threads_running", "gauge", "Their mean in the last interval.");
+	print_sample(out, "perf_wall_clock_threads_running{", NULL, &whole,
+		     tree->outcomes->cpus_utilized, 3);
+}
+
+int prometheus__write(struct prometheus *state, const char *path, const struct view *view,
+		      bool count)
+{
+	char *text;
+	size_t size;
+	FILE *out = must_memstream(&text, &size);
+	int status;
+
+	if (view__counted(view))
+		print_trees(out, state, view->topdown, &text, count);
+	if (view->wall)
+		print_wall_clock(out, &state->times, view->wall, count);
 	fclose(out);
 	status = file__replace(path, text, size);
 	if (status)
 		pr_err("Cannot write --prometheus %s: %m\n", path);
 	free(text);
-	free(totals);
 	return status;
 }
 
