@@ -71,7 +71,7 @@ static void advance(struct wall_engine *e, u64 time)
 		e->times.ns[WALL__ON_CPU] += passed * e->nr_running;
 		e->quota.ready += each * e->nr_ready;
 		e->quota.threads = max(e->quota.threads, nr);
-	} else {
+	} else if (e->nr_alive || e->setup.root) {
 		e->stalled += passed;
 		cover__add(e, e->now, time);
 	}
@@ -160,6 +160,7 @@ static void enter(struct wall_engine *e, struct wall_thread *t, enum thread_stat
 	settle(e, t);
 	e->nr_running += (state == THREAD__RUNNING) - (t->state == THREAD__RUNNING);
 	e->nr_ready += (state == THREAD__READY) - (t->state == THREAD__READY);
+	e->nr_alive += (t->state == THREAD__NEW) - (state == THREAD__GONE);
 	t->state = state;
 	t->cpu = cpu;
 

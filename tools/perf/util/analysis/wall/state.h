@@ -130,7 +130,7 @@ struct wall_engine {
 	struct backlog backlog;
 
 	u64 now, cut_at;
-	int nr_running, nr_ready, nr_gone, nr_cuts;
+	int nr_running, nr_ready, nr_alive, nr_gone, nr_cuts;
 	double share;			/* what a thread that could always run would have got */
 	double stalled;
 	struct list_head recent;	/* threads, the last to get or leave a CPU first */
