@@ -35,7 +35,7 @@ struct counted_thread {
 
 /* One count. */
 struct round {
-	int nr_ready, nr_on_mutex, rank;
+	int nr_threads, nr_ready, nr_on_mutex, rank;
 	u64 cpus, user, system;
 	struct counted_thread *best;
 	enum wait_kind kind;
@@ -133,6 +133,7 @@ static void count_thread(struct census *c, struct round *r, int pid, int tid)
 		hashmap__add(&c->threads, (long)tid, t);
 	}
 	t->round = c->round;
+	r->nr_threads += !stat.exiting;
 	if (proc__schedstat(pid, tid, &times)) {
 		if (c->round > 1 && times.run >= t->stat.run && times.delay >= t->stat.delay) {
 			c->sums.run += times.run - t->stat.run;
@@ -242,7 +243,7 @@ void census__count(struct census *c)
 	} else if (r.best) {
 		c->sums.waits[r.kind] += passed;
 		r.best->charged += passed;
-	} else {
+	} else if (r.nr_threads || c->target.workload) {
 		/* It woke up between two looks, or is on its way out. */
 		c->sums.active += passed;
 		c->sums.ready += passed;
