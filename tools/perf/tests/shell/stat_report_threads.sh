@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat report adds up threads that come and go
 # SPDX-License-Identifier: GPL-2.0
+# perf stat report adds up threads that come and go
 set -euo pipefail
 export LC_ALL=C
 
