@@ -3,13 +3,15 @@
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
-#include <subcmd/run-command.h>
+#include <linux/kernel.h>
 
 #include "analysis-session.h"
 #include "analysis/core/result.h"
 #include "analysis/saved/source.h"
+#include "analysis/source/evlist-source.h"
 #include "analysis/tree/topdown.h"
 #include "debug.h"
+#include "stat-report.h"
 #include "strbuf.h"
 
 #define KEEP_FIRST 1
@@ -39,30 +41,46 @@ static int read_saved(struct saved_source *saved, int fd, struct reader *reader,
 	return status < 0 ? -1 : 0;
 }
 
-/* perf.data takes all of 'perf stat report' to read, so have another one turn it into JSON. */
-static int read_recorded(struct saved_source *saved, struct reader *reader, struct view *view)
-{
-	static const char * const modes[AGGR_MAX] = {
-		[AGGR_NONE] = "-A", [AGGR_SOCKET] = "--per-socket", [AGGR_DIE] = "--per-die",
-		[AGGR_CLUSTER] = "--per-cluster", [AGGR_CACHE] = "--per-cache",
-		[AGGR_CORE] = "--per-core", [AGGR_NODE] = "--per-node",
-	};
-	struct child_process child = {
-		.argv = (const char *[]){
-			"/proc/self/exe", "stat", "report", "--as-saved", "-i", saved->name,
-			modes[saved->aggr_mode], NULL,
-		},
-		.out = -1,
-	};
-	int status;
+struct recorded {
+	struct round_reader rounds;
+	struct evlist_source source;
+	struct reader *reader;
+	struct view *view;
+};
 
-	if (start_command(&child))
+static int take_round(struct round_reader *rounds, struct evlist *evlist, struct perf_env *env,
+		      struct timespec *ts)
+{
+	struct recorded *r = container_of(rounds, struct recorded, rounds);
+
+	if (!r->source.evlist)
+		evlist_source__init(&r->source, evlist, &stat_config, env);
+	evlist_source__offer(&r->source, ts);
+	return source__read(&r->source.source, r->reader, r->view);
+}
+
+static int read_recorded(const struct saved_source *file, struct reader *reader, struct view *view)
+{
+	struct recorded r = {
+		.rounds.take = take_round, .source.smt = file->smt, .reader = reader, .view = view,
+	};
+	/* Threads are there only if they were recorded. */
+	enum aggr_mode mode = file->aggr_mode == AGGR_THREAD ? AGGR_UNSET : file->aggr_mode;
+	int err = stat__read_recording(file->name, mode, &r.rounds);
+
+	if (!view->result) {
+		pr_err("%s has no counts: it is cut short, or 'perf stat record' did not write it\n",
+		       file->name);
 		return -1;
-	status = read_saved(saved, child.out, reader, view);
-	close(child.out);
-	if (finish_command(&child) && !status)
-		view__note_gap(view, "%s could not be read to its end", saved->name);
-	return status;
+	}
+	/* They went with the file's session. */
+	for (int i = 0; i < view->result->readings.nr_events; i++)
+		view->result->readings.events[i].evsel = NULL;
+	if (err)
+		view__note_gap(view, "%s could not be read to its end", file->name);
+	source__total(&r.source.source, view);
+	evlist_source__exit(&r.source);
+	return 0;
 }
 
 int analysis_session__read_baseline(struct analysis_session *s, enum aggr_mode mode)
@@ -95,8 +113,10 @@ int analysis_session__read_baseline(struct analysis_session *s, enum aggr_mode m
 	reader.request.lenient = true;
 	reader.request.by_scope = false;
 	reader.request.level = s->view.topdown ? s->view.topdown->level : 0;
-	status = fd__is_perf_data(fd) ? read_recorded(&saved, &reader, &s->baseline) :
-					read_saved(&saved, fd, &reader, &s->baseline);
+	if (fd__is_perf_data(fd))
+		status = read_recorded(&saved, &reader, &s->baseline);
+	else
+		status = read_saved(&saved, fd, &reader, &s->baseline);
 	strbuf_release(&names);
 	close(fd);
 	return status;

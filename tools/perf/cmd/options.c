@@ -167,7 +167,7 @@ const struct option analysis_report_options[] = {
 	OPT_BOOLEAN('j', "json-output", &stat_config.json_output, "print in JSON format"),
 	OPT_STRING('o', "output", &analysis_options.output, "file", "output file name"),
 	OPT_BOOLEAN_FLAG(0, "as-saved", &analysis_options.as_saved,
-			 "write perf.data as JSON, for --baseline to read", PARSE_OPT_HIDDEN),
+			 "write perf.data as JSON, to standard output", PARSE_OPT_HIDDEN),
 	NOT_FOR_STAT_REPORT,
 	OPT_PARENT(common_options)
 };

@@ -28,4 +28,13 @@ int analysis__report_round(struct evlist *evlist, struct perf_env *env, struct t
 
 int analysis__report_end(int status);
 
+/* @take gets each run or interval, in the evlist and stat_config; and returns 0 to go on. */
+struct round_reader {
+	int (*take)(struct round_reader *reader, struct evlist *evlist, struct perf_env *env,
+		    struct timespec *ts);
+};
+
+/* In builtin-stat.c: read a file of 'perf stat record', aggregated by @mode. Returns 0 if whole. */
+int stat__read_recording(const char *path, enum aggr_mode mode, struct round_reader *reader);
+
 #endif /* __PERF_ANALYSIS_STAT_REPORT_H */
