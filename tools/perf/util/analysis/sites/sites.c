@@ -52,22 +52,10 @@ static bool is_clock(const struct evsel *evsel)
 /* What a function of the kernel says of how it was entered, or NULL. */
 static const char *entry_of(struct code *code, const struct symbol *sym)
 {
-	static const char * const wrappers[] = {
-		"__x64_sys_", "__ia32_sys_", "__arm64_sys_", "__riscv_sys_", "__s390x_sys_",
-		"__do_sys_", "__se_sys_",
-	};
-	char text[128];
-
-	if (!sym)
-		return NULL;
-	if (strstr(sym->name, "page_fault"))
+	if (sym && strstr(sym->name, "page_fault"))
 		return code__string(code, "a page fault");
-	for (size_t i = 0; i < ARRAY_SIZE(wrappers); i++) {
-		if (!strstarts(sym->name, wrappers[i]))
-			continue;
-		scnprintf(text, sizeof(text), "the system call %s", sym->name + strlen(wrappers[i]));
-		return code__string(code, text);
-	}
+	if (sym && (strcasestr(sym->name, "syscall") || strstr(sym->name, "system_call")))
+		return code__string(code, "a system call");
 	return NULL;
 }
 
