@@ -11,6 +11,12 @@ from recording import Recording, expected
 from rig import PERF, Case
 
 WIDTH = 920
+ORANGE, GREEN, VERMILION, SKY_BLUE, GREY = "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#ddd"
+SPIN = """#include <time.h>
+volatile long sink;
+__attribute__((noinline)) void hot(void) { while (clock() < CLOCKS_PER_SEC / 2) for (int i = 0; i < 1e6; i++) sink++; }
+int main(void) { hot(); }
+"""
 MARKUP = "evil]]></script><script>alert('x')</script>&amp;"
 METHOD = "ns::Table<std::pair<int, long>>::operator[](int)"
 # Samples of cycles, 10,000 in all, and level 1, by chain from the function to main.
@@ -51,6 +57,48 @@ class Files(Drawing):
                                        if box[1].get("y") == row), 100, places=2)
             self.assertEqual(any("merged" in box[0].text for box in boxes), bool(padding))
             self.assertEqual("are merged" in path.read_text(), bool(padding))
+
+    def stripes(self, name):
+        """A box's colours, in percent of its width."""
+        whole, *parts = self.boxes()[name].findall("{*}rect")
+        return {part.get("fill"): round(100 * float(part.get("width")) / float(whole.get("width")))
+                for part in parts or [whole]}
+
+    def test_a_box_has_the_colours_of_its_subtree(self):
+        self.draw(CHAINS)
+        # It has no samples of its own: 0.8 x 82 + 0.2 x 14, and 0.8 x 10 + 0.2 x 80.
+        self.assertHas(self.stripes("resolve"), {ORANGE: 68, GREEN: 24})
+
+    def test_the_filters_of_the_table_apply(self):
+        self.draw(CHAINS, "--symbols", "sum")
+        self.assertCountEqual(self.boxes(), ["all", "main", "resolve", "read", "sum"])
+
+    def test_a_difference(self):
+        """One function doubles, one is gone, and one moves by less than its noise."""
+        mix = (20, 10, 40, 30)
+        for name, slow, gone, noisy in (("before", 2000, 1000, 3000), ("after", 4000, 0, 3020)):
+            self.draw({("slow", "caller"): (slow, mix), ("gone",): (gone, mix), ("noisy",): (noisy, mix)})
+            (self.dir / "perf.data").rename(self.dir / name)
+        self.call(PERF, "diff", "--topdown", "--svg", "out.svg", "before", "after")
+        self.assertEqual([self.stripes(name) for name in ("slow", "caller", "gone", "noisy")],
+                         [{VERMILION: 50}, {VERMILION: 50}, {SKY_BLUE: 100}, {GREY: 100}])
+        self.assertIn("2.00 G before, 4.00 G after", self.boxes()["slow"][0].text)
+        self.assertEqual(self.chapters()[1:], ["Findings", "What changed, and who calls it",
+                                               "The functions and their lines", "What helps"])
+
+    def chapters(self):
+        return [text.text for text in
+                ElementTree.parse(self.dir / "out.svg").iterfind("{*}text[@font-size='14']")]
+
+    def test_the_story_of_locate(self):
+        self.needs_real_counters()
+        self.call("gcc", "-O1", "-g", "-o", "spin", self.write("spin.c", SPIN))
+        self.call(PERF, "stat", "--locate", "-j", "--svg", "out.svg", "./spin")
+        self.assertEqual([name for name in self.chapters() if "top-down" not in name],
+                         ["The time", "Findings", "The flame graph", "The lines", "What helps"])
+        self.assertIn("hot", self.boxes())
+        self.assertRegex(" ".join(ElementTree.parse(self.dir / "out.svg").getroot().itertext()),
+                         r"(?s)wall_running.*spin.c:3 in hot.*clock\(\) < CLOCKS_PER_SEC")
 
 
 @unittest.skipUnless(shutil.which("chromium"), "needs chromium")
