@@ -5,6 +5,7 @@ const struct topdown_addition * const topdown_additions[] = {
 	topdown_arm,
 	topdown_intel,
 	topdown_stalls,
+	topdown_second_stage,
 	NULL,
 };
 

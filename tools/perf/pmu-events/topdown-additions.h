@@ -57,5 +57,6 @@
 extern const struct topdown_addition topdown_arm[];
 extern const struct topdown_addition topdown_intel[];
 extern const struct topdown_addition topdown_stalls[];
+extern const struct topdown_addition topdown_second_stage[];
 
 #endif /* __PERF_TOPDOWN_ADDITIONS_H */

@@ -135,6 +135,18 @@ struct topdown_hint {
 extern const struct topdown_hint topdown_hints[];
 
 /**
+ * struct topdown_lead - What to look at under a node that has no children.
+ * @nodes: The nodes, separated by ';'.
+ * @metrics: Metrics and groups of them, in the same form. A CPU need not have them all.
+ * @hint: Optional: how to read them, in place of the node's own hint.
+ */
+struct topdown_lead {
+	const char *nodes, *metrics, *hint;
+};
+
+extern const struct topdown_lead topdown_leads[];
+
+/**
  * struct topdown_cause - One of the tma_bottleneck_* metrics.
  * @name: Without that prefix.
  * @title: In plain words.

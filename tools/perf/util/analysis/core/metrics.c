@@ -419,16 +419,17 @@ void metrics__evaluate(struct metrics *m, int scope, struct findings *findings)
 	for (int i = 0; i < m->nr; i++) {
 		const struct metric *metric = &m->items[i];
 		struct metric_value *value = metrics__value(m, i, scope);
+		bool strict = !metric->domain && !metric->lead;
 		double number = NAN;
 
 		if (metric->value != FORMULA__NONE)
 			number = m->formulas.values[metric->value] * metric->scale;
-		weigh(m, metric->operands, metric->nr_operands, !metric->domain, value);
+		weigh(m, metric->operands, metric->nr_operands, strict, value);
 		/* Only if there is blame to share out does it matter which branches were taken. */
 		if (metric->branches && value->flags & ~(VALUE__TICKED | VALUE__NONZERO))
 			weigh(m, m->scratch,
 			      formulas__inputs(&m->formulas, metric->value, true, m->scratch, NULL),
-			      !metric->domain, value);
+			      strict, value);
 
 		if (value->flags & COUNT__INVALID)
 			value->verdict = VERDICT__INVALID;

@@ -61,7 +61,14 @@ struct operand_state {
 	bool few_turns;
 };
 
-enum metric_origin { METRIC__SHADOW, METRIC__TABLE, METRIC__TREE, METRIC__CAUSE, METRIC__WALL };
+enum metric_origin {
+	METRIC__SHADOW,
+	METRIC__TABLE,
+	METRIC__TREE,
+	METRIC__CAUSE,
+	METRIC__LEAD,	/* only in a model; in a result it is METRIC__TABLE, with @lead */
+	METRIC__WALL,
+};
 
 /**
  * struct metric - A formula and how to show it.
@@ -79,6 +86,7 @@ enum metric_origin { METRIC__SHADOW, METRIC__TABLE, METRIC__TREE, METRIC__CAUSE,
  * @domain: For a top-down node, what it is a share of: "slots", "cycles", "stalls" or "uops".
  * @uncorrected: The events that its formula has small corrections from are missing.
  * @hidden: It is there only to be checked, because a metric that is shown rests on it.
+ * @lead: It is shown under a node of the tree, as what to look at next.
  * @pmu: With @cgroup and @exclude, what it measures.
  * @cgroup: See @pmu.
  * @exclude: See @pmu.
@@ -97,7 +105,7 @@ struct metric {
 	bool percent;
 	int level;
 	const char *domain;
-	bool uncorrected, hidden;
+	bool uncorrected, hidden, lead;
 	const char *pmu, *cgroup;
 	u8 exclude;
 	int family;

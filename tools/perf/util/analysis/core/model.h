@@ -49,8 +49,9 @@ struct model_operand {
  * @operand: The operand that is its value, and has its row.
  * @threshold: The node of its threshold, or FORMULA__NONE.
  * @key: As in struct metric.
- * @parent: For a node of the tree: the index of its parent, or -1.
+ * @parent: For a node of the tree: the index of its parent, or -1. For a lead: that of its node.
  * @has_children: For a node: in the tables, whether or not the model goes that deep.
+ * @lead: For a node without children: what to look at under it, or NULL.
  * @sample_with: For a node: what follows "Sample with: " in its long description, or NULL.
  */
 struct model_metric {
@@ -59,6 +60,7 @@ struct model_metric {
 	const void *key;
 	int parent;
 	bool has_children;
+	const struct topdown_lead *lead;
 	const char *sample_with;
 };
 

@@ -81,6 +81,9 @@ bool cpu_model__find_metric(const struct cpu_model *model, const char *pmu, cons
 int cpu_model__for_each_metric(const struct cpu_model *model, const char *pmu,
 			       int (*fn)(const struct pmu_metric *metric, void *data), void *data);
 
+/* Is @name the metric's, or that of one of its groups? */
+bool pmu_metric__is_named(const struct pmu_metric *metric, const char *name);
+
 /* Is a table's entry for @table_pmu one of @pmu's? */
 bool cpu_model__pmu_matches(const char *table_pmu, const char *pmu);
 

@@ -12,6 +12,12 @@ bool cpu_model__pmu_matches(const char *table_pmu, const char *pmu)
 	return !strstarts(table_pmu, "cpu_") || !strcmp(table_pmu, *pmu ? pmu : "cpu_core");
 }
 
+bool pmu_metric__is_named(const struct pmu_metric *metric, const char *name)
+{
+	return name_list__has(metric->metric_name, name) ||
+	       name_list__has(metric->metric_group, name);
+}
+
 struct lookup {
 	const char *pmu;
 	void *found;

@@ -18,6 +18,29 @@ static bool is_in_step(const struct drilldown *drill, const struct topdown_tree 
 	return !strcmp(topdown__metric(tree, parent)->name, drill->path[step - 1]);
 }
 
+/* They follow their node, or stand in for one of level 1 that cannot be counted. */
+static bool leads_are_in_step(const struct drilldown *drill, const struct topdown_tree *tree,
+			      int node, int step)
+{
+	if (step)
+		return !strcmp(topdown__metric(tree, node)->name, drill->path[step - 1]);
+	return tree->nodes[node].parent < 0 && topdown__lacks(tree, node);
+}
+
+static void want_leads(const struct topdown_tree *tree, int node, bool *wanted)
+{
+	const struct metrics *m = tree->binder.m;
+
+	for (int i = 0; i < tree->nodes[node].nr_leads; i++) {
+		const struct metric *lead = &m->items[tree->nodes[node].leads[i]];
+
+		for (int j = 0; j < lead->nr_operands; j++) {
+			if (m->operands[lead->operands[j]].event >= 0)
+				wanted[m->operands[lead->operands[j]].event] = true;
+		}
+	}
+}
+
 bool *drilldown__events(const struct drilldown *drill, const struct topdown *topdown, int step)
 {
 	const struct metrics *m = &topdown->result->metrics;
@@ -33,6 +56,8 @@ bool *drilldown__events(const struct drilldown *drill, const struct topdown *top
 	for (const struct topdown_tree *tree = topdown->trees;
 	     tree < topdown->trees + topdown->nr_trees; tree++) {
 		for (int node = 0; node < tree->nr_nodes; node++) {
+			if (leads_are_in_step(drill, tree, node, step))
+				want_leads(tree, node, wanted);
 			/* Retiring's threshold reaches into level 2, which has to wait. */
 			for (int part = 0; part <= !!step && is_in_step(drill, tree, node, step);
 			     part++) {
@@ -65,7 +90,7 @@ bool drilldown__advance(struct drilldown *drill, const struct topdown *topdown)
 	const struct topdown_tree *tree = topdown->worst.tree;
 	int node = row__outcome(&topdown->worst)->bottleneck;
 
-	if (node < 0 || !tree->nodes[node].has_children ||
+	if (node < 0 || !(tree->nodes[node].has_children || tree->nodes[node].nr_leads) ||
 	    topdown__metric(tree, node)->level != drill->depth + 1 ||
 	    drill->depth + 1 == topdown->level)
 		return false;

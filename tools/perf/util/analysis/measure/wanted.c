@@ -149,6 +149,29 @@ static void add_metrics(struct wanted *list, struct table_binder *b, enum metric
 	}
 }
 
+/*
+ * What to look at under the nodes that end above the request's level. Samples are too few for that.
+ * Under a node that cannot be had, they are all there is, and so are wanted at any level.
+ */
+static void add_leads(struct wanted *list, struct table_binder *b, int level)
+{
+	for (int i = 0; i < b->model->nr_metrics; i++) {
+		int node = b->model->metrics[i].parent, at;
+		bool has_node;
+
+		if (b->model->metrics[i].origin != METRIC__LEAD)
+			continue;
+		at = model__value(b->model, node)->level;
+		if (at > level)
+			continue;
+		has_node = add_operands(list, b, table_binder__value(b, node), at, /*no_group=*/false);
+		if (has_node && (at == level || list->plan->period))
+			continue;
+		if (add_operands(list, b, table_binder__value(b, i), at + 1, /*no_group=*/false))
+			list->measurable = true;
+	}
+}
+
 /* False if the PMU has no tree. */
 static bool add_tree(struct wanted *list, struct table_binder *b, const struct request *request)
 {
@@ -162,6 +185,7 @@ static bool add_tree(struct wanted *list, struct table_binder *b, const struct r
 		add_level(list, b, level, /*thresholds=*/false);
 		add_level(list, b, level, /*thresholds=*/true);
 	}
+	add_leads(list, b, request->level);
 	if (list->plan->period)
 		wanted__weigh(list, b, request->level);
 	if (request->causes)

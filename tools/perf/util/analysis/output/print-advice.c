@@ -49,6 +49,8 @@ static void print_report_step(const struct printer *p, const char *options)
 
 static const char *find_hint(const struct topdown_tree *tree, int node)
 {
+	if (tree->nodes[node].lead && tree->nodes[node].lead->hint)
+		return tree->nodes[node].lead->hint;
 	for (; node >= 0; node = tree->nodes[node].parent) {
 		for (const struct topdown_hint *hint = topdown_hints; hint->nodes; hint++) {
 			if (name_list__has(hint->nodes,
@@ -99,6 +101,12 @@ static void print_next_steps(const struct printer *p, const struct topdown *topd
 	    tree->nodes[node].has_children) {
 		strbuf_addf(&words, " stat --topdown --td-level %d", topdown->level + 1);
 		print_command(p, "Next level", &words, tree);
+	}
+	if (tree->nodes[node].lead && !row__has_leads(row, node)) {
+		print_lead_names(p, row, node);
+		strbuf_addf(&words, " stat --topdown --td-level %d",
+			    topdown__metric(tree, node)->level + 1);
+		print_command(p, "Count those", &words, tree);
 	}
 	if (p->locates)
 		return;

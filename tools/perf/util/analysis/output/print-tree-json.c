@@ -94,6 +94,7 @@ static void print_nodes(const struct printer *p, const struct topdown_row *row)
 			continue;
 		fputs_unlocked(nr++ ? ", {" : "{", p->out);
 		print_metric_fields(p, row, row->tree->nodes[node].metric, node);
+		print_leads_json(p, row, node);
 		putc_unlocked('}', p->out);
 	}
 }
@@ -142,6 +143,9 @@ static void print_metrics(const struct printer *p, const struct topdown_row *row
 
 	for (int i = 0, nr = 0; i < m->nr; i++) {
 		if (m->items[i].origin != METRIC__TABLE || !row__has_metric(row, i))
+			continue;
+		/* --drilldown counts only those of the bottleneck. */
+		if (m->items[i].lead && metrics__value(m, i, row->scope)->flags & VALUE__ABSENT)
 			continue;
 		fputs(nr++ ? ", {" : "], \"metrics\": [{", p->out);
 		print_metric_fields(p, row, i, -1);

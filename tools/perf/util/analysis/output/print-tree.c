@@ -121,9 +121,12 @@ void print_tree(const struct printer *p, const struct topdown_row *row)
 	fprintf(p->out, "\n %*s%s  %-*s counted\n", NAME_WIDTH + 7, "share",
 		tree->binder.m->noise ? "       " : "", BAR_WIDTH + 4, "of");
 	for (int node = 0; node < tree->nr_nodes; node++) {
-		if (!tree->nodes[node].skipped &&
-		    (p->all || topdown__is_shown(tree, node, row->scope)))
-			print_node(p, row, node);
+		if (tree->nodes[node].skipped ||
+		    !(p->all || topdown__is_shown(tree, node, row->scope)))
+			continue;
+		print_node(p, row, node);
+		if (p->all || topdown__value(tree, node, row->scope)->over)
+			print_leads(p, row, node, NAME_WIDTH);
 	}
 	if (metric__overlaps(topdown__metric(tree, 0)))
 		fputs("\n This CPU does not count slots. These are shares of cycles, and they overlap.\n",

@@ -114,6 +114,12 @@ void print_callers(const struct printer *p, int scope);
 void print_tree(const struct printer *p, const struct topdown_row *row);
 void print_table(struct printer *p, const struct topdown *topdown);
 void print_causes(const struct printer *p, const struct topdown_row *row);
+
+/* What to look at under a node: the values there are, their names in JSON, and what to count. */
+bool row__has_leads(const struct topdown_row *row, int node);
+void print_leads(const struct printer *p, const struct topdown_row *row, int node, int name_width);
+void print_leads_json(const struct printer *p, const struct topdown_row *row, int node);
+void print_lead_names(const struct printer *p, const struct topdown_row *row, int node);
 void print_advice(const struct printer *p, const struct topdown *topdown);
 
 /* The same for the tree of elapsed time; and an interval of it, under that of the counters. */

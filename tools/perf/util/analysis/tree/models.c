@@ -148,6 +148,59 @@ static void add_tree(struct model *model, int level)
 		free(b.rows[i]);
 }
 
+struct lead_search {
+	struct model *model;
+	const char *name;
+	int node;
+};
+
+static int add_if_lead(const struct pmu_metric *entry, void *data)
+{
+	const struct lead_search *search = data;
+	struct model *model = search->model;
+
+	if (!pmu_metric__is_named(entry, search->name))
+		return 0;
+	/* A metric can be in two of a node's groups. */
+	for (int i = 0; i < model->nr_metrics; i++) {
+		if (model->metrics[i].parent == search->node &&
+		    !strcmp(model__value(model, i)->name, entry->metric_name))
+			return 0;
+	}
+	model__add(model, entry, METRIC__LEAD)->parent = search->node;
+	return 0;
+}
+
+static void add_leads_of(struct model *model, int node, const struct topdown_lead *lead)
+{
+	char *names = must_strdup(lead->metrics), *rest = names;
+	struct lead_search search = { .model = model, .node = node };
+	int before = model->nr_metrics;
+
+	while ((search.name = strsep(&rest, ";")))
+		cpu_model__for_each_metric(&model->cpu, model->pmu, add_if_lead, &search);
+	if (model->nr_metrics > before)
+		model->metrics[node].lead = lead;
+	free(names);
+}
+
+static void add_leads(struct model *model)
+{
+	int nr_nodes = model->nr_metrics;
+
+	for (int node = 0; node < nr_nodes; node++) {
+		const char *name = model__value(model, node)->entry.metric_name;
+
+		/* Intel's trees go all the way down. */
+		if (model->metrics[node].has_children || name != node_name__bare(name))
+			continue;
+		for (const struct topdown_lead *lead = topdown_leads; lead->nodes; lead++) {
+			if (name_list__has(lead->nodes, name))
+				add_leads_of(model, node, lead);
+		}
+	}
+}
+
 static void add_causes(struct model *model)
 {
 	for (const struct topdown_cause *cause = topdown_causes; cause->name; cause++) {
@@ -178,6 +231,7 @@ const struct model *models__get(struct models *models, const struct cpu_model *c
 	}
 	model = model__new(cpu, pmu, general);
 	add_tree(model, level);
+	add_leads(model);
 	if (causes && model->nr_metrics)
 		add_causes(model);
 	*array__add(models->items, models->nr) = (struct tree_model){ model, level, causes };

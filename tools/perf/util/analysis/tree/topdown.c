@@ -40,6 +40,7 @@ static int add_node(struct topdown_tree *tree, struct table_binder *b, int index
 		.description = model__value(b->model, index)->entry.desc ?: "",
 		.sample_with = node->sample_with,
 		.has_children = node->has_children,
+		.lead = node->lead,
 		.lacks = metric__lacks(b->m, &b->m->items[metric]),
 	};
 	return tree->nr_nodes - 1;
@@ -85,8 +86,46 @@ static void add_causes(struct topdown_tree *tree)
 	}
 }
 
+/* The model's metric @index in the result. Several nodes can share it. */
+static int find_or_add_lead(struct topdown_tree *tree, int index)
+{
+	struct table_binder *b = &tree->binder;
+	int metric;
+
+	for (metric = tree->nodes[0].metric; metric < b->m->nr; metric++) {
+		if (!strcmp(b->m->items[metric].name, model__value(b->model, index)->name))
+			return metric;
+	}
+	metric = table_binder__add(b, index, (struct metric){ .lead = true });
+	b->m->items[metric].origin = METRIC__TABLE;
+	return metric;
+}
+
+/* Add those that were counted, under the nodes that are above @level or have no value. */
+static void add_leads(struct topdown_tree *tree, int level)
+{
+	struct table_binder *b = &tree->binder;
+
+	for (struct topdown_node *node = tree->nodes; node < tree->nodes + tree->nr_nodes; node++) {
+		const char *name = b->m->items[node->metric].name;
+
+		if (!node->lead || (b->m->items[node->metric].level >= level && !node->lacks))
+			continue;
+		for (int i = 0; i < b->model->nr_metrics; i++) {
+			const struct model_metric *lead = &b->model->metrics[i];
+
+			if (lead->origin == METRIC__LEAD &&
+			    !strcmp(model__value(b->model, lead->parent)->name, name) &&
+			    !table_binder__lacks(b, i))
+				*array__add(node->leads, node->nr_leads) = find_or_add_lead(tree, i);
+		}
+	}
+}
+
 static void topdown_tree__exit(struct topdown_tree *tree)
 {
+	for (int node = 0; node < tree->nr_nodes; node++)
+		free(tree->nodes[node].leads);
 	table_binder__exit(&tree->binder);
 	free(tree->nodes);
 	free(tree->outcomes);
@@ -188,6 +227,7 @@ struct topdown *request__add_trees(const struct request *request, struct stat_re
 		if (inferred != SMT__UNKNOWN)
 			topdown->inferred_smt = inferred;
 		add_nodes(tree, topdown->level);
+		add_leads(tree, request->level ?: TOPDOWN__MAX_LEVEL);
 		if (request->causes)
 			add_causes(tree);
 		table_binder__exit(&tree->binder);

@@ -20,12 +20,17 @@ struct stat_result;
  * @sample_with: What follows "Sample with: " in its long description, or NULL.
  * @has_children: In the tables, whether or not the tree goes that deep.
  * @skipped: --drilldown did not go this way.
+ * @lead: For a node without children: what to look at under it, or NULL.
+ * @leads: The indices of those metrics that the readings have the events for.
+ * @nr_leads: How many.
  * @lacks: The first thing that its formula needs and the readings lack, or NULL.
  */
 struct topdown_node {
 	int metric, parent;
 	const char *description, *sample_with;
 	bool has_children, skipped;
+	const struct topdown_lead *lead;
+	int *leads, nr_leads;
 	const char *lacks;
 };
 
