@@ -17,8 +17,6 @@
 #define XCLK_PER_PERIOD		(1.0 / 25)
 /* A sample of any other event stands for the slots of half a period of cycles. */
 #define SLOTS_PER_PERIOD	0.5
-/* A pipeline flush costs some 10 cycles, and so does a miss. */
-#define FLUSH_WORTH		10
 #define MIN_PERIOD		101
 
 static bool is_flush(const struct planned_event *item)
@@ -52,7 +50,7 @@ static double relative_period(const struct wanted *list, const struct planned_ev
 		return SLOTS_PER_PERIOD / item->worth;
 	/* The formulas only have it in a ratio. Unless it is known to be rare, it may be a slot. */
 	if (is_flush(item))
-		return SLOTS_PER_PERIOD / FLUSH_WORTH;
+		return SLOTS_PER_PERIOD / WANTED__FLUSH_WORTH;
 	if (event_id__counts_cycles(id))
 		return 1;
 	return SLOTS_PER_PERIOD * width;

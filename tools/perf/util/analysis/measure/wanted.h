@@ -12,6 +12,8 @@ struct table_binder;
 
 /* Slots in a cycle, where they are unknown. */
 #define WANTED__USUAL_WIDTH 4
+/* A flush of the pipeline costs some 10 cycles, and so does a miss. */
+#define WANTED__FLUSH_WORTH 10
 
 /**
  * struct wanted - Set @plan and @pmu, and zero the rest.

@@ -88,6 +88,12 @@ void wanted__weigh(struct wanted *list, struct table_binder *b, int level)
 {
 	double width = cpu_model__core(list->plan->model, list->pmu)->width ?: WANTED__USUAL_WIDTH;
 
+	/* Below a tree of one level, all that is sampled is misses, in place of a missing node. */
+	for (int i = 0; i < list->nr; i++) {
+		if (list->items[i].level > 1 && list->items[i].id.kind != EVENT__INSTRUCTIONS &&
+		    b->model->metrics[0].lead)
+			list->items[i].worth = WANTED__FLUSH_WORTH;
+	}
 	for (int operand = 0; operand < b->m->nr_operands; operand++) {
 		struct planned_event *item = find_item(list, id_of(b, operand));
 
