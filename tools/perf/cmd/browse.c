@@ -190,6 +190,9 @@ int browse__open(struct perf_session *session)
 	}
 	get_term_dimensions(&terminal);
 	browse.narrow = isatty(STDOUT_FILENO) && terminal.ws_col < WIDE_TERMINAL;
+	/* 'perf top' cuts its lines to that width even if they go to a file. */
+	if (!session->data)
+		browse.narrow = terminal.ws_col < WIDE_TERMINAL;
 	/* The list is of the cycles of all groups and kinds of core, not of one encoding. */
 	free(browse.list->name);
 	browse.list->name = must_strdup("cycles");

@@ -18,7 +18,7 @@ row='[0-9].\+-[0-9].* noploop'
 		sleep 0.1
 	done
 	echo qq
-} | perf top --topdown --stdio -d 1 -p $! >"$out"
+} | LINES=25 COLUMNS=160 perf top --topdown --stdio -d 1 -p $! >"$out"
 
 grep -E 'Overhead .* retiring +bottleneck' "$out"
 grep -E "$row" "$out"
