@@ -44,6 +44,43 @@ series_patches() {
 	sed "s|^|$top/patches/|" "$top/patches/series"
 }
 
+# The commit of build/stage that has this subject.
+commit_of() {
+	git -C "$stage" log --format='%H %s' base..HEAD |
+		awk -v subject="$1" 'substr($0, 42) == subject { print $1; found = 1 } END { exit !found }' ||
+		die "no patch has the subject '$1'"
+}
+
+# The range of commits that a cover letter is for: from its first patch to the next letter's.
+range_of() {
+	local next end=HEAD
+
+	next=$(printf '%s\n' "$top"/patches/covers/*.txt | grep -A1 -xF "$1" | sed 1d)
+	[ -z "$next" ] || end=$(commit_of "$(sed -n 's/^First patch: //p' "$next")")~
+	echo "$(commit_of "$(sed -n 's/^First patch: //p' "$1")")~..$end"
+}
+
+is_rfc() {
+	grep -q '^Subject: \[RFC\]' "$1"
+}
+
+# The commits that one names with 'This needs "subject".', and those that they need.
+needs_of() {
+	local subject commit
+
+	git -C "$stage" log -1 --format=%b "$1" | tr '\n' ' ' | { grep -o 'This needs "[^"]*"' || true; } |
+		cut -d'"' -f2 | while read -r subject; do
+		commit=$(commit_of "$subject")
+		needs_of "$commit"
+		echo "$commit"
+	done
+}
+
+# Sort commits as the series has them, each once.
+in_series_order() {
+	grep -xFf /dev/stdin <(git -C "$stage" rev-list --reverse base..HEAD) || true
+}
+
 # Prints "path here<TAB>path in the kernel" for every file that the series adds.
 plain_sources() (
 	cd "$top" || exit

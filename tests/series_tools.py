@@ -52,8 +52,20 @@ class Series(Case):
         self.assertLessEqual(max(sizes), 15)
         for folder, size in zip(folders, sizes):
             self.assertRegex((folder / "0000-cover-letter.patch").read_text(),
-                             rf"(?s)\[PATCH 0+/{size}\] perf.*To: .*linux-perf-users.*base-commit: v7\.3")
+                             rf"(?s)\[(RFC )?PATCH 0+/{size}\] perf.*To: .*linux-perf-users.*base-commit: v7\.3")
         self.assertIn("x86@kernel.org", next(folders[0].glob("0001*")).read_text())
+        rfcs = ["[RFC " in (folder / "0000-cover-letter.patch").read_text() for folder in folders]
+        self.assertEqual(set(rfcs), {True, False})
+        linux = self.kernel()
+        for folder in (folder for folder, rfc in zip(folders, rfcs) if not rfc):
+            self.assertNotIn("prerequisite", (folder / "0000-cover-letter.patch").read_text())
+            self.call("git", "-C", linux, "reset", "-q", "--hard", "base")
+            self.call("git", "-C", linux, "apply", "--index", *sorted(folder.iterdir())[1:])
+
+    def test_messages_are_for_their_reader(self):
+        for name in SERIES:
+            message = (TOP / "patches" / name).read_text().partition("\n---\n")[0]
+            self.assertNotRegex(message, r"test's last command|unknown option|/tmp/|(?m:^  \$ report )", name)
 
     def test_refresh_folds_each_hunk_into_its_own_patch(self):
         for name in ("scripts", "patches", "tools", "selftests", "Documentation"):
