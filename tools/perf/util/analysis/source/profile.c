@@ -93,6 +93,11 @@ static int copy_chain(struct profile *p, struct callchain_cursor *cursor)
 			.map = node->ms.map,
 		};
 	}
+	/* The outermost at an address is the symbol's own, even if its name in DWARF differs. */
+	for (struct spot *at = p->chain; at < p->chain + nr; at++) {
+		if (is_inlined(at) && (at + 1 == p->chain + nr || at[1].addr != at->addr))
+			at->sym = map__find_symbol(at->map, at->addr);
+	}
 	/* A chain often ends in a frame that is none. */
 	while (nr && !p->chain[nr - 1].map)
 		nr--;
