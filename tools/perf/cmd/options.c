@@ -176,6 +176,8 @@ const struct option record_topdown_options[] = {
 	OPT_BOOLEAN(0, "topdown", &analysis_options.topdown, "sample the events of top-down"),
 	OPT_UINTEGER(0, "td-level", &stat_config.topdown_level,
 		     "top-down: levels 1 to n, 2 at most"),
+	OPT_BOOLEAN(0, "wall-clock", &analysis_options.wall_clock,
+		    "record where the elapsed time goes, running or waiting"),
 	SAMPLE_JOBS,
 	OPT_END()
 };
