@@ -12,8 +12,8 @@
 
 /* A thread that has exited is kept for a while: it may have woken one that has yet to run. */
 #define MAX_GONE	64
-/* User time is known if samples could have fallen in half of the running time, and this many. */
-#define MIN_SAMPLES	10
+/* Samples that leave user time a larger standard error, as a part of the whole, say nothing. */
+#define MAX_ERROR	0.06
 
 static const enum wall_time stall_times[STALL__MAX] = {
 	[WAIT__UNKNOWN] = WALL__BLOCKED,
@@ -291,18 +291,28 @@ void wall_engine__apply(struct wall_engine *e, struct wall_thread *t, const stru
 	}
 }
 
-static void split_running(const struct wall_engine *e, struct wall_times *times, double teardown)
+static double user_time(const struct wall_engine *e, const struct wall_times *times)
 {
 	double running = times->ns[WALL__RUNNING], sampled = running - e->unsampled;
-	double user = 0;
+	double share = running / wall_times__elapsed(times), part, nr, likely;
 
-	if (sampled > 0)
-		user = running * fmin(times->ns[WALL__USER] / sampled, 1);
-	if ((sampled < running / 2 || times->ns[WALL__ON_CPU] < MIN_SAMPLES * e->setup.period) &&
-	    running > WALL__SMALL_SHARE * wall_times__elapsed(times))
-		user = NAN;
-	if (!e->setup.period)
-		user = NAN;
+	if (!e->setup.period || (sampled < running / 2 && share > WALL__SMALL_SHARE))
+		return NAN;
+	if (sampled <= 0)
+		return 0;
+	part = fmin(times->ns[WALL__USER] / sampled, 1);
+	nr = times->ns[WALL__ON_CPU] * (sampled / running) / e->setup.period;
+	/* Laplace's rule: a few samples that all agree are no proof. */
+	likely = (part * nr + 1) / (nr + 2);
+	if (share * sqrt(likely * (1 - likely) / (nr + 1)) > MAX_ERROR)
+		return NAN;
+	return running * part;
+}
+
+static void split_running(const struct wall_engine *e, struct wall_times *times, double teardown)
+{
+	double user = user_time(e, times);
+
 	times->ns[WALL__RUNNING] += teardown;
 	times->ns[WALL__ON_CPU] += teardown;
 	times->ns[WALL__USER] = user;
