@@ -23,15 +23,26 @@
 struct launch {
 	const char **argv;
 	int ready, go;
+	sigset_t held;
+	int (*sigprocmask)(int how, const sigset_t *set, sigset_t *old);
 	int (*close)(int fd);
 	ssize_t (*read)(int fd, void *buffer, size_t size);
 	int (*execvp)(const char *file, char * const *argv);
 };
 
+/* These wait until the workload is let go, or perf would open its events on a dead process. */
+static void signals_to_hold(sigset_t *set)
+{
+	sigemptyset(set);
+	sigaddset(set, SIGINT);
+	sigaddset(set, SIGTERM);
+}
+
 void small_parent__exec(const char * const *argv, int ready, int go)
 {
 	char fds[2][16];
 	const char **words;
+	sigset_t held, old;
 	int argc = 0;
 
 	while (argv[argc])
@@ -45,7 +56,10 @@ void small_parent__exec(const char * const *argv, int ready, int go)
 	words[1] = fds[0];
 	words[2] = fds[1];
 	memcpy(words + OWN_WORDS, argv, argc * sizeof(*argv));
+	signals_to_hold(&held);
+	sigprocmask(SIG_BLOCK, &held, &old);
 	execv("/proc/self/exe", (char **)words);
+	sigprocmask(SIG_SETMASK, &old, NULL);
 	free(words);
 }
 
@@ -59,6 +73,7 @@ static int become_workload(void *data)
 	launch->close(launch->ready);
 	if (launch->read(launch->go, &byte, 1) != 1)
 		return 0;
+	launch->sigprocmask(SIG_UNBLOCK, &launch->held, NULL);
 	launch->execvp(launch->argv[0], (char **)launch->argv);
 	error.sival_int = errno;
 	sigqueue(getppid(), SIGUSR1, error);
@@ -74,8 +89,10 @@ int small_parent__main(int argc, const char **argv)
 	if (argc <= OWN_WORDS)
 		return EXIT_FAILURE;
 	launch = (struct launch){
-		argv + OWN_WORDS, atoi(argv[1]), atoi(argv[2]), close, read, execvp,
+		.argv = argv + OWN_WORDS, .ready = atoi(argv[1]), .go = atoi(argv[2]),
+		.sigprocmask = sigprocmask, .close = close, .read = read, .execvp = execvp,
 	};
+	signals_to_hold(&launch.held);
 	fcntl(launch.go, F_SETFD, FD_CLOEXEC);
 	prctl(PR_SET_NAME, SMALL_PARENT);
 	stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
