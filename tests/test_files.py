@@ -132,6 +132,12 @@ class TextStaysText(Case):
         ElementTree.fromstring(self.checked((self.dir / "out.svg").read_bytes()))
         self.assertIn("€€€€?", self.checked((self.dir / "out.prom").read_bytes()))
 
+    def test_a_printed_command_still_runs(self):
+        word = b"".join(self.NAMES)
+        text = self.output(*self.on("icelake", "icelake-steady"), PERF, "stat", "--topdown", "true", word)
+        quoted = re.search(r"perf stat .* -- true (.*)", text)[1]
+        self.assertEqual(subprocess.check_output(["sh", "-c", f"printf %s {quoted}"]), word)
+
     def test_a_long_title_is_cut_between_characters(self):
         for padding in ("", "a", "aa"):
             self.stat("icelake", "icelake-steady", "--svg=out.svg", workload=("true", padding + "€" * 60))

@@ -68,6 +68,7 @@ static int test__quoting(struct test_suite *test __maybe_unused, int subtest __m
 		{ write_csv, "=1+1", "\"'=1+1\"" },
 		{ format__xml, "<a&b>\033", "&#60;a&#38;b&#62;?" },
 		{ write_shell, "./a.out", " ./a.out" },
+		{ write_shell, "a\033b", " 'a'\"$(printf '\\033')\"'b'" },
 		{ write_shell, "", " ''" },
 		{ write_shell, "it's $x", " 'it'\\''s $x'" },
 	};

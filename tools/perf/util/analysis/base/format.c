@@ -266,11 +266,16 @@ void format__shell(struct strbuf *command, const char *word)
 	for (const char *c = word; *c; c++)
 		plain &= isascii(*c) && (isalnum(*c) || strchr("_-+=.,/:@%", *c));
 	strbuf_addstr(command, plain ? " " : " '");
-	for (; *word; word++) {
-		if (*word == '\'')
+	while (*word) {
+		int len = printable_length(word, "\t\n");
+
+		if (!len)
+			strbuf_addf(command, "'\"$(printf '\\%03o')\"'", (u8)*word);
+		else if (*word == '\'')
 			strbuf_addstr(command, "'\\''");
 		else
-			strbuf_addch(command, *word);
+			strbuf_add(command, word, len);
+		word += len ?: 1;
 	}
 	if (!plain)
 		strbuf_addch(command, '\'');

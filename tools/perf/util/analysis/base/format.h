@@ -29,8 +29,8 @@ int format__decimals(double value, int least);
 void format__number(FILE *out, double value, int decimals, const char *unknown);
 
 /*
- * The name of a task, symbol or file can be any bytes. Every writer below but format__shell() puts
- * a '?' for a byte that is not UTF-8, and for a control character that its format cannot escape.
+ * The name of a task, symbol or file can be any bytes. A writer puts a '?' for a byte that is not
+ * UTF-8 and for a control character, unless its format has an escape for it.
  */
 
 /* Write a name for a terminal. Of the control characters it keeps the tab; the second, newlines. */
