@@ -64,7 +64,7 @@ static enum run_end sample_entries(struct live *live, struct locate *l)
 	l->location.event = must_strdup("cpu-clock:u,page-faults:u");
 	l->location.heading = must_strdup("Sampled the system calls and faults behind wall_kernel.");
 	location__note(&l->location, "kernel-hidden", VERDICT__SUSPECT,
-		       "You may not sample the kernel, so these shares are estimates: a fault counts as a microsecond, and the rest goes to system calls by how often they are made, not by how long they take. For their times, run as root or set kernel.perf_event_paranoid to 1.");
+		       "You may not sample the kernel, so these shares go by how often each fault and system call happens, not by how long it takes. For their times, run as root or set kernel.perf_event_paranoid to 1.");
 	return end;
 }
 

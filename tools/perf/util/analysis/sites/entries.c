@@ -6,8 +6,10 @@
 #include "analysis/source/profile.h"
 #include "evsel.h"
 
-/* With its zeroed page, a minor fault takes from half of this to, in a guest, twice as much. */
-#define FAULT_NS	1000
+/* For about this long a returning system call has interrupts off. */
+#define RETURN_NS	100
+/* A minor fault takes 0.5 to 5 microseconds, so the few at a program's start explain little. */
+#define MAX_FAULT_NS	10000
 
 static bool is_fault(const struct hit *hit)
 {
@@ -34,7 +36,7 @@ void sites__add_entries(struct sites *sites, const struct profile *profile, doub
 		else if (is_return(sites, profile, hit))
 			returns += hit->weight;
 	}
-	fault_ns = fmin(faults * FAULT_NS, kernel_ns);
+	fault_ns = fmin(faults * MAX_FAULT_NS, kernel_ns * faults / (faults + returns / RETURN_NS));
 	for (int i = 0; i < profile->nr_hits; i++) {
 		struct hit hit = profile->hits[i];
 

@@ -102,7 +102,7 @@ void sites__add(struct sites *sites, const struct profile *profile, const struct
 
 /*
  * Share @kernel_ns among the places where the kernel was entered, given samples of page-faults:u
- * and cpu-clock:u. A fault gets a usual cost, and the system calls get the rest by their number.
+ * and cpu-clock:u. Those tell how often each place enters it, and not for how long.
  */
 void sites__add_entries(struct sites *sites, const struct profile *profile, double kernel_ns);
 
