@@ -153,6 +153,11 @@ static const char *bare_name(struct code *code, const char *name)
 		else if (*at == ' ' && !depth && at[1] != '[' && !strstarts(at, " const"))
 			start = at + 1;
 	}
+	/* glibc's own aliases: "__GI___libc_write". */
+	if (strstarts(start, "__GI_"))
+		start += strlen("__GI") + strspn(start + strlen("__GI"), "_");
+	if (start != name && strstarts(start, "libc_"))
+		start += strlen("libc_");
 	copy = must_strdup(start);
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
 		char *suffix = strstr(copy, suffixes[i]);
