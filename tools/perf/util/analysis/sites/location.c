@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
@@ -151,6 +152,22 @@ static void note_lacks(struct location *location)
 	}
 }
 
+static void note_changed_source(struct location *location)
+{
+	for (int i = 0; i < location->nr_shown; i++) {
+		const struct site *site = &location->sites.items[i];
+		struct stat source, binary;
+
+		if (!site->text || stat(site->own->file, &source) ||
+		    stat(site->own->binary->path, &binary) || source.st_mtime <= binary.st_mtime)
+			continue;
+		location__note(location, "source-changed", VERDICT__SUSPECT,
+			       "%s is newer than %s, so the text shown may be that of another line. Build it again.",
+			       site->own->file, site->own->binary->name);
+		return;
+	}
+}
+
 void location__finish(struct location *location)
 {
 	struct sites *sites = &location->sites;
@@ -170,6 +187,7 @@ void location__finish(struct location *location)
 		add_up_functions(location);
 	note_few_samples(location);
 	note_lacks(location);
+	note_changed_source(location);
 }
 
 void location__exit(struct location *location)
@@ -235,7 +253,8 @@ char *site__evidence(const struct site *site)
 	if (site->waits)
 		return must_printf("%s for %s", cause < 90 ? "mostly waits" : "waits", site->cause);
 	if (site->cause)
-		return must_printf("%.0f%% of it is the kernel's time for %s", cause, site->cause);
+		return must_printf("%s the kernel for %s", cause < 90 ? "mostly in" : "in",
+				   site->cause);
 	if (site__names_instruction(site))
 		return must_printf("%.0f%% of the samples %s", instruction,
 				   kinds[site->instruction]);
