@@ -125,7 +125,10 @@ bool analysis__configure(const struct stat_command *command, int *status)
 int analysis__add_events(int (*add_default_events)(void))
 {
 	describe_host();
-	return live__add_events(&live, add_default_events);
+	if (!live__add_events(&live, add_default_events))
+		return 0;
+	locate__suggest(&live);
+	return -1;
 }
 
 static void share_counters(struct evlist *evlist)

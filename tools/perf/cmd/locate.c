@@ -57,6 +57,22 @@ void locate__choose_trees(const struct live *live, struct analysis_options *opti
 		stat_config.timeout = DEFAULT_WINDOW_MS;
 }
 
+void locate__suggest(const struct live *live)
+{
+	const struct analysis_session *s = &live->session;
+	struct command command = s->printer.command;
+	struct strbuf line = STRBUF_INIT;
+
+	if (!s->options->topdown || s->options->locate || can_count_a_tree(live))
+		return;
+	/* Options such as --per-thread and -r 0 do not go with it. */
+	command.experiment = NULL;
+	command__repeat(&command, &line, " stat --locate", /*stat=*/true);
+	pr_err("This needs no counters, and finds where the time goes and on which lines:\n %s\n",
+	       line.buf);
+	strbuf_release(&line);
+}
+
 /* That of the worst tree or, with no tree, of the first event. */
 static const char *cgroup_of(const struct live *live)
 {
