@@ -17,6 +17,9 @@ bool is_arm(void);
 bool is_core(const struct row *key);
 bool is_perf_metric(const struct row *key);
 
+/* The encoding that the driver maps a PERF_COUNT_HW_* event to, or 0. */
+__u64 generic_encoding(__u64 event);
+
 /* Which of the fixed counters can count it, or -1. */
 int fixed_counter(const struct row *key);
 

@@ -59,25 +59,6 @@ static struct counter *counter_of(int fd)
 	return fd >= FIRST_FD && fd - FIRST_FD < nr_counters ? &counters[fd - FIRST_FD] : NULL;
 }
 
-static __u64 generic_encoding(__u64 event)
-{
-	const __u64 width = table__get()->stall_width;
-	const __u64 intel[PERF_COUNT_HW_MAX] = {
-		0x3c, 0xc0, 0x4f2e, 0x412e, 0xc4, 0xc5, 0x13c,
-		width ? 0x19c | width << 24 : 0, width ? 0x40004a3 : 0, 0x300,
-	};
-	const __u64 amd[PERF_COUNT_HW_MAX] = { 0x76, 0xc0, 0xff60, 0x964, 0xc2, 0xc3 };
-	const __u64 arm[PERF_COUNT_HW_MAX] = {
-		ARM_CYCLES, 0x08, 0x04, 0x03, 0x21, 0x10, 0x1d, 0x23, 0x24,
-	};
-
-	if (event >= PERF_COUNT_HW_MAX)
-		return 0;
-	if (is_arm())
-		return arm[event];
-	return is_amd() ? amd[event] : intel[event];
-}
-
 static struct row key_of(const struct perf_event_attr *attr, int cpu)
 {
 	bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "constraints.h"
+
 static struct table table = { .seconds = 1, .paranoid = -1, .pebs = 1, .width = 4, .threads = 1 };
 
 static const struct {
@@ -77,6 +79,8 @@ static void read_row(const char *key, const char *value, char *rest)
 	};
 	char *word;
 
+	if (!strncmp(key, "hw:", 3))
+		row.config = generic_encoding(row.config);
 	row.value = row.unsupported ? 0 : number(value);
 	while ((word = strtok_r(NULL, " \t\n", &rest)))
 		read_condition(&row, word);
@@ -102,9 +106,10 @@ static bool read_setting(const char *key, const char *value)
 
 static void read_lines(FILE *file)
 {
-	char line[512];
+	char *line = NULL;
+	size_t size;
 
-	while (file && fgets(line, sizeof(line), file)) {
+	while (file && getline(&line, &size, file) > 0) {
 		char *rest, *key, *value;
 
 		line[strcspn(line, "#")] = '\0';
@@ -115,6 +120,7 @@ static void read_lines(FILE *file)
 		if (!read_setting(key, value))
 			read_row(key, value, rest);
 	}
+	free(line);
 	if (file)
 		fclose(file);
 }
