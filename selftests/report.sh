@@ -17,7 +17,7 @@ comment() {
 }
 
 # A row for each core event of a recording, by its encoding. 'perf evlist' has the encodings, and
-# 'perf script' the counts, in the same order.
+# 'perf script' the scaled counts, in the same order.
 raw_counts() {
 	"$perf" evlist -v -i "$1" >"$dir/events"
 	"$perf" script -i "$1" >"$dir/counts"
@@ -38,14 +38,14 @@ raw_counts() {
 		}
 		FILENAME ~ /events$/ && / size: / {
 			type[++events] = field("type")
-			config[events] = field("config")
+			config[events] = (type[events] == 0 ? "hw:" : "") field("config")
 			only[events] = field("exclude_user") ? " only=k" : ""
 		}
 		FILENAME ~ /counts$/ && $3 ~ /^[0-9]+$/ {
 			i = ++counts
-			if ($5 > 0 && (type[i] == 4 || type[i] in core))
-				rows[only[i]] = rows[only[i]] sprintf("%s %.0f%s%s\n", config[i],
-								      $3 * $4 / $5, core[type[i]], only[i])
+			pmu = (type[i] in core) ? core[type[i]] : ""
+			if ($5 > 0 && (type[i] == 0 || type[i] == 4 || (type[i] in core)))
+				rows[only[i]] = rows[only[i]] config[i] " " $3 pmu only[i] "\n"
 			if ($4 > longest)
 				longest = $4
 		}
