@@ -15,6 +15,7 @@
 #include "util/header.h"
 #include "util/pmus.h"
 #include "util/strbuf.h"
+#include "util/tool_pmu.h"
 
 /* MIDR_EL1's variant and revision, which together order the versions of one part. */
 #define MIDR_VERSION 0x00f0000fULL
@@ -235,6 +236,16 @@ void cpu_model__init_host(struct cpu_model *model)
 		model->cores[0] = &topdown_unknown_hybrid[0];
 		model->cores[1] = &topdown_unknown_hybrid[1];
 	}
+}
+
+int cpu_model__host_slots(void)
+{
+	struct cpu_model model;
+
+	cpu_model__init_host(&model);
+	if (model.vendor != CPU_VENDOR__ARM)
+		return 0;
+	return tool_pmu__cpu_slots_per_cycle() ?: cpu_model__core(&model, "")->width;
 }
 
 static const struct pmu_metrics_table *find_by_name(struct cpu_model *model)

@@ -47,6 +47,9 @@ struct cpu_model {
 
 void cpu_model__init_host(struct cpu_model *model);
 
+/* #slots on an Arm host: the driver's, or the known width where it gives none. Elsewhere 0. */
+int cpu_model__host_slots(void);
+
 /*
  * @text is a name such as "skylake" or "neoverse-v2", a CPUID as the mapfiles match it, or one from
  * a perf.data header: "GenuineIntel,6,94,3". Returns false if perf has no tables for it.
