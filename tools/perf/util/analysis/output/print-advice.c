@@ -141,6 +141,12 @@ void print_advice(const struct printer *p, const struct topdown *topdown)
 	const struct topdown_row *worst = &topdown->worst;
 
 	print_waiting(p, topdown);
+	if (row__outcome(worst)->undecided && metric__overlaps(topdown__metric(worst->tree, 0)) &&
+	    topdown->result->readings.kind != READINGS__SAMPLES) {
+		fputs(" The bottleneck is unknown: it takes the stalls of both sides to name one.\n\n",
+		      p->out);
+		return;
+	}
 	if (row__outcome(worst)->bottleneck < 0) {
 		fputs(row__outcome(worst)->undecided ?
 		      " The bottleneck is unknown: it may be a node that has no value.\n\n" :
