@@ -31,12 +31,16 @@ static void print_unit(FILE *out, const struct metric *metric, bool suspect)
 {
 	const char *unit = metric->unit, *of = strstr(unit, " of ");
 
-	fprintf(out, "%s%c", metric->percent ? "%" : " ", suspect ? '?' : ' ');
+	if (metric->percent && !of) {
+		fputs(suspect ? "%?" : "%", out);
+		return;
+	}
+	fprintf(out, "%c%c", metric->percent ? '%' : ' ', suspect ? '?' : ' ');
 	if (of)
 		fputs(of, out);
 	else if (strstr(unit, "PKI"))
 		fputs(" in 1000 instructions", out);
-	else if (!metric->percent)
+	else
 		fprintf(out, " %s", unit);
 }
 
