@@ -25,7 +25,7 @@ class Version2(Case):
 
     def test_keys_columns_and_series_are_only_added(self):
         self.assertOnlyAdds(*objects((VERSION_2 / "tree.json").read_text()), self.tree("icelake", "icelake-steady", "-r2"))
-        header = (VERSION_2 / "tree.csv").read_text().splitlines()[0]
+        (header,) = [line for line in (VERSION_2 / "tree.csv").read_text().splitlines() if line.startswith("interval")]
         self.assertTrue(self.stat("icelake", "icelake-steady", "-x,", "--td-format=tree").startswith(header))
         self.stat("icelake", "icelake-steady", "--prometheus=new.prom")
         old, new = ({line for line in file.read_text().splitlines() if not line.startswith("# HELP")}
