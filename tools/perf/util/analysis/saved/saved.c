@@ -15,21 +15,15 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/saved/diff.h"
+#include "analysis/saved/names.h"
 #include "strbuf.h"
 #include "util/debug.h"
-#include "util/hashmap.h"
 
 #define READ_SIZE (64 * 1024)
 #define MAX_UNUSED_SHOWN 10
 #define MAX_LABELS_TRIED 16
 /* With no earlier interval to compare its length with, one is over when the rows pause. */
 #define FIRST_INTERVAL_WAIT_MS 500
-
-struct names {
-	struct saved_name *items;
-	int nr, last;
-	struct hashmap index;
-};
 
 struct saved_file {
 	struct saved_parser parser;
@@ -40,7 +34,7 @@ struct saved_file {
 	bool at_eof;
 	long line, rounds;
 
-	struct names events, places;
+	struct saved_names events, places;
 	struct saved_count *counts;
 	int nr, capacity;	/* rows held */
 	int ready, taken;	/* of those, how many are whole rounds, and have been handed out */
@@ -58,62 +52,6 @@ struct saved_file {
 	long row_line, mark_line, nr_unused;
 	char gap[160];
 };
-
-static size_t name_hash(long key, void *ctx)
-{
-	const struct saved_name *name = &((struct names *)ctx)->items[key];
-
-	return str_hash(name->text) ^ str_hash(name->cgroup);
-}
-
-static bool name_is(const struct saved_name *name, const char *text, const char *cgroup)
-{
-	return !strcmp(name->text, text) && !strcmp(name->cgroup, cgroup);
-}
-
-static bool name_equal(long key1, long key2, void *ctx)
-{
-	const struct saved_name *items = ((struct names *)ctx)->items;
-
-	return name_is(&items[key1], items[key2].text, items[key2].cgroup);
-}
-
-static int names__find(struct names *names, const char *text, const char *unit, const char *cgroup)
-{
-	struct saved_name *added;
-	long at;
-
-	/* Rows come in the same order every time: this name again, or the next. */
-	for (at = names->last; at < min(names->last + 2, names->nr); at++) {
-		if (name_is(&names->items[at], text, cgroup))
-			goto found;
-	}
-	added = array__add(names->items, names->nr);
-	*added = (struct saved_name){ (char *)text, NULL, (char *)cgroup };
-	if (hashmap__find(&names->index, names->nr - 1, &at)) {
-		names->nr--;
-	} else {
-		*added = (struct saved_name){
-			must_strdup(text), must_strdup(unit), must_strdup(cgroup)
-		};
-		at = names->nr - 1;
-		hashmap_insert(&names->index, at, at, HASHMAP_ADD, NULL, NULL);
-	}
-found:
-	names->last = at;
-	return at;
-}
-
-static void names__exit(struct names *names)
-{
-	for (int i = 0; i < names->nr; i++) {
-		free(names->items[i].text);
-		free(names->items[i].unit);
-		free(names->items[i].cgroup);
-	}
-	free(names->items);
-	hashmap__clear(&names->index);
-}
 
 static bool same_row(const struct saved_count *a, const struct saved_count *b)
 {
@@ -272,8 +210,8 @@ static void take_row(struct saved_parser *parser, const struct saved_row *row)
 		file->capacity = 2 * file->nr ?: 1;
 	}
 	file->counts[file->nr++] = (struct saved_count){
-		names__find(&file->events, row->label, row->unit, row->cgroup),
-		names__find(&file->places, row->scope, "", ""),
+		saved_names__find(&file->events, row->label, row->unit, row->cgroup),
+		saved_names__find(&file->places, row->scope, "", ""),
 		row->nr_cpus, row->has_fraction, row->unsupported, row->invalid, row->mark,
 		row->value, row->noise, row->running, row->share, row->utilized,
 	};
@@ -314,16 +252,16 @@ struct saved_file *saved_file__new(int fd, const char *name, const struct cpu_mo
 	file->name = name;
 	file->timestamp = NAN;
 	file->buffer = must_alloc(SAVED__MAX_LINE + READ_SIZE + 1, 1);
-	hashmap__init(&file->events.index, name_hash, name_equal, &file->events);
-	hashmap__init(&file->places.index, name_hash, name_equal, &file->places);
+	saved_names__init(&file->events);
+	saved_names__init(&file->places);
 	return file;
 }
 
 void saved_file__delete(struct saved_file *file)
 {
 	saved_parser__exit(&file->parser);
-	names__exit(&file->events);
-	names__exit(&file->places);
+	saved_names__exit(&file->events);
+	saved_names__exit(&file->places);
 	free(file->counts);
 	free(file->buffer);
 	free(file->after);
