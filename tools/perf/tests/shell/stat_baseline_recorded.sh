@@ -9,7 +9,8 @@ perf stat -e page-faults true 2>/dev/null || exit 2
 dir=$(mktemp -d /tmp/__perf_test.stat.XXXXX)
 trap 'rm -rf "$dir"' EXIT
 
-recorded=$(perf stat record -o "$dir/before" -x, -e page-faults true 2>&1 | cut -d, -f1)
+recorded=$(perf stat record -o "$dir/before" -e page-faults true 2>&1 |
+	   awk '$2 ~ /^page-faults/ { print $1 }')
 # In the comparison, the name is the fourth field and the baseline's count the sixth.
 before=$(perf stat report -x, "$dir/before" "$dir/before" 2>&1 |
 	 awk -F, '$4 ~ /^page-faults/ { print $6 + 0 }')
