@@ -118,6 +118,7 @@ int live__read_run(struct live *l, struct view *view, double seconds, bool tally
 	double system = usage->ru_stime.tv_sec + usage->ru_stime.tv_usec / 1e6;
 	bool whole = target__none(l->command.target) && !l->command.target->initial_delay &&
 		     user + system > 0;
+	int status;
 
 	evlist_source__offer(&l->source, NULL);
 	l->source.seconds = seconds;
@@ -128,5 +129,7 @@ int live__read_run(struct live *l, struct view *view, double seconds, bool tally
 	reader.means = l->session.printer.layout != LAYOUT__COUNTS ||
 		       analysis_options__compare(l->session.options) ||
 		       stat_config.aggr_mode == AGGR_GLOBAL;
-	return source__read(&l->source.source, &reader, view);
+	status = source__read(&l->source.source, &reader, view);
+	printer__problem(&l->session.printer, view);
+	return status;
 }

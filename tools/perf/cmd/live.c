@@ -303,6 +303,7 @@ static int read_final_counts(void)
 void analysis__print(struct timespec *ts, bool silent)
 {
 	struct analysis_session *s = &live.session;
+	int err;
 
 	if (silent && !analysis__needs_ending() && !s->options->locate)
 		return;
@@ -311,7 +312,9 @@ void analysis__print(struct timespec *ts, bool silent)
 				  s->printer.columns;
 		live_wall__end_interval(&live.wall);
 		evlist_source__offer(&live.source, ts);
-		if (source__read(&live.source.source, &s->reader, &s->view))
+		err = source__read(&live.source.source, &s->reader, &s->view);
+		printer__problem(&s->printer, &s->view);
+		if (err)
 			return;
 	} else if (read_final_counts()) {
 		return;

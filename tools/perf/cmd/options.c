@@ -9,8 +9,8 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/compare/gate.h"
+#include "analysis/output/print.h"
 #include "analysis/tree/topdown.h"
-#include "analysis/tree/view.h"
 #include "browse-top.h"
 #include "help.h"
 #include "util/stat.h"

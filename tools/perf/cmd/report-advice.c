@@ -7,6 +7,7 @@
 
 #include "analysis/core/result.h"
 #include "analysis/output/command.h"
+#include "analysis/output/print.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "cmdline.h"

@@ -159,6 +159,7 @@ static int take_round(struct reader *reader, struct view *view)
 		command__from_title(command, report.saved.round.facts.title);
 	if (!env && !command->title)
 		command->title = must_printf("'%s'", report.saved.name);
+	printer__problem(&s->printer, view);
 	sinks__round(s);
 	if (s->options->as_saved) {
 		print_as_saved(&s->printer, view);
@@ -387,11 +388,21 @@ int analysis__report_round(struct evlist *evlist, struct perf_env *env, struct t
 	return status;
 }
 
+static int status_without_result(int err)
+{
+	if (!report.session.options->nr_conditions)
+		return err ? EXIT_FAILURE : 0;
+	/* perf_session__process_events() has errors of its own, so the round's is kept apart. */
+	if (report.recorded.env)
+		err = report.status;
+	return report.source && err == -EINVAL ? GATE__MISTAKE : GATE__CANNOT_TELL;
+}
+
 int analysis__report_end(int status)
 {
 	struct analysis_session *s = &report.session;
-	bool gate = s->options->nr_conditions;
 
+	printer__problem(&s->printer, &s->view);
 	if (!status && !report.source) {
 		pr_err("%s has no counts. If 'perf record' wrote it, read it with 'perf report'\n",
 		       report.saved.name);
@@ -402,10 +413,7 @@ int analysis__report_end(int status)
 		status = -1;
 	}
 	if (status || !s->view.result) {
-		bool mistake = report.recorded.env ? report.status == -EINVAL :
-						     report.source && status == -EINVAL;
-
-		status = !gate ? !!status : mistake ? GATE__MISTAKE : GATE__CANNOT_TELL;
+		status = status_without_result(status);
 	} else {
 		evidence__add_file(&s->evidence);
 		if (s->reader.tally)

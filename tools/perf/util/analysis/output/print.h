@@ -41,6 +41,7 @@ enum layout { LAYOUT__COUNTS, LAYOUT__TREE, LAYOUT__FLAT, LAYOUT__FUNCTIONS };
  * @location: Optional: what --locate found, for the line of tree JSON that it is about.
  * @location_printed: It has been put there.
  * @rows: Private: how many have been printed since the last header.
+ * @problem: Private: the last enum view_problem that was explained.
  * @shown: Private: the findings of earlier intervals.
  */
 struct printer {
@@ -58,6 +59,7 @@ struct printer {
 	const struct location *location;
 	bool location_printed;
 	int rows;
+	unsigned int problem;
 	struct findings shown;
 };
 
@@ -71,6 +73,12 @@ void printer__exit(struct printer *p);
 
 /* Print a view in the printer's layout and format. */
 void printer__view(struct printer *p, const struct view *view);
+
+/* Explain the view's problem on standard error, if it has one that has not been explained yet. */
+void printer__problem(struct printer *p, const struct view *view);
+
+/* Explain that the CPU is unknown, with the names there are. */
+void print_model_needed(const char *problem);
 
 /* What goes under counts, whoever printed them: ladders and findings. */
 void printer__beneath(struct printer *p, const struct view *view);

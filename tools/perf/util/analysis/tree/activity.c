@@ -59,7 +59,9 @@ static double busy_time(const struct readings *r, int clock, int core, int scope
 {
 	if (clock >= 0)
 		return count_of(r, clock, scope);
-	return core >= 0 && r->timed ? readings__count(r, core, scope)->enabled ?: NAN : NAN;
+	if (core < 0 || !r->timed)
+		return NAN;
+	return readings__count(r, core, scope)->enabled ?: NAN;
 }
 
 static double kernel_share(const struct table_binder *b, double kernel, double cycles)
@@ -72,8 +74,9 @@ static double kernel_share(const struct table_binder *b, double kernel, double c
 	/* A program has some cycles of its own, so equal counts mean that the filter failed. */
 	if (kernel < cycles || (!r->per_task && kernel > cycles))
 		return fmin(kernel / cycles, 1);
-	return r->per_task && cpu_seconds >= MIN_CPU_SECONDS ? r->system_seconds / cpu_seconds :
-							       NAN;
+	if (r->per_task && cpu_seconds >= MIN_CPU_SECONDS)
+		return r->system_seconds / cpu_seconds;
+	return NAN;
 }
 
 void topdown_tree__measure(struct topdown_tree *tree, int first, int end)
@@ -89,13 +92,16 @@ void topdown_tree__measure(struct topdown_tree *tree, int first, int end)
 	int clock = find_event(b, EVENT__CLOCK, 0);
 	int any = cycles >= 0 ? cycles : max(slots, core_cycles);
 	double width = cpu_model__core(&r->model, b->pmu)->width ?: NAN;
+	double per_cycle = 1;
 
+	/* Without cycles, slots will do; or the cycles of the core, which has two threads. */
+	if (any != cycles)
+		per_cycle = any == slots ? width : 2;
 	for (int scope = first; scope < end; scope++) {
 		struct topdown_outcome *outcome = &tree->outcomes[scope];
 		double ns = busy_time(r, clock, any, scope);
 
-		outcome->cycles = count_of(r, any, scope) /
-				  (any == cycles ? 1 : any == slots ? width : 2);
+		outcome->cycles = count_of(r, any, scope) / per_cycle;
 		outcome->slots = slots >= 0 ? count_of(r, slots, scope) : outcome->cycles * width;
 		outcome->instructions = count_of(r, instructions, scope);
 		outcome->time = any < 0 ? 1 : 1 - readings__count(r, any, scope)->elsewhere;
@@ -106,6 +112,22 @@ void topdown_tree__measure(struct topdown_tree *tree, int first, int end)
 		    readings__count(r, instructions, scope)->flags & COUNT__INVALID)
 			outcome->verdict = VERDICT__INVALID;
 	}
+}
+
+struct topdown_row topdown__busiest(const struct topdown *topdown)
+{
+	struct topdown_row busiest = { topdown->trees, 0 };
+	double most = 0;
+
+	for (int t = 0; t < topdown->nr_trees; t++) {
+		for (int scope = 0; scope < topdown->result->readings.nr_scopes; scope++) {
+			if (topdown->trees[t].outcomes[scope].cycles > most) {
+				busiest = (struct topdown_row){ &topdown->trees[t], scope };
+				most = row__outcome(&busiest)->cycles;
+			}
+		}
+	}
+	return busiest;
 }
 
 void topdown__note_activity(struct topdown *topdown)

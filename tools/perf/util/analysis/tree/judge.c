@@ -317,12 +317,3 @@ void topdown__judge_scopes(struct topdown *topdown, struct topdown_tree *tree, i
 	}
 	topdown_tree__measure(tree, first, end);
 }
-
-void topdown__judge(struct topdown *topdown)
-{
-	for (int t = 0; t < topdown->nr_trees; t++)
-		topdown__judge_scopes(topdown, &topdown->trees[t], 0,
-				      topdown->result->readings.nr_scopes);
-	topdown__choose_rows(topdown);
-	topdown__note_activity(topdown);
-}

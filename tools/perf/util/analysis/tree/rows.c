@@ -15,22 +15,6 @@
 /* A scope with less than this part of the busiest one's cycles is idle. */
 #define IDLE_SHARE 0.01
 
-struct topdown_row topdown__busiest(const struct topdown *topdown)
-{
-	struct topdown_row busiest = { topdown->trees, 0 };
-	double most = 0;
-
-	for (int t = 0; t < topdown->nr_trees; t++) {
-		for (int scope = 0; scope < topdown->result->readings.nr_scopes; scope++) {
-			if (topdown->trees[t].outcomes[scope].cycles > most) {
-				busiest = (struct topdown_row){ &topdown->trees[t], scope };
-				most = row__outcome(&busiest)->cycles;
-			}
-		}
-	}
-	return busiest;
-}
-
 struct topdown_row topdown__row_of(const struct topdown *topdown, int scope)
 {
 	struct topdown_row row = { topdown->trees, scope };
@@ -67,17 +51,25 @@ static double lost_cycles(const struct topdown_row *row)
 	       fmin(topdown__value(row->tree, outcome->bottleneck, row->scope)->value, 100) / 100;
 }
 
+static bool is_the_whole(const struct topdown_row *row)
+{
+	return row__place(row)->kind == SCOPE__ALL && !*row__cgroup(row);
+}
+
 static int compare_losses(const void *left, const void *right)
 {
 	const struct topdown_row *a = left, *b = right;
-	double more = (row__place(a)->kind == SCOPE__ALL && !*row__cgroup(a)) -
-		      (row__place(b)->kind == SCOPE__ALL && !*row__cgroup(b));
+	double more = is_the_whole(a) - is_the_whole(b);
 
-	more = more ?: lost_cycles(a) - lost_cycles(b);
-	more = more ?: fmax(row__outcome(a)->cycles, 0) - fmax(row__outcome(b)->cycles, 0);
+	if (!more)
+		more = lost_cycles(a) - lost_cycles(b);
+	if (!more)
+		more = fmax(row__outcome(a)->cycles, 0) - fmax(row__outcome(b)->cycles, 0);
 	if (more)
 		return more > 0 ? -1 : 1;
-	return a->tree - b->tree ?: a->scope - b->scope;
+	if (a->tree != b->tree)
+		return a->tree - b->tree;
+	return a->scope - b->scope;
 }
 
 /* Of a hybrid CPU's two trees, only one has anything to say of a given CPU. */
@@ -212,4 +204,13 @@ void topdown__choose_rows(struct topdown *topdown)
 	}
 	if (topdown->top)
 		keep_the_worst(topdown);
+}
+
+void topdown__judge(struct topdown *topdown)
+{
+	for (int t = 0; t < topdown->nr_trees; t++)
+		topdown__judge_scopes(topdown, &topdown->trees[t], 0,
+				      topdown->result->readings.nr_scopes);
+	topdown__choose_rows(topdown);
+	topdown__note_activity(topdown);
 }

@@ -144,7 +144,10 @@ void topdown__delete(struct topdown *topdown);
 /* Write to @order the indices of the tree's causes, the largest in @scope first. */
 void topdown_tree__rank_causes(const struct topdown_tree *tree, int scope, int *order);
 
-/* Find the outcomes and the rows, once the result has been evaluated. */
+/*
+ * Find the outcomes and the rows, once the result has been evaluated. Calls go one way: rows.c
+ * calls judge.c, and both call activity.c.
+ */
 void topdown__judge(struct topdown *topdown);
 
 /* The steps of that: the outcomes of scopes @first to @end - 1, and which of them make rows. */

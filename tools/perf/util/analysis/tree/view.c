@@ -4,19 +4,16 @@
 #include <errno.h>
 #include <math.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
-#include "analysis/base/format.h"
-#include "analysis/base/nearest.h"
 #include "analysis/core/metrics-table.h"
 #include "analysis/core/result.h"
 #include "analysis/core/shadow.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/wall-clock.h"
-#include "util/strbuf.h"
 
 static void delete_trees(struct view *view)
 {
@@ -61,61 +58,45 @@ struct readings *view__renew(struct view *view)
 	return &view->result->readings;
 }
 
-void print_model_needed(const char *problem)
+static bool has_causes(const struct topdown *topdown)
 {
-	struct strbuf names = STRBUF_INIT;
-
-	fprintf(stderr, "%s Give --cpu-model a CPUID, such as GenuineIntel-6-5E-3, or one of:\n",
-		problem);
-	cpu_model__list(&names);
-	format__wrap(stderr, "  ", "  ",
-		     names.len ? names.buf + 1 : "(none: perf was built without its tables)");
-	strbuf_release(&names);
+	for (int t = 0; t < topdown->nr_trees; t++) {
+		if (topdown->trees[t].nr_causes)
+			return true;
+	}
+	return false;
 }
 
-static void add_causes(struct topdown *topdown, bool lenient)
+static enum view_problem add_from_tables(struct view *view, const struct request *request)
 {
-	bool any = lenient;
+	char *unknown = NULL;
 
-	for (int t = 0; t < topdown->nr_trees; t++)
-		any |= topdown->trees[t].nr_causes;
-	if (!any)
-		fprintf(stderr,
-			"# --bottlenecks: perf has no tma_bottleneck_* metrics for %s, so there is only the tree\n",
-			topdown->result->readings.model.name);
+	if (request->metrics)
+		unknown = metrics__add_named(&view->result->metrics, request->metrics);
+	strlcpy(view->unknown_metric, unknown ?: "", sizeof(view->unknown_metric));
+	if (request->topdown)
+		view->topdown = request__add_trees(request, view->result);
+	if (unknown) {
+		free(unknown);
+		return VIEW__UNKNOWN_METRIC;
+	}
+	if (request->topdown && !view->topdown)
+		return VIEW__NO_TREE;
+	if (view->topdown && request->causes && !has_causes(view->topdown))
+		return VIEW__NO_CAUSES;
+	return VIEW__NO_PROBLEM;
 }
 
 int view__prepare(struct view *view, const struct request *request)
 {
-	static const char no_model[] = "The counts do not say which CPU they are from.";
+	enum view_problem problem = add_from_tables(view, request);
 	struct stat_result *result = view->result;
-	const struct cpu_model *model = &result->readings.model;
-	char *unknown = request->metrics ? metrics__add_named(&result->metrics, request->metrics) :
-					   NULL;
 
-	if (request->lenient) {
-		free(unknown);
-	} else if (unknown) {
-		fprintf(stderr, "Cannot find metric or group `%s'\n", unknown);
-		if (model->name)
-			nearest__print_metrics(unknown, model->metrics, stderr);
-		else
-			print_model_needed(no_model);
-		free(unknown);
+	view->problem = request->lenient ? VIEW__NO_PROBLEM : problem;
+	if (view->problem == VIEW__UNKNOWN_METRIC)
 		return -EINVAL;
-	}
-	if (request->topdown) {
-		view->topdown = request__add_trees(request, result);
-		if (!view->topdown && !request->lenient) {
-			if (*model->id)
-				fprintf(stderr, "perf has no top-down metrics for %s.\n",
-					model->id);
-			print_model_needed(*model->id ? "Is it another CPU?" : no_model);
-			return -1;
-		}
-	}
-	if (view->topdown && request->causes)
-		add_causes(view->topdown, request->lenient);
+	if (view->problem == VIEW__NO_TREE)
+		return -1;
 	if (request->wall_clock)
 		view->wall = wall_clock__new(result);
 	if (view->wall)

@@ -36,6 +36,14 @@ struct request {
 	struct models *models;
 };
 
+/* What keeps a request that is not lenient from being met. */
+enum view_problem {
+	VIEW__NO_PROBLEM,
+	VIEW__NO_CAUSES,	/* the rest of the request is met */
+	VIEW__NO_TREE,
+	VIEW__UNKNOWN_METRIC,
+};
+
 /**
  * struct view - A result, its trees and its past. A zeroed one is empty.
  * @result: The result.
@@ -43,6 +51,8 @@ struct request {
  * @wall: Its tree of elapsed time, if that was asked for.
  * @tally: Its earlier intervals and runs.
  * @phases: Those of the intervals of its last run.
+ * @problem: What view__prepare() found.
+ * @unknown_metric: With VIEW__UNKNOWN_METRIC, its name.
  * @gap: Why it is not of all that was measured or saved, or empty.
  */
 struct view {
@@ -50,7 +60,8 @@ struct view {
 	struct topdown *topdown, *wall;
 	struct tally tally;
 	struct phases phases;
-	char gap[256];
+	enum view_problem problem;
+	char unknown_metric[128], gap[256];
 };
 
 /* The trees of the counters, or NULL. */
@@ -63,7 +74,7 @@ static inline struct topdown *view__counted(const struct view *view)
 struct readings *view__renew(struct view *view);
 void view__exit(struct view *view);
 
-/* Add what the request asks for. After printing an error: -EINVAL if the request is at fault. */
+/* Add what the request asks for. Nonzero with a problem: -EINVAL if the request is at fault. */
 int view__prepare(struct view *view, const struct request *request);
 
 /* Evaluate one interval, or one run of several. */
@@ -80,8 +91,5 @@ void view__end_run(struct view *view);
 
 /* Say that something is missing from the view. The first reason is kept. */
 __printf(2, 3) void view__note_gap(struct view *view, const char *format, ...);
-
-/* Explain that the model is unknown, with the names there are. */
-void print_model_needed(const char *problem);
 
 #endif /* __PERF_ANALYSIS_VIEW_H */
