@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The engine, on made-up events. Times are in milliseconds, and each case lasts for 100. */
+#include <math.h>
+#include <stdlib.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "analysis/wall/engine.h"
+#include "debug.h"
+#include "tests.h"
+
+enum { MAIN = 1, HELPER, WORKER, CHILD };
+
+struct step {
+	double time;
+	enum wall_event_type type;
+	int tid;
+	double value;
+	enum wait_kind kind;
+};
+
+#define STEP(time, type, tid, value)	{ time, WALL_EVENT__##type, tid, value, WAIT__UNKNOWN }
+#define START			STEP(0, FOUND, MAIN, 1)
+#define SPAWN(time, tid)	STEP(time, FORK, tid, MAIN), IN(time, tid)
+#define IN(time, tid)		STEP(time, SWITCH_IN, tid, 0)
+#define PREEMPT(time, tid)	STEP(time, PREEMPTED, tid, 0)
+#define EXIT(time, tid)		STEP(time, EXIT, tid, 0)
+#define DELAY(time, tid, total)	STEP(time, DELAY, tid, total)
+#define TIMED(time, tid, kind, timeout) \
+	STEP(time, BLOCKED, tid, 0), { time, WALL_EVENT__POLL, tid, timeout, WAIT__##kind }
+#define WAIT(time, tid, kind)	TIMED(time, tid, kind, 0)
+#define BEAT(time)		IN(time, HELPER), TIMED(time, HELPER, SLEEP, 30)
+
+static const struct {
+	const char *name;
+	bool attached;
+	double ms[WALL__MAX];
+	struct step steps[32];
+} cases[] = {
+	{
+		"schedstat tells the wait for a CPU from the sleep before it", false,
+		{ [WALL__RUNNING] = 40, [WALL__RUNNABLE] = 20, [WALL__SLEEP] = 40 },
+		{ START, DELAY(1, MAIN, 5), WAIT(10, MAIN, SLEEP), IN(70, MAIN), DELAY(80, MAIN, 25),
+		  EXIT(100, MAIN) },
+	}, {
+		"an instant is shared by those that run or could run", false,
+		{ [WALL__RUNNING] = 80, [WALL__RUNNABLE] = 20 },
+		{ START, SPAWN(0, WORKER), PREEMPT(20, WORKER), IN(60, WORKER), EXIT(60, WORKER),
+		  EXIT(100, MAIN) },
+	}, {
+		"a heartbeat and an idle thread count for nothing", false,
+		{ [WALL__PEER] = 100 },
+		{ START, SPAWN(0, HELPER), SPAWN(0, WORKER), TIMED(0, HELPER, SLEEP, 30),
+		  WAIT(0, WORKER, FUTEX), WAIT(0, MAIN, OUTSIDE), BEAT(30), BEAT(60), BEAT(90),
+		  IN(100, MAIN), EXIT(100, MAIN) },
+	}, {
+		"nor does a listener", false,
+		{ [WALL__SLEEP] = 100 },
+		{ START, SPAWN(0, HELPER), WAIT(0, HELPER, OUTSIDE), WAIT(0, MAIN, SLEEP),
+		  IN(100, MAIN), EXIT(100, MAIN) },
+	}, {
+		"with no exit to start from, timers come last", true,
+		{ [WALL__PEER] = 100 },
+		{ START, SPAWN(0, HELPER), WAIT(0, HELPER, OUTSIDE), WAIT(0, MAIN, SLEEP) },
+	}, {
+		"but before a wait that one of its own threads ended", true,
+		{ [WALL__SLEEP] = 100 },
+		{ START, SPAWN(0, CHILD), WAIT(0, MAIN, OWN_PIPE), WAIT(0, CHILD, SLEEP),
+		  IN(100, CHILD), IN(100, MAIN) },
+	}, {
+		"a joined worker held it up for all of its life", false,
+		{ [WALL__DISK] = 100 },
+		{ START, SPAWN(0, WORKER), WAIT(0, WORKER, DISK), WAIT(0, MAIN, SLEEP), IN(40, MAIN),
+		  WAIT(40, MAIN, FUTEX), IN(100, WORKER), EXIT(100, WORKER), IN(100, MAIN),
+		  EXIT(100, MAIN) },
+	}, {
+		"a joined heartbeat did so for the rest of one beat", false,
+		{ [WALL__PEER] = 80, [WALL__SLEEP] = 10, [WALL__RUNNING] = 10 },
+		{ START, SPAWN(0, HELPER), TIMED(0, HELPER, SLEEP, 30), WAIT(0, MAIN, OUTSIDE),
+		  BEAT(30), BEAT(60), IN(80, MAIN), WAIT(80, MAIN, FUTEX), IN(90, HELPER),
+		  EXIT(90, HELPER), IN(90, MAIN), EXIT(100, MAIN) },
+	}, {
+		"a futex that runs to its timeout is a timer, and one that does not is a lock", false,
+		{ [WALL__SLEEP] = 30, [WALL__LOCK] = 70 },
+		{ START, TIMED(0, MAIN, FUTEX, 30), IN(30, MAIN), TIMED(30, MAIN, FUTEX, 500),
+		  IN(100, MAIN), EXIT(100, MAIN) },
+	}, {
+		"what follows a child's exit record is running time", false,
+		{ [WALL__SLEEP] = 60, [WALL__RUNNING] = 40 },
+		{ START, SPAWN(0, CHILD), WAIT(0, MAIN, CHILD), WAIT(0, CHILD, SLEEP), IN(60, CHILD),
+		  EXIT(60, CHILD), IN(100, MAIN), EXIT(100, MAIN) },
+	}, {
+		"a wait that no poll saw is like the last one of its length", false,
+		{ [WALL__DISK] = 100 },
+		{ START, WAIT(0, MAIN, DISK), IN(50, MAIN), STEP(50, BLOCKED, MAIN, 0),
+		  IN(100, MAIN), EXIT(100, MAIN) },
+	}, {
+		"throttling is a part of runnable", false,
+		{ [WALL__RUNNING] = 30, [WALL__RUNNABLE] = 70, [WALL__THROTTLED] = 60 },
+		{ START, PREEMPT(20, MAIN), IN(90, MAIN), STEP(95, THROTTLE, 0, 60),
+		  EXIT(100, MAIN) },
+	},
+};
+
+static void add_stretch(void *sum, const struct wall_stretch *stretch)
+{
+	*(double *)sum += stretch->ns;
+}
+
+static void add_step(struct wall_engine *engine, const struct step *step)
+{
+	bool is_time = step->type != WALL_EVENT__FOUND && step->type != WALL_EVENT__FORK;
+	struct wall_event event = {
+		.time = NSEC_PER_SEC + step->time * NSEC_PER_MSEC,
+		.value = step->value * (is_time ? NSEC_PER_MSEC : 1),
+		.pid = step->tid == CHILD ? CHILD : MAIN,
+		.tid = step->tid,
+		.cpu = step->tid,
+		.type = step->type,
+		.kind = step->kind,
+		.flags = WALL_EVENT__RELATIVE,
+	};
+
+	wall_engine__add(engine, &event);
+}
+
+static int test_cases(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		double charged = 0;
+		struct wall_setup setup = {
+			.root = cases[i].attached ? 0 : MAIN, .charge = add_stretch, .data = &charged,
+		};
+		struct wall_engine *engine = wall_engine__new(&setup);
+		struct wall_times times;
+
+		for (const struct step *step = cases[i].steps; step->tid || step->type; step++)
+			add_step(engine, step);
+		wall_engine__cut(engine, NSEC_PER_SEC + 100 * NSEC_PER_MSEC, true, &times);
+		wall_engine__delete(engine);
+		for (int node = 0; node < WALL__NR_NODES; node++) {
+			/* There are no samples, and blocked is what the others leave. */
+			if (node == WALL__USER || node == WALL__KERNEL || node == WALL__BLOCKED ||
+			    fabs(times.ns[node] / NSEC_PER_MSEC - cases[i].ms[node]) < 0.01)
+				continue;
+			pr_debug("%s: %s is %f\n", cases[i].name, wall_time__label(node),
+				 times.ns[node] / NSEC_PER_MSEC);
+			return TEST_FAIL;
+		}
+		TEST_ASSERT_VAL(cases[i].name, fabs(wall_times__elapsed(&times) - 1e8) < 10);
+		TEST_ASSERT_VAL(cases[i].name, fabs(charged - 1e8) < 10);
+	}
+	return TEST_OK;
+}
+
+/* Whatever comes, as after lost records, the time is all there once and no part is negative. */
+static int test_any_events(void)
+{
+	unsigned short seed[3] = {};
+
+	for (int trial = 0; trial < 20; trial++) {
+		struct wall_setup setup = { .root = MAIN, .period = NSEC_PER_MSEC };
+		struct wall_engine *engine = wall_engine__new(&setup);
+		struct step step = START;
+		struct wall_times times;
+
+		for (int i = 0; i < 20000; i++) {
+			add_step(engine, &step);
+			step.time += nrand48(seed) % 4 / 8.0;
+			step.type = nrand48(seed) % (WALL_EVENT__LOST + 1);
+			step.tid = MAIN + nrand48(seed) % CHILD;
+			step.value = nrand48(seed) % (CHILD + 1);
+			step.kind = nrand48(seed) % WAIT__MAX;
+		}
+		wall_engine__cut(engine, NSEC_PER_SEC + step.time * NSEC_PER_MSEC, trial % 2, &times);
+		wall_engine__delete(engine);
+		TEST_ASSERT_VAL("sum", fabs(wall_times__elapsed(&times) / NSEC_PER_MSEC - step.time) < 1);
+		for (int time = 0; time < WALL__MAX; time++)
+			TEST_ASSERT_VAL(wall_time__label(time), !(times.ns[time] < 0));
+	}
+	return TEST_OK;
+}
+
+static int test__analysis_wall_clock(struct test_suite *test __maybe_unused,
+				     int subtest __maybe_unused)
+{
+	return test_cases() ?: test_any_events();
+}
+
+DEFINE_SUITE("Stat analysis: dividing elapsed time", analysis_wall_clock);
