@@ -4,8 +4,13 @@
  *
  * Goes through its phases again and again, and prints where the main thread's time went, in
  * nanoseconds. That is from its own clocks, so it holds however loaded the machine is.
+ *
+ * wall-workload refuse COMMAND...
+ *
+ * Runs a command as a container would, with perf_event_open() refused.
  */
 #define _GNU_SOURCE
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
@@ -18,6 +23,10 @@
 #include <unistd.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof(*(array))))
 
@@ -31,7 +40,8 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
 static sem_t asked, answered;
 static atomic_int done;
-static int schedstat;
+static atomic_long beating;
+static __thread int schedstat;
 
 static long now(clockid_t clock)
 {
@@ -45,6 +55,7 @@ static long delay(void)
 {
 	char text[80] = "";
 
+	schedstat = schedstat ?: open("/proc/thread-self/schedstat", O_RDONLY);
 	if (pread(schedstat, text, sizeof(text) - 1, 0) <= 0)
 		exit(2);
 	return atol(strchr(text, ' '));
@@ -148,10 +159,13 @@ static const struct {
 	{ "mutex", hold_mutex, USER, LOCK },
 };
 
+/* On a loaded machine it waits for a CPU, and that is the program's time too. */
 static void *heartbeat(void *unused)
 {
-	while (!done)
+	while (!done) {
 		usleep(10000);
+		beating = now(CLOCK_THREAD_CPUTIME_ID) + delay();
+	}
 	return unused;
 }
 
@@ -201,7 +215,6 @@ static void run_phase(const char *word)
 	static long wall, cpu, queued;
 
 	if (!wall) {
-		schedstat = open("/proc/thread-self/schedstat", O_RDONLY);
 		queued = delay();
 		cpu = now(CLOCK_THREAD_CPUTIME_ID);
 		wall = now(CLOCK_MONOTONIC);
@@ -242,14 +255,34 @@ static void *run_phases(void *data)
 	return NULL;
 }
 
+static int refuse(char **command)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = { COUNT(code), code };
+
+	if (!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
+	    !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
+		execvp(*command, command);
+	return 2;
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t thread, joined[16];
 	int nr_joined = 0, in_worker = 0;
 	pthread_attr_t small;
 
+	if (!strcmp(argv[1], "refuse"))
+		return refuse(argv + 2);
 	pthread_attr_init(&small);
 	pthread_attr_setstacksize(&small, 1 << 17);
+	/* Each is a mapping of its own, and there may be 10,000. */
+	pthread_attr_setguardsize(&small, 0);
 	sem_init(&asked, 0, 0);
 	sem_init(&answered, 0, 0);
 	for (int i = 2; i < argc; i++) {
@@ -276,6 +309,7 @@ int main(int argc, char **argv)
 	while (nr_joined)
 		pthread_join(joined[--nr_joined], NULL);
 	for (int i = 0; i < PARTS; i++)
-		printf("%s=%ld%c", names[i], parts[i], i + 1 < PARTS ? ' ' : '\n');
+		printf("%s=%ld ", names[i], parts[i]);
+	printf("beating=%ld\n", (long)beating);
 	return 0;
 }

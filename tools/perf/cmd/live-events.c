@@ -104,18 +104,21 @@ static int add_tree_events(struct live *live, struct evlist *evlist)
 	return err;
 }
 
-/* It needs no counts, but an empty list would get the defaults. A container may refuse them all. */
-static int add_wall_clock_events(struct live *live, struct evlist *evlist)
+/* It needs no counts, but a run needs one event that opens, even where the kernel refuses all. */
+static int add_wall_clock_events(struct evlist *evlist, bool defaults)
 {
-	int err;
+	int first = evlist__nr_entries(evlist);
+	struct evsel *evsel;
 
-	if (probe__event("task-clock:u", live->command.target))
-		err = evlist__parse_quietly(evlist, "duration_time");
-	else
-		err = host__add_task_clock(evlist);
-	if (!err)
-		evlist__last(evlist)->default_metricgroup = true;
-	return err;
+	if (defaults && host__add_task_clock(evlist))
+		return -1;
+	if (evlist__parse_quietly(evlist, "duration_time"))
+		return -1;
+	evlist__for_each_entry(evlist, evsel) {
+		if (first-- <= 0)
+			evsel->default_metricgroup = true;
+	}
+	return 0;
 }
 
 static bool uses_tsc(const struct metric_expr *mexp)
@@ -187,10 +190,10 @@ int live__add_events(struct live *live, int (*add_default_events)(void))
 
 	if (s->reader.request.topdown && add_tree_events(live, evlist))
 		return -1;
-	if (defaults && s->reader.request.wall_clock) {
-		defaults = false;
-		if (add_wall_clock_events(live, evlist))
+	if (s->reader.request.wall_clock && !s->reader.request.topdown && !stat_config.null_run) {
+		if (add_wall_clock_events(evlist, defaults))
 			return -1;
+		defaults = false;
 	}
 	if (add_default_events())
 		return -1;
