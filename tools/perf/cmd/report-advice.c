@@ -86,6 +86,19 @@ static void print_command(struct perf_session *session, const struct command *co
 	strbuf_release(&words);
 }
 
+void advise_on_waits(const struct command *command, const char *problem)
+{
+	struct strbuf line = STRBUF_INIT;
+	struct command own = *command;
+
+	/* It is for a program, not for CPUs. */
+	if (own.target && (strstr(own.target, " -a") || strstr(own.target, " -C ")))
+		own = (struct command){};
+	command__repeat(&own, &line, " record --wall-clock", /*stat=*/false);
+	pr_err("%s Record the wall clock with:\n  %s\n", problem, line.buf);
+	strbuf_release(&line);
+}
+
 int advise_on_keys(struct perf_session *session, const struct command *command, unsigned int keys)
 {
 	static const struct {

@@ -23,4 +23,7 @@ int advise_on_keys(struct perf_session *session, const struct command *command, 
 int advise_on_events(struct perf_session *session, const struct command *command,
 		     const struct view *view);
 
+/* Print @problem, and the command that records the wall clock. */
+void advise_on_waits(const struct command *command, const char *problem);
+
 #endif /* __PERF_ANALYSIS_REPORT_ADVICE_H */

@@ -7,6 +7,7 @@
 #include "analysis/core/result.h"
 #include "analysis/core/stacks.h"
 #include "analysis/output/svg.h"
+#include "analysis/source/ledger.h"
 #include "analysis/source/recording.h"
 #include "analysis/tree/topdown.h"
 #include "builtin.h"
@@ -14,8 +15,10 @@
 #include "cmdline.h"
 #include "debug.h"
 #include "evlist.h"
+#include "evsel.h"
 #include "record.h"
 #include "report-advice.h"
+#include "sample.h"
 #include "sort.h"
 #include "symbol.h"
 #include "topdown-samples.h"
@@ -36,13 +39,15 @@ struct report_analysis {
 	"parallelism;demangle;demangle-kernel;addr2line;addr2line-style;full-source-path"
 #define CHAIN_OPTIONS "max-stack;ignore-callees;inline;unwind-style;stitch-lbr"
 #define TABLE_OPTIONS \
-	"topdown;json;svg;td-level;td-top;td-all;cpu-model;smt;sort;stdio;stdio-color;" \
+	"topdown;wall-clock;json;svg;td-level;td-top;td-all;cpu-model;smt;sort;stdio;stdio-color;" \
 	"children;parent;percent-limit"
 
 static bool has_effect(const struct report_analysis *a, const char *option)
 {
 	if (!strcmp(option, "call-graph"))
 		return !analysis_options.json;
+	if (analysis_options.wall_clock && name_list__has("cpu-model;smt;td-level;hide-unresolved", option))
+		return false;
 	if (!strcmp(option, "time-quantum"))
 		return a->grouping.keys & BIT(SCOPE__TIME);
 	if (!strcmp(option, "exclude-other"))
@@ -54,11 +59,12 @@ static bool has_effect(const struct report_analysis *a, const char *option)
 static void warn_of_ignored(const struct report_analysis *a, const char *typed)
 {
 	char *copy = must_strdup(typed), *rest = copy, *option;
+	const char *tree = analysis_options.wall_clock ? "--wall-clock" : "--topdown";
 
 	while ((option = strsep(&rest, ";"))) {
 		if (*option && !has_effect(a, option))
 			pr_warning("# --%s has no effect with %s\n", option,
-				   analysis_options.json ? "--json" : "--topdown");
+				   strcmp(option, "call-graph") ? tree : "--json");
 	}
 	free(copy);
 }
@@ -89,17 +95,25 @@ int report_analysis__new(struct report_analysis **analysis, const char *typed, b
 	unsigned int keys;
 	char *unknown;
 
-	options->topdown |= options->json || options->svg || options->td_all || options->td_top ||
-			    stat_config.topdown_level || *options->model.id || options->smt;
-	if (!options->topdown)
+	if (options->topdown && options->wall_clock) {
+		pr_err("--topdown and --wall-clock are a table each: give one at a time\n");
+		return -1;
+	}
+	if (options->wall_clock)
+		stat_config.topdown_level = 0;
+	else
+		options->topdown |= options->json || options->svg || options->td_all ||
+				    options->td_top || needs_tree || *options->model.id ||
+				    options->smt;
+	if (!options->topdown && !options->wall_clock)
 		return 0;
 	sort_order = sort_order ?: "dso,symbol";
 	keys = sort_keys__parse(sort_order, &unknown);
 	if (unknown)
-		pr_err("--topdown cannot sort by '%s'; it takes symbol, srcline, dso, comm, pid, cgroup, cpu and time\n",
-		       unknown);
+		pr_err("%s cannot sort by '%s'; it takes symbol, srcline, dso, comm, pid, cgroup, cpu and time\n",
+		       options->wall_clock ? "--wall-clock" : "--topdown", unknown);
 	free(unknown);
-	if (unknown || analysis_options__check(options, BIT_ULL(USES__REPORT)) ||
+	if (unknown || analysis_options__check(options, BIT_ULL(USES__REPORT) | BIT_ULL(USES__TASK)) ||
 	    analysis_options__check_files(options, input_name ?: "perf.data", "/proc/self/fd/1"))
 		return -1;
 	a = must_alloc(1, sizeof(*a));
@@ -130,17 +144,30 @@ void report_analysis__delete(struct report_analysis *a)
 void report_analysis__start(struct report_analysis *a, struct perf_session *session,
 			    int max_stack, const char *symbol_filter, double min_percent)
 {
+	struct evsel *evsel;
+
+	/* --json or --svg alone shows what the recording was made for. */
+	evlist__for_each_entry(session->evlist, evsel) {
+		if (!a->needs_tree && evsel__is_ledger(evsel, LEDGER__TIMES)) {
+			analysis_options.wall_clock = true;
+			analysis_options.topdown = false;
+		}
+	}
+	a->rec.profile.wall_clock = analysis_options.wall_clock;
+	symbol_conf.hide_unresolved &= !analysis_options.wall_clock;
 	a->rec.session = session;
 	a->rec.profile.max_stack = max_stack;
 	a->rec.filter = symbol_filter;
 	a->grouping.min_percent = min_percent;
 }
 
-void report_analysis__see(struct report_analysis *a, const union perf_event *event,
+bool report_analysis__see(struct report_analysis *a, const union perf_event *event,
 			  const struct perf_sample *sample)
 {
-	if (a)
-		recording__see(&a->rec, event, sample);
+	if (!a)
+		return false;
+	recording__see(&a->rec, event, sample);
+	return sample->evsel && evsel__is_ledger(sample->evsel, LEDGER__WAITS);
 }
 
 int report_analysis__add(struct report_analysis *a, struct perf_sample *sample,
@@ -161,7 +188,7 @@ static int draw(struct report_analysis *a, const struct analysis_session *s)
 	struct view view = {};
 	int status;
 
-	if (!a->rec.profile.has_chains && !request->topdown) {
+	if (!a->rec.profile.has_chains && !request->topdown && !request->wall_clock) {
 		pr_err("Cannot draw --svg %s: the samples have no call chains. Record with -g\n",
 		       analysis_options.svg);
 		return -1;
@@ -193,6 +220,22 @@ static int print_ratios_instead(struct report_analysis *a, struct analysis_sessi
 	return status;
 }
 
+static int print_wall_clock_of(struct report_analysis *a, struct analysis_session *s)
+{
+	const struct profile *p = &a->rec.profile;
+
+	if (s->printer.format == PRINT__TEXT)
+		print_wall_functions(&s->printer, &s->view);
+	else
+		printer__view(&s->printer, &s->view);
+	if (analysis_options.svg && draw(a, s))
+		return -1;
+	if (!p->has_waits)
+		advise_on_waits(&s->printer.command,
+				"The recording has running time only, and no waits.");
+	return 0;
+}
+
 static int print_all(struct report_analysis *a, struct analysis_session *s)
 {
 	struct perf_session *session = a->rec.session;
@@ -204,10 +247,16 @@ static int print_all(struct report_analysis *a, struct analysis_session *s)
 	    recording__view(&a->rec, &s->reader.request, &a->grouping, &s->view))
 		return -1;
 	r = &s->view.result->readings;
-	if (!r->scopes->samples && !(r->nr_events && r->counts->value)) {
+	if (a->rec.profile.timeless) {
+		advise_on_waits(command, "The recording has neither a clock nor cycles.");
+		return -1;
+	}
+	if (!r->scopes->samples && !r->scopes->size && !(r->nr_events && r->counts->value)) {
 		pr_err("There are no samples: the run was too short, or the filters leave none.\n");
 		return -1;
 	}
+	if (analysis_options.wall_clock)
+		return print_wall_clock_of(a, s);
 	if (view__has_level(&s->view, 1))
 		printer__view(&s->printer, &s->view);
 	else
@@ -230,6 +279,7 @@ int report_analysis__print(struct report_analysis *a)
 	struct analysis_session s = {};
 	int status;
 
+	profile__finish(&a->rec.profile);
 	analysis_session__init(&s, &analysis_options, &config, /*flat=*/false);
 	s.printer.out = stdout;
 	s.printer.layout = LAYOUT__FUNCTIONS;

@@ -14,7 +14,7 @@ struct perf_session;
 struct record_opts;
 struct report_analysis;
 
-/* --topdown for 'perf record' and 'perf report'. Each int is 0, or nonzero after an error. */
+/* --topdown and --wall-clock for record and report. An int is 0, or nonzero after an error. */
 
 /* -G, which may follow --topdown as it follows -e. */
 int record_topdown__parse_cgroups(const struct option *opt, const char *names, int unset);
@@ -37,8 +37,11 @@ void report_analysis__delete(struct report_analysis *analysis);
 void report_analysis__start(struct report_analysis *analysis, struct perf_session *session,
 			    int max_stack, const char *symbol_filter, double min_percent);
 
-/* For every sample, before any filter, and for every PERF_RECORD_READ. @analysis may be NULL. */
-void report_analysis__see(struct report_analysis *analysis, const union perf_event *event,
+/*
+ * For every sample, before any filter, and for every PERF_RECORD_READ. @analysis may be NULL.
+ * Returns true if --time must let the sample pass, as others refer to it.
+ */
+bool report_analysis__see(struct report_analysis *analysis, const union perf_event *event,
 			  const struct perf_sample *sample);
 
 /* In place of adding a sample to its hists. */

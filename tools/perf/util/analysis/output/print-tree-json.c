@@ -15,6 +15,7 @@
 #include "analysis/output/tree-fields.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
+#include "analysis/tree/wall-clock.h"
 #include "pmu-events/topdown-tables.h"
 
 static void print_finding(const struct printer *p, const struct stat_result *result,
@@ -185,6 +186,8 @@ static void print_sample_fields(const struct printer *p, const struct topdown *t
 		FIELD_NUMBER("cycles-percent", topdown__cycles_percent(topdown, row), 2, false),
 		FIELD_NUMBER("samples", row__place(row)->samples, 0, false),
 		FIELD_NUMBER("ipc", outcome->instructions / outcome->cycles, 2, false),
+		FIELD_NUMBER("time-percent", topdown_tree__is_wall_clock(row->tree) ?
+			     topdown__cycles_percent(topdown, row) : NAN, 2, true),
 	};
 
 	printer__fields(p, fields, ARRAY_SIZE(fields), false);

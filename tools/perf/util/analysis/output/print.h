@@ -110,6 +110,7 @@ void print_tree_csv(struct printer *p, const struct view *view);
 void print_tree_json(struct printer *p, const struct view *view);
 void print_functions(struct printer *p, const struct view *view);
 void print_ratios(struct printer *p, const struct view *view);
+void print_wall_functions(struct printer *p, const struct view *view);
 
 /* Counts and their metrics, with nothing beneath them. */
 void print_count_rows(const struct printer *p, const struct stat_result *result);

@@ -16,13 +16,16 @@ void print_row_fields(const struct printer *p, const struct topdown_row *row)
 	/* In JSON, the wall clock's has a key of its own. */
 	bool named = outcome->bottleneck >= 0 &&
 		     !(p->format == PRINT__JSON && topdown_tree__is_wall_clock(row->tree));
+	/* A function has its own part of the elapsed time. */
+	double part = r->kind == READINGS__SAMPLES && topdown_tree__is_wall_clock(row->tree) ?
+		      outcome->cycles / row->tree->outcomes->cycles : 1;
 	const struct field fields[] = {
 		FIELD_NUMBER("interval", r->timestamp, 9, false),
 		FIELD_TEXT("scope", row__place(row)->name, false),
 		FIELD_TEXT("pmu", row->tree->binder.pmu, true),
 		FIELD_TEXT("cgroup", row__cgroup(row), true),
 		FIELD_TEXT("cpu-model", r->model.id, false),
-		FIELD_NUMBER("seconds", r->seconds, 9, false),
+		FIELD_NUMBER("seconds", r->seconds * part, 9, false),
 		FIELD_NUMBER("instructions", outcome->instructions, 0, false),
 		FIELD_TEXT("bottleneck", !named ? NULL :
 			   topdown__metric(row->tree, outcome->bottleneck)->name, false),

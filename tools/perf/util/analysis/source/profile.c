@@ -2,23 +2,35 @@
 #include "analysis/source/profile.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include <linux/time64.h>
 
 #include "addr_location.h"
 #include "analysis/base/alloc.h"
+#include "analysis/event/event-evsel.h"
+#include "analysis/core/readings.h"
+#include "analysis/source/ledger.h"
+#include "analysis/source/recorded.h"
+#include "analysis/source/weigher.h"
 #include "callchain.h"
 #include "dso.h"
 #include "event.h"
+#include "evlist.h"
 #include "evsel.h"
+#include "hist.h"
 #include "machine.h"
 #include "map.h"
 #include "sample.h"
 #include "strlist.h"
 #include "symbol.h"
 #include "thread.h"
+#include "util/session.h"
+
+#define NOMINAL_GHZ 3.0
 
 const char *profile__name(struct profile *p, const char *name)
 {
@@ -143,32 +155,144 @@ static struct origin origin_of(struct profile *p, const struct perf_sample *samp
 	return origin;
 }
 
-int profile__add(struct profile *p, struct perf_sample *sample, struct addr_location *al)
+int profile__place(struct profile *p, struct perf_sample *sample, struct addr_location *al,
+		   bool follow, struct hit *hit)
 {
 	struct callchain_cursor *cursor = get_tls_callchain_cursor();
-	struct hit hit = { .evsel = sample->evsel };
-	bool follow = p->chains && sample->callchain;
+	struct spot own = { .sym = al->sym, .addr = al->addr, .map = al->map };
 	struct symbol *parent = NULL;
-	int at;
+	u16 filtered = al->filtered;
 
-	p->start = p->start ?: sample->time;
-	if (al->filtered)
+	hit->origin = origin_of(p, sample, al);
+	hit->evsel = sample->evsel;
+	hit->spot = -1;
+	/* Those two wait until the function is known. */
+	if (p->wall_clock)
+		filtered &= ~(BIT(HIST_FILTER__DSO) | BIT(HIST_FILTER__SYMBOL));
+	if (filtered)
 		return 0;
+	follow = follow && sample->callchain;
 	if (follow && resolve(p, cursor, sample, &parent, al) == -ENOMEM)
 		return -ENOMEM;
-	if (p->needs_parent && !parent)
-		return 0;
-	if (follow)
-		hit.spot = add_chain(p, cursor, al);
-	else
-		hit.spot = add_spot(p, (struct spot){ .sym = al->sym, .addr = al->addr,
-						      .map = al->map }, -1);
-	hit.origin = origin_of(p, sample, al);
-	at = index__findnew(&p->hit_index, p->hits, p->nr_hits, &hit, weight);
-	p->hits[at].weight += sample->period;
-	p->hits[at].squares += (double)sample->period * sample->period;
-	p->hits[at].samples++;
+	if (!p->needs_parent || parent)
+		hit->spot = follow ? add_chain(p, cursor, al) : add_spot(p, own, -1);
 	return 0;
+}
+
+static bool is_listed(const struct spot *spot)
+{
+	struct strlist *files = symbol_conf.dso_list, *functions = symbol_conf.sym_list;
+
+	if (files && !strlist__has_entry(files, spot__file(spot)) &&
+	    !(spot->dso && strlist__has_entry(files, dso__long_name(spot->dso))))
+		return false;
+	return !functions || (spot->sym && strlist__has_entry(functions, spot->sym->name));
+}
+
+void profile__charge(struct profile *p, const struct hit *hit)
+{
+	int known = p->nr_hits, at;
+
+	if (hit->spot < 0)
+		return;
+	if (p->wall_clock && (symbol_conf.dso_list || symbol_conf.sym_list) &&
+	    !is_listed(&p->spots[profile__function(p, hit)]))
+		return;
+	at = index__findnew(&p->hit_index, p->hits, p->nr_hits, hit, weight);
+	if (at == known)
+		return;
+	p->hits[at].weight += hit->weight;
+	p->hits[at].squares += hit->squares;
+	p->hits[at].samples += hit->samples;
+}
+
+static bool is_cycles(struct evsel *evsel)
+{
+	struct perf_session *session = evsel__session(evsel);
+	struct perf_env *env = session ? perf_session__env(session) : NULL;
+	struct readings machine = {};
+	struct event_id id;
+
+	if (env)
+		readings__describe_machine(&machine, env);
+	evsel__identify(evsel, &machine.model, env, &id);
+	return id.kind == EVENT__CYCLES;
+}
+
+/* Through a pipe, the events are known only by the first sample. */
+static void choose_clock(struct profile *p, struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	p->is_time = must_alloc(evlist__nr_entries(evlist), sizeof(*p->is_time));
+	p->nr_events = evlist__nr_entries(evlist);
+	evlist__for_each_entry(evlist, evsel) {
+		if (!p->clock && evsel__is_clock(evsel))
+			p->clock = evsel;
+		p->has_waits |= evsel__is_ledger(evsel, LEDGER__TIMES);
+	}
+	p->has_waits = p->has_waits && p->clock;
+	p->user_only = true;
+	p->timeless = true;
+	evlist__for_each_entry(evlist, evsel) {
+		if (p->clock ? evsel != p->clock : !is_cycles(evsel))
+			continue;
+		p->is_time[evsel->core.idx] = true;
+		p->timeless = false;
+		p->user_only &= evsel->core.attr.exclude_kernel;
+	}
+	for (int time = 0; time < WALL__MAX; time++)
+		p->totals.ns[time] = NAN;
+}
+
+int profile__add(struct profile *p, struct perf_sample *sample, struct addr_location *al)
+{
+	struct hit hit = {
+		.weight = sample->period, .squares = (double)sample->period * sample->period,
+		.samples = 1,
+	};
+	int event = sample->evsel->core.idx, err;
+
+	p->start = p->start ?: sample->time;
+	if (p->wall_clock && !p->is_time)
+		choose_clock(p, sample->evsel->evlist);
+	if (p->has_waits)
+		return weigher__add(p, sample, al);
+	if (p->wall_clock) {
+		if (event >= p->nr_events || !p->is_time[event])
+			return 0;
+		hit.in_call = sample->cpumode == PERF_RECORD_MISC_KERNEL;
+		hit.state = hit.in_call ? WALL__KERNEL : WALL__USER;
+	}
+	err = profile__place(p, sample, al, p->chains || hit.in_call, &hit);
+	profile__charge(p, &hit);
+	return err;
+}
+
+/* With a frequency, the number of samples says how long the cycles took. */
+static void turn_cycles_into_time(struct profile *p)
+{
+	double cycles = 0, seconds = 0, scale;
+
+	for (const struct hit *hit = p->hits; hit < p->hits + p->nr_hits; hit++) {
+		const struct perf_event_attr *attr = &hit->evsel->core.attr;
+
+		cycles += hit->weight;
+		seconds += (double)hit->samples / attr->sample_freq;
+		p->nominal |= !attr->freq || !attr->sample_freq;
+	}
+	scale = p->nominal ? 1 / NOMINAL_GHZ : seconds * NSEC_PER_SEC / fmax(cycles, 1);
+	for (struct hit *hit = p->hits; hit < p->hits + p->nr_hits; hit++) {
+		hit->weight *= scale;
+		hit->squares *= scale * scale;
+	}
+}
+
+void profile__finish(struct profile *p)
+{
+	weigher__finish(p);
+	if (p->wall_clock && !p->clock && p->nr_hits)
+		turn_cycles_into_time(p);
 }
 
 static int skip_inlined(const struct profile *p, int spot)
@@ -178,9 +302,42 @@ static int skip_inlined(const struct profile *p, int spot)
 	return spot;
 }
 
+static bool starts_with_any(const char *name, const char * const *starts)
+{
+	while (*starts && !strstarts(name, *starts))
+		starts++;
+	return *starts;
+}
+
+/* How far a frame is from the program: 3 in the kernel, down to 0 in its own code. */
+static int distance(const struct spot *spot)
+{
+	static const char * const files[] = {
+		"libc.so", "libc-", "libpthread", "librt", "ld-", "libstdc++", "libc++", "libgcc_s",
+		"libgomp", "libomp", "libstd-", "[vdso]", NULL
+	};
+	static const char * const spaces[] = {
+		"std::", "<std::", "core::", "<core::", "alloc::", "<alloc::", "__gnu_cxx::", NULL
+	};
+
+	if (!spot->dso || dso__kernel(spot->dso))
+		return 3;
+	if (starts_with_any(spot__file(spot), files))
+		return 2;
+	return spot->sym && starts_with_any(spot->sym->name, spaces);
+}
+
 int profile__function(const struct profile *p, const struct hit *hit)
 {
-	return skip_inlined(p, hit->spot);
+	int best = skip_inlined(p, hit->spot), least = hit->in_call ? distance(&p->spots[best]) : 0;
+
+	for (int spot = best; least && (spot = profile__caller(p, spot)) >= 0;) {
+		if (distance(&p->spots[spot]) < least) {
+			best = spot;
+			least = distance(&p->spots[spot]);
+		}
+	}
+	return best;
 }
 
 int profile__caller(const struct profile *p, int spot)
@@ -203,6 +360,8 @@ const char *profile__frame_name(struct profile *p, int spot)
 
 void profile__exit(struct profile *p)
 {
+	weigher__finish(p);
+	free(p->is_time);
 	for (int i = 0; i < p->nr_spots; i++)
 		map__put(p->spots[i].map);
 	free(p->spots);

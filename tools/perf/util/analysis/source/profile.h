@@ -7,6 +7,7 @@
 
 #include "analysis/base/index.h"
 #include "analysis/core/scope.h"
+#include "analysis/core/wall-times.h"
 
 struct addr_location;
 struct perf_sample;
@@ -52,21 +53,25 @@ struct origin {
  * @origin: Who took them.
  * @evsel: The event.
  * @spot: The innermost frame.
- * @weight: The sum of their periods.
+ * @state: For the wall clock: a leaf of its tree, or the parent if the leaf is not known.
+ * @in_call: For the wall clock: the time is that of a system call or a fault.
+ * @weight: The sum of their periods. For the wall clock, nanoseconds of the elapsed time.
  * @squares: And of the squares of those, which is its variance.
  * @samples: How many.
  */
 struct hit {
 	struct origin origin;
 	struct evsel *evsel;
-	s64 spot;
+	int spot;
+	u16 state, in_call;
 	double weight, squares;
 	long samples;
 };
 
 /**
- * struct profile - Set the first four, and zero the rest.
+ * struct profile - Set the first five, and zero the rest.
  * @keys: What hits are told apart by, beside their spots: BIT() of each enum scope_kind.
+ * @wall_clock: Weigh by elapsed time. Without waits, that is the time in a clock or in cycles.
  * @chains: Follow the call chains. Otherwise no spot has a caller.
  * @needs_parent: Drop the samples whose chains have nothing that matches --parent.
  * @max_stack: How many frames of a chain to follow.
@@ -76,6 +81,15 @@ struct hit {
  * @hits: The hits.
  * @nr_hits: How many.
  * @has_chains: Some spot has a caller.
+ * @has_waits: For the wall clock: it is a recording of 'perf record --wall-clock'.
+ * @totals: Then, the times of the whole run.
+ * @clock: For the wall clock: the event that gives the running time, or NULL if cycles do.
+ * @timeless: There are no cycles either.
+ * @user_only: That takes no samples in the kernel.
+ * @nominal: Nothing says how long the cycles took, and they count as 3 to a nanosecond.
+ * @is_time: Private: by the index of an evsel, whether it gives running time.
+ * @nr_events: Private.
+ * @weigher: Private.
  * @spot_index: Private.
  * @hit_index: Private.
  * @names: Private: see profile__name().
@@ -83,14 +97,20 @@ struct hit {
  */
 struct profile {
 	unsigned int keys;
-	bool chains, needs_parent;
+	bool wall_clock, chains, needs_parent;
 	int max_stack;
 	u64 start;
 	struct spot *spots;
 	int nr_spots;
 	struct hit *hits;
 	int nr_hits;
-	bool has_chains;
+	bool has_chains, has_waits;
+	struct wall_times totals;
+	struct evsel *clock;
+	bool timeless, user_only, nominal;
+	bool *is_time;
+	int nr_events;
+	struct weigher *weigher;
 	struct index spot_index, hit_index;
 	struct strlist *names;
 	struct spot *chain;
@@ -98,12 +118,18 @@ struct profile {
 
 /* Add a sample that machine__resolve() has made @al of, unless a filter drops it. 0 or -errno. */
 int profile__add(struct profile *p, struct perf_sample *sample, struct addr_location *al);
+
+/* After the last sample. */
+void profile__finish(struct profile *p);
 void profile__exit(struct profile *p);
 
 /* A copy of @name that lasts as long as the profile. Equal names give one pointer. */
 const char *profile__name(struct profile *p, const char *name);
 
-/* The spot of the function that a hit is charged to: never an inlined one. */
+/*
+ * The spot of the function that a hit is charged to: never an inlined one. For time in a call, it is
+ * the code that asked for it, outside the kernel and the language's own libraries.
+ */
 int profile__function(const struct profile *p, const struct hit *hit);
 
 /* The function that called the one at @spot, never an inlined one; or -1. */

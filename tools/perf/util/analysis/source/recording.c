@@ -115,11 +115,14 @@ int recording__read(struct recording *rec, const char *path)
 	session->itrace_synth_opts = &file->itrace;
 	if (zstd_init(&session->zstd_data, 0) < 0 || symbol__init(perf_session__env(session)) < 0)
 		return -EINVAL;
-	if (rec->profile.chains &&
+	if ((rec->profile.chains || rec->profile.wall_clock) &&
 	    evlist__combined_sample_type(session->evlist) & PERF_SAMPLE_STACK_USER)
 		dwarf_callchain_users = true;
 	symbol_conf.inline_name = false;
+	/* The last of a thread's time comes after its exit. */
+	symbol_conf.keep_exited_threads |= rec->profile.wall_clock;
 	err = perf_session__process_events(session);
+	profile__finish(&rec->profile);
 	symbol_conf.inline_name = inlines;
 	return err;
 }

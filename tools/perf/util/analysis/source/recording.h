@@ -66,6 +66,7 @@ int recording__read(struct recording *rec, const char *path);
 /*
  * A command with a session of its own sets @session instead. It shows recording__see() every
  * sample and every PERF_RECORD_READ, and gives profile__add() the samples that pass its filters.
+ * It ends with profile__finish().
  */
 void recording__see(struct recording *rec, const union perf_event *event,
 		    const struct perf_sample *sample);

@@ -190,6 +190,8 @@ static void add_name(struct strbuf *name, const struct rows *rows, const struct 
 		strbuf_addf(name, "%s-%d", origin->comm, origin->tid);
 	} else if (kind == SCOPE__DSO) {
 		strbuf_addstr(name, group->code.file);
+	} else if (!spot->dso && !spot->addr) {
+		strbuf_addstr(name, "(no sample)");
 	} else if (rows->grouping->fold && !spot->sym) {
 		strbuf_addstr(name, "(no symbols)");
 	} else if (kind == SCOPE__SRCLINE) {
@@ -321,7 +323,7 @@ static int evaluate(struct rows *rows, const struct request *request, struct vie
 
 static bool says_something(const struct view *view, int scope)
 {
-	if (!view->topdown)
+	if (!view__counted(view))
 		return view->result->readings.scopes[scope].samples >= MIN_SAMPLES;
 	for (int t = 0; t < view->topdown->nr_trees; t++) {
 		const struct topdown_outcome *outcome = &view->topdown->trees[t].outcomes[scope];

@@ -107,13 +107,18 @@ void sample_table__init(struct sample_table *t, struct recording *rec, struct vi
 	r->smt = rec->smt;
 	readings__describe_machine(r, perf_session__env(rec->session));
 	r->whole_cores = r->smt == SMT__OFF;
-	add_events(t);
+	if (rec->profile.wall_clock)
+		readings__add_wall_times(r);
+	else
+		add_events(t);
 	*array__add(r->scopes, r->nr_scopes) = place__whole();
 }
 
 double sample_table__size(const struct sample_table *t, const struct hit *hit)
 {
-	return t->measures[hit->evsel->core.idx] ? hit->weight : 0;
+	if (t->rec->profile.wall_clock || t->measures[hit->evsel->core.idx])
+		return hit->weight;
+	return 0;
 }
 
 bool recording__matches(const struct recording *rec, int spot)
@@ -128,7 +133,7 @@ bool sample_table__takes(const struct sample_table *t, const struct hit *hit)
 	const struct recording *rec = t->rec;
 	int spot = profile__function(&rec->profile, hit);
 
-	if (t->columns[hit->evsel->core.idx] < 0)
+	if (!rec->profile.wall_clock && t->columns[hit->evsel->core.idx] < 0)
 		return false;
 	while (spot >= 0 && !recording__matches(rec, spot))
 		spot = rec->filter_callers ? rec->profile.spots[spot].caller : -1;
@@ -148,6 +153,10 @@ void sample_table__add(struct sample_table *t, int scope, const struct hit *hit)
 
 	r->scopes[scope].samples += hit->samples;
 	r->scopes[scope].size += sample_table__size(t, hit);
+	if (t->rec->profile.wall_clock) {
+		sample_table__add_time(t, scope, hit);
+		return;
+	}
 	readings__count(r, event, scope)->value += hit->weight;
 	readings__count(r, event, scope)->enabled += hit->samples;
 	r->noise[(size_t)event * r->nr_scopes + scope] += hit->squares;
@@ -215,7 +224,7 @@ static void report(const struct sample_table *t, struct findings *findings)
 {
 	const struct readings *r = t->r;
 
-	for (int event = 0; event < r->nr_events; event++) {
+	for (int event = 0; !t->rec->profile.wall_clock && event < r->nr_events; event++) {
 		if (is_untimed(r, r->events[event].id.pmu))
 			findings__report(findings, CHECK__UNTIMED, VERDICT__SUSPECT,
 					 "the recording has more events than the CPU has counters");
@@ -230,13 +239,11 @@ static void report(const struct sample_table *t, struct findings *findings)
 				 "the kernel throttled sampling %u times", throttles(t));
 }
 
-int sample_table__evaluate(struct sample_table *t, const struct request *request,
-			   struct view *view)
+static enum sample_bias finish_events(struct sample_table *t)
 {
 	/* Samples that were lost are missing too, and have a finding of their own. */
 	enum sample_bias bias = lost_many(t) ? BIAS__NONE : sample_table__bias(t);
 	struct readings *r = t->r;
-	int status;
 
 	for (int event = 0; event < r->nr_events; event++) {
 		bool suspect = is_untimed(r, r->events[event].id.pmu) || throttles(t) ||
@@ -245,6 +252,19 @@ int sample_table__evaluate(struct sample_table *t, const struct request *request
 		finish_counts(r, event, suspect ? COUNT__SUSPECT : 0);
 	}
 	sample_table__correct(t, bias);
+	return bias;
+}
+
+int sample_table__evaluate(struct sample_table *t, const struct request *request,
+			   struct view *view)
+{
+	enum sample_bias bias = BIAS__NONE;
+	int status;
+
+	if (t->rec->profile.wall_clock)
+		sample_table__finish_times(t);
+	else
+		bias = finish_events(t);
 	status = view__prepare(view, request);
 	if (!status) {
 		stat_result__prepare(view->result, /*checked=*/true);
@@ -252,6 +272,8 @@ int sample_table__evaluate(struct sample_table *t, const struct request *request
 		report(t, &view->result->findings);
 		sample_table__report_bias(t, bias, view);
 	}
+	if (!status && t->rec->profile.wall_clock)
+		sample_table__limit_times(t, view);
 	free(t->columns);
 	free(t->measures);
 	return status;

@@ -44,6 +44,11 @@ void sample_table__add(struct sample_table *t, int scope, const struct hit *hit)
 int sample_table__evaluate(struct sample_table *t, const struct request *request,
 			   struct view *view);
 
+/* The steps for the wall clock: adding a hit, making counts of the sums, and on the result. */
+void sample_table__add_time(struct sample_table *t, int scope, const struct hit *hit);
+void sample_table__finish_times(struct sample_table *t);
+void sample_table__limit_times(const struct sample_table *t, struct view *view);
+
 /* Which scopes are wrong because tasks were too short for the periods. */
 enum sample_bias { BIAS__NONE, BIAS__IN_PARTS, BIAS__IN_ALL };
 

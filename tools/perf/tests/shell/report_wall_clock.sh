@@ -1,0 +1,19 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# perf report: --wall-clock charges a wait to the code that asked for it
+
+set -e -o pipefail
+
+dir=$(mktemp -d /tmp/__perf_test.report.XXXXX)
+trap 'rm -rf "$dir"' EXIT
+cd "$dir"
+
+perf record -q -e cpu-clock:u -o plain perf test -w noploop 0.2 || exit 2
+perf report -i plain --wall-clock >out 2>err
+grep -E 'wall_user +noploop' out
+grep -F 'record --wall-clock' err
+
+# The shell waits for as long as its child does, and that counts for nothing.
+perf record -q --wall-clock -o data sh -c 'sleep 0.5; true'
+perf report -i data --wall-clock --sort comm --json >out
+grep -E '"scope": "sleep".*"wall-clock-bottleneck": "wall_sleep"' out | cut -c-80
