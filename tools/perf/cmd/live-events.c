@@ -76,7 +76,7 @@ static int choose_flat_layout(struct live *live, const struct plan *plan)
 static int add_tree_events(struct live *live, struct evlist *evlist)
 {
 	struct analysis_session *s = &live->session;
-	const struct request *request = &s->reader.request;
+	struct request *request = &s->reader.request;
 	struct plan plan = host__plan(&live->host, live->command.target);
 	struct evlist *planned = evlist__new();
 	struct evsel *evsel;
@@ -84,6 +84,9 @@ static int add_tree_events(struct live *live, struct evlist *evlist)
 
 	if (!planned)
 		return -ENOMEM;
+	/* Every event that is left out gives the others more time on the counters. */
+	request->deepest_only = s->printer.layout == LAYOUT__FLAT && !sinks__any(s->options) &&
+				!s->options->drilldown && !request->top && !live->command.record;
 	plan.pmu_filter = live->command.pmu_filter;
 	plan.kernel &= !stat_config.all_user && !stat_config.all_kernel;
 	/* The user's own events need counters too, and the planner does not know them. */

@@ -196,6 +196,11 @@ struct model_metric *model__add(struct model *model, const struct pmu_metric *en
 	return &model->metrics[model->nr_metrics - 1];
 }
 
+void model__add_names(struct model *model, const char *formula)
+{
+	compile(model, formula);
+}
+
 struct selection {
 	struct model *model;
 	const char *name;

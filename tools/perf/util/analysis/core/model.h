@@ -97,6 +97,9 @@ void model__delete(struct model *model);
 struct model_metric *model__add(struct model *model, const struct pmu_metric *entry,
 				enum metric_origin origin);
 
+/* Compile a formula only so that model__find() knows the names that it rests on. */
+void model__add_names(struct model *model, const char *formula);
+
 /* Add the metrics and groups of a list like -M's. Returns the first unknown name, to be freed. */
 char *model__add_named(struct model *model, const char *list);
 

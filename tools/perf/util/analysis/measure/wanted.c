@@ -177,7 +177,7 @@ static bool add_tree(struct wanted *list, struct table_binder *b, const struct r
 {
 	struct models own = {};
 	const struct model *model = models__get(request->models ?: &own, list->plan->model, b->pmu,
-						b->general, request->level, request->causes);
+						b->general, request);
 	bool exists = model->nr_metrics;
 
 	table_binder__bind(b, model);

@@ -9,6 +9,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/core/model.h"
 #include "analysis/tree/topdown.h"
+#include "analysis/tree/view.h"
 #include "pmu-events/topdown-tables.h"
 
 /* The order of siblings, where the alphabet is not the order of the pipeline. */
@@ -26,12 +27,13 @@ static const char * const sibling_order[] = {
 struct tree_model {
 	struct model *model;
 	int level;
-	bool causes;
+	bool causes, deepest_only;
 };
 
 struct row {
 	struct pmu_metric entry;
 	int rank;
+	bool needed;
 };
 
 /* The table's rows by level, down to one below @level, which shows the nodes that have children. */
@@ -62,7 +64,7 @@ static int collect(const struct pmu_metric *entry, void *data)
 
 	if (level >= 1 && level <= min(b->level + 1, TOPDOWN__MAX_LEVEL + 1))
 		*array__add(b->rows[level], b->nr_rows[level]) =
-			(struct row){ *entry, rank(node_name__usual(entry->metric_name)) };
+			(struct row){ *entry, rank(node_name__usual(entry->metric_name)), true };
 	return 0;
 }
 
@@ -107,6 +109,40 @@ static void add_node(struct model *model, struct pmu_metric entry, int parent, i
 	node->sample_with = sample_with(&entry);
 }
 
+static bool is_child(const struct pmu_metric *entry, const char *parent_group)
+{
+	/* The first test is only there because it is quick. */
+	return strstr(entry->metric_group, parent_group) &&
+	       name_list__has(entry->metric_group, parent_group);
+}
+
+static bool has_needed_child(const struct builder *b, const struct row *row, int level)
+{
+	char group[256];
+
+	scnprintf(group, sizeof(group), "%s_group", row->entry.metric_name);
+	for (int i = 0; i < b->nr_rows[level + 1]; i++) {
+		if (b->rows[level + 1][i].needed && is_child(&b->rows[level + 1][i].entry, group))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Of the levels between the first and the deepest, only those nodes are needed that a formula of
+ * the deepest refers to, since a doubt of them is passed on; and the ancestors of needed nodes.
+ */
+static void prune(struct builder *b)
+{
+	for (int i = 0; i < b->nr_rows[b->level]; i++)
+		model__add_names(b->model, b->rows[b->level][i].entry.metric_name);
+	for (int level = b->level - 1; level > 1; level--) {
+		for (struct row *row = b->rows[level]; row < b->rows[level] + b->nr_rows[level]; row++)
+			row->needed = model__find(b->model, row->entry.metric_name) ||
+				      has_needed_child(b, row, level);
+	}
+}
+
 static void add_children(struct builder *b, int parent, const char *parent_name, int level)
 {
 	char group[256];
@@ -118,9 +154,7 @@ static void add_children(struct builder *b, int parent, const char *parent_name,
 		if (parent >= 0) {
 			struct model_metric *above = &b->model->metrics[parent];
 
-			/* The first test is only there because it is quick. */
-			if (!strstr(entry->metric_group, group) ||
-			    !name_list__has(entry->metric_group, group))
+			if (!is_child(entry, group))
 				continue;
 			/* Bad speculation names no event, but its first child's will find it. */
 			if (level == 2 && !above->has_children && !above->sample_with)
@@ -129,20 +163,25 @@ static void add_children(struct builder *b, int parent, const char *parent_name,
 		}
 		if (level > b->level)
 			break;
+		if (!b->rows[level][i].needed)
+			continue;
 		add_node(b->model, *entry, parent, level);
 		add_children(b, b->model->nr_metrics - 1, entry->metric_name, level + 1);
 	}
 }
 
-static void add_tree(struct model *model, int level)
+static void add_tree(struct model *model, const struct request *request)
 {
-	struct builder b = { .model = model, .level = level };
+	struct builder b = { .model = model, .level = request->level };
 
 	cpu_model__for_each_metric(&model->cpu, model->pmu, collect, &b);
 	for (size_t i = 0; i < ARRAY_SIZE(b.rows); i++) {
 		if (b.nr_rows[i])
 			qsort(b.rows[i], b.nr_rows[i], sizeof(struct row), compare_rows);
 	}
+	/* The other trees are small, and show what to look at under leaves of any level. */
+	if (request->deepest_only && model->cpu.vendor == CPU_VENDOR__INTEL)
+		prune(&b);
 	add_children(&b, /*parent=*/-1, "", 1);
 	for (size_t i = 0; i < ARRAY_SIZE(b.rows); i++)
 		free(b.rows[i]);
@@ -215,8 +254,16 @@ static void add_causes(struct model *model)
 	}
 }
 
+static bool covers(const struct tree_model *known, const struct request *request)
+{
+	if (known->deepest_only != request->deepest_only || (request->causes && !known->causes))
+		return false;
+	return known->level == request->level ||
+	       (known->level > request->level && !known->deepest_only);
+}
+
 const struct model *models__get(struct models *models, const struct cpu_model *cpu, const char *pmu,
-				bool general, int level, bool causes)
+				bool general, const struct request *request)
 {
 	struct model *model;
 
@@ -226,15 +273,16 @@ const struct model *models__get(struct models *models, const struct cpu_model *c
 		model = known->model;
 		if (model->cpu.metrics == cpu->metrics && !strcmp(model->cpu.id, cpu->id) &&
 		    !strcmp(model->pmu, pmu) && model->general == general &&
-		    known->level >= level && known->causes >= causes)
+		    covers(known, request))
 			return model;
 	}
 	model = model__new(cpu, pmu, general);
-	add_tree(model, level);
+	add_tree(model, request);
 	add_leads(model);
-	if (causes && model->nr_metrics)
+	if (request->causes && model->nr_metrics)
 		add_causes(model);
-	*array__add(models->items, models->nr) = (struct tree_model){ model, level, causes };
+	*array__add(models->items, models->nr) =
+		(struct tree_model){ model, request->level, request->causes, request->deepest_only };
 	return model;
 }
 

@@ -6,6 +6,7 @@
 
 struct cpu_model;
 struct model;
+struct request;
 
 /*
  * From the pmu-events tables to the model of a top-down tree. Its nodes, formulas, thresholds and
@@ -24,14 +25,13 @@ struct models {
  * @cpu: The CPU.
  * @pmu: Empty unless the CPU is hybrid.
  * @general: See struct model.
- * @level: It goes at least this deep.
- * @causes: It has the tma_bottleneck_* metrics, if the CPU has them.
+ * @request: It has at least the levels and the causes that this asks for.
  *
  * Return: A model whose metrics start with the nodes, each before its children and siblings in a
  * fixed order. It has none if the PMU has no tree.
  */
 const struct model *models__get(struct models *models, const struct cpu_model *cpu, const char *pmu,
-				bool general, int level, bool causes);
+				bool general, const struct request *request);
 
 void models__exit(struct models *models);
 

@@ -132,11 +132,13 @@ static void topdown_tree__exit(struct topdown_tree *tree)
 	free(tree->causes);
 }
 
-static enum smt_state bind_tree(struct table_binder *b, struct models *models, int level, bool causes)
+static enum smt_state bind_tree(struct table_binder *b, struct models *models,
+				struct request request, int level)
 {
 	const struct readings *r = b->m->r;
 
-	table_binder__bind(b, models__get(models, &r->model, b->pmu, b->general, level, causes));
+	request.level = level;
+	table_binder__bind(b, models__get(models, &r->model, b->pmu, b->general, &request));
 	/* Events that were planned here are all of one variant, and level 1 shows which. */
 	return table_binder__choose(b, r->on_host ? 1 : level);
 }
@@ -183,14 +185,15 @@ static bool is_reachable(const struct topdown_tree *tree, int node)
 }
 
 /* The deepest level that has a reachable node with a value of its own. */
-static int supported_level(const struct table_binder *binder, struct models *models, bool causes)
+static int supported_level(const struct table_binder *binder, struct models *models,
+			   const struct request *request)
 {
 	struct metrics scratch = { .r = binder->m->r };
 	struct topdown_tree tree = { .binder = *binder };
 	int level = 1;
 
 	tree.binder.m = &scratch;
-	bind_tree(&tree.binder, models, TOPDOWN__MAX_LEVEL, causes);
+	bind_tree(&tree.binder, models, *request, TOPDOWN__MAX_LEVEL);
 	add_nodes(&tree, TOPDOWN__MAX_LEVEL);
 	for (int node = 0; node < tree.nr_nodes; node++) {
 		const struct metric *metric = topdown__metric(&tree, node);
@@ -216,14 +219,14 @@ struct topdown *request__add_trees(const struct request *request, struct stat_re
 	topdown->level = request->level;
 	for (int i = 0; !request->level && i < nr; i++)
 		topdown->level = max(topdown->level,
-				     supported_level(&binders[i], models, request->causes));
+				     supported_level(&binders[i], models, request));
 	topdown->trees = must_alloc(nr, sizeof(*topdown->trees));
 	for (int i = 0; i < nr; i++) {
 		struct topdown_tree *tree = &topdown->trees[topdown->nr_trees];
 		enum smt_state inferred;
 
 		tree->binder = binders[i];
-		inferred = bind_tree(&tree->binder, models, topdown->level, request->causes);
+		inferred = bind_tree(&tree->binder, models, *request, topdown->level);
 		if (inferred != SMT__UNKNOWN)
 			topdown->inferred_smt = inferred;
 		add_nodes(tree, topdown->level);

@@ -18,6 +18,7 @@ struct topdown;
  * @topdown: The trees.
  * @wall_clock: The tree of elapsed time, if the readings have its times.
  * @level: The depth of the first; 0 is as deep as the events allow.
+ * @deepest_only: Only that level is shown. Leave out what it does not rest on, but for level 1.
  * @causes: Their tma_bottleneck_* metrics too.
  * @top: See struct topdown.
  * @metrics: As for -M, to be bound to the events that there are; or NULL.
@@ -29,7 +30,7 @@ struct topdown;
 struct request {
 	bool topdown, wall_clock;
 	int level;
-	bool causes;
+	bool deepest_only, causes;
 	int top;
 	const char *metrics;
 	bool lenient, shadows, by_scope;
