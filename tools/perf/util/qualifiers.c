@@ -215,6 +215,7 @@ static u64 field_bits(int field)
 static u64 differing_bits(struct evlist *evlist, struct evsel *evsel)
 {
 	const struct perf_event_attr *attr = &evsel->core.attr;
+	const char *label = evsel__name(evsel);
 	struct evsel *other;
 	u64 bits = 0;
 
@@ -225,7 +226,7 @@ static u64 differing_bits(struct evlist *evlist, struct evsel *evsel)
 	evlist__for_each_entry(evlist, other) {
 		if (other->core.attr.type == attr->type &&
 		    other->core.attr.config != attr->config &&
-		    !strcmp(evsel__name(other), evsel__name(evsel)))
+		    !strcmp(other->name ?: evsel__name(other), label))
 			bits |= other->core.attr.config ^ attr->config;
 	}
 	return bits;
