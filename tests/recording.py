@@ -109,10 +109,12 @@ EXAMPLE = {"lookup_symbol": (10400, (6, 4, 78, 12), ("resolve", "link_objects", 
            "parse_token": (5200, (22, 43, 12, 23), ("read_input", "main")),
            "write_output": (2600, (51, 9, 14, 26), ("main",)),
            "hash_name": (2200, (8, 3, 14, 75), ("resolve", "link_objects", "main"))}
+# The same with 1,900 more samples in one function, all of bad speculation.
+SLOWER = {**EXAMPLE, "parse_token": (7100, (16.1, 58.3, 8.8, 16.8), ("read_input", "main"))}
 
 
-def main(path, functions=None, samples=None):
-    program, dice = EXAMPLE, random.Random(1)
+def main(path, functions=None, samples=None, program=EXAMPLE):
+    dice = random.Random(1)
     if functions:
         # Each sample of cycles is one of 4.4.
         mean = int(samples) / int(functions) / 4.4
@@ -126,4 +128,7 @@ def main(path, functions=None, samples=None):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if sys.argv[1] == "--slower":
+        main(sys.argv[2], program=SLOWER)
+    else:
+        main(*sys.argv[1:])
