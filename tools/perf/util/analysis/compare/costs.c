@@ -262,7 +262,7 @@ static void add_run(struct reading *r)
 	const struct topdown *topdown = r->view.topdown;
 	const struct profile *p = &r->rec->profile;
 
-	if (!r->costs->runs)
+	if (!r->costs->events)
 		describe(r->costs, r);
 	for (int i = 0; i < p->nr_hits; i++) {
 		if (is_cost(r->costs, &p->hits[i]))

@@ -101,6 +101,8 @@ static char *verdict_on_none(const struct function_diff *diff)
 	double whole = fmax(diff->summary.whole[0], diff->summary.whole[1]), hidden = 0;
 	bool moved = false;
 
+	if (!diff->nr)
+		return must_strdup("The runs are too short to be sampled. Give them more work.");
 	for (const struct function_change *row = diff->rows; row < diff->rows + diff->nr; row++) {
 		hidden = fmax(hidden, fmax(row->shift.high, -row->shift.low));
 		moved |= row->kind == CHANGE__MOVED;
