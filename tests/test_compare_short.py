@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The text of a comparison: its answer, its rows, and what to try when it cannot tell."""
 import re
+import shlex
 
 from rig import Case, objects, unwrapped
 
@@ -32,3 +33,18 @@ class Short(Case):
                 self.against("-ebranch-misses", rows=rows)).groups()
             self.assertAlmostEqual(100 * (int(after) / int(before) - 1), float(change), delta=0.01)
             self.assertEqual(bool(noise), float(low) <= 0 <= float(high))
+
+    def test_cpu_time_is_suggested(self):
+        # One side sleeps 0 to 27 ms as the other sleeps 27 to 0, so each pair has its opposite.
+        # The replayed clock never varies.
+        def sleeper(name, step):
+            self.write(name, "0\n")
+            return f"read n <{name}; echo $(((n + 1) % 10)) >{name}; sleep $((3 * ({step})))e-3"
+
+        text = self.stat("icelake", "icelake-steady", "-etask-clock", "--against", sleeper("a", "n"),
+                         "--fail-if=seconds > +3%", "--", rows="sw:1 1e6",
+                         workload=("sh", "-c", sleeper("b", "9 - n")), status=125)
+        self.assertIn("By CPU time, which leaves out all waiting, these runs pass:", text)
+        command = shlex.split(text.splitlines()[-1][1:])
+        self.assertIn("--fail-if=task-clock > +3%", command)
+        self.call(*self.on("icelake", "icelake-steady", "sw:1 1e6"), *command)

@@ -72,4 +72,7 @@ int reruns__run(struct live *live);
 int against__start(struct live *live);
 int against__run(struct live *live);
 
+/* If the gate is undecided on elapsed time and would not be on CPU time, print that command. */
+void against__suggest_cpu_time(const struct live *live);
+
 #endif /* __PERF_ANALYSIS_LIVE_STATE_H */

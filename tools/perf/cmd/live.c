@@ -346,11 +346,14 @@ static int conclude(int status)
 	if (live.passes && passes__unfinished(live.passes))
 		view__note_gap(&s->view, "%s", passes__unfinished(live.passes));
 	s->printer.out = stat_config.output ?: stderr;
-	if (!s->locate)
-		return sinks__finish(s) ?: status;
-	locate__print(s);
+	if (s->locate)
+		locate__print(s);
 	status = sinks__finish(s) ?: status;
-	return s->locate->status ?: status;
+	if (status == GATE__CANNOT_TELL)
+		against__suggest_cpu_time(&live);
+	if (s->locate && s->locate->status)
+		return s->locate->status;
+	return status;
 }
 
 static const char *why_no_verdict(void)
