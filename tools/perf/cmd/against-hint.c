@@ -16,9 +16,10 @@ static bool is_on_elapsed_time(const struct condition *condition)
 }
 
 /* As if the conditions on elapsed time were on @clock. */
-static struct ruling rule_by(const struct analysis_options *options,
-			     const struct comparison *comparison, char *clock)
+static struct ruling rule_by(const struct analysis_session *s, const struct comparison *comparison,
+			     char *clock)
 {
+	const struct analysis_options *options = s->options;
 	struct condition *conditions = must_alloc(options->nr_conditions, sizeof(*conditions));
 	struct ruling ruling;
 
@@ -27,7 +28,7 @@ static struct ruling rule_by(const struct analysis_options *options,
 		if (is_on_elapsed_time(&conditions[i]))
 			conditions[i].name = clock;
 	}
-	ruling = conditions__test(conditions, options->nr_conditions, comparison);
+	ruling = conditions__test(conditions, options->nr_conditions, comparison, &s->evidence);
 	free(conditions);
 	return ruling;
 }
@@ -68,7 +69,7 @@ void against__suggest_cpu_time(const struct live *live)
 			clock = q->name;
 	}
 	/* Whatever -e says, the kernel gives the times of a child. */
-	ruling = rule_by(s->options, &comparison, clock ?: (char *)"user_seconds");
+	ruling = rule_by(s, &comparison, clock ?: (char *)"user_seconds");
 	comparison__exit(&comparison);
 	if (ruling.status == GATE__CANNOT_TELL)
 		return;
