@@ -250,3 +250,42 @@ class Recorded(Live):
         self.call("rm", "-r", ".debug")
         self.assertRegex(self.text("--wall-clock", "before", "after"),
                          r"^\[unknown\] in app: \+.* the symbols of \S+/app in before are gone")
+
+
+class InTurns(Live):
+    def located(self, extra, *options, start=(), **more):
+        self.compile("old", "")
+        self.compile("new", extra)
+        return self.call(*start, PERF, "stat", "--against", "./old", "--locate", *options, "--",
+                         "./new", **more)
+
+    def functions(self, output):
+        return [row for row in objects(output) if "explained-by" in row]
+
+    def test_a_function_that_runs_for_longer(self):
+        self.env["TMPDIR"] = str(self.dir)
+        output = self.located("SPIN(40)", "-j", "--fail-if", "task-clock > +10%", status=1)
+        self.assertHas(self.functions(output)[0], {
+            "scope": "victim", "name": "seconds", "dso": "new", "judgement": "changed",
+            "explained-by": "wall_user", "same-instructions": False, "own-function": "victim",
+            "own-line": PLANTED})
+        # The gate saw the counted runs, and no others.
+        self.assertIn("Medians of 10 pairs", output)
+        self.assertFalse(list(self.dir.glob("perf*")))
+
+    def test_a_call_that_waits(self):
+        start = ()
+        if not os.geteuid():
+            self.dir.chmod(0o777)
+            start = "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"
+        text = self.located("usleep(60000)", start=start)
+        self.assertRegex(unwrapped(text), r"\w*sleep\w* in libc\S*: \+[\d.]+ ms.* through sleeping\.")
+        self.assertRegex(text, rf"ms at timed.c:{PLANTED} in victim: +EXTRA; /\* planted")
+
+    def test_a_command_that_fails_when_it_is_sampled(self):
+        script = 'echo >>runs; [ $(wc -l <runs) -le 20 ] || exit 7'
+        for options, status in (((), 7), (("--fail-if", "page-faults > +500%"), 0)):
+            self.write("runs", "")
+            self.assertIn("failed with status 7 when it was sampled", self.call(
+                PERF, "stat", "--against", script, "--locate", *options, "--", "sh", "-c", script,
+                status=status))

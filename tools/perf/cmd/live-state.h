@@ -75,4 +75,7 @@ int against__run(struct live *live);
 /* If the gate is undecided on elapsed time and would not be on CPU time, print that command. */
 void against__suggest_cpu_time(const struct live *live);
 
+/* --against with --locate, once the counted runs have given @status. Returns the exit status. */
+int against__locate(struct live *live, int status);
+
 #endif /* __PERF_ANALYSIS_LIVE_STATE_H */

@@ -351,6 +351,8 @@ static int conclude(int status)
 	status = sinks__finish(s) ?: status;
 	if (status == GATE__CANNOT_TELL)
 		against__suggest_cpu_time(&live);
+	if (s->options->against && s->options->locate && status != GATE__MISTAKE)
+		status = against__locate(&live, status);
 	if (s->locate && s->locate->status)
 		return s->locate->status;
 	return status;

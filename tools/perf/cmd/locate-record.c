@@ -23,6 +23,9 @@
 /* For --topdown the frequency is that of a 3 GHz CPU, which leaves room for 6 GHz. */
 #define TOPDOWN_CALL_GRAPH	"--call-graph=dwarf,8192"
 #define TOPDOWN_FREQUENCY	"--freq=1100"
+/* Both sample at about 4 kHz. Frame pointers lead at least from the kernel to who entered it. */
+#define FLAT_CLOCK		"--event=cpu-clock/name=cpu-clock,period=250007,call-graph=fp/"
+#define FLAT_TOPDOWN_FREQUENCY	"--freq=16000"
 
 struct words {
 	char **items;
@@ -42,6 +45,11 @@ static void add_events(struct words *words, const struct sampling *sampling)
 {
 	if (sampling->wall_clock) {
 		words__add(words, "--wall-clock");
+		if (sampling->flat)
+			words__add(words, FLAT_CLOCK);
+	} else if (sampling->topdown && sampling->flat) {
+		words__add(words, "--topdown");
+		words__add(words, FLAT_TOPDOWN_FREQUENCY);
 	} else if (sampling->topdown) {
 		words__add(words, "--topdown");
 		words__add(words, TOPDOWN_CALL_GRAPH);

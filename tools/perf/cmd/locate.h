@@ -19,11 +19,12 @@ struct live;
  * @event: An event, as -e takes it.
  * @topdown: The events of level 1.
  * @wall_clock: Running and waiting.
+ * @flat: With the last two: more samples, and whole call chains only for the waits.
  * @cgroup: Only in this one; or NULL.
  */
 struct sampling {
 	const char *event;
-	bool topdown, wall_clock;
+	bool topdown, wall_clock, flat;
 	const char *cgroup;
 };
 

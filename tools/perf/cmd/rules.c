@@ -73,7 +73,7 @@ static const struct {
 	{ U(FAIL_IF), U(TD_EVENTS), 0, "that counts nothing, so there is nothing to test" },
 	{ U(AGAINST), U(BASELINE), 0, "each would be the \"before\"" },
 	{ U(COMPARE), U(BASELINE), 0, "each would be the \"before\"" },
-	{ U(AGAINST), RERUNS | U(INTERVAL) | U(RECORD) | U(TASK) | U(TABLE) | U(TIMEOUT), 0,
+	{ U(AGAINST), (RERUNS & ~U(LOCATE)) | U(INTERVAL) | U(RECORD) | U(TASK) | U(TABLE) | U(TIMEOUT), 0,
 	  "it compares whole runs of two commands, one at a time" },
 	{ U(AGAINST), 0, U(COMMAND), "needs a command to compare with its own" },
 	{ U(AGAINST) | U(LOCATE) | U(SETUP), U(REPORT), 0, "that runs nothing" },
@@ -142,11 +142,17 @@ bool analysis_options__can_rerun(const struct analysis_options *o, u64 uses)
 
 int analysis_options__check(struct analysis_options *o, u64 uses)
 {
+	u64 implying;
+
 	for (int i = 0; i < o->nr_conditions; i++)
 		o->wall_clock |= !strncasecmp(o->conditions[i].name, "wall_", strlen("wall_"));
 	uses |= options_used(o);
-	o->topdown |= uses & IMPLY_TOPDOWN || (uses & IMPLY_A_TREE && !o->wall_clock);
-	o->drilldown |= o->locate;
+	implying = uses;
+	/* Two commands are compared by function, which needs no tree of the whole. */
+	if (o->against && o->locate)
+		implying &= ~(U(LOCATE) | U(SVG) | U(TD_TOP));
+	o->topdown |= implying & IMPLY_TOPDOWN || (implying & IMPLY_A_TREE && !o->wall_clock);
+	o->drilldown |= !!(implying & U(LOCATE));
 	if (!follows_rules(uses, true))
 		return -1;
 	if (o->topdown && stat_config.topdown_level > TOPDOWN__MAX_LEVEL) {

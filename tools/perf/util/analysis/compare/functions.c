@@ -170,7 +170,7 @@ static void warn_of_conditions(struct function_diff *diff)
 	if (before->cpu && after->cpu && strcmp(before->cpu, after->cpu))
 		function_diff__warn(diff, "the CPUs differ: %s in %s, %s in %s.", before->cpu,
 				    before->title, after->cpu, after->title);
-	if (strcmp(before->events, after->events))
+	if (before->events && after->events && strcmp(before->events, after->events))
 		function_diff__warn(diff, "the events differ: %s in %s, %s in %s.", before->events,
 				    before->title, after->events, after->title);
 	if (common > MAX_COMMON || common < 1 / MAX_COMMON)
@@ -195,6 +195,28 @@ void function_diff__init(struct function_diff *diff, struct costs *sides)
 		classify(diff, &diff->rows[i]);
 	sort_rows(diff);
 	warn_of_conditions(diff);
+}
+
+static bool is_same_change(const struct function_change *a, const struct function_change *b)
+{
+	return !strcmp(a->name, b->name) && !strcmp(a->dso, b->dso) &&
+	       !strcmp(a->source ?: "", b->source ?: "") && a->shift.change * b->shift.change > 0;
+}
+
+void function_diff__take_nodes(struct function_diff *diff, const struct function_diff *by_cycles)
+{
+	for (struct function_change *row = diff->rows; row < diff->rows + diff->nr; row++) {
+		if (!row->node || strcmp(row->node, "wall_user"))
+			continue;
+		for (const struct function_change *other = by_cycles->rows;
+		     other < by_cycles->rows + by_cycles->nr; other++) {
+			if (!other->node || !is_same_change(row, other))
+				continue;
+			row->node = other->node;
+			row->node_change = row->shift.change * other->node_change / other->shift.change;
+			row->same_mix = other->same_mix;
+		}
+	}
 }
 
 void function_diff__exit(struct function_diff *diff)

@@ -115,6 +115,9 @@ void function_diff__exit(struct function_diff *diff);
 void function_diff__match(struct function_diff *diff);
 void function_diff__follow_moves(struct function_diff *diff);
 
+/* Where @diff is of time and a function ran for longer or shorter, give it the node of @by_cycles. */
+void function_diff__take_nodes(struct function_diff *diff, const struct function_diff *by_cycles);
+
 __printf(2, 3) void function_diff__warn(struct function_diff *diff, const char *format, ...);
 
 /* Read the instructions of both builds, unless that has been done. */
