@@ -18,6 +18,7 @@
 #include "debug.h"
 #include "live-state.h"
 #include "locate.h"
+#include "symbol_conf.h"
 #include "time-utils.h"
 
 /* After so many seconds, no further pair is started: for the functions, their nodes and lines. */
@@ -206,6 +207,8 @@ static int locate_change(struct live *live)
 		return EXIT_FAILURE;
 	}
 	close(fd);
+	/* The kernel's time goes to who entered it, and its symbols take long to read, each time. */
+	symbol_conf.kallsyms_name = "/dev/null";
 	status = compare(&t);
 	function_diff__exit(&t.diff);
 	for (int side = 0; side < 2; side++) {

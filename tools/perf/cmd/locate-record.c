@@ -107,6 +107,8 @@ enum run_end locate__record(struct live *live, const struct sampling *sampling, 
 
 	if (verbose <= 0)
 		words__add(&words, "--quiet");
+	/* The thread that follows BPF programs takes up to a second to end. */
+	words__add(&words, "--no-bpf-event");
 	add_events(&words, sampling);
 	add_experiment(&words, live->command.target);
 	array__add(words.items, words.nr);
