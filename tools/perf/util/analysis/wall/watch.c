@@ -97,6 +97,9 @@ static void take_record(struct wall_watch *w, const struct wall_event *event)
 {
 	bool leader = event->pid == event->tid;
 
+	/* The fork is all that would be seen of it. */
+	if (event->type == WALL_EVENT__FORK && !w->target.inherit)
+		return;
 	if (event->type == WALL_EVENT__BLOCKED)
 		w->blocks++;
 	else if (event->type == WALL_EVENT__PREEMPTED)
