@@ -245,6 +245,20 @@ static void throttle(struct wall_engine *e, double ns)
 	}
 }
 
+/* A thread whose exit was lost must not go on taking its share. The others soon have a record. */
+static void lose(struct wall_engine *e, const struct wall_event *event)
+{
+	struct wall_thread *t = event->cpu < 0 ? NULL : find_cpu(e, event->cpu)->thread;
+
+	e->times.ns[WALL__LOST] += event->value;
+	if (t)
+		enter(e, t, THREAD__BLOCKED, -1);
+	list_for_each_entry(t, &e->recent, recent) {
+		if (t->state == THREAD__READY)
+			enter(e, t, THREAD__BLOCKED, -1);
+	}
+}
+
 void wall_engine__apply(struct wall_engine *e, struct wall_thread *t, const struct wall_event *event)
 {
 	advance(e, event->time);
@@ -284,7 +298,7 @@ void wall_engine__apply(struct wall_engine *e, struct wall_thread *t, const stru
 		throttle(e, event->value);
 		break;
 	case WALL_EVENT__LOST:
-		e->times.ns[WALL__LOST] += event->value;
+		lose(e, event);
 		break;
 	default:
 		break;
