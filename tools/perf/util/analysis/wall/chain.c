@@ -270,13 +270,16 @@ static struct wall_thread *choose_waker(struct wall_engine *e, struct wall_threa
 	return near;
 }
 
-static bool ran_to_timeout(const struct wall_engine *e, const struct wait *wait, bool near)
+static bool ran_to_timeout(const struct wall_engine *e, const struct wall_thread *t, bool near)
 {
+	const struct wait *wait = &t->wait;
+
 	if (e->now + TIMER_LEAD < wait->deadline)
 		return false;
 	/* It got its CPU after the deadline, but may have been woken before. */
-	return wait->woken + 2 * TIMER_LEAD >= wait->deadline ||
-	       (!near && wait->kind == WAIT__FUTEX);
+	if (wait->woken + 2 * TIMER_LEAD >= wait->deadline)
+		return true;
+	return !near && (wait->kind == WAIT__FUTEX || t->timed_out);
 }
 
 void chain__end_wait(struct wall_engine *e, struct wall_thread *t)
@@ -292,7 +295,7 @@ void chain__end_wait(struct wall_engine *e, struct wall_thread *t)
 	length = length_class(wait->woken - wait->start);
 	near = find_waker(e, t, WAIT__UNKNOWN);
 	if (wait->deadline && wait->kind != WAIT__SLEEP) {
-		t->timed_out = ran_to_timeout(e, wait, near);
+		t->timed_out = ran_to_timeout(e, t, near);
 		if (t->timed_out)
 			wait->kind = WAIT__TIMEOUT;
 	}
@@ -309,6 +312,7 @@ void chain__end_wait(struct wall_engine *e, struct wall_thread *t)
 	if (!waker) {
 		add_wait(e, &t->chain, t, wait->kind, stalled);
 		cover__claim(&e->cover, t, wait->kind);
+		e->nr_reads += wait_kind__is_read(wait->kind);
 	} else {
 		take_over(e, t, waker, polled && is_sure(wait->kind, waker));
 		waker->reaped |= wait->kind == WAIT__CHILD && waker->state == THREAD__GONE;

@@ -36,19 +36,28 @@ static const enum wall_time stall_times[STALL__MAX] = {
 	[STALL__TEARDOWN] = WALL__KERNEL,
 };
 
-void wall_times__add_wait(struct wall_times *times, enum wait_kind kind, double ns, bool service)
+static bool is_idle(enum wait_kind kind, bool service, long nr_reads)
 {
-	enum wall_time cause = stall_times[kind];
+	if (kind == WAIT__ACCEPT)
+		return true;
+	/* One that keeps getting data is as likely to be held up by their sender. */
+	if (wait_kind__is_read(kind))
+		return service && nr_reads < 2;
+	return service && (kind == WAIT__POLL || kind == WAIT__TIMEOUT || kind == WAIT__FUTEX ||
+			   kind == WAIT__SIGNAL);
+}
 
-	times->ns[WALL__BLOCKED] += ns;
-	if (cause != WALL__BLOCKED)
-		times->ns[cause] += ns;
-	if (kind == WAIT__HIDDEN)
-		times->ns[WALL__HIDDEN] += ns;
-	if (kind == WAIT__ACCEPT ||
-	    (service && (cause == WALL__PEER || kind == WAIT__FUTEX || kind == WAIT__TIMEOUT ||
-			 kind == WAIT__SIGNAL)))
-		times->ns[WALL__IDLE] += ns;
+void wall_times__add_waits(struct wall_times *times, const double *waits, bool service,
+			   long nr_reads)
+{
+	for (int kind = 0; kind < WAIT__MAX; kind++) {
+		times->ns[WALL__BLOCKED] += waits[kind];
+		if (stall_times[kind] != WALL__BLOCKED)
+			times->ns[stall_times[kind]] += waits[kind];
+		if (is_idle(kind, service, nr_reads))
+			times->ns[WALL__IDLE] += waits[kind];
+	}
+	times->ns[WALL__HIDDEN] += waits[WAIT__HIDDEN];
 }
 
 static void advance(struct wall_engine *e, u64 time)
@@ -366,8 +375,7 @@ void wall_engine__divide(struct wall_engine *e, u64 time, bool follow, struct wa
 	}
 
 	*times = e->times;
-	for (int kind = 0; kind < WAIT__MAX; kind++)
-		wall_times__add_wait(times, kind, stalls[kind], service);
+	wall_times__add_waits(times, stalls, service, e->nr_reads);
 	times->ns[WALL__RUNNABLE] += stalls[STALL__WAKING];
 	split_running(e, times, stalls[STALL__TEARDOWN]);
 	/* Throttling is counted when it ends, which may be in the next interval. */
@@ -381,5 +389,6 @@ void wall_engine__divide(struct wall_engine *e, u64 time, bool follow, struct wa
 	e->cover.nr_settled = 0;
 	e->unsampled = 0;
 	e->cut_at = e->now;
+	e->nr_reads = 0;
 	e->nr_cuts++;
 }

@@ -98,7 +98,11 @@ int wait_kind__rank(enum wait_kind *kind, bool timed);
 /* If running is no more than this part of the time, any split of it is near enough. */
 #define WALL__SMALL_SHARE 0.10
 
-/* Add blocked time. A @service that waits for a peer is idle. */
-void wall_times__add_wait(struct wall_times *times, enum wait_kind kind, double ns, bool service);
+/*
+ * Add blocked time, given by enum wait_kind. A @service is idle while it waits for work; @nr_reads
+ * is how many of its reads and writes a peer has ended meanwhile.
+ */
+void wall_times__add_waits(struct wall_times *times, const double *waits, bool service,
+			   long nr_reads);
 
 #endif /* __PERF_ANALYSIS_WALL_ENGINE_H */

@@ -2,6 +2,7 @@
 #ifndef __PERF_ANALYSIS_WALL_EVENT_H
 #define __PERF_ANALYSIS_WALL_EVENT_H
 
+#include <stdbool.h>
 #include <linux/types.h>
 
 /* What can be seen of a program's threads with no privilege. */
@@ -35,11 +36,16 @@ enum wait_kind {
 	WAIT__OWN_PIPE,		/* another process of the program has the other end */
 	WAIT__OUTSIDE,		/* a pipe whose other end none of them has, or a terminal */
 	WAIT__PEER,		/* a socket or pipe with anybody at the other end */
-	WAIT__POLL,		/* several of those */
+	WAIT__POLL,		/* several of those, or requests */
 	WAIT__ACCEPT,
 	WAIT__TIMEOUT,		/* what a futex or poll turns out to be if it runs to its timeout */
 	WAIT__MAX,
 };
+
+static inline bool wait_kind__is_read(enum wait_kind kind)
+{
+	return kind == WAIT__OWN_PIPE || kind == WAIT__OUTSIDE || kind == WAIT__PEER;
+}
 
 /* The @value of a poll is a timeout from the start of the wait, not a time on the events' clock. */
 #define WALL_EVENT__RELATIVE	0x1

@@ -73,7 +73,7 @@ struct wall_thread {
 		u64 entry;		/* the number of its FORK or FOUND in the queue, plus 1 */
 		u64 last_open;		/* likewise, of its last switch-in with no wake-up yet */
 		s64 delay;		/* how much of schedstat's delay is accounted for */
-		bool has_delay, wants_delay;
+		bool has_delay, wants_delay, sleeps;
 		struct list_head question;
 	} ahead;
 
@@ -131,6 +131,7 @@ struct wall_engine {
 
 	u64 now, cut_at;
 	int nr_running, nr_ready, nr_alive, nr_gone, nr_cuts;
+	long nr_reads;			/* that a peer has ended since the last cut */
 	double share;			/* what a thread that could always run would have got */
 	double stalled;
 	struct list_head recent;	/* threads, the last to get or leave a CPU first */

@@ -92,18 +92,24 @@ static struct entry *hold(struct wall_engine *e, struct wall_thread *t,
 	return entry;
 }
 
-/* Share out the delay that no preemption explains, by how much of it each wait had room for. */
+/* How much of @delay the wait before a switch-in has room for. */
+static double room_in(const struct entry *in, double delay)
+{
+	return min_t(double, in->event.time - in->event.value, delay);
+}
+
+/* Share out the delay that no preemption explains, among the waits since the last reading. */
 static void take_delay(struct backlog *b, struct wall_thread *t, s64 total)
 {
 	double excess = total - t->ahead.delay, room = 0, part = 0;
 	struct entry *in;
 
-	for (in = held(b, t->ahead.last_open); in; in = held(b, in->open_before))
-		room += in->event.time - in->event.value;
-	if (t->ahead.has_delay && excess > 0 && room > 0)
+	for (in = held(b, t->ahead.last_open); in && excess > 0; in = held(b, in->open_before))
+		room += room_in(in, excess);
+	if (t->ahead.has_delay && room > 0)
 		part = min(excess / room, 1.0);
 	for (in = held(b, t->ahead.last_open); in && part; in = held(b, in->open_before))
-		push_wake(b, in, in->event.time - (u64)((in->event.time - in->event.value) * part));
+		push_wake(b, in, in->event.time - (u64)(room_in(in, excess) * part));
 	t->ahead.last_open = 0;
 
 	/* A thread that is moved while it waits has a part of that wait counted early. */
@@ -118,7 +124,7 @@ static void take_delay(struct backlog *b, struct wall_thread *t, s64 total)
 static void wake_at_deadlines(struct backlog *b, struct wall_thread *t)
 {
 	for (struct entry *in = held(b, t->ahead.last_open); in; in = held(b, in->open_before)) {
-		if (in->event.cookie > in->event.value && in->event.cookie < in->event.time)
+		if (in->event.cookie >= in->event.value && in->event.cookie < in->event.time)
 			push_wake(b, in, in->event.cookie);
 	}
 	t->ahead.last_open = 0;
@@ -140,6 +146,8 @@ static void switch_in(struct wall_engine *e, struct wall_thread *t, struct entry
 		return;
 	in->event.value = min(max(t->ahead.since, t->ahead.blocked_at) + 1, in->event.time);
 	in->event.cookie = t->ahead.deadline;
+	if (t->ahead.sleeps && t->ahead.deadline < in->event.time)
+		in->event.value = max(in->event.value, t->ahead.deadline);
 	in->open_before = t->ahead.last_open;
 	t->ahead.last_open = e->backlog.tail;
 	t->ahead.wants_delay = true;
@@ -153,6 +161,7 @@ static void take_poll(struct wall_engine *e, struct wall_thread *t, struct wall_
 		poll->value += t->ahead.since;
 	t->ahead.blocked_at = poll->time;
 	t->ahead.deadline = poll->value;
+	t->ahead.sleeps = poll->kind == WAIT__SLEEP;
 	hold(e, t, poll);
 }
 
