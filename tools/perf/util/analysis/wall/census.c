@@ -53,10 +53,11 @@ struct round {
  * @on_mutex: As WALL__ON_MUTEX.
  * @waits: By kind.
  * @nr_ended: How many threads ended.
+ * @nr_reads: How many reads did.
  */
 struct sums {
 	double active, running, ready, run, delay, queued, throttled, on_mutex, waits[WAIT__MAX];
-	int nr_ended;
+	long nr_ended, nr_reads;
 };
 
 struct census {
@@ -93,6 +94,7 @@ static void end_wait(struct census *c, struct counted_thread *t, u64 now)
 		c->sums.waits[t->wait.kind] -= ns;
 		c->sums.waits[WAIT__TIMEOUT] += ns;
 	}
+	c->sums.nr_reads += wait_kind__is_read(t->wait.kind);
 	t->wait = (struct wall_event){};
 	t->charged = 0;
 }
@@ -281,8 +283,8 @@ void census__cut(struct census *c, bool service, struct wall_times *times)
 
 	*times = (struct wall_times){};
 	for (int kind = 0; blocked && kind < WAIT__MAX; kind++)
-		wall_times__add_wait(times, kind, s->waits[kind] * (elapsed - s->active) / blocked,
-				     service);
+		s->waits[kind] *= (elapsed - s->active) / blocked;
+	wall_times__add_waits(times, s->waits, service, s->nr_reads);
 	ns[WALL__BLOCKED] = elapsed - s->active;
 	ns[WALL__RUNNING] = s->running;
 	ns[WALL__RUNNABLE] = fmax(s->active - s->running, 0);

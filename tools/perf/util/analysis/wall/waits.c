@@ -265,7 +265,10 @@ static void describe_poll(struct program *program, struct wall_event *poll, cons
 	if (!nr || (selects && !args[1] && !args[2] && !args[3]))
 		poll->kind = poll->value ? WAIT__SLEEP : WAIT__SIGNAL;
 	else if (!selects && nr == 1 && peek(poll->tid, args[0], &only, sizeof(only)))
-		poll->kind = kind_of_file(program, poll, only.fd, only.events & POLLIN) ?: WAIT__POLL;
+		poll->kind = kind_of_file(program, poll, only.fd, only.events & POLLIN);
+	/* The socket may be one that it listens on. */
+	if (poll->kind == WAIT__PEER || poll->kind == WAIT__UNKNOWN)
+		poll->kind = WAIT__POLL;
 }
 
 static const char *call_name(const struct wall_call *call, bool *native)
