@@ -59,7 +59,7 @@ static const struct {
 	[WALL__PEER] = {
 		"wall_peer", WALL__BLOCKED,
 		"It waited for whoever is at the other end of a pipe, a socket or a terminal.",
-		"Measure that other side. Make fewer round trips, or have several under way at once."
+		"Measure that other side. Make fewer round trips, or have several under way at once. If it waits there for requests, it is idle and not slow."
 	},
 };
 
