@@ -37,18 +37,31 @@ static void print_column(const struct printer *p, const struct metrics *m, int m
 	}
 }
 
+/* The level that was asked for, unless the CPU's trees end above it. */
+static int deepest_level(const struct topdown *topdown)
+{
+	int level = 1;
+
+	for (int t = 0; t < topdown->nr_trees; t++) {
+		for (int node = 0; node < topdown->trees[t].nr_nodes; node++)
+			level = max(level, topdown__metric(&topdown->trees[t], node)->level);
+	}
+	return level;
+}
+
 static void print_row(const struct printer *p, const struct topdown *topdown, int scope,
 		      const char *cgroup)
 {
 	const struct metrics *m = &topdown->result->metrics;
 	bool rest = scope == m->r->nr_scopes && *cgroup;
 	bool first = printer__prefix(p, m->r, scope, rest ? m->r->scopes[scope].name : cgroup);
+	int level = deepest_level(topdown);
 
 	for (const struct topdown_tree *tree = topdown->trees;
 	     tree < topdown->trees + topdown->nr_trees; tree++) {
 		for (int node = 0; !strcmp(tree->binder.cgroup, cgroup) && node < tree->nr_nodes;
 		     node++) {
-			if (topdown__metric(tree, node)->level != topdown->level ||
+			if (topdown__metric(tree, node)->level != level ||
 			    tree->nodes[node].skipped)
 				continue;
 			print_column(p, m, tree->nodes[node].metric, scope, first);
@@ -56,7 +69,9 @@ static void print_row(const struct printer *p, const struct topdown *topdown, in
 		}
 	}
 	/* In text, those of -M stand beside their counts. */
-	for (int i = 0; p->format != PRINT__TEXT && i < m->nr; i++) {
+	for (int i = 0; i < m->nr; i++) {
+		if (p->format == PRINT__TEXT && !m->items[i].lead)
+			continue;
 		if (m->items[i].origin == METRIC__TABLE && !m->items[i].hidden &&
 		    !strcmp(m->items[i].cgroup, cgroup))
 			print_column(p, m, i, scope, false);
