@@ -71,8 +71,8 @@ static const struct pmu_metric ampere[] = {
 	{}
 };
 
-/* NVIDIA's core has the nodes of the Neoverse V3, each under the one that it is divided by. */
-static const struct pmu_metric nvidia[] = {
+/* The Neoverse N3 and V3, and NVIDIA's core: each node is under the one that it is divided by. */
+static const struct pmu_metric stall_breakdown[] = {
 	{ CHILD("frontend_core_bound", 2, "frontend_bound") },
 	{ CHILD("frontend_mem_bound", 2, "frontend_bound") },
 	{ CHILD("backend_busy_bound", 2, "backend_bound") },
@@ -96,6 +96,6 @@ static const struct pmu_metric nvidia[] = {
 const struct topdown_addition topdown_arm[] = {
 	{ "hisilicon_hip08", NULL, kunpeng },
 	{ "ampere_ampereone;ampere_ampereonex", NULL, ampere },
-	{ "nvidia_t410", NULL, nvidia },
+	{ "arm_neoverse_n3;arm_neoverse_v3;nvidia_t410", NULL, stall_breakdown },
 	{}
 };
