@@ -238,6 +238,8 @@ int wall_recorder__finish(struct wall_recorder *r, bool exited, struct evlist *e
 	eventfd_write(r->stop, 1);
 	pthread_join(r->thread, NULL);
 	close(r->stop);
+	if (r->totals.ns[WALL__POLLED] > 0)
+		pr_warning("--wall-clock could not follow the switches of the threads, so their waits are missing\n");
 	err = ledger__write(&r->ledger, &r->totals, evlist, tool, write);
 	ledger__exit(&r->ledger);
 	free(r);

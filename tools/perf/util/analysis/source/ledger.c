@@ -24,6 +24,8 @@
 /* A sample has 16 bits for its size. */
 #define MAX_STACK_SIZE	(62 << 10)
 #define NR_PROCESSES	16
+/* PERF_REG_X86_DI. It has the first argument, and in vfork() the return address. */
+#define X86_FIRST_ARGUMENT 5
 
 /* The stretches of one thread, state and stack that fall in one window. */
 struct ledger_item {
@@ -38,7 +40,7 @@ struct ledger_item {
 struct ledger_stack {
 	u64 ip, sp, calls;
 	int pid, tid;
-	u64 time;
+	u64 time, argument;
 	void *data;
 	size_t size;
 	double ns[WALL__NR_NODES];
@@ -135,7 +137,7 @@ void ledger__polled(void *ledger, struct wall_event *poll, const struct wall_cal
 	struct ledger *l = ledger;
 	struct ledger_stack stack = {
 		.ip = call->ip, .sp = call->sp, .pid = poll->pid, .tid = poll->tid,
-		.time = poll->time,
+		.time = poll->time, .argument = call->args[0],
 	};
 	const struct code_ranges *code = code_of(l, poll, call->ip);
 	size_t size = min_t(size_t, l->stack_size, MAX_STACK_SIZE);
@@ -239,6 +241,8 @@ static int write_stack(const struct writer *w, const struct ledger_stack *stack,
 		return 0;
 	set_register(&regs, perf_arch_reg_ip(EM_HOST), stack->ip);
 	set_register(&regs, perf_arch_reg_sp(EM_HOST), stack->sp);
+	if (EM_HOST == EM_X86_64)
+		set_register(&regs, X86_FIRST_ARGUMENT, stack->argument);
 	return write_sample(w, w->waits, &sample, entry);
 }
 
