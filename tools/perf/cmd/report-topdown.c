@@ -167,7 +167,9 @@ bool report_analysis__see(struct report_analysis *a, const union perf_event *eve
 	if (!a)
 		return false;
 	recording__see(&a->rec, event, sample);
-	return sample->evsel && evsel__is_ledger(sample->evsel, LEDGER__WAITS);
+	return sample->evsel && (evsel__is_ledger(sample->evsel, LEDGER__WAITS) ||
+				 (evsel__is_ledger(sample->evsel, LEDGER__TIMES) &&
+				  sample->tid == UINT32_MAX));
 }
 
 int report_analysis__add(struct report_analysis *a, struct perf_sample *sample,

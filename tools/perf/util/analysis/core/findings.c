@@ -111,6 +111,10 @@ static const struct {
 		"untimed", true,
 		"They took turns, and samples do not say for how long. Record with 'perf record --topdown'."
 	},
+	[CHECK__UNSAMPLED] = {
+		"unsampled", true,
+		"It is that of tasks that ended between two samples, of the kernel, or of waits that /proc did not show. --sort comm says whose it is."
+	},
 	[CHECK__SHORT_TASKS] = {
 		"short-tasks", true,
 		"Rare events read too low, so no bottleneck is named. Record with -a, whose events never restart, or with a higher -F."

@@ -138,6 +138,12 @@ int profile__caller(const struct profile *p, int spot);
 /* What to call a frame: its function or, in brackets, its file. It is a profile__name(). */
 const char *profile__frame_name(struct profile *p, int spot);
 
+/* Does it stand for time of which there is no sample? */
+static inline bool spot__is_nowhere(const struct spot *spot)
+{
+	return !spot->dso && !spot->addr;
+}
+
 /* The short name of a spot's file. */
 const char *spot__file(const struct spot *spot);
 

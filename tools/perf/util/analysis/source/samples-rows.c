@@ -190,7 +190,7 @@ static void add_name(struct strbuf *name, const struct rows *rows, const struct 
 		strbuf_addf(name, "%s-%d", origin->comm, origin->tid);
 	} else if (kind == SCOPE__DSO) {
 		strbuf_addstr(name, group->code.file);
-	} else if (!spot->dso && !spot->addr) {
+	} else if (spot__is_nowhere(spot)) {
 		strbuf_addstr(name, "(no sample)");
 	} else if (rows->grouping->fold && !spot->sym) {
 		strbuf_addstr(name, "(no symbols)");

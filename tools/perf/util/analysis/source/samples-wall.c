@@ -10,6 +10,9 @@
 #include "analysis/tree/wall-clock.h"
 #include "analysis/tree/view.h"
 
+/* Of the time. Less is not worth a note. */
+#define MIN_UNSAMPLED 0.1
+
 void sample_table__add_time(struct sample_table *t, int scope, const struct hit *hit)
 {
 	/* The events are numbered as the times are. */
@@ -69,7 +72,16 @@ void sample_table__finish_times(struct sample_table *t)
 void sample_table__limit_times(const struct sample_table *t, struct view *view)
 {
 	const struct profile *p = &t->rec->profile;
+	double unsampled = 0;
 
+	for (int i = 0; i < p->nr_hits; i++) {
+		if (spot__is_nowhere(&p->spots[p->hits[i].spot]) && sample_table__takes(t, &p->hits[i]))
+			unsampled += p->hits[i].weight;
+	}
+	if (unsampled > MIN_UNSAMPLED * t->r->scopes->size && t->r->scopes[t->r->nr_scopes > 1].dso)
+		findings__report(&view->result->findings, CHECK__UNSAMPLED, VERDICT__OK,
+				 "no sample says where %.0f %% of the time went",
+				 100 * unsampled / t->r->scopes->size);
 	/* The shares within a row are not of samples alone, so they have no standard error. */
 	zfree(&view->result->metrics.noise);
 	for (int scope = 0; view->wall && !p->has_waits && scope <= t->r->nr_scopes; scope++) {

@@ -58,6 +58,7 @@ struct account {
  * @nr_stacks: How many.
  * @stack_index: Finds those.
  * @period: Of the clock.
+ * @has_times: There has been an entry of the ledger.
  */
 struct weigher {
 	struct account *accounts;
@@ -70,6 +71,7 @@ struct weigher {
 	int nr_stacks;
 	struct index stack_index;
 	double period;
+	bool has_times;
 };
 
 static void charge(struct profile *p, struct hit hit, enum wall_time state, double ns, long samples)
@@ -141,6 +143,8 @@ static void close_account(struct profile *p, struct account *a)
 	/* What came after its last sample. A thread that never had one is of no known state. */
 	double rest = p->user_only ? fmin(a->running, w->period) : a->running;
 
+	for (int i = 0; !p->has_waits && i < a->samples.nr; i++)
+		charge(p, a->samples.items[i], a->samples.items[i].state, a->samples.items[i].weight, 1);
 	if (a->running > rest)
 		pay(p, a, &a->last_entry, WALL__KERNEL, a->running - rest, 0);
 	pay(p, a, &a->last, a->sampled ? a->last.state : WALL__RUNNING, fmax(rest, 0), 0);
@@ -262,6 +266,7 @@ static int add_entry(struct profile *p, struct perf_sample *sample, struct addr_
 	if (sample->raw_size < sizeof(entry))
 		return 0;
 	memcpy(&entry, sample->raw_data, sizeof(entry));
+	p->weigher->has_times = true;
 	if (sample->tid == UINT32_MAX && entry.state < WALL__MAX)
 		p->totals.ns[entry.state] = sample->period;
 	if (sample->tid == UINT32_MAX || entry.state >= WALL__NR_NODES)
@@ -295,6 +300,8 @@ void weigher__finish(struct profile *p)
 
 	if (!w)
 		return;
+	/* The ledger is written last. Without it, the samples are what there is. */
+	p->has_waits = w->has_times;
 	for (int i = 0; i < w->nr_accounts; i++)
 		close_account(p, &w->accounts[i]);
 	index__exit(&w->index);
