@@ -25,6 +25,7 @@
 #include "machine.h"
 #include "map.h"
 #include "sample.h"
+#include "sort.h"
 #include "strlist.h"
 #include "symbol.h"
 #include "thread.h"
@@ -73,6 +74,7 @@ static int resolve(const struct profile *p, struct callchain_cursor *cursor,
 {
 	struct ip_callchain *chain = sample->callchain;
 	struct ip_callchain *calls = memdup(chain, sizeof(*chain) + chain->nr * sizeof(*chain->ips));
+	const struct callchain_cursor_node *node;
 	int err;
 
 	if (!calls)
@@ -85,6 +87,13 @@ static int resolve(const struct profile *p, struct callchain_cursor *cursor,
 	err = thread__resolve_callchain(al->thread, cursor, sample, parent, al, p->max_stack);
 	sample->callchain = chain;
 	free(calls);
+	/* perf looks for --parent in the kernel's chain, and not in what the unwinder finds. */
+	callchain_cursor_commit(cursor);
+	for (; p->needs_parent && (node = callchain_cursor_current(cursor));
+	     callchain_cursor_advance(cursor)) {
+		if (node->ms.sym && !regexec(&parent_regex, node->ms.sym->name, 0, NULL, 0))
+			*parent = node->ms.sym;
+	}
 	return err;
 }
 
