@@ -4,8 +4,7 @@
 
 set -e -o pipefail
 
-# No metrics are known for this CPU.
-if output=$(PERF_CPUID=unknown SYSFS_PATH=/nonexistent perf stat --topdown echo 'a b' 2>&1); then
+if output=$(perf stat --topdown echo 'a b' 2>&1); then
 	exit 2
 fi
 grep -F "stat --locate -- echo 'a b'" <<<"$output"
