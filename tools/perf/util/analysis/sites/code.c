@@ -97,12 +97,17 @@ static struct binary *find_binary(struct code *code, struct dso *dso)
 	binary->addresses = new_map(hash_number, equal_numbers);
 	binary->functions = new_map(hash_number, equal_numbers);
 	if (dso) {
-		binary->name = code__string(code, dso__short_name(dso));
+		binary->name = code__string(code, binary->jit ? "JIT" : dso__short_name(dso));
 		binary->own = !dso__kernel(dso) && own_code__binary(path, code->cwd);
 		binary->debug_file =
 			code__string(code, dso__build_id_filename(dso, name, sizeof(name), true));
 	}
 	return binary;
+}
+
+bool binary__is_python(const struct binary *binary)
+{
+	return strstarts(binary->name, "python") || strstarts(binary->name, "libpython");
 }
 
 /* A relative path is a distribution's, unless it leads to a file from here. */

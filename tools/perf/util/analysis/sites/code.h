@@ -39,6 +39,9 @@ struct binary {
 	struct hashmap *addresses, *functions;
 };
 
+/* The interpreter, whose own lines are not what a user is after. */
+bool binary__is_python(const struct binary *binary);
+
 /* How far a frame is something to edit. For a JIT, the function counts as a line. */
 enum ownership { OWN__NOT, OWN__FUNCTION, OWN__LINE };
 

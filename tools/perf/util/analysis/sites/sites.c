@@ -155,6 +155,10 @@ static const struct binary *find_lacking(const struct chain *chain, int own)
 		return NULL;
 	if (own >= 0)
 		return chain->frames[own]->binary;
+	for (int i = 0; i < chain->nr; i++) {
+		if (binary__is_python(chain->frames[i]->binary))
+			return chain->frames[i]->binary;
+	}
 	if (chain->frames[0]->file || *chain->frames[0]->binary->path != '/')
 		return NULL;
 	return chain->frames[0]->binary;
