@@ -123,9 +123,9 @@ static void note_lack(struct location *location, const struct site *site)
 		location__note(location, "no-symbols", VERDICT__OK,
 			       "A JIT wrote this code and no names for it in %s. Run node with --perf-basic-prof, java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or .NET with DOTNET_PerfMapEnabled=1.",
 			       binary->path);
-	else if (strstarts(binary->name, "python") || strstarts(binary->name, "libpython"))
+	else if (binary__is_python(binary))
 		location__note(location, "no-symbols", VERDICT__OK,
-			       "This is the interpreter, not the script. Python names the script's functions from version 3.12, on Linux and if it was built with perf support.");
+			       "This is the interpreter, not the script. Python names the script's functions from version 3.12 on, and perf finds the innermost of them.");
 	else if (!binary->own)
 		note_packaged(location, binary, has_symbols);
 	else if (has_symbols)
