@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/base/file.h"
@@ -47,6 +48,10 @@ static void add_events(struct words *words, const struct sampling *sampling)
 		words__add(words, "--wall-clock");
 		if (sampling->flat)
 			words__add(words, FLAT_CLOCK);
+		else
+			words__add(words, CALL_GRAPH);
+		if (sampling->frequency)
+			words__add(words, "--count=%ld", NSEC_PER_SEC / sampling->frequency);
 	} else if (sampling->topdown && sampling->flat) {
 		words__add(words, "--topdown");
 		words__add(words, FLAT_TOPDOWN_FREQUENCY);

@@ -10,84 +10,142 @@
 #include "analysis/tree/wall-clock.h"
 #include "live-state.h"
 #include "locate.h"
+#include "target.h"
 
 /* A shorter run is mostly exec() and exit(), whatever the program is. */
 #define MIN_RUNNING_NS		(20 * NSEC_PER_MSEC)
-/* For each of the two events that stand in for samples of the kernel, in a second of CPU time. */
+/* Of user space in a second of CPU time, where those have to show how the kernel is entered. */
 #define ENTRY_SAMPLES		400
 
-static void get_times(const struct view *view, struct wall_times *times)
+/* The part of the running time that was in user space, or NaN. */
+static double user_part(const struct readings *r)
 {
-	readings__get_wall_times(&view->result->readings, 0, times);
+	struct wall_times times;
+
+	readings__get_wall_times(r, 0, &times);
+	if (isnan(times.ns[WALL__USER]))
+		return r->user_seconds / (r->user_seconds + r->system_seconds);
+	return times.ns[WALL__USER] / times.ns[WALL__RUNNING];
 }
 
-enum wall_time locate__choose_time(const struct view *view)
+/* 'perf record --wall-clock' takes only whole runs. */
+static bool can_record_waits(const struct live *live)
 {
+	return live->session.view.wall && !live->command.target->initial_delay &&
+	       stat_config.ctl_fd < 0;
+}
+
+enum wall_time locate__choose_time(const struct live *live, struct location *location)
+{
+	const struct view *view = &live->session.view;
+	const struct readings *r = &view->result->readings;
 	struct wall_times times;
 	int node;
 
 	if (!view->wall)
-		return WALL__USER;
-	get_times(view, &times);
-	node = view->wall->trees->outcomes[0].bottleneck;
-	if (node >= WALL__BLOCKED)
-		return node;
-	/* What waits for a CPU is the code that runs, and so is all that an idle service does. */
-	if (stat_config.all_user || stat_config.all_kernel)
 		return stat_config.all_kernel ? WALL__KERNEL : WALL__USER;
-	if (times.ns[WALL__KERNEL] > times.ns[WALL__USER] &&
-	    times.ns[WALL__RUNNING] > MIN_RUNNING_NS)
+	node = view->wall->trees->outcomes[0].bottleneck;
+	if (node >= WALL__BLOCKED && can_record_waits(live))
+		return node;
+	if (node >= WALL__BLOCKED)
+		location__note(location, "no-waits", VERDICT__OK,
+			       "Waits cannot be recorded with -D or --control, so these sites are of the running time.");
+	if (stat_config.all_kernel)
+		return WALL__KERNEL;
+	if (stat_config.all_user || (!can_record_waits(live) && !probe__kernel()))
+		return WALL__USER;
+	/* What waits for a CPU is the code that runs, and so is all that an idle service does. */
+	readings__get_wall_times(r, 0, &times);
+	if (user_part(r) < 0.5 && times.ns[WALL__RUNNING] > MIN_RUNNING_NS)
 		return WALL__KERNEL;
 	return WALL__USER;
 }
 
-static enum run_end sample_entries(struct live *live, struct locate *l)
+static const char *wait_of(enum wall_time time)
 {
-	struct wall_times times;
-	struct sampling sampling = {};
-	double user, kernel_ns;
-	enum run_end end;
-	char *events;
+	static const char * const waits[WALL__NR_NODES] = {
+		[WALL__BLOCKED] = "something unknown",
+		[WALL__SLEEP] = "a timer",
+		[WALL__LOCK] = "a lock",
+		[WALL__DISK] = "the disk",
+		[WALL__PEER] = "a pipe, socket or terminal",
+	};
 
-	get_times(&live->session.view, &times);
-	user = times.ns[WALL__USER] / times.ns[WALL__RUNNING];
-	kernel_ns = times.ns[WALL__ON_CPU] * (1 - user);
-	/* Only the ticks in user space take room, so the clock can tick faster. */
-	events = must_printf("cpu-clock/period=%.0f/u,page-faults/freq=%d/u",
-			     NSEC_PER_SEC * (user + 0.01) / ENTRY_SAMPLES, ENTRY_SAMPLES);
-	sampling.event = events;
+	return waits[time];
+}
+
+static bool is_part_of(enum wall_time state, enum wall_time time)
+{
+	if (time == WALL__BLOCKED)
+		return state >= WALL__BLOCKED;
+	if (time == WALL__USER)
+		return state == WALL__USER || state == WALL__RUNNING;
+	return state == time;
+}
+
+/* A sample weighs its share of the elapsed time, so serial code counts for more than parallel. */
+static enum run_end sample_wall_clock(struct live *live, struct locate *l, enum wall_time time)
+{
+	const struct profile *profile = &l->rec.profile;
+	struct sampling sampling = { .wall_clock = true };
+	bool hidden = time == WALL__KERNEL && !probe__kernel();
+	enum run_end end;
+
+	/* Only the ticks that fall in user space take room, so the clock can tick faster. */
+	if (hidden)
+		sampling.frequency = ENTRY_SAMPLES /
+				     (user_part(&live->session.view.result->readings) + 0.01);
 	end = locate__sample(live, l, &sampling);
-	free(events);
 	if (end != RUN__DONE)
 		return end;
-	sites__add_entries(&l->location.sites, &l->rec.profile, kernel_ns);
-	l->location.event = must_strdup("cpu-clock:u,page-faults:u");
-	l->location.heading = must_strdup("Sampled the system calls and faults behind wall_kernel.");
-	location__note(&l->location, "kernel-hidden", VERDICT__SUSPECT,
-		       "You may not sample the kernel, so these shares go by how often each fault and system call happens, not by how long it takes. For their times, run as root or set kernel.perf_event_paranoid to 1.");
+	if (hidden)
+		location__note(&l->location, "kernel-hidden", VERDICT__SUSPECT,
+			       "You may not sample the kernel, so these shares go by how often each fault and system call happens, not by how long it takes. For their times, run as root or set kernel.perf_event_paranoid to 1.");
+	l->location.event = must_strdup("wall-clock");
+	for (int i = 0; i < profile->nr_hits; i++) {
+		const struct hit *hit = &profile->hits[i];
+
+		if (is_part_of(hit->state, time) && hit->weight > 0)
+			sites__add(&l->location.sites, profile, hit, wait_of(hit->state));
+	}
 	return end;
 }
 
-static enum run_end sample_clock(struct live *live, struct locate *l, const char *event,
-				 const char *heading)
+static char *heading_of(const struct view *view, enum wall_time time)
 {
-	enum run_end end = locate__sample_event(live, l, event);
+	const char *why = "", *more = "";
+	int bottleneck;
 
-	if (end == RUN__DONE)
-		l->location.heading = must_strdup(heading);
-	return end;
+	if (!view->wall)
+		return must_strdup("Sampled the clock. Whole CPUs have no tree without counters.");
+	bottleneck = view->wall->trees->outcomes[0].bottleneck;
+	if (time >= WALL__BLOCKED)
+		return must_printf("The calls that wait, in shares of %s:",
+				   topdown__metric(view->wall->trees, time)->name);
+	if (bottleneck == WALL__RUNNABLE || bottleneck == WALL__THROTTLED)
+		why = "What waits for a CPU is the code that runs. ";
+	if (time == WALL__KERNEL)
+		return must_printf("%sThe system calls and faults, in shares of wall_kernel:", why);
+	if (!view__counted(view))
+		more = " A PMU would add what holds the CPU up.";
+	return must_printf("%sSampled the clock, in shares of wall_user.%s", why, more);
 }
 
 enum run_end locate__follow_time(struct live *live, struct locate *l, enum wall_time time)
 {
 	const struct view *view = &live->session.view;
+	enum run_end end;
 
+	if (can_record_waits(live) && (time >= WALL__BLOCKED || !stat_config.all_kernel))
+		end = sample_wall_clock(live, l, time);
+	else if (time == WALL__KERNEL)
+		end = locate__sample_event(live, l, "cpu-clock:k");
+	else
+		end = locate__sample_event(live, l, "cpu-clock:u");
+	if (end != RUN__DONE)
+		return end;
 	if (view->wall)
 		l->location.node = topdown__metric(view->wall->trees, time)->name;
-	if (time == WALL__KERNEL && !probe__kernel())
-		return sample_entries(live, l);
-	if (time == WALL__KERNEL)
-		return sample_clock(live, l, "cpu-clock:k",
-				    "Sampled the system calls and faults behind wall_kernel.");
-	return sample_clock(live, l, "cpu-clock:u", "Sampled the clock, for the time in user space.");
+	l->location.heading = heading_of(view, time);
+	return end;
 }

@@ -90,6 +90,7 @@ enum run_end locate__sample(struct live *live, struct locate *l, const struct sa
 	if (end != RUN__DONE)
 		return end;
 	l->rec.profile.chains = true;
+	l->rec.profile.wall_clock = sampling->wall_clock;
 	l->rec.model = live->host.model;
 	if (recording__read(&l->rec, l->location.file)) {
 		pr_err("--locate cannot read its recording, %s. Is the disk full?\n",
@@ -177,10 +178,10 @@ static enum run_end follow_counters(struct live *live, struct locate *l)
 static enum run_end follow(struct live *live, struct locate *l)
 {
 	const struct view *view = &live->session.view;
-	enum wall_time time = locate__choose_time(view);
+	enum wall_time time = locate__choose_time(live, &l->location);
 	enum run_end end = RUN__REFUSED;
 
-	if (view__counted(view) && (time == WALL__USER || stat_config.all_kernel))
+	if (view__counted(view) && time == (stat_config.all_kernel ? WALL__KERNEL : WALL__USER))
 		end = follow_counters(live, l);
 	if (end == RUN__REFUSED)
 		end = locate__follow_time(live, l, time);

@@ -20,11 +20,13 @@ struct live;
  * @topdown: The events of level 1.
  * @wall_clock: Running and waiting.
  * @flat: With the last two: more samples, and whole call chains only for the waits.
+ * @frequency: Of the wall clock's samples, if not the usual one.
  * @cgroup: Only in this one; or NULL.
  */
 struct sampling {
 	const char *event;
 	bool topdown, wall_clock, flat;
+	unsigned int frequency;
 	const char *cgroup;
 };
 
@@ -75,7 +77,7 @@ enum run_end locate__sample(struct live *live, struct locate *l, const struct sa
 enum run_end locate__sample_event(struct live *live, struct locate *l, const char *event);
 
 /* What to follow of the elapsed time: WALL__USER, WALL__KERNEL, WALL__BLOCKED or a child of it. */
-enum wall_time locate__choose_time(const struct view *view);
+enum wall_time locate__choose_time(const struct live *live, struct location *location);
 enum run_end locate__follow_time(struct live *live, struct locate *l, enum wall_time time);
 
 #endif /* __PERF_ANALYSIS_LOCATE_H */

@@ -100,12 +100,6 @@ struct sites {
 void sites__add(struct sites *sites, const struct profile *profile, const struct hit *hit,
 		const char *wait);
 
-/*
- * Share @kernel_ns among the places where the kernel was entered, given samples of page-faults:u
- * and cpu-clock:u. Those tell how often each place enters it, and not for how long.
- */
-void sites__add_entries(struct sites *sites, const struct profile *profile, double kernel_ns);
-
 /* Fill the sites in and sort them. Nothing can be added afterwards. */
 void sites__finish(struct sites *sites);
 void sites__exit(struct sites *sites);
