@@ -15,6 +15,7 @@
 #include "hashmap.h"
 #include "map.h"
 #include "symbol.h"
+#include "vdso.h"
 
 static size_t hash_number(long key, void *ctx __maybe_unused)
 {
@@ -72,9 +73,19 @@ const char *code__string(struct code *code, const char *text)
 	return copy;
 }
 
+static const char *path_of(struct dso *dso)
+{
+	if (!dso)
+		return "[unknown]";
+	/* perf reads the vDSO from a temporary file. */
+	if (dso__is_vdso(dso))
+		return dso__short_name(dso);
+	return dso__long_name(dso);
+}
+
 static struct binary *find_binary(struct code *code, struct dso *dso)
 {
-	const char *path = code__string(code, dso ? dso__long_name(dso) : "[unknown]");
+	const char *path = code__string(code, path_of(dso));
 	struct build_id id = {};
 	struct binary *binary;
 	char name[PATH_MAX];
@@ -97,10 +108,15 @@ static struct binary *find_binary(struct code *code, struct dso *dso)
 	binary->addresses = new_map(hash_number, equal_numbers);
 	binary->functions = new_map(hash_number, equal_numbers);
 	if (dso) {
-		binary->name = code__string(code, binary->jit ? "JIT" : dso__short_name(dso));
+		binary->name = code__string(code, binary->jit ? "[JIT]" : dso__short_name(dso));
 		binary->own = !dso__kernel(dso) && own_code__binary(path, code->cwd);
 		binary->debug_file =
 			code__string(code, dso__build_id_filename(dso, name, sizeof(name), true));
+	}
+	binary->label = binary->name;
+	if (*binary->name != '[') {
+		scnprintf(name, sizeof(name), "[%s]", binary->name);
+		binary->label = code__string(code, name);
 	}
 	return binary;
 }

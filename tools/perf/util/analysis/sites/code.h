@@ -19,6 +19,7 @@ struct spot;
 /**
  * struct binary - A program, a library, or the code that a JIT wrote.
  * @name: Its short name.
+ * @label: That, in brackets.
  * @path: Its long one.
  * @own: It is the user's: see own-code.h.
  * @jit: Its names come from a perf map.
@@ -30,7 +31,7 @@ struct spot;
  * @functions: Private.
  */
 struct binary {
-	const char *name, *path;
+	const char *name, *label, *path;
 	bool own, jit;
 	const char *debug_file;
 	struct build_id id;

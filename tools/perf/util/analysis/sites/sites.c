@@ -97,28 +97,21 @@ static int follow_chain(struct code *code, const struct profile *profile, const 
 	}
 }
 
-static const char *name_of(struct code *code, const struct code_frame *frame)
+static const char *name_of(const struct code_frame *frame)
 {
-	char text[256];
-
-	if (frame->function)
-		return frame->function;
-	if (*frame->binary->name == '[')
-		return frame->binary->name;
-	scnprintf(text, sizeof(text), "[%s]", frame->binary->name);
-	return code__string(code, text);
+	return frame->function ?: frame->binary->label;
 }
 
 /* Above the user's own code only theirs is of interest: the rest starts programs and threads. */
-static void find_route(struct code *code, const struct chain *chain, int at, struct route *route)
+static void find_route(const struct chain *chain, int at, struct route *route)
 {
 	const struct code_frame *site = chain->frames[at];
-	const char *last = name_of(code, site);
+	const char *last = name_of(site);
 	int nr = 0;
 
 	for (int i = at + 1; i < chain->nr && nr < ROUTE__CALLERS; i++) {
 		const struct code_frame *frame = chain->frames[i];
-		const char *name = name_of(code, frame);
+		const char *name = name_of(frame);
 
 		if (!strcmp(last, "main") || strstarts(name, "__libc_start"))
 			break;
@@ -128,12 +121,11 @@ static void find_route(struct code *code, const struct chain *chain, int at, str
 		last = name;
 	}
 	if (site->own && at) {
-		route->callee = name_of(code, chain->frames[at - 1]);
+		route->callee = name_of(chain->frames[at - 1]);
 		for (int i = 1; i < at - 1; i++) {
-			const char *name = name_of(code, chain->frames[i]);
+			const char *name = name_of(chain->frames[i]);
 
-			route->indirect |= name != route->callee &&
-					   name != name_of(code, chain->frames[0]);
+			route->indirect |= name != route->callee && name != name_of(chain->frames[0]);
 		}
 	}
 }
@@ -214,7 +206,7 @@ void sites__add(struct sites *sites, const struct profile *profile, const struct
 	/* What is inlined in another's function is of no use without a line of the user's. */
 	way.leaf = own < 0 ? way.called : chain.frames[0];
 	way.lacking = find_lacking(&chain, own);
-	find_route(code, &chain, own < 0 ? called : own, &way.route);
+	find_route(&chain, own < 0 ? called : own, &way.route);
 	free(chain.frames);
 
 	site = find_site(sites, &way, wait);
