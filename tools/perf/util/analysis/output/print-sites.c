@@ -19,13 +19,12 @@
 
 static void print_function(FILE *out, const struct code_frame *frame)
 {
-	char *name = symbol_name__shorten(frame->function ?: "(no symbols)");
+	char *name = symbol_name__shorten(frame->function ?: "(no symbol)");
 
 	format__text(out, name);
 	if (frame->own != OWN__LINE) {
-		fputs(" [", out);
-		format__text(out, frame->binary->name);
-		fputc(']', out);
+		fputc(' ', out);
+		format__text(out, frame->binary->label);
 	}
 	free(name);
 }
@@ -51,8 +50,7 @@ static void print_site(FILE *out, const struct sites *sites, const struct site *
 		fprintf(out, ":%d in ", frame->line);
 	}
 	print_function(out, frame);
-	fprintf(out, " (%ld %s%s)\n", site->samples, site->waits ? "wait" : "sample",
-		site->samples == 1 ? "" : "s");
+	fprintf(out, " (%ld sample%s)\n", site->samples, site->samples == 1 ? "" : "s");
 	if (site->text)
 		print_detail(out, "| ",
 			     must_printf("%.*s", format__cut(site->text, MAX_SOURCE_LEN), site->text));

@@ -234,7 +234,7 @@ char *site__route(const struct site *site)
 	if (leaf->function && leaf->function != route->callee)
 		add_step(&text, leaf->function);
 	if (leaf->binary != frame->binary && (leaf->function || *route->callee != '['))
-		strbuf_addf(&text, " [%s]", leaf->binary->name);
+		strbuf_addf(&text, " %s", leaf->binary->label);
 	return strbuf_detach(&text, NULL);
 }
 
