@@ -325,8 +325,7 @@ void analysis__print(struct timespec *ts, bool silent)
 	if (s->failed)
 		live.command.stop();
 	/* Before anything is printed, so that the workload's output does not split the answer. */
-	if (s->options->locate && !s->options->against && !s->failed && !live.failure &&
-	    !*live.command.interrupted)
+	if (s->options->locate && !s->options->against && !s->failed)
 		locate__run(&live);
 	if (!silent && analysis_session__prints_counts(s))
 		print_view(ts);

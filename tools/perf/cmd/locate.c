@@ -218,6 +218,13 @@ void locate__run(struct live *live)
 
 	s->locate = l;
 	s->printer.location = &l->location;
+	if (*live->command.interrupted || live->failure) {
+		location__note(&l->location, "no-sampling", VERDICT__UNAVAILABLE, "%s",
+			       *live->command.interrupted ?
+			       "perf was interrupted before it could sample. To limit each run, use --timeout." :
+			       "The workload failed, so it was not run again to be sampled. If that status is normal, run it as sh -c 'COMMAND || true'.");
+		return;
+	}
 	if (experiment__target_has_ended(&experiment)) {
 		location__note(&l->location, "no-sampling", VERDICT__UNAVAILABLE,
 			       "The process ended before it could be sampled. Measure in shorter windows, with --timeout.");
