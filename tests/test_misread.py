@@ -69,6 +69,15 @@ class Damage(Case):
             with self.subTest([place, event]):
                 self.assertIn(":4: ", self.report("".join(rows), "--fail-if", "cs > 99", status=125))
 
+    def test_no_count_after_the_number_of_cpus(self):
+        for count in ("", "n/a"):
+            self.assertIn(":1: ", self.report(f"S0,2,{count},msec,cpu-clock,1000,100.00,,\n", status=1))
+
+    def test_a_spreadsheets_quotes_and_separator(self):
+        for row in ('"  1.000100000","70","","cpu/event=0x3c,umask=0x0/","1000","100.00","",""',
+                    "1.000100000;70;;cpu/event=0x3c;umask=0x0/;1000;100.00;;"):
+            self.assertIn("|70||cpu/event=0x3c,umask=0x0/|", self.report(row + "\n", "-x|"))
+
     def test_json_by_function(self):
         self.call("python3", TOP / "tests/recording.py", "perf.data")
         saved = self.call(PERF, "report", "--topdown", "--json")

@@ -41,7 +41,8 @@ static bool split(struct fields *f, const char *line, size_t len)
 		while (*line == ' ' && sep != ' ')
 			line++;
 		if (*line == '"') {
-			for (line++; *line && (*line != '"' || *++line == '"');)
+			line += 1 + strspn(line + 1, " ");
+			while (*line && (*line != '"' || *++line == '"'))
 				*to++ = *line++;
 			plain = false;
 		}
@@ -83,10 +84,10 @@ static const char *take(struct fields *f)
 	return f->next < f->nr ? f->at[f->next++] : "";
 }
 
-/* Make the next field and the one after it one. */
+/* Make the next field and the one after it one. A spreadsheet may have changed the separator. */
 static void join(struct fields *f)
 {
-	f->at[f->next + 1][-1] = *f->sep;
+	f->at[f->next + 1][-1] = *f->sep == ':' ? ':' : ',';
 	f->nr--;
 	f->counts = 0;
 	f->unsure = ~0ULL;
@@ -135,7 +136,7 @@ static void read_place(struct saved_parser *parser, struct fields *f, struct sav
 	if (is_count(f, 0) || !is_count(f, 1))
 		return;
 	row->scope = take(f);
-	if (is_count(f, 1) && saved__has_cpu_count(row->scope))
+	if (saved__has_cpu_count(row->scope))
 		row->nr_cpus = min(strtoul(take(f), NULL, 10), 1UL << 20);
 }
 
