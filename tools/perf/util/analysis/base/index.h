@@ -24,13 +24,16 @@ int __index__find(struct index *index, const void *array, int nr, size_t size, c
  * The place in @array of the element that starts as *@key does. If there is none, *@key is added
  * and @nr goes up. The key is all that comes before @member, and has no padding.
  */
-#define index__findnew(index, array, nr, key, member) ({				\
-	int __found = __index__find(index, array, nr, sizeof(*(key)), key,		\
-				    offsetof(typeof(*(key)), member));			\
-											\
-	if (__found == (nr))								\
-		*array__add(array, nr) = *(key);					\
-	__found;									\
+#define index__findnew(index, array, nr, key, member) ({			\
+	__auto_type __items = &(array);						\
+	__auto_type __key = (key);						\
+	int *__nr = &(nr);							\
+	int __found = __index__find(index, *__items, *__nr, sizeof(*__key), __key, \
+				    offsetof(typeof(*__key), member));		\
+										\
+	if (__found == *__nr)							\
+		*array__add(*__items, *__nr) = *__key;				\
+	__found;								\
 })
 
 void index__exit(struct index *index);

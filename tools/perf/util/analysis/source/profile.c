@@ -50,15 +50,15 @@ const char *spot__file(const struct spot *spot)
 	return spot->dso ? dso__short_name(spot->dso) : "[unknown]";
 }
 
-static int add_spot(struct profile *p, struct spot spot, int caller)
+static int add_spot(struct profile *p, struct spot key, int caller)
 {
 	int known = p->nr_spots, at;
 
-	spot.dso = spot.map ? map__dso(spot.map) : NULL;
-	spot.caller = caller;
-	at = index__findnew(&p->spot_index, p->spots, p->nr_spots, &spot, map);
+	key.dso = key.map ? map__dso(key.map) : NULL;
+	key.caller = caller;
+	at = index__findnew(&p->spot_index, p->spots, p->nr_spots, &key, map);
 	if (at == known)
-		p->spots[at].map = map__get(spot.map);
+		p->spots[at].map = map__get(key.map);
 	p->has_chains |= caller >= 0;
 	return at;
 }
@@ -73,7 +73,7 @@ static int resolve(const struct profile *p, struct callchain_cursor *cursor,
 		   struct perf_sample *sample, struct symbol **parent, struct addr_location *al)
 {
 	struct ip_callchain *chain = sample->callchain;
-	struct ip_callchain *calls = memdup(chain, sizeof(*chain) + chain->nr * sizeof(*chain->ips));
+	struct ip_callchain *calls = memdup(chain, sizeof(*chain) + chain->nr * sizeof(u64));
 	const struct callchain_cursor_node *node;
 	int err;
 
