@@ -64,7 +64,8 @@ static void print_branches(const struct printer *p, const struct frame *frame, i
 	int nr = 0;
 
 	for (int at = frame->child; at; at = frames[at].sibling) {
-		if (frames[at].cycles && 100.0 * frames[at].cycles >= p->min_callers * frames->cycles)
+		if (frames[at].cycles &&
+		    100.0 * frames[at].cycles >= p->min_callers * frames->cycles)
 			*array__add(shown, nr) = &frames[at];
 	}
 	if (nr)
