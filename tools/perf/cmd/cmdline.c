@@ -66,7 +66,8 @@ static bool is_optional(const char *word)
 }
 
 /* Another perf's option: if a "--" follows, it is there that the workload starts. */
-static bool takes_next_word(int argc, const char * const *argv, int at, const struct option *options)
+static bool takes_next_word(int argc, const char * const *argv, int at,
+			    const struct option *options)
 {
 	if (!strstarts(argv[at], "--") || strchr(argv[at], '=') || at + 1 == argc ||
 	    *argv[at + 1] == '-' || find_option(options, 0, argv[at] + 2))

@@ -191,7 +191,7 @@ static int draw(struct report_analysis *a, const struct analysis_session *s)
 	int status;
 
 	if (!a->rec.profile.has_chains && !request->topdown && !request->wall_clock) {
-		pr_err("Cannot draw --svg %s: the samples have no call chains. Record with -g\n",
+		pr_err("Cannot write --svg %s: the samples have no call chains. Record with -g\n",
 		       analysis_options.svg);
 		return -1;
 	}
