@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 #include <internal/xyarray.h>
-#include <linux/bitops.h>
 #include <perf/evsel.h>
 
 #include "analysis/core/this-machine.h"
@@ -111,7 +110,10 @@ static int write_count(struct evsel *evsel, const struct perf_tool *tool,
 	if (!evsel->core.fd || !evsel->core.ids || format & PERF_FORMAT_GROUP ||
 	    read_total(evsel, &event.read.value))
 		return 0;
-	end += hweight64(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+	if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+		end++;
+	if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+		end++;
 	if (format & PERF_FORMAT_ID)
 		*end++ = evsel->core.id[0];
 	if (format & PERF_FORMAT_LOST)

@@ -40,9 +40,10 @@ static bool restarts(const struct perf_event_attr *attr)
 
 static double periods_missing(const struct sample_table *t, int event)
 {
+	u64 period = t->r->events[event].evsel->core.attr.sample_period;
 	const struct event_total *total = total_of(t, event);
 
-	return (total->counted - total->sampled) / t->r->events[event].evsel->core.attr.sample_period;
+	return (total->counted - total->sampled) / period;
 }
 
 /* A task loses less than a period on each CPU. Any more, and the counts are of something else. */
@@ -119,7 +120,7 @@ static void add_finding(const struct sample_table *t, struct findings *findings,
 	});
 
 	if (finding)
-		finding->text = must_printf("%.0f tasks ended, each with events that had yet to make a sample; %s",
+		finding->text = must_printf("%.0f tasks ended between two samples; %s",
 					    records(t, PERF_RECORD_EXIT), outcome);
 }
 
