@@ -269,7 +269,8 @@ static int write_times(const struct writer *w, const struct ledger *l,
 		};
 
 		if (!isnan(totals->ns[time]))
-			err = write_sample(w, w->times, &sample, (struct ledger_entry){ time, 0, 0 });
+			err = write_sample(w, w->times, &sample,
+					   (struct ledger_entry){ .state = time });
 	}
 	return err;
 }
