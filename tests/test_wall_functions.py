@@ -83,7 +83,7 @@ class Live(Case):
         self.call(PERF, "report", "-f", "--svg", "out.svg")
         boxes = {title.text.split("\n")[0]: title.text
                  for title in ElementTree.parse(self.dir / "out.svg").iterfind(".//{*}g/{*}title")}
-        self.assertRegex(boxes["once"], "sleep")
+        self.assertRegex(boxes["once"], "timer")
         self.assertRegex(boxes["compute"], "user")
 
     def test_another_perf_reads_the_waits(self):

@@ -46,7 +46,8 @@ static bool has_effect(const struct report_analysis *a, const char *option)
 {
 	if (!strcmp(option, "call-graph"))
 		return !analysis_options.json;
-	if (analysis_options.wall_clock && name_list__has("cpu-model;smt;td-level;hide-unresolved", option))
+	if (analysis_options.wall_clock &&
+	    name_list__has("cpu-model;smt;td-level;hide-unresolved", option))
 		return false;
 	if (!strcmp(option, "time-quantum"))
 		return a->grouping.keys & BIT(SCOPE__TIME);

@@ -62,7 +62,8 @@ static void print_row(const struct printer *p, const struct topdown *wall,
 		if (percent >= 0.05)
 			format__fixed(number, percent, 1);
 		if (is_shown(wall, i))
-			color_fprintf(p->out, row__color(row, columns[i].node), " %*s", WIDTH, number);
+			color_fprintf(p->out, row__color(row, columns[i].node), " %*s", WIDTH,
+				      number);
 	}
 	fprintf(p->out, "  %-14s ",
 		bottleneck < 0 ? "none" : topdown__metric(row->tree, bottleneck)->name);

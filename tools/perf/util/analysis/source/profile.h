@@ -127,8 +127,8 @@ void profile__exit(struct profile *p);
 const char *profile__name(struct profile *p, const char *name);
 
 /*
- * The spot of the function that a hit is charged to: never an inlined one. For time in a call, it is
- * the code that asked for it, outside the kernel and the language's own libraries.
+ * The spot of the function that a hit is charged to: never an inlined one. For time in a call, it
+ * is the code that asked for it, outside the kernel and the language's own libraries.
  */
 int profile__function(const struct profile *p, const struct hit *hit);
 

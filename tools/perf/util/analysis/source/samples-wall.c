@@ -75,8 +75,10 @@ void sample_table__limit_times(const struct sample_table *t, struct view *view)
 	double unsampled = 0;
 
 	for (int i = 0; i < p->nr_hits; i++) {
-		if (spot__is_nowhere(&p->spots[p->hits[i].spot]) && sample_table__takes(t, &p->hits[i]))
-			unsampled += p->hits[i].weight;
+		const struct hit *hit = &p->hits[i];
+
+		if (spot__is_nowhere(&p->spots[hit->spot]) && sample_table__takes(t, hit))
+			unsampled += hit->weight;
 	}
 	if (unsampled > MIN_UNSAMPLED * t->r->scopes->size && t->r->scopes[t->r->nr_scopes > 1].dso)
 		findings__report(&view->result->findings, CHECK__UNSAMPLED, VERDICT__OK,

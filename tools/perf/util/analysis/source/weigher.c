@@ -74,14 +74,15 @@ struct weigher {
 	bool has_times;
 };
 
-static void charge(struct profile *p, struct hit hit, enum wall_time state, double ns, long samples)
+static void charge(struct profile *p, struct hit like, enum wall_time state, double ns,
+		   long samples)
 {
-	hit.state = state;
-	hit.weight = ns;
-	hit.squares = samples ? ns * ns / samples : 0;
-	hit.samples = samples;
+	like.state = state;
+	like.weight = ns;
+	like.squares = samples ? ns * ns / samples : 0;
+	like.samples = samples;
 	if (ns)
-		profile__charge(p, &hit);
+		profile__charge(p, &like);
 }
 
 /* Charge running time, and as much of the time for which the thread waited for a CPU. */
@@ -143,8 +144,11 @@ static void close_account(struct profile *p, struct account *a)
 	/* What came after its last sample. A thread that never had one is of no known state. */
 	double rest = p->user_only ? fmin(a->running, w->period) : a->running;
 
-	for (int i = 0; !p->has_waits && i < a->samples.nr; i++)
-		charge(p, a->samples.items[i], a->samples.items[i].state, a->samples.items[i].weight, 1);
+	for (int i = 0; !p->has_waits && i < a->samples.nr; i++) {
+		const struct hit *hit = &a->samples.items[i];
+
+		charge(p, *hit, hit->state, hit->weight, 1);
+	}
 	if (a->running > rest)
 		pay(p, a, &a->last_entry, WALL__KERNEL, a->running - rest, 0);
 	pay(p, a, &a->last, a->sampled ? a->last.state : WALL__RUNNING, fmax(rest, 0), 0);
@@ -177,7 +181,8 @@ static int add_stack(struct profile *p, struct perf_sample *sample, struct addr_
 	u64 values[64], frame;
 
 	hit->in_call = true;
-	if (err || outermost < 0 || !given || !given->abi || !(given->mask & BIT(X86_FRAME_POINTER)))
+	if (err || outermost < 0 || !given || !given->abi ||
+	    !(given->mask & BIT(X86_FRAME_POINTER)))
 		return err;
 	while (p->spots[outermost].caller >= 0)
 		outermost = p->spots[outermost].caller;

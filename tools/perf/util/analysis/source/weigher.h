@@ -7,8 +7,8 @@
 struct thread;
 
 /*
- * How a profile of the wall clock gets its hits; only profile.c calls this. The ledger says how much
- * of the elapsed time a thread had in each window, and the thread's samples of that window say where.
+ * How a profile of the wall clock gets its hits; only profile.c calls this. The ledger says how
+ * much of the elapsed time a thread had in each window, and its samples of that window say where.
  */
 
 /* Take the next sample, in the order of time. Returns 0 or -errno. */
