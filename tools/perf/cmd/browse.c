@@ -292,6 +292,8 @@ int browse__add_for_annotate(struct perf_sample *sample, struct addr_location *a
 		.sample = sample, .ops = &hist_iter_normal, .add_entry_cb = count_address,
 	};
 
+	if (al->filtered)
+		return 0;
 	return browse__add(&iter, al, /*max_stack=*/0, NULL);
 }
 
