@@ -11,7 +11,9 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
+#include "analysis/sites/instruction.h"
 #include "annotate.h"
+#include "dso.h"
 #include "evsel.h"
 #include "hashmap.h"
 #include "map.h"
@@ -19,6 +21,8 @@
 
 /* To find a node's event, each is raised by this much in turn. */
 #define PROBE	0.1
+/* An instruction with a smaller part of its function gets no note. */
+#define MIN_NOTED 0.05
 
 static size_t symbol_hash(long key, void *ctx __maybe_unused)
 {
@@ -124,6 +128,40 @@ static void copy_function(struct symbol *sym, struct sampled_function *copy)
 	mutex_unlock(&browse.lock);
 }
 
+/* Charge the samples of the clock to the instruction that they waited for. */
+static void blame_instructions(struct sampled_function *f)
+{
+	static const char * const notes[INSTRUCTION__NR_KINDS] = {
+		[INSTRUCTION__OTHER] = "<== waited for",
+		[INSTRUCTION__LOAD] = "<== waited for: load",
+		[INSTRUCTION__STORE] = "<== waited for: store",
+		[INSTRUCTION__DIVIDE] = "<== waited for: divide",
+		[INSTRUCTION__ATOMIC] = "<== waited for: atomic",
+		[INSTRUCTION__AFTER_JUMP] = "<== first after a jump",
+		[INSTRUCTION__SYSCALL] = "<== waited for: system call",
+	};
+	struct instructions insns = {};
+
+	if (!f->nr || !evsel__is_clock(browse.list))
+		return;
+	instructions__read(&insns, map__dso(f->map), f->sym);
+	for (struct sampled_address *at = f->addresses; at < f->addresses + f->nr; at++) {
+		enum instruction_kind kind;
+
+		if (!at->weights)
+			continue;
+		if (!at->weights->of[WALL__USER].period) {
+			if (!dso__kernel(map__dso(f->map)))
+				at->note = "<== in the kernel, or waiting";
+			continue;
+		}
+		kind = instructions__waited_for(&insns, &at->blamed);
+		if (kind != INSTRUCTION__OTHER || at->blamed != at->offset)
+			at->note = notes[kind];
+	}
+	instructions__exit(&insns);
+}
+
 /* What a node costs a scope, in the unit of the list. */
 static double cost_of(const struct topdown_tree *tree, int node, int scope,
 		      const struct hist_weights *weights)
@@ -212,7 +250,7 @@ static void fill_column(const struct sampled_function *f, const struct culprit *
 			struct annotated_source *src)
 {
 	struct annotation_line *al;
-	double total = 0;
+	double total = 0, period = browse__period(c->parts[0]);
 	int i = 0;
 
 	for (int at = 0; at < f->nr; at++)
@@ -224,9 +262,12 @@ static void fill_column(const struct sampled_function *f, const struct culprit *
 		if (al->offset == -1)
 			continue;
 		*data = (struct annotation_data){};
+		al->note = NULL;
 		for (; i < f->nr && (!next || (s64)f->addresses[i].blamed < next->offset); i++) {
 			data->he.period += culprit__at(c, i).period;
 			data->he.nr_samples += culprit__at(c, i).nr_samples;
+			if (browse__period(f->addresses[i].weights) >= MIN_NOTED * period)
+				al->note = f->addresses[i].note;
 		}
 		for (int type = 0; type < PERCENT_MAX && total; type++)
 			data->percent[type] = 100 * data->he.period / total;
@@ -243,6 +284,20 @@ static const char *event_name(struct culprit *c)
 	return stat_event__name(&r->events[event], &r->model);
 }
 
+static void print_wall_legend(const struct culprit *c, FILE *out)
+{
+	if (!evsel__is_clock(browse.list)) {
+		fputs("Skid: samples of cycles land some instructions after their cause.\n"
+		      "Columns: % of the time; % of the bottleneck's.\n", out);
+		return;
+	}
+	fprintf(out,
+		"Skid: a sample of the clock lands after the instruction that it waited for.\n"
+		"That is evidence, not a count: a load that hit the cache can look the same.\n"
+		"Columns: %% of the time, as sampled; %% of %s, where it was waited for.\n",
+		c->node < 0 ? "nothing" : browse__bottleneck(&c->row));
+}
+
 static void print_legend(struct culprit *c, FILE *out)
 {
 	const struct finding *doubt = browse__doubt(&c->view);
@@ -250,6 +305,10 @@ static void print_legend(struct culprit *c, FILE *out)
 	if (doubt)
 		fprintf(out, "%s [%s]: %s\n", verdict__name(doubt->verdict),
 			check__name(doubt->check), doubt->text);
+	if (browse.rec.profile.wall_clock) {
+		print_wall_legend(c, out);
+		return;
+	}
 	fputs("Skid: samples land after their cause, each event's by its own distance. That\n"
 	      "hardly moves a loop's shares, but a line's may be those of the lines before it.\n",
 	      out);
@@ -270,6 +329,8 @@ void browse__annotate(struct symbol *sym)
 	struct culprit c = {};
 
 	copy_function(sym, &f);
+	if (browse.rec.profile.wall_clock)
+		blame_instructions(&f);
 	zfree(&src->heading);
 	if (!culprit__init(&c, &f)) {
 		size_t size;

@@ -17,11 +17,13 @@ struct symbol;
  * @offset: From the start of the function.
  * @weights: The samples.
  * @blamed: The offset of the instruction that they are charged to.
+ * @note: What to say of that instruction, or NULL.
  */
 struct sampled_address {
 	u64 offset;
 	struct hist_weights *weights;
 	u64 blamed;
+	const char *note;
 };
 
 /**

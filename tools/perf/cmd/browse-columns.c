@@ -16,6 +16,7 @@
 
 #define WIDE_SHARE	10	/* "82.0 +-1.2" */
 #define NARROW_SHARE	6	/* "82+-12" */
+#define WALL_SHARE	8	/* "runnable" */
 
 /**
  * struct column - One of them.
@@ -31,6 +32,8 @@ struct column {
 
 int browse__share_width(void)
 {
+	if (browse.rec.profile.wall_clock)
+		return WALL_SHARE;
 	return browse.narrow ? NARROW_SHARE : WIDE_SHARE;
 }
 

@@ -19,6 +19,7 @@
 #define MIN_PERCENT	5
 /* Fewer say little, even of a share that has no error. */
 #define MIN_SAMPLES	20
+#define MIN_NS		2e7
 /* Of loops, and of lines. A browser has to keep most of its rows for the code. */
 #define MAX_ROWS	8
 #define MAX_TUI_ROWS	2
@@ -114,6 +115,9 @@ static bool has_enough_samples(const struct topdown_row *row)
 {
 	const struct topdown_outcome *outcome = row__outcome(row);
 
+	/* One wait can be all of a line's time, and is seen and not estimated. */
+	if (browse.rec.profile.wall_clock && outcome->cycles >= MIN_NS)
+		return true;
 	return row__place(row)->samples >= MIN_SAMPLES &&
 	       (outcome->verdict == VERDICT__OK || outcome->bottleneck >= 0);
 }
@@ -129,7 +133,8 @@ static void print_titles(FILE *out, const struct topdown_tree *tree)
 		browse__format_title(tree, node, text, sizeof(text));
 		fprintf(out, "  %s", text);
 	}
-	fprintf(out, "  %-17s %% of %s +- error\n", "bottleneck", topdown__metric(tree, 0)->domain);
+	fprintf(out, "  %-17s %% of %s%s\n", "bottleneck", topdown__metric(tree, 0)->domain,
+		browse.rec.profile.wall_clock ? "" : " +- error");
 }
 
 static void print_row(FILE *out, const struct topdown_row *row, double percent, const char *name)

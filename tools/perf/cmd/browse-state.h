@@ -11,11 +11,13 @@
 #include "hist-weights.h"
 #include "mutex.h"
 
+struct thread;
+
 /* What the files behind browse.h share. */
 
 /**
  * struct sample_kind - What the weights of an entry are told apart by.
- * @hit: Its event. It has no weight.
+ * @hit: Its event and state. It has no weight.
  * @taken: The tree has a use for it.
  * @measures: It adds to the period of an entry.
  * @is_total: It is of cycles or slots, which the shares are parts of.
@@ -28,13 +30,14 @@ struct sample_kind {
 /**
  * struct browse - There is one, as there is one list of columns in perf.
  * @enabled: See browse__enable().
- * @rec: The session and its CPU. Its profile stays empty.
+ * @rec: The session and its CPU. Its profile has hits only for the wall clock of a file.
  * @list: The event whose hists have all the samples.
  * @kinds: The kinds of samples.
  * @nr_kinds: How many.
  * @view: Of the list, as of the last browse__update().
  * @narrow: The terminal has no room for decimals.
  * @help: The line under the list.
+ * @nowhere: Has made-up functions for time that has no address.
  * @lock: In 'perf top', one thread adds samples while another shows them. It guards the rest.
  * @whole: All the samples.
  */
@@ -47,11 +50,19 @@ struct browse {
 	struct view view;
 	bool narrow;
 	char help[256];
+	struct map *nowhere;
 	struct mutex lock;
 	struct hist_weights *whole;
 };
 
 extern struct browse browse;
+
+/* As browse__add(), with the sample taken for one of @kind that weighs @period. */
+int browse__add_as(struct hist_entry_iter *iter, struct addr_location *al, int max_stack, void *arg,
+		   int kind, double period);
+
+/* Add the time of @hit at @spots[@at], whose callers are in @spots too. 0 or -ENOMEM. */
+int browse__add_time(struct thread *thread, const struct spot *spots, int at, const struct hit *hit);
 
 /* Fill an empty view. Scope 0 is the whole, and scope i + 1 is @parts[i], which may be NULL. */
 int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *view);

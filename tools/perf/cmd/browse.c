@@ -10,14 +10,18 @@
 #include "addr_location.h"
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
+#include "analysis/source/ledger.h"
 #include "analysis/source/samples.h"
 #include "annotate.h"
 #include "browse-annotate.h"
+#include "browse-top.h"
 #include "builtin.h"
+#include "callchain.h"
 #include "data.h"
 #include "debug.h"
 #include "evlist.h"
 #include "hist.h"
+#include "map.h"
 #include "options.h"
 #include "sample.h"
 #include "sort.h"
@@ -51,7 +55,7 @@ void browse__enable_for_annotate(void)
 {
 	const struct analysis_options *o = &analysis_options;
 
-	if (o->topdown || stat_config.topdown_level || *o->model.id || o->smt)
+	if (o->topdown || o->wall_clock || stat_config.topdown_level || *o->model.id || o->smt)
 		browse__enable();
 }
 
@@ -64,7 +68,7 @@ bool browse__enable_for_report(const char *typed)
 	/* As in plain 'perf report', a pipe at either end turns the browser off. */
 	if (!isatty(STDOUT_FILENO) || !strcmp(input_name ?: "", "-"))
 		return false;
-	if (!o->topdown || o->json || o->svg)
+	if (o->topdown == o->wall_clock || o->json || o->svg)
 		return false;
 	browse__enable();
 	/* As in the table. */
@@ -93,9 +97,11 @@ static void add_to_table(struct sample_table *t, int scope, const struct hist_we
 int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *view)
 {
 	struct request request = {
-		.topdown = true, .level = stat_config.topdown_level, .lenient = true,
+		.topdown = !browse.rec.profile.wall_clock, .wall_clock = browse.rec.profile.wall_clock,
+		.level = stat_config.topdown_level, .lenient = true,
 	};
 	struct sample_table t;
+	int err;
 
 	sample_table__init(&t, &browse.rec, view);
 	for (int i = 0; i < nr; i++)
@@ -106,8 +112,9 @@ int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *vie
 	add_to_table(&t, 0, browse.whole);
 	for (int i = 0; i < nr; i++)
 		add_to_table(&t, i + 1, parts[i]);
+	err = sample_table__evaluate(&t, &request, view);
 	mutex_unlock(&browse.lock);
-	return sample_table__evaluate(&t, &request, view);
+	return err;
 }
 
 double browse__period(const struct hist_weights *weights)
@@ -165,9 +172,81 @@ static bool has_level(const struct topdown *topdown, int level)
 	return false;
 }
 
-int browse__open(struct perf_session *session)
+static int open_topdown(void)
 {
 	int level = stat_config.topdown_level ?: 1;
+
+	if (browse__evaluate(NULL, 0, &browse.view))
+		return -EINVAL;
+	if (browse.list && has_level(browse.view.topdown, level))
+		return 0;
+	ui__error("The recording lacks the events of top-down%s. 'perf report --topdown%s' says how to record them.\n",
+		  level > 1 ? " at that level" : "", level > 1 ? " --td-level 2" : "");
+	return -EINVAL;
+}
+
+static struct evsel *find_clock(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel__is_clock(evsel))
+			return evsel;
+	}
+	return NULL;
+}
+
+/* The kinds of samples are the states. */
+static int open_wall_clock(struct evsel *list)
+{
+	struct profile *p = &browse.rec.profile;
+
+	if (!list) {
+		ui__error("The recording has neither a clock nor cycles. Record it with 'perf record --wall-clock'.\n");
+		return -EINVAL;
+	}
+	zfree(&browse.kinds);
+	browse.nr_kinds = 0;
+	for (int state = 0; state < WALL__NR_NODES; state++)
+		*array__add(browse.kinds, browse.nr_kinds) = (struct sample_kind){
+			.hit = { .evsel = list, .state = state }, .taken = true, .measures = true,
+		};
+	browse.list = list;
+	p->wall_clock = true;
+	p->chains = true;
+	p->keys = BIT(SCOPE__THREAD);
+	if (sort_order && strstr(sort_order, "cpu"))
+		p->keys |= BIT(SCOPE__CPU);
+	if (sort_order && strstr(sort_order, "cgroup"))
+		p->keys |= BIT(SCOPE__CGROUP);
+	p->max_stack = PERF_MAX_STACK_DEPTH;
+	if (!browse.rec.session->data)
+		return 0;
+	/* A wait is charged to its caller, and at the end, when its thread may be gone. */
+	dwarf_callchain_users |= evlist__combined_sample_type(list->evlist) & PERF_SAMPLE_STACK_USER;
+	symbol_conf.keep_exited_threads = true;
+	symbol_conf.hide_unresolved = false;
+	symbol_conf.inline_name = false;
+	return 0;
+}
+
+static int open_tree(struct evlist *evlist)
+{
+	struct evsel *clock = find_clock(evlist);
+
+	if (analysis_options.topdown && analysis_options.wall_clock) {
+		ui__error("--topdown and --wall-clock are a list each: give one at a time\n");
+		return -EINVAL;
+	}
+	find_kinds();
+	/* With no cycles, the clock is all that there is to show. */
+	if (analysis_options.wall_clock || (clock && !browse.list))
+		return open_wall_clock(clock ?: browse.list);
+	return open_topdown();
+}
+
+int browse__open(struct perf_session *session)
+{
 	struct winsize terminal;
 
 	if (!browse.enabled)
@@ -180,14 +259,8 @@ int browse__open(struct perf_session *session)
 	browse.rec = (struct recording){
 		.session = session, .model = analysis_options.model, .smt = analysis_options.smt,
 	};
-	find_kinds();
-	if (browse__evaluate(NULL, 0, &browse.view))
+	if (open_tree(session->evlist))
 		return -EINVAL;
-	if (!browse.list || !has_level(browse.view.topdown, level)) {
-		ui__error("The recording lacks the events of top-down%s. 'perf report --topdown%s' says how to record them.\n",
-			  level > 1 ? " at that level" : "", level > 1 ? " --td-level 2" : "");
-		return -EINVAL;
-	}
 	get_term_dimensions(&terminal);
 	browse.narrow = isatty(STDOUT_FILENO) && terminal.ws_col < WIDE_TERMINAL;
 	/* 'perf top' cuts its lines to that width even if they go to a file. */
@@ -195,7 +268,7 @@ int browse__open(struct perf_session *session)
 		browse.narrow = terminal.ws_col < WIDE_TERMINAL;
 	/* The list is of the cycles of all groups and kinds of core, not of one encoding. */
 	free(browse.list->name);
-	browse.list->name = must_strdup("cycles");
+	browse.list->name = must_strdup(browse.rec.profile.wall_clock ? "time" : "cycles");
 	evsel__hists(browse.list)->legend = browse.help;
 	return 0;
 }
@@ -205,16 +278,19 @@ void browse__close(void)
 	browse__forget_addresses();
 	view__exit(&browse.view);
 	recording__close(&browse.rec);
+	map__zput(browse.nowhere);
 	zfree(&browse.whole);
 	zfree(&browse.kinds);
 	browse.nr_kinds = 0;
 	browse.list = NULL;
 }
 
-void browse__see(const union perf_event *event, const struct perf_sample *sample)
+bool browse__see(const union perf_event *event, const struct perf_sample *sample)
 {
-	if (browse.enabled)
-		recording__see(&browse.rec, event, sample);
+	if (!browse.enabled)
+		return false;
+	recording__see(&browse.rec, event, sample);
+	return sample->evsel && evsel__is_ledger(sample->evsel, LEDGER__WAITS);
 }
 
 int browse__process_read(const struct perf_tool *tool __maybe_unused, union perf_event *event,
@@ -234,17 +310,19 @@ struct evsel *browse__list(struct evsel *evsel)
  * @iter: A copy of @caller, for the sample as the list sees it.
  * @caller: What the command gave.
  * @kind: Of the sample.
+ * @period: What it weighs.
  */
 struct addition {
 	struct hist_entry_iter iter;
 	const struct hist_entry_iter *caller;
 	int kind;
+	double period;
 };
 
 static int add_weight(struct hist_entry_iter *iter, struct addr_location *al, bool single, void *arg)
 {
 	struct addition *a = container_of(iter, struct addition, iter);
-	double period = a->caller->sample->period;
+	double period = a->period;
 	int err;
 
 	mutex_lock(&browse.lock);
@@ -259,25 +337,37 @@ static int add_weight(struct hist_entry_iter *iter, struct addr_location *al, bo
 	return a->caller->add_entry_cb(iter, al, single, arg);
 }
 
-int browse__add(struct hist_entry_iter *iter, struct addr_location *al, int max_stack, void *arg)
+int browse__add_as(struct hist_entry_iter *iter, struct addr_location *al, int max_stack, void *arg,
+		   int kind, double period)
 {
-	struct addition a = { *iter, iter, iter->sample->evsel->core.idx };
+	struct addition a = { *iter, iter, kind, period };
 	struct perf_sample sample;
 
-	if (!browse.enabled)
-		return hist_entry_iter__add(iter, al, max_stack, arg);
 	if (!browse.kinds[a.kind].taken)
 		return 0;
 	sample = *iter->sample;
 	sample.evsel = browse.list;
-	if (!browse.kinds[a.kind].measures)
-		sample.period = 0;
+	sample.period = browse.kinds[a.kind].measures ? period : 0;
 	/* A chain is slow to resolve, and one of no weight would not show. */
 	if (!sample.period && !symbol_conf.cumulate_callchain && !perf_hpp_list.parent)
 		sample.callchain = NULL;
 	a.iter.sample = &sample;
 	a.iter.add_entry_cb = add_weight;
 	return hist_entry_iter__add(&a.iter, al, max_stack, arg);
+}
+
+int browse__add(struct hist_entry_iter *iter, struct addr_location *al, int max_stack, void *arg)
+{
+	struct perf_sample *sample = iter->sample;
+
+	if (!browse.enabled)
+		return hist_entry_iter__add(iter, al, max_stack, arg);
+	if (!browse.rec.profile.wall_clock)
+		return browse__add_as(iter, al, max_stack, arg, sample->evsel->core.idx,
+				      sample->period);
+	if (!browse.rec.session->data)
+		return browse_top__add_clock(iter, al, max_stack, arg);
+	return profile__add(&browse.rec.profile, sample, al);
 }
 
 static int count_address(struct hist_entry_iter *iter, struct addr_location *al,
@@ -292,7 +382,7 @@ int browse__add_for_annotate(struct perf_sample *sample, struct addr_location *a
 		.sample = sample, .ops = &hist_iter_normal, .add_entry_cb = count_address,
 	};
 
-	if (al->filtered)
+	if (al->filtered && !browse.rec.profile.wall_clock)
 		return 0;
 	return browse__add(&iter, al, /*max_stack=*/0, NULL);
 }
@@ -312,10 +402,18 @@ const struct finding *browse__doubt(const struct view *view)
 static void write_help(void)
 {
 	const struct finding *doubt = browse__doubt(&browse.view);
+	const struct profile *p = &browse.rec.profile;
 
-	scnprintf(browse.help, sizeof(browse.help),
-		  "Shares in %% of %s +- a standard error; '?' marks a doubt. Press '?' for keys",
-		  topdown__metric(browse.view.topdown->trees, 0)->domain);
+	if (!p->wall_clock)
+		scnprintf(browse.help, sizeof(browse.help),
+			  "Shares in %% of %s +- a standard error; '?' marks a doubt. Press '?' for keys",
+			  topdown__metric(browse.view.topdown->trees, 0)->domain);
+	else if (p->has_waits)
+		scnprintf(browse.help, sizeof(browse.help),
+			  "Each function's part of the elapsed time, and its states in %%. Press '?' for keys");
+	else
+		scnprintf(browse.help, sizeof(browse.help), "Running time only. To see waits too, %s",
+			  browse.rec.session->data ? "use 'perf record --wall-clock'" : "give -p or -t");
 	if (doubt)
 		scnprintf(browse.help, sizeof(browse.help), "%s [%s]: %s",
 			  verdict__name(doubt->verdict), check__name(doubt->check), doubt->text);

@@ -15,11 +15,12 @@ struct perf_tool;
 union perf_event;
 
 /*
- * Top-down in perf's own browsers.
+ * Top-down and the wall clock in perf's own browsers.
  *
  * The samples of all events go into the hists of one, the list, and each entry keeps their weights
  * by event. Only cycles add to its period, so the overhead, the call chains and the limits mean
  * what they always do. The other columns come from a view that has a scope for each entry.
+ * For the wall clock, the weights are by state, and all of them add to the period.
  *
  * Until browse__enable(), every function leaves things as they are in plain perf. Each int is 0,
  * or negative after an error has been printed.
@@ -40,8 +41,11 @@ void browse__enable_for_annotate(void);
 int browse__open(struct perf_session *session);
 void browse__close(void);
 
-/* Show it every sample and PERF_RECORD_READ of a file, so that it can tell what was missed. */
-void browse__see(const union perf_event *event, const struct perf_sample *sample);
+/*
+ * Show it every sample and PERF_RECORD_READ of a file, so that it can tell what was missed. Returns
+ * true of a sample that is needed whatever its time.
+ */
+bool browse__see(const union perf_event *event, const struct perf_sample *sample);
 
 /* The same, as a tool's callback. */
 int browse__process_read(const struct perf_tool *tool, union perf_event *event,
@@ -55,6 +59,9 @@ int browse__add(struct hist_entry_iter *iter, struct addr_location *al, int max_
 
 /* The same for 'perf annotate', which has no iterator. Only once enabled. */
 int browse__add_for_annotate(struct perf_sample *sample, struct addr_location *al);
+
+/* After the last sample of a file. It prints nothing. */
+int browse__finish(void);
 
 /* Each time that the list has been sorted for output: evaluate its entries. */
 int browse__update(void);
