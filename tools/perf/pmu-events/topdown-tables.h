@@ -27,7 +27,7 @@ enum core_family {
 	CORE__ZEN2 = 0x2000,		/* and Zen 3 */
 	CORE__POWER8 = 0x4000,
 	CORE__POWER9 = 0x8000,
-	CORE__POWER10 = 0x10000,	/* and the events of the ISA, for a CPU that has no driver */
+	CORE__POWER10 = 0x10000,	/* and the ISA's events, for a CPU without a driver */
 };
 
 /**

@@ -288,28 +288,39 @@ static const struct pmu_metrics_table *find_by_cpuid(const char *cpuid)
 	return row.table;
 }
 
-bool cpu_model__init(struct cpu_model *model, const char *text)
+/* Write an x86 CPUID to @model->id in the form of the mapfile. False if @text is none. */
+static bool read_x86_cpuid(struct cpu_model *model, const char *text)
 {
 	unsigned int family, number, stepping = 0;
 	char vendor[16];
 
+	if (sscanf(text, "%15[a-zA-Z],%u,%u,%u", vendor, &family, &number, &stepping) < 3 &&
+	    sscanf(text, "%15[a-zA-Z]-%u-%x-%x", vendor, &family, &number, &stepping) < 3)
+		return false;
+	/* That of an s390 starts alike. */
+	if (!strcmp(vendor, "IBM"))
+		return false;
+	scnprintf(model->id, sizeof(model->id), "%s-%u-%X-%X",
+		  strcasecmp(vendor, "GenuineIntel") ? vendor : "GenuineIntel",
+		  family, number, stepping);
+	return true;
+}
+
+bool cpu_model__init(struct cpu_model *model, const char *text)
+{
+	unsigned int version, revision;
+
 	memset(model, 0, sizeof(*model));
 	strlcpy(model->id, text, sizeof(model->id));
-	if (is_midr(text)) {
+	/* A POWER's header has the two halves of its PVR, in decimal. */
+	if (sscanf(text, "%u,%u", &version, &revision) == 2)
+		scnprintf(model->id, sizeof(model->id), "0x%04x%04x", version, revision);
+	if (is_midr(text))
 		init_from_midr(model);
-	} else if (!strstarts(text, "IBM") &&
-		   (sscanf(text, "%15[a-zA-Z],%u,%u,%u", vendor, &family, &number, &stepping) > 2 ||
-		    sscanf(text, "%15[a-zA-Z]-%u-%x-%x", vendor, &family, &number, &stepping) > 2)) {
-		scnprintf(model->id, sizeof(model->id), "%s-%u-%X-%X",
-			  strcasecmp(vendor, "GenuineIntel") ? vendor : "GenuineIntel",
-			  family, number, stepping);
+	else if (read_x86_cpuid(model, text))
 		set_tables(model, find_core_metrics_table("x86", model->id));
-	} else {
-		/* A POWER's header has the two halves of its PVR, in decimal. */
-		if (sscanf(text, "%u,%u", &number, &stepping) == 2)
-			scnprintf(model->id, sizeof(model->id), "0x%04x%04x", number, stepping);
+	else
 		set_tables(model, find_by_name(model) ?: find_by_cpuid(model->id));
-	}
 	return model->metrics;
 }
 

@@ -15,6 +15,19 @@
 /* In slots a cycle: what multiplexing, and operations that are split in two, can add. */
 #define SLACK		0.3
 
+static const char not_v2[] =
+	"the counts have too few slots a cycle for a V2: is it --cpu-model neoverse-n2?";
+static const char took_early_n2[] =
+	"taken for a neoverse-n2 before r0p3: the counts have its 5 slots a cycle, and the one of its erratum";
+static const char not_n2[] =
+	"the counts have too many slots a cycle for an N2: is it --cpu-model neoverse-v2?";
+static const char took_v2[] =
+	"taken for a neoverse-v2: the counts have 8 slots a cycle";
+static const char took_n2[] =
+	"taken for a neoverse-n2: the counts have 5 slots a cycle";
+static const char assumed_n2[] =
+	"taken for a neoverse-n2, with 5 slots a cycle, though the counts do not decide it; for a V2, give --cpu-model neoverse-v2";
+
 /* The sum of an event over all places and privilege levels, or NaN. */
 static double total(const struct readings *r, const char *name)
 {
@@ -88,24 +101,24 @@ const char *cpu_model__settle_neoverse(struct cpu_model *model, const struct sav
 	core = tell_from_round(model, layout, round);
 	if (!strcmp(model->name, "neoverse-v2")) {
 		if (core == NEOVERSE__N2 || core == NEOVERSE__EARLY_N2)
-			return "the counts have too few slots a cycle for a V2: is it --cpu-model neoverse-n2?";
+			return not_v2;
 		return NULL;
 	}
 	if (core == NEOVERSE__EARLY_N2) {
 		cpu_model__init(model, EARLY_N2);
-		return "taken for a neoverse-n2 before r0p3: the counts have its 5 slots a cycle, and the one of its erratum";
+		return took_early_n2;
 	}
 	if (!either) {
 		if (core == NEOVERSE__V2)
-			return "the counts have too many slots a cycle for an N2: is it --cpu-model neoverse-v2?";
+			return not_n2;
 		return NULL;
 	}
 	if (core == NEOVERSE__V2) {
 		cpu_model__init(model, "neoverse-v2");
-		return "taken for a neoverse-v2: the counts have 8 slots a cycle";
+		return took_v2;
 	}
 	cpu_model__init(model, "neoverse-n2");
 	if (core == NEOVERSE__N2)
-		return "taken for a neoverse-n2: the counts have 5 slots a cycle";
-	return "taken for a neoverse-n2, with 5 slots a cycle, though the counts do not decide it; for a V2, give --cpu-model neoverse-v2";
+		return took_n2;
+	return assumed_n2;
 }
