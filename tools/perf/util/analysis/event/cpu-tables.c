@@ -149,8 +149,9 @@ int cpu_model__for_each_metric(const struct cpu_model *model, const char *pmu,
 	int ret = pmu_metrics_table__for_each_metric(model->metrics, visit, &walk);
 
 	for (int i = 0; i < nr_additions(model); i++) {
-		for (const struct pmu_metric *row = added(model, i, pmu);
-		     !ret && row && row->metric_name; row++) {
+		const struct pmu_metric *row = added(model, i, pmu);
+
+		for (; !ret && row && row->metric_name; row++) {
 			struct pmu_metric metric = { .pmu = "default_core" };
 
 			/* Each metric once: not the vendor's again, nor one of an earlier row. */
