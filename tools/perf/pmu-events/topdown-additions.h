@@ -21,9 +21,12 @@
 /* The event to sample for a node, in the words of Intel's tables. */
 #define SAMPLE(event)		.long_desc = "Sample with: " event
 
-/* In a formula: event @a, or else @b if the counts have only that. A plan has @a. */
+/*
+ * In a formula: event @a, or else @b if the counts have only that. A plan has @a. Since @b is never
+ * opened, it can be spelled with '_' for '-', which would need escaping.
+ */
 #define EITHER(a, b) \
-	"(" a " if has_event(" a ") else (" b " if has_event(" b ") else " a "))"
+	"(" #a " if has_event(" #a ") else (" #b " if has_event(" #b ") else " #a "))"
 
 /* Misses in a thousand instructions. The names and groups are those of Arm's tables. */
 #define MPKI(name, group, what, misses) {				\
@@ -35,24 +38,24 @@
 /* Each takes the CPU's own event, and falls back on the generic one. */
 #define BRANCH_MISSES(event)							\
 	MPKI("branch_mpki", "Branch_Effectiveness", "Mispredicted branches",	\
-	     EITHER(event, "branch\\-misses"))
+	     EITHER(event, branch_misses))
 #define L1I_MISSES(event)							\
 	MPKI("l1i_cache_mpki", "L1I_Cache_Effectiveness", "Misses of code in L1",	\
-	     EITHER(event, "L1\\-icache\\-load\\-misses"))
+	     EITHER(event, l1_icache_load_misses))
 #define ITLB_MISSES(event)							\
 	MPKI("itlb_mpki", "ITLB_Effectiveness", "Misses of code in the TLB",	\
-	     EITHER(event, "iTLB\\-load\\-misses"))
+	     EITHER(event, itlb_load_misses))
 #define L1D_MISSES(event)							\
 	MPKI("l1d_cache_mpki", "L1D_Cache_Effectiveness", "Misses of data in L1",	\
-	     EITHER(event, "L1\\-dcache\\-load\\-misses"))
+	     EITHER(event, l1_dcache_load_misses))
 #define DTLB_MISSES(event)							\
 	MPKI("dtlb_mpki", "DTLB_Effectiveness", "Misses of data in the TLB",	\
-	     EITHER(event, "dTLB\\-load\\-misses"))
+	     EITHER(event, dtlb_load_misses))
 #define LLC_MISSES(event)							\
 	MPKI("ll_cache_read_mpki", "LL_Cache_Effectiveness", "Reads from memory",	\
-	     EITHER(event, "LLC\\-load\\-misses"))
+	     EITHER(event, llc_load_misses))
 #define L2_MISSES(event)							\
-	MPKI("l2_cache_mpki", "L2_Cache_Effectiveness", "Misses in L2", event)
+	MPKI("l2_cache_mpki", "L2_Cache_Effectiveness", "Misses in L2", #event)
 
 extern const struct topdown_addition topdown_arm[];
 extern const struct topdown_addition topdown_intel[];

@@ -143,7 +143,7 @@ void print_advice(const struct printer *p, const struct topdown *topdown)
 	print_waiting(p, topdown);
 	if (row__outcome(worst)->undecided && metric__overlaps(topdown__metric(worst->tree, 0)) &&
 	    topdown->result->readings.kind != READINGS__SAMPLES) {
-		fputs(" The bottleneck is unknown: it takes the stalls of both sides to name one.\n\n",
+		fputs(" The bottleneck is unknown: it takes the stalls of both sides.\n\n",
 		      p->out);
 		return;
 	}

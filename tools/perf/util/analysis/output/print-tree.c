@@ -129,8 +129,8 @@ void print_tree(const struct printer *p, const struct topdown_row *row)
 			print_leads(p, row, node, NAME_WIDTH);
 	}
 	if (metric__overlaps(topdown__metric(tree, 0)))
-		fputs("\n This CPU does not count slots. These are shares of cycles, and they overlap.\n",
-		      p->out);
+		fprintf(p->out,
+			"\n This CPU does not count slots. These are shares of cycles, and they overlap.\n");
 	fputc('\n', p->out);
 	if (tree->nr_causes)
 		print_causes(p, row);

@@ -105,6 +105,17 @@ static int machine(struct formula_names *names, const char *name)
 }
 
 /* Add one to be printed beside @evsel. Its key is @mexp. @evsel and @config may be NULL. */
+/* One of the metrics that are common to all CPUs has another formula on POWER. */
+static const char *formula_of(const struct metrics *m, const struct metric_expr *mexp)
+{
+	struct pmu_metric entry;
+
+	if (m->r && m->r->model.vendor == CPU_VENDOR__POWER &&
+	    cpu_model__find_metric(&m->r->model, "", mexp->metric_name, &entry))
+		return entry.metric_expr;
+	return mexp->metric_expr;
+}
+
 static int metrics__add_expr(struct metrics *m, const struct metric_expr *mexp, struct evsel *evsel,
 			     const struct perf_stat_config *config)
 {
@@ -132,7 +143,7 @@ static int metrics__add_expr(struct metrics *m, const struct metric_expr *mexp, 
 		b.names.scanner.user_requested_cpu_list = config->user_requested_cpu_list;
 		b.names.scanner.system_wide = config->system_wide;
 	}
-	metric.value = formulas__compile(&m->formulas, mexp->metric_expr, &b.names);
+	metric.value = formulas__compile(&m->formulas, formula_of(m, mexp), &b.names);
 	/* CSV has no place for a threshold. */
 	if (mexp->metric_threshold && config && !config->csv_output)
 		metric.threshold = formulas__compile(&m->formulas, mexp->metric_threshold,
