@@ -89,12 +89,12 @@ static const struct pmu_metric zen[] = {
 	{ .metric_name = "bad_speculation_from_pipeline_restarts", SAMPLE("bp_redirects.resync") },
 
 	/* Zen 4's table has these as counts and later ones as rates, so they are given here. */
-	BRANCH_MISSES("ex_ret_brn_misp"),
-	L1I_MISSES("l2_request_g1.cacheable_ic_read"),
-	ITLB_MISSES("bp_l1_tlb_miss_l2_tlb_miss.all"),
-	L1D_MISSES("ls_dmnd_fills_from_sys.all"),
-	DTLB_MISSES("ls_l1_d_tlb_miss.all_l2_miss"),
-	L2_MISSES("l2_cache_req_stat.ls_rd_blk_c"),
+	BRANCH_MISSES(ex_ret_brn_misp),
+	L1I_MISSES(l2_request_g1.cacheable_ic_read),
+	ITLB_MISSES(bp_l1_tlb_miss_l2_tlb_miss.all),
+	L1D_MISSES(ls_dmnd_fills_from_sys.all),
+	DTLB_MISSES(ls_l1_d_tlb_miss.all_l2_miss),
+	L2_MISSES(l2_cache_req_stat.ls_rd_blk_c),
 	MPKI("ll_cache_read_mpki", "LL_Cache_Effectiveness", "Reads from memory",
 	     "(ls_dmnd_fills_from_sys.dram_io_near + ls_dmnd_fills_from_sys.dram_io_far)"),
 	{
@@ -112,7 +112,7 @@ static const struct pmu_metric zen[] = {
 
 static const struct pmu_metric zen6[] = {
 	{ .metric_name = "bad_speculation_from_pipeline_restarts", SAMPLE("bp_fe_redir.resync") },
-	DTLB_MISSES("ls_l1_d_tlb_miss.l2_miss_all"),
+	DTLB_MISSES(ls_l1_d_tlb_miss.l2_miss_all),
 	{}
 };
 

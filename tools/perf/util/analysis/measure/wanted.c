@@ -164,7 +164,8 @@ static void add_leads(struct wanted *list, struct table_binder *b, int level)
 		at = model__value(b->model, node)->level;
 		if (at > level)
 			continue;
-		has_node = add_operands(list, b, table_binder__value(b, node), at, /*no_group=*/false);
+		has_node = add_operands(list, b, table_binder__value(b, node), at,
+					/*no_group=*/false);
 		if (has_node && (at == level || list->plan->period))
 			continue;
 		if (add_operands(list, b, table_binder__value(b, i), at + 1, /*no_group=*/false))

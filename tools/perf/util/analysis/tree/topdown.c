@@ -114,10 +114,11 @@ static void add_leads(struct topdown_tree *tree, int level)
 		for (int i = 0; i < b->model->nr_metrics; i++) {
 			const struct model_metric *lead = &b->model->metrics[i];
 
-			if (lead->origin == METRIC__LEAD &&
-			    !strcmp(model__value(b->model, lead->parent)->name, name) &&
-			    !table_binder__lacks(b, i))
-				*array__add(node->leads, node->nr_leads) = find_or_add_lead(tree, i);
+			if (lead->origin != METRIC__LEAD ||
+			    strcmp(model__value(b->model, lead->parent)->name, name) ||
+			    table_binder__lacks(b, i))
+				continue;
+			*array__add(node->leads, node->nr_leads) = find_or_add_lead(tree, i);
 		}
 	}
 }
@@ -195,11 +196,12 @@ static int supported_level(const struct table_binder *binder, struct models *mod
 	tree.binder.m = &scratch;
 	bind_tree(&tree.binder, models, *request, TOPDOWN__MAX_LEVEL);
 	add_nodes(&tree, TOPDOWN__MAX_LEVEL);
+	add_leads(&tree, TOPDOWN__MAX_LEVEL);
 	for (int node = 0; node < tree.nr_nodes; node++) {
 		const struct metric *metric = topdown__metric(&tree, node);
 
 		if (metric->level > level && is_reachable(&tree, node) &&
-		    has_own_event(&tree, metric))
+		    (has_own_event(&tree, metric) || tree.nodes[node].nr_leads))
 			level = metric->level;
 	}
 	topdown_tree__exit(&tree);
