@@ -39,7 +39,7 @@ bool wanted__add(struct wanted *list, const char *name, int level, bool alone);
 bool wanted__add_request(struct wanted *list, const struct request *request);
 void wanted__exit(struct wanted *list);
 
-/* Find what each is worth in the formulas of levels 1 to @level, which @b has bound to no events. */
+/* Find what each is worth in the formulas of levels 1 to @level. @b is bound to no events. */
 void wanted__weigh(struct wanted *list, struct table_binder *b, int level);
 
 /* Put them in groups for sampling, each with its period. */

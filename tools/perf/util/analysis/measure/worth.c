@@ -14,7 +14,7 @@
 
 /* Counts this small leave every node between the bounds that its formula may clamp it to. */
 #define SMALL_COUNT	0.01
-#define STEP		1e-6
+#define STEP		0.000001
 #define SAME_WITHIN	0.01
 
 static const struct event_id *id_of(const struct table_binder *b, int operand)
