@@ -119,8 +119,7 @@ static __attribute__((noipa)) void three_add(void)
 
 #else
 
-/* The same in C. An empty asm statement keeps the compiler from merging or removing the work. */
-#define KEEP(value)	asm volatile("" : "+r" (value))
+/* The same in C. */
 
 #ifdef __riscv
 #define JUMP		"j"
@@ -138,7 +137,7 @@ static __attribute__((noipa)) void large_code(void)
 #endif
 }
 
-static inline __attribute__((always_inline)) void guess(int rounds)
+static __always_inline void guess(int rounds)
 {
 	static __u64 state = 1;
 
@@ -153,18 +152,19 @@ static inline __attribute__((always_inline)) void guess(int rounds)
 	}
 }
 
-static inline __attribute__((always_inline)) void divide(int rounds)
+static __always_inline void divide(int rounds)
 {
 	__u64 value = -1, one = 1;
 
-	KEEP(one);
+	/* An empty asm statement keeps the compiler from knowing a value. */
+	asm volatile("" : "+r" (one));
 	for (int i = 0; i < rounds; i++) {
 		value /= one;
-		KEEP(value);
+		asm volatile("" : "+r" (value));
 	}
 }
 
-static inline __attribute__((always_inline)) void do_nothing(int rounds)
+static __always_inline void do_nothing(int rounds)
 {
 	for (int i = 0; i < rounds; i++)
 		asm volatile(".rept 60\n nop\n .endr");
@@ -215,11 +215,11 @@ const struct workload workloads[] = {
 	{ "frontend", "frontend_bound frontend_stalled", NULL, large_code },
 	{ "speculation", "bad_speculation slots_lost_misspeculation_fraction", NULL,
 	  random_branches },
-	{ "memory", "memory_bound backend_bound_memory backend_bound_by_memory backend_mem_bound "
-		    "backend_memory resource_bound backend_bound backend_stalled",
+	{ "memory",
+	  "memory_bound backend_bound_memory backend_bound_by_memory backend_mem_bound backend_memory resource_bound backend_bound backend_stalled",
 	  link_lines, pointer_chase },
-	{ "core", "resource_bound core_bound backend_bound_cpu backend_bound_by_cpu "
-		  "backend_core_bound backend_core backend_bound backend_stalled",
+	{ "core",
+	  "resource_bound core_bound backend_bound_cpu backend_bound_by_cpu backend_core_bound backend_core backend_bound backend_stalled",
 	  NULL, dependent_divides },
 	{ "retiring", "retiring retired_fraction", NULL, no_operations },
 	{ "three", NULL, NULL, three_functions },
