@@ -122,6 +122,12 @@ class Counters(Case):
             tree = self.trees(f"GenuineIntel-6-FE-0:{pmus}", "icelake-steady", "-a", "--td-level=2")[0]
             self.assertEqual((level1(tree), tree["bottleneck"]), ([20, 10, 40, 30], "tma_memory_bound"))
 
+    def test_powers_default_miss_rate(self):
+        # Only its generic cache events are replayed: a million hits and four million misses.
+        output = self.stat("0x00800200:arm", None, "-M", "llc_miss_rate",
+                           rows="cache:0x2 1e6\ncache:0x10002 4e6")
+        self.assertRegex(output, "80.0 % +llc_miss_rate")
+
     def test_a_plain_run_on_arm(self):
         self.assertRegex(self.stat("neoverse-v2", None, rows=V2), "60.0 percent of slots +backend_bound")
 
