@@ -22,23 +22,29 @@ bool diff_functions__wanted(void)
 	return o->topdown || o->wall_clock || o->json || o->svg || o->td_top || *o->model.id || o->smt;
 }
 
-static int read_side(struct costs *costs, struct recording *rec)
+static int add_file(struct costs *costs, struct recording *rec)
 {
-	int status;
-
 	*rec = (struct recording){
-		.profile.chains = true, .model = analysis_options.model, .smt = analysis_options.smt,
+		.profile = { .wall_clock = costs->wall_clock, .chains = true },
+		.model = analysis_options.model,
+		.smt = analysis_options.smt,
 	};
 	if (recording__read(rec, costs->title)) {
 		pr_err("Cannot read %s\n", costs->title);
 		return -1;
 	}
-	status = costs__add(costs, rec);
+	return costs__add(costs, rec);
+}
+
+static int read_side(struct costs *costs, struct recording *rec)
+{
+	int status = add_file(costs, rec);
+
 	/* With neither option, it is cycles if there are any. */
-	if (status == -ENODATA && !analysis_options.topdown && !analysis_options.wall_clock &&
-	    !costs->wall_clock) {
+	if (status == -ENODATA && !analysis_options.topdown && !costs->wall_clock) {
+		recording__close(rec);
 		costs->wall_clock = true;
-		status = costs__add(costs, rec);
+		status = add_file(costs, rec);
 	}
 	if (status == -ENODATA && costs->wall_clock)
 		pr_err("%s has no samples of time. Record a longer run, with 'perf record --wall-clock'\n",

@@ -53,7 +53,8 @@ void changed_lines__add(struct changed_lines *lines, struct function_diff *diff,
 			continue;
 		rank = rank_of(diff, diff->row_of[side][function]);
 		if (rank >= 0)
-			sites__add(&lines->sites[rank][side], p, hit, NULL);
+			sites__add(&lines->sites[rank][side], p, hit,
+				   p->wall_clock && hit->state >= WALL__BLOCKED ? "a wait" : NULL);
 	}
 }
 

@@ -22,6 +22,9 @@
 #include "symbol.h"
 #include "util/session.h"
 
+/* A wait is timed and not sampled, so a single long one is as sure as many short ones. */
+#define WAIT_RESOLUTION_NS 1e6
+
 /* One recording, while it is added. */
 struct reading {
 	struct costs *costs;
@@ -99,18 +102,26 @@ static bool in_kernel(const struct spot *spot)
 	return spot->dso && dso__kernel(spot->dso);
 }
 
-/* Time in the kernel is spread over many functions, of which the user changed none. */
-static int charged_spot(const struct costs *costs, const struct profile *p, const struct hit *hit)
+/*
+ * A wait goes to the code that asked for it. Time in the kernel is spread over many functions, of
+ * which the user changed none, so it goes to the one that entered the kernel: even a chain by frame
+ * pointers has that.
+ */
+static int charged_spot(const struct profile *p, const struct hit *hit)
 {
 	int spot = hit->spot;
 
-	while (costs->wall_clock && spot >= 0 && in_kernel(&p->spots[spot]))
+	if (p->wall_clock && hit->state >= WALL__BLOCKED)
+		return profile__function(p, hit);
+	while (p->wall_clock && spot >= 0 && in_kernel(&p->spots[spot]))
 		spot = p->spots[spot].caller;
 	return spot < 0 ? hit->spot : spot;
 }
 
 static bool is_cost(const struct costs *costs, const struct hit *hit)
 {
+	if (costs->wall_clock)
+		return hit->state != WALL__RUNNABLE && hit->state != WALL__THROTTLED;
 	return costs->measures && strlist__has_entry(costs->measures, evsel__name(hit->evsel));
 }
 
@@ -118,7 +129,7 @@ int costs__function_of(struct costs *costs, const struct recording *rec, const s
 {
 	if (!is_cost(costs, hit))
 		return -1;
-	return function_at(costs, rec, charged_spot(costs, &rec->profile, hit));
+	return function_at(costs, rec, charged_spot(&rec->profile, hit));
 }
 
 int costs__find_node(const struct costs *costs, const char *name)
@@ -173,6 +184,17 @@ static void add_shares(struct reading *r, const struct topdown_tree *tree)
 	}
 }
 
+/* The nodes of the wall clock are numbered as its states are. */
+static void add_state(struct costs *costs, int function, int state, double seconds)
+{
+	struct node_cost *nodes = nodes_of(costs, function);
+
+	for (int node = 0; node < costs->nr_nodes; node++)
+		nodes[node].known += seconds;
+	for (int node = state; node >= 0 && node < costs->nr_nodes; node = costs->nodes[node].parent)
+		nodes[node].amount += seconds;
+}
+
 static void add_chain(struct reading *r, int spot, u64 weight)
 {
 	struct costs *costs = r->costs;
@@ -192,14 +214,19 @@ static void add_chain(struct reading *r, int spot, u64 weight)
 static void add_hit(struct reading *r, const struct hit *hit)
 {
 	struct costs *costs = r->costs;
-	int spot = charged_spot(costs, &r->rec->profile, hit), function = cached_function(r, spot);
+	int spot = charged_spot(&r->rec->profile, hit), function = cached_function(r, spot);
 	struct cost *cost = &costs->functions[function];
+	double squares = hit->squares;
 
 	while (cost->nr_runs <= costs->runs)
 		array__add(cost->runs, cost->nr_runs);
 	cost->runs[costs->runs] += hit->weight * r->scale;
-	cost->variance += hit->squares * r->scale * r->scale;
-	add_chain(r, spot, hit->weight * r->scale * (costs->wall_clock ? 1e9 : 1));
+	if (costs->wall_clock && hit->state >= WALL__BLOCKED)
+		squares = fmin(squares, hit->weight * WAIT_RESOLUTION_NS);
+	cost->variance += squares * r->scale * r->scale;
+	if (costs->wall_clock)
+		add_state(costs, function, hit->state, hit->weight * r->scale);
+	add_chain(r, spot, costs->wall_clock ? hit->weight : hit->weight * r->scale);
 }
 
 static void find_measures(struct costs *costs, const struct readings *r)
@@ -207,7 +234,7 @@ static void find_measures(struct costs *costs, const struct readings *r)
 	if (!costs->measures)
 		costs->measures = strlist__new(NULL, NULL);
 	for (int i = 0; costs->measures && i < r->nr_events; i++) {
-		if (r->events[i].id.kind == (costs->wall_clock ? EVENT__CLOCK : EVENT__CYCLES))
+		if (r->events[i].id.kind == EVENT__CYCLES)
 			strlist__add(costs->measures, evsel__name(r->events[i].evsel));
 	}
 }
@@ -267,8 +294,10 @@ static void add_run(struct reading *r)
 	for (int i = 0; i < p->nr_hits; i++) {
 		if (is_cost(r->costs, &p->hits[i]))
 			add_hit(r, &p->hits[i]);
+		else if (p->wall_clock)
+			r->costs->runnable += p->hits[i].weight * r->scale;
 	}
-	for (int t = 0; topdown && t < topdown->nr_trees; t++)
+	for (int t = 0; !p->wall_clock && topdown && t < topdown->nr_trees; t++)
 		add_shares(r, &topdown->trees[t]);
 	note_doubt(r->costs, &r->view.result->findings);
 	r->costs->runs++;
@@ -276,7 +305,9 @@ static void add_run(struct reading *r)
 
 int costs__add(struct costs *costs, struct recording *rec)
 {
-	struct request request = { .topdown = !costs->wall_clock, .lenient = true };
+	struct request request = {
+		.topdown = !costs->wall_clock, .wall_clock = costs->wall_clock, .lenient = true,
+	};
 	struct reading r = {
 		.costs = costs,
 		.rec = rec,

@@ -67,7 +67,7 @@ struct cost {
  * @doubt: What speaks against one of the recordings, or NULL.
  * @index: Private.
  * @names: Private.
- * @measures: Private: the names of the events whose samples are costs.
+ * @measures: Private: the names of the events of cycles.
  */
 struct costs {
 	const char *title;
@@ -92,7 +92,7 @@ struct costs {
 /**
  * costs__add() - Add a recording as one more run.
  * @costs: The side.
- * @rec: A recording that has been read.
+ * @rec: A recording that has been read, with the same @wall_clock in its profile.
  *
  * Return: 0; -ENODATA if it has no event that measures the costs; or -1 after printing an error.
  */
