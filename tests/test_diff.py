@@ -279,7 +279,7 @@ class InTurns(Live):
             self.dir.chmod(0o777)
             start = "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"
         text = self.located("usleep(60000)", start=start)
-        self.assertRegex(unwrapped(text), r"\w*sleep\w* in libc\S*: \+[\d.]+ ms.* through sleeping\.")
+        self.assertRegex(unwrapped(text), r"victim: \+[\d.]+ ms.* through sleeping\.")
         self.assertRegex(text, rf"ms at timed.c:{PLANTED} in victim: +EXTRA; /\* planted")
 
     def test_a_command_that_fails_when_it_is_sampled(self):

@@ -55,7 +55,10 @@ static double now(void)
 /* False if it did not go well, and @t->end then says how. The caller closes @rec. */
 static bool sample(struct turns *t, const struct sampling *sampling, int side, struct recording *rec)
 {
-	*rec = (struct recording){ .profile.chains = true, .model = t->live->host.model };
+	*rec = (struct recording){
+		.profile = { .wall_clock = sampling->wall_clock, .chains = true },
+		.model = t->live->host.model,
+	};
 	t->end = locate__record(t->live, sampling, t->file, t->live->sides.argv[side]);
 	if (t->end != RUN__DONE)
 		return false;
