@@ -103,16 +103,16 @@ static bool in_kernel(const struct spot *spot)
 }
 
 /*
- * A wait goes to the code that asked for it. Time in the kernel is spread over many functions, of
- * which the user changed none, so it goes to the one that entered the kernel: even a chain by frame
- * pointers has that.
+ * A wait goes to the code that asked for it, if that has a name. Time in the kernel is spread over
+ * many functions, of which the user changed none, so it goes to the one that entered the kernel:
+ * even a chain by frame pointers has that.
  */
 static int charged_spot(const struct profile *p, const struct hit *hit)
 {
-	int spot = hit->spot;
+	int spot = hit->spot, asker = profile__function(p, hit);
 
-	if (p->wall_clock && hit->state >= WALL__BLOCKED)
-		return profile__function(p, hit);
+	if (p->wall_clock && hit->state >= WALL__BLOCKED && p->spots[asker].sym)
+		return asker;
 	while (p->wall_clock && spot >= 0 && in_kernel(&p->spots[spot]))
 		spot = p->spots[spot].caller;
 	return spot < 0 ? hit->spot : spot;
