@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,8 +26,8 @@
 #define FUNCTIONS_SECONDS	30
 #define NODES_SECONDS		10
 #define LINES_SECONDS		3
-/* The lines of a function need no more samples than so many pairs give. */
-#define MAX_LINES_PAIRS		8
+/* So much of a change is a hundred samples, which is enough to find its lines. */
+#define ENOUGH_CHANGE_SECONDS	0.1
 
 /**
  * struct turns - The sampled runs.
@@ -112,13 +113,16 @@ static bool compare_in_turns(struct turns *t, const struct sampling *sampling, d
 	return true;
 }
 
-static bool has_changed(const struct function_diff *diff, const char *node)
+/* In seconds; infinite if there is none. With @node, of those that it explains. */
+static double smallest_change(const struct function_diff *diff, const char *node)
 {
+	double smallest = INFINITY;
+
 	for (const struct function_change *row = diff->rows; row < diff->rows + diff->nr; row++) {
 		if (row->kind == CHANGE__CHANGED && (!node || !strcmp(row->node ?: "", node)))
-			return true;
+			smallest = fabs(row->shift.change);
 	}
-	return false;
+	return smallest;
 }
 
 /* Without a PMU, 'perf record' refuses before it runs anything. */
@@ -127,7 +131,7 @@ static bool find_nodes(struct turns *t)
 	struct sampling sampling = { .topdown = true, .flat = true };
 	struct function_diff by_cycles = {};
 
-	if (!has_changed(&t->diff, "wall_user"))
+	if (isinf(smallest_change(&t->diff, "wall_user")))
 		return true;
 	if (compare_in_turns(t, &sampling, NODES_SECONDS, t->by_cycles, &by_cycles))
 		function_diff__take_nodes(&t->diff, &by_cycles);
@@ -140,11 +144,10 @@ static bool find_lines(struct turns *t)
 {
 	struct sampling sampling = { .wall_clock = true };
 	double deadline = now() + LINES_SECONDS;
+	double pairs = ceil(ENOUGH_CHANGE_SECONDS / smallest_change(&t->diff, NULL));
 	bool done = true;
 
-	if (!has_changed(&t->diff, NULL))
-		return true;
-	for (int run = 0; run < 2 * MAX_LINES_PAIRS && done && (run % 2 || now() < deadline); run++) {
+	for (int run = 0; run < 2 * pairs && done && (run % 2 || now() < deadline); run++) {
 		struct recording rec;
 
 		done = sample(t, &sampling, side_of(run), &rec);
