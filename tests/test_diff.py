@@ -280,7 +280,7 @@ class InTurns(Live):
             start = "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"
         text = self.located("usleep(60000)", start=start)
         self.assertRegex(unwrapped(text), r"victim: \+[\d.]+ ms.* through sleeping\.")
-        self.assertRegex(text, rf"ms at timed.c:{PLANTED} in victim: +EXTRA; /\* planted")
+        self.assertRegex(text, rf"ms at timed.c:{PLANTED} in victim\n +EXTRA; /\* planted")
 
     def test_a_command_that_fails_when_it_is_sampled(self):
         script = 'echo >>runs; [ $(wc -l <runs) -le 20 ] || exit 7'

@@ -18,6 +18,8 @@
 #define MIN_NAME_WIDTH	16
 #define MAX_NAME_WIDTH	48
 #define AMOUNT_WIDTH	9
+#define MAX_TEXT_WIDTH	72
+#define WAITS		"wall_blocked;wall_sleep;wall_lock;wall_disk;wall_peer"
 /* Beyond this, other changes or the noise cancel so much that a part of the sum misleads. */
 #define MAX_PART	1.5
 /* Less waiting for a CPU than this part of the whole needs no word. */
@@ -139,12 +141,12 @@ char *function_diff__verdict(const struct function_diff *diff)
 	return strbuf_detach(&text, NULL);
 }
 
-static void note(const struct printer *p, const char *indent, char *text)
+static void note(const struct printer *p, char *text)
 {
 	if (p->format == PRINT__TEXT)
-		format__wrap(p->out, indent, "     " + (strlen(indent) == 1 ? 2 : 0), text);
+		format__wrap(p->out, " ", "   ", text);
 	else
-		format__wrap(stderr, "# ", "# ", text);
+		fprintf(stderr, "# %s\n", format__clean(text));
 	free(text);
 }
 
@@ -171,14 +173,34 @@ static void print_line(const struct function_diff *diff, const struct changed_li
 		strbuf_addf(&text, " at %s:%d", line->file + line->folder, line->line);
 	if (line->file && line->change < 0)
 		strbuf_addstr(&text, " of the old build");
-	if (line->function)
-		strbuf_addf(&text, " in %s", line->function);
-	if (line->text)
-		strbuf_addf(&text, ":  %s", line->text);
-	fputs("   ", p->out);
-	format__text(p->out, text.buf);
-	fputc('\n', p->out);
+	if (line->function) {
+		char *name = symbol_name__shorten(line->function);
+
+		strbuf_addf(&text, " in %s", name);
+		free(name);
+	}
+	fprintf(p->out, "   %s\n", format__clean(text.buf));
 	strbuf_release(&text);
+	if (!line->text)
+		return;
+	strbuf_addf(&text, "%.*s", format__cut(line->text, MAX_TEXT_WIDTH), line->text);
+	fprintf(p->out, "     %s%s\n", format__clean(text.buf), line->text[text.len] ? ".." : "");
+	strbuf_release(&text);
+}
+
+static const char *remark_on(const struct function_change *row)
+{
+	bool waits = row->node && name_list__has(WAITS, row->node);
+
+	if (row->note)
+		return row->note;
+	if (row->same_code && waits)
+		return "It has the same instructions, so its callers or what it waits for are the cause.";
+	if (row->same_code)
+		return "It has the same instructions, so its placement, its data or its callers are the cause.";
+	if (!row->exists[0])
+		return "Only the new build has it.";
+	return row->exists[1] ? NULL : "Only the old build has it.";
 }
 
 static void print_row(const struct function_diff *diff, const struct function_change *row,
@@ -198,12 +220,8 @@ static void print_row(const struct function_diff *diff, const struct function_ch
 	fputc('\n', p->out);
 	for (int i = 0; i < row->nr_lines; i++)
 		print_line(diff, &row->lines[i], p);
-	if (row->note)
-		note(p, "   ", must_printf("%s", row->note));
-	else if (row->same_code)
-		note(p, "   ", must_strdup("It has the same instructions, so its placement, its data or its callers are the cause."));
-	else if (!row->exists[0] || !row->exists[1])
-		note(p, "   ", must_printf("Only the %s build has it.", row->exists[0] ? "old" : "new"));
+	if (remark_on(row))
+		format__wrap(p->out, "   ", "   ", remark_on(row));
 }
 
 static bool has_own_row(const struct function_change *row, const struct printer *p, int *left)
@@ -229,7 +247,7 @@ static void print_text(const struct function_diff *diff, const struct printer *p
 		width = min(max_t(int, width, strlen(label)), MAX_NAME_WIDTH);
 		free(label);
 	}
-	note(p, " ", function_diff__verdict(diff));
+	note(p, function_diff__verdict(diff));
 	fprintf(p->out, "\n %-*s %*s %*s %*s\n", width, diff->sides->wall_clock ? "time" : "cycles",
 		AMOUNT_WIDTH, "before", AMOUNT_WIDTH, "after", AMOUNT_WIDTH, "change");
 	for (row = diff->rows, left = top; row < end; row++) {
@@ -263,12 +281,9 @@ static void print_record(const struct function_diff *diff, const struct function
 			 const char *judgement, const struct printer *p)
 {
 	const struct changed_line *line = row->nr_lines ? row->lines : &(struct changed_line){};
-	int decimals = diff->sides->wall_clock ? 9 : 0, same = -1;
-
-	if (row->bodies[0].digest && row->bodies[1].digest)
-		same = row->same_code;
-	fputs(p->format == PRINT__JSON ? "{" : "", p->out);
-	printer__fields(p, (const struct field[]){
+	bool has_code = row->bodies[0].digest && row->bodies[1].digest;
+	int decimals = diff->sides->wall_clock ? 9 : 0;
+	const struct field fields[] = {
 		FIELD_TEXT("scope", row->name, false),
 		FIELD_TEXT("pmu", NULL, true),
 		FIELD_TEXT("cgroup", NULL, true),
@@ -286,14 +301,17 @@ static void print_record(const struct function_diff *diff, const struct function
 		FIELD_TEXT("explained-by", row->node, false),
 		FIELD_NUMBER("low", row->shift.low, decimals, false),
 		FIELD_NUMBER("high", row->shift.high, decimals, false),
-		FIELD_TRUTH("same-instructions", same, false),
+		FIELD_TRUTH("same-instructions", has_code ? row->same_code : -1, false),
 		FIELD_TEXT("source", row->source, true),
 		FIELD_NUMBER("moved", row->moved ?: NAN, decimals, true),
 		FIELD_TEXT("moved-with", row->moved_with, true),
 		FIELD_TEXT("own-function", line->function, true),
 		FIELD_TEXT("own-file", line->file, true),
 		FIELD_NUMBER("own-line", line->line ?: NAN, 0, true),
-	}, 24, true);
+	};
+
+	fputs(p->format == PRINT__JSON ? "{" : "", p->out);
+	printer__fields(p, fields, ARRAY_SIZE(fields), true);
 	fputs(p->format == PRINT__JSON ? "}\n" : "\n", p->out);
 }
 
@@ -325,7 +343,7 @@ static void print_records(const struct function_diff *diff, struct printer *p, i
 	if (top < diff->nr)
 		print_record(diff, &rest, "unknown", p);
 	fflush(p->out);
-	note(p, " ", function_diff__verdict(diff));
+	note(p, function_diff__verdict(diff));
 }
 
 void function_diff__print(const struct function_diff *diff, struct printer *p, int top)
@@ -339,16 +357,16 @@ void function_diff__print(const struct function_diff *diff, struct printer *p, i
 	else
 		print_records(diff, p, top ?: diff->nr);
 	for (int i = 0; i < diff->nr_warnings; i++)
-		note(p, " ", must_printf("Warning: %s", diff->warnings[i]));
+		note(p, must_printf("Warning: %s", diff->warnings[i]));
 	if (fmax(runnable[0], runnable[1]) > MIN_RUNNABLE * diff->summary.whole[1])
-		note(p, " ", must_printf("Waiting for a CPU is left out: %s before, %s after.",
-					 function_diff__amount(diff, runnable[0], false, before),
-					 function_diff__amount(diff, runnable[1], false, after)));
+		note(p, must_printf("Waiting for a CPU is left out: %s before, %s after.",
+				    function_diff__amount(diff, runnable[0], false, before),
+				    function_diff__amount(diff, runnable[1], false, after)));
 	if (diff->runs > 1)
-		note(p, " ", must_printf("Means of %d sampled pairs of runs in turn, at 99 %% confidence for all functions together.",
-					 diff->runs));
+		note(p, must_printf("Means of %d sampled pairs of runs in turn, at 99 %% confidence for all functions together.",
+				    diff->runs));
 	else
-		note(p, " ", must_strdup("The intervals are at 99 % for all functions together, but two recordings cannot judge drift: use 'perf stat --against OLD --locate -- NEW'."));
+		note(p, must_strdup("The intervals are at 99 % for all functions together, but two recordings cannot judge drift: use 'perf stat --against OLD --locate -- NEW'."));
 	if (p->format == PRINT__TEXT)
 		fputc('\n', p->out);
 	fflush(p->out);
