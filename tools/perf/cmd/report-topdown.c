@@ -114,7 +114,8 @@ int report_analysis__new(struct report_analysis **analysis, const char *typed, b
 		pr_err("%s cannot sort by '%s'; it takes symbol, srcline, dso, comm, pid, cgroup, cpu and time\n",
 		       options->wall_clock ? "--wall-clock" : "--topdown", unknown);
 	free(unknown);
-	if (unknown || analysis_options__check(options, BIT_ULL(USES__REPORT) | BIT_ULL(USES__TASK)) ||
+	if (unknown ||
+	    analysis_options__check(options, BIT_ULL(USES__REPORT) | BIT_ULL(USES__TASK)) ||
 	    analysis_options__check_files(options, input_name ?: "perf.data", "/proc/self/fd/1"))
 		return -1;
 	a = must_alloc(1, sizeof(*a));
