@@ -84,7 +84,7 @@ class Live(Case):
         boxes = {title.text.split("\n")[0]: title.text
                  for title in ElementTree.parse(self.dir / "out.svg").iterfind(".//{*}g/{*}title")}
         self.assertRegex(boxes["once"], "timer")
-        self.assertRegex(boxes["compute"], "user")
+        self.assertRegex(boxes["compute"], "running")
 
     def test_another_perf_reads_the_waits(self):
         self.record([], "once")
