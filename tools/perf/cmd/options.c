@@ -225,6 +225,8 @@ const struct option annotate_topdown_options[] = {
 	OPT_CALLBACK(0, "cpu-model", NULL, "name|cpuid", "the CPU, if not the header's",
 		     parse_model),
 	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
+	OPT_BOOLEAN(0, "wall-clock", &analysis_options.wall_clock,
+		    "show the elapsed time of each function, loop and line, and what it waited for"),
 	SAMPLE_JOBS,
 	OPT_END()
 };
@@ -234,6 +236,8 @@ const struct option top_topdown_options[] = {
 		    "show the top-down shares and the bottleneck of each function"),
 	OPT_UINTEGER(0, "td-level", &stat_config.topdown_level,
 		     "top-down: levels 1 to n, 2 at most"),
+	OPT_BOOLEAN(0, "wall-clock", &analysis_options.wall_clock,
+		    "show the elapsed time of each function; with -p or -t, its waits too"),
 	SAMPLE_JOBS,
 	OPT_END()
 };
