@@ -292,6 +292,10 @@ void chain__end_wait(struct wall_engine *e, struct wall_thread *t)
 
 	wait->unresolved = false;
 	wait->woken = wait->woken ?: e->now;
+	/* Most of a busy program's waits hold nothing up, and then only a mutex would matter. */
+	if (!stalled && !polled && !e->has_mutex && !e->setup.charge)
+		return;
+	e->has_mutex |= wait->kind == WAIT__MUTEX;
 	length = length_class(wait->woken - wait->start);
 	near = find_waker(e, t, WAIT__UNKNOWN);
 	if (wait->deadline && wait->kind != WAIT__SLEEP) {

@@ -205,6 +205,7 @@ void wall_engine__forget(struct wall_engine *e, struct wall_thread *t)
 	hashmap__find(&e->threads, (long)t->tid, &current);
 	if (current == t)
 		hashmap__delete(&e->threads, (long)t->tid, NULL, NULL);
+	e->cached[(unsigned int)t->tid % THREAD_CACHE] = NULL;
 	if (t->state == THREAD__GONE)
 		list_del(&t->gone);
 	list_del(&t->recent);

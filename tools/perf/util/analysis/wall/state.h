@@ -123,9 +123,12 @@ struct wall_cpu {
 	u64 busy, since;
 };
 
+#define THREAD_CACHE 64
+
 struct wall_engine {
 	struct wall_setup setup;
 	struct hashmap threads;
+	struct wall_thread *cached[THREAD_CACHE];	/* some of those, by their numbers */
 	struct list_head questions[2];	/* the threads that lead their processes, and the others */
 	struct backlog backlog;
 
@@ -149,6 +152,7 @@ struct wall_engine {
 	} quota;
 
 	struct wait_examples examples;
+	bool has_mutex;			/* some poll has found one */
 	struct stall *links;
 	int nr_links;
 	struct wall_thread last_exit;	/* of the root's threads */

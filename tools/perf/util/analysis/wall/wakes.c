@@ -5,6 +5,7 @@
  * engine.c with the wake-ups among them.
  */
 #include <stdlib.h>
+#include <string.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
@@ -165,6 +166,15 @@ static void take_poll(struct wall_engine *e, struct wall_thread *t, struct wall_
 	hold(e, t, poll);
 }
 
+static struct wall_thread *find_thread(struct wall_engine *e, int tid)
+{
+	struct wall_thread **cached = &e->cached[(unsigned int)tid % THREAD_CACHE];
+
+	if (*cached && (*cached)->tid == tid)
+		return *cached;
+	return hashmap__find(&e->threads, (long)tid, cached) ? *cached : NULL;
+}
+
 static struct wall_thread *new_thread(struct wall_engine *e, const struct wall_event *event)
 {
 	struct wall_thread *t = must_alloc(1, sizeof(*t));
@@ -177,6 +187,7 @@ static struct wall_thread *new_thread(struct wall_engine *e, const struct wall_e
 	INIT_LIST_HEAD(&t->recent);
 	/* One that had this number before is among the recent, and is freed from there. */
 	hashmap__set(&e->threads, (long)t->tid, t, NULL, NULL);
+	e->cached[(unsigned int)t->tid % THREAD_CACHE] = t;
 	return t;
 }
 
@@ -214,7 +225,7 @@ void wall_engine__add(struct wall_engine *e, const struct wall_event *given)
 {
 	struct backlog *b = &e->backlog;
 	struct wall_event event = *given;
-	struct wall_thread *t = NULL;
+	struct wall_thread *t;
 	bool alive;
 
 	event.time = max(event.time, b->latest);
@@ -223,7 +234,7 @@ void wall_engine__add(struct wall_engine *e, const struct wall_event *given)
 				     held(b, b->head + 1)->event.time + MAX_LAG < event.time))
 		release_one(e);
 
-	hashmap__find(&e->threads, (long)event.tid, &t);
+	t = find_thread(e, event.tid);
 	alive = t && t->ahead.state != THREAD__GONE;
 	switch (event.type) {
 	case WALL_EVENT__THROTTLE:
@@ -309,6 +320,8 @@ struct wall_engine *wall_engine__new(const struct wall_setup *setup)
 	INIT_LIST_HEAD(&e->gone);
 	e->backlog.entries = must_alloc(MAX_ENTRIES, sizeof(struct entry));
 	e->backlog.wakes = must_alloc(MAX_ENTRIES, sizeof(struct wake));
+	/* Fault it in now, and not bit by bit while the program is being timed. */
+	memset(e->backlog.entries, 0, MAX_ENTRIES * sizeof(struct entry));
 	return e;
 }
 
