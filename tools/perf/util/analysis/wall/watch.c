@@ -28,8 +28,13 @@
 
 /* Steps come four times as often as threads block, within these bounds. */
 #define MIN_PAUSE	NSEC_PER_MSEC
-#define MAX_PAUSE	(10 * NSEC_PER_MSEC)
+#define MAX_PAUSE	(20 * NSEC_PER_MSEC)
 #define RATE_MEMORY	(50.0 * NSEC_PER_MSEC)
+/* A wait between two steps may be the only one, so the run so far is this many pauses long. */
+#define MIN_STEPS	25
+/* Past this many blocks in RATE_MEMORY, waits are too short to be caught and the CPUs are busy. */
+#define MANY_BLOCKS	1000
+#define BUSY_PAUSE	(4 * NSEC_PER_MSEC)
 /* A step stops asking /proc after this long, and a pause is several times what that took. */
 #define MAX_ASKING	(500 * NSEC_PER_USEC)
 #define PAUSE_RATIO	4
@@ -37,6 +42,7 @@
 #define MAX_READ	(250 * NSEC_PER_USEC)
 #define MAX_TRIES	3
 #define QUOTA_PAUSE	(20 * NSEC_PER_MSEC)
+#define MAX_CGROUP_PAUSE (250 * NSEC_PER_MSEC)
 /* The shortest slice there is. It gets perf a CPU soon after its timer, but no more of that CPU. */
 #define SHORT_SLICE	(100 * NSEC_PER_USEC)
 /* /proc/stat counts in ticks, and a few of them are no measure. */
@@ -56,12 +62,12 @@ struct wall_watch {
 	struct program program;
 	struct wall_event *answers;	/* from /proc, to be merged with the next records */
 	int nr_answers;
-	u64 stepped_at;
+	u64 started_at, stepped_at;
 	double blocks;			/* in about the last RATE_MEMORY */
 	bool root_runs;
 	struct quota quota;
-	struct wall_event preempted;	/* the last, if there was one since @quota_at */
-	u64 quota_at;
+	struct wall_event preempted;	/* the last, if there was one since @cgroup_at */
+	u64 quota_at, cgroup_at;
 };
 
 /* Set the calling thread's slice; 0 is the default. Kernels before 6.12 ignore it. */
@@ -166,10 +172,14 @@ static void ask_about_quota(struct wall_watch *w)
 	event.time = proc__now();
 	if (event.value)
 		*array__add(w->answers, w->nr_answers) = event;
-	if (w->preempted.tid)
-		quota__follow(&w->quota, w->preempted.pid, w->preempted.tid);
-	w->preempted.tid = 0;
 	w->quota_at = event.time;
+	/* A program that changes its cgroup mostly does so as it starts. */
+	if (!w->preempted.tid ||
+	    event.time - w->cgroup_at < min_t(u64, (event.time - w->started_at) / 4, MAX_CGROUP_PAUSE))
+		return;
+	quota__follow(&w->quota, w->preempted.pid, w->preempted.tid);
+	w->preempted.tid = 0;
+	w->cgroup_at = event.time;
 }
 
 static void ask_all(struct wall_watch *w, u64 budget)
@@ -210,9 +220,19 @@ static void step_census(struct wall_watch *w)
 	set_timer(w, fmax(3 * MIN_PAUSE, 20 * (cpu_time() - start)));
 }
 
+static double choose_pause(const struct wall_watch *w, u64 asking)
+{
+	double pause = fmin(RATE_MEMORY / fmax(4 * w->blocks, 1), MAX_PAUSE);
+
+	pause = fmin(pause, (w->stepped_at - w->started_at) / MIN_STEPS);
+	if (w->blocks > MANY_BLOCKS)
+		pause = BUSY_PAUSE;
+	pause = fmax(pause, PAUSE_RATIO * fmin(asking, MAX_ASKING));
+	return fmax(pause, MIN_PAUSE);
+}
+
 void wall_watch__step(struct wall_watch *w)
 {
-	double pause;
 	u64 now;
 
 	if (w->census)
@@ -228,9 +248,7 @@ void wall_watch__step(struct wall_watch *w)
 		ask_about_quota(w);
 	now = proc__now();
 	ask_all(w, MAX_ASKING);
-	pause = fmin(RATE_MEMORY / fmax(4 * w->blocks, 1), MAX_PAUSE);
-	pause = fmax(pause, PAUSE_RATIO * fmin(proc__now() - now, MAX_ASKING));
-	set_timer(w, fmax(pause, MIN_PAUSE));
+	set_timer(w, choose_pause(w, proc__now() - now));
 }
 
 int wall_watch__fd(const struct wall_watch *w)
@@ -314,8 +332,7 @@ static bool follow_switches(struct wall_watch *w)
 		find_threads(w);
 	if (w->program.nr_pids)
 		quota__follow(&w->quota, w->program.pids[0], 0);
-	/* Until it is known how often they block, take it to be often. */
-	w->blocks = RATE_MEMORY / MIN_PAUSE / 4;
+	w->started_at = w->stepped_at;
 	return true;
 }
 
