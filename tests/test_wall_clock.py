@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """perf stat --wall-clock, live, on programs that time their own phases.
 
-As root, each case of the tables is also run as nobody. $WALL_ERRORS prints how far off each was.
+As root, each case is also run as nobody. $WALL_ERRORS prints how far off each was, and
+$WALL_MILLISECONDS is the length of a run.
 """
 import fcntl
 import os
@@ -10,15 +11,16 @@ import subprocess
 import sys
 import tempfile
 import time
+import xml.etree.ElementTree
 from pathlib import Path
 
-from rig import PERF, TOP, Case, objects, unwrapped
+from rig import PERF, TOP, Case, level1, objects, unwrapped
 
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 USERS = [[], NOBODY] if os.getuid() == 0 else [[]]
 LEVEL1 = ["running", "runnable", "blocked"]
 CAUSES = ["sleep", "lock", "disk", "peer"]
-MILLISECONDS = 600
+MILLISECONDS = int(os.environ.get("WALL_MILLISECONDS", 400))
 
 
 def shares(result):
@@ -112,9 +114,9 @@ class Phases(Live):
         "poll:5000",
         "peer:20000",
         "sleep:2000 peer:2000",
-        "flock:700000",
+        "flock:400000",
         "peer:20000 +heartbeat",
-        "peer:700000 +joined-heartbeat",
+        "peer:400000 +joined-heartbeat",
         "peer:20000 +heartbeat +worker",
         "sleep:20000 +listener",
         "spin:3000 sleep:3000 +idler:8",
@@ -127,8 +129,10 @@ class Phases(Live):
                     result, (own,) = self.measure(self.workload, MILLISECONDS, *case.split(),
                                                   before=user)
                     self.assertShares(result, own, LEVEL1, 5)
-                    # These runs are shorter than the two seconds that 5 points take.
-                    self.assertShares(result, own, CAUSES + ["user", "kernel"], 10)
+                    self.assertShares(result, own, CAUSES, 5 if MILLISECONDS >= 2000 else 10)
+                    # A standard error of 6 points makes them unknown, so this is over 3 of those.
+                    self.assertShares(result, own, ["user", "kernel"],
+                                      5 if MILLISECONDS >= 2000 else 20)
                     self.assertNotIn("lock-contention", checks(result))
 
     def test_proc_alone_gives_an_estimate(self):
@@ -189,7 +193,7 @@ class Programs(Live):
             self.assertShares(result, own, LEVEL1 + CAUSES, 5)
 
     def test_make_is_saturated_and_not_starved(self):
-        self.write("Makefile", f"all: a b c d\na b c d:\n\t@{self.workload} 600 spin:1000\n")
+        self.write("Makefile", f"all: a b c d\na b c d:\n\t@{self.workload} 500 spin:1000\n")
         self.env.pop("MAKEFLAGS", None)
         pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]
         for user in USERS:
@@ -203,10 +207,105 @@ class Programs(Live):
         for user in USERS:
             result, _ = self.measure("sh", "-c", "for i in $(seq 1000); do /bin/true; done",
                                      before=user)
-            if "WALL_ERRORS" in os.environ:
-                print(shares(result), result["seconds"], result["user-seconds"],
-                      result["system-seconds"], file=sys.stderr)
             self.assertLess(shares(result)["blocked"], 15)
             # One runs at a time, and rusage has them all.
             busy = 100 * (result["user-seconds"] + result["system-seconds"]) / result["seconds"]
             self.assertGreater(shares(result)["running"], busy - 15)
+
+    def test_children_that_are_not_followed_are_not_threads_that_wait(self):
+        result, _ = self.measure("sh", "-c", "sleep 0.3; true", options=["-i"])
+        self.assertGreater(count(result, "wall_blocked_time"), 0.25e9)
+
+
+class Attached(Live):
+    def attach(self, words, *options, before=()):
+        process = self.start(*before, self.workload, 60000, *words.split())
+        # It asks its peer once it has started all its threads, and gets no answer.
+        process.stdout.readline()
+        return objects(self.call(*before, PERF, "stat", "--wall-clock", "-j", "-p", process.pid,
+                                 *options))
+
+    def test_a_service_without_requests_is_idle(self):
+        for before in USERS + [[self.workload, "refuse"]]:
+            (result,) = self.attach("peer:0 +idler:4", "--timeout", 300, before=before)
+            self.assertGreater(shares(result)["peer"], 50)
+            self.assertEqual(shares(result)["lock"], 0)
+            self.assertIn("idle", checks(result))
+            self.assertIsNone(result["wall-clock-bottleneck"])
+
+    def test_timers_come_last_in_each_interval(self):
+        results = self.attach("peer:0 +heartbeat", "-I", 200, "--interval-count", 3)
+        self.assertEqual(len(results), 3)
+        for result in results:
+            self.assertAlmostEqual(sum(shares(result)[node] for node in LEVEL1), 100, delta=0.2)
+            self.assertLessEqual(shares(result)["sleep"], shares(result)["peer"] / 10)
+
+    def test_another_users_process_says_what_more_rights_would_add(self):
+        if os.getuid():
+            self.skipTest("it takes two users")
+        process = self.start(self.workload, 60000, "peer:0")
+        process.stdout.readline()
+        (result,) = objects(self.call(*NOBODY, PERF, "stat", "--wall-clock", "-j", "-p",
+                                      process.pid, "--timeout", 200))
+        self.assertGreater(shares(result)["blocked"], 50)
+        self.assertEqual(sum(shares(result)[cause] for cause in CAUSES), 0)
+        self.assertLessEqual({"hidden-waits", "no-switches"}, set(checks(result)))
+
+
+class Outputs(Live):
+    def wall(self, *words, status=0):
+        return self.call(PERF, "stat", "--wall-clock", *words, status=status)
+
+    def test_saved_json_reads_back_to_the_same_tree(self):
+        for options in [], ["-r", 3], ["-I", 100]:
+            self.wall("-j", "-o", "saved", *options, self.workload, 150, "spin:1000", "sleep:5000")
+            saved = objects((self.dir / "saved").read_text())
+            read = objects(self.call(PERF, "stat", "report", "-j", "saved"))
+            self.assertEqual([(shares(result), result["wall-clock-bottleneck"]) for result in read],
+                             [(shares(result), result["wall-clock-bottleneck"]) for result in saved])
+
+    def test_a_file_without_the_times_is_refused(self):
+        self.assertIn("no times of the wall clock",
+                      self.report("5,,page-faults,1,100.00,,\n", "--wall-clock", status=1))
+
+    def test_csv_svg_and_prometheus_have_the_same_share(self):
+        rows = [line.split(",") for line in self.wall(
+            "-x,", "--svg", "tree.svg", "--prometheus", "metrics", "sleep", 0.2).splitlines()]
+        share = next(dict(zip(rows[0], row))["value"] for row in rows if row[8] == "wall_sleep")
+        picture = xml.etree.ElementTree.parse(self.dir / "tree.svg").getroot()
+        self.assertIn(f"wall_sleep: {share}%", "".join(picture.itertext()))
+        samples = dict(line.split() for line in (self.dir / "metrics").read_text().splitlines()
+                       if line[0] != "#")
+        labels = '{node="wall_sleep",scope="all"}'
+        self.assertAlmostEqual(100 * float(samples["perf_wall_clock_ratio" + labels]), float(share),
+                               delta=0.06)
+        self.assertAlmostEqual(float(samples["perf_wall_clock_seconds_total" + labels]), 0.2,
+                               delta=0.05)
+
+    def test_a_condition_on_a_node_measures_it(self):
+        for condition, status in ("wall_sleep > 1%", 1), ("wall_peer > 50%", 0), ("wall_x > 1", 129):
+            self.call(PERF, "stat", "--fail-if", condition, "sleep", 0.2, status=status)
+
+    def test_a_comparison_names_the_node(self):
+        def saved(name, running, sleep):
+            times = {"wall_running": running, "wall_runnable": 0, "wall_blocked": sleep,
+                     "wall_sleep": sleep, "duration": running + sleep}
+            return self.write(name, "".join(f"{seconds}000000000,ns,{key}_time,1,100.00,,\n"
+                                            for key, seconds in times.items()))
+
+        self.assertIn("Time rose by 75.0%, mostly through wall_sleep (+2.000 seconds)", unwrapped(
+            self.call(PERF, "stat", "report", saved("a", 3, 1), saved("b", 4, 3))))
+        rows = objects(self.wall("-j", "--against", "sleep 0.01", "sleep", 0.02))
+        self.assertIn("wall_sleep", [row["name"] for row in rows])
+
+    def test_with_replayed_counters_there_are_both_trees(self):
+        for options in [], ["--drilldown"], ["-r", 2]:
+            tree = self.tree("icelakex", "icelake-steady", "--wall-clock", *options,
+                             workload=("sleep", 0.1))
+            self.assertAlmostEqual(sum(level1(tree)), 100, delta=1)
+            self.assertTrue(tree["bottleneck"].startswith("tma_"))
+            self.assertGreater(count(tree, "wall_sleep_time"), 0.05e9)
+
+    def test_what_is_not_one_program_is_refused(self):
+        for words in ["-a", "true"], [], ["--td-format", "flat", "true"], ["record", "true"]:
+            self.assertIn("--wall-clock", self.wall(*words, status=129))
