@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # perf stat: checks of counts
 
-set -e
+set -eo pipefail
 
 # report 'ROW;ROW...' OPTION...
 report() {
