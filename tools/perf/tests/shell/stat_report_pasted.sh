@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # perf stat report: saved and pasted output
 
-set -e
+set -eo pipefail
 
 dir=$(mktemp -d /tmp/__perf_test.stat.XXXXX)
 trap 'rm -rf "$dir"' EXIT
