@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # perf stat report: metrics and top-down from saved counts
 
-set -e
+set -eo pipefail
 
 [ "$(uname -m)" = x86_64 ] || exit 2
 
