@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # perf stat: shadow metrics
 
-set -e
+set -eo pipefail
 
 perf stat -e page-faults true 2>/dev/null || exit 2
 
