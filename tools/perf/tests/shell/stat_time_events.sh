@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # perf stat: time events run with the workload
 
-set -e
+set -eo pipefail
 
 perf stat -e cpu-clock true 2>/dev/null || exit 2
 
