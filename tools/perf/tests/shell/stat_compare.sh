@@ -22,7 +22,8 @@ printf '4000 cycles\n4000 instructions\n1.000 seconds time elapsed\n' >timed
 report '8000 cycles;4000 instructions;2.000 seconds time elapsed' --baseline timed 2>&1 |
 	grep -E 'a lower IPC'
 
-report '5000 cycles' --baseline before --fail-if 'cycles > +3%' 2>&1 | grep -E 'Failed .*25%'
+{ report '5000 cycles' --baseline before --fail-if 'cycles > +3%' 2>&1 || echo "status $?"; } |
+	tr -d '\n' | grep -E 'Failed .*25%.*status 1$'
 
 perf stat -e page-faults --against true --fail-if 'seconds > +3%' sleep 0.1 2>&1 | grep -E 'Failed'
 
