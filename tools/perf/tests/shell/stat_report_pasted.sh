@@ -28,4 +28,4 @@ report '2,000,000 cycles;1,2,3x instructions;3,000 branches' 2>&1 | grep -E ':2:
 report '1.000000000,5,,cs,9,100.00;2.000000000,7,,cs,9,100.00' --summary 2>&1 | grep -E '^ +12 +cs'
 
 ln saved same
-perf stat report -i - -o same <saved 2>&1 | grep -E 'cannot be written'
+{ perf stat report -i - -o same <saved 2>&1 || [ $? = 129 ]; } | grep -E 'cannot be written'
