@@ -15,6 +15,9 @@ perf stat --topdown -I 100 sleep 0.15 2>&1 | grep -E 'time +frontend +bad-spec'
 
 perf stat --topdown -r2 true 2>&1 | grep -E 'stat --topdown --td-level 2 -r 2 -- true'
 
-perf stat -a -G / --topdown true 2>&1 | grep -E 'tma_retiring'
+# Whole CPUs take privilege.
+if perf stat -a -e cycles true 2>/dev/null; then
+	perf stat -a -G / --topdown true 2>&1 | grep -E 'tma_retiring'
+fi
 
 perf stat --topdown true 2>&1 | grep -E 'CPUs utilized, .* GHz'
