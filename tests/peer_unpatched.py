@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 
+from abbreviations import UNNAMED, long_options, meaning
 from rig import PERF, REPLAY, TOP, UNPATCHED, Case
 
 MACHINES = (("skylake", "skylake-memory"), ("icelake", "icelake-steady"),
@@ -62,16 +63,25 @@ class Matrix(Case):
         self.assertEqual(ours, theirs[:-len(";\n")] + "0.50;insn per cycle\n")
 
     def test_every_abbreviation_keeps_its_meaning(self):
-        names = self.call(UNPATCHED, "stat", "--list-opts", status=130).split()
-        for option in sorted({name[:length] for name in names for length in range(3, len(name))}):
-            # With a second word that no option takes, nothing is run.
-            errors = [subprocess.run([perf, "stat", option, "--no-such", "--no-such"],
-                                     capture_output=True, text=True).stderr.partition("\n")[0]
-                      for perf in (UNPATCHED, PERF)]
-            # A -G before any event is refused only once no option has implied --topdown.
-            # The --bpf options are upstream's, but the unpatched perf is built without them.
-            if not re.search("mbiguous|before cgroups", errors[0]) and "--bpf" not in errors[1]:
-                self.assertEqual(*errors, option)
+        """Only a prefix of an option that we add can have changed."""
+        compared = 0
+        for command in ("stat", "stat report", "record", "report", "diff", "annotate", "top"):
+            command = command.split()
+            added = long_options(PERF, command) - long_options(UNPATCHED, command)
+            self.assertTrue(added, command)
+            # "--no-x" can be abbreviated without its "no-", and any other option with one.
+            names = {form for name in added for form in (name, "--no-" + name[2:], name.replace("--no-", "--"))}
+            for prefix in sorted({name[:length] for name in names for length in range(3, len(name) + 1)}):
+                # These are upstream's, but the unpatched perf is built without them.
+                if "bpf".startswith(prefix[2:].removeprefix("no-")[:3]):
+                    continue
+                theirs = meaning(UNPATCHED, command, prefix)
+                if theirs == UNNAMED:
+                    self.assertIsNotNone(meaning(PERF, command, prefix), [*command, prefix])
+                elif theirs:
+                    compared += 1
+                    self.assertEqual(meaning(PERF, command, prefix), theirs, [*command, prefix])
+        self.assertGreater(compared, 10)
 
     def test_unpatched_perf_reads_our_recordings(self):
         self.stat("icelake", "icelake-steady", "record", "-o", "data", "--topdown", "-a")
@@ -101,7 +111,8 @@ class UpstreamTests(Case):
                 passed += 1
                 with self.subTest(script.name):
                     # stat.sh fails with any perf if a run of "true" is preempted and the one before was not.
-                    self.assertTrue(any(self.passes(script, PERF) for _ in range(4)))
+                    tries = 4 if script.name == "stat.sh" else 1
+                    self.assertTrue(any(self.passes(script, PERF) for _ in range(tries)))
         self.assertGreater(passed, 0)
 
     def passes(self, script, perf):

@@ -15,7 +15,33 @@ OPTIONS = ("--topdown", "--td-all", "--td-level=2", "--td-format=tree", "--td-fo
            "--svg=out.svg", "--drilldown", "--no-multiplex", "--bottlenecks", "--td-top=1",
            "--td-no-counts", "--prometheus=out.prom", "--against=true", "--baseline=good",
            "--fail-if=seconds>60", "-n", "-x,", "-j", "-r2", "-aA", "-I1000", "--metric-only",
-           "-ecycles", "-MTopdownL1", "-aG/", "--quiet", "--per-thread", "--table")
+           "-ecycles", "-MTopdownL1", "-aG/", "--quiet", "--per-thread", "--table", "--wall-clock")
+RERUNS = {"--drilldown", "--no-multiplex"}
+COMPARISONS = {"--against", "--baseline", "--fail-if"}
+TREES = {"--topdown", "--td-all", "--td-format", "--svg", "--drilldown", "--bottlenecks", "--td-top",
+         "--td-no-counts", "--prometheus"}
+# As cmd/rules.c and the manual have it: none of the first goes with any of the second.
+EXCLUDED = (({"--svg", "--drilldown", "--bottlenecks", "--td-top", "--prometheus"}, {"-n"}),
+            (RERUNS, {"-I1000", "--per-thread"}),
+            ({"--against"}, RERUNS | {"--baseline", "-I1000", "--table"}),
+            ({"--wall-clock"}, {"-aA", "-aG/", "--per-thread", "--td-format=flat"}),
+            # The baseline is of a task, so it has no CPUs.
+            ({"--baseline"}, {"-aA"}))
+
+
+def status_of(pair):
+    """129 for a mistake that we refuse, and 22 for one that unpatched perf refuses too."""
+    used = {*pair, *(option.partition("=")[0] for option in pair)}
+    if any(used & these and used & those for these, those in EXCLUDED):
+        return 129
+    if "-aG/" in used and not used & (TREES | {"-ecycles"}):
+        return 129
+    # --per-thread needs -p, -t or -a, and --table needs -r.
+    if ("--per-thread" in used and "-aA" not in used or "--table" in used and "-r2" not in used or
+            used >= {"-x,", "-j"} or used >= {"-r2", "--metric-only"}):
+        # A bisection must not take it for a verdict.
+        return 129 if used & COMPARISONS else 22
+    return 0
 
 
 def shares(layout, output):
@@ -85,8 +111,7 @@ class Options(Case):
             with self.subTest(pair):
                 done = subprocess.run([*start, PERF, "stat", *pair, "true"], cwd=self.dir, env=self.env,
                                       capture_output=True, text=True, errors="replace")
-                # 22 and 255 are upstream's EINVAL and -1.
-                self.assertIn(done.returncode, (0, 22, 129, 255), done.stderr)
+                self.assertEqual(done.returncode, status_of(pair), done.stderr)
                 self.assertTrue(not done.returncode or done.stderr.strip() or "--quiet" in pair)
 
     def test_cgroups_go_with_whatever_implies_topdown(self):

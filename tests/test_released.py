@@ -1,12 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """What an earlier release stored, and the options that it took, keep their meaning."""
-import subprocess
-
+from abbreviations import meaning
 from rig import PERF, TOP, Case, level1, objects
 
 VERSION_1 = TOP / "tests/released/1"
-# Each long option that version 1 added, and the shortest abbreviation of it that worked.
-ABBREVIATIONS = (VERSION_1 / "abbreviations").read_text().splitlines()
 
 
 class Version1(Case):
@@ -30,12 +27,12 @@ class Version1(Case):
         header = (VERSION_1 / "tree.csv").read_text().splitlines()[0]
         self.assertTrue(self.stat("icelake", "icelake-steady", "-x,", "--td-format=tree").startswith(header))
 
-    def test_abbreviations(self):
-        for *command, option, shortest in map(str.split, ABBREVIATIONS):
-            def error(word, command=command):
-                # With a word after it that no option takes, nothing is run.
-                return subprocess.run([PERF, *command, word, "--no-such", "--no-such"], capture_output=True,
-                                      text=True).stderr.partition("\n")[0]
 
-            for length in range(len(shortest), len(option)):
-                self.assertEqual(error(option[:length]), error(option), option[:length])
+class Options(Case):
+    def test_abbreviations(self):
+        """A line has a long option that a release added, and the shortest abbreviation that worked."""
+        for release in sorted(TOP.glob("tests/released/*/abbreviations")):
+            for *command, option, shortest in map(str.split, release.read_text().splitlines()):
+                for length in range(len(shortest), len(option) + 1):
+                    self.assertEqual(meaning(PERF, command, option[:length]), option,
+                                     [*command, option[:length]])

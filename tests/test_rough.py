@@ -84,6 +84,6 @@ class Rough(Case):
             total += tally
             if RUNS > 40:
                 print(f"# simulated {machine[0]}: {dict(tally)}", file=sys.stderr)
-        self.assertGreater(total["close"], total["runs"] / 2)
+        self.assertGreaterEqual(total["close"], 0.99 * total["runs"], total)
         self.assertLess(total["suspect"], 0.05 * total["close"], total)
         self.assertGreaterEqual(total["right"], 0.99 * total["led"], total)
