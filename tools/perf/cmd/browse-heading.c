@@ -3,15 +3,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/base/names.h"
 #include "analysis/core/result.h"
+#include "analysis/sites/lines.h"
+#include "analysis/sites/own-code.h"
 #include "annotate.h"
 #include "browse-annotate.h"
 #include "dso.h"
 #include "map.h"
-#include "srcline.h"
+#include "path.h"
 #include "symbol.h"
 #include "ui/ui.h"
 
@@ -87,18 +90,41 @@ static void find_loops(struct parts *loops, const struct sampled_function *f,
 	free(seen);
 }
 
+/* Of the lines that were inlined into each other at @addr, the user's innermost; or NULL. */
+static char *own_line(struct line_tables *tables, u64 addr, const char *cwd)
+{
+	struct source_line *lines = NULL;
+	int nr = line_tables__find(tables, addr, &lines);
+	char *name = NULL;
+
+	for (int i = 0; i < nr; i++) {
+		const char *file = lines[i].file;
+
+		if (!name && file && (i == nr - 1 || own_code__source(file, cwd)))
+			name = must_printf("%s:%d", perf_basename(file), lines[i].line);
+		free(lines[i].file);
+		free(lines[i].function);
+	}
+	free(lines);
+	return name;
+}
+
 static void find_lines(struct parts *lines, const struct sampled_function *f)
 {
-	for (int i = 0; i < f->nr; i++) {
-		u64 addr = f->sym->start + f->addresses[i].blamed;
-		char *line = get_srcline(map__dso(f->map), map__rip_2objdump(f->map, addr), NULL,
-					 /*show_sym=*/false, /*show_addr=*/false, addr);
+	struct line_tables *tables = f->nr ? line_tables__open(map__dso(f->map)) : NULL;
+	char *cwd = get_current_dir_name();
 
-		if (line != SRCLINE_UNKNOWN && strchr(line, ':'))
-			hist_weights__add(&findnew_part(lines, must_strdup(line))->weights,
+	for (int i = 0; tables && i < f->nr; i++) {
+		u64 addr = map__rip_2objdump(f->map, f->sym->start + f->addresses[i].blamed);
+		char *line = own_line(tables, addr, cwd ?: "/");
+
+		if (line)
+			hist_weights__add(&findnew_part(lines, line)->weights,
 					  f->addresses[i].weights);
-		zfree_srcline(&line);
 	}
+	if (tables)
+		line_tables__close(tables);
+	free(cwd);
 }
 
 static int largest_first(const void *left, const void *right)
