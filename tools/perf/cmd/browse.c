@@ -410,7 +410,7 @@ static void write_help(void)
 			  topdown__metric(browse.view.topdown->trees, 0)->domain);
 	else if (p->has_waits)
 		scnprintf(browse.help, sizeof(browse.help),
-			  "Each function's part of the elapsed time, and its states in %%. Press '?' for keys");
+			  "Overhead is of the elapsed time, and states in %% of that. Press '?' for keys");
 	else
 		scnprintf(browse.help, sizeof(browse.help), "Running time only. To see waits too, %s",
 			  browse.rec.session->data ? "use 'perf record --wall-clock'" : "give -p or -t");
