@@ -57,4 +57,6 @@ class Manual(Case):
                 self.assertRegex(man, f"(?m)^--{option}\\b.*::$")
 
     def test_make_run(self):
-        self.assertRegex(self.call(TOP / "scripts/demo"), r"tma_frontend_bound +\d")
+        self.needs_real_counters()
+        self.env["HOME"] = str(self.dir)
+        self.assertRegex(self.call(TOP / "scripts/demo"), r"(?s)tma_frontend_bound +\d.*wall_user.*words.cc:13 in Index::add")
