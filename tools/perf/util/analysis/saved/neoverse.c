@@ -18,7 +18,7 @@
 static const char not_v2[] =
 	"the counts have too few slots a cycle for a V2: is it --cpu-model neoverse-n2?";
 static const char took_early_n2[] =
-	"taken for a neoverse-n2 before r0p3: the counts have its 5 slots a cycle, and the one of its erratum";
+	"taken for a neoverse-n2 before r0p3: the counts have 5 slots a cycle and the erratum's";
 static const char not_n2[] =
 	"the counts have too many slots a cycle for an N2: is it --cpu-model neoverse-v2?";
 static const char took_v2[] =
@@ -26,7 +26,7 @@ static const char took_v2[] =
 static const char took_n2[] =
 	"taken for a neoverse-n2: the counts have 5 slots a cycle";
 static const char assumed_n2[] =
-	"taken for a neoverse-n2, with 5 slots a cycle, though the counts do not decide it; for a V2, give --cpu-model neoverse-v2";
+	"taken for a neoverse-n2, but the counts do not decide it: is it --cpu-model neoverse-v2?";
 
 /* The sum of an event over all places and privilege levels, or NaN. */
 static double total(const struct readings *r, const char *name)
