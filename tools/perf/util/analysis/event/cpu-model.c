@@ -370,7 +370,7 @@ static int list_name(const char *arch, const char *cpuid __maybe_unused,
 
 	/* Several rows can have one name, which finds the first of them. */
 	if (is_real_arch(arch) && cpu_model__init(&model, pmu_metrics_table__name(table)) &&
-	    model.metrics == table && cpu_model__for_each_metric(&model, "", is_root, NULL))
+	    model.metrics == table && cpu_model__iterate_metrics(&model, "", is_root, NULL))
 		strbuf_addf(names, " %s", model.name);
 	return 0;
 }

@@ -81,7 +81,7 @@ bool cpu_model__find_metric(const struct cpu_model *model, const char *pmu, cons
 			    struct pmu_metric *metric);
 
 /* Call @fn for each metric of the model's own on @pmu, until it returns other than 0. */
-int cpu_model__for_each_metric(const struct cpu_model *model, const char *pmu,
+int cpu_model__iterate_metrics(const struct cpu_model *model, const char *pmu,
 			       int (*fn)(const struct pmu_metric *metric, void *data), void *data);
 
 /* Is @name the metric's, or that of one of its groups? */

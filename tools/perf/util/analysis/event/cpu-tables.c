@@ -142,7 +142,7 @@ static int visit(const struct pmu_metric *entry,
 	return walk->fn(&metric, walk->data);
 }
 
-int cpu_model__for_each_metric(const struct cpu_model *model, const char *pmu,
+int cpu_model__iterate_metrics(const struct cpu_model *model, const char *pmu,
 			       int (*fn)(const struct pmu_metric *metric, void *data), void *data)
 {
 	struct walk walk = { model, pmu, fn, data };

@@ -174,7 +174,7 @@ static void add_tree(struct model *model, const struct request *request)
 {
 	struct builder b = { .model = model, .level = request->level };
 
-	cpu_model__for_each_metric(&model->cpu, model->pmu, collect, &b);
+	cpu_model__iterate_metrics(&model->cpu, model->pmu, collect, &b);
 	for (size_t i = 0; i < ARRAY_SIZE(b.rows); i++) {
 		if (b.nr_rows[i])
 			qsort(b.rows[i], b.nr_rows[i], sizeof(struct row), compare_rows);
