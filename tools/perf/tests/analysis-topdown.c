@@ -6,6 +6,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/core/model.h"
 #include "analysis/core/result.h"
 #include "analysis/core/shares.h"
 #include "analysis/event/counters.h"
@@ -173,6 +174,48 @@ static int check_model(const char *name, bool smt, bool sampled)
 	return status;
 }
 
+static bool is_event(const struct cpu_model *cpu, const char *name)
+{
+	struct event_id id;
+
+	event_id__parse(&id, name, cpu, cpu_model__is_hybrid(cpu) ? "cpu_core" : "");
+	if (!event_id__is_core(&id))
+		pr_debug("%s has no event %s\n", cpu->name, name);
+	return event_id__is_core(&id);
+}
+
+/* A plan leaves out in silence what it cannot find, so a slip in what we add would not show. */
+static int check_added(const struct pmu_metric *entry, void *data)
+{
+	const struct cpu_model *cpu = data;
+	const char *sample = strstr(entry->long_desc ?: "", "Sample with: ");
+	struct model *model;
+	int wrong = 0;
+
+	if (pmu_metrics_table__find_metric(cpu->metrics, NULL, entry->metric_name, NULL, NULL) ==
+	    PMU_METRICS__NOT_FOUND) {
+		model = model__new(cpu, cpu_model__is_hybrid(cpu) ? "cpu_core" : "", false);
+		model__add(model, entry, METRIC__TABLE);
+		wrong = model__value(model, 0)->value == FORMULA__NONE;
+		for (int i = 0; i < model->nr_operands; i++)
+			wrong |= model->operands[i].type == MODEL__COUNT &&
+				 !is_event(cpu, model->operands[i].name);
+		model__delete(model);
+	}
+	/* Intel's own descriptions go on after the event. */
+	if (sample && cpu->vendor != CPU_VENDOR__INTEL)
+		wrong |= !is_event(cpu, sample + strlen("Sample with: "));
+	return wrong;
+}
+
+static bool has_slips(const char *name)
+{
+	struct cpu_model cpu;
+
+	cpu_model__init(&cpu, name);
+	return cpu_model__iterate_metrics(&cpu, "", check_added, &cpu);
+}
+
 static int test__analysis_topdown(struct test_suite *test __maybe_unused,
 				  int subtest __maybe_unused)
 {
@@ -184,7 +227,8 @@ static int test__analysis_topdown(struct test_suite *test __maybe_unused,
 		return TEST_SKIP;
 	for (char *rest = names.buf + 1, *name; (name = strsep(&rest, " "));)
 		wrong += check_model(name, true, false) || check_model(name, false, false) ||
-			 check_model(name, true, true) || check_model(name, false, true);
+			 check_model(name, true, true) || check_model(name, false, true) ||
+			 has_slips(name);
 	strbuf_release(&names);
 	return wrong ? TEST_FAIL : TEST_OK;
 }

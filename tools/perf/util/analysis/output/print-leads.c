@@ -90,7 +90,7 @@ void print_lead_names(const struct printer *p, const struct topdown_row *row, in
 	struct strbuf text = STRBUF_INIT;
 
 	while ((name = strsep(&rest, ";"))) {
-		if (cpu_model__for_each_metric(&tree->binder.m->r->model, tree->binder.pmu,
+		if (cpu_model__iterate_metrics(&tree->binder.m->r->model, tree->binder.pmu,
 					       is_named, name))
 			strbuf_addf(&text, "%s%s", text.len ? ", " : "", name);
 	}

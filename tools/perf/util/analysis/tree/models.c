@@ -217,7 +217,7 @@ static void add_leads_of(struct model *model, int node, const struct topdown_lea
 	int before = model->nr_metrics;
 
 	while ((search.name = strsep(&rest, ";")))
-		cpu_model__for_each_metric(&model->cpu, model->pmu, add_if_lead, &search);
+		cpu_model__iterate_metrics(&model->cpu, model->pmu, add_if_lead, &search);
 	if (model->nr_metrics > before)
 		model->metrics[node].lead = lead;
 	free(names);
