@@ -6,7 +6,7 @@
 #include "tests.h"
 
 #define NOP 0x90
-#define CASE(text, kind, code) { text, INSTRUCTION__##kind, code, sizeof(code) - 1 }
+#define CODE(text, kind, code) { text, INSTRUCTION__##kind, code, sizeof(code) - 1 }
 
 /* The bytes are those of GNU as. */
 static const struct {
@@ -15,49 +15,49 @@ static const struct {
 	const char *code;
 	size_t size;
 } cases[] = {
-	CASE("mov (%rax),%rax", LOAD, "\x48\x8b\x00"),
-	CASE("add 8(%rdi,%rcx,8),%rdx", LOAD, "\x48\x03\x54\xcf\x08"),
-	CASE("cmp %eax,(%rdi)", LOAD, "\x39\x07"),
-	CASE("cmpl $1,(%rdi)", LOAD, "\x83\x3f\x01"),
-	CASE("movzbl (%rdi),%eax", LOAD, "\x0f\xb6\x07"),
-	CASE("movq (%rdi),%xmm0", LOAD, "\xf3\x0f\x7e\x07"),
-	CASE("vmovdqu (%rdi),%ymm0", LOAD, "\xc5\xfe\x6f\x07"),
-	CASE("vfmadd231ps (%rdi),%ymm1,%ymm2", LOAD, "\xc4\xe2\x75\xb8\x17"),
-	CASE("vmovups (%rdi),%zmm0", LOAD, "\x62\xf1\x7c\x48\x10\x07"),
-	CASE("pop %rbx", LOAD, "\x5b"),
-	CASE("mov %rax,(%rdi)", STORE, "\x48\x89\x07"),
-	CASE("addl $1,(%rdi,%rax,4)", STORE, "\x83\x04\x87\x01"),
-	CASE("xor %al,(%rdi)", STORE, "\x30\x07"),
-	CASE("incq (%rdi)", STORE, "\x48\xff\x07"),
-	CASE("movd %xmm0,(%rdi)", STORE, "\x66\x0f\x7e\x07"),
-	CASE("vmovups %ymm0,(%rdi)", STORE, "\xc5\xfc\x11\x07"),
-	CASE("vmovdqu64 %zmm0,(%rdi)", STORE, "\x62\xf1\xfe\x48\x7f\x07"),
-	CASE("vextracti128 $1,%ymm0,(%rdi)", STORE, "\xc4\xe3\x7d\x39\x07\x01"),
-	CASE("div %rcx", DIVIDE, "\x48\xf7\xf1"),
-	CASE("idivl (%rdi)", DIVIDE, "\xf7\x3f"),
-	CASE("divsd %xmm1,%xmm0", DIVIDE, "\xf2\x0f\x5e\xc1"),
-	CASE("vdivps %ymm1,%ymm2,%ymm0", DIVIDE, "\xc5\xec\x5e\xc1"),
-	CASE("sqrtsd %xmm1,%xmm0", DIVIDE, "\xf2\x0f\x51\xc1"),
-	CASE("lock xadd %eax,(%rdi)", ATOMIC, "\xf0\x0f\xc1\x07"),
-	CASE("lock incq (%rdi)", ATOMIC, "\xf0\x48\xff\x07"),
-	CASE("xchg %eax,(%rdi)", ATOMIC, "\x87\x07"),
-	CASE("mfence", ATOMIC, "\x0f\xae\xf0"),
-	CASE("lea 8(%rdi),%rax", OTHER, "\x48\x8d\x47\x08"),
-	CASE("nopl 0(%rax,%rax,1)", OTHER, "\x0f\x1f\x04\x00"),
-	CASE("prefetcht0 (%rdi)", OTHER, "\x0f\x18\x0f"),
-	CASE("mul %rcx", OTHER, "\x48\xf7\xe1"),
-	CASE("xchg %ebx,%ecx", OTHER, "\x87\xd9"),
-	CASE("call *%rax", AFTER_JUMP, "\xff\xd0"),
-	CASE("jmp *(%rax)", AFTER_JUMP, "\xff\x20"),
-	CASE("ret", AFTER_JUMP, "\xc3"),
-	CASE("syscall", SYSCALL, "\x0f\x05"),
+	CODE("mov (%rax),%rax", LOAD, "\x48\x8b\x00"),
+	CODE("add 8(%rdi,%rcx,8),%rdx", LOAD, "\x48\x03\x54\xcf\x08"),
+	CODE("cmp %eax,(%rdi)", LOAD, "\x39\x07"),
+	CODE("cmpl $1,(%rdi)", LOAD, "\x83\x3f\x01"),
+	CODE("movzbl (%rdi),%eax", LOAD, "\x0f\xb6\x07"),
+	CODE("movq (%rdi),%xmm0", LOAD, "\xf3\x0f\x7e\x07"),
+	CODE("vmovdqu (%rdi),%ymm0", LOAD, "\xc5\xfe\x6f\x07"),
+	CODE("vfmadd231ps (%rdi),%ymm1,%ymm2", LOAD, "\xc4\xe2\x75\xb8\x17"),
+	CODE("vmovups (%rdi),%zmm0", LOAD, "\x62\xf1\x7c\x48\x10\x07"),
+	CODE("pop %rbx", LOAD, "\x5b"),
+	CODE("mov %rax,(%rdi)", STORE, "\x48\x89\x07"),
+	CODE("addl $1,(%rdi,%rax,4)", STORE, "\x83\x04\x87\x01"),
+	CODE("xor %al,(%rdi)", STORE, "\x30\x07"),
+	CODE("incq (%rdi)", STORE, "\x48\xff\x07"),
+	CODE("movd %xmm0,(%rdi)", STORE, "\x66\x0f\x7e\x07"),
+	CODE("vmovups %ymm0,(%rdi)", STORE, "\xc5\xfc\x11\x07"),
+	CODE("vmovdqu64 %zmm0,(%rdi)", STORE, "\x62\xf1\xfe\x48\x7f\x07"),
+	CODE("vextracti128 $1,%ymm0,(%rdi)", STORE, "\xc4\xe3\x7d\x39\x07\x01"),
+	CODE("div %rcx", DIVIDE, "\x48\xf7\xf1"),
+	CODE("idivl (%rdi)", DIVIDE, "\xf7\x3f"),
+	CODE("divsd %xmm1,%xmm0", DIVIDE, "\xf2\x0f\x5e\xc1"),
+	CODE("vdivps %ymm1,%ymm2,%ymm0", DIVIDE, "\xc5\xec\x5e\xc1"),
+	CODE("sqrtsd %xmm1,%xmm0", DIVIDE, "\xf2\x0f\x51\xc1"),
+	CODE("lock xadd %eax,(%rdi)", ATOMIC, "\xf0\x0f\xc1\x07"),
+	CODE("lock incq (%rdi)", ATOMIC, "\xf0\x48\xff\x07"),
+	CODE("xchg %eax,(%rdi)", ATOMIC, "\x87\x07"),
+	CODE("mfence", ATOMIC, "\x0f\xae\xf0"),
+	CODE("lea 8(%rdi),%rax", OTHER, "\x48\x8d\x47\x08"),
+	CODE("nopl 0(%rax,%rax,1)", OTHER, "\x0f\x1f\x04\x00"),
+	CODE("prefetcht0 (%rdi)", OTHER, "\x0f\x18\x0f"),
+	CODE("mul %rcx", OTHER, "\x48\xf7\xe1"),
+	CODE("xchg %ebx,%ecx", OTHER, "\x87\xd9"),
+	CODE("call *%rax", AFTER_JUMP, "\xff\xd0"),
+	CODE("jmp *(%rax)", AFTER_JUMP, "\xff\x20"),
+	CODE("ret", AFTER_JUMP, "\xc3"),
+	CODE("syscall", SYSCALL, "\x0f\x05"),
 };
 
 static int test_kinds(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		bool jumps = cases[i].kind == INSTRUCTION__AFTER_JUMP;
-		u64 after = 1 + cases[i].size, offset = after;
+		u64 offset = 1 + cases[i].size, expected = jumps ? offset : 1;
 		enum instruction_kind kind;
 		struct instructions insns;
 		u8 code[32];
@@ -68,7 +68,7 @@ static int test_kinds(struct test_suite *test __maybe_unused, int subtest __mayb
 		kind = instructions__waited_for(&insns, &offset);
 		instructions__exit(&insns);
 		TEST_ASSERT_VAL(cases[i].text, kind == cases[i].kind);
-		TEST_ASSERT_VAL(cases[i].text, offset == (jumps ? after : 1));
+		TEST_ASSERT_VAL(cases[i].text, offset == expected);
 	}
 	return TEST_OK;
 }
