@@ -14,7 +14,7 @@
 #include "path.h"
 #include "symbol.h"
 
-/* What sites are told apart by. Of the first three, the most telling that there is is set. */
+/* What sites are told apart by. Either the file and line are set, or the binary. */
 struct site_key {
 	const char *file, *function;
 	const struct binary *binary;
@@ -125,7 +125,8 @@ static void find_route(const struct chain *chain, int at, struct route *route)
 		for (int i = 1; i < at - 1; i++) {
 			const char *name = name_of(chain->frames[i]);
 
-			route->indirect |= name != route->callee && name != name_of(chain->frames[0]);
+			if (name != route->callee && name != name_of(chain->frames[0]))
+				route->indirect = true;
 		}
 	}
 }
