@@ -76,7 +76,8 @@ int record_topdown__add_events(struct evlist *evlist, const struct record_opts *
 	err = host__add_events(evlist, &plan, &request);
 	plan__exit(&plan);
 	if (!err && early_cgroup)
-		err = parse_cgroups(&(struct option){ .value = &evlist }, early_cgroup, /*unset=*/0);
+		err = parse_cgroups(&(struct option){ .value = &evlist }, early_cgroup,
+				    /*unset=*/0);
 	return err;
 }
 
