@@ -33,7 +33,12 @@ struct words {
 	int nr;
 };
 
-#define words__add(words, ...) (*array__add((words)->items, (words)->nr) = must_printf(__VA_ARGS__))
+static char **words__next(struct words *words)
+{
+	return array__add(words->items, words->nr);
+}
+
+#define words__add(words, ...) (*words__next(words) = must_printf(__VA_ARGS__))
 
 static void words__exit(struct words *words)
 {
@@ -116,7 +121,7 @@ enum run_end locate__record(struct live *live, const struct sampling *sampling, 
 	words__add(&words, "--no-bpf-event");
 	add_events(&words, sampling);
 	add_experiment(&words, live->command.target);
-	array__add(words.items, words.nr);
+	*words__next(&words) = NULL;
 	/* From 3.12, Python then puts its functions on the stack and names them in a perf map. */
 	setenv("PYTHONPERFSUPPORT", "1", /*overwrite=*/0);
 	if (live->command.sync)

@@ -209,25 +209,31 @@ static int explain_end(struct live *live, struct locate *l, enum run_end end)
 	return live->failure;
 }
 
+/* Why there is to be no sampled run, or NULL. */
+static const char *find_obstacle(const struct live *live)
+{
+	struct experiment experiment = live__experiment(live, live->command.argv);
+
+	if (*live->command.interrupted)
+		return "perf was interrupted before it could sample. To limit each run, use --timeout.";
+	if (live->failure)
+		return "The workload failed, so it was not run again to be sampled. If that status is normal, run it as sh -c 'COMMAND || true'.";
+	if (experiment__target_has_ended(&experiment))
+		return "The process ended before it could be sampled. Measure in shorter windows, with --timeout.";
+	return NULL;
+}
+
 void locate__run(struct live *live)
 {
 	struct analysis_session *s = &live->session;
-	struct experiment experiment = live__experiment(live, live->command.argv);
+	const char *obstacle = find_obstacle(live);
 	struct locate *l = must_alloc(1, sizeof(*l));
 	enum run_end end;
 
 	s->locate = l;
 	s->printer.location = &l->location;
-	if (*live->command.interrupted || live->failure) {
-		location__note(&l->location, "no-sampling", VERDICT__UNAVAILABLE, "%s",
-			       *live->command.interrupted ?
-			       "perf was interrupted before it could sample. To limit each run, use --timeout." :
-			       "The workload failed, so it was not run again to be sampled. If that status is normal, run it as sh -c 'COMMAND || true'.");
-		return;
-	}
-	if (experiment__target_has_ended(&experiment)) {
-		location__note(&l->location, "no-sampling", VERDICT__UNAVAILABLE,
-			       "The process ended before it could be sampled. Measure in shorter windows, with --timeout.");
+	if (obstacle) {
+		location__note(&l->location, "no-sampling", VERDICT__UNAVAILABLE, "%s", obstacle);
 		return;
 	}
 	l->location.file = locate__new_file(s);

@@ -53,7 +53,8 @@ static void print_site(FILE *out, const struct sites *sites, const struct site *
 	fprintf(out, " (%ld sample%s)\n", site->samples, site->samples == 1 ? "" : "s");
 	if (site->text)
 		print_detail(out, "| ",
-			     must_printf("%.*s", format__cut(site->text, MAX_SOURCE_LEN), site->text));
+			     must_printf("%.*s", format__cut(site->text, MAX_SOURCE_LEN),
+					 site->text));
 	print_detail(out, "", site__route(site));
 	print_detail(out, "", site__evidence(site));
 }
@@ -115,7 +116,8 @@ void print_location(struct printer *p, const struct location *location, const st
 	}
 	if (has_instruction)
 		fputs(" The instruction is evidence from a timer, not a count: a load that hit the\n"
-		      " cache can look like a miss, and mispredictions do not show.\n\n", p->out);
+		      " cache can look like a miss, and mispredictions do not show.\n\n",
+		      p->out);
 	for (int i = 0; i < location->nr_notes; i++)
 		print_note(p->out, &location->notes[i]);
 	if (location->file)

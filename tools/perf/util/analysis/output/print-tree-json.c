@@ -61,7 +61,8 @@ struct finding_index {
 static bool has_sites(const struct printer *p, const struct topdown *topdown,
 		      const struct topdown_row *row)
 {
-	return p->location && row->tree == topdown->worst.tree && row->scope == topdown->worst.scope;
+	return p->location && row->tree == topdown->worst.tree &&
+	       row->scope == topdown->worst.scope;
 }
 
 /* Returns how many there were. */
