@@ -57,7 +57,7 @@ struct locate {
 /* Before the session is set up: ask for the trees that this machine and target can have. */
 void locate__choose_trees(const struct live *live, struct analysis_options *options);
 
-/* After the events were refused: if it is for want of counters, print the command that needs none. */
+/* The events were refused. If that is for want of counters, print the command that needs none. */
 void locate__suggest(const struct live *live);
 
 /* Once the session's view is final, and before it is printed. It sets the session's @locate. */
