@@ -69,11 +69,12 @@ class Matrix(Case):
             command = command.split()
             added = long_options(PERF, command) - long_options(UNPATCHED, command)
             self.assertTrue(added, command)
+            lacking = [name[2:] for name in added if name.startswith(("--bpf", "--tui"))]
             # "--no-x" can be abbreviated without its "no-", and any other option with one.
             names = {form for name in added for form in (name, "--no-" + name[2:], name.replace("--no-", "--"))}
             for prefix in sorted({name[:length] for name in names for length in range(3, len(name) + 1)}):
                 # These are upstream's, but the unpatched perf is built without them.
-                if "bpf".startswith(prefix[2:].removeprefix("no-")[:3]):
+                if any(name.startswith(prefix[2:].removeprefix("no-")[:3]) for name in lacking):
                     continue
                 theirs = meaning(UNPATCHED, command, prefix)
                 if theirs == UNNAMED:
