@@ -67,7 +67,8 @@ static int test__analysis_digest(struct test_suite *test __maybe_unused, int sub
 			DIGEST(LOAD ADDRESS CALL "\x83\xe9\x02" LOOP) != digest);
 	TEST_ASSERT_VAL("a count, not an address",
 			DIGEST(LOAD "\xbf\0\0\x50\0" CALL COUNT LOOP) != digest);
-	TEST_ASSERT_VAL("another callee", DIGEST(LOAD ADDRESS "\xe8\0\x40\0\0" COUNT LOOP) != digest);
+	TEST_ASSERT_VAL("another callee",
+			DIGEST(LOAD ADDRESS "\xe8\0\x40\0\0" COUNT LOOP) != digest);
 	TEST_ASSERT_VAL("another loop", DIGEST(LOAD ADDRESS CALL COUNT "\x75\xf1\xc3") != digest);
 	TEST_ASSERT_VAL("PAUSE is no padding",
 			DIGEST("\xf3\x90" LOAD ADDRESS CALL COUNT LOOP) != digest);

@@ -44,7 +44,7 @@ struct machine_code {
 };
 
 /**
- * machine_code__digest() - Hash instructions, without what depends on where they and their data are.
+ * machine_code__digest() - Hash instructions, but not where they and their data are.
  * @code: The instructions.
  *
  * On x86, a jump counts as the number of the instruction that it leads to and a call as the name

@@ -100,10 +100,11 @@ static void read_sources(struct image *b, struct map *map, Elf *elf)
 	u64 bias = map__rip_2objdump(map, b->symbols->start) - b->symbols->start;
 	const char *source = "";
 	Elf_Data *data = NULL;
+	Elf_Scn *scn = NULL;
 	GElf_Shdr shdr;
 	GElf_Sym sym;
 
-	for (Elf_Scn *scn = elf_nextscn(elf, NULL); scn && !data; scn = elf_nextscn(elf, scn)) {
+	while (!data && (scn = elf_nextscn(elf, scn))) {
 		if (gelf_getshdr(scn, &shdr) && shdr.sh_type == SHT_SYMTAB)
 			data = elf_getdata(scn, NULL);
 	}
