@@ -54,7 +54,8 @@ static double now(void)
 }
 
 /* False if it did not go well, and @t->end then says how. The caller closes @rec. */
-static bool sample(struct turns *t, const struct sampling *sampling, int side, struct recording *rec)
+static bool sample(struct turns *t, const struct sampling *sampling, int side,
+		   struct recording *rec)
 {
 	*rec = (struct recording){
 		.profile = { .wall_clock = sampling->wall_clock, .chains = true },
@@ -213,7 +214,7 @@ static int locate_change(struct live *live)
 		return EXIT_FAILURE;
 	}
 	close(fd);
-	/* The kernel's time goes to who entered it, and its symbols take long to read, each time. */
+	/* The kernel's time goes to who entered it, and its symbols are slow to read. */
 	symbol_conf.kallsyms_name = "/dev/null";
 	status = compare(&t);
 	function_diff__exit(&t.diff);
