@@ -240,11 +240,12 @@ class Recorded(Live):
     def test_the_old_build_is_in_the_cache_or_gone(self):
         for name, extra in (("before", ""), ("after", "SPIN(150)")):
             self.compile("app", extra)
-            self.call(PERF, "record", "-q", "-e", "cpu-clock:u", "-o", name, "./app")
+            self.call(PERF, "record", "-q", "-e", "cpu-clock:u", "-o", name, "./app", name)
         first = self.rows("--wall-clock", "before", "after")[0]
         self.assertHas(first, {"scope": "victim", "name": "seconds", "judgement": "changed",
                                "own-line": PLANTED})
         self.assertGreater(first["before"], 0)
+        self.assertIn("the arguments differ", self.text("--wall-clock", "before", "after"))
         self.assertIn("no samples of cycles", self.call(PERF, "diff", "--topdown", "before", "after",
                                                         status=1))
         self.call("rm", "-r", ".debug")
@@ -272,6 +273,12 @@ class InTurns(Live):
         # The gate saw the counted runs, and no others.
         self.assertIn("Medians of 10 pairs", output)
         self.assertFalse(list(self.dir.glob("perf*")))
+
+    def test_a_replayed_pmu_adds_the_node(self):
+        # The rig gives every function the same shares, of which backend bound is the largest.
+        output = self.located("SPIN(40)", "-j", start=self.on("skylake", "skylake-memory"))
+        self.assertHas(self.functions(output)[0], {"scope": "victim", "name": "seconds",
+                                                   "explained-by": "tma_backend_bound"})
 
     def test_a_call_that_waits(self):
         start = ()

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <linux/kernel.h>
 
 #include "analysis/compare/changed-lines.h"
@@ -12,14 +13,18 @@
 #include "analysis/compare/gate.h"
 #include "analysis/output/print.h"
 #include "analysis/source/recording.h"
+#include "cmdline.h"
 #include "debug.h"
 #include "options.h"
+#include "record.h"
+#include "util/session.h"
 
 bool diff_functions__wanted(void)
 {
 	const struct analysis_options *o = &analysis_options;
 
-	return o->topdown || o->wall_clock || o->json || o->svg || o->td_top || *o->model.id || o->smt;
+	return o->topdown || o->wall_clock || o->json || o->svg || o->td_top ||
+	       *o->model.id || o->smt;
 }
 
 static int add_file(struct costs *costs, struct recording *rec)
@@ -55,6 +60,28 @@ static int read_side(struct costs *costs, struct recording *rec)
 	return status;
 }
 
+/* The program itself may well have another name. */
+static void warn_of_arguments(struct function_diff *diff, const struct recording *recs)
+{
+	struct command commands[2] = {};
+	const char *arguments[2] = {};
+
+	for (int side = 0; side < 2; side++) {
+		const struct perf_env *env = perf_session__env(recs[side].session);
+
+		command__from_words(&commands[side], env->nr_cmdline, env->cmdline_argv, "record",
+				    record_options);
+		if (commands[side].workload)
+			arguments[side] = strchrnul(commands[side].workload + 1, ' ');
+	}
+	if (arguments[0] && arguments[1] && strcmp(arguments[0], arguments[1]))
+		function_diff__warn(diff,
+				    "the arguments differ, so the amounts of work may: %s before, %s after.",
+				    commands[0].title, commands[1].title);
+	command__exit(&commands[0]);
+	command__exit(&commands[1]);
+}
+
 static int compare(struct costs *sides, const struct recording *recs)
 {
 	struct printer printer = {
@@ -65,14 +92,16 @@ static int compare(struct costs *sides, const struct recording *recs)
 	int status = 0;
 
 	if (sides[0].wall_clock != sides[1].wall_clock) {
-		pr_err("Only %s has cycles; compare with --wall-clock\n", sides[0].title);
+		pr_err("Only %s has cycles; use --wall-clock\n", sides[0].title);
 		return -1;
 	}
 	function_diff__init(&diff, sides);
+	warn_of_arguments(&diff, recs);
 	for (int side = 0; side < 2; side++)
 		changed_lines__add(&lines, &diff, side, &recs[side]);
 	changed_lines__finish(&lines, &diff);
-	function_diff__print(&diff, &printer, min_t(unsigned int, analysis_options.td_top, INT_MAX));
+	function_diff__print(&diff, &printer,
+			     min_t(unsigned int, analysis_options.td_top, INT_MAX));
 	if (analysis_options.svg)
 		status = function_diff__draw(&diff, analysis_options.svg);
 	function_diff__exit(&diff);
@@ -83,7 +112,7 @@ int diff_functions__run(int argc, const char **argv, bool unsupported)
 {
 	const struct analysis_options *options = &analysis_options;
 	struct costs sides[2] = {
-		{ .title = argc == 2 ? argv[0] : "perf.data.old", .wall_clock = options->wall_clock },
+		{ .title = argc == 2 ? argv[0] : "perf.data.old" },
 		{ .title = argc ? argv[argc - 1] : "perf.data" },
 	};
 	struct recording recs[2] = {};
@@ -100,6 +129,7 @@ int diff_functions__run(int argc, const char **argv, bool unsupported)
 	if (analysis_options__check_files(options, sides[0].title, "/proc/self/fd/1") ||
 	    analysis_options__check_files(options, sides[1].title, "/proc/self/fd/1"))
 		return GATE__MISTAKE;
+	sides[0].wall_clock = options->wall_clock;
 	status = read_side(&sides[0], &recs[0]);
 	sides[1].wall_clock = sides[0].wall_clock;
 	status = status ?: read_side(&sides[1], &recs[1]);

@@ -82,7 +82,8 @@ static int list_lines(const struct sites *sites, double cost, struct line *lines
 {
 	int nr = 0;
 
-	for (const struct site *s = sites->items; s < sites->items + sites->nr && nr < MAX_SITES; s++) {
+	for (int i = 0; i < sites->nr && nr < MAX_SITES; i++) {
+		const struct site *s = &sites->items[i];
 		double own = cost * s->weight / sites->weight;
 
 		if (s->own && own > 0)
@@ -139,7 +140,8 @@ static void find_lines(struct function_change *row, const struct sites *sites)
 		const struct site *site = more[i].site;
 		struct changed_line *line;
 
-		if (more[i].change <= 0 || (i && more[i].change < MIN_PART * fabs(row->shift.change)))
+		if (more[i].change <= 0 ||
+		    (i && more[i].change < MIN_PART * fabs(row->shift.change)))
 			break;
 		/* Without line tables, only another function's name is news. */
 		if (!site->own->file && !strcmp(site->own->function ?: row->name, row->name))

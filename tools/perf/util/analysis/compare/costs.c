@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <linux/kernel.h>
+#include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/compare/digest.h"
@@ -167,10 +168,12 @@ static struct node_cost *nodes_of(struct costs *costs, int function)
 
 static void add_shares(struct reading *r, const struct topdown_tree *tree)
 {
+	int nr_scopes = r->view.result->readings.nr_scopes;
+
 	for (int node = 0; node < tree->nr_nodes; node++) {
 		int own = costs__find_node(r->costs, topdown__metric(tree, node)->name);
 
-		for (int scope = 1; own >= 0 && scope < r->view.result->readings.nr_scopes; scope++) {
+		for (int scope = 1; own >= 0 && scope < nr_scopes; scope++) {
 			double cycles = tree->outcomes[scope].cycles;
 			double amount = cycles * topdown__value(tree, node, scope)->value / 100;
 			struct node_cost *nodes;
@@ -191,8 +194,8 @@ static void add_state(struct costs *costs, int function, int state, double secon
 
 	for (int node = 0; node < costs->nr_nodes; node++)
 		nodes[node].known += seconds;
-	for (int node = state; node >= 0 && node < costs->nr_nodes; node = costs->nodes[node].parent)
-		nodes[node].amount += seconds;
+	for (; state >= 0 && state < costs->nr_nodes; state = costs->nodes[state].parent)
+		nodes[state].amount += seconds;
 }
 
 static void add_chain(struct reading *r, int spot, u64 weight)
@@ -251,7 +254,7 @@ static double find_scale(const struct reading *r)
 	if (!weight)
 		return NAN;
 	if (r->costs->wall_clock)
-		return 1e-9;
+		return 1.0 / NSEC_PER_SEC;
 	for (int t = 0; topdown && t < topdown->nr_trees; t++)
 		cycles += fmax(topdown->trees[t].outcomes->cycles, 0);
 	return cycles ? cycles / weight : 1;
@@ -279,7 +282,9 @@ static void describe(struct costs *costs, const struct reading *r)
 static void note_doubt(struct costs *costs, const struct findings *findings)
 {
 	for (const struct finding *f = findings->items; f < findings->items + findings->nr; f++) {
-		if (!costs->doubt && f->verdict == VERDICT__SUSPECT && f->scope < 0 && f->metric < 0)
+		bool of_recording = f->scope < 0 && f->metric < 0;
+
+		if (!costs->doubt && of_recording && f->verdict == VERDICT__SUSPECT)
 			costs->doubt = must_strdup(f->text);
 	}
 }

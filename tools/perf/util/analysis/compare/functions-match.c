@@ -21,13 +21,15 @@ static double total_of(const struct cost *cost)
 	return sum;
 }
 
-/* What a binary cost; with @other, in the functions that that has too. */
+/* What a binary cost; with @other, only in the functions that both have. */
 static double weight_of(const struct costs *side, const struct image *image,
 			const struct image *other)
 {
 	double sum = 0;
 
-	for (const struct cost *c = side->functions; c < side->functions + side->nr_functions; c++) {
+	for (int i = 0; i < side->nr_functions; i++) {
+		const struct cost *c = &side->functions[i];
+
 		if (&side->images[c->image] == image &&
 		    (!other || image__has(other, c->name, NULL)))
 			sum += total_of(c);
@@ -111,7 +113,7 @@ static void pair_images(struct partners *partners)
 {
 	static double (* const rules[])(const struct costs *, const struct image *,
 					const struct image *) = {
-		same_path, same_name, same_functions, both_programs,
+		same_path, same_name, same_functions,
 	};
 
 	for (int side = 0; side < 2; side++) {
@@ -123,6 +125,8 @@ static void pair_images(struct partners *partners)
 		while (pair_best(partners, rules[i]))
 			;
 	}
+	/* Two stripped builds have nothing in common but that they are the busiest. */
+	pair_best(partners, both_programs);
 }
 
 /* Where one side has names that the other lacks, only the sum can be compared. */
@@ -204,7 +208,8 @@ static void add_row(struct function_diff *diff, const struct function_change *id
 		if (!b)
 			continue;
 		row->dso = b->name;
-		row->exists[side] = b->state == IMAGE__NO_FILE || !strcmp(row->name, COST__UNNAMED) ||
+		row->exists[side] = b->state == IMAGE__NO_FILE ||
+				    !strcmp(row->name, COST__UNNAMED) ||
 				    image__has(b, row->name, row->source);
 	}
 }

@@ -107,7 +107,7 @@ static bool follow_inlining(struct move *m)
 	}
 	if (gained < MIN_TAKEN_OVER * lost)
 		return false;
-	/* If it is still called elsewhere, what it lost beyond their gain is a change of its own. */
+	/* If it is still called, what it lost beyond their gain is a change of its own. */
 	if (m->from->shift.mean[!m->side])
 		lost = fmin(lost, gained);
 	for (int i = 0; i < m->diff->nr; i++) {
@@ -115,7 +115,8 @@ static bool follow_inlining(struct move *m)
 			continue;
 		transfer(m, &rows[i], lost * -excess(m, &rows[i]) / gained);
 		if (m->side)
-			note(m, &rows[i], "It is no longer inlined in", "Some of its work is now in");
+			note(m, &rows[i], "It is no longer inlined in",
+			     "Some of its work is now in");
 		else
 			note(m, &rows[i], "It was inlined into", "It now has the inlined");
 	}
@@ -146,7 +147,9 @@ static bool follow_renaming(struct move *m, int least_likeness)
 	struct function_change *best = NULL;
 	double lost = excess(m, m->from);
 
-	for (struct function_change *row = m->diff->rows; row < m->diff->rows + m->diff->nr; row++) {
+	for (int i = 0; i < m->diff->nr; i++) {
+		struct function_change *row = &m->diff->rows[i];
+
 		if (likeness(m, row) >= least_likeness &&
 		    (!best || fabs(lost + excess(m, row)) < fabs(lost + excess(m, best))))
 			best = row;
@@ -166,7 +169,9 @@ static bool follow_cost(struct move *m)
 {
 	struct function_change *host = NULL;
 
-	for (struct function_change *row = m->diff->rows; row < m->diff->rows + m->diff->nr; row++) {
+	for (int i = 0; i < m->diff->nr; i++) {
+		struct function_change *row = &m->diff->rows[i];
+
 		if (row->images[m->side] != m->from->images[m->side] ||
 		    !row->shift.significant || !may_have_gained(m, row) || !has_same_cost(m, row))
 			continue;
@@ -208,7 +213,8 @@ static bool follow(struct move *m, enum evidence evidence)
 void function_diff__follow_moves(struct function_diff *diff)
 {
 	struct move m = {
-		.diff = diff, .least = MIN_MOVE * fmax(diff->summary.whole[0], diff->summary.whole[1]),
+		.diff = diff,
+		.least = MIN_MOVE * fmax(diff->summary.whole[0], diff->summary.whole[1]),
 	};
 
 	for (enum evidence evidence = BY_INSTRUCTIONS; evidence <= BY_COST; evidence++) {

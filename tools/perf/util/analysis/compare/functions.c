@@ -30,7 +30,7 @@ void function_change__read_bodies(struct function_change *row)
 	for (int side = 0; side < 2 && !row->has_bodies; side++) {
 		if (row->images[side])
 			row->bodies[side] = image__read_body(row->images[side], row->name,
-							      row->source);
+							     row->source);
 	}
 	row->has_bodies = true;
 }
@@ -165,6 +165,7 @@ static void sort_rows(struct function_diff *diff)
 static void warn_of_conditions(struct function_diff *diff)
 {
 	const struct costs *before = &diff->sides[0], *after = &diff->sides[1];
+	const char *other_cause = diff->runs > 1 ? "the compiler's options" : "the machine's speed";
 	double common = diff->summary.common;
 
 	if (before->cpu && after->cpu && strcmp(before->cpu, after->cpu))
@@ -177,7 +178,7 @@ static void warn_of_conditions(struct function_diff *diff)
 		function_diff__warn(diff,
 				    "the typical function changed by %+.0f%%, so the amounts of work may differ, or %s.",
 				    100 * (common - 1),
-				    diff->runs > 1 ? "the compiler's options" : "the machine's speed");
+				    other_cause);
 	for (const struct costs *side = before; side <= after; side++) {
 		if (side->doubt)
 			function_diff__warn(diff, "in %s, %s.", side->title, side->doubt);
@@ -213,7 +214,8 @@ void function_diff__take_nodes(struct function_diff *diff, const struct function
 			if (!other->node || !is_same_change(row, other))
 				continue;
 			row->node = other->node;
-			row->node_change = row->shift.change * other->node_change / other->shift.change;
+			row->node_change =
+				row->shift.change * other->node_change / other->shift.change;
 			row->same_mix = other->same_mix;
 		}
 	}

@@ -111,11 +111,11 @@ struct function_diff {
 void function_diff__init(struct function_diff *diff, struct costs *sides);
 void function_diff__exit(struct function_diff *diff);
 
-/* The steps of that: a row for each function of either side; and what inlining or renaming moved. */
+/* The steps of that: a row for each function of either side, and what moved between them. */
 void function_diff__match(struct function_diff *diff);
 void function_diff__follow_moves(struct function_diff *diff);
 
-/* Where @diff is of time and a function ran for longer or shorter, give it the node of @by_cycles. */
+/* Give each function of @diff that ran for longer or shorter its node in @by_cycles. */
 void function_diff__take_nodes(struct function_diff *diff, const struct function_diff *by_cycles);
 
 __printf(2, 3) void function_diff__warn(struct function_diff *diff, const char *format, ...);

@@ -19,6 +19,9 @@
 #define MAX_NAME_WIDTH	48
 #define AMOUNT_WIDTH	9
 #define MAX_TEXT_WIDTH	72
+#define SAME_CODE	"It has the same instructions, so "
+#define CONFIDENCE	"at 99 % confidence for all functions"
+#define NO_DRIFT	"Two recordings cannot judge drift; 'perf stat --against OLD --locate' can."
 #define WAITS		"wall_blocked;wall_sleep;wall_lock;wall_disk;wall_peer"
 /* Beyond this, other changes or the noise cancel so much that a part of the sum misleads. */
 #define MAX_PART	1.5
@@ -101,6 +104,7 @@ static void add_cause(struct strbuf *text, const struct function_change *row)
 static char *verdict_on_none(const struct function_diff *diff)
 {
 	double whole = fmax(diff->summary.whole[0], diff->summary.whole[1]), hidden = 0;
+	struct strbuf text = STRBUF_INIT;
 	bool moved = false;
 
 	if (!diff->nr)
@@ -109,9 +113,12 @@ static char *verdict_on_none(const struct function_diff *diff)
 		hidden = fmax(hidden, fmax(row->shift.high, -row->shift.low));
 		moved |= row->kind == CHANGE__MOVED;
 	}
-	return must_printf("No function changed beyond its noise%s. A change of %.1f%% of the whole would have shown.",
-			   moved ? ", though time moved between some" : "",
-			   100 * fmax(hidden / whole, SHIFT__LEAST));
+	strbuf_addstr(&text, "No function changed beyond its noise");
+	if (moved)
+		strbuf_addstr(&text, ", though time moved between some");
+	strbuf_addf(&text, ". A change of %.1f%% of the whole would have shown.",
+		    100 * fmax(hidden / whole, SHIFT__LEAST));
+	return strbuf_detach(&text, NULL);
 }
 
 char *function_diff__verdict(const struct function_diff *diff)
@@ -195,9 +202,9 @@ static const char *remark_on(const struct function_change *row)
 	if (row->note)
 		return row->note;
 	if (row->same_code && waits)
-		return "It has the same instructions, so its callers or what it waits for are the cause.";
+		return SAME_CODE "its callers or what it waits for are the cause.";
 	if (row->same_code)
-		return "It has the same instructions, so its placement, its data or its callers are the cause.";
+		return SAME_CODE "its placement, its data or its callers are the cause.";
 	if (!row->exists[0])
 		return "Only the new build has it.";
 	return row->exists[1] ? NULL : "Only the old build has it.";
@@ -323,7 +330,9 @@ static void print_records(const struct function_diff *diff, struct printer *p, i
 		[CHANGE__MOVED] = "moved",
 		[CHANGE__CHANGED] = "changed",
 	};
-	struct function_change rest = { .name = "rest", .shift = { .low = NAN, .high = NAN, .p = NAN } };
+	struct function_change rest = {
+		.name = "rest", .shift = { .low = NAN, .high = NAN, .p = NAN },
+	};
 	int left = top;
 
 	p->rows = 0;
@@ -349,7 +358,9 @@ static void print_records(const struct function_diff *diff, struct printer *p, i
 void function_diff__print(const struct function_diff *diff, struct printer *p, int top)
 {
 	const struct costs *sides = diff->sides;
-	double runnable[2] = { sides[0].runnable / sides[0].runs, sides[1].runnable / sides[1].runs };
+	double runnable[2] = {
+		sides[0].runnable / sides[0].runs, sides[1].runnable / sides[1].runs,
+	};
 	char before[32], after[32];
 
 	if (p->format == PRINT__TEXT)
@@ -363,10 +374,10 @@ void function_diff__print(const struct function_diff *diff, struct printer *p, i
 				    function_diff__amount(diff, runnable[0], false, before),
 				    function_diff__amount(diff, runnable[1], false, after)));
 	if (diff->runs > 1)
-		note(p, must_printf("Means of %d sampled pairs of runs in turn, at 99 %% confidence for all functions together.",
-				    diff->runs));
+		note(p, must_printf("Means of %d sampled pairs in turn, %s.", diff->runs,
+				    CONFIDENCE));
 	else
-		note(p, must_strdup("The intervals are at 99 % for all functions together, but two recordings cannot judge drift: use 'perf stat --against OLD --locate -- NEW'."));
+		note(p, must_strdup("Intervals are " CONFIDENCE ". " NO_DRIFT));
 	if (p->format == PRINT__TEXT)
 		fputc('\n', p->out);
 	fflush(p->out);
