@@ -19,6 +19,7 @@
 #include "debug.h"
 #include "live-state.h"
 #include "locate.h"
+#include "picture.h"
 #include "symbol_conf.h"
 #include "time-utils.h"
 
@@ -191,6 +192,9 @@ static int compare(struct turns *t)
 	if (!quiet)
 		function_diff__print(&t->diff, &s->printer,
 				     min_t(unsigned int, s->options->td_top, INT_MAX));
+	/* So far the picture is of the counted runs only. */
+	if (s->options->svg && analysis_session__tell(s, &t->diff))
+		return analysis_session__write_failure(s);
 	return 0;
 }
 

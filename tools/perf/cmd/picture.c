@@ -3,6 +3,7 @@
 
 #include "analysis-session.h"
 #include "analysis/base/format.h"
+#include "analysis/compare/draw-changes.h"
 #include "analysis/core/stacks.h"
 #include "analysis/output/print-sites.h"
 #include "analysis/output/story.h"
@@ -79,7 +80,7 @@ static void tell_advice(struct analysis_session *s, struct story *story)
 	story__end_text(story, "What helps");
 }
 
-int analysis_session__tell(struct analysis_session *s)
+int analysis_session__tell(struct analysis_session *s, const struct function_diff *changes)
 {
 	const char *title = s->printer.command.title ?: "saved counts";
 	struct story story;
@@ -96,6 +97,9 @@ int analysis_session__tell(struct analysis_session *s)
 		tell_stacks(s->locate, &story);
 	if (s->locate)
 		tell_lines(s, &story);
-	tell_advice(s, &story);
+	if (changes)
+		story__changes(&story, changes);
+	else
+		tell_advice(s, &story);
 	return story__write(&story, s->options->svg);
 }

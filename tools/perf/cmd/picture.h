@@ -3,11 +3,13 @@
 #define __PERF_ANALYSIS_PICTURE_H
 
 struct analysis_session;
+struct function_diff;
 
 /*
  * --svg with --locate or a comparison: the time, the tree, the findings, the flame graph, the lines
- * and what helps, as far as the session has them. Returns 0, or -1 after printing an error.
+ * and what helps, as far as the session and the optional @changes have them. Returns 0, or -1 after
+ * printing an error.
  */
-int analysis_session__tell(struct analysis_session *s);
+int analysis_session__tell(struct analysis_session *s, const struct function_diff *changes);
 
 #endif /* __PERF_ANALYSIS_PICTURE_H */

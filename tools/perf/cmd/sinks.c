@@ -35,7 +35,7 @@ static int svg_finish(struct analysis_session *s, void *timeline)
 	};
 
 	if (s->locate || s->baseline.result)
-		return analysis_session__tell(s);
+		return analysis_session__tell(s, /*changes=*/NULL);
 	return svg__write(s->options->svg, &picture);
 }
 
