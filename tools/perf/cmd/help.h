@@ -25,8 +25,8 @@
 	OPT_JOB("  Count on one machine, and analyse on another:", "td-events,cpu-model,smt")
 
 /* What 'perf stat report' and 'perf stat record' cannot do; see rules.c. */
-#define NOT_FOR_STAT_REPORT	OPT_UNLISTED("against,warmup,setup,locate")
-#define NOT_FOR_STAT_RECORD	OPT_UNLISTED("against,warmup,locate,drilldown,no-multiplex")
+#define NOT_FOR_STAT_REPORT OPT_UNLISTED("against,warmup,setup,locate")
+#define NOT_FOR_STAT_RECORD OPT_UNLISTED("against,warmup,locate,wall-clock,drilldown,no-multiplex")
 
 /* For the commands that take or read samples. */
 #define SAMPLE_JOBS \

@@ -195,6 +195,7 @@ const struct option diff_functions_options[] = {
 	OPT_CALLBACK(0, "cpu-model", NULL, "name|cpuid", "the CPU, if not the headers'",
 		     parse_model),
 	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
+	SAMPLE_JOBS,
 	OPT_END()
 };
 
