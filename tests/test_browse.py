@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The TUI, annotate and top, in tmux: on made-up samples, on the replay rig's timer, and live."""
 import os
+import platform
 import re
 import struct
 import subprocess
@@ -27,6 +28,20 @@ ret
 SPIN = """volatile long sink;
 __attribute__((noinline)) void hot(void) { for (;;) sink++; }
 int main(void) { hot(); }
+"""
+NAPS = """#include <stdlib.h>
+#include <time.h>
+volatile unsigned long sink = -1, three = 3;
+static double now(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_sec + t.tv_nsec / 1e9; }
+__attribute__((noinline)) void divide(unsigned long x, unsigned long by) { for (int i = 0; i < 1e6; i++) x = ~x / by; sink = x; }
+__attribute__((noinline)) void nap(double s) { nanosleep(&(struct timespec){ s, (s - (long)s) * 1e9 }, 0); sink++; }
+int main(int argc, char **argv) {
+    for (int i = atoi(argv[1]); i--;) {
+        double start = now();
+        for (clock_t end = clock() + CLOCKS_PER_SEC / 8; clock() < end;) divide(sink, three);
+        nap(1.5 * (now() - start));
+    }
+}
 """
 
 
@@ -180,3 +195,38 @@ class Top(Terminal):
         for options, text in ((["--topdown", "-e", "cpu-clock"], "-e cannot"),
                               (["--topdown", "-G", "a,b"], "one cgroup"), (["-G", "a"], "before cgroups")):
             self.assertIn(text, self.call(PERF, "top", "--stdio", *options, status=None))
+
+
+class WallClock(Terminal):
+    """Live. The program sleeps for most of its time, whatever the load, as it sleeps longer than it ran."""
+
+    def setUp(self):
+        super().setUp()
+        self.needs_real_counters()
+        self.call("gcc", "-O1", "-g", "-o", "naps", self.write("naps.c", NAPS))
+
+    def test_the_list_has_the_numbers_of_the_table(self):
+        self.call(PERF, "record", "--wall-clock", "-operf.data", "./naps", "1")
+        table = self.call(PERF, "report", "--wall-clock")
+        self.start(PERF, "report", "--wall-clock", "--tui")
+        screen = self.screen(r"(?s)running +runnable +blocked.*divide.*keys")
+        for name in "nap", "divide":
+            self.assertAlmostEqual(float(re.search(rf"([\d.]+)%.*\[.\] {name} ", screen)[1]),
+                                   float(re.search(rf"([\d.]+)%.* {name} \[", table)[1]), delta=0.011)
+        self.screen(r"wall_sleep +\[.\] nap .*\n +nap .*\n +main", "+")
+        self.screen(r"(?s)wall_sleep +naps.c:6.*call .*<== in the kernel, or waiting", "a")
+
+    def test_the_instruction_that_was_waited_for(self):
+        if platform.machine() != "x86_64":
+            self.skipTest("only x86 is decoded")
+        self.call(PERF, "record", "-e", "cpu-clock:u", "-operf.data", "./naps", "1")
+        for option in "--wall-clock", "--topdown":
+            text = self.call(PERF, "annotate", option, "--stdio", "divide")
+            self.assertRegex(text, r"div +%\w+ +<== waited for: divide")
+            self.assertEqual(text.count("waited for: "), 1)
+
+    def test_top_sees_running_and_waiting(self):
+        self.start(PERF, "top", "--wall-clock", "-d1", "-p", self.background("./naps", "10000"))
+        self.screen(r"wall_sleep +\[.\] \S*nanosleep")
+        self.screen(r" 0.0 +wall_(user|runnable) +\[.\] divide")
+        self.screen("status 0", "q")
