@@ -142,7 +142,7 @@ static void set_key(struct saved_parser *parser, struct object *o, const char *k
 		o->row.utilized = strstarts(value, "CPUs") ? o->row.utilized : NAN;
 	else if (!strcmp(key, "cgroup"))
 		strlcpy(o->cgroup, value, sizeof(o->cgroup));
-	else if (!strcmp(key, "samples"))
+	else if (!strcmp(key, "samples") && parser->json->depth == 1)
 		strcpy(parser->error,
 		       "this is by function, from samples; give the recording to 'perf report' or 'perf diff'");
 	else if (!strcmp(key, "verdict"))
