@@ -236,6 +236,9 @@ int analysis__run(int run_idx)
 		status = reruns__run(&live);
 	else
 		status = live__run(&live, live.command.argv);
+	/* As in each pass of --drilldown, --timeout is no failure if another run is to follow. */
+	if (s->options->locate && stat_config.timeout && status == -(128 + SIGTERM))
+		status = 0;
 	if (!live.failure)
 		live.failure = status;
 	live.runs++;

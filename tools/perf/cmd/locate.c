@@ -12,6 +12,7 @@
 #include "analysis/core/result.h"
 #include "analysis/event/event-evsel.h"
 #include "analysis/measure/host.h"
+#include "analysis/measure/probe.h"
 #include "analysis/output/print-sites.h"
 #include "analysis/tree/sampling-event.h"
 #include "analysis/tree/topdown.h"
@@ -38,6 +39,14 @@ static bool can_count_a_tree(const struct live *live)
 	return can;
 }
 
+/* /proc shows a task's time to anyone, but whole CPUs take the right to sample them. */
+static bool can_start(const struct live *live)
+{
+	const struct target *target = live->command.target;
+
+	return !target__has_cpu(target) || !probe__event("cpu-clock:u", target);
+}
+
 void locate__choose_trees(const struct live *live, struct analysis_options *options)
 {
 	bool whole_cpus = target__has_cpu(live->command.target);
@@ -48,6 +57,8 @@ void locate__choose_trees(const struct live *live, struct analysis_options *opti
 	}
 	/* Whole CPUs have no elapsed time of their own, so these would have nothing to show. */
 	if (whole_cpus && (options->svg || options->prometheus || options->td_format))
+		return;
+	if (!can_start(live))
 		return;
 	options->wall_clock = !whole_cpus;
 	options->topdown = false;
