@@ -74,7 +74,8 @@ void locate__suggest(const struct live *live)
 	struct command command = s->printer.command;
 	struct strbuf line = STRBUF_INIT;
 
-	if (!s->options->topdown || s->options->locate || can_count_a_tree(live))
+	if (!s->options->topdown || s->options->locate || can_count_a_tree(live) ||
+	    !can_start(live))
 		return;
 	/* Options such as --per-thread and -r 0 do not go with it. */
 	command.experiment = NULL;
