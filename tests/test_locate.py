@@ -8,7 +8,7 @@ import subprocess
 import time
 import unittest
 
-from rig import PERF, Case, objects, unwrapped
+from rig import PERF, TOP, Case, objects, unwrapped
 
 # Each program works for so much CPU time, so that the number of samples does not depend on load.
 C = """#include <stdlib.h>
@@ -307,6 +307,24 @@ class Runs(Located):
     def test_a_first_run_that_fails_is_the_last(self):
         self.assertIn("not run again", unwrapped(self.without_pmu("sh", "-c", RUNS, "sh", 1, "exit 3", status=3)))
         self.assertEqual(self.runs(), 1)
+
+    def test_a_timeout_is_no_failure(self):
+        self.build(SPIN.replace("0.25", "60"), "-g")
+        (line,) = objects(self.without_pmu("-j", "--timeout", "500", "./prog"))
+        self.assertAt(line["sites"][0], SPIN)
+
+    def test_the_result_reads_back(self):
+        self.without_pmu("-j", "-o", "saved.json", "./prog")
+        (saved,) = objects((self.dir / "saved.json").read_text())
+        (read,) = objects(self.call(PERF, "stat", "report", "-j", "-i", "saved.json"))
+        self.assertTrue(saved["sites"])
+        self.assertEqual(*([node["value"] for node in line["wall-clock"]] for line in (read, saved)))
+
+    def test_the_tree_stays_where_no_event_may_be_opened(self):
+        self.call("gcc", "-O1", "-pthread", "-o", "wall", TOP / "tests/wall-workload.c")
+        (line,) = objects(self.call("./wall", "refuse", PERF, "stat", "--locate", "-j", "sleep", "0.3"))
+        self.assertHas(line, {"sites": [], "recording": None, "wall-clock-bottleneck": "wall_sleep"})
+        self.assertIn("perf_event_open()", self.checks(line)["no-sampling"]["message"])
 
     def test_an_interrupt_ends_it(self):
         done = subprocess.run([*self.on("no-pmu", None), PERF, "stat", "--locate", "sh", "-c", RUNS, "sh",
