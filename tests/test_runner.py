@@ -103,7 +103,7 @@ class Evidence(Live):
             ["-D20000"], ["-D-1"], ["-D-1", "--control=fifo:control"], ["--control=fifo:control"],
             ["--no-multiplex"], *[["-a", "--per-thread"]] * (os.getuid() == 0))
         options += pick(0.2, ["-r2"]) + pick(0.4, ["--quiet"], ["-j"], ["-x,"], ["-v"], ["-oout"])
-        options += pick(0.25, ["--wall-clock"])
+        options += pick(0.25, ["--wall-clock"] * ("-a" not in options))
         program = dice.choice(programs)
         ways = [] if against else pick(0.6, ["late"], ["late", "trap"], ["stop", "late"], ["detach"])
         ways += pick(0.1, ["fail"], ["die"])

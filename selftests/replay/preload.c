@@ -358,8 +358,12 @@ int close(int fd)
 
 pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage)
 {
-	seconds_ahead += nr_open && table__get()->rough ? table__get()->seconds : 0;
-	return REAL(wait4)(pid, status, options, usage);
+	pid_t ended = REAL(wait4)(pid, status, options, usage);
+
+	/* With -I, perf also asks while the workload is still running. */
+	if (ended > 0 && nr_open && table__get()->rough)
+		seconds_ahead += table__get()->seconds;
+	return ended;
 }
 
 int clock_gettime(clockid_t clock, struct timespec *time)
