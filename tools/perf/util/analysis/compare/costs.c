@@ -23,8 +23,8 @@
 #include "symbol.h"
 #include "util/session.h"
 
-/* A wait is timed and not sampled, so a single long one is as sure as many short ones. */
-#define WAIT_RESOLUTION_NS 1e6
+/* Time that was not sampled, such as that of a wait, is as sure as if it had been this often. */
+#define RESOLUTION_NS 1e6
 
 /* One recording, while it is added. */
 struct reading {
@@ -224,8 +224,8 @@ static void add_hit(struct reading *r, const struct hit *hit)
 	while (cost->nr_runs <= costs->runs)
 		array__add(cost->runs, cost->nr_runs);
 	cost->runs[costs->runs] += hit->weight * r->scale;
-	if (costs->wall_clock && hit->state >= WALL__BLOCKED)
-		squares = fmin(squares, hit->weight * WAIT_RESOLUTION_NS);
+	if (costs->wall_clock && (hit->state >= WALL__BLOCKED || !hit->samples))
+		squares = hit->weight * RESOLUTION_NS;
 	cost->variance += squares * r->scale * r->scale;
 	if (costs->wall_clock)
 		add_state(costs, function, hit->state, hit->weight * r->scale);
