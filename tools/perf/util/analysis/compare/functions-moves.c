@@ -8,6 +8,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/names.h"
 #include "analysis/compare/functions.h"
 
 /* Less than this part of the whole cannot make another function seem to have changed. */
@@ -64,11 +65,19 @@ static void transfer(struct move *m, struct function_change *to, double amount)
 		*array__add(body->callees, body->nr_callees) = m->from->bodies[side].callees[i];
 }
 
+static char *sentence(const char *start, const struct function_change *row)
+{
+	char *name = symbol_name__shorten(row->name), *text = must_printf("%s %s.", start, name);
+
+	free(name);
+	return text;
+}
+
 /* Two sentences, each for the row that is not named in it. */
 static void note(struct move *m, struct function_change *to, const char *of_from, const char *of_to)
 {
-	m->from->note = m->from->note ?: must_printf("%s %s.", of_from, to->name);
-	to->note = to->note ?: must_printf("%s %s.", of_to, m->from->name);
+	m->from->note = m->from->note ?: sentence(of_from, to);
+	to->note = to->note ?: sentence(of_to, m->from);
 }
 
 static bool calls(const struct function_change *row, int side, const char *name)
