@@ -35,6 +35,7 @@ const char *function_diff__amount(const struct function_diff *diff, double amoun
 	static const char * const of_cycles[] = { "", " k", " M", " G", " T" };
 	bool time = diff->sides->wall_clock;
 	size_t unit = 0;
+	int decimals;
 
 	amount *= time ? 1e6 : 1;
 	while (fabs(amount) >= 999.5 &&
@@ -42,29 +43,44 @@ const char *function_diff__amount(const struct function_diff *diff, double amoun
 		amount /= 1000;
 		unit++;
 	}
+	/* Three digits, once it is rounded. */
+	decimals = (fabs(amount) < 99.95) + (fabs(amount) < 9.995);
 	if (fabs(amount) < 0.5)
 		scnprintf(buf, 32, "0");
 	else
-		scnprintf(buf, 32, sign ? "%+.*f%s" : "%.*f%s", format__decimals(amount, 0), amount,
+		scnprintf(buf, 32, sign ? "%+.*f%s" : "%.*f%s", decimals, amount,
 			  time ? of_time[unit] : of_cycles[unit]);
 	return buf;
 }
 
-/* What tells it from the others: its binary only where that is not the busiest. */
+/* The binary of the busiest function that is in no library; or empty. */
+static const char *program_of(const struct function_diff *diff)
+{
+	const char *program = "";
+	double most = 0;
+
+	for (const struct function_change *row = diff->rows; row < diff->rows + diff->nr; row++) {
+		double cost = row->cost[0] + row->cost[1];
+
+		if (cost > most && *row->dso != '[' && !strstr(row->dso, ".so")) {
+			program = row->dso;
+			most = cost;
+		}
+	}
+	return program;
+}
+
+/* What tells it from the others. */
 static char *label_of(const struct function_diff *diff, const struct function_change *row)
 {
-	const struct function_change *busiest = diff->rows;
 	char *name = symbol_name__shorten(row->name);
 	struct strbuf label = STRBUF_INIT;
 
-	for (const struct function_change *r = diff->rows; r < diff->rows + diff->nr; r++) {
-		if (r->cost[0] + r->cost[1] > busiest->cost[0] + busiest->cost[1])
-			busiest = r;
-	}
 	strbuf_addstr(&label, name);
 	if (row->source && *row->source)
 		strbuf_addf(&label, " (%s)", row->source);
-	if (strcmp(row->dso, busiest->dso) || !strcmp(row->name, COST__UNNAMED))
+	if (strcmp(row->dso, row->name) &&
+	    (strcmp(row->dso, program_of(diff)) || !strcmp(row->name, COST__UNNAMED)))
 		strbuf_addf(&label, " in %s", row->dso);
 	free(name);
 	format__clean(label.buf);
@@ -121,6 +137,34 @@ static char *verdict_on_none(const struct function_diff *diff)
 	return strbuf_detach(&text, NULL);
 }
 
+/* One line can make many functions slower: an allocation, say. */
+static void add_common_line(struct strbuf *text, const struct function_diff *diff,
+			    const struct function_change *first)
+{
+	const struct changed_line *line = first->lines;
+	char amount[32];
+	double sum = 0;
+	int nr = 0;
+
+	if (!first->nr_lines || !line->file)
+		return;
+	for (const struct function_change *row = first; row < diff->rows + diff->nr; row++) {
+		for (int i = 0; i < row->nr_lines; i++) {
+			const struct changed_line *other = &row->lines[i];
+
+			if (other->line != line->line || strcmp(other->file ?: "", line->file) ||
+			    other->change * line->change < 0)
+				continue;
+			sum += other->change;
+			nr++;
+		}
+	}
+	if (nr > 1)
+		strbuf_addf(text, " %s:%d is behind it and %d more, %s together.",
+			    line->file + line->folder, line->line, nr - 1,
+			    function_diff__amount(diff, sum, true, amount));
+}
+
 char *function_diff__verdict(const struct function_diff *diff)
 {
 	const struct function_change *row = diff->rows;
@@ -144,6 +188,7 @@ char *function_diff__verdict(const struct function_diff *diff)
 		add_cause(&text, row);
 	}
 	strbuf_addch(&text, '.');
+	add_common_line(&text, diff, row);
 	free(label);
 	return strbuf_detach(&text, NULL);
 }
@@ -195,13 +240,15 @@ static void print_line(const struct function_diff *diff, const struct changed_li
 	strbuf_release(&text);
 }
 
-static const char *remark_on(const struct function_change *row)
+/* What the same instructions mean is @explained only once. */
+static const char *remark_on(const struct function_change *row, bool *explained)
 {
-	bool waits = row->node && name_list__has(WAITS, row->node);
-
 	if (row->note)
 		return row->note;
-	if (row->same_code && waits)
+	if (row->same_code && *explained)
+		return "It has the same instructions too.";
+	*explained |= row->same_code;
+	if (row->same_code && row->node && name_list__has(WAITS, row->node))
 		return SAME_CODE "its callers or what it waits for are the cause.";
 	if (row->same_code)
 		return SAME_CODE "its placement, its data or its callers are the cause.";
@@ -211,7 +258,7 @@ static const char *remark_on(const struct function_change *row)
 }
 
 static void print_row(const struct function_diff *diff, const struct function_change *row,
-		      int width, const struct printer *p)
+		      int width, const char *remark, const struct printer *p)
 {
 	char *label = label_of(diff, row), amount[32];
 
@@ -227,8 +274,8 @@ static void print_row(const struct function_diff *diff, const struct function_ch
 	fputc('\n', p->out);
 	for (int i = 0; i < row->nr_lines; i++)
 		print_line(diff, &row->lines[i], p);
-	if (remark_on(row))
-		format__wrap(p->out, "   ", "   ", remark_on(row));
+	if (remark)
+		format__wrap(p->out, "   ", "   ", remark);
 }
 
 static bool has_own_row(const struct function_change *row, const struct printer *p, int *left)
@@ -244,7 +291,7 @@ static void print_text(const struct function_diff *diff, const struct printer *p
 	const struct function_change *row, *end = diff->rows + diff->nr;
 	double rest[2] = {}, rest_change = 0;
 	int width = MIN_NAME_WIDTH, left = top, folded = 0;
-	bool only_noise = true;
+	bool only_noise = true, explained = false;
 	char *label;
 
 	for (row = diff->rows; row < end; row++) {
@@ -259,7 +306,7 @@ static void print_text(const struct function_diff *diff, const struct printer *p
 		AMOUNT_WIDTH, "before", AMOUNT_WIDTH, "after", AMOUNT_WIDTH, "change");
 	for (row = diff->rows, left = top; row < end; row++) {
 		if (has_own_row(row, p, &left)) {
-			print_row(diff, row, width, p);
+			print_row(diff, row, width, remark_on(row, &explained), p);
 			continue;
 		}
 		folded++;
