@@ -24,7 +24,7 @@
 #include "time-utils.h"
 
 /* After so many seconds, no further pair is started: for the functions, their nodes and lines. */
-#define FUNCTIONS_SECONDS	30
+#define FUNCTIONS_SECONDS	40
 #define NODES_SECONDS		10
 #define LINES_SECONDS		3
 /* So much of a change is a hundred samples, which is enough to find its lines. */
