@@ -182,7 +182,7 @@ const struct option record_topdown_options[] = {
 	OPT_END()
 };
 
-const struct option diff_functions_options[] = {
+const struct option diff_topdown_options[] = {
 	OPT_BOOLEAN(0, "topdown", &analysis_options.topdown,
 		    "rank the functions by their change in cycles, with the node that explains it"),
 	OPT_BOOLEAN(0, "wall-clock", &analysis_options.wall_clock,

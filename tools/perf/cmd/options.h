@@ -32,7 +32,7 @@ extern struct analysis_options analysis_options;
 extern const struct option analysis_stat_options[];
 extern const struct option analysis_report_options[];
 extern const struct option record_topdown_options[];
-extern const struct option diff_functions_options[];
+extern const struct option diff_topdown_options[];
 extern const struct option report_topdown_options[];
 
 /* What the rules are about: options, and what else a command can have. */
