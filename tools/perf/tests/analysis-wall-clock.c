@@ -21,15 +21,14 @@ struct step {
 
 #define STEP(time, type, tid, value)	{ time, WALL_EVENT__##type, tid, value, WAIT__UNKNOWN }
 #define START			STEP(0, FOUND, MAIN, 1)
-#define SPAWN(time, tid)	STEP(time, FORK, tid, MAIN), IN(time, tid)
+#define SPAWN(time, tid)	STEP(time, FORK, tid, MAIN)
 #define IN(time, tid)		STEP(time, SWITCH_IN, tid, 0)
 #define PREEMPT(time, tid)	STEP(time, PREEMPTED, tid, 0)
 #define EXIT(time, tid)		STEP(time, EXIT, tid, 0)
 #define DELAY(time, tid, total)	STEP(time, DELAY, tid, total)
-#define TIMED(time, tid, kind, timeout) \
-	STEP(time, BLOCKED, tid, 0), { time, WALL_EVENT__POLL, tid, timeout, WAIT__##kind }
+#define TIMED(time, tid, kind, timeout)	{ time, WALL_EVENT__POLL, tid, timeout, WAIT__##kind }
 #define WAIT(time, tid, kind)	TIMED(time, tid, kind, 0)
-#define BEAT(time)		IN(time, HELPER), TIMED(time, HELPER, SLEEP, 30)
+#define BEAT(time)		TIMED(time, HELPER, SLEEP, 30)
 
 static const struct {
 	const char *name;
@@ -40,19 +39,19 @@ static const struct {
 	{
 		"schedstat tells the wait for a CPU from the sleep before it", false,
 		{ [WALL__RUNNING] = 40, [WALL__RUNNABLE] = 20, [WALL__SLEEP] = 40 },
-		{ START, DELAY(1, MAIN, 5), WAIT(10, MAIN, SLEEP), IN(70, MAIN), DELAY(80, MAIN, 25),
-		  EXIT(100, MAIN) },
+		{ START, DELAY(1, MAIN, 5), WAIT(10, MAIN, SLEEP), IN(70, MAIN),
+		  DELAY(80, MAIN, 25), EXIT(100, MAIN) },
 	}, {
 		"an instant is shared by those that run or could run", false,
 		{ [WALL__RUNNING] = 80, [WALL__RUNNABLE] = 20 },
-		{ START, SPAWN(0, WORKER), PREEMPT(20, WORKER), IN(60, WORKER), EXIT(60, WORKER),
-		  EXIT(100, MAIN) },
+		{ START, SPAWN(0, WORKER), PREEMPT(20, WORKER), IN(60, WORKER),
+		  EXIT(60, WORKER), EXIT(100, MAIN) },
 	}, {
 		"a heartbeat and an idle thread count for nothing", false,
 		{ [WALL__PEER] = 100 },
-		{ START, SPAWN(0, HELPER), SPAWN(0, WORKER), TIMED(0, HELPER, SLEEP, 30),
-		  WAIT(0, WORKER, FUTEX), WAIT(0, MAIN, OUTSIDE), BEAT(30), BEAT(60), BEAT(90),
-		  IN(100, MAIN), EXIT(100, MAIN) },
+		{ START, SPAWN(0, HELPER), SPAWN(0, WORKER), BEAT(0), WAIT(0, WORKER, FUTEX),
+		  WAIT(0, MAIN, OUTSIDE), IN(30, HELPER), BEAT(30), IN(60, HELPER), BEAT(60),
+		  IN(90, HELPER), BEAT(90), IN(100, MAIN), EXIT(100, MAIN) },
 	}, {
 		"nor does a listener", false,
 		{ [WALL__SLEEP] = 100 },
@@ -70,25 +69,25 @@ static const struct {
 	}, {
 		"a joined worker held it up for all of its life", false,
 		{ [WALL__DISK] = 100 },
-		{ START, SPAWN(0, WORKER), WAIT(0, WORKER, DISK), WAIT(0, MAIN, SLEEP), IN(40, MAIN),
-		  WAIT(40, MAIN, FUTEX), IN(100, WORKER), EXIT(100, WORKER), IN(100, MAIN),
-		  EXIT(100, MAIN) },
+		{ START, SPAWN(0, WORKER), WAIT(0, WORKER, DISK), WAIT(0, MAIN, SLEEP),
+		  IN(40, MAIN), WAIT(40, MAIN, FUTEX), IN(100, WORKER), EXIT(100, WORKER),
+		  IN(100, MAIN), EXIT(100, MAIN) },
 	}, {
 		"a joined heartbeat did so for the rest of one beat", false,
 		{ [WALL__PEER] = 80, [WALL__SLEEP] = 10, [WALL__RUNNING] = 10 },
-		{ START, SPAWN(0, HELPER), TIMED(0, HELPER, SLEEP, 30), WAIT(0, MAIN, OUTSIDE),
-		  BEAT(30), BEAT(60), IN(80, MAIN), WAIT(80, MAIN, FUTEX), IN(90, HELPER),
-		  EXIT(90, HELPER), IN(90, MAIN), EXIT(100, MAIN) },
+		{ START, SPAWN(0, HELPER), BEAT(0), WAIT(0, MAIN, OUTSIDE), IN(30, HELPER),
+		  BEAT(30), IN(60, HELPER), BEAT(60), IN(80, MAIN), WAIT(80, MAIN, FUTEX),
+		  IN(90, HELPER), EXIT(90, HELPER), IN(90, MAIN), EXIT(100, MAIN) },
 	}, {
-		"a futex that runs to its timeout is a timer, and one that does not is a lock", false,
+		"a futex is a timer if it runs to its timeout, and else a lock", false,
 		{ [WALL__SLEEP] = 30, [WALL__LOCK] = 70 },
 		{ START, TIMED(0, MAIN, FUTEX, 30), IN(30, MAIN), TIMED(30, MAIN, FUTEX, 500),
 		  IN(100, MAIN), EXIT(100, MAIN) },
 	}, {
 		"what follows a child's exit record is running time", false,
 		{ [WALL__SLEEP] = 60, [WALL__RUNNING] = 40 },
-		{ START, SPAWN(0, CHILD), WAIT(0, MAIN, CHILD), WAIT(0, CHILD, SLEEP), IN(60, CHILD),
-		  EXIT(60, CHILD), IN(100, MAIN), EXIT(100, MAIN) },
+		{ START, SPAWN(0, CHILD), WAIT(0, MAIN, CHILD), WAIT(0, CHILD, SLEEP),
+		  IN(60, CHILD), EXIT(60, CHILD), IN(100, MAIN), EXIT(100, MAIN) },
 	}, {
 		"a wait that no poll saw is like the last one of its length", false,
 		{ [WALL__DISK] = 100 },
@@ -124,18 +123,27 @@ static void add_step(struct wall_engine *engine, const struct step *step)
 	wall_engine__add(engine, &event);
 }
 
+/* A new thread gets a CPU at once, and a poll comes as soon as its thread has blocked. */
+static void play(struct wall_engine *engine, const struct step *step)
+{
+	if (step->type == WALL_EVENT__POLL)
+		add_step(engine, &(struct step)STEP(step->time, BLOCKED, step->tid, 0));
+	add_step(engine, step);
+	if (step->type == WALL_EVENT__FORK)
+		add_step(engine, &(struct step)IN(step->time, step->tid));
+}
+
 static int test_cases(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		double charged = 0;
-		struct wall_setup setup = {
-			.root = cases[i].attached ? 0 : MAIN, .charge = add_stretch, .data = &charged,
-		};
+		int root = cases[i].attached ? 0 : MAIN;
+		struct wall_setup setup = { .root = root, .charge = add_stretch, .data = &charged };
 		struct wall_engine *engine = wall_engine__new(&setup);
 		struct wall_times times;
 
 		for (const struct step *step = cases[i].steps; step->tid || step->type; step++)
-			add_step(engine, step);
+			play(engine, step);
 		wall_engine__cut(engine, NSEC_PER_SEC + 100 * NSEC_PER_MSEC, true, &times);
 		wall_engine__delete(engine);
 		for (int node = 0; node < WALL__NR_NODES; node++) {
@@ -163,6 +171,7 @@ static int test_any_events(void)
 		struct wall_engine *engine = wall_engine__new(&setup);
 		struct step step = START;
 		struct wall_times times;
+		double elapsed;
 
 		for (int i = 0; i < 20000; i++) {
 			add_step(engine, &step);
@@ -172,9 +181,10 @@ static int test_any_events(void)
 			step.value = nrand48(seed) % (CHILD + 1);
 			step.kind = nrand48(seed) % WAIT__MAX;
 		}
-		wall_engine__cut(engine, NSEC_PER_SEC + step.time * NSEC_PER_MSEC, trial % 2, &times);
+		elapsed = step.time * NSEC_PER_MSEC;
+		wall_engine__cut(engine, NSEC_PER_SEC + elapsed, trial % 2, &times);
 		wall_engine__delete(engine);
-		TEST_ASSERT_VAL("sum", fabs(wall_times__elapsed(&times) / NSEC_PER_MSEC - step.time) < 1);
+		TEST_ASSERT_VAL("sum", fabs(wall_times__elapsed(&times) - elapsed) < NSEC_PER_MSEC);
 		for (int time = 0; time < WALL__MAX; time++)
 			TEST_ASSERT_VAL(wall_time__label(time), !(times.ns[time] < 0));
 	}

@@ -50,7 +50,8 @@ static u64 distance(const struct wall_thread *t, const struct wait *wait)
 }
 
 /* How unlikely it is that @other woke @t from a wait of this kind; UINT64_MAX if it cannot have. */
-static u64 cost_of(const struct wall_thread *t, const struct wall_thread *other, enum wait_kind kind)
+static u64 cost_of(const struct wall_thread *t, const struct wall_thread *other,
+		   enum wait_kind kind)
 {
 	bool sibling = other->pid == t->pid, ended = other->state == THREAD__GONE && !sibling;
 	u64 cost = distance(other, &t->wait), limit = NEAR;
@@ -172,20 +173,20 @@ static void add_wait(struct wall_engine *e, struct chain *chain, const struct wa
 		link.stretch.cookie = 0;
 	}
 	chain->ns[kind] += ns;
-	chain->upto += ns;
+	chain->stalled += ns;
 	add_link(e, chain, link);
 }
 
 /* Keep the past of @chain, and take from @other only what came after it. */
 static void borrow(struct wall_engine *e, struct chain *chain, const struct chain *other)
 {
-	double ns = other->upto - chain->upto, more = 0;
+	double ns = other->stalled - chain->stalled, more = 0;
 
 	for (int kind = 0; kind < STALL__MAX; kind++)
 		more += fmax(other->ns[kind] - chain->ns[kind], 0);
 	for (int kind = 0; more > 0 && kind < STALL__MAX; kind++)
 		chain->ns[kind] += fmax(other->ns[kind] - chain->ns[kind], 0) * ns / more;
-	chain->upto = other->upto;
+	chain->stalled = other->stalled;
 	for (int at = other->last; at && ns > 0; at = e->links[at - 1].before) {
 		struct stall link = e->links[at - 1];
 
@@ -210,7 +211,7 @@ static int kind_after_exit(const struct wall_thread *gone, double ns)
 static void take_over(struct wall_engine *e, struct wall_thread *t, struct wall_thread *waker,
 		      bool sure)
 {
-	double during = waker->chain.upto - t->chain.upto, after;
+	double during = waker->chain.stalled - t->chain.stalled, after;
 	const struct wall_thread *owner = t;
 	int kind = STALL__WAKING;
 
@@ -222,7 +223,7 @@ static void take_over(struct wall_engine *e, struct wall_thread *t, struct wall_
 	else if (during > 0)
 		borrow(e, &t->chain, &waker->chain);
 
-	after = e->stalled - t->chain.upto;
+	after = e->stalled - t->chain.stalled;
 	if (after <= 0)
 		return;
 	if (waker->state == THREAD__GONE) {
@@ -262,6 +263,9 @@ static struct wall_thread *choose_waker(struct wall_engine *e, struct wall_threa
 	if (kind == WAIT__CHILD || kind == WAIT__OWN_PIPE || kind == WAIT__FUTEX ||
 	    kind == WAIT__MUTEX)
 		return find_waker(e, t, kind);
+	/* Of many short waits schedstat dates each only roughly, so go by who ended the last. */
+	if (!near && !polled && t->woken_inside && is_for_peer(kind))
+		return find_waker(e, t, WAIT__OWN_PIPE) ?: find_waker(e, t, WAIT__FUTEX);
 	/* If no thread was near the last few times, a heartbeat that is near now is by chance. */
 	if (!near)
 		t->outside = min(t->outside + 1, 3);
@@ -284,7 +288,7 @@ static bool ran_to_timeout(const struct wall_engine *e, const struct wall_thread
 
 void chain__end_wait(struct wall_engine *e, struct wall_thread *t)
 {
-	double stalled = e->stalled - t->chain.upto;
+	double stalled = e->stalled - t->chain.stalled;
 	struct wait *wait = &t->wait;
 	bool polled = wait->kind != WAIT__UNKNOWN;
 	struct wall_thread *near, *waker;
@@ -336,11 +340,11 @@ void chain__exit(struct wall_engine *e, struct wall_thread *t)
 {
 	struct wall_thread *leader = NULL;
 
-	/* Threads that die with their process have not held it up, and the last wakes the parent. */
+	/* Threads that die with their process held nothing up, and the last wakes the parent. */
 	hashmap__find(&e->threads, (long)t->pid, &leader);
 	if (leader && leader != t && leader->state == THREAD__GONE &&
-	    e->stalled - leader->chain.upto < NEAR_EXIT) {
-		double after = e->stalled - leader->chain.upto;
+	    e->stalled - leader->chain.stalled < NEAR_EXIT) {
+		double after = e->stalled - leader->chain.stalled;
 
 		t->chain = leader->chain;
 		t->timers = leader->timers;
@@ -354,7 +358,7 @@ void chain__exit(struct wall_engine *e, struct wall_thread *t)
 void chain__end_run(struct wall_engine *e)
 {
 	struct wall_thread *last = &e->last_exit;
-	double after = e->stalled - last->chain.upto;
+	double after = e->stalled - last->chain.stalled;
 	int kind = kind_after_exit(last, after);
 
 	add_wait(e, &last->chain, last, kind, after);

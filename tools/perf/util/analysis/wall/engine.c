@@ -269,7 +269,8 @@ static void lose(struct wall_engine *e, const struct wall_event *event)
 	}
 }
 
-void wall_engine__apply(struct wall_engine *e, struct wall_thread *t, const struct wall_event *event)
+void wall_engine__apply(struct wall_engine *e, struct wall_thread *t,
+			const struct wall_event *event)
 {
 	advance(e, event->time);
 	if (t && t->state == THREAD__NEW)

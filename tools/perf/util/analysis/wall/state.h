@@ -29,12 +29,12 @@ struct stall {
 
 /**
  * struct chain - The waits that led up to a thread, along its wake-ups.
- * @ns: By kind. They add up to @upto.
- * @upto: The stalled time when the thread last could run.
+ * @ns: By kind. They add up to @stalled.
+ * @stalled: The stalled time when the thread last could run.
  * @last: If stretches are wanted, the index of the last of them, plus 1.
  */
 struct chain {
-	double ns[STALL__MAX], upto;
+	double ns[STALL__MAX], stalled;
 	int last;
 };
 
@@ -160,7 +160,8 @@ struct wall_engine {
 };
 
 /* engine.c: take an event in its turn; and a wake-up, with the CPU that the thread then got. */
-void wall_engine__apply(struct wall_engine *e, struct wall_thread *t, const struct wall_event *event);
+void wall_engine__apply(struct wall_engine *e, struct wall_thread *t,
+			const struct wall_event *event);
 void wall_engine__wake(struct wall_engine *e, struct wall_thread *t, u64 time, int cpu);
 void wall_engine__divide(struct wall_engine *e, u64 time, bool follow, struct wall_times *times);
 void wall_engine__forget(struct wall_engine *e, struct wall_thread *t);
