@@ -114,7 +114,7 @@ class Phases(Live):
         "poll:5000",
         "peer:20000",
         "sleep:2000 peer:2000",
-        "flock:400000",
+        f"flock:{MILLISECONDS}000",
         "peer:20000 +heartbeat",
         "peer:400000 +joined-heartbeat",
         "peer:20000 +heartbeat +worker",

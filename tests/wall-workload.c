@@ -118,8 +118,10 @@ static void sync_file(long us)
 /* The test holds it. */
 static void lock_file(long us)
 {
+	char answer;
+
 	dprintf(STDOUT_FILENO, "%ld\n", us);
-	if (flock(open("locked", O_RDONLY), LOCK_SH))
+	if (flock(open("locked", O_RDONLY), LOCK_SH) || read(STDIN_FILENO, &answer, 1) != 1)
 		exit(2);
 }
 

@@ -99,7 +99,8 @@ static void end_wait(struct census *c, struct counted_thread *t, u64 now)
 	t->charged = 0;
 }
 
-static void count_wait(struct census *c, struct round *r, struct counted_thread *t, int pid, int tid)
+static void count_wait(struct census *c, struct round *r, struct counted_thread *t, int pid,
+		       int tid)
 {
 	struct wall_event poll = { .type = WALL_EVENT__POLL, .pid = pid, .tid = tid };
 	struct wall_call call;

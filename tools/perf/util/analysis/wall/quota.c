@@ -47,7 +47,7 @@ static bool has_quota(const char *folder)
 	return quota > 0;
 }
 
-/* Lines are "ID:CONTROLLERS:PATH". If no hierarchy of v1 has "cpu", it is v2's, which lists none. */
+/* Lines are "ID:CONTROLLERS:PATH". If none of v1 has "cpu", it is v2's, which lists none. */
 static const char *find_cgroup(char *text)
 {
 	const char *unified = NULL;

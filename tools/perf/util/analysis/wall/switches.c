@@ -218,7 +218,9 @@ static bool decode(struct switches *s, struct ring *ring, const struct perf_even
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		copy_words(s, ring, ring->tail, &task, sizeof(task));
-		event->type = header->type == PERF_RECORD_FORK ? WALL_EVENT__FORK : WALL_EVENT__EXIT;
+		event->type = WALL_EVENT__EXIT;
+		if (header->type == PERF_RECORD_FORK)
+			event->type = WALL_EVENT__FORK;
 		event->pid = task.pid;
 		event->tid = task.tid;
 		event->value = task.ptid;

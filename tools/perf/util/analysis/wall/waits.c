@@ -172,7 +172,7 @@ static enum wait_kind kind_of_pipe(struct program *program, int pid, const struc
 	if (known->inode != pipe->st_ino || known->pid != pid || now - known->time > PIPE_KNOWN_FOR)
 		*known = (struct known_pipe){
 			.inode = pipe->st_ino, .pid = pid, .time = now,
-			.kind = find_other_end(program, pid, pipe, reads ? S_IWUSR : S_IRUSR),
+			.kind = find_other_end(program, pid, pipe, reads ? 0200 : 0400),
 		};
 	return known->kind;
 }
@@ -208,9 +208,10 @@ static bool peek(int tid, u64 address, void *to, size_t size)
 	return process_vm_readv(tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
-/* A struct timespec, or with @unit NSEC_PER_USEC a struct timeval; 0 if there is none. */
-static u64 peek_time(int tid, u64 address, long unit)
+/* A struct timespec, or a struct timeval, which is laid out alike; 0 if there is none. */
+static u64 peek_time(int tid, u64 address, enum form form)
 {
+	long unit = form == TIMEVAL ? NSEC_PER_USEC : 1;
 	struct timespec time;
 
 	if (!address || !peek(tid, address, &time, sizeof(time)) || time.tv_sec < 0 ||
@@ -305,7 +306,7 @@ static bool describe_call(struct program *program, struct wall_event *poll,
 	else if (calls[i].form == MILLISECONDS)
 		poll->value = (u64)max((int)arg, 0) * NSEC_PER_MSEC;
 	else if (calls[i].form != PLAIN && native && !strglobmatch(name, "futex_wait*"))
-		poll->value = peek_time(poll->tid, arg, calls[i].form == TIMEVAL ? NSEC_PER_USEC : 1);
+		poll->value = peek_time(poll->tid, arg, calls[i].form);
 
 	if (calls[i].form == ON_CLOCK && call->args[1] & TIMER_ABSTIME)
 		set_deadline(poll, call->args[0], poll->value);
@@ -327,7 +328,8 @@ static bool describe_sleep(struct wall_event *poll, enum wait_kind otherwise)
 	poll->kind = otherwise;
 	if (stat.state == 'D')
 		poll->kind = WAIT__DISK;
-	if (stat.state != 'S' || !proc__read(poll->pid, poll->tid, "wchan", channel, sizeof(channel)))
+	if (stat.state != 'S' ||
+	    !proc__read(poll->pid, poll->tid, "wchan", channel, sizeof(channel)))
 		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(channels) && poll->kind == otherwise; i++) {
 		if (strglobmatch(channel, channels[i].name))

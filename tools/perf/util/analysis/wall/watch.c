@@ -167,6 +167,7 @@ static void ask(struct wall_watch *w, const struct wall_question *q, enum wall_e
 static void ask_about_quota(struct wall_watch *w)
 {
 	struct wall_event event = { .type = WALL_EVENT__THROTTLE };
+	u64 pause;
 
 	event.value = quota__throttled(&w->quota);
 	event.time = proc__now();
@@ -174,8 +175,8 @@ static void ask_about_quota(struct wall_watch *w)
 		*array__add(w->answers, w->nr_answers) = event;
 	w->quota_at = event.time;
 	/* A program that changes its cgroup mostly does so as it starts. */
-	if (!w->preempted.tid ||
-	    event.time - w->cgroup_at < min_t(u64, (event.time - w->started_at) / 4, MAX_CGROUP_PAUSE))
+	pause = min_t(u64, (event.time - w->started_at) / 4, MAX_CGROUP_PAUSE);
+	if (!w->preempted.tid || event.time - w->cgroup_at < pause)
 		return;
 	quota__follow(&w->quota, w->preempted.pid, w->preempted.tid);
 	w->preempted.tid = 0;
@@ -235,8 +236,10 @@ void wall_watch__step(struct wall_watch *w)
 {
 	u64 now;
 
-	if (w->census)
-		return step_census(w);
+	if (w->census) {
+		step_census(w);
+		return;
+	}
 	now = drain(w);
 	if (has_lost_workload(w)) {
 		wall_engine__cut(w->engine, now, /*follow=*/false, &w->before_census);
