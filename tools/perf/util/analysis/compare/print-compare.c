@@ -84,7 +84,8 @@ static void note_missing(const struct comparison *c, const struct printer *p, bo
 		const struct quantity *q = either(&c->changes[i]);
 
 		/* One of the wall clock's times stands for them all. */
-		if (label__is_wall_time(q->name) && strcmp(q->name, wall_time__label(WALL__RUNNING)))
+		if (label__is_wall_time(q->name) &&
+		    strcmp(q->name, wall_time__label(WALL__RUNNING)))
 			continue;
 		if (q->id && !q->repeat &&
 		    !(from_baseline ? c->changes[i].before : c->changes[i].after) &&

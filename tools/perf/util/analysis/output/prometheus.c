@@ -226,8 +226,9 @@ static void print_wall_clock(FILE *out, struct wall_times *sums, const struct to
 		sums->ns[time] += fmax(times.ns[time], 0);
 	print_wall_header(out, "ratio", "gauge", "A node's share of the last interval.");
 	for (int node = 0; node < tree->nr_nodes; node++)
-		print_sample(out, "perf_wall_clock_ratio{node=\"", topdown__metric(tree, node)->name,
-			     &whole, topdown__value(tree, node, 0)->value / 100, 4);
+		print_sample(out, "perf_wall_clock_ratio{node=\"",
+			     topdown__metric(tree, node)->name, &whole,
+			     topdown__value(tree, node, 0)->value / 100, 4);
 	print_wall_header(out, "seconds_total", "counter", "Elapsed time that went to a node.");
 	for (int node = 0; node < tree->nr_nodes; node++)
 		print_sample(out, "perf_wall_clock_seconds_total{node=\"",
