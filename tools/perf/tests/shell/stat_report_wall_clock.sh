@@ -17,4 +17,6 @@ grep -E 'wall_disk +50.0%.*<==' <<<"$(report running=300 runnable=100 blocked=60
 # Threads that wait behind each other are busy, and only behind others are they starved.
 grep -E 'wall_running .*<==' <<<"$(report running=300 runnable=700 blocked=0 queued=700)"
 grep -E 'wall_runnable .*<==' <<<"$(report running=300 runnable=700 blocked=0 queued=0)"
+grep 'It is saturated' <<<"$(report running=300 runnable=700 blocked=0 throttled=0 queued=700)"
+grep 'It is starved' <<<"$(report running=300 runnable=700 blocked=0 throttled=0 queued=0)"
 grep 'it was idle' <<<"$(report running=50 runnable=0 blocked=950 peer=950 idle=950)"

@@ -101,14 +101,29 @@ static void print_nodes(const struct printer *p, const struct topdown_row *row)
 	}
 }
 
+static const char *name_queue(const struct topdown_row *row)
+{
+	static const char * const names[] = {
+		[WALL_QUEUE__OWN] = "own-threads", [WALL_QUEUE__OTHERS] = "others",
+	};
+	struct wall_times times;
+
+	readings__get_wall_times(row->tree->binder.m->r, row->scope, &times);
+	return names[wall_times__queue(&times)];
+}
+
 static void print_wall_clock_json(const struct printer *p, const struct topdown *wall, int scope)
 {
 	const struct topdown_row row = { wall->trees, scope };
 	int bottleneck = row__outcome(&row)->bottleneck;
-	const struct field field = FIELD_TEXT("wall-clock-bottleneck", bottleneck < 0 ? NULL :
-					      topdown__metric(row.tree, bottleneck)->name, false);
+	const struct field fields[] = {
+		FIELD_TEXT("wall-clock-bottleneck", bottleneck < 0 ? NULL :
+			   topdown__metric(row.tree, bottleneck)->name, false),
+		FIELD_NUMBER("threads-running", row__outcome(&row)->cpus_utilized, 3, true),
+		FIELD_TEXT("runnable-behind", name_queue(&row), true),
+	};
 
-	printer__fields(p, &field, 1, false);
+	printer__fields(p, fields, ARRAY_SIZE(fields), false);
 	fputs_unlocked(", \"wall-clock\": [", p->out);
 	print_nodes(p, &row);
 	putc_unlocked(']', p->out);

@@ -39,8 +39,7 @@ static void print_node(const struct printer *p, const struct topdown_row *row, i
 
 	fprintf(p->out, " %*s%-*s", indent, "", NAME_WIDTH - indent, metric->name);
 	if (isnan(value->value)) {
-		fputs(indent ? " unknown: it ran too briefly at a time to be sampled\n" : " unknown\n",
-		      p->out);
+		fputs(indent ? " unknown: too few samples\n" : " unknown\n", p->out);
 		return;
 	}
 	print_share(p, color, value->value, value->verdict == VERDICT__SUSPECT,
@@ -92,6 +91,12 @@ void print_wall_clock(const struct printer *p, const struct topdown *wall)
 		     (ns[WALL__BLOCKED] - ns[WALL__SLEEP] - ns[WALL__LOCK] - ns[WALL__DISK] -
 		      ns[WALL__PEER]) / point);
 	fputc('\n', p->out);
+	if (wall_times__queue(&times) == WALL_QUEUE__OWN)
+		fputs(" It is saturated: its threads wait for a CPU mostly behind its own threads.\n\n",
+		      p->out);
+	else if (wall_times__queue(&times) == WALL_QUEUE__OTHERS)
+		fputs(" It is starved: its threads wait for a CPU mostly behind other programs.\n\n",
+		      p->out);
 }
 
 void print_wall_clock_line(const struct printer *p, const struct topdown *wall)
@@ -141,7 +146,8 @@ bool print_wall_clock_advice(const struct printer *p, const struct topdown *wall
 	free(text);
 	if (second >= 0)
 		fprintf(p->out, " Too close to call: %s has %.1f%%.\n",
-			topdown__metric(tree, second)->name, topdown__value(tree, second, 0)->value);
+			topdown__metric(tree, second)->name,
+			topdown__value(tree, second, 0)->value);
 	if (counted && runs) {
 		fputc('\n', p->out);
 		return true;

@@ -189,6 +189,13 @@ static void find_bottleneck(const struct wall_times *times, struct topdown_outco
 /* With records of more than this part of the time lost, a share may be off by over 5 points. */
 #define MAX_LOST 0.05
 
+static enum verdict lost_verdict(const struct wall_times *times)
+{
+	if (times->ns[WALL__LOST] > MAX_LOST * wall_times__elapsed(times))
+		return VERDICT__SUSPECT;
+	return VERDICT__OK;
+}
+
 void wall_clock__judge_scope(struct topdown_tree *tree, int scope)
 {
 	struct topdown_outcome *outcome = &tree->outcomes[scope];
@@ -197,11 +204,10 @@ void wall_clock__judge_scope(struct topdown_tree *tree, int scope)
 
 	readings__get_wall_times(tree->binder.m->r, scope, &times);
 	elapsed = wall_times__elapsed(&times);
-	for (int node = 0; times.ns[WALL__LOST] > MAX_LOST * elapsed && node < tree->nr_nodes;
-	     node++) {
+	for (int node = 0; node < tree->nr_nodes; node++) {
 		struct metric_value *value = topdown__value(tree, node, scope);
 
-		value->verdict = value->verdict ?: VERDICT__SUSPECT;
+		value->verdict = value->verdict ?: lost_verdict(&times);
 	}
 	*outcome = (struct topdown_outcome){
 		.verdict = topdown__value(tree, WALL__RUNNING, scope)->verdict,
@@ -248,8 +254,7 @@ static void add_findings(struct topdown *wall)
 				 "the hypervisor took about %.0f %% of the elapsed time, which counts as running",
 				 100 * ns[WALL__STOLEN] / elapsed);
 	if (ns[WALL__LOST] > 0)
-		findings__report(findings, CHECK__LOST_SWITCHES,
-				 ns[WALL__LOST] > MAX_LOST * elapsed ? VERDICT__SUSPECT : VERDICT__OK,
+		findings__report(findings, CHECK__LOST_SWITCHES, lost_verdict(&times),
 				 "records of switches were lost for %.1f %% of the time",
 				 100 * fmin(ns[WALL__LOST] / elapsed, 1));
 }
@@ -262,10 +267,21 @@ void wall_clock__judge(struct topdown *wall)
 	add_findings(wall);
 }
 
+enum wall_queue wall_times__queue(const struct wall_times *times)
+{
+	double waiting = times->ns[WALL__RUNNABLE] - times->ns[WALL__THROTTLED];
+
+	if (!(waiting > wall_times__elapsed(times) * THRESHOLD / 100) ||
+	    isnan(times->ns[WALL__QUEUED]))
+		return WALL_QUEUE__NONE;
+	if (times->ns[WALL__QUEUED] > waiting / 2)
+		return WALL_QUEUE__OWN;
+	return WALL_QUEUE__OTHERS;
+}
+
 const char *wall_clock__hint(const struct wall_times *times, enum wall_time node)
 {
-	if (nodes[node].parent == WALL__RUNNING && wall_times__are_saturated(times) &&
-	    times->ns[WALL__QUEUED] > wall_times__elapsed(times) * THRESHOLD / 100)
-		return "It has more threads ready than CPUs, so more threads will not. Do less work, or give it more CPUs.";
+	if (node == WALL__USER && wall_times__queue(times) == WALL_QUEUE__OWN)
+		return "Find the hottest lines, and do less there; or give it more CPUs.";
 	return nodes[node].hint;
 }

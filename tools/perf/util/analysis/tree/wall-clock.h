@@ -34,11 +34,10 @@ static inline bool wall_times__are_idle(const struct wall_times *times)
 	       times->ns[WALL__IDLE] > times->ns[WALL__BLOCKED] / 2;
 }
 
-/* Did those that waited for a CPU mostly stand behind the program's own threads? */
-static inline bool wall_times__are_saturated(const struct wall_times *times)
-{
-	return times->ns[WALL__QUEUED] > times->ns[WALL__RUNNABLE] / 2;
-}
+/* Whom those that waited for a CPU mostly stood behind, if that time is worth a word. */
+enum wall_queue { WALL_QUEUE__NONE, WALL_QUEUE__OWN, WALL_QUEUE__OTHERS };
+
+enum wall_queue wall_times__queue(const struct wall_times *times);
 
 /* What usually helps if this node is the bottleneck. */
 const char *wall_clock__hint(const struct wall_times *times, enum wall_time node);
