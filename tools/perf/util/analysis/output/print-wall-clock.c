@@ -92,10 +92,10 @@ void print_wall_clock(const struct printer *p, const struct topdown *wall)
 		      ns[WALL__PEER]) / point);
 	fputc('\n', p->out);
 	if (wall_times__queue(&times) == WALL_QUEUE__OWN)
-		fputs(" It is saturated: its threads wait for a CPU mostly behind its own threads.\n\n",
+		fputs(" It is saturated: it waits for a CPU mostly behind its own threads.\n\n",
 		      p->out);
 	else if (wall_times__queue(&times) == WALL_QUEUE__OTHERS)
-		fputs(" It is starved: its threads wait for a CPU mostly behind other programs.\n\n",
+		fputs(" It is starved: it waits for a CPU mostly behind other programs.\n\n",
 		      p->out);
 }
 
