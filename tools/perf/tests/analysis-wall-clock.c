@@ -32,69 +32,69 @@ struct step {
 
 static const struct {
 	const char *name;
-	bool attached;
+	int root;
 	double ms[WALL__MAX];
 	struct step steps[32];
 } cases[] = {
 	{
-		"schedstat tells the wait for a CPU from the sleep before it", false,
+		"schedstat tells the wait for a CPU from the sleep before it", MAIN,
 		{ [WALL__RUNNING] = 40, [WALL__RUNNABLE] = 20, [WALL__SLEEP] = 40 },
 		{ START, DELAY(1, MAIN, 5), WAIT(10, MAIN, SLEEP), IN(70, MAIN),
 		  DELAY(80, MAIN, 25), EXIT(100, MAIN) },
 	}, {
-		"an instant is shared by those that run or could run", false,
+		"an instant is shared by those that run or could run", MAIN,
 		{ [WALL__RUNNING] = 80, [WALL__RUNNABLE] = 20 },
 		{ START, SPAWN(0, WORKER), PREEMPT(20, WORKER), IN(60, WORKER),
 		  EXIT(60, WORKER), EXIT(100, MAIN) },
 	}, {
-		"a heartbeat and an idle thread count for nothing", false,
+		"a heartbeat and an idle thread count for nothing", MAIN,
 		{ [WALL__PEER] = 100 },
 		{ START, SPAWN(0, HELPER), SPAWN(0, WORKER), BEAT(0), WAIT(0, WORKER, FUTEX),
 		  WAIT(0, MAIN, OUTSIDE), IN(30, HELPER), BEAT(30), IN(60, HELPER), BEAT(60),
 		  IN(90, HELPER), BEAT(90), IN(100, MAIN), EXIT(100, MAIN) },
 	}, {
-		"nor does a listener", false,
+		"nor does a listener", MAIN,
 		{ [WALL__SLEEP] = 100 },
 		{ START, SPAWN(0, HELPER), WAIT(0, HELPER, OUTSIDE), WAIT(0, MAIN, SLEEP),
 		  IN(100, MAIN), EXIT(100, MAIN) },
 	}, {
-		"with no exit to start from, timers come last", true,
+		"with no exit to start from, timers come last", 0,
 		{ [WALL__PEER] = 100 },
 		{ START, SPAWN(0, HELPER), WAIT(0, HELPER, OUTSIDE), WAIT(0, MAIN, SLEEP) },
 	}, {
-		"but before a wait that one of its own threads ended", true,
+		"but before a wait that one of its own threads ended", 0,
 		{ [WALL__SLEEP] = 100 },
 		{ START, SPAWN(0, CHILD), WAIT(0, MAIN, OWN_PIPE), WAIT(0, CHILD, SLEEP),
 		  IN(100, CHILD), IN(100, MAIN) },
 	}, {
-		"a joined worker held it up for all of its life", false,
+		"a joined worker held it up for all of its life", MAIN,
 		{ [WALL__DISK] = 100 },
 		{ START, SPAWN(0, WORKER), WAIT(0, WORKER, DISK), WAIT(0, MAIN, SLEEP),
 		  IN(40, MAIN), WAIT(40, MAIN, FUTEX), IN(100, WORKER), EXIT(100, WORKER),
 		  IN(100, MAIN), EXIT(100, MAIN) },
 	}, {
-		"a joined heartbeat did so for the rest of one beat", false,
+		"a joined heartbeat did so for the rest of one beat", MAIN,
 		{ [WALL__PEER] = 80, [WALL__SLEEP] = 10, [WALL__RUNNING] = 10 },
 		{ START, SPAWN(0, HELPER), BEAT(0), WAIT(0, MAIN, OUTSIDE), IN(30, HELPER),
 		  BEAT(30), IN(60, HELPER), BEAT(60), IN(80, MAIN), WAIT(80, MAIN, FUTEX),
 		  IN(90, HELPER), EXIT(90, HELPER), IN(90, MAIN), EXIT(100, MAIN) },
 	}, {
-		"a futex is a timer if it runs to its timeout, and else a lock", false,
+		"a futex is a timer if it runs to its timeout, and else a lock", MAIN,
 		{ [WALL__SLEEP] = 30, [WALL__LOCK] = 70 },
 		{ START, TIMED(0, MAIN, FUTEX, 30), IN(30, MAIN), TIMED(30, MAIN, FUTEX, 500),
 		  IN(100, MAIN), EXIT(100, MAIN) },
 	}, {
-		"what follows a child's exit record is running time", false,
+		"what follows a child's exit record is running time", MAIN,
 		{ [WALL__SLEEP] = 60, [WALL__RUNNING] = 40 },
 		{ START, SPAWN(0, CHILD), WAIT(0, MAIN, CHILD), WAIT(0, CHILD, SLEEP),
 		  IN(60, CHILD), EXIT(60, CHILD), IN(100, MAIN), EXIT(100, MAIN) },
 	}, {
-		"a wait that no poll saw is like the last one of its length", false,
+		"a wait that no poll saw is like the last one of its length", MAIN,
 		{ [WALL__DISK] = 100 },
 		{ START, WAIT(0, MAIN, DISK), IN(50, MAIN), STEP(50, BLOCKED, MAIN, 0),
 		  IN(100, MAIN), EXIT(100, MAIN) },
 	}, {
-		"throttling is a part of runnable", false,
+		"throttling is a part of runnable", MAIN,
 		{ [WALL__RUNNING] = 30, [WALL__RUNNABLE] = 70, [WALL__THROTTLED] = 60 },
 		{ START, PREEMPT(20, MAIN), IN(90, MAIN), STEP(95, THROTTLE, 0, 60),
 		  EXIT(100, MAIN) },
@@ -137,8 +137,9 @@ static int test_cases(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		double charged = 0;
-		int root = cases[i].attached ? 0 : MAIN;
-		struct wall_setup setup = { .root = root, .charge = add_stretch, .data = &charged };
+		struct wall_setup setup = {
+			.root = cases[i].root, .charge = add_stretch, .data = &charged,
+		};
 		struct wall_engine *engine = wall_engine__new(&setup);
 		struct wall_times times;
 
