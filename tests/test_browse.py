@@ -213,7 +213,7 @@ class WallClock(Terminal):
         for name in "nap", "divide":
             self.assertAlmostEqual(float(re.search(rf"([\d.]+)%.*\[.\] {name} ", screen)[1]),
                                    float(re.search(rf"([\d.]+)%.* {name} \[", table)[1]), delta=0.011)
-        self.screen(r"wall_sleep +\[.\] nap .*\n +nap .*\n +main", "+")
+        self.screen(r"wall_sleep +\[.\] nap .*\n +nap\b.*\n +main", "+")
         self.screen(r"(?s)wall_sleep +naps.c:6.*call .*<== in the kernel, or waiting", "a")
 
     def test_the_instruction_that_was_waited_for(self):
