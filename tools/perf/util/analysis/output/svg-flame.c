@@ -33,8 +33,9 @@ struct attempt {
 
 static void draw_rect(FILE *out, double x, double y, double width, const char *fill, bool pale)
 {
-	fprintf(out, "<rect x=\"%.1f\" y=\"%.0f\" width=\"%.*f\" height=\"%d\" fill=\"%s\"%s/>", x, y,
-		width < 1 ? 2 : 1, width, BOX_HEIGHT - 2, fill, pale ? " opacity=\"" PALE "\"" : "");
+	fprintf(out, "<rect x=\"%.1f\" y=\"%.0f\" width=\"%.*f\" height=\"%d\" fill=\"%s\"%s/>",
+		x, y, width < 1 ? 2 : 1, width, BOX_HEIGHT - 2, fill,
+		pale ? " opacity=\"" PALE "\"" : "");
 }
 
 void svg__box(FILE *out, const struct stripes *stripes, double x, double y, double width)
@@ -175,12 +176,14 @@ static double draw_controls(FILE *out, double y)
 {
 	svg__text(out, MARGIN, y + 12, " id=\"details\" fill=\"#555\"",
 		  "In a browser, click a box to zoom, and point at it for its name and numbers.");
-	svg__text(out, WIDTH - MARGIN - 130, y + 12, " id=\"matched\" text-anchor=\"end\"", "%s", "");
+	svg__text(out, WIDTH - MARGIN - 130, y + 12, " id=\"matched\" text-anchor=\"end\"",
+		  "%s", "");
 	svg__text(out, WIDTH - MARGIN - 52, y + 12,
 		  " id=\"unzoom\" text-anchor=\"end\" fill=\"#0072b2\" cursor=\"pointer\"",
 		  "Reset zoom");
 	svg__text(out, WIDTH - MARGIN, y + 12,
-		  " id=\"search\" text-anchor=\"end\" fill=\"#0072b2\" cursor=\"pointer\"", "Search");
+		  " id=\"search\" text-anchor=\"end\" fill=\"#0072b2\" cursor=\"pointer\"",
+		  "Search");
 	return y + 20;
 }
 
