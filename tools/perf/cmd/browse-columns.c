@@ -55,7 +55,8 @@ int browse__format_title(const struct topdown_tree *tree, int node, char *buf, s
 int browse__format_share(const struct topdown_row *row, int node, char *buf, size_t size)
 {
 	const struct metric_value *value = topdown__value(row->tree, node, row->scope);
-	double error = metrics__noise(row->tree->binder.m, row->tree->nodes[node].metric, row->scope);
+	int metric = row->tree->nodes[node].metric;
+	double error = metrics__noise(row->tree->binder.m, metric, row->scope);
 	bool suspect = value->verdict == VERDICT__SUSPECT;
 	char text[32];
 
@@ -97,8 +98,10 @@ static const char *format_cell(struct perf_hpp_fmt *fmt, struct hist_entry *he, 
 {
 	struct column *column = container_of(fmt, struct column, fmt);
 	struct topdown_row row = topdown__row_of(browse.view.topdown, he->scope);
-	int node = *column->node ? find_node(row.tree, column->node) : row__outcome(&row)->bottleneck;
+	int node = row__outcome(&row)->bottleneck;
 
+	if (*column->node)
+		node = find_node(row.tree, column->node);
 	if (!*column->node)
 		scnprintf(buf, size, "%-*s", fmt->user_len, browse__bottleneck(&row));
 	else if (node < 0)

@@ -105,8 +105,9 @@ int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *vie
 
 	sample_table__init(&t, &browse.rec, view);
 	for (int i = 0; i < nr; i++)
-		*array__add(t.r->scopes, t.r->nr_scopes) =
-			(struct place){ .name = must_strdup("a function"), .kind = SCOPE__FUNCTION };
+		*array__add(t.r->scopes, t.r->nr_scopes) = (struct place){
+			.name = must_strdup("a function"), .kind = SCOPE__FUNCTION,
+		};
 	sample_table__alloc(&t);
 	mutex_lock(&browse.lock);
 	add_to_table(&t, 0, browse.whole);
@@ -165,7 +166,8 @@ static bool has_level(const struct topdown *topdown, int level)
 		const struct topdown_tree *tree = &topdown->trees[t];
 
 		for (int node = 0; node < tree->nr_nodes; node++) {
-			if (topdown__metric(tree, node)->level == level && !topdown__lacks(tree, node))
+			if (topdown__metric(tree, node)->level == level &&
+			    !topdown__lacks(tree, node))
 				return true;
 		}
 	}
@@ -252,7 +254,7 @@ int browse__open(struct perf_session *session)
 	if (!browse.enabled)
 		return 0;
 	if (session->data && perf_data__is_pipe(session->data)) {
-		ui__error("Shares need to know all events before the first sample, so they cannot be shown for a pipe. Record to a file.\n");
+		pr_err("Shares need to know all events before the first sample, so they cannot be shown for a pipe. Record to a file.\n");
 		return -EINVAL;
 	}
 	browse__close();
@@ -319,7 +321,8 @@ struct addition {
 	double period;
 };
 
-static int add_weight(struct hist_entry_iter *iter, struct addr_location *al, bool single, void *arg)
+static int add_weight(struct hist_entry_iter *iter, struct addr_location *al, bool single,
+		      void *arg)
 {
 	struct addition *a = container_of(iter, struct addition, iter);
 	double period = a->period;
