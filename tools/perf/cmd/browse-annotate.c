@@ -276,10 +276,11 @@ static void fill_column(const struct sampled_function *f, const struct culprit *
 
 static const char *event_name(struct culprit *c)
 {
+	const struct evsel *evsel = browse.kinds[c->kind].hit.evsel;
 	struct readings *r = &c->view.result->readings;
 	int event = 0;
 
-	while (event < r->nr_events - 1 && r->events[event].evsel != browse.kinds[c->kind].hit.evsel)
+	while (event < r->nr_events - 1 && r->events[event].evsel != evsel)
 		event++;
 	return stat_event__name(&r->events[event], &r->model);
 }

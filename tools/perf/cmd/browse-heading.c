@@ -78,14 +78,14 @@ static void find_loops(struct parts *loops, const struct sampled_function *f,
 	list_for_each_entry_reverse(al, &src->source, node) {
 		struct disasm_line *dl = disasm_line(al);
 		s64 target = dl->ops.target.offset;
+		char *name;
 
 		if (al->offset == -1 || !disasm_line__is_valid_local_jump(dl, f->sym) ||
 		    target > al->offset || seen[target])
 			continue;
 		seen[target] = true;
-		add_range(findnew_part(loops, must_printf("loop %" PRIx64 "-%" PRIx64, base + target,
-							  base + al->offset)),
-			  f, target, al->offset);
+		name = must_printf("loop %" PRIx64 "-%" PRIx64, base + target, base + al->offset);
+		add_range(findnew_part(loops, name), f, target, al->offset);
 	}
 	free(seen);
 }
