@@ -51,7 +51,7 @@ struct browse {
 	bool narrow;
 	char help[256];
 	struct map *nowhere;
-	struct mutex lock;
+	struct mutex lock;	/* see above */
 	struct hist_weights *whole;
 };
 
