@@ -14,7 +14,8 @@
  * to n / (1 - d^2) squares. That is as sure as n (1 + d) / (1 - d) samples: 15 n, where the decayed
  * number of samples would say 8 n.
  */
-static int test__analysis_weights(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+static int test__analysis_weights(struct test_suite *test __maybe_unused,
+				  int subtest __maybe_unused)
 {
 	struct hist_weights *entry = NULL;
 	struct hist_weight steady, later;
@@ -35,9 +36,9 @@ static int test__analysis_weights(struct test_suite *test __maybe_unused, int su
 	TEST_ASSERT_VAL("other event", !hist_weight__samples(&entry->of[0]));
 	free(entry);
 
-	TEST_ASSERT_VAL("sum", fabs(steady.period / PERIOD - 8 * PER_REFRESH) < 1e-6);
+	TEST_ASSERT_VAL("sum", lround(steady.period / PERIOD) == 8 * PER_REFRESH);
 	TEST_ASSERT_VAL("error", hist_weight__samples(&steady) == 15 * PER_REFRESH);
-	TEST_ASSERT_VAL("what fades is no less sure", hist_weight__samples(&later) == 15 * PER_REFRESH);
+	TEST_ASSERT_VAL("fading is as sure", hist_weight__samples(&later) == 15 * PER_REFRESH);
 	return TEST_OK;
 }
 

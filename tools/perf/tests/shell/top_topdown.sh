@@ -12,6 +12,7 @@ trap 'kill $!; rm -f "$out"' EXIT
 
 row='[0-9].\+-[0-9].* noploop'
 # It takes keys from its input: the first may bring up the list of them.
+# shellcheck disable=SC2094 # The loop waits for what perf writes.
 {
 	for _ in {1..300}; do
 		grep -qE "$row" "$out" && break
