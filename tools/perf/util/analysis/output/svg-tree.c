@@ -102,7 +102,8 @@ double svg__trees(FILE *out, const struct topdown *topdown, const char *caption,
 			continue;
 		if (outcome->cycles > 0 && topdown_tree__is_wall_clock(tree))
 			scnprintf(cycles, sizeof(cycles), "%.*f s elapsed; ",
-				  format__decimals(outcome->cycles / 1e9, 1), outcome->cycles / 1e9);
+				  format__decimals(outcome->cycles / 1e9, 1),
+				  outcome->cycles / 1e9);
 		else if (outcome->cycles > 0)
 			scnprintf(cycles, sizeof(cycles), "%.*f million cycles; ",
 				  format__decimals(outcome->cycles / 1e6, 0),

@@ -71,8 +71,10 @@ void svg__add_bands(const struct topdown_tree *tree, int scope, double weight, d
 			continue;
 		bands[band] += share;
 		/* A child with a colour of its own leaves its parent's for the rest. */
-		if (parent >= 0)
-			bands[svg__band(tree, parent)] = fmax(bands[svg__band(tree, parent)] - share, 0);
+		if (parent >= 0) {
+			band = svg__band(tree, parent);
+			bands[band] = fmax(bands[band] - share, 0);
+		}
 	}
 }
 
