@@ -61,8 +61,12 @@ extern struct browse browse;
 int browse__add_as(struct hist_entry_iter *iter, struct addr_location *al, int max_stack, void *arg,
 		   int kind, double period);
 
+/* Make @list, which may be NULL, the list of the wall clock. Its kinds of samples are states. */
+int browse__open_wall_clock(struct evsel *list);
+
 /* Add the time of @hit at @spots[@at], whose callers are in @spots too. 0 or -ENOMEM. */
-int browse__add_time(struct thread *thread, const struct spot *spots, int at, const struct hit *hit);
+int browse__add_time(struct thread *thread, const struct spot *spots, int at,
+		     const struct hit *hit);
 
 /* Fill an empty view. Scope 0 is the whole, and scope i + 1 is @parts[i], which may be NULL. */
 int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *view);

@@ -5,23 +5,62 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/zalloc.h>
 
 #include "addr_location.h"
+#include "analysis/base/alloc.h"
 #include "annotate.h"
 #include "browse-state.h"
 #include "callchain.h"
+#include "debug.h"
 #include "dso.h"
+#include "evlist.h"
 #include "evsel.h"
 #include "hist.h"
 #include "machine.h"
 #include "map.h"
 #include "sample.h"
+#include "sort.h"
 #include "symbol.h"
 #include "thread.h"
 #include "util/session.h"
 
 /* A hit is added once for each of its samples, so that perf counts those; but not without end. */
 #define MAX_REPEATS 10000
+
+int browse__open_wall_clock(struct evsel *list)
+{
+	struct profile *p = &browse.rec.profile;
+
+	if (!list) {
+		pr_err("The recording has neither a clock nor cycles. Record it with 'perf record --wall-clock'.\n");
+		return -EINVAL;
+	}
+	zfree(&browse.kinds);
+	browse.nr_kinds = 0;
+	for (int state = 0; state < WALL__NR_NODES; state++)
+		*array__add(browse.kinds, browse.nr_kinds) = (struct sample_kind){
+			.hit = { .evsel = list, .state = state }, .taken = true, .measures = true,
+		};
+	browse.list = list;
+	p->wall_clock = true;
+	p->chains = true;
+	p->keys = BIT(SCOPE__THREAD);
+	if (sort_order && strstr(sort_order, "cpu"))
+		p->keys |= BIT(SCOPE__CPU);
+	if (sort_order && strstr(sort_order, "cgroup"))
+		p->keys |= BIT(SCOPE__CGROUP);
+	p->max_stack = PERF_MAX_STACK_DEPTH;
+	if (!browse.rec.session->data)
+		return 0;
+	/* A wait is charged to its caller, and at the end, when its thread may be gone. */
+	if (evlist__combined_sample_type(list->evlist) & PERF_SAMPLE_STACK_USER)
+		dwarf_callchain_users = true;
+	symbol_conf.keep_exited_threads = true;
+	symbol_conf.hide_unresolved = false;
+	symbol_conf.inline_name = false;
+	return 0;
+}
 
 /* A made-up function for each state, since perf names no entry that has none. */
 static struct symbol *findnew_nowhere(enum wall_time state)
@@ -40,7 +79,8 @@ static struct symbol *findnew_nowhere(enum wall_time state)
 	sym = dso__find_symbol_nocache(map__dso(browse.nowhere), start);
 	if (sym)
 		return sym;
-	sym = symbol__new(start, 1, STB_GLOBAL, STT_FUNC, start ? "(in the kernel)" : "(no sample)");
+	sym = symbol__new(start, 1, STB_GLOBAL, STT_FUNC,
+			  start ? "(in the kernel)" : "(no sample)");
 	if (sym)
 		dso__insert_symbol(map__dso(browse.nowhere), sym);
 	return sym;
@@ -87,13 +127,14 @@ static int finish_entry(struct hist_entry_iter *iter, struct addr_location *al, 
 	return err;
 }
 
-int browse__add_time(struct thread *thread, const struct spot *spots, int at, const struct hit *hit)
+int browse__add_time(struct thread *thread, const struct spot *spots, int at,
+		     const struct hit *hit)
 {
 	long repeats = min(hit->samples ?: 1, (long)MAX_REPEATS);
 	struct perf_sample sample = { .evsel = browse.list, .cgroup = hit->origin.cgroup };
 	struct addr_location al = {
-		.thread = thread, .map = spots[at].map, .sym = spots[at].sym, .addr = spots[at].addr,
-		.cpu = hit->origin.cpu, .socket = -1, .parallelism = 1,
+		.thread = thread, .map = spots[at].map, .sym = spots[at].sym,
+		.addr = spots[at].addr, .cpu = hit->origin.cpu, .socket = -1, .parallelism = 1,
 		.cpumode = PERF_RECORD_MISC_USER, .level = '.',
 	};
 	int err = get_tls_callchain_cursor() ? 0 : -ENOMEM;
@@ -122,7 +163,8 @@ int browse__add_time(struct thread *thread, const struct spot *spots, int at, co
 		if (symbol_conf.use_callchain || symbol_conf.cumulate_callchain)
 			err = fill_cursor(thread, spots, at);
 		if (!err)
-			err = browse__add_as(&iter, &own, /*max_stack=*/0, NULL, hit->state, sample.period);
+			err = browse__add_as(&iter, &own, /*max_stack=*/0, NULL, hit->state,
+					     sample.period);
 		addr_location__exit(&own);
 	}
 	return err;

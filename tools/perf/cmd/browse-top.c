@@ -58,7 +58,8 @@ int browse_top__add_events(struct perf_top *top)
 	}
 	if (analysis_options.wall_clock && parse_event(top->evlist, "cpu-clock"))
 		return -EINVAL;
-	if (!analysis_options.wall_clock && record_topdown__add_events(top->evlist, &top->record_opts))
+	if (!analysis_options.wall_clock &&
+	    record_topdown__add_events(top->evlist, &top->record_opts))
 		return -EINVAL;
 	if (early_cgroup && parse_cgroups(&opt, early_cgroup, /*unset=*/0))
 		return -EINVAL;
@@ -110,5 +111,6 @@ int browse_top__add_clock(struct hist_entry_iter *iter, struct addr_location *al
 	addr_location__exit(&own);
 	if (err)
 		return err;
-	return browse__add_as(iter, al, max_stack, arg, in_kernel ? WALL__KERNEL : WALL__USER, running);
+	return browse__add_as(iter, al, max_stack, arg, in_kernel ? WALL__KERNEL : WALL__USER,
+			      running);
 }

@@ -26,7 +26,7 @@ void browse_top__stop_watching(void);
 int browse_top__add_clock(struct hist_entry_iter *iter, struct addr_location *al, int max_stack,
 			  void *arg);
 
-/* For browse-top.c: divide the target's elapsed time, and say how much of it a sample stands for. */
+/* For browse-top.c: divide the target's elapsed time, and say what a sample stands for. */
 int browse_top__start_watching(struct perf_top *top);
 void browse_top__weigh(int tid, double period, double *running, double *runnable);
 

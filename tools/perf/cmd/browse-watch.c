@@ -58,7 +58,8 @@ static struct {
 /* At the address @ip of a thread, or with 0 at none. */
 static void add_time(int pid, int tid, u64 ip, enum wall_time state, double ns)
 {
-	struct thread *thread = machine__findnew_thread(&browse.rec.session->machines.host, pid, tid);
+	struct machine *machine = &browse.rec.session->machines.host;
+	struct thread *thread = machine__findnew_thread(machine, pid, tid);
 	struct hit hit = { .state = state, .weight = ns, .origin.cpu = -1 };
 	struct hists *hists = evsel__hists(browse.list);
 	struct spot spot = { .caller = -1 };
@@ -87,10 +88,11 @@ static void polled(void *data __maybe_unused, struct wall_event *poll, const str
 
 static void charge(void *data __maybe_unused, const struct wall_stretch *stretch)
 {
+	bool preempted = stretch->state == WALL__RUNNABLE && !stretch->cookie;
 	struct thread_time *time;
 	long tid = stretch->tid;
 
-	if (stretch->state != WALL__RUNNING && (stretch->state != WALL__RUNNABLE || stretch->cookie)) {
+	if (stretch->state != WALL__RUNNING && !preempted) {
 		add_time(stretch->pid, stretch->tid, stretch->cookie, stretch->state, stretch->ns);
 		return;
 	}

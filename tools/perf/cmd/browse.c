@@ -16,7 +16,6 @@
 #include "browse-annotate.h"
 #include "browse-top.h"
 #include "builtin.h"
-#include "callchain.h"
 #include "data.h"
 #include "debug.h"
 #include "evlist.h"
@@ -97,7 +96,8 @@ static void add_to_table(struct sample_table *t, int scope, const struct hist_we
 int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *view)
 {
 	struct request request = {
-		.topdown = !browse.rec.profile.wall_clock, .wall_clock = browse.rec.profile.wall_clock,
+		.topdown = !browse.rec.profile.wall_clock,
+		.wall_clock = browse.rec.profile.wall_clock,
 		.level = stat_config.topdown_level, .lenient = true,
 	};
 	struct sample_table t;
@@ -182,8 +182,8 @@ static int open_topdown(void)
 		return -EINVAL;
 	if (browse.list && has_level(browse.view.topdown, level))
 		return 0;
-	ui__error("The recording lacks the events of top-down%s. 'perf report --topdown%s' says how to record them.\n",
-		  level > 1 ? " at that level" : "", level > 1 ? " --td-level 2" : "");
+	pr_err("The recording lacks the events of top-down%s. 'perf report --topdown%s' says how to record them.\n",
+	       level > 1 ? " at that level" : "", level > 1 ? " --td-level 2" : "");
 	return -EINVAL;
 }
 
@@ -198,40 +198,6 @@ static struct evsel *find_clock(struct evlist *evlist)
 	return NULL;
 }
 
-/* The kinds of samples are the states. */
-static int open_wall_clock(struct evsel *list)
-{
-	struct profile *p = &browse.rec.profile;
-
-	if (!list) {
-		ui__error("The recording has neither a clock nor cycles. Record it with 'perf record --wall-clock'.\n");
-		return -EINVAL;
-	}
-	zfree(&browse.kinds);
-	browse.nr_kinds = 0;
-	for (int state = 0; state < WALL__NR_NODES; state++)
-		*array__add(browse.kinds, browse.nr_kinds) = (struct sample_kind){
-			.hit = { .evsel = list, .state = state }, .taken = true, .measures = true,
-		};
-	browse.list = list;
-	p->wall_clock = true;
-	p->chains = true;
-	p->keys = BIT(SCOPE__THREAD);
-	if (sort_order && strstr(sort_order, "cpu"))
-		p->keys |= BIT(SCOPE__CPU);
-	if (sort_order && strstr(sort_order, "cgroup"))
-		p->keys |= BIT(SCOPE__CGROUP);
-	p->max_stack = PERF_MAX_STACK_DEPTH;
-	if (!browse.rec.session->data)
-		return 0;
-	/* A wait is charged to its caller, and at the end, when its thread may be gone. */
-	dwarf_callchain_users |= evlist__combined_sample_type(list->evlist) & PERF_SAMPLE_STACK_USER;
-	symbol_conf.keep_exited_threads = true;
-	symbol_conf.hide_unresolved = false;
-	symbol_conf.inline_name = false;
-	return 0;
-}
-
 static int open_tree(struct evlist *evlist)
 {
 	struct evsel *clock = find_clock(evlist);
@@ -243,7 +209,7 @@ static int open_tree(struct evlist *evlist)
 	find_kinds();
 	/* With no cycles, the clock is all that there is to show. */
 	if (analysis_options.wall_clock || (clock && !browse.list))
-		return open_wall_clock(clock ?: browse.list);
+		return browse__open_wall_clock(clock ?: browse.list);
 	return open_topdown();
 }
 
@@ -415,8 +381,8 @@ static void write_help(void)
 		scnprintf(browse.help, sizeof(browse.help),
 			  "Overhead is of the elapsed time, and states in %% of that. Press '?' for keys");
 	else
-		scnprintf(browse.help, sizeof(browse.help), "Running time only. To see waits too, %s",
-			  browse.rec.session->data ? "use 'perf record --wall-clock'" : "give -p or -t");
+		scnprintf(browse.help, sizeof(browse.help), "Running time only. Waits need %s",
+			  browse.rec.session->data ? "'perf record --wall-clock'" : "-p or -t");
 	if (doubt)
 		scnprintf(browse.help, sizeof(browse.help), "%s [%s]: %s",
 			  verdict__name(doubt->verdict), check__name(doubt->check), doubt->text);
