@@ -95,9 +95,11 @@ static void describe(const struct flame *flame, const struct frame *frame, FILE 
 	fprintf(out, "\n%s before", function_diff__amount(m->diff, box->all[0], false, amount));
 	fprintf(out, ", %s after", function_diff__amount(m->diff, box->all[1], false, amount));
 	if (box->added)
-		fprintf(out, "\nslower: %s", function_diff__amount(m->diff, box->added, true, amount));
+		fprintf(out, "\nslower: %s",
+			function_diff__amount(m->diff, box->added, true, amount));
 	if (box->saved)
-		fprintf(out, "\nfaster: %s", function_diff__amount(m->diff, -box->saved, true, amount));
+		fprintf(out, "\nfaster: %s",
+			function_diff__amount(m->diff, -box->saved, true, amount));
 	stripes->bands[BAND__SLOWER] = 100 * box->added * m->unit / frame->cycles;
 	stripes->bands[BAND__FASTER] = 100 * box->saved * m->unit / frame->cycles;
 }
@@ -156,7 +158,7 @@ static void print_hints(const struct function_diff *diff, FILE *out)
 		if (row->kind != CHANGE__CHANGED || row->shift.change < 0)
 			continue;
 		if (row->same_mix)
-			hint = "It does more of the same work. See what calls it more often, or with more data.";
+			hint = "See what calls it more often, or with more data.";
 		else if (row->node)
 			hint = find_hint(after, costs__find_node(after, row->node));
 		else if (after->wall_clock)

@@ -59,7 +59,8 @@ double svg__functions(FILE *out, const struct topdown *topdown, const struct sta
 /* Those with their legends. A baseline goes above, to the same scale. */
 double svg__compared_trees(FILE *out, const struct topdown *topdown, const struct topdown *before,
 			   double y);
-double svg__samples(FILE *out, const struct topdown *topdown, const struct stacks *stacks, double y);
+double svg__samples(FILE *out, const struct topdown *topdown, const struct stacks *stacks,
+		    double y);
 
 /* Returns where the next one starts. */
 double svg__legend_entry(FILE *out, int band, double x, double y);
