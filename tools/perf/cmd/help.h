@@ -15,23 +15,12 @@
 /* For options that are parsed only to be refused with a reason. */
 #define OPT_UNLISTED(names)	OPT_JOB(NULL, names)
 
-#define STAT_JOBS \
-	OPT_JOB("  Find where the time goes:", \
-		"locate,wall-clock,topdown,td-level,drilldown,bottlenecks,no-multiplex"), \
-	OPT_JOB("  Choose what a tree shows:", "td-all,td-top,td-format,td-no-counts"), \
-	OPT_JOB("  Compare, and fail on a change:", \
-		"against,warmup,setup,baseline,compare,fail-if"), \
-	OPT_JOB("  Draw, export and sum up:", "svg,prometheus,summary"), \
-	OPT_JOB("  Count on one machine, and analyse on another:", "td-events,cpu-model,smt")
-
 /* What 'perf stat report' and 'perf stat record' cannot do; see rules.c. */
 #define NOT_FOR_STAT_REPORT OPT_UNLISTED("against,warmup,setup,locate")
 #define NOT_FOR_STAT_RECORD OPT_UNLISTED("against,warmup,locate,wall-clock,drilldown,no-multiplex")
 
-/* For the commands that take or read samples. */
-#define SAMPLE_JOBS \
-	OPT_JOB("  Find where the time goes, by function:", \
-		"topdown,wall-clock,td-level,td-top,td-all,cpu-model,smt"), \
-	OPT_JOB("  Draw and export:", "svg,json")
+/* The last parents: of 'perf stat', and of the commands that take or read samples. */
+extern const struct option stat_jobs[];
+extern const struct option sample_jobs[];
 
 #endif /* __PERF_ANALYSIS_HELP_H */

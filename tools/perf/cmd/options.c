@@ -96,7 +96,7 @@ static int parse_metrics(const struct option *opt __maybe_unused, const char *te
 static const struct option wall_clock_options[] = {
 	OPT_BOOLEAN(0, "wall-clock", &analysis_options.wall_clock,
 		    "divide the elapsed time into running, waiting for a CPU, and blocked"),
-	OPT_END()
+	OPT_PARENT(stat_jobs)
 };
 
 static const struct option later_options[] = {
@@ -143,7 +143,6 @@ static const struct option common_options[] = {
 	OPT_CALLBACK(0, "fail-if", NULL, "condition",
 		     "exit with 1 if it holds and 125 if there is no telling: 'instructions > +3%'",
 		     parse_condition),
-	STAT_JOBS,
 	OPT_PARENT(later_options)
 };
 
@@ -178,8 +177,7 @@ const struct option record_topdown_options[] = {
 		     "top-down: levels 1 to n, 2 at most"),
 	OPT_BOOLEAN(0, "wall-clock", &analysis_options.wall_clock,
 		    "record where the elapsed time goes, running or waiting"),
-	SAMPLE_JOBS,
-	OPT_END()
+	OPT_PARENT(sample_jobs)
 };
 
 const struct option diff_topdown_options[] = {
@@ -195,8 +193,7 @@ const struct option diff_topdown_options[] = {
 	OPT_CALLBACK(0, "cpu-model", NULL, "name|cpuid", "the CPU, if not the headers'",
 		     parse_model),
 	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
-	SAMPLE_JOBS,
-	OPT_END()
+	OPT_PARENT(sample_jobs)
 };
 
 const struct option report_topdown_options[] = {
@@ -214,8 +211,7 @@ const struct option report_topdown_options[] = {
 	OPT_CALLBACK(0, "cpu-model", NULL, "name|cpuid", "the CPU, if not the header's",
 		     parse_model),
 	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
-	SAMPLE_JOBS,
-	OPT_END()
+	OPT_PARENT(sample_jobs)
 };
 
 const struct option annotate_topdown_options[] = {
@@ -228,8 +224,7 @@ const struct option annotate_topdown_options[] = {
 	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
 	OPT_BOOLEAN(0, "wall-clock", &analysis_options.wall_clock,
 		    "show the elapsed time of each function, loop and line, and what it waited for"),
-	SAMPLE_JOBS,
-	OPT_END()
+	OPT_PARENT(sample_jobs)
 };
 
 const struct option top_topdown_options[] = {
@@ -239,6 +234,5 @@ const struct option top_topdown_options[] = {
 		     "top-down: levels 1 to n, 2 at most"),
 	OPT_BOOLEAN(0, "wall-clock", &analysis_options.wall_clock,
 		    "show the elapsed time of each function; with -p or -t, its waits too"),
-	SAMPLE_JOBS,
-	OPT_END()
+	OPT_PARENT(sample_jobs)
 };
