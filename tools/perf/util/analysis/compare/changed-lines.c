@@ -147,7 +147,8 @@ static void find_lines(struct function_change *row, const struct sites *sites)
 		if (!site->own->file && !strcmp(site->own->function ?: row->name, row->name))
 			continue;
 		line = array__add(row->lines, row->nr_lines);
-		line->change = side ? more[i].change : -more[i].change;
+		line->change = copysign(fmin(more[i].change, fabs(row->shift.change)),
+					row->shift.change);
 		line->line = site->own->line;
 		if (site->own->function)
 			line->function = must_strdup(site->own->function);
