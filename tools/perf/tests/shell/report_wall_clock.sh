@@ -9,8 +9,8 @@ trap 'rm -rf "$dir"' EXIT
 cd "$dir"
 
 perf record -q -e cpu-clock:u -o plain perf test -w noploop 0.2 || exit 2
-perf report -i plain --wall-clock >out 2>err
-grep -E 'wall_user +noploop' out
+perf report -i plain --wall-clock --sort dso >out 2>err
+grep -E 'wall_user +perf' out
 grep -F 'record --wall-clock' err
 
 # The shell waits for as long as its child does, and that counts for nothing.
