@@ -14,6 +14,8 @@ ICELAKE, SKYLAKE = "GenuineIntel,6,126,5", "GenuineIntel,6,94,3"
 PID, BASE, TEXT, SIZE = 4242, 0x10000000, 0x1000, 16
 IP, TID, TIME, READ, CALLCHAIN, CPU, PERIOD, IDENTIFIER = 1, 2, 4, 0x10, 0x20, 0x80, 0x100, 0x10000
 GROUP_WITH_IDS = 0xc
+# In an event: it is of the E-cores of a hybrid CPU.
+ATOM = 1 << 60
 USER, USER_CONTEXT, INHERIT, EXCLUDE_KERNEL = 2, 2**64 - 512, 1 << 1, 1 << 5
 # Ice Lake's level 1 on general counters: each event's config, and its period in cycles' periods.
 CYCLES, INSTRUCTIONS, SLOTS, FRONTEND, BACKEND, RETIRED, DROPPED, CLEARS = (
@@ -80,7 +82,8 @@ class Recording:
         count, data = len(self.events), b"".join(self.records)
         ids = struct.pack(f"<{count}Q", *range(1, count + 1))
         # Raw events of user space, and after each perf_event_attr of 128 bytes, where its id is.
-        attrs = b"".join(struct.pack("<IIQQQQQ80xQQ", 4, 128, event, int(period * 1e6), self.fields,
+        attrs = b"".join(struct.pack("<IIQQQQQ80xQQ", 10 if event & ATOM else 4, 128, event & ~ATOM,
+                                     int(period * 1e6), self.fields,
                                      GROUP_WITH_IDS if self.fields & READ else 0,
                                      self.flags, 104 + 8 * at, 8)
                          for at, (event, period) in enumerate(self.events.items()))
@@ -91,6 +94,8 @@ class Recording:
         if cmdline:
             features[11] = struct.pack("<I", len(cmdline)) + b"".join(
                 struct.pack("<I64s", 64, word.encode()) for word in cmdline)
+        if any(event & ATOM for event in self.events):
+            features[16] = struct.pack("<III16sII16s", 2, 4, 16, b"cpu_core", 10, 16, b"cpu_atom")
         if self.fields & READ:
             # One group: its name, its leader and its size.
             features[17] = struct.pack("<II16sII", 1, 16, b"{anon_group}", 0, count)

@@ -151,3 +151,17 @@ class NoTree(Table):
 
     def test_the_command_is_never_the_one_that_was_run(self):
         self.assertRegex(self.advice("--topdown", "./app"), r"on icelake\..*--cpu-model")
+
+
+class Hybrid(Case):
+    def test_the_busier_kind_of_core_comes_first_and_says_what_it_lacks(self):
+        # An E-core's cycles, and its slots that are frontend bound, backend bound and retiring.
+        atom = {made_up.ATOM | event: samples
+                for event, samples in ((0x3c, 3000), (0x71, 1500), (0x74, 9000), (0xc2, 3000))}
+        recording = Recording(self.dir / "perf.data", ["work"], dict.fromkeys((made_up.CYCLES, *atom), 1),
+                              cpuid="GenuineIntel,6,151,2")
+        recording.add("work", {made_up.CYCLES: 1000, **atom})
+        recording.write()
+        self.assertRegex(self.call(PERF, "report", "--topdown"),
+                         r"(?s) 75.00% [^\n]* 60.0[^\n]*all on cpu_atom\n"
+                         r".*# cpu_core lacks \S+, so it has no tma_retiring.* 25.00% [^\n]*all on cpu_core")
