@@ -278,9 +278,16 @@ static void print_row(const struct function_diff *diff, const struct function_ch
 		format__wrap(p->out, "   ", "   ", remark);
 }
 
+/* It is there for the call chains. */
+static bool only_calls(const struct function_change *row)
+{
+	return !row->cost[0] && !row->cost[1];
+}
+
 static bool has_own_row(const struct function_change *row, const struct printer *p, int *left)
 {
-	if (!*left || (p->format == PRINT__TEXT && row->kind < CHANGE__MOVED))
+	if (!*left || only_calls(row) ||
+	    (p->format == PRINT__TEXT && row->kind < CHANGE__MOVED))
 		return false;
 	(*left)--;
 	return true;
@@ -309,7 +316,7 @@ static void print_text(const struct function_diff *diff, const struct printer *p
 			print_row(diff, row, width, remark_on(row, &explained), p);
 			continue;
 		}
-		folded++;
+		folded += !only_calls(row);
 		only_noise &= row->kind < CHANGE__MOVED;
 		rest[0] += row->cost[0];
 		rest[1] += row->cost[1];
@@ -396,7 +403,7 @@ static void print_records(const struct function_diff *diff, struct printer *p, i
 		rest.shift.mean[0] += row->shift.mean[0];
 		rest.shift.change += row->shift.change;
 	}
-	if (top < diff->nr)
+	if (!only_calls(&rest))
 		print_record(diff, &rest, "unknown", p);
 	fflush(p->out);
 	note(p, function_diff__verdict(diff));
