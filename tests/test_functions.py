@@ -193,7 +193,8 @@ class Record(Case):
         self.assertNotIn("Lines:", text)
 
     def test_locate_without_an_event(self):
-        rows = ("0x76 1e9\n0xc0 1e9\n0x1000001a0 1.2e9\n0x100001ea0 3e9\n0x1000060a0 0\n"
-                "0x7aa 1.8e9\n0xc1 1.5e9")
+        # Two thirds of the slots go to the other thread, for which no event stands.
+        rows = ("0x76 3e9\n0xc0 3e9\n0x1000001a0 0.9e9\n0x100001ea0 0.9e9\n0x1000060a0 12e9\n"
+                "0x7aa 4.2e9\n0xc1 4.2e9")
         self.assertRegex(self.stat("amdzen4", None, "--locate", workload=["./spin"], rows=rows),
                          r"(?s)all of level 1 was sampled.*Functions:.* hot ")

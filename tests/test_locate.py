@@ -350,10 +350,11 @@ class Runs(Located):
         self.assertEqual((self.dir / "perf-locate-3.data").read_bytes()[:8], b"PERFILE2")
 
     def test_the_sampling_keeps_the_experiment(self):
-        rows = ("0x76 1e9\n0xc0 1e9\n0x1000001a0 1.2e9\n0x100001ea0 3e9\n0x1000060a0 0\n"
-                "0x7aa 1.8e9\n0xc1 1.5e9")
+        # Two thirds of the slots go to the other thread, for which no event stands.
+        rows = ("0x76 3e9\n0xc0 3e9\n0x1000001a0 0.9e9\n0x100001ea0 0.9e9\n0x1000060a0 12e9\n"
+                "0x7aa 4.2e9\n0xc1 4.2e9")
         for options, kept in ((["-i", "--all-user", "-D", "1"], ["--no-inherit", "--all-user", "--delay=1"]),
-                              (["-a", "-G", "/"], ["--all-cpus", "--cgroup=/"])):
+                              (["-a", "-G", "/"], ["--topdown", "--cgroup=/"])):
             if "-a" in options and os.geteuid():
                 continue
             text = self.stat("amdzen4", None, "--locate", *options, workload=["./prog"], rows=rows)
