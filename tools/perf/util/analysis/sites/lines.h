@@ -30,6 +30,8 @@ struct line_tables;
 
 #ifdef HAVE_LIBDW_SUPPORT
 
+#define LINE_TABLES__SUPPORTED 1
+
 /* Those of @dso or of its file of debug information; NULL if it has none. They outlive it. */
 struct line_tables *line_tables__open(struct dso *dso);
 void line_tables__close(struct line_tables *tables);
@@ -46,6 +48,8 @@ void line_tables__close(struct line_tables *tables);
 int line_tables__find(struct line_tables *tables, u64 addr, struct source_line **lines);
 
 #else
+
+#define LINE_TABLES__SUPPORTED 0
 
 static inline struct line_tables *line_tables__open(struct dso *dso __maybe_unused)
 {

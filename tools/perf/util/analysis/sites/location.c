@@ -11,6 +11,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/base/format.h"
 #include "analysis/base/names.h"
+#include "analysis/sites/lines.h"
 #include "strbuf.h"
 
 #define MAX_SHOWN		5
@@ -126,6 +127,10 @@ static void note_lack(struct location *location, const struct site *site)
 	else if (binary__is_python(binary))
 		location__note(location, "no-symbols", VERDICT__OK,
 			       "This is the interpreter, not the script. Python names the script's functions from version 3.12 on, and perf finds the innermost of them.");
+	else if (has_symbols && !LINE_TABLES__SUPPORTED)
+		location__note(location, "no-lines", VERDICT__OK,
+			       "This perf cannot read the line tables of %s. Build it with libdw.",
+			       binary->path);
 	else if (!binary->own)
 		note_packaged(location, binary, has_symbols);
 	else if (has_symbols)
