@@ -124,8 +124,8 @@ void print_functions(struct printer *p, const struct view *view)
 	for (int t = 0; t < topdown->nr_trees; t++)
 		trees[t] = &topdown->trees[t];
 	qsort(trees, topdown->nr_trees, sizeof(*trees), most_cycles_first);
-	fprintf(p->out, "# Top-down of %ld samples on %s: %% of slots +- its standard error\n",
-		r->scopes->samples, r->model.name);
+	fprintf(p->out, "# Top-down of %ld samples on %s: %% of %s +- its standard error\n",
+		r->scopes->samples, r->model.name, topdown__metric(topdown->trees, 0)->domain);
 	for (int t = 0; t < topdown->nr_trees; t++) {
 		print_header(p, trees[t]);
 		topdown__for_each_row(topdown) {
