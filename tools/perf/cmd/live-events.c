@@ -40,7 +40,8 @@ static int find_columns(struct live *live, const char *group)
 	if (evlist)
 		err = metricgroup__parse_groups(evlist, command->pmu_filter ?: "all",
 						/*cputype_filter=*/command->pmu_filter, group,
-						/*metric_no_group=*/false, /*metric_no_merge=*/false,
+						/*metric_no_group=*/false,
+						/*metric_no_merge=*/false,
 						/*metric_no_threshold=*/true,
 						stat_config.user_requested_cpu_list,
 						stat_config.system_wide,
