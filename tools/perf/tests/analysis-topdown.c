@@ -125,7 +125,8 @@ static int check_compute(struct stat_result *result)
 	wrong = metrics__compute(m, m->r->counts, values) ||
 		metrics__compute(m, none, values + m->nr);
 	for (int i = 0; i < m->nr; i++) {
-		wrong += !!memcmp(&values[i].value, &metrics__value(m, i, 0)->value, sizeof(double));
+		wrong += !!memcmp(&values[i].value, &metrics__value(m, i, 0)->value,
+				  sizeof(double));
 		wrong += m->items[i].nr_operands && !isnan(values[m->nr + i].value);
 	}
 	free(none);

@@ -412,7 +412,8 @@ static void add_all(struct table_binder *b)
 	for (int i = 0; i < b->model->nr_operands; i++) {
 		const struct model_operand *operand = &b->model->operands[i];
 
-		for (int user = first; operand->level && user < first + b->model->nr_metrics; user++)
+		for (int user = first; operand->level && user < first + b->model->nr_metrics;
+		     user++)
 			metrics__add_hidden(m, user, operand->name, b->copies[operand->node]);
 	}
 }

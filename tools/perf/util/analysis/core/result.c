@@ -82,7 +82,7 @@ void stat_result__evaluate(struct stat_result *result)
 int metrics__compute(const struct metrics *m, const struct count *counts,
 		     struct metric_value *values)
 {
-	/* Copies that share all that evaluation only reads, and have their own of what it writes. */
+	/* Copies that share what evaluation only reads, and have their own of what it writes. */
 	struct readings r = *m->r;
 	struct metrics own = *m;
 	struct place whole = { .kind = SCOPE__ALL };

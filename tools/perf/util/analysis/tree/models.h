@@ -10,7 +10,8 @@ struct request;
 
 /*
  * From the pmu-events tables to the model of a top-down tree. Its nodes, formulas, thresholds and
- * parents are those of the groups TopdownL1 to L6, or AMD's PipelineL1 and L2, and "<parent>_group".
+ * parents are those of the groups TopdownL1 to L6, or AMD's PipelineL1 and L2, and
+ * "<parent>_group".
  */
 
 /* Those that a command has compiled so far. A zeroed one is empty. */
