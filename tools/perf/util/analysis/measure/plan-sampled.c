@@ -104,7 +104,8 @@ void wanted__group_sampled(const struct wanted *list, struct plan *plan)
 			if (placed[i])
 				continue;
 			ids[nr] = &list->items[i].id;
-			if (nr > 1 && (nr > limit || !plan__fits(plan, ids, nr + 1, plan->refused))) {
+			if (nr > 1 &&
+			    (nr > limit || !plan__fits(plan, ids, nr + 1, plan->refused))) {
 				more = true;
 				continue;
 			}

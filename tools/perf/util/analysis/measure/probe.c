@@ -127,7 +127,8 @@ int probe__cycles(const struct target *target)
 {
 	struct perf_pmu *pmu = perf_pmus__scan_core(/*pmu=*/NULL);
 	struct perf_event_attr attr = {
-		.size = sizeof(attr), .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES,
+		.size = sizeof(attr), .type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_CPU_CYCLES,
 	};
 	int fd;
 
