@@ -51,7 +51,7 @@ void evlist_source__init(struct evlist_source *s, struct evlist *evlist,
 			 struct perf_stat_config *config, struct perf_env *env);
 void evlist_source__exit(struct evlist_source *s);
 
-/* Start a run that is measured in passes. The evlist is not opened, and has no counts of its own. */
+/* Start a run that is measured in passes. The evlist is not opened, and has no counts itself. */
 void evlist_source__start_passes(struct evlist_source *s);
 
 /* Merge the counts that a pass has in @counted, as those of the evlist's @event'th. */
