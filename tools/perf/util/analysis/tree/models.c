@@ -137,7 +137,9 @@ static void prune(struct builder *b)
 	for (int i = 0; i < b->nr_rows[b->level]; i++)
 		model__add_names(b->model, b->rows[b->level][i].entry.metric_name);
 	for (int level = b->level - 1; level > 1; level--) {
-		for (struct row *row = b->rows[level]; row < b->rows[level] + b->nr_rows[level]; row++)
+		struct row *end = b->rows[level] + b->nr_rows[level];
+
+		for (struct row *row = b->rows[level]; row < end; row++)
 			row->needed = model__find(b->model, row->entry.metric_name) ||
 				      has_needed_child(b, row, level);
 	}
@@ -281,8 +283,9 @@ const struct model *models__get(struct models *models, const struct cpu_model *c
 	add_leads(model);
 	if (request->causes && model->nr_metrics)
 		add_causes(model);
-	*array__add(models->items, models->nr) =
-		(struct tree_model){ model, request->level, request->causes, request->deepest_only };
+	*array__add(models->items, models->nr) = (struct tree_model){
+		model, request->level, request->causes, request->deepest_only
+	};
 	return model;
 }
 
