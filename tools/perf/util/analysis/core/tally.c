@@ -60,10 +60,13 @@ static struct tally_cell *cell_of(const struct tally *tally, int event, int scop
 	return &tally->cells[(size_t)event * tally->nr_scopes + scope_in_sum(tally, scope)];
 }
 
-/* It declares "event", "scope", and "at", the index of their count. */
-#define for_each_count(r)								\
-	for (int event = 0, at = 0; event < (r)->nr_events; event++)			\
-		for (int scope = 0; scope < (r)->nr_scopes; scope++, at++)
+/* The cell of the count that is at this index in the readings. */
+static struct tally_cell *cell_at(const struct tally *tally, const struct readings *r, size_t at)
+{
+	if (!tally->scope_of && tally->nr_scopes == r->nr_scopes)
+		return &tally->cells[at];
+	return cell_of(tally, at / r->nr_scopes, at % r->nr_scopes);
+}
 
 static void grow(struct tally *tally, const struct readings *r)
 {
@@ -121,16 +124,16 @@ static void remember(struct tally *tally, const struct stat_result *result)
 	const struct readings *r = &result->readings;
 
 	grow(tally, r);
-	for_each_count(r) {
-		const struct count *count = &r->counts[at];
+	for (size_t i = 0; i < readings__size(r); i++) {
+		const struct count *count = &r->counts[i];
 
 		/*
 		 * A count that missed its turn in one interval is nearly made up for by the others.
 		 */
 		if (count->running || !readings__is_interval(r))
-			cell_of(tally, event, scope)->flags |= count->flags & COUNT__INVALID;
+			cell_at(tally, r, i)->flags |= count->flags & COUNT__INVALID;
 		if (count__coverage(count) < COUNT__MIN_COVERAGE || count->flags & COUNT__PARTIAL)
-			cell_of(tally, event, scope)->flags |= COUNT__PARTIAL;
+			cell_at(tally, r, i)->flags |= COUNT__PARTIAL;
 	}
 	remember_findings(tally, result);
 }
@@ -167,13 +170,13 @@ void tally__add_interval(struct tally *tally, const struct stat_result *result)
 	u32 flags = 0;
 
 	remember(tally, result);
-	for_each_count(r) {
-		struct count *sum = &cell_of(tally, event, scope)->sum;
-		u32 nr = max(sum->nr, r->counts[at].nr);
+	for (size_t i = 0; i < readings__size(r); i++) {
+		struct count *sum = &cell_at(tally, r, i)->sum;
+		u32 nr = max(sum->nr, r->counts[i].nr);
 
-		count__add(sum, &r->counts[at]);
+		count__add(sum, &r->counts[i]);
 		sum->nr = nr;
-		flags |= r->counts[at].flags;
+		flags |= r->counts[i].flags;
 	}
 	add_sound_parts(tally, r, flags & COUNT__INVALID);
 	tally->sum_seconds += r->seconds;
@@ -218,9 +221,9 @@ void tally__add_run(struct tally *tally, const struct stat_result *result)
 	remember(tally, result);
 	if (n == 1)
 		tally->metrics = must_alloc(nr_values, sizeof(*tally->metrics));
-	for_each_count(r) {
-		moments__add(&cell_of(tally, event, scope)->moments, r->counts[at].value, n);
-		cell_of(tally, event, scope)->missed |= !r->counts[at].running;
+	for (size_t i = 0; i < readings__size(r); i++) {
+		moments__add(&cell_at(tally, r, i)->moments, r->counts[i].value, n);
+		cell_at(tally, r, i)->missed |= !r->counts[i].running;
 	}
 	for (size_t i = 0; i < nr_values; i++)
 		moments__add(&tally->metrics[i], result->metrics.values[i].value, n);
@@ -240,11 +243,11 @@ static void load_means(struct tally *tally, struct stat_result *result)
 	free(m->noise);
 	r->noise = must_alloc(readings__size(r), sizeof(*r->noise));
 	m->noise = must_alloc(nr_values, sizeof(*m->noise));
-	for_each_count(r) {
-		struct tally_cell *cell = cell_of(tally, event, scope);
+	for (size_t i = 0; i < readings__size(r); i++) {
+		struct tally_cell *cell = cell_at(tally, r, i);
 
-		r->counts[at].value = cell->moments.mean;
-		r->noise[at] = moments__error(&cell->moments, tally->runs);
+		r->counts[i].value = cell->moments.mean;
+		r->noise[i] = moments__error(&cell->moments, tally->runs);
 		/* A run that did not count it went into the mean as 0. */
 		if (cell->missed && cell->moments.mean)
 			cell->flags |= COUNT__PARTIAL | COUNT__SUSPECT;
@@ -292,10 +295,8 @@ void tally__evaluate(struct tally *tally, struct stat_result *result, bool means
 		load_means(tally, result);
 	else if (r->noise && r->kind != READINGS__SAMPLES)
 		metrics__propagate_noise(&result->metrics);
-	if (tally->cells) {
-		for_each_count(r)
-			r->counts[at].flags |= cell_of(tally, event, scope)->flags;
-	}
+	for (size_t i = 0; tally->cells && i < readings__size(r); i++)
+		r->counts[i].flags |= cell_at(tally, r, i)->flags;
 	stat_result__evaluate(result);
 	recall_findings(tally, result);
 }

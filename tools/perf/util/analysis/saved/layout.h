@@ -72,8 +72,8 @@ const char *saved_layout__map(struct saved_layout *layout, const struct saved_ro
 			      bool shares);
 
 /*
- * Make @narrow the layout of the present sources alone. It borrows from @layout, so it is good until
- * that maps other rows; and its own @rows and @places are all that is to be freed.
+ * Make @narrow the layout of the present sources alone. It borrows from @layout, so it is good
+ * until that maps other rows; and its own @rows and @places are all that is to be freed.
  */
 void saved_layout__narrow(const struct saved_layout *layout, struct saved_layout *narrow);
 
