@@ -336,14 +336,27 @@ void chain__end_wait(struct wall_engine *e, struct wall_thread *t)
 	}
 }
 
+/* A thread that is killed in a wait may first wait for a CPU, and its schedstat goes with it. */
+static bool dies_with(const struct wall_engine *e, const struct wall_thread *t,
+		      const struct wall_thread *leader)
+{
+	double after = e->stalled - leader->chain.stalled;
+	bool timed_out = t->wait.deadline && t->wait.deadline <= t->wait.woken + TIMER_LEAD;
+
+	if (leader->state != THREAD__GONE)
+		return false;
+	if (after < NEAR_EXIT)
+		return true;
+	return t->wait.start < leader->since && after < FAR && (!timed_out || is_heartbeat(t));
+}
+
 void chain__exit(struct wall_engine *e, struct wall_thread *t)
 {
 	struct wall_thread *leader = NULL;
 
 	/* Threads that die with their process held nothing up, and the last wakes the parent. */
 	hashmap__find(&e->threads, (long)t->pid, &leader);
-	if (leader && leader != t && leader->state == THREAD__GONE &&
-	    e->stalled - leader->chain.stalled < NEAR_EXIT) {
+	if (leader && leader != t && dies_with(e, t, leader)) {
 		double after = e->stalled - leader->chain.stalled;
 
 		t->chain = leader->chain;
