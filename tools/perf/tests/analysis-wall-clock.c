@@ -58,6 +58,11 @@ static const struct {
 		{ START, SPAWN(0, HELPER), WAIT(0, HELPER, OUTSIDE), WAIT(0, MAIN, SLEEP),
 		  IN(100, MAIN), EXIT(100, MAIN) },
 	}, {
+		"nor one that dies with the process, and gets a CPU late", MAIN,
+		{ [WALL__SLEEP] = 90, [WALL__RUNNING] = 10 },
+		{ START, SPAWN(0, HELPER), WAIT(0, HELPER, SIGNAL), WAIT(0, MAIN, SLEEP),
+		  IN(90, MAIN), EXIT(90, MAIN), IN(100, HELPER), EXIT(100, HELPER) },
+	}, {
 		"with no exit to start from, timers come last", 0,
 		{ [WALL__PEER] = 100 },
 		{ START, SPAWN(0, HELPER), WAIT(0, HELPER, OUTSIDE), WAIT(0, MAIN, SLEEP) },
