@@ -221,33 +221,35 @@ static int explain_end(struct live *live, struct locate *l, enum run_end end)
 	return live->failure;
 }
 
-/* Why there is to be no sampled run, or NULL. */
-static const char *find_obstacle(const struct live *live)
+/* False, with a note, if there is to be no sampled run. */
+static bool may_run_again(const struct live *live, struct location *location)
 {
 	struct experiment experiment = live__experiment(live, live->command.argv);
 
 	if (*live->command.interrupted)
-		return "perf was interrupted before it could sample. To limit each run, use --timeout.";
-	if (live->failure)
-		return "The workload failed, so it was not run again to be sampled. If that status is normal, run it as sh -c 'COMMAND || true'.";
-	if (experiment__target_has_ended(&experiment))
-		return "The process ended before it could be sampled. Measure in shorter windows, with --timeout.";
-	return NULL;
+		location__note(location, "no-sampling", VERDICT__UNAVAILABLE,
+			       "perf was interrupted before it could sample. To limit each run, use --timeout.");
+	else if (live->failure)
+		location__note(location, "no-sampling", VERDICT__UNAVAILABLE,
+			       "The workload failed, so it was not run again to be sampled. If that status is normal, run it as sh -c 'COMMAND || true'.");
+	else if (experiment__target_has_ended(&experiment))
+		location__note(location, "no-sampling", VERDICT__UNAVAILABLE,
+			       "The process ended before it could be sampled. Measure in shorter windows, with --timeout.");
+	else
+		return true;
+	return false;
 }
 
 void locate__run(struct live *live)
 {
 	struct analysis_session *s = &live->session;
-	const char *obstacle = find_obstacle(live);
 	struct locate *l = must_alloc(1, sizeof(*l));
 	enum run_end end;
 
 	s->locate = l;
 	s->printer.location = &l->location;
-	if (obstacle) {
-		location__note(&l->location, "no-sampling", VERDICT__UNAVAILABLE, "%s", obstacle);
+	if (!may_run_again(live, &l->location))
 		return;
-	}
 	l->location.file = locate__new_file(s);
 	if (!l->location.file) {
 		l->status = s->options->nr_conditions ? GATE__CANNOT_TELL : EXIT_FAILURE;
