@@ -56,12 +56,13 @@ static const struct {
 static int test_kinds(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		bool jumps = cases[i].kind == INSTRUCTION__AFTER_JUMP;
-		u64 offset = 1 + cases[i].size, expected = jumps ? offset : 1;
+		u64 offset = 1 + cases[i].size, expected = 1;
 		enum instruction_kind kind;
 		struct instructions insns;
 		u8 code[32];
 
+		if (cases[i].kind == INSTRUCTION__AFTER_JUMP)
+			expected = offset;
 		memset(code, NOP, sizeof(code));
 		memcpy(code + 1, cases[i].code, cases[i].size);
 		TEST_ASSERT_VAL("decode", !instructions__decode(&insns, code, sizeof(code), true));
