@@ -114,10 +114,11 @@ void print_location(struct printer *p, const struct location *location, const st
 		print_site(p->out, sites, &sites->items[i]);
 		fputc('\n', p->out);
 	}
-	if (has_instruction)
-		fputs(" The instruction is evidence from a timer, not a count: a load that hit the\n"
-		      " cache can look like a miss, and mispredictions do not show.\n\n",
-		      p->out);
+	if (has_instruction) {
+		format__wrap(p->out, " ", " ",
+			     "The instruction is evidence from a timer, not a count: a load that hit the cache can look like a miss, and mispredictions do not show.");
+		fputc('\n', p->out);
+	}
 	for (int i = 0; i < location->nr_notes; i++)
 		print_note(p->out, &location->notes[i]);
 	if (location->file)
