@@ -35,6 +35,11 @@ static bool can_record_waits(const struct live *live)
 	       stat_config.ctl_fd < 0;
 }
 
+static bool is_starved(int bottleneck)
+{
+	return bottleneck == WALL__RUNNABLE || bottleneck == WALL__THROTTLED;
+}
+
 enum wall_time locate__choose_time(const struct live *live, struct location *location)
 {
 	const struct view *view = &live->session.view;
@@ -44,7 +49,12 @@ enum wall_time locate__choose_time(const struct live *live, struct location *loc
 
 	if (!view->wall)
 		return stat_config.all_kernel ? WALL__KERNEL : WALL__USER;
+	readings__get_wall_times(r, 0, &times);
 	node = view->wall->trees->outcomes[0].bottleneck;
+	/* What waits for a CPU either runs or wakes up, whichever it does more. */
+	if (is_starved(node) && times.ns[WALL__BLOCKED] > times.ns[WALL__RUNNING] &&
+	    !wall_times__are_idle(&times))
+		node = WALL__BLOCKED;
 	if (node >= WALL__BLOCKED && can_record_waits(live))
 		return node;
 	if (node >= WALL__BLOCKED)
@@ -54,8 +64,6 @@ enum wall_time locate__choose_time(const struct live *live, struct location *loc
 		return WALL__KERNEL;
 	if (stat_config.all_user || (!can_record_waits(live) && !probe__kernel()))
 		return WALL__USER;
-	/* What waits for a CPU is the code that runs, and so is all that an idle service does. */
-	readings__get_wall_times(r, 0, &times);
 	if (user_part(r) < 0.5 && times.ns[WALL__RUNNING] > MIN_RUNNING_NS)
 		return WALL__KERNEL;
 	return WALL__USER;
@@ -122,7 +130,7 @@ static char *heading_of(const struct view *view, enum wall_time time)
 	if (time >= WALL__BLOCKED)
 		return must_printf("The calls that wait, in shares of %s:",
 				   topdown__metric(view->wall->trees, time)->name);
-	if (bottleneck == WALL__RUNNABLE || bottleneck == WALL__THROTTLED)
+	if (is_starved(bottleneck))
 		why = "What waits for a CPU is the code that runs. ";
 	if (time == WALL__KERNEL)
 		return must_printf("%sThe system calls and faults, in shares of wall_kernel:", why);
