@@ -186,36 +186,35 @@ class Lines(Located):
 
 
 class Following(Located):
-    def test_a_wait_leads_to_the_call_that_waits(self):
-        for node, source in (
-                ("wall_sleep", "int main(void) {\n usleep(1000);\n usleep(400000); // HERE\n return 0; }"),
-                ("wall_peer", "int main(void) { char c;\n return read(0, &c, 1) < 0; // HERE\n}")):
-            with self.subTest(node):
-                self.build(C + source, "-g")
-                # A terminal, to which a process that perf does not measure writes.
-                ours, theirs = os.openpty()
-                with subprocess.Popen([PERF, "stat", "--locate", "-j", "./prog"], cwd=self.dir,
-                                      env=self.env, stdin=theirs, stderr=subprocess.PIPE,
-                                      text=True) as perf:
-                    while perf.poll() is None:
-                        time.sleep(0.05)
-                        if self.is_reading():
-                            time.sleep(0.4)
-                            os.write(ours, b"\n")
-                    (line,) = objects(perf.stderr.read())
-                os.close(ours)
-                os.close(theirs)
-                self.assertEqual(line["sites-node"], node)
-                self.assertAt(line["sites"][0], C + source, least=80)
+    def test_a_sleep_leads_to_its_call(self):
+        source = C + "int main(void) {\n usleep(1000);\n usleep(400000); // HERE\n return 0; }"
+        self.build(source, "-g")
+        line = self.locate()
+        self.assertAt(line["sites"][0], source, least=80)
+        self.assertEqual((line["sites-node"], line["sites"][0]["cause"]), ("wall_sleep", "a timer"))
 
-    def is_reading(self):
-        for pid in filter(str.isdigit, os.listdir("/proc")):
-            try:
-                if os.readlink(f"/proc/{pid}/exe") == str(self.dir.resolve() / "prog"):
-                    return True
-            except OSError:
-                pass
-        return False
+    def test_slow_input_is_slow_again_when_it_is_sampled(self):
+        source = C + """int main(void) {
+    char c;
+    int bytes = 0;
+    if (write(1, "\\n", 1) < 0)
+        return 1;
+    while (read(0, &c, 1) > 0) // HERE
+        bytes++;
+    return bytes != 3;
+}"""
+        self.build(source, "-g")
+        with subprocess.Popen([PERF, "stat", "--locate", "-j", "./prog"], cwd=self.dir, env=self.env,
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                              stderr=subprocess.PIPE) as perf:
+            # The first run has started.
+            perf.stdout.readline()
+            for _ in range(3):
+                os.write(perf.stdin.fileno(), b"x")
+                time.sleep(0.4)
+            (line,) = objects(perf.communicate()[1].decode())
+        self.assertEqual((perf.returncode, line["sites-node"]), (0, "wall_peer"))
+        self.assertAt(line["sites"][0], source, least=80)
 
     def test_kernel_time_leads_to_the_faults(self):
         source = C + """#include <sys/mman.h>

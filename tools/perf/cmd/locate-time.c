@@ -7,6 +7,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
 #include "analysis/measure/probe.h"
+#include "analysis/run/input.h"
 #include "analysis/tree/wall-clock.h"
 #include "live-state.h"
 #include "locate.h"
@@ -103,6 +104,9 @@ static enum run_end sample_wall_clock(struct live *live, struct locate *l, enum 
 	if (hidden)
 		sampling.frequency = ENTRY_SAMPLES /
 				     (user_part(&live->session.view.result->readings) + 0.01);
+	/* Input that came slowly would otherwise be there at once, and its wait be gone. */
+	if (time >= WALL__BLOCKED)
+		input__keep_pace(live->command.runner->input);
 	end = locate__sample(live, l, &sampling);
 	if (end != RUN__DONE)
 		return end;

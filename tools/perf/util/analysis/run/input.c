@@ -12,14 +12,22 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 #include <internal/lib.h>
 #include <linux/kernel.h>
+#include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
 
 /* What a pipe holds by default. */
 #define PIPE_SIZE 65536
+
+/* The source kept a run waiting for @ms before it gave the byte at @offset, or ended there. */
+struct pause {
+	off_t offset;
+	int ms;
+};
 
 /**
  * struct input - See input.h.
@@ -29,6 +37,10 @@
  * @kept: How much that is.
  * @wanted: A workload has read from the pipe.
  * @at_end: The pipe has no more.
+ * @pauses: In order.
+ * @nr_pauses: How many.
+ * @waited_ns: Waits too short to be one of those yet.
+ * @paced: Repeat the pauses.
  * @error: Why it could not be kept, as an errno; or 0.
  * @pipe: The end of this run's pipe that @feeder writes to, or -1.
  * @stop: An eventfd that ends @feeder, or -1 if there is none.
@@ -41,6 +53,10 @@ struct input {
 	int spool;
 	off_t kept;
 	bool wanted, at_end;
+	struct pause *pauses;
+	int nr_pauses;
+	long long waited_ns;
+	bool paced;
 	int error, pipe, stop;
 	pthread_t feeder;
 	char buffer[PIPE_SIZE];
@@ -91,7 +107,14 @@ void input__delete(struct input *input)
 	dup2(input->source, STDIN_FILENO);
 	close_fd(&input->source);
 	close_fd(&input->spool);
+	free(input->pauses);
 	free(input);
+}
+
+void input__keep_pace(struct input *input)
+{
+	if (input)
+		input->paced = true;
 }
 
 /* False if the run ended first. */
@@ -102,6 +125,24 @@ static bool wait_for(struct input *input, int fd, short events)
 	while (poll(fds, ARRAY_SIZE(fds), -1) < 0 && errno == EINTR)
 		;
 	return !fds[0].revents;
+}
+
+static bool wait_for_source(struct input *input)
+{
+	struct timespec start, end;
+
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	if (!wait_for(input, input->source, POLLIN))
+		return false;
+	clock_gettime(CLOCK_MONOTONIC, &end);
+	input->waited_ns += (long long)(end.tv_sec - start.tv_sec) * NSEC_PER_SEC +
+			    end.tv_nsec - start.tv_nsec;
+	if (input->waited_ns >= NSEC_PER_MSEC) {
+		*array__add(input->pauses, input->nr_pauses) =
+			(struct pause){ input->kept, input->waited_ns / NSEC_PER_MSEC };
+		input->waited_ns %= NSEC_PER_MSEC;
+	}
+	return true;
 }
 
 static ssize_t note_end(struct input *input, ssize_t len)
@@ -138,10 +179,11 @@ static void take(struct input *input)
 		input->kept += len;
 }
 
-/* Pass on some of the spool, from @offset. Returns how much. */
-static ssize_t pass_on(struct input *input, off_t offset)
+/* Pass on some of the spool, from @offset up to @end. Returns how much. */
+static ssize_t pass_on(struct input *input, off_t offset, off_t end)
 {
-	ssize_t len = pread(input->spool, input->buffer, sizeof(input->buffer), offset);
+	size_t size = min_t(off_t, end - offset, sizeof(input->buffer));
+	ssize_t len = pread(input->spool, input->buffer, size, offset);
 
 	if (len > 0)
 		len = write(input->pipe, input->buffer, len);
@@ -153,6 +195,8 @@ static ssize_t pass_on(struct input *input, off_t offset)
 static void *feed(void *data)
 {
 	struct input *input = data;
+	int pause = 0, nr_pauses = input->paced ? input->nr_pauses : 0;
+	struct pollfd stop = { input->stop, POLLIN, 0 };
 	off_t fed = 0;
 
 	while (!input->error && wait_for(input, input->pipe, POLLOUT)) {
@@ -161,9 +205,13 @@ static void *feed(void *data)
 			input->wanted = true;
 			fcntl(input->pipe, F_SETPIPE_SZ, PIPE_SIZE);
 		}
-		if (fed < input->kept)
-			fed += pass_on(input, fed);
-		else if (input->at_end || !wait_for(input, input->source, POLLIN))
+		if (pause < nr_pauses && input->pauses[pause].offset <= fed)
+			poll(&stop, 1, input->pauses[pause++].ms);
+		else if (pause < nr_pauses)
+			fed += pass_on(input, fed, input->pauses[pause].offset);
+		else if (fed < input->kept)
+			fed += pass_on(input, fed, input->kept);
+		else if (input->at_end || !wait_for_source(input))
 			break;
 		else if (input->wanted)
 			take(input);

@@ -15,8 +15,11 @@ struct input;
 /* Take standard input over. NULL if it is of a kind that is left as it is. */
 struct input *input__new(void);
 
-/* Give it back. This and the next two take NULL. */
+/* Give it back. This and the next three take NULL. */
 void input__delete(struct input *input);
+
+/* From now on, let a pipe keep a run waiting wherever its source kept an earlier one. */
+void input__keep_pace(struct input *input);
 
 /* Make standard input start from its beginning, for a child to inherit. 0, or a negative errno. */
 int input__begin(struct input *input);
