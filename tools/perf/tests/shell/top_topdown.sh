@@ -10,7 +10,7 @@ out=$(mktemp /tmp/__perf_test.top.XXXXX)
 perf test -w noploop 60 &
 trap 'kill $!; rm -f "$out"' EXIT
 
-row='[0-9].\+-[0-9].* noploop'
+row='[0-9].\+-[0-9].* perf'
 # It takes keys from its input: the first may bring up the list of them.
 # shellcheck disable=SC2094 # The loop waits for what perf writes.
 {
@@ -19,7 +19,7 @@ row='[0-9].\+-[0-9].* noploop'
 		sleep 0.1
 	done
 	echo qq
-} | LINES=25 COLUMNS=160 perf top --topdown --stdio -d 1 -p $! >"$out"
+} | LINES=25 COLUMNS=160 perf top --topdown --stdio --sort comm -d 1 -p $! >"$out"
 
 grep -E 'Overhead .* retiring +bottleneck' "$out"
 grep -E "$row" "$out"
