@@ -286,6 +286,13 @@ class Outputs(Live):
         for condition, status in ("wall_sleep > 1%", 1), ("wall_peer > 50%", 0), ("wall_x > 1", 129):
             self.call(PERF, "stat", "--fail-if", condition, "sleep", 0.2, status=status)
 
+    def test_the_elapsed_time_has_all_of_the_workload(self):
+        # On one CPU, the workload often runs before perf does again.
+        pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]
+        for _ in range(20):
+            (result,) = objects(self.call(*pinned, PERF, "stat", "--wall-clock", "-j", "sleep", 0.02))
+            self.assertGreaterEqual(result["seconds"], 0.02)
+
     def test_a_comparison_names_the_node(self):
         def saved(name, running, sleep):
             times = {"wall_running": running, "wall_runnable": 0, "wall_blocked": sleep,
