@@ -286,6 +286,16 @@ class Outputs(Live):
         for condition, status in ("wall_sleep > 1%", 1), ("wall_peer > 50%", 0), ("wall_x > 1", 129):
             self.call(PERF, "stat", "--fail-if", condition, "sleep", 0.2, status=status)
 
+    def test_waits_of_no_known_cause_do_not_pass_a_condition_on_a_cause(self):
+        # Of a second, 10 % is sleep and 30 % may be anything.
+        times = {"running": 600, "runnable": 0, "blocked": 400, "sleep": 100, "disk": 0}
+        text = "".join(f"{ms}000000,ns,wall_{key}_time,1,100.00,,\n" for key, ms in times.items())
+        for condition, status in (("wall_sleep > 5%", 1), ("wall_sleep > 35%", 125),
+                                  ("wall_sleep > 45%", 0), ("wall_sleep < 5%", 0),
+                                  ("wall_disk_time > 25e7", 125), ("wall_disk_time > 35e7", 0),
+                                  ("wall_blocked > 45%", 0)):
+            self.report(text, "--fail-if", condition, status=status)
+
     def test_the_elapsed_time_has_all_of_the_workload(self):
         # On one CPU, the workload often runs before perf does again.
         pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]

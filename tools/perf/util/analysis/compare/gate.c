@@ -11,6 +11,7 @@
 #include "analysis/compare/compare.h"
 #include "analysis/compare/welch.h"
 #include "analysis/core/result.h"
+#include "analysis/core/wall-times.h"
 #include "analysis/run/evidence.h"
 #include "analysis/tree/view.h"
 
@@ -109,6 +110,48 @@ static enum gate_status test_seen_value(struct test *t)
 	return cannot_tell(t, "is incomplete: ", unseen);
 }
 
+/* Less waiting of no known cause than this, in points, is not shown in the tree either. */
+#define MIN_UNEXPLAINED 0.5
+
+/* If @q is a cause of waiting, how much more it may be, in its own unit. Else 0. */
+static double unexplained_of(const struct side *side, const struct quantity *q)
+{
+	const struct readings *r = &side->view->result->readings;
+	struct wall_times times;
+	bool is_cause = false;
+	double ns, points;
+
+	readings__get_wall_times(r, 0, &times);
+	ns = times.ns[WALL__BLOCKED];
+	for (int time = WALL__SLEEP; time < WALL__NR_NODES; time++) {
+		const char *label = wall_time__label(time);
+
+		/* The share has the name of the time, less its end. */
+		if (strstarts(label, q->name))
+			is_cause |= !strcmp(label + strlen(q->name), q->percent ? "_time" : "");
+		ns -= fmax(times.ns[time], 0);
+	}
+	points = 100 * ns / wall_times__elapsed(&times);
+	if (!is_cause || !(points >= MIN_UNEXPLAINED))
+		return 0;
+	return q->percent ? points : ns;
+}
+
+/* Could the waits that have no known cause use up the margin of a pass? */
+static bool may_be_unexplained(const struct test *t)
+{
+	const struct change *change = t->change;
+	double more = 0;
+
+	if (t->c->above)
+		more = unexplained_of(&t->comparison->after, change->after);
+	else if (t->c->change)
+		more = unexplained_of(&t->comparison->before, change->before);
+	if (more && t->c->change && t->c->percent)
+		more *= 100 / fabs(change->before->value);
+	return more > t->margin;
+}
+
 static enum gate_status test_change(struct test *t)
 {
 	const struct change *change = t->change;
@@ -202,6 +245,8 @@ static void test_condition(struct ruling *ruling, const struct condition *c,
 		if (!condition__is_about(c, comparison, subject_of(c, change), best))
 			continue;
 		status = test_change(&t);
+		if (status == GATE__GOOD && may_be_unexplained(&t))
+			status = cannot_tell(&t, "may be among the waits of no known cause", "");
 		if (status != GATE__CANNOT_TELL)
 			note_doubt(ruling, &t);
 		if (status == GATE__GOOD)
