@@ -19,4 +19,5 @@ grep -E 'wall_running .*<==' <<<"$(report running=300 runnable=700 blocked=0 que
 grep -E 'wall_runnable .*<==' <<<"$(report running=300 runnable=700 blocked=0 queued=0)"
 grep 'It is saturated' <<<"$(report running=300 runnable=700 blocked=0 throttled=0 queued=700)"
 grep 'It is starved' <<<"$(report running=300 runnable=700 blocked=0 throttled=0 queued=0)"
+[[ $(report running=880 runnable=120 blocked=0 throttled=0 queued=0) != *starved* ]]
 grep 'it was idle' <<<"$(report running=50 runnable=0 blocked=950 peer=950 idle=950)"

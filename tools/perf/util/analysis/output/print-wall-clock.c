@@ -16,6 +16,8 @@
 #define BAR_WIDTH	20
 /* In percent. Less than this is shown only with --td-all, if it is a child or a remark. */
 #define LEAST_SHOWN	0.5
+/* With fewer points of waiting for a CPU, the row of the tree says enough. */
+#define LEAST_STARVED 25
 
 static void print_share(const struct printer *p, const char *color, double percent, bool suspect,
 			double noise)
@@ -94,7 +96,8 @@ void print_wall_clock(const struct printer *p, const struct topdown *wall)
 	if (wall_times__queue(&times) == WALL_QUEUE__OWN)
 		fputs(" It is saturated: it waits for a CPU mostly behind its own threads.\n\n",
 		      p->out);
-	else if (wall_times__queue(&times) == WALL_QUEUE__OTHERS)
+	else if (wall_times__queue(&times) == WALL_QUEUE__OTHERS &&
+		 ns[WALL__RUNNABLE] >= LEAST_STARVED * point)
 		fputs(" It is starved: it waits for a CPU mostly behind other programs.\n\n",
 		      p->out);
 }
