@@ -167,6 +167,13 @@ class Matching(Diff):
             self.assertIn("same instructions, so its placement, its data or its callers",
                           self.text("--topdown", old, new))
 
+    @x86
+    def test_a_function_that_did_not_run_is_not_blamed_on_its_placement(self):
+        idle = self.built("idle", {"caller": 3000})
+        busy = self.built("busy", {"caller": 3000, "other": 2000})
+        self.assertIn("The old build has it too", self.text("--topdown", idle, busy))
+        self.assertIn("The new build has it too", self.text("--topdown", busy, idle))
+
     def test_other_instructions(self):
         rows = self.rows(self.built("old", {"other": 3000}),
                          self.built("new", {"other": 4000}, [PROGRAM.replace("* 5", "* 77")]))

@@ -245,6 +245,10 @@ static const char *remark_on(const struct function_change *row, bool *explained)
 {
 	if (row->note)
 		return row->note;
+	if (row->same_code && !row->cost[0])
+		return "The old build has it too, with no samples: look at its callers.";
+	if (row->same_code && !row->cost[1])
+		return "The new build has it too, with no samples: look at its callers.";
 	if (row->same_code && *explained)
 		return "It has the same instructions too.";
 	*explained |= row->same_code;
