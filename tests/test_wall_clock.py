@@ -233,6 +233,22 @@ class Attached(Live):
             self.assertIn("idle", checks(result))
             self.assertIsNone(result["wall-clock-bottleneck"])
 
+    def test_the_time_ends_with_the_process_and_not_at_the_next_second(self):
+        def seconds():
+            process = self.start("sleep", 60)
+            perf = self.start(PERF, "stat", "--wall-clock", "-j", "-o", "result", "-p", process.pid,
+                              "--control", "fd:0,1")
+            print("ping", file=perf.stdin, flush=True)
+            perf.stdout.readline()
+            time.sleep(0.05)
+            process.kill()
+            process.wait()
+            perf.wait()
+            return objects((self.dir / "result").read_text())[0]["seconds"]
+
+        # A busy machine can hold any one run up for that long.
+        self.assertTrue(any(seconds() < 0.95 for _ in range(10)))
+
     def test_timers_come_last_in_each_interval(self):
         results = self.attach("peer:0 +heartbeat", "-I", 200, "--interval-count", 3)
         self.assertEqual(len(results), 3)
