@@ -273,6 +273,8 @@ int main(void) {
         self.assertIn("wall_user", [node["name"] for node in line["wall-clock"]])
         self.assertAt(line["sites"][0], SPIN)
         self.assertIsNone(line["sites"][0]["instruction"])
+        # At the period of the event's table, these misses would make 2,000 samples a second.
+        self.assertLess((self.dir / line["recording"]).stat().st_size, 0.25 * 20e6)
 
     def test_topdown_without_counters_gives_the_command(self):
         self.assertRegex(self.stat("no-pmu", None, "--topdown", workload=["echo", "a b"], status=22),

@@ -12,6 +12,8 @@
 #include "debug.h"
 #include "live-state.h"
 #include "locate.h"
+#include "pmu.h"
+#include "pmus.h"
 #include "sinks.h"
 #include "target.h"
 
@@ -20,7 +22,7 @@
  * of CPU time. The frequency is prime, to keep out of step with the program's own timers.
  */
 #define CALL_GRAPH		"--call-graph=dwarf,16384"
-#define FREQUENCY		"--freq=997"
+#define FREQUENCY		"freq=997"
 /* For --topdown the frequency is that of a 3 GHz CPU, which leaves room for 6 GHz. */
 #define TOPDOWN_CALL_GRAPH	"--call-graph=dwarf,8192"
 #define TOPDOWN_FREQUENCY	"--freq=1100"
@@ -47,6 +49,23 @@ static void words__exit(struct words *words)
 	free(words->items);
 }
 
+/* Intel's tables give each event a period, which only a term of its PMU overrides, and not -F. */
+static void add_event(struct words *words, const char *event)
+{
+	const char *slash = strrchr(event, '/'), *colon = strchrnul(event, ':');
+	struct perf_pmu *cpu = perf_pmus__find("cpu");
+	char *name = must_printf("%.*s", (int)(colon - event), event);
+
+	if (slash)
+		words__add(words, "--event=%.*s," FREQUENCY "%s", (int)(slash - event), event,
+			   slash);
+	else if (cpu && perf_pmu__have_event(cpu, name))
+		words__add(words, "--event=cpu/%s," FREQUENCY "/%s", name, *colon ? colon + 1 : "");
+	else
+		words__add(words, "--event=%s", event);
+	free(name);
+}
+
 static void add_events(struct words *words, const struct sampling *sampling)
 {
 	if (sampling->wall_clock) {
@@ -65,9 +84,9 @@ static void add_events(struct words *words, const struct sampling *sampling)
 		words__add(words, TOPDOWN_CALL_GRAPH);
 		words__add(words, TOPDOWN_FREQUENCY);
 	} else {
-		words__add(words, "--event=%s", sampling->event);
+		add_event(words, sampling->event);
 		words__add(words, CALL_GRAPH);
-		words__add(words, FREQUENCY);
+		words__add(words, "--" FREQUENCY);
 	}
 	if (sampling->cgroup && *sampling->cgroup) {
 		words__add(words, "--all-cpus");
