@@ -158,7 +158,8 @@ void report_analysis__start(struct report_analysis *a, struct perf_session *sess
 	a->rec.profile.wall_clock = analysis_options.wall_clock;
 	symbol_conf.hide_unresolved &= !analysis_options.wall_clock;
 	a->rec.session = session;
-	a->rec.profile.max_stack = max_stack;
+	/* libdw's unwinder stores one frame, whatever room it was told of. */
+	a->rec.profile.max_stack = max(max_stack, 1);
 	a->rec.filter = symbol_filter;
 	a->grouping.min_percent = min_percent;
 }
