@@ -14,6 +14,7 @@
 #include "debug.h"
 #include "evlist.h"
 #include "evsel.h"
+#include "options.h"
 #include "record.h"
 #include "strbuf.h"
 #include "util/session.h"
@@ -78,8 +79,13 @@ static void print_command(struct perf_session *session, const struct command *co
 {
 	struct strbuf words = STRBUF_INIT, line = STRBUF_INIT;
 
-	strbuf_addf(&words, " record --topdown%s%s", level > 1 ? " --td-level 2" : "", option);
-	add_call_graph(&words, session->evlist);
+	if (analysis_options.wall_clock) {
+		strbuf_addf(&words, " record --wall-clock%s", option);
+	} else {
+		strbuf_addf(&words, " record --topdown%s%s", level > 1 ? " --td-level 2" : "",
+			    option);
+		add_call_graph(&words, session->evlist);
+	}
 	command__repeat(command, &line, words.buf, /*stat=*/false);
 	pr_err(" Record it with:\n  %s\n", line.buf);
 	strbuf_release(&line);

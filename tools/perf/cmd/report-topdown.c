@@ -49,6 +49,9 @@ static bool has_effect(const struct report_analysis *a, const char *option)
 	if (analysis_options.wall_clock &&
 	    name_list__has("cpu-model;smt;td-level;hide-unresolved", option))
 		return false;
+	/* A wait is charged to a caller, so its chain is always followed. */
+	if (analysis_options.wall_clock && name_list__has("max-stack;unwind-style", option))
+		return true;
 	if (!strcmp(option, "time-quantum"))
 		return a->grouping.keys & BIT(SCOPE__TIME);
 	if (!strcmp(option, "exclude-other"))

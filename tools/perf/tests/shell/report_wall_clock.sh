@@ -17,3 +17,8 @@ grep -F 'record --wall-clock' err
 perf record -q --wall-clock -o data sh -c 'sleep 0.5; true'
 perf report -i data --wall-clock --sort comm --json >out
 grep -E '"scope": "sleep".*"wall-clock-bottleneck": "wall_sleep"' out | cut -c-80
+
+perf report -i data --wall-clock --max-stack 0 >out 2>err
+[ "$(grep -c 'has no effect' err)" = 0 ]
+perf report -i data --wall-clock --sort cgroup 2>err || true
+grep -F 'record --wall-clock --all-cgroups' err

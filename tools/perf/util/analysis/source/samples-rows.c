@@ -177,6 +177,8 @@ static void add_name(struct strbuf *name, const struct rows *rows, const struct 
 
 		format__fixed(seconds, seconds_at(origin->slice), seconds_at(1) < 0.001 ? 9 : 3);
 		strbuf_addf(name, "%ss", seconds);
+	} else if (kind == SCOPE__CPU && origin->cpu < 0) {
+		strbuf_addstr(name, "(no CPU)");
 	} else if (kind == SCOPE__CPU) {
 		strbuf_addf(name, "CPU%d", origin->cpu);
 	} else if (kind == SCOPE__CGROUP) {
