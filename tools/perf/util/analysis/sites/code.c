@@ -167,7 +167,10 @@ static const char *bare_name(struct code *code, const char *name)
 	if (!name)
 		return NULL;
 	for (const char *at = name; *at && (depth || !strstarts(at, "operator")); at++) {
-		if (strchr("<([{", *at))
+		/* An arrow, as in "call<fn() -> u32>", closes nothing. */
+		if (strstarts(at, "->"))
+			at++;
+		else if (strchr("<([{", *at))
 			depth++;
 		else if (strchr(">)]}", *at))
 			depth--;
