@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/format.h"
 #include "analysis/base/names.h"
 #include "analysis/core/result.h"
 #include "analysis/sites/lines.h"
@@ -174,7 +175,9 @@ static void print_row(FILE *out, const struct topdown_row *row, double percent, 
 		browse__format_share(row, node, text, sizeof(text));
 		fprintf(out, "  %s", text);
 	}
-	fprintf(out, "  %-17s %s\n", browse__bottleneck(row), name);
+	fprintf(out, "  %-17s ", browse__bottleneck(row));
+	format__text(out, name);
+	fputc('\n', out);
 }
 
 /* Print the largest parts, and free them all. The function itself is always printed. */
