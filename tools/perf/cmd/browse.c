@@ -258,7 +258,9 @@ bool browse__see(const union perf_event *event, const struct perf_sample *sample
 	if (!browse.enabled)
 		return false;
 	recording__see(&browse.rec, event, sample);
-	return sample->evsel && evsel__is_ledger(sample->evsel, LEDGER__WAITS);
+	return sample->evsel && (evsel__is_ledger(sample->evsel, LEDGER__WAITS) ||
+				 (evsel__is_ledger(sample->evsel, LEDGER__TIMES) &&
+				  sample->tid == UINT32_MAX));
 }
 
 int browse__process_read(const struct perf_tool *tool __maybe_unused, union perf_event *event,
