@@ -12,3 +12,6 @@ grep '^ seconds ' <<<"$text"
 if grep -E 'duration_time|_per_second|time elapsed' <<<"$text"; then
 	exit 1
 fi
+
+grep page_faults_per_second <<<"$(perf stat -M page_faults_per_second --against true true 2>&1 |
+	grep -v '^#')"

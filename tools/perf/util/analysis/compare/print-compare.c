@@ -15,6 +15,7 @@
 #include "analysis/output/print.h"
 #include "analysis/tree/view.h"
 #include "debug.h"
+#include "evsel.h"
 #include "util/strbuf.h"
 
 #define NAME_WIDTH	24
@@ -195,7 +196,25 @@ static bool was_typed(const struct quantity *q)
 	return q->id && container_of(q->id, struct stat_event, id)->typed;
 }
 
-static bool has_text_row(const struct change *change)
+/* Did -M ask for it? */
+static bool is_asked_metric(const struct comparison *c, const struct quantity *q)
+{
+	const struct metrics *m = &c->after.view->result->metrics;
+
+	for (const struct metric *metric = m->items; metric < m->items + m->nr; metric++) {
+		const struct evsel *evsel;
+
+		if (metric->origin != METRIC__TABLE || metric->event < 0 ||
+		    strcmp(metric->name, q->name))
+			continue;
+		evsel = m->r->events[metric->event].evsel;
+		if (evsel && !evsel->default_metricgroup)
+			return true;
+	}
+	return false;
+}
+
+static bool has_text_row(const struct comparison *c, const struct change *change)
 {
 	const struct quantity *q = change->after;
 
@@ -209,7 +228,7 @@ static bool has_text_row(const struct change *change)
 	/* The wall clock has a row for each share that there is, and needs none for its time. */
 	if (strstarts(q->name, "wall_"))
 		return q->percent && fmax(value_of(change->before), q->value) >= LEAST_WALL_SHARE;
-	if (was_typed(q))
+	if (was_typed(q) || is_asked_metric(c, q))
 		return true;
 	/* These say again what the counts and "seconds" do. */
 	return strcmp(q->name, "duration_time") && !str_ends_with(q->name, "_per_second");
@@ -235,13 +254,13 @@ static void print_table_of_changes(const struct comparison *c, const char *basel
 	int width = NAME_WIDTH;
 
 	for (const struct change *change = c->changes; change < c->changes + c->nr; change++) {
-		if (has_text_row(change) && !is_folded(c, change))
+		if (has_text_row(c, change) && !is_folded(c, change))
 			width = max_t(int, width, strlen(change->after->name));
 	}
 	fprintf(p->out, " Compared with %s:\n %-*s %*s %*s    change\n", baseline, width, "",
 		VALUE_WIDTH, "before", VALUE_WIDTH, "after");
 	for (const struct change *change = c->changes; change < c->changes + c->nr; change++) {
-		if (!has_text_row(change))
+		if (!has_text_row(c, change))
 			continue;
 		if (is_folded(c, change)) {
 			strbuf_addf(&folded, "%s %s", folded.len ? "," : "", change->after->name);
