@@ -104,7 +104,6 @@ static int machine(struct formula_names *names, const char *name)
 	return metrics__tsc_frequency(b->m, b->evsel->cgrp ? b->evsel->cgrp->name : "");
 }
 
-/* Add one to be printed beside @evsel. Its key is @mexp. @evsel and @config may be NULL. */
 /* One of the metrics that are common to all CPUs has another formula on POWER. */
 static const char *formula_of(const struct metrics *m, const struct metric_expr *mexp)
 {
@@ -116,6 +115,7 @@ static const char *formula_of(const struct metrics *m, const struct metric_expr 
 	return mexp->metric_expr;
 }
 
+/* Add one to be printed beside @evsel. Its key is @mexp. @evsel and @config may be NULL. */
 static int metrics__add_expr(struct metrics *m, const struct metric_expr *mexp, struct evsel *evsel,
 			     const struct perf_stat_config *config)
 {
