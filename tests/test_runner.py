@@ -152,6 +152,14 @@ class Evidence(Live):
                                                status=CANNOT_TELL))
         self.gate("--fail-if", "seconds > 1000", "--fail-if", "peak_memory > 1e12", "./hidden", 1)
 
+    def test_a_process_that_nobody_waits_for(self):
+        self.build()
+        # The pipe ends when the orphan does.
+        orphan = ("sh", "-c", "(./unruly 16000 spin &) | cat")
+        for condition in "user_seconds > 0.05", "system_seconds > 0.05", "peak_memory > 50e6":
+            self.assertIn("did not wait", self.gate("--fail-if", condition, *orphan, status=CANNOT_TELL))
+        self.gate("--fail-if", "page-faults > 16000", *orphan, status=HOLDS)
+
     def test_a_window_has_to_be_whole(self):
         service = self.start("sleep", 1000)
         for window in (["--timeout=100"], ["-I20", "--interval-count=2"], ["sleep", "0.05"]):

@@ -31,6 +31,8 @@ static const char dropped[] =
 	"the kernel drops the counters of a setuid, privileged or unreadable program; try -a";
 static const char undercounted[] =
 	"the counters missed much of the CPU time, as they do a setuid program's; try -a";
+static const char unwaited[] =
+	"the workload did not wait for a process, so the kernel left that out; have it wait";
 
 /* A task that has ended stays in /proc until its parent has seen to it. */
 static bool is_running(int pid)
@@ -70,26 +72,30 @@ bool experiment__is_timer(const struct experiment *e)
 	return !strcmp(slash ? slash + 1 : e->argv[0], "sleep");
 }
 
-/* The CPU time for which the kernel's events were enabled; NaN if there are none. */
+/* The CPU time for which an event was enabled; NaN if it is none of the kernel's. */
+static double seconds_enabled(struct evsel *evsel)
+{
+	/* With -I, the other has only the last interval. */
+	struct perf_counts *counts = evsel->prev_raw_counts ?: evsel->counts;
+	int threads = perf_thread_map__nr(evsel->core.threads);
+	double enabled = 0;
+
+	if (!counts || !evsel->supported || evsel__is_tool(evsel))
+		return NAN;
+	for (int cpu = 0; cpu < evsel__nr_cpus(evsel); cpu++) {
+		for (int thread = 0; thread < threads; thread++)
+			enabled += perf_counts(counts, cpu, thread)->ena;
+	}
+	return enabled / 1e9;
+}
+
 static double seconds_counted(struct evlist *evlist)
 {
 	struct evsel *evsel;
 	double most = NAN;
 
-	evlist__for_each_entry(evlist, evsel) {
-		/* With -I, the other has only the last interval. */
-		struct perf_counts *counts = evsel->prev_raw_counts ?: evsel->counts;
-		int threads = perf_thread_map__nr(evsel->core.threads);
-		double enabled = 0;
-
-		if (!counts || !evsel->supported || evsel__is_tool(evsel))
-			continue;
-		for (int cpu = 0; cpu < evsel__nr_cpus(evsel); cpu++) {
-			for (int thread = 0; thread < threads; thread++)
-				enabled += perf_counts(counts, cpu, thread)->ena;
-		}
-		most = fmax(most, enabled / 1e9);
-	}
+	evlist__for_each_entry(evlist, evsel)
+		most = fmax(most, seconds_enabled(evsel));
 	return most;
 }
 
@@ -176,6 +182,25 @@ static bool is_undercounted(const struct run *run, const struct experiment *e)
 	return user + system > 3 * counted + 0.010;
 }
 
+/*
+ * The resource usage has only the processes that were waited for, all the way up to perf. A
+ * software event runs in the others too, but also while a hypervisor has taken the CPU.
+ */
+static bool is_unwaited(const struct experiment *e)
+{
+	const struct rusage *usage = &e->config->ru_data;
+	double used = usage->ru_utime.tv_sec + usage->ru_utime.tv_usec / 1e6 +
+		      usage->ru_stime.tv_sec + usage->ru_stime.tv_usec / 1e6;
+	struct evsel *evsel;
+
+	evlist__for_each_entry(e->evlist, evsel) {
+		if (evsel->core.attr.type == PERF_TYPE_SOFTWARE &&
+		    seconds_enabled(evsel) > 2 * used + 0.030)
+			return true;
+	}
+	return false;
+}
+
 void evidence__add_run(struct evidence *evidence, const struct run *run, const struct experiment *e)
 {
 	const char *flaw = flaw_of(run, e);
@@ -196,6 +221,8 @@ void evidence__add_run(struct evidence *evidence, const struct run *run, const s
 	free(program);
 	if (is_undercounted(run, e))
 		evidence->undercounted++;
+	if (is_unwaited(e))
+		evidence->unwaited++;
 }
 
 void evidence__add_file(struct evidence *evidence)
@@ -216,7 +243,7 @@ const char *evidence__unseen(const struct evidence *evidence, bool counted)
 	if (evidence->left_children)
 		return left_running;
 	if (!counted)
-		return NULL;
+		return evidence->unwaited * 4 > evidence->parts ? unwaited : NULL;
 	if (evidence->dropped)
 		return dropped;
 	/* A hypervisor can take that much time from one run, but not from a quarter of many. */

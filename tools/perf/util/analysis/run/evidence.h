@@ -22,12 +22,13 @@ struct target;
  * @left_children: A workload left processes behind, which went on after it.
  * @dropped: A workload is a program whose counters the kernel drops.
  * @undercounted: How many runs used far more CPU time than their counters were enabled for.
+ * @unwaited: In how many the counters saw far more CPU time than the resource usage has.
  */
 struct evidence {
 	int parts, whole;
 	const char *flaw;
 	bool left_children, dropped;
-	int undercounted;
+	int undercounted, unwaited;
 };
 
 /**
