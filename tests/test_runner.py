@@ -229,6 +229,9 @@ class Setup(Live):
                   "--against=./built -c 'cat >>order'", "./built", "-c", "cat >>order", stdin="r")
         self.assertEqual((self.dir / "order").read_text(), "s" + "pr" * 20)
 
+    def test_a_second_one_does_not_drop_the_first(self):
+        self.assertIn("twice", self.gate("--setup=false", "--setup=true", *NEVER, "true", status=MISTAKE))
+
     def test_its_failure_skips_and_a_mistake_comes_first(self):
         for more in ([], NEVER, ["--against=touch ran"], ["-r0"]):
             self.assertIn("--setup", self.gate("--setup=exit 1", *more, "touch", "ran", status=CANNOT_TELL))

@@ -70,6 +70,16 @@ static int parse_against(const struct option *opt __maybe_unused, const char *te
 	return 0;
 }
 
+static int parse_setup(const struct option *opt __maybe_unused, const char *text, int unset)
+{
+	if (!unset && analysis_options.setup) {
+		fputs("--setup is given twice; join the commands with &&\n", stderr);
+		return -1;
+	}
+	analysis_options.setup = unset ? NULL : text;
+	return 0;
+}
+
 static int parse_warmup(const struct option *opt __maybe_unused, const char *text, int unset)
 {
 	char *end;
@@ -114,8 +124,9 @@ static const struct option later_options[] = {
 		     "compare with this shell command, in runs that take turns", parse_against),
 	OPT_CALLBACK(0, "warmup", NULL, "n",
 		     "with --against: first run each command n times, unmeasured", parse_warmup),
-	OPT_STRING(0, "setup", &analysis_options.setup, "command",
-		   "run this once, before anything is measured; exit with 125 if it fails"),
+	OPT_CALLBACK(0, "setup", NULL, "command",
+		     "run this once, before anything is measured; exit with 125 if it fails",
+		     parse_setup),
 	OPT_BOOLEAN(0, "summary", &stat_config.summary, "print the sum of the intervals too"),
 	OPT_BOOLEAN(0, "compare", &analysis_options.compare,
 		    "report: compare the file's first result with its last"),
