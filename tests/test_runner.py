@@ -170,6 +170,18 @@ class Evidence(Live):
             "-p", service.pid, "--timeout=100", f"--post=kill {service.pid}; "
             f"until grep -q zombie /proc/{service.pid}/status; do sleep 0.01; done", status=CANNOT_TELL))
 
+    def test_a_value_has_the_digits_that_matter(self):
+        for cycles, condition, shown in ((3, "insn_per_cycle > 1", "0.333333,"),
+                                         (3, "insn_per_cycle > 0.33333334", "0.333333333,"),
+                                         (3, "instructions > 1e12", "1000000000,")):
+            self.assertIn(f" is {shown}", self.report(
+                f"{cycles}000000000 cycles\n1000000000 instructions\n", "--fail-if", condition))
+
+    def test_the_interval_of_a_count_does_not_start_below_0(self):
+        runs = "".join(f" Performance counter stats for 'a':\n\n {faults} page-faults\n\n"
+                       " 1.0 seconds time elapsed\n\n" for faults in (10, 30))
+        self.assertIn("is 20 (0 to 147.06", self.report(runs, *NEVER))
+
     def test_listing_events_tests_nothing(self):
         self.call(PERF, "stat", "report", "--td-events", "--cpu-model=skylake", *NEVER, status=MISTAKE)
 

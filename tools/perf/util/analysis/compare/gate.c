@@ -51,6 +51,19 @@ static enum gate_status check_side(struct test *t, const struct quantity *q,
 	return GATE__GOOD;
 }
 
+/* Six, or as many as it takes to show the whole part, and the side of the limit that it is on. */
+static int digits_of(double value, double limit)
+{
+	double unit = 1;
+	int digits = 6;
+
+	if (value != limit)
+		unit = fmin(unit, fabs(value - limit));
+	while (digits < 12 && fabs(value) >= unit * pow(10, digits - 1))
+		digits++;
+	return digits;
+}
+
 static enum gate_status test_value(struct test *t)
 {
 	const struct change *change = t->change;
@@ -64,6 +77,8 @@ static enum gate_status test_value(struct test *t)
 		value = q->value;
 		low = value - (runs > 1 ? student__critical(runs - 1) * q->error : NAN);
 		high = 2 * value - low;
+		if (value >= 0 && low < 0)
+			low = 0;
 	} else if (c->percent) {
 		if (!change->before->value && (value || high > low))
 			return cannot_tell(t, "is 0 in the baseline, so has no percentage", "");
@@ -78,7 +93,8 @@ static enum gate_status test_value(struct test *t)
 	if (!isnan(low))
 		t->margin = fmin(fabs(low * scale - c->limit), fabs(high * scale - c->limit));
 	scnprintf(t->why, sizeof(t->why),
-		  c->change ? "%s changed by %+.6g%s%s%s" : "%s is %.12g%s%s%s", t->name,
+		  c->change ? "%s changed by %+.*g%s%s%s" : "%s is %.*g%s%s%s", t->name,
+		  digits_of(value * scale, c->limit),
 		  value * scale, t->percent ? "%" : "", interval,
 		  t->straddles ? ", which straddles the threshold; use more runs" : "");
 	if (t->straddles)
