@@ -319,6 +319,11 @@ class Outputs(Live):
             (result,) = objects(self.call(*pinned, PERF, "stat", "--wall-clock", "-j", "sleep", 0.02))
             self.assertGreaterEqual(result["seconds"], 0.02)
 
+    def test_nothing_falls_by_more_than_all_of_it(self):
+        uneven = "echo >>runs; sleep 0.0$(($(wc -l <runs) % 3 ? 2 : 8))"
+        rows = objects(self.call(PERF, "stat", "--wall-clock", "-j", "--against", uneven, "true"))
+        self.assertGreaterEqual(min(row.get("low-percent") or 0 for row in rows), -100)
+
     def test_a_comparison_names_the_node(self):
         def saved(name, running, sleep):
             times = {"wall_running": running, "wall_runnable": 0, "wall_blocked": sleep,

@@ -91,6 +91,14 @@ static struct change compare_pairs(struct comparison *c, const struct pairs *pai
 		change.difference = ratios ? before * expm1(paired.shift) : paired.shift;
 		change.low = ratios ? before * expm1(paired.low) : paired.low;
 		change.high = ratios ? before * expm1(paired.high) : paired.high;
+		/* One pair can differ by more than the median, but nothing falls below 0. */
+		if (before > 0 && values[nr] >= 0) {
+			change.difference = fmax(change.difference, -before);
+			if (change.low < -before)
+				change.low = -before;
+			if (change.high < -before)
+				change.high = -before;
+		}
 	}
 	free(values);
 	return change;
