@@ -192,6 +192,11 @@ class Programs(Live):
                 "sh", "-c", f"{self.workload} {MILLISECONDS} sleep:20000 | cat | cat", before=user)
             self.assertShares(result, own, LEVEL1 + CAUSES, 5)
 
+    def test_a_timeout_waits_for_what_its_child_does(self):
+        for child, cause in ("sleep 30", "sleep"), ("sh -c 'sleep 30; true'", "sleep"), ("cat", "peer"):
+            result, _ = self.measure("sh", "-c", f"timeout 0.5 {child}; true", before=USERS[-1])
+            self.assertGreater(shares(result)[cause], shares(result)["blocked"] / 2, child)
+
     def test_make_is_saturated_and_not_starved(self):
         self.write("Makefile", f"all: a b c d\na b c d:\n\t@{self.workload} 500 spin:1000\n")
         self.env.pop("MAKEFLAGS", None)

@@ -286,6 +286,37 @@ static bool ran_to_timeout(const struct wall_engine *e, const struct wall_thread
 	return !near && (wait->kind == WAIT__FUTEX || t->timed_out);
 }
 
+static struct wall_thread *find_child(struct wall_engine *e, int pid)
+{
+	struct wall_thread *other;
+	int nr = 0;
+
+	list_for_each_entry(other, &e->recent, recent) {
+		if (other->parent_pid == pid && other->pid != pid && other->state != THREAD__GONE)
+			return other;
+		if (++nr == MAX_CANDIDATES)
+			break;
+	}
+	return NULL;
+}
+
+/* A parent that an alarm woke, as in timeout(1), was held up by whatever held its child up. */
+static void follow_child(struct wall_engine *e, struct wall_thread *t)
+{
+	struct wall_thread *child = find_child(e, t->pid), cut;
+
+	while (child && child->wait.unresolved && child->wait.kind == WAIT__CHILD)
+		child = find_child(e, child->pid);
+	if (!child)
+		return;
+	if (child->chain.stalled > t->chain.stalled)
+		t->chain = child->chain;
+	/* Its own wait goes on. */
+	cut = *child;
+	cut.wait.woken = t->wait.woken;
+	add_wait(e, &t->chain, &cut, cut.wait.kind, e->stalled - t->chain.stalled);
+}
+
 void chain__end_wait(struct wall_engine *e, struct wall_thread *t)
 {
 	double stalled = e->stalled - t->chain.stalled;
@@ -318,7 +349,9 @@ void chain__end_wait(struct wall_engine *e, struct wall_thread *t)
 	if (is_for_peer(wait->kind))
 		t->woken_inside = waker;
 	if (!waker) {
-		add_wait(e, &t->chain, t, wait->kind, stalled);
+		if (wait->kind == WAIT__SIGNAL)
+			follow_child(e, t);
+		add_wait(e, &t->chain, t, wait->kind, e->stalled - t->chain.stalled);
 		cover__claim(&e->cover, t, wait->kind);
 		e->nr_reads += wait_kind__is_read(wait->kind);
 	} else {
