@@ -62,6 +62,11 @@ class Live(Case):
                 self.assertEqual(seconds(rows["idle"], "blocked") if "idle" in rows else 0, 0)
                 self.assertLess((self.dir / "perf.data").stat().st_size, 0.3 * 20e6)
 
+    def test_a_missing_key_gets_a_command_that_needs_no_pmu(self):
+        self.record(USERS[-1], "often")
+        self.assertIn("record --wall-clock --sample-cpu",
+                      self.call(PERF, "report", "-f", "--wall-clock", "--sort=cpu", status=1))
+
     def test_threads_share_the_time(self):
         took = self.record(USERS[-1], "parallel", "once")
         rows = self.rows()

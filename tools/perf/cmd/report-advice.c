@@ -105,6 +105,33 @@ void advise_on_waits(const struct command *command, const char *problem)
 	strbuf_release(&line);
 }
 
+static void note_wall_clock(void *data, const char *name, const char *value __maybe_unused)
+{
+	bool *wall_clock = data;
+
+	*wall_clock |= !strcmp(name, "wall-clock");
+}
+
+/* If the recording is one of --wall-clock, its machine may have no PMU for --topdown. */
+static bool advise_wall_clock(struct perf_session *session, const struct command *command,
+			      const char *option)
+{
+	const struct perf_env *env = perf_session__env(session);
+	struct strbuf line = STRBUF_INIT;
+	bool wall_clock = false;
+	char words[64];
+
+	cmdline__read(env->nr_cmdline, env->cmdline_argv, "record", record_options,
+		      note_wall_clock, &wall_clock);
+	if (!wall_clock)
+		return false;
+	snprintf(words, sizeof(words), " record --wall-clock%s", option);
+	command__repeat(command, &line, words, /*stat=*/false);
+	pr_err(" Record it with:\n  %s\n", line.buf);
+	strbuf_release(&line);
+	return true;
+}
+
 int advise_on_keys(struct perf_session *session, const struct command *command, unsigned int keys)
 {
 	static const struct {
@@ -122,7 +149,8 @@ int advise_on_keys(struct perf_session *session, const struct command *command, 
 		    evlist__combined_sample_type(session->evlist) & needs[i].field)
 			continue;
 		pr_err("The samples do not say their %s.", needs[i].name);
-		print_command(session, command, recorded_level(session), needs[i].option);
+		if (!advise_wall_clock(session, command, needs[i].option))
+			print_command(session, command, recorded_level(session), needs[i].option);
 		return -1;
 	}
 	return 0;
