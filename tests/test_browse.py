@@ -216,6 +216,12 @@ class WallClock(Terminal):
         self.screen(r"wall_sleep +\[.\] nap .*\n +nap\b.*\n +main", "+")
         self.screen(r"(?s)wall_sleep +naps.c:6.*call .*<== in the kernel, or waiting", "a")
 
+    def test_a_function_is_annotated_by_the_name_in_the_table(self):
+        source = "#include <unistd.h>\nvoid doze(int us) { usleep(us); }\nint main() { doze(100000); }\n"
+        self.call("g++", "-g", "-o", "doze", self.write("doze.cc", source))
+        self.call(PERF, "record", "--wall-clock", "-operf.data", "./doze")
+        self.assertRegex(self.call(PERF, "annotate", "--wall-clock", "--stdio", "doze"), r"wall_sleep +doze\n")
+
     def test_the_instruction_that_was_waited_for(self):
         if platform.machine() != "x86_64":
             self.skipTest("only x86 is decoded")

@@ -9,6 +9,7 @@
 
 #include "addr_location.h"
 #include "analysis/base/alloc.h"
+#include "analysis/base/names.h"
 #include "analysis/core/result.h"
 #include "analysis/source/ledger.h"
 #include "analysis/source/samples.h"
@@ -356,6 +357,19 @@ int browse__add_for_annotate(struct perf_sample *sample, struct addr_location *a
 	if (al->filtered && !browse.rec.profile.wall_clock)
 		return 0;
 	return browse__add(&iter, al, /*max_stack=*/0, NULL);
+}
+
+bool browse__is_named(const char *symbol, const char *name)
+{
+	char *brief;
+	bool same;
+
+	if (!browse__enabled())
+		return false;
+	brief = symbol_name__shorten(symbol);
+	same = !strcmp(brief, name);
+	free(brief);
+	return same;
 }
 
 const struct finding *browse__doubt(const struct view *view)

@@ -60,6 +60,9 @@ int browse__add(struct hist_entry_iter *iter, struct addr_location *al, int max_
 /* The same for 'perf annotate', which has no iterator. Only once enabled. */
 int browse__add_for_annotate(struct perf_sample *sample, struct addr_location *al);
 
+/* Once enabled, a function also answers to the short name that the tables give it. */
+bool browse__is_named(const char *symbol, const char *name);
+
 /* After the last sample of a file. It prints nothing. */
 int browse__finish(void);
 
