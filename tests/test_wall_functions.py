@@ -66,6 +66,8 @@ class Live(Case):
         self.record(USERS[-1], "often")
         self.assertIn("record --wall-clock --sample-cpu",
                       self.call(PERF, "report", "-f", "--wall-clock", "--sort=cpu", status=1))
+        self.record(USERS[-1], "often", options=["--sample-cpu"])
+        self.assertGreater(seconds(self.rows("--sort=cpu")["(no CPU)"], "sleep"), 0)
 
     def test_threads_share_the_time(self):
         took = self.record(USERS[-1], "parallel", "once")
