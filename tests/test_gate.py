@@ -126,6 +126,11 @@ class Runs(Case):
     def test_context_switches_of_user_space_are_no_count(self):
         self.stat("icelake", None, "-ecs", "--fail-if", "cs > 10", rows="paranoid 2", status=CANNOT_TELL)
 
+    def test_a_node_of_saved_counts_says_what_it_needs(self):
+        counts = "1000 cpu_cycles\n100 stall_frontend\n600 stall_backend\n"
+        self.assertIn("--topdown", self.report(counts, "--cpu-model=neoverse-n1", "--fail-if",
+                                               "backend_stalled > 50%", status=CANNOT_TELL))
+
     def test_tool_events_are_added(self):
         for name in ("duration_time", "user_time"):
             self.stat("icelake", "icelake-steady", "-ecycles", "--fail-if", f"{name} > 1e15")

@@ -14,6 +14,7 @@
 #include "analysis/core/wall-times.h"
 #include "analysis/run/evidence.h"
 #include "analysis/tree/view.h"
+#include "pmu-events/pmu-events.h"
 
 /* One condition on one quantity. */
 struct test {
@@ -244,6 +245,17 @@ static const struct quantity *subject_of(const struct condition *c, const struct
 	return q;
 }
 
+/* Saved counts may have all the events of a metric that nobody asked to have computed. */
+static const char *why_untested(const struct condition *c, const struct view *view)
+{
+	struct pmu_metric metric;
+
+	if (!view->topdown &&
+	    cpu_model__find_metric(&view->result->readings.model, "", c->name, &metric))
+		return "was not counted, or needs --topdown or -M";
+	return "was not counted";
+}
+
 static void test_condition(struct ruling *ruling, const struct condition *c,
 			   const struct comparison *comparison, const struct evidence *evidence)
 {
@@ -271,7 +283,8 @@ static void test_condition(struct ruling *ruling, const struct condition *c,
 		tested = true;
 	}
 	if (!tested) {
-		scnprintf(none.why, sizeof(none.why), "%s was not counted", c->name);
+		scnprintf(none.why, sizeof(none.why), "%s %s", c->name,
+			  why_untested(c, comparison->after.view));
 		rule(ruling, GATE__CANNOT_TELL, &none);
 	}
 }
