@@ -175,23 +175,36 @@ static int write_and_rename(const char *path, const struct stat *old, const char
 	return err;
 }
 
+/*
+ * @target was found by hand, and a link may have changed since. So it is used only if the kernel,
+ * with its rules on following links, gets to the same file through @path.
+ */
 static int replace(const char *path, const char *target, const char *data, size_t size)
 {
-	struct stat old;
+	bool linked = strcmp(path, target);
+	struct stat old, found;
 	int err;
 
-	/* Through @path, so that the kernel's rules on following links apply. */
+	if (linked && stat(path, &old) && errno == ENOENT) {
+		int fd = open(path, O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
+
+		if (fd < 0)
+			return -errno;
+		close(fd);
+	}
 	if (stat(path, &old))
-		return errno == ENOENT ? write_and_rename(target, NULL, data, size) : -errno;
+		return errno == ENOENT ? write_and_rename(path, NULL, data, size) : -errno;
 	if (!S_ISREG(old.st_mode) || is_in_proc(target))
 		return write_stream(path, data, size);
 	/* rename() does not look at the file's mode, and access() allows root anything. */
 	if (!(old.st_mode & 0222) || access(path, W_OK))
 		return -EACCES;
+	if (linked && (lstat(target, &found) || !same_inode(&old, &found)))
+		return write_in_place(path, data, size);
 	err = write_and_rename(target, &old, data, size);
 	/* It is another user's file, in a folder that we cannot write, or a mount point. */
 	if (err == -EPERM || err == -EINVAL || err == -EACCES || err == -EROFS || err == -EBUSY)
-		return write_in_place(target, data, size);
+		return write_in_place(path, data, size);
 	return err;
 }
 
