@@ -216,6 +216,10 @@ class Against(Live):
             self.assertAlmostEqual(before, LIMIT, delta=LIMIT / 4)
             self.assertAlmostEqual(after, MANY, delta=LIMIT / 4)
         self.assertIn("only a shell", self.gate("-i", "--against=true | cat", "true", status=MISTAKE))
+        self.assertIn("only a shell", self.gate("-i", "--against=exec 2>/dev/null; ./unruly 1; :", "true",
+                                                status=MISTAKE))
+        before, _ = self.faults(f"exec ./unruly {LIMIT} 2>&1", "-i", "./unruly", MANY)
+        self.assertAlmostEqual(before, LIMIT, delta=LIMIT / 4)
 
     def test_an_interrupt_compares_nothing(self):
         self.write("runs", "")

@@ -155,10 +155,10 @@ static const char **shell_command(const char * const *shell, const char *script)
 	return copy_words((const char *[]){ shell[0], shell[1], script, NULL });
 }
 
-static bool can_exec(const char * const *shell)
+static bool can_exec(const char *script)
 {
 	const char **argv;
-	bool can = split(shell[2], &argv) != LINE__SCRIPT;
+	bool can = split(script, &argv) != LINE__SCRIPT;
 
 	free_words(argv);
 	return can;
@@ -170,8 +170,8 @@ static bool make_exec(const char **shell)
 	const char *script = shell[2];
 
 	if (strstarts(skip_spaces(script), "exec "))
-		return true;
-	if (!can_exec(shell))
+		return can_exec(skip_spaces(script) + strlen("exec "));
+	if (!can_exec(script))
 		return false;
 	shell[2] = must_printf("exec %s", skip_spaces(script));
 	free((char *)script);
@@ -189,7 +189,7 @@ static void use_shell_for_both(struct sides *sides, const char *line, const char
 	sides->argv[1] = shell_command(shell, script.buf);
 	strbuf_release(&script);
 	/* A shell may fork for a command with a redirection, and not for one without. */
-	if (can_exec(sides->argv[0]) && can_exec(sides->argv[1])) {
+	if (can_exec(sides->argv[0][2]) && can_exec(sides->argv[1][2])) {
 		make_exec(sides->argv[0]);
 		make_exec(sides->argv[1]);
 	}
