@@ -295,3 +295,24 @@ class PeakMemory(Live):
                            for name in ("seconds", "peak_memory"))
         self.assertEqual(measured, plain)
         self.assertIn("No such file", self.gate("--fail-if", "peak_memory > 1", "./missing", status=CANNOT_TELL))
+
+
+class Orphans(Live):
+    # perf then has a child from the start, which lives for as long as perf does.
+    WITH_A_CHILD = ("bash", "-c", 'exec "$@" 9> >(cat)', "bash")
+
+    def test_one_that_closes_its_descriptors_is_found(self):
+        script = ('for fd in {0..63}; do eval "exec $fd>&-"; done; '
+                  'while [ -e stay ]; do sleep 0.05; done &')
+        self.write("stay", "")
+        for start in ((), self.WITH_A_CHILD):
+            self.assertIn("running", self.call(*start, PERF, "stat", "-epage-faults", *NEVER,
+                                               "bash", "-c", script, status=CANNOT_TELL))
+
+    def test_other_children_are_not_the_workloads(self):
+        self.call(*self.WITH_A_CHILD, PERF, "stat", "-epage-faults", *NEVER, "true")
+        self.gate(*NEVER, "-r2", "--pre=sleep 1 >/dev/null 2>&1 &", "true")
+
+    def test_one_that_ends_is_reaped_during_the_run(self):
+        self.gate(*NEVER, "sh", "-c", "pid=$(sleep 0.05 >/dev/null & echo $!); "
+                  "while kill -0 $pid 2>/dev/null; do sleep 0.01; done")

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/run/runner.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #include <linux/perf_event.h>
 #include <linux/time64.h>
 
+#include "analysis/base/alloc.h"
 #include "analysis/run/input.h"
 #include "perf-sys.h"
 #include "util/evlist.h"
@@ -35,30 +37,89 @@ static bool is_alive(pid_t pid)
 	return pid > 0 && !waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) && !info.si_pid;
 }
 
+static bool has_children(void)
+{
+	siginfo_t info;
+
+	return !waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT);
+}
+
+/* Returns how many are alive, and in @pids a list to free. Not all kernels have "children". */
+static int list_children(pid_t **pids)
+{
+	DIR *dir = has_children() ? opendir("/proc") : NULL;
+	struct dirent *entry;
+	int nr = 0;
+
+	*pids = NULL;
+	if (!dir)
+		return 0;
+	while ((entry = readdir(dir))) {
+		if (is_alive(atoi(entry->d_name)))
+			*array__add(*pids, nr) = atoi(entry->d_name);
+	}
+	closedir(dir);
+	return nr;
+}
+
 int runner__begin(struct runner *runner)
 {
 	runner->run = (struct run){ .pid = -1 };
 	runner->run.error = -input__begin(runner->input);
 	if (runner->run.error)
 		return -1;
-	if (runner->mind_children && !pipe2(runner->children, O_CLOEXEC)) {
-		fcntl(runner->children[1], F_SETFD, 0);
+	if (runner->mind_children && !prctl(PR_SET_CHILD_SUBREAPER, 1)) {
+		runner->nr_earlier = list_children(&runner->earlier);
 		runner->minding = true;
 	}
 	return 0;
 }
 
-/* The pipe is hung up once all who inherited it have exited. */
+void runner__reap(struct runner *runner)
+{
+	while (runner->minding && runner->run.started) {
+		siginfo_t info = {};
+
+		if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) || !info.si_pid ||
+		    info.si_pid == runner->run.pid)
+			break;
+		waitpid(info.si_pid, NULL, WNOHANG);
+	}
+}
+
+/* Has perf a child that it did not have before the run? */
+static bool has_adopted(const struct runner *runner)
+{
+	pid_t *pids;
+	int nr, known = 0;
+
+	while (waitpid(-1, NULL, WNOHANG) > 0)
+		;
+	if (!runner->nr_earlier)
+		return has_children();
+	nr = list_children(&pids);
+	for (int i = 0; i < nr; i++) {
+		for (int j = 0; j < runner->nr_earlier; j++)
+			known += pids[i] == runner->earlier[j];
+	}
+	free(pids);
+	return nr > known;
+}
+
 static void look_for_children(struct runner *runner)
 {
-	struct pollfd hangup = { .fd = runner->children[0] };
-	int grace = runner->run.outlived ? 0 : CHILDREN_GRACE_MS;
+	u64 deadline = rdclock() + CHILDREN_GRACE_MS * NSEC_PER_MSEC;
+	struct run *run = &runner->run;
 
-	close(runner->children[1]);
-	while (poll(&hangup, 1, grace) < 0 && errno == EINTR)
-		;
-	close(runner->children[0]);
-	runner->run.left_children = !runner->run.outlived && !(hangup.revents & POLLHUP);
+	while (run->started && !run->outlived) {
+		run->left_children = has_adopted(runner);
+		if (!run->left_children || rdclock() >= deadline)
+			break;
+		usleep(USEC_PER_MSEC);
+	}
+	/* What --pre, --post and --setup leave behind is not the workload's. */
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
+	free(runner->earlier);
 	runner->minding = false;
 }
 

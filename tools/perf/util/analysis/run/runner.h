@@ -70,13 +70,14 @@ struct run_watcher {
  * @post: From --post, or NULL.
  * @timeout: From --timeout, in milliseconds; or 0.
  * @input: From input__new(), if there are to be several runs; or NULL.
- * @mind_children: Find out whether a counted workload leaves processes behind. It then inherits
- *                 a pipe, and one that closes that is taken to have gone.
+ * @mind_children: Find out whether a counted workload leaves processes behind. perf then adopts
+ *                 its orphans, so runner__reap() has to be called.
  * @own_clock: Count the workload's task-clock from its exec(), since its events start later.
  * @watcher: Or NULL. It may be changed between runs.
  * @run: The run in hand, or the last.
- * @minding: Private: @children is open.
- * @children: Private: that pipe.
+ * @minding: Private: perf is a subreaper.
+ * @earlier: Private: while @minding, the children that perf had before the run.
+ * @nr_earlier: Private: how many.
  * @clock: Private: the event of @own_clock if above 0.
  * @watching: Private: @watcher has started and not ended.
  * @pidfd: Private: while @watching, readable once the workload has exited; or -1.
@@ -90,7 +91,8 @@ struct runner {
 	struct run_watcher *watcher;
 	struct run run;
 	bool minding;
-	int children[2], clock;
+	pid_t *earlier;
+	int nr_earlier, clock;
 	bool watching;
 	int pidfd;
 };
@@ -125,6 +127,9 @@ void runner__enable(struct runner *runner, bool enabled);
 
 /* evlist__poll(), during which the watcher gets its ticks. It may time out as the workload ends. */
 int runner__poll(struct runner *runner, struct evlist *evlist, int timeout_ms);
+
+/* For the handler of SIGCHLD: reap the workload's orphans as init would, since it may wait. */
+void runner__reap(struct runner *runner);
 
 /* perf has stopped following the run. @signalled: a signal may be why. */
 void runner__stop(struct runner *runner, bool signalled);
