@@ -316,3 +316,15 @@ class Orphans(Live):
     def test_one_that_ends_is_reaped_during_the_run(self):
         self.gate(*NEVER, "sh", "-c", "pid=$(sleep 0.05 >/dev/null & echo $!); "
                   "while kill -0 $pid 2>/dev/null; do sleep 0.01; done")
+
+
+class Timeout(Live):
+    def test_the_sampled_run_has_no_wrapper(self):
+        self.call(PERF, "stat", "--locate", "-i", "--timeout=400", "sh", "-c", "while :; do :; done")
+        names = self.call(PERF, "script", "-i", "perf-locate.data", "-Fcomm", "-G").split()
+        self.assertIn("sh", names)
+        self.assertNotIn("timeout", names)
+
+    def test_the_workloads_own_status_is_no_timeout(self):
+        script = "[ ! -e ran ] || exit 124; : >ran; sleep 0.2"
+        self.call(PERF, "stat", "--locate", "--timeout=60000", "sh", "-c", script, status=124)

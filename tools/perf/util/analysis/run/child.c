@@ -13,15 +13,59 @@
 #include "analysis/base/alloc.h"
 #include "analysis/run/input.h"
 #include "analysis/run/runner.h"
+#include "util/event.h"
+#include "util/header.h"
+#include "util/time-utils.h"
 
-/* What a shell exits with if it cannot run a command, and timeout(1) if the time ran out. */
+/* What a shell exits with if it cannot run a command. */
 #define EXIT_NOT_RUN	127
-#define EXIT_TIMED_OUT	124
 
-static int wait_for(struct runner *runner, pid_t pid)
+/**
+ * struct time_limit - --timeout for a recording. What 'perf record' takes to start does not count.
+ * @file: The recording.
+ * @offset: How far it has been read, or 0.
+ * @deadline: By rdclock(), once it has started; or 0.
+ */
+struct time_limit {
+	const char *file;
+	u64 offset, deadline;
+};
+
+/* 'perf record' writes FINISHED_INIT when it has let the workload go, and any delay is over. */
+static bool has_started(struct time_limit *limit)
+{
+	int fd = open(limit->file, O_RDONLY | O_CLOEXEC);
+	struct perf_event_header event = {};
+	struct perf_file_header header;
+
+	if (fd < 0)
+		return false;
+	if (!limit->offset && read(fd, &header, sizeof(header)) == sizeof(header))
+		limit->offset = header.data.offset;
+	while (limit->offset && event.type != PERF_RECORD_FINISHED_INIT &&
+	       pread(fd, &event, sizeof(event), limit->offset) == sizeof(event) && event.size)
+		limit->offset += event.size;
+	close(fd);
+	return event.type == PERF_RECORD_FINISHED_INIT;
+}
+
+/* Nanoseconds until it is time to ask again; 0 if the time is up. */
+static u64 time_left(const struct runner *runner, struct time_limit *limit)
+{
+	u64 now = rdclock();
+
+	if (!limit->deadline) {
+		if (!has_started(limit))
+			return 2 * NSEC_PER_MSEC;
+		limit->deadline = now + (u64)runner->timeout * NSEC_PER_MSEC;
+	}
+	return limit->deadline - min(now, limit->deadline);
+}
+
+static int wait_for(struct runner *runner, pid_t pid, struct time_limit *limit)
 {
 	/* For a signal that comes just before the sleep. */
-	const struct timespec patience = { .tv_nsec = 100 * NSEC_PER_MSEC };
+	const u64 patience = 100 * NSEC_PER_MSEC;
 	bool told = false;
 	sigset_t child, old;
 	int status;
@@ -31,22 +75,28 @@ static int wait_for(struct runner *runner, pid_t pid)
 	sigaddset(&child, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &child, &old);
 	while (!(ended = waitpid(pid, &status, WNOHANG))) {
+		u64 left = limit && !told ? time_left(runner, limit) : patience;
+
 		/* Ctrl-C reaches the child by itself, but a signal sent to perf does not. */
-		if (*runner->interrupted && !told) {
+		if (!left || (*runner->interrupted && !told)) {
 			kill(pid, SIGTERM);
 			told = true;
 		}
-		sigtimedwait(&child, NULL, &patience);
+		sigtimedwait(&child, NULL, &(struct timespec){ .tv_nsec = min(left, patience) });
 	}
 	sigprocmask(SIG_SETMASK, &old, NULL);
 	if (ended < 0)
 		return EXIT_NOT_RUN;
+	/* It ran for as long as it was meant to. */
+	if (told && !*runner->interrupted && WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM)
+		return 0;
 	if (WIFSIGNALED(status))
 		return 128 + WTERMSIG(status);
 	return WEXITSTATUS(status);
 }
 
-static int run_child(struct runner *runner, const char *path, const char * const *argv)
+static int run_child(struct runner *runner, const char *path, const char * const *argv,
+		     struct time_limit *limit)
 {
 	pid_t pid;
 
@@ -55,12 +105,13 @@ static int run_child(struct runner *runner, const char *path, const char * const
 	fflush(NULL);
 	if (posix_spawn(&pid, path, NULL, NULL, (char * const *)argv, environ))
 		return EXIT_NOT_RUN;
-	return wait_for(runner, pid);
+	return wait_for(runner, pid, limit);
 }
 
 int runner__shell(struct runner *runner, const char *command)
 {
-	return run_child(runner, "/bin/sh", (const char *[]){ "sh", "-c", command, NULL });
+	return run_child(runner, "/bin/sh", (const char *[]){ "sh", "-c", command, NULL },
+			 /*limit=*/NULL);
 }
 
 static void add_words(const char ***argv, int *argc, const char * const *words)
@@ -72,25 +123,17 @@ static void add_words(const char ***argv, int *argc, const char * const *words)
 static int run_recorder(struct runner *runner, const char *file, const char * const *options,
 			const char * const *workload)
 {
-	char *seconds = must_printf("%u.%03u", runner->timeout / 1000, runner->timeout % 1000);
-	bool has_workload = workload && *workload;
+	struct time_limit limit = { .file = file };
 	const char **argv = NULL;
 	int argc = 0, status;
 
 	add_words(&argv, &argc, (const char *[]){ "perf", "record", "-o", file, NULL });
 	add_words(&argv, &argc, options);
 	*array__add(argv, argc) = "--";
-	if (runner->timeout && has_workload)
-		add_words(&argv, &argc, (const char *[]){ "timeout", seconds, NULL });
-	else if (runner->timeout)
-		add_words(&argv, &argc, (const char *[]){ "sleep", seconds, NULL });
 	add_words(&argv, &argc, workload);
 	*array__add(argv, argc) = NULL;
-	status = run_child(runner, "/proc/self/exe", argv);
+	status = run_child(runner, "/proc/self/exe", argv, runner->timeout ? &limit : NULL);
 	free(argv);
-	free(seconds);
-	if (runner->timeout && status == EXIT_TIMED_OUT)
-		return 0;
 	return status;
 }
 
