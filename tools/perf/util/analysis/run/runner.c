@@ -176,7 +176,7 @@ void runner__enable(struct runner *runner, bool enabled)
 int runner__poll(struct runner *runner, struct evlist *evlist, int timeout_ms)
 {
 	struct run_watcher *watcher = runner->watcher;
-	u64 now = rdclock(), deadline = now + timeout_ms * NSEC_PER_MSEC;
+	u64 now = rdclock(), deadline = now + (u64)timeout_ms * NSEC_PER_MSEC;
 	int control = -1;
 
 	if (!runner->watching || !watcher->tick)
