@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <api/fs/fs.h>
 #include <linux/futex.h>
@@ -120,6 +121,25 @@ void program__remove(struct program *program, int pid)
 	program->nr_unlisted = max(program->nr_unlisted - 1, 0);
 }
 
+/* Only the type, device and inode, and without asking a server of NFS or FUSE, which may hang. */
+static int stat_cached(int dir, const char *path, struct stat *file)
+{
+#ifdef AT_STATX_DONT_SYNC
+	struct statx info;
+
+	if (!statx(dir, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &info)) {
+		file->st_mode = info.stx_mode;
+		file->st_dev = makedev(info.stx_dev_major, info.stx_dev_minor);
+		file->st_ino = info.stx_ino;
+		return 0;
+	}
+	/* An old kernel, or an old seccomp filter. */
+	if (errno != ENOSYS && errno != EPERM)
+		return -1;
+#endif
+	return fstatat(dir, path, file, 0);
+}
+
 /* Does the process have @pipe open with this access? Each look takes one from @budget. */
 static bool has_end(int pid, const struct stat *pipe, mode_t access, int *budget)
 {
@@ -141,7 +161,7 @@ static bool has_end(int pid, const struct stat *pipe, mode_t access, int *budget
 		/* The link has the permissions that the descriptor was opened with. */
 		found = !fstatat(dirfd(dir), entry->d_name, &file, AT_SYMLINK_NOFOLLOW) &&
 			S_ISLNK(file.st_mode) && file.st_mode & access &&
-			!fstatat(dirfd(dir), entry->d_name, &file, 0) &&
+			!stat_cached(dirfd(dir), entry->d_name, &file) &&
 			file.st_ino == pipe->st_ino && file.st_dev == pipe->st_dev;
 	}
 	closedir(dir);
@@ -184,7 +204,7 @@ static enum wait_kind kind_of_file(struct program *program, const struct wall_ev
 	struct stat file;
 
 	scnprintf(path, sizeof(path), "%s/%d/fd/%d", procfs__mountpoint(), poll->tid, fd);
-	if (stat(path, &file))
+	if (stat_cached(AT_FDCWD, path, &file))
 		return WAIT__UNKNOWN;
 	if (S_ISFIFO(file.st_mode))
 		return kind_of_pipe(program, poll->pid, &file, reads);
