@@ -22,7 +22,7 @@ u64 proc__now(void)
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	return (u64)now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
 /* There are thousands of these a second, so it allocates nothing and reads once. */

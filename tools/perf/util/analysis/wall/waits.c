@@ -237,7 +237,7 @@ static u64 peek_time(int tid, u64 address, enum form form)
 	if (!address || !peek(tid, address, &time, sizeof(time)) || time.tv_sec < 0 ||
 	    time.tv_sec >= UINT_MAX)
 		return 0;
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec * unit;
+	return (u64)time.tv_sec * NSEC_PER_SEC + time.tv_nsec * unit;
 }
 
 static void set_deadline(struct wall_event *poll, clockid_t clock, u64 time)
@@ -247,7 +247,7 @@ static void set_deadline(struct wall_event *poll, clockid_t clock, u64 time)
 	poll->flags = 0;
 	poll->value = 0;
 	if (time && !clock_gettime(clock, &now))
-		poll->value = proc__now() + time - (now.tv_sec * NSEC_PER_SEC + now.tv_nsec);
+		poll->value = proc__now() + time - ((u64)now.tv_sec * NSEC_PER_SEC + now.tv_nsec);
 }
 
 static void describe_futex(struct program *program, struct wall_event *poll, const u64 *args)
