@@ -210,7 +210,7 @@ static u64 cpu_time(void)
 	struct timespec time;
 
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+	return (u64)time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
 }
 
 static void step_census(struct wall_watch *w)
