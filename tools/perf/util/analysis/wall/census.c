@@ -4,12 +4,12 @@
 #include <dirent.h>
 #include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <api/fs/fs.h>
-#include <linux/bitops.h>
-#include <linux/bits.h>
+#include <linux/bitmap.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include <perf/threadmap.h>
@@ -17,6 +17,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/wall/quota.h"
 #include "hashmap.h"
+#include "perf.h"
 
 /* schedstat moves in jumps, so it splits the active time only over this long. */
 #define WINDOW		(100 * NSEC_PER_MSEC)
@@ -36,7 +37,8 @@ struct counted_thread {
 /* One count. */
 struct round {
 	int nr_threads, nr_ready, nr_on_mutex, rank;
-	u64 cpus, user, system;
+	DECLARE_BITMAP(cpus, MAX_NR_CPUS);
+	u64 user, system;
 	struct counted_thread *best;
 	enum wait_kind kind;
 };
@@ -148,7 +150,7 @@ static void count_thread(struct census *c, struct round *r, int pid, int tid)
 	}
 	if (stat.state == 'R') {
 		r->nr_ready++;
-		r->cpus |= BIT_ULL(stat.cpu % 64);
+		__set_bit(stat.cpu % MAX_NR_CPUS, r->cpus);
 	} else {
 		count_wait(c, r, t, pid, tid);
 	}
@@ -156,7 +158,7 @@ static void count_thread(struct census *c, struct round *r, int pid, int tid)
 
 static void count_process(struct census *c, struct round *r, int pid)
 {
-	char path[PATH_MAX], children[4096];
+	char path[PATH_MAX];
 	struct proc_stat stat;
 	struct dirent *entry;
 	DIR *dir;
@@ -169,16 +171,22 @@ static void count_process(struct census *c, struct round *r, int pid)
 	scnprintf(path, sizeof(path), "%s/%d/task", procfs__mountpoint(), pid);
 	dir = opendir(path);
 	while (dir && (entry = readdir(dir))) {
-		int tid = atoi(entry->d_name);
-		char *at = children;
+		int tid = atoi(entry->d_name), child;
+		FILE *children;
 
 		if (!tid || (!c->target.inherit && c->target.workload && tid != pid))
 			continue;
 		count_thread(c, r, pid, tid);
-		if (!c->target.inherit || !proc__read(pid, tid, "children", at, sizeof(children)))
+		if (!c->target.inherit)
 			continue;
-		for (int child = strtol(at, &at, 10); child && *at; child = strtol(at, &at, 10))
+		scnprintf(path, sizeof(path), "%s/%d/task/%d/children", procfs__mountpoint(), pid,
+			  tid);
+		children = fopen(path, "re");
+		if (!children)
+			continue;
+		while (fscanf(children, "%d", &child) == 1)
 			count_process(c, r, child);
+		fclose(children);
 	}
 	if (dir)
 		closedir(dir);
@@ -235,7 +243,7 @@ void census__count(struct census *c)
 	c->now = now;
 	c->user = max(c->user, r.user);
 	c->system = max(c->system, r.system);
-	cpus = hweight64(r.cpus);
+	cpus = bitmap_weight(r.cpus, MAX_NR_CPUS);
 	c->window_cpus = max(c->window_cpus, cpus);
 
 	c->sums.on_mutex += passed * r.nr_on_mutex;
