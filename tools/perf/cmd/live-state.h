@@ -15,6 +15,9 @@
  * against.c, reruns.c and locate.c, and all of them call live-run.c.
  */
 
+/* How long each run lasts if there is no workload and no --timeout. */
+#define DEFAULT_WINDOW_MS 1000
+
 /**
  * struct live - Its state.
  * @session: The views and the printer.

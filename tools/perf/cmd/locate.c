@@ -23,8 +23,6 @@
 #include "util/session.h"
 
 #define TABLE_ROWS	5
-/* As for the windows of --drilldown. */
-#define DEFAULT_WINDOW_MS	1000
 
 static bool can_count_a_tree(const struct live *live)
 {

@@ -14,8 +14,6 @@
 #include "live-state.h"
 #include "target.h"
 
-#define DEFAULT_WINDOW_MS 1000
-
 static int run_pass(struct evlist *evlist, void *data)
 {
 	struct live *live = data;
