@@ -52,6 +52,10 @@ int browse_top__add_events(struct perf_top *top)
 		       analysis_options.topdown ? "--topdown" : "--wall-clock");
 		return -EINVAL;
 	}
+	if (early_cgroup && !target__has_cpu(&top->record_opts.target)) {
+		pr_err("cgroup monitoring only available in system-wide mode\n");
+		return -EINVAL;
+	}
 	if (early_cgroup && strchr(early_cgroup, ',')) {
 		pr_err("-G takes one cgroup here. For several, use --all-cgroups --sort cgroup,sym\n");
 		return -EINVAL;
