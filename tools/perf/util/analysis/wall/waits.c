@@ -133,8 +133,8 @@ static int stat_cached(int dir, const char *path, struct stat *file)
 		file->st_ino = info.stx_ino;
 		return 0;
 	}
-	/* An old kernel, or an old seccomp filter. */
-	if (errno != ENOSYS && errno != EPERM)
+	/* The C library stands in for an old kernel, but not for an old seccomp filter. */
+	if (errno != EPERM)
 		return -1;
 #endif
 	return fstatat(dir, path, file, 0);
