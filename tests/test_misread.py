@@ -56,6 +56,9 @@ class Diffs(Case):
         output = self.report("- 3 things got worse\n+ 4 got better\n" + TEXT.format(50, 1), "-x;")
         self.assertRegex(output, r"(?m)^50;;page-faults")
 
+    def test_a_diff_by_words(self):
+        self.assertIn("--word-diff", self.report("  [-50-]{+75+} page-faults\n 7,000 cs\n", status=1))
+
     def test_too_long(self):
         self.assertIn("1 MiB", self.report("-  50 page-faults\n" * 70000 + "+  75 page-faults\n", status=1))
 

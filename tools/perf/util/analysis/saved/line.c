@@ -104,6 +104,10 @@ bool saved_parser__line(struct saved_parser *parser, char *line, size_t len)
 	len -= skip;
 
 	parser->unused = false;
+	if (*line == '[' && line[1] == '-' && strstr(line, "-]{+") && strpbrk(line, "0123456789")) {
+		strcpy(parser->error, "a diff by words; paste one by lines, without --word-diff");
+		return false;
+	}
 	if (parser->table && saved_parser__table(parser, line))
 		return true;
 	/* The last CSV line's separator is by far the likeliest, so it goes first. */
