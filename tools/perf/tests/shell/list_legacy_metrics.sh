@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf list has the first Skylake metric names
 # SPDX-License-Identifier: GPL-2.0
+# perf list has the first Skylake metric names
 
 set -e -o pipefail
 

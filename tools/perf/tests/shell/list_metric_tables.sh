@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf list: the core frequency divides no sum of TSCs
 # SPDX-License-Identifier: GPL-2.0
+# perf list: the core frequency divides no sum of TSCs
 
 set -e -o pipefail
 

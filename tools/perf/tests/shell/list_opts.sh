@@ -1,6 +1,6 @@
 #!/bin/bash
-# --list-opts lists the options of a parent table
 # SPDX-License-Identifier: GPL-2.0
+# --list-opts lists the options of a parent table
 
 set -e -o pipefail
 

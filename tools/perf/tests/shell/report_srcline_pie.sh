@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf report finds the lines of a position-independent program
 # SPDX-License-Identifier: GPL-2.0
+# perf report finds the lines of a position-independent program
 
 set -e -o pipefail
 

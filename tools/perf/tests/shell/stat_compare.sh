@@ -25,7 +25,8 @@ report '8000 cycles;4000 instructions;2.000 seconds time elapsed' --baseline tim
 { report '5000 cycles' --baseline before --fail-if 'cycles > +3%' 2>&1 || echo "status $?"; } |
 	tr -d '\n' | grep -E 'Failed .*25%.*status 1$'
 
-{ perf stat -e page-faults --against true --fail-if 'seconds > +3%' sleep 0.1 2>&1 || [ $? = 1 ]; } |
+{ perf stat -e page-faults --against true --fail-if 'seconds > +3%' sleep 0.1 2>&1 ||
+	[ $? = 1 ]; } |
 	grep -E 'Failed'
 
 report '- 4,000,000 cycles;+ 5,000,000 cycles' 2>&1 | grep -E 'cycles .*\+25.00%'

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat leaves out the time for which --control disabled it
 # SPDX-License-Identifier: GPL-2.0
+# perf stat leaves out the time for which --control disabled it
 
 set -e -o pipefail
 

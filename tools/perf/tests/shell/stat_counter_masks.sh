@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat shows the distribution of counter masks
 # SPDX-License-Identifier: GPL-2.0
+# perf stat shows the distribution of counter masks
 
 set -e -o pipefail
 

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat says how many file descriptors it needs
 # SPDX-License-Identifier: GPL-2.0
+# perf stat says how many file descriptors it needs
 
 set -e -o pipefail
 

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat -j escapes the name of a thread
 # SPDX-License-Identifier: GPL-2.0
+# perf stat -j escapes the name of a thread
 
 set -e -o pipefail
 

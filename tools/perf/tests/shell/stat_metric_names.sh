@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat -M suggests names
 # SPDX-License-Identifier: GPL-2.0
+# perf stat -M suggests names
 
 set -e -o pipefail
 

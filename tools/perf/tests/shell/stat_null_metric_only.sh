@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat -n --metric-only prints the times
 # SPDX-License-Identifier: GPL-2.0
+# perf stat -n --metric-only prints the times
 
 set -e -o pipefail
 

@@ -13,6 +13,7 @@ sh -c 'sleep 0.2 & exec perf stat -e cpu-clock -I 100 sh -c "sleep 0.5; exit 7"'
 
 status=0
 perf stat -e cpu-clock -I 100 sh -c \
-	'(while sleep 0.1; do kill -CONT $$ || exit; done) 2>&- & kill -STOP $$; sleep 0.2; exit 7' ||
+	'(while sleep 0.1; do kill -CONT $$ || exit; done) 2>&- &
+	 kill -STOP $$; sleep 0.2; exit 7' ||
 	status=$?
 [ "$status" = 7 ]

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat record keeps the command line
 # SPDX-License-Identifier: GPL-2.0
+# perf stat record keeps the command line
 
 set -e -o pipefail
 

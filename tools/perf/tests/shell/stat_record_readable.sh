@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat report reads what perf stat record wrote
 # SPDX-License-Identifier: GPL-2.0
+# perf stat report reads what perf stat record wrote
 
 set -e -o pipefail
 

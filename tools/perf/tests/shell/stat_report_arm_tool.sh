@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat report reads Arm's topdown-tool
 # SPDX-License-Identifier: GPL-2.0
+# perf stat report reads Arm's topdown-tool
 
 set -e -o pipefail
 

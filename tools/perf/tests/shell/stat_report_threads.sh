@@ -10,12 +10,14 @@ intervals() {
 		for (i = 1; i <= 50; i++)
 			for (e = 0; e < 2; e++)
 				for (t = i; t <= i + 1; t++)
-					printf "%d.000000000,worker-%d,%d000000,,%s,1000000,100.00,,\n",
-						i, t, t, e ? "instructions" : "cycles"
+					printf "%d.000000000,worker-%d,%d000000,,%s%s\n",
+						i, t, t, e ? "instructions" : "cycles",
+						",1000000,100.00,,"
 	}'
 }
 
-sums=$(intervals | perf stat report --summary -x, -i - 2>&1 | grep '^worker-.*,cycles,' | cut -d, -f1,2)
+sums=$(intervals | perf stat report --summary -x, -i - 2>&1 |
+	grep '^worker-.*,cycles,' | cut -d, -f1,2)
 # The first and the last are in one interval, and the others in two.
 expected=$(seq 51 | awk '{ printf "worker-%d,%d000000\n", $1, $1 == 1 || $1 == 51 ? $1 : 2 * $1 }')
 diff <(echo "$expected") <(echo "$sums")

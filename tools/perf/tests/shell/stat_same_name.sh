@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat tells apart events that share a name
 # SPDX-License-Identifier: GPL-2.0
+# perf stat tells apart events that share a name
 
 set -e -o pipefail
 

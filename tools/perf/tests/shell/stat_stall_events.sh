@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat counts the stall events
 # SPDX-License-Identifier: GPL-2.0
+# perf stat counts the stall events
 
 set -e -o pipefail
 

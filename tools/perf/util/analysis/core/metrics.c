@@ -297,7 +297,8 @@ void metrics__report(struct metrics *m, struct findings *findings, int metric, i
 	else if (!*cgroup)
 		finding->text = must_printf("%s %s, %s", in, place->name, text);
 	else
-		finding->text = must_printf("%s %s in cgroup %s, %s", in, place->name, cgroup, text);
+		finding->text = must_printf("%s %s in cgroup %s, %s", in, place->name, cgroup,
+					    text);
 }
 
 /* A tool event is read on one CPU, and time is the same on all. */

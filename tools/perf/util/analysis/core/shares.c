@@ -191,8 +191,8 @@ static void check_level1(struct shares *s, int family)
 	metrics__report(m, s->findings, family, s->scope, CHECK__LEVEL_SUM, verdict,
 			"level 1 adds up to %.0f %% of slots, not 100 %%. %s", sum,
 			may_have_smt(m->r, m->items[family].pmu) ?
-			"One thread of a core was likely measured against the slots of both, or the CPU model is wrong. Measure whole cores with -a --per-core" :
-			"Its events were likely counted at different times or not at all, or the CPU model is wrong. Count them in one group");
+			"One thread of a core was likely measured against the slots of both, or the CPU model is wrong. Measure whole cores with -a --per-core"
+			: "Its events were likely counted at different times or not at all, or the CPU model is wrong. Count them in one group");
 	for (int i = family; i < m->nr; i++) {
 		if (m->items[i].of_slots && m->items[i].family == family &&
 		    s->values[i].verdict < VERDICT__INVALID)

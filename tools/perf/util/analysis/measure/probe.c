@@ -130,10 +130,11 @@ int probe__cycles(const struct target *target)
 		.size = sizeof(attr), .type = PERF_TYPE_HARDWARE,
 		.config = PERF_COUNT_HW_CPU_CYCLES,
 	};
+	const int unknown_event = ENOENT;
 	int fd;
 
 	if (!pmu)
-		return ENOENT;
+		return unknown_event;
 	if (perf_pmus__supports_extended_type())
 		attr.config |= (u64)pmu->type << PERF_PMU_TYPE_SHIFT;
 	fd = open_attr(attr, pmu->cpus, -1, target);
