@@ -95,6 +95,16 @@ static bool may_have_smt(const struct readings *r, const char *pmu)
 	       !(cpu_model__core(&r->model, pmu)->family & (CORE__ATOM | CORE__LION_COVE));
 }
 
+static const char *likely_cause(const struct readings *r, const char *pmu)
+{
+	static const char * const causes[] = {
+		"Its events were likely counted at different times or not at all, or the CPU model is wrong. Count them in one group",
+		"One thread of a core was likely measured against the slots of both, or the CPU model is wrong. Measure whole cores with -a --per-core",
+	};
+
+	return causes[may_have_smt(r, pmu)];
+}
+
 /* An event of a node that is 0 because that event is; or -1. */
 static int zero_event(const struct shares *s, int metric)
 {
@@ -190,9 +200,7 @@ static void check_level1(struct shares *s, int family)
 	verdict = fabs(sum - 100) > MULTIPLEXING_TOLERANCE ? VERDICT__INVALID : VERDICT__SUSPECT;
 	metrics__report(m, s->findings, family, s->scope, CHECK__LEVEL_SUM, verdict,
 			"level 1 adds up to %.0f %% of slots, not 100 %%. %s", sum,
-			may_have_smt(m->r, m->items[family].pmu) ?
-			"One thread of a core was likely measured against the slots of both, or the CPU model is wrong. Measure whole cores with -a --per-core"
-			: "Its events were likely counted at different times or not at all, or the CPU model is wrong. Count them in one group");
+			likely_cause(m->r, m->items[family].pmu));
 	for (int i = family; i < m->nr; i++) {
 		if (m->items[i].of_slots && m->items[i].family == family &&
 		    s->values[i].verdict < VERDICT__INVALID)

@@ -67,7 +67,8 @@ static void load(struct source *source, struct view *view)
 	if (view->result->of_passes) {
 		memcpy(r->source_counts, s->passes.source_counts,
 		       sizeof(*r->counts) * s->passes.nr_events * r->nr_sources);
-		memcpy(r->counts, s->passes.counts, sizeof(*r->counts) * readings__size(&s->passes));
+		memcpy(r->counts, s->passes.counts,
+		       sizeof(*r->counts) * readings__size(&s->passes));
 	}
 	if (s->wall_times)
 		readings__set_wall_times(r, /*scope=*/0, s->wall_times);
