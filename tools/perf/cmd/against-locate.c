@@ -120,7 +120,8 @@ static double smallest_change(const struct function_diff *diff, const char *node
 {
 	double smallest = INFINITY;
 
-	for (const struct function_change *row = diff->rows; row < diff->rows + diff->nr; row++) {
+	for (const struct function_change *row = diff->rows;
+	     row && row < diff->rows + diff->nr; row++) {
 		if (row->kind == CHANGE__CHANGED && (!node || !strcmp(row->node ?: "", node)))
 			smallest = fabs(row->shift.change);
 	}

@@ -145,7 +145,7 @@ static void blame_instructions(struct sampled_function *f)
 	if (!f->nr || !evsel__is_clock(browse.list))
 		return;
 	instructions__read(&insns, map__dso(f->map), f->sym);
-	for (struct sampled_address *at = f->addresses; at < f->addresses + f->nr; at++) {
+	for (struct sampled_address *at = f->addresses; at && at < f->addresses + f->nr; at++) {
 		enum instruction_kind kind;
 
 		if (!at->weights)

@@ -48,7 +48,7 @@ static struct part *findnew_part(struct parts *parts, char *name)
 {
 	struct part *part;
 
-	for (part = parts->items; part < parts->items + parts->nr; part++) {
+	for (part = parts->items; part && part < parts->items + parts->nr; part++) {
 		if (!strcmp(part->name, name)) {
 			free(name);
 			return part;

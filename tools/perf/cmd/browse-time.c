@@ -178,7 +178,7 @@ int browse__finish(void)
 	if (!p->wall_clock)
 		return 0;
 	profile__finish(p);
-	for (const struct hit *hit = p->hits; hit < p->hits + p->nr_hits && !err; hit++) {
+	for (const struct hit *hit = p->hits; hit && hit < p->hits + p->nr_hits && !err; hit++) {
 		struct thread *thread = machine__findnew_thread(&browse.rec.session->machines.host,
 								/*pid=*/-1, hit->origin.tid);
 

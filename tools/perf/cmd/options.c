@@ -234,7 +234,7 @@ const struct option annotate_topdown_options[] = {
 		     parse_model),
 	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
 	OPT_BOOLEAN(0, "wall-clock", &analysis_options.wall_clock,
-		    "show the elapsed time of each function, loop and line, and what it waited for"),
+		    "show the elapsed time of each function, loop and line, and its waits"),
 	OPT_PARENT(sample_jobs)
 };
 

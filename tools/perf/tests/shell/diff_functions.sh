@@ -16,5 +16,5 @@ record() {
 record before 300000 || exit 2
 record after 6000000
 
-perf diff --wall-clock before before | grep 'No function changed'
+perf diff --wall-clock before ./before | grep 'No function changed'
 perf diff --wall-clock --json before after | sed -n 1p | grep -E '"change": [0-9].*"changed"'

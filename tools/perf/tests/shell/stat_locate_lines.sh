@@ -16,6 +16,6 @@ cat >prog.c <<END
 #include <stdlib.h>
 int main(void) { for (int i = 0; i < 5000000; i++) random(); }
 END
-cc -O2 -g -o prog prog.c || exit 2
+cc -O2 -g prog.c -o prog || exit 2
 
 HOME=$dir perf stat --locate -j ./prog 2>&1 | grep -o '"own-file": "[^"]*/prog.c", "own-line": 2,'

@@ -46,7 +46,7 @@ void changed_lines__add(struct changed_lines *lines, struct function_diff *diff,
 	const struct profile *p = &rec->profile;
 	struct costs *costs = &diff->sides[side];
 
-	for (const struct hit *hit = p->hits; hit < p->hits + p->nr_hits; hit++) {
+	for (const struct hit *hit = p->hits; hit && hit < p->hits + p->nr_hits; hit++) {
 		int function = costs__function_of(costs, rec, hit), rank;
 
 		if (function < 0 || function >= diff->nr_known[side])

@@ -281,7 +281,8 @@ static void describe(struct costs *costs, const struct reading *r)
 
 static void note_doubt(struct costs *costs, const struct findings *findings)
 {
-	for (const struct finding *f = findings->items; f < findings->items + findings->nr; f++) {
+	for (const struct finding *f = findings->items;
+	     f && f < findings->items + findings->nr; f++) {
 		bool of_recording = f->scope < 0 && f->metric < 0;
 
 		if (!costs->doubt && of_recording && f->verdict == VERDICT__SUSPECT)

@@ -231,7 +231,8 @@ void function_diff__follow_moves(struct function_diff *diff)
 		for (bool found = m.least > 0; found;) {
 			found = false;
 			for (m.side = 0; m.side < 2; m.side++) {
-				for (m.from = diff->rows; m.from < diff->rows + diff->nr; m.from++)
+				for (m.from = diff->rows;
+				     m.from && m.from < diff->rows + diff->nr; m.from++)
 					found |= follow(&m, evidence);
 			}
 		}

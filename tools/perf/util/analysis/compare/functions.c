@@ -100,7 +100,8 @@ static void explain(const struct function_diff *diff, struct function_change *ro
 		return;
 	row->node = after->nodes[culprit].name;
 	row->same_mix = !after->wall_clock;
-	for (const struct cost_node *n = after->nodes; n < after->nodes + after->nr_nodes; n++) {
+	for (const struct cost_node *n = after->nodes;
+	     n && n < after->nodes + after->nr_nodes; n++) {
 		if (n->parent < 0)
 			row->same_mix &= fabs(share_of(diff, row, 1, n->name) -
 					      share_of(diff, row, 0, n->name)) < MAX_SAME_MIX;
@@ -206,11 +207,11 @@ static bool is_same_change(const struct function_change *a, const struct functio
 
 void function_diff__take_nodes(struct function_diff *diff, const struct function_diff *by_cycles)
 {
-	for (struct function_change *row = diff->rows; row < diff->rows + diff->nr; row++) {
+	for (struct function_change *row = diff->rows; row && row < diff->rows + diff->nr; row++) {
 		if (!row->node || strcmp(row->node, "wall_user"))
 			continue;
 		for (const struct function_change *other = by_cycles->rows;
-		     other < by_cycles->rows + by_cycles->nr; other++) {
+		     other && other < by_cycles->rows + by_cycles->nr; other++) {
 			if (!other->node || !is_same_change(row, other))
 				continue;
 			row->node = other->node;

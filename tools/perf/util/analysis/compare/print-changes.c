@@ -59,7 +59,8 @@ static const char *program_of(const struct function_diff *diff)
 	const char *program = "";
 	double most = 0;
 
-	for (const struct function_change *row = diff->rows; row < diff->rows + diff->nr; row++) {
+	for (const struct function_change *row = diff->rows;
+	     row && row < diff->rows + diff->nr; row++) {
 		double cost = row->cost[0] + row->cost[1];
 
 		if (cost > most && *row->dso != '[' && !strstr(row->dso, ".so")) {
@@ -125,7 +126,8 @@ static char *verdict_on_none(const struct function_diff *diff)
 
 	if (!diff->nr)
 		return must_strdup("The runs are too short to be sampled. Give them more work.");
-	for (const struct function_change *row = diff->rows; row < diff->rows + diff->nr; row++) {
+	for (const struct function_change *row = diff->rows;
+	     row && row < diff->rows + diff->nr; row++) {
 		hidden = fmax(hidden, fmax(row->shift.high, -row->shift.low));
 		moved |= row->kind == CHANGE__MOVED;
 	}
@@ -148,7 +150,7 @@ static void add_common_line(struct strbuf *text, const struct function_diff *dif
 
 	if (!first->nr_lines || !line->file)
 		return;
-	for (const struct function_change *row = first; row < diff->rows + diff->nr; row++) {
+	for (const struct function_change *row = first; row && row < diff->rows + diff->nr; row++) {
 		for (int i = 0; i < row->nr_lines; i++) {
 			const struct changed_line *other = &row->lines[i];
 
@@ -172,7 +174,7 @@ char *function_diff__verdict(const struct function_diff *diff)
 	char amount[32], *label;
 	double part;
 
-	while (row < diff->rows + diff->nr && row->kind != CHANGE__CHANGED)
+	while (row && row < diff->rows + diff->nr && row->kind != CHANGE__CHANGED)
 		row++;
 	if (row == diff->rows + diff->nr)
 		return verdict_on_none(diff);
@@ -299,7 +301,7 @@ static bool has_own_row(const struct function_change *row, const struct printer 
 
 static void print_text(const struct function_diff *diff, const struct printer *p, int top)
 {
-	const struct function_change *row, *end = diff->rows + diff->nr;
+	const struct function_change *row, *end = diff->nr ? diff->rows + diff->nr : diff->rows;
 	double rest[2] = {}, rest_change = 0;
 	int width = MIN_NAME_WIDTH, left = top, folded = 0;
 	bool only_noise = true, explained = false;
@@ -397,7 +399,8 @@ static void print_records(const struct function_diff *diff, struct printer *p, i
 	if (p->format == PRINT__CSV)
 		print_record(diff, &rest, "", p);
 	p->rows = 1;
-	for (const struct function_change *row = diff->rows; row < diff->rows + diff->nr; row++) {
+	for (const struct function_change *row = diff->rows;
+	     row && row < diff->rows + diff->nr; row++) {
 		if (has_own_row(row, p, &left)) {
 			print_record(diff, row, judgements[row->kind], p);
 			continue;

@@ -201,7 +201,8 @@ static bool is_asked_metric(const struct comparison *c, const struct quantity *q
 {
 	const struct metrics *m = &c->after.view->result->metrics;
 
-	for (const struct metric *metric = m->items; metric < m->items + m->nr; metric++) {
+	for (const struct metric *metric = m->items;
+	     metric && metric < m->items + m->nr; metric++) {
 		const struct evsel *evsel;
 
 		if (metric->origin != METRIC__TABLE || metric->event < 0 ||

@@ -252,7 +252,8 @@ static int write_times(const struct writer *w, const struct ledger *l,
 	u64 last = 0;
 	int err = 0;
 
-	for (const struct ledger_item *item = l->items; !err && item < l->items + l->nr_items;
+	for (const struct ledger_item *item = l->items;
+	     !err && item && item < l->items + l->nr_items;
 	     item++) {
 		struct perf_sample sample = {
 			.pid = item->pid, .tid = item->tid, .time = item->end,

@@ -283,7 +283,7 @@ static void turn_cycles_into_time(struct profile *p)
 {
 	double cycles = 0, seconds = 0, scale;
 
-	for (const struct hit *hit = p->hits; hit < p->hits + p->nr_hits; hit++) {
+	for (const struct hit *hit = p->hits; hit && hit < p->hits + p->nr_hits; hit++) {
 		const struct perf_event_attr *attr = &hit->evsel->core.attr;
 
 		cycles += hit->weight;
@@ -291,7 +291,7 @@ static void turn_cycles_into_time(struct profile *p)
 		p->nominal |= !attr->freq || !attr->sample_freq;
 	}
 	scale = p->nominal ? 1 / NOMINAL_GHZ : seconds * NSEC_PER_SEC / fmax(cycles, 1);
-	for (struct hit *hit = p->hits; hit < p->hits + p->nr_hits; hit++) {
+	for (struct hit *hit = p->hits; hit && hit < p->hits + p->nr_hits; hit++) {
 		hit->weight *= scale;
 		hit->squares *= scale * scale;
 	}

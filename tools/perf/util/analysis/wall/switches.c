@@ -110,7 +110,7 @@ static int follow_thread(struct switches *s, struct perf_event_attr *attr, int t
 {
 	bool first = !s->rings->page;
 
-	for (struct ring *ring = s->rings; ring < s->rings + s->nr_rings; ring++) {
+	for (struct ring *ring = s->rings; ring && ring < s->rings + s->nr_rings; ring++) {
 		int fd = open_event(s, attr, tid, ring->cpu);
 
 		if (fd < 0)
@@ -254,7 +254,7 @@ static bool read_next(struct switches *s, struct ring *ring)
 
 void switches__refresh(struct switches *s)
 {
-	for (struct ring *ring = s->rings; ring < s->rings + s->nr_rings; ring++) {
+	for (struct ring *ring = s->rings; ring && ring < s->rings + s->nr_rings; ring++) {
 		ring_buffer_write_tail(ring->page, ring->tail);
 		ring->head = ring_buffer_read_head(ring->page);
 		if (!ring->is_pending && read_next(s, ring)) {
