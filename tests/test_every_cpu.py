@@ -182,6 +182,7 @@ def fill(path, count_of):
             samples += (struct.pack("<IHH", 9, 2, 8 + len(body)) + body) * \
                 round(count_of(pmu_type, config) / period)
     features = data[start + length:][:16 * int.from_bytes(data[72:104], "little").bit_count()]
+    data += bytes(-len(data) % 8)
     struct.pack_into("<2Q", data, 40, len(data), len(samples))
     path.write_bytes(data + samples + features)
 
