@@ -106,7 +106,8 @@ static void add_leads(struct topdown_tree *tree, int level)
 {
 	struct table_binder *b = &tree->binder;
 
-	for (struct topdown_node *node = tree->nodes; node < tree->nodes + tree->nr_nodes; node++) {
+	for (struct topdown_node *node = tree->nodes;
+	     node && node < tree->nodes + tree->nr_nodes; node++) {
 		const char *name = b->m->items[node->metric].name;
 
 		if (!node->lead || (b->m->items[node->metric].level >= level && !node->lacks))
