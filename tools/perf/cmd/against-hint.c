@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "live-state.h"
 #include "strbuf.h"
+#include "util/format.h"
 
 static bool is_on_elapsed_time(const struct condition *condition)
 {

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/base/names.h"
 #include "analysis/core/result.h"
 #include "analysis/sites/lines.h"
@@ -18,6 +17,7 @@
 #include "path.h"
 #include "symbol.h"
 #include "ui/ui.h"
+#include "util/format.h"
 
 /* Of the function. */
 #define MIN_PERCENT	5

@@ -2,12 +2,12 @@
 #include "picture.h"
 
 #include "analysis-session.h"
-#include "analysis/base/format.h"
 #include "analysis/compare/draw-changes.h"
 #include "analysis/core/stacks.h"
 #include "analysis/output/print-sites.h"
 #include "analysis/output/story.h"
 #include "locate.h"
+#include "util/format.h"
 
 /* One for text, whatever the session prints. It only borrows the command. */
 static struct printer start_text(const struct analysis_session *s, struct story *story)

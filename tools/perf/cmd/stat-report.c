@@ -13,7 +13,6 @@
 #include "analysis-session.h"
 #include "analysis/base/alloc.h"
 #include "analysis/base/file.h"
-#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/measure/plan.h"
 #include "analysis/output/display.h"
@@ -26,6 +25,7 @@
 #include "env.h"
 #include "strbuf.h"
 #include "target.h"
+#include "util/format.h"
 
 static struct {
 	struct analysis_session session;

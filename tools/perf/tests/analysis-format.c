@@ -5,8 +5,8 @@
 #include <string.h>
 #include <linux/kernel.h>
 
-#include "analysis/base/format.h"
 #include "tests.h"
+#include "util/format.h"
 #include "util/strbuf.h"
 
 static int test__fixed(struct test_suite *test __maybe_unused, int subtest __maybe_unused)

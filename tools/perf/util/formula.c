@@ -8,7 +8,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
+#include "format.h"
 
 struct formula_step {
 	enum expr_op op;

@@ -8,13 +8,13 @@
 #include <linux/string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
-#include "analysis/base/nearest.h"
 #include "analysis/compare/compare.h"
 #include "analysis/compare/gate.h"
 #include "analysis/core/result.h"
 #include "analysis/tree/view.h"
 #include "pmu-events/pmu-events.h"
+#include "util/format.h"
+#include "util/nearest.h"
 
 const char *condition__parse(struct condition *c, const char *text)
 {

@@ -8,7 +8,6 @@
 #include <linux/string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/base/names.h"
 #include "analysis/compare/functions.h"
 #include "analysis/output/print.h"
@@ -16,6 +15,7 @@
 #include "analysis/output/svg-parts.h"
 #include "analysis/tree/wall-clock.h"
 #include "pmu-events/topdown-tables.h"
+#include "util/format.h"
 
 /**
  * struct box - A frame of both sides, in the unit of the costs, for one run.

@@ -7,7 +7,6 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "analysis/base/format.h"
 #include "analysis/compare/compare.h"
 #include "analysis/compare/welch.h"
 #include "analysis/core/result.h"
@@ -15,6 +14,7 @@
 #include "analysis/run/evidence.h"
 #include "analysis/tree/view.h"
 #include "pmu-events/pmu-events.h"
+#include "util/format.h"
 
 /* One condition on one quantity. */
 struct test {

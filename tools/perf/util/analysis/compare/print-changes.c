@@ -7,13 +7,13 @@
 #include <linux/string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/base/names.h"
 #include "analysis/compare/functions.h"
 #include "analysis/core/metrics.h"
 #include "analysis/output/fields.h"
 #include "analysis/output/print.h"
 #include "strbuf.h"
+#include "util/format.h"
 
 #define MIN_NAME_WIDTH	16
 #define MAX_NAME_WIDTH	48

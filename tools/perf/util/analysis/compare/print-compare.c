@@ -7,7 +7,6 @@
 #include <linux/string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/compare/compare.h"
 #include "analysis/core/result.h"
 #include "analysis/core/wall-times.h"
@@ -16,6 +15,7 @@
 #include "analysis/tree/view.h"
 #include "debug.h"
 #include "evsel.h"
+#include "util/format.h"
 #include "util/strbuf.h"
 
 #define NAME_WIDTH	24

@@ -6,8 +6,8 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/core/metrics.h"
+#include "util/format.h"
 
 #define SECOND_LINE	0x01	/* printed under the event's first metric */
 #define PERCENT		0x02

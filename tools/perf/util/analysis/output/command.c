@@ -8,8 +8,8 @@
 #include <linux/string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "strbuf.h"
+#include "util/format.h"
 
 void command__exit(struct command *command)
 {

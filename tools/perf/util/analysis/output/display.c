@@ -6,13 +6,13 @@
 #include <string.h>
 #include <linux/kernel.h>
 
-#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/core/shadow.h"
 #include "analysis/source/readings-evlist.h"
 #include "util/cgroup.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/format.h"
 #include "util/metricgroup.h"
 #include "util/pmu.h"
 #include "util/pmus.h"

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "analysis/base/format.h"
 #include "analysis/output/print.h"
+#include "util/format.h"
 
 /* There can be millions of fields, most of a few bytes: a call to stdio for each would dominate. */
 struct line {

@@ -8,13 +8,13 @@
 #include <linux/string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/output/print.h"
 #include "analysis/tree/sampling-event.h"
 #include "analysis/tree/topdown.h"
 #include "pmu-events/topdown-tables.h"
 #include "strbuf.h"
+#include "util/format.h"
 
 static void print_command(const struct printer *p, const char *purpose, struct strbuf *words,
 			  const struct topdown_tree *tree)

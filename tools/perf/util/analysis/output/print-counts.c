@@ -5,12 +5,12 @@
 #include <string.h>
 #include <linux/kernel.h>
 
-#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/core/shadow.h"
 #include "analysis/output/print.h"
 #include "analysis/tree/view.h"
 #include "util/color.h"
+#include "util/format.h"
 
 #define COUNT_WIDTH	18
 #define NAME_WIDTH	32

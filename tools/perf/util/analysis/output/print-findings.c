@@ -4,13 +4,13 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/core/checks.h"
 #include "analysis/core/result.h"
 #include "analysis/output/print.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "strbuf.h"
+#include "util/format.h"
 
 char *printer__message(const struct printer *p, const struct finding *finding)
 {

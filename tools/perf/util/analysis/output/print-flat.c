@@ -7,11 +7,11 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/output/print.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
+#include "util/format.h"
 
 #define FLAT_WIDTH 20	/* METRIC_ONLY_LEN */
 

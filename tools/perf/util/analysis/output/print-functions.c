@@ -7,12 +7,12 @@
 #include <string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/output/print.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "color.h"
+#include "util/format.h"
 
 #define SHARE_WIDTH	12
 #define NODE_WIDTH	18

@@ -6,10 +6,10 @@
 #include <string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/output/print.h"
 #include "analysis/tree/topdown.h"
 #include "strbuf.h"
+#include "util/format.h"
 
 static double value_of(const struct topdown_row *row, int node, int lead)
 {

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/base/names.h"
 #include "analysis/core/scope.h"
 #include "analysis/core/stacks.h"
 #include "analysis/output/print.h"
+#include "util/format.h"
 
 #define MAX_NAME	120
 #define CALLERS_INDENT	10

@@ -2,11 +2,11 @@
 /* Why a request could not be met, and what to ask for instead. */
 #include <stdio.h>
 
-#include "analysis/base/format.h"
-#include "analysis/base/nearest.h"
 #include "analysis/core/result.h"
 #include "analysis/output/print.h"
 #include "analysis/tree/view.h"
+#include "util/format.h"
+#include "util/nearest.h"
 #include "util/strbuf.h"
 
 #define NO_MODEL "The counts do not say which CPU they are from."

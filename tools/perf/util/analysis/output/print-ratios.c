@@ -4,11 +4,11 @@
 #include <string.h>
 #include <linux/kernel.h>
 
-#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/output/fields.h"
 #include "analysis/output/print.h"
 #include "analysis/tree/view.h"
+#include "util/format.h"
 
 #define MIN_WIDTH 16
 

@@ -6,12 +6,12 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/base/names.h"
 #include "analysis/output/fields.h"
 #include "analysis/output/print.h"
 #include "analysis/sites/location.h"
 #include "analysis/sites/own-code.h"
+#include "util/format.h"
 
 #define INDENT		"           "
 /* A generated line can be the whole file. */

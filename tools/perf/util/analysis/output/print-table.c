@@ -6,11 +6,11 @@
 #include <string.h>
 #include <linux/kernel.h>
 
-#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/output/print.h"
 #include "analysis/tree/topdown.h"
 #include "color.h"
+#include "util/format.h"
 
 #define COLUMN_WIDTH	8
 #define HEADER_EVERY	25	/* rows, as for -I in stat-display.c */

@@ -7,13 +7,13 @@
 #include <linux/string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/core/checks.h"
 #include "analysis/core/result.h"
 #include "analysis/output/print.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "util/color.h"
+#include "util/format.h"
 
 #define NAME_WIDTH	36
 #define BAR_WIDTH	10

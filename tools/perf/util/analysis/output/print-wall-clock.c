@@ -5,12 +5,12 @@
 #include <stdlib.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/output/print.h"
 #include "analysis/tree/wall-clock.h"
 #include "color.h"
 #include "strbuf.h"
+#include "util/format.h"
 
 #define NAME_WIDTH	22
 #define BAR_WIDTH	20

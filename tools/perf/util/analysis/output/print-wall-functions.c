@@ -4,12 +4,12 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/output/print.h"
 #include "analysis/tree/view.h"
 #include "analysis/tree/wall-clock.h"
 #include "color.h"
+#include "util/format.h"
 
 #define WIDTH 8
 

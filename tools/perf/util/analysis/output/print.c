@@ -6,9 +6,9 @@
 #include <string.h>
 #include <linux/kernel.h>
 
-#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/tree/view.h"
+#include "util/format.h"
 
 static const struct {
 	enum layout layout;

@@ -9,12 +9,12 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/base/file.h"
-#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "debug.h"
 #include "hashmap.h"
+#include "util/format.h"
 
 /* Slots are counted only while all of level 1 has values, so that any ratio of them is right. */
 struct totals {

@@ -9,10 +9,10 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/base/file.h"
-#include "analysis/base/format.h"
 #include "analysis/core/stacks.h"
 #include "analysis/output/svg-parts.h"
 #include "debug.h"
+#include "util/format.h"
 
 #define LINE_HEIGHT	15
 /* Of 12-pixel monospace, in the width of a chart. */

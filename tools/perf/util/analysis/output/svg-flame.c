@@ -7,10 +7,10 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/base/names.h"
 #include "analysis/core/stacks.h"
 #include "analysis/output/svg-parts.h"
+#include "util/format.h"
 
 /* Leaves room for the rest of a picture in 2 MB, which mail and bug trackers take. */
 #define MAX_BYTES	1800000

@@ -4,12 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/base/format.h"
 #include "analysis/base/names.h"
 #include "analysis/core/result.h"
 #include "analysis/core/stacks.h"
 #include "analysis/output/svg-parts.h"
 #include "analysis/tree/wall-clock.h"
+#include "util/format.h"
 
 #define MAX_BARS	40
 #define NAME_WIDTH	300

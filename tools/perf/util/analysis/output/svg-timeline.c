@@ -5,10 +5,10 @@
 #include <stdlib.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/output/svg-parts.h"
 #include "analysis/tree/topdown.h"
+#include "util/format.h"
 
 #define CHART_HEIGHT	300
 #define AXIS_WIDTH	70

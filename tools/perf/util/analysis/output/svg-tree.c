@@ -6,10 +6,10 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/output/svg-parts.h"
 #include "analysis/tree/wall-clock.h"
+#include "util/format.h"
 
 #define MAX_TREES 16
 

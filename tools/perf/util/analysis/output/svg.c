@@ -7,11 +7,11 @@
 #include <string.h>
 #include <linux/kernel.h>
 
-#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/output/story.h"
 #include "analysis/output/svg-parts.h"
 #include "analysis/tree/wall-clock.h"
+#include "util/format.h"
 
 /* Okabe and Ito's palette, which all kinds of colour blindness can tell apart. */
 const struct svg_band svg_bands[SVG__NR_BANDS] = {

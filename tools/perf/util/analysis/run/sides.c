@@ -8,7 +8,7 @@
 #include <linux/string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
+#include "util/format.h"
 #include "util/strbuf.h"
 
 /* How much of a shell a line needs. */

@@ -9,10 +9,10 @@
 #include <linux/string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/base/names.h"
 #include "analysis/sites/lines.h"
 #include "strbuf.h"
+#include "util/format.h"
 
 #define MAX_SHOWN		5
 #define MIN_SHOWN_PERCENT	2

@@ -7,7 +7,6 @@
 #include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/format.h"
 #include "analysis/core/result.h"
 #include "analysis/core/stacks.h"
 #include "analysis/source/samples.h"
@@ -18,6 +17,7 @@
 #include "srcline.h"
 #include "strbuf.h"
 #include "symbol.h"
+#include "util/format.h"
 #include "util/session.h"
 
 /* A row of this size is worth seeing even if it says no more than its size. */
