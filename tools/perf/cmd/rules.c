@@ -163,7 +163,7 @@ int analysis_options__check(struct analysis_options *o, u64 uses)
 		return -1;
 	}
 	if (uses & U(WALL_CLOCK) && o->td_format == TD_FORMAT__FLAT) {
-		fputs("--wall-clock cannot be used with --td-format flat: its layout is the tree's\n",
+		fputs("--wall-clock cannot be used with --td-format flat: it is a tree\n",
 		      stderr);
 		return -1;
 	}

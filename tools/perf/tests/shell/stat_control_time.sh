@@ -16,12 +16,12 @@ perf stat -e cs -D -1 --control fifo:ctl sleep 1.1 2>&1 | grep -E ' 0.[0-9]+ sec
 # The time goes on while any event counts.
 mkfifo ack
 elapsed() {
-	perf stat -e cs,page-faults -D "$1" --control fifo:ctl,ack \
+	perf stat -e cs:u,page-faults:u -D "$1" --control fifo:ctl,ack \
 		sh -c "echo $2 >ctl; read -r _ <ack; sleep 0.2" 2>&1 |
 		awk '/seconds time/ { print ($1 >= 0.15 ? "counted" : "paused") }'
 }
 export LC_ALL=C
-[ "$(elapsed 0 'disable page-faults')" = counted ]
+[ "$(elapsed 0 'disable page-faults:u')" = counted ]
 [ "$(elapsed 0 'disable nosuch')" = counted ]
-[ "$(elapsed -1 'enable page-faults')" = counted ]
+[ "$(elapsed -1 'enable page-faults:u')" = counted ]
 [ "$(elapsed -1 'enable nosuch')" = paused ]

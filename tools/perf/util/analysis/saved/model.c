@@ -66,8 +66,9 @@ static int count_known(const struct cpu_model *model, const struct saved_layout 
 		*telling |= event_id__is_perf_metric(&id) || strcasestr(label, "topdown") ||
 			    event_id__parse(&id, label, &none, "") == LABEL__UNKNOWN;
 	}
-	if (round->facts.arm && model->vendor != CPU_VENDOR__ARM)
-		return -1;
+	/* A build may lack Arm's tables, so the others only count for less. */
+	if (round->facts.arm && model->vendor == CPU_VENDOR__ARM)
+		known *= 2;
 	return hybrid == cpu_model__is_hybrid(model) ? known : -1;
 }
 

@@ -93,7 +93,7 @@ static int describe(struct source *source, struct stat_result *result, struct re
 				      &note);
 	if (!problem && request->wall_clock && !request->lenient &&
 	    readings__wall_event(r, WALL__RUNNING) < 0)
-		problem = "it has no times of the wall clock; 'perf stat --wall-clock -j -o FILE' saves them";
+		problem = "it has no times of the wall clock; 'perf stat --wall-clock -j' does";
 	if (problem)
 		pr_err("%s: %s\n", s->name, problem);
 	else if (note && !s->told)

@@ -63,7 +63,7 @@ int saved_source__peek(struct saved_source *s);
 /* Has the round in hand a sender's top-down percentages, and no count of a CPU's events? */
 bool saved_source__has_only_shares(const struct saved_source *s);
 
-/* Has it the times of --wall-clock? @only is set if it has no counts but those that go with them. */
+/* Has it the times of --wall-clock? @only is set if it has no other counts. */
 bool saved_source__has_wall_times(const struct saved_source *s, bool *only);
 
 /* Does it start as perf.data does? Nothing is taken from a pipe. */
