@@ -12,8 +12,9 @@ dir=$(mktemp -d)
 trap 'rm -rf "$dir"' EXIT
 status=0
 
+# Unlike sed, awk ends the last line: one of perf's warnings does not.
 comment() {
-	sed 's/^/# /'
+	awk '{ print "# " $0 }'
 }
 
 # A row for each core event of a recording, by its encoding. 'perf evlist' has the encodings, and

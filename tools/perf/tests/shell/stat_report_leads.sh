@@ -8,7 +8,8 @@ set -e -o pipefail
 
 report() {
 	printf '%s000000 %s\n' 1000 cycles 500 instructions 100 stalled-cycles-frontend \
-		700 stalled-cycles-backend "$@" | perf stat report -i - --topdown --cpu-model amdzen1 2>&1
+		700 stalled-cycles-backend "$@" |
+		perf stat report -i - --topdown --cpu-model amdzen1 2>&1
 }
 
 report | grep 'Look at: DTLB_Effectiveness'

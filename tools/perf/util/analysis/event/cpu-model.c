@@ -193,7 +193,7 @@ static void set_tables(struct cpu_model *model, const struct pmu_metrics_table *
 	struct row row = { .table = table, .arch = model->midr ? "arm64" : "", .cpuid = model->id };
 
 	if (table)
-		pmu_for_each_cpu(match_row, &row);
+		pmu_iterate_cpus(match_row, &row);
 	model->vendor = vendor_of(row.arch, row.cpuid);
 	model->metrics = table;
 	model->events = pmu_metrics_table__events(table);
@@ -259,7 +259,7 @@ static const struct pmu_metrics_table *find_by_name(struct cpu_model *model)
 			return find_arm_table(part->midr);
 		}
 	}
-	pmu_for_each_cpu(match_row, &row);
+	pmu_iterate_cpus(match_row, &row);
 	return row.table;
 }
 
@@ -284,7 +284,7 @@ static const struct pmu_metrics_table *find_by_cpuid(const char *cpuid)
 {
 	struct row row = { .cpuid = cpuid };
 
-	pmu_for_each_cpu(match_pattern, &row);
+	pmu_iterate_cpus(match_pattern, &row);
 	return row.table;
 }
 
@@ -381,7 +381,7 @@ void cpu_model__list(struct strbuf *names)
 		if (find_arm_table(part->midr))
 			strbuf_addf(names, " %s", part->name);
 	}
-	pmu_for_each_cpu(list_name, names);
+	pmu_iterate_cpus(list_name, names);
 }
 
 bool cpu_model__is_hybrid(const struct cpu_model *model)
