@@ -39,6 +39,14 @@ class Compare(WithBaseline):
         self.assertAlmostEqual(change["low-percent"], 10 - 2.27, delta=0.02)
         self.assertRegex(self.against((1000, 1010, 1020)), r"instructions .*\+1.00% \+-2.2\d% noise")
 
+    def test_less_than_one_percent_holds_for_the_whole_interval(self):
+        # Eight degrees of freedom: 2.306 * sqrt(2) * 0.001 is 0.33 % either way.
+        text = (" Performance counter stats for 'x' (5 runs):\n\n 100 page-faults ( +- 1.00%% )\n\n"
+                " %s +- 0.001 seconds time elapsed ( +- 0.10%% )\n")
+        for seconds, words in (("1.006", "less than 1%"), ("1.009", "rose by 0.9%")):
+            self.assertIn(words, self.call(PERF, "stat", "report", self.write("a", text % "1.000"),
+                                           self.write("b", text % seconds)))
+
     def test_every_format_is_a_baseline(self):
         for options in (["-x,"], [], ["record"]):
             self.stat("icelake", None, *options, *EVENTS, "-o", "good", rows=runs(1000))

@@ -8,7 +8,7 @@ import unittest
 
 import recording
 from recording import CYCLES, Recording, expected
-from rig import PERF, Case, objects, unwrapped
+from rig import PERF, TOP, Case, objects, unwrapped
 
 USUAL, MISPREDICTED = (10, 5, 45, 40), (10, 55, 15, 20)
 PERIOD = 1e6
@@ -96,6 +96,12 @@ class Ranking(Diff):
     def test_more_of_the_same(self):
         self.assertIn("through more of the same work",
                       self.text("--topdown", self.before, self.after(parse_token=4000)))
+
+    def test_too_few_samples_say_little(self):
+        # The errors of 20 and 30 samples are far over a quarter of the whole; those of 20,000 are not.
+        for samples, says in ((20, self.assertIn), (20000, self.assertNotIn)):
+            says("give the runs more work", self.text("--topdown", self.made_up("a", {"f": samples}),
+                                                      self.made_up("b", {"f": samples + 10})))
 
     def test_top(self):
         rows = self.rows("--td-top=1", self.before, self.after(parse_token=4000, write_output=1600))
@@ -229,6 +235,30 @@ __attribute__((noinline)) void victim(void)
 }
 int main(void) { steady(); victim(); }
 """
+# $1 threads share a fixed amount of work, and then sleep: with a second argument, in turns.
+THREADS = TIMED[:TIMED.index("__attribute__")] + """#include <pthread.h>
+#include <stdlib.h>
+pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+int nr, in_turns;
+void *work(void *unused)
+{
+	SPIN(120 / nr);
+	for (int i = 0; in_turns && i < 10; i++) {
+		pthread_mutex_lock(&lock);
+		usleep(10000);
+		pthread_mutex_unlock(&lock);
+	}
+	return unused;
+}
+int main(int argc, char **argv)
+{
+	pthread_t threads[4];
+
+	nr = atoi(argv[1]), in_turns = argc > 2;
+	for (int i = 0; i < nr; i++) pthread_create(threads + i, 0, work, 0);
+	for (int i = 0; i < nr; i++) pthread_join(threads[i], 0);
+}
+"""
 PLANTED = TIMED[:TIMED.index("planted")].count("\n") + 1
 
 
@@ -258,6 +288,30 @@ class Recorded(Live):
         self.call("rm", "-r", ".debug")
         self.assertRegex(self.text("--wall-clock", "before", "after"),
                          r"^\[unknown\] in app: \+.* the symbols of \S+/app in before are gone")
+
+    def record_threads(self, name, *words):
+        self.call("gcc", "-O1", "-g", "-pthread", "-o", "threads", self.write("threads.c", THREADS))
+        self.call(PERF, "record", "-q", "--wall-clock", "-o", name,
+                  "taskset", "-c", min(os.sched_getaffinity(0)), "./threads", *words)
+
+    def test_work_costs_the_same_in_four_threads_on_one_cpu(self):
+        self.record_threads("one", 1)
+        self.record_threads("four", 4)
+        (work,) = [row for row in self.rows("--wall-clock", "one", "four") if row["scope"] == "work"]
+        # Without the wait behind each other it would be a quarter. Load blurs whom a thread is behind.
+        self.assertAlmostEqual(work["after"] / work["before"], 1, delta=0.4)
+
+    def test_a_new_mutex_is_named(self):
+        self.record_threads("free", 4)
+        self.record_threads("locked", 4, "in turns")
+        self.assertIn("only in locked do threads contend", self.text("--wall-clock", "free", "locked"))
+        self.assertNotIn("contend", self.text("--wall-clock", "locked", "locked"))
+
+    def test_unsampled_kernel_time_is_called_a_guess(self):
+        self.call("gcc", "-O2", "-g", "-pthread", "-o", "waits", TOP / "tests/waits.c")
+        for name, phases in (("less", ["touch"]), ("more", ["touch"] * 4)):
+            self.call(PERF, "record", "-q", "--wall-clock", "--all-user", "-o", name, "./waits", *phases)
+        self.assertRegex(self.text("--wall-clock", "less", "more"), "wall_kernel .*This is a guess")
 
 
 class InTurns(Live):

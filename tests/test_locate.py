@@ -180,6 +180,15 @@ class Lines(Located):
         self.assertEqual(times, -(-100 // samples))
         self.assertNotIn("%", self.call(PERF, "stat", "--locate", "true").split("few-samples")[1])
 
+    def test_a_longer_run_is_not_advised_where_it_would_not_help(self):
+        self.write("once.sh", "[ -e waited ] || sleep 0.5; : >waited")
+        self.assertIn("did not wait as the first", self.checks(self.locate("sh", "once.sh"))["few-samples"]["message"])
+        # These processes end well within the millisecond to their first sample.
+        self.build("void _start(void) { _exit(0); }", "-include", "unistd.h", "-static", "-nostartfiles",
+                   "-fno-stack-protector")
+        line = self.locate("sh", "-c", "for i in $(seq 400); do ./prog; done")
+        self.assertIn("Start fewer", self.checks(line)["few-samples"]["message"])
+
     def test_the_recording_is_small(self):
         self.build(SPIN.replace("0.25", "0.5"), "-g")
         self.assertLess((self.dir / self.locate()["recording"]).stat().st_size, 0.5 * 20e6)

@@ -108,3 +108,11 @@ class ReadBack(Case):
                 trees = objects(self.report(saved, "--topdown", "-j", "--td-format=tree"))
                 self.assertEqual({tuple(level1(tree)) for tree in trees}, {(20, 10, 40, 30)})
                 self.report(saved, "--topdown", "--fail-if", "tma_backend_bound > 39%", status=1)
+
+
+class RepeatedLabels(Case):
+    def test_only_a_label_that_may_hide_events_is_a_finding_wherever_it_is(self):
+        cycles, uops = "2000000000 cycles\n", "1000000000 idq_dsb_uops\n"
+        for above in "", "3000000000 instructions\n":
+            self.assertNotIn("repeated-label", self.report(above + cycles * 2))
+            self.assertIn("idq_dsb_uops is repeated", self.report(above + cycles * 2 + uops * 2))

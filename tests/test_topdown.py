@@ -62,6 +62,10 @@ class Tree(Case):
         self.assertEqual([line for line in everything.splitlines()
                           if len(line) > 80 and PERF not in line], [])
 
+    def test_a_second_early_cgroup_does_not_replace_the_first(self):
+        self.assertIn("-G is given twice", self.stat("icelakex", "icelake-steady", "--topdown", "-a",
+                                                     "-G", "/", "-G", "/", status=129))
+
     def test_scopes(self):
         for options, scopes in (
                 (["-a"], ["all"]), (["-C2,3", "-A"], ["CPU2", "CPU3"]),

@@ -7,6 +7,7 @@ $WALL_MILLISECONDS is the length of a run.
 import fcntl
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -237,6 +238,15 @@ class Attached(Live):
             self.assertEqual(shares(result)["lock"], 0)
             self.assertIn("idle", checks(result))
             self.assertIsNone(result["wall-clock-bottleneck"])
+
+    def test_a_stopped_process_is_not_asleep(self):
+        process = self.start("sleep", 60)
+        while "(sleep) S" not in Path(f"/proc/{process.pid}/stat").read_text():
+            time.sleep(0.01)
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        (result,) = objects(self.call(PERF, "stat", "--wall-clock", "-j", "-p", process.pid, "--timeout", 100))
+        self.assertHas(shares(result), {"blocked": 100, "sleep": 0})
 
     def test_the_time_ends_with_the_process_and_not_at_the_next_second(self):
         def seconds():

@@ -62,6 +62,12 @@ class Live(Case):
                 self.assertEqual(seconds(rows["idle"], "blocked") if "idle" in rows else 0, 0)
                 self.assertLess((self.dir / "perf.data").stat().st_size, 0.3 * 20e6)
 
+    def test_kernel_time_that_was_not_sampled_says_so(self):
+        self.record(USERS[-1], "touch", options=["--all-user"])
+        self.assertIn("[kernel-hidden]", self.call(PERF, "report", "-f", "--wall-clock"))
+        self.record(USERS[-1], "often", options=["--all-user"])
+        self.assertNotIn("[kernel-hidden]", self.call(PERF, "report", "-f", "--wall-clock"))
+
     def test_a_missing_key_gets_a_command_that_needs_no_pmu(self):
         self.record(USERS[-1], "often")
         self.assertIn("record --wall-clock --sample-cpu",

@@ -115,13 +115,14 @@ static bool compare_in_turns(struct turns *t, const struct sampling *sampling, d
 	return true;
 }
 
-/* In seconds; infinite if there is none. With @node, of those that it explains. */
+/* The smallest real change in seconds, or infinity. With @node, only among those due to it. */
 static double smallest_change(const struct function_diff *diff, const char *node)
 {
 	double smallest = INFINITY;
 
-	for (const struct function_change *row = diff->rows;
-	     row && row < diff->rows + diff->nr; row++) {
+	for (int i = 0; i < diff->nr; i++) {
+		const struct function_change *row = &diff->rows[i];
+
 		if (row->kind == CHANGE__CHANGED && (!node || !strcmp(row->node ?: "", node)))
 			smallest = fabs(row->shift.change);
 	}

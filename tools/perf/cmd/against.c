@@ -8,7 +8,7 @@
 #include "debug.h"
 #include "live-state.h"
 
-/* The interval takes the means of all pairs of pairs, and they have to fit in memory. */
+/* paired__estimate() needs memory for the square of the number of pairs. */
 #define MAX_PAIRS 4096
 
 struct against {

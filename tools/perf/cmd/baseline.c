@@ -73,7 +73,7 @@ static int read_recorded(const struct saved_source *file, struct reader *reader,
 		       file->name);
 		return -1;
 	}
-	/* They went with the file's session. */
+	/* The evsels were freed with the file's perf_session. */
 	for (int i = 0; i < view->result->readings.nr_events; i++)
 		view->result->readings.events[i].evsel = NULL;
 	if (err)

@@ -109,23 +109,23 @@ void browse__forget_addresses(void)
 }
 
 /* In 'perf top', samples keep coming. A function that has none gives an empty copy. */
-static void copy_function(struct symbol *sym, struct sampled_function *copy)
+static int copy_function(struct symbol *sym, struct sampled_function *copy)
 {
 	struct sampled_function *f;
 
 	*copy = (struct sampled_function){ .sym = sym };
-	mutex_lock(&browse.lock);
-	if (hashmap__find(&functions, sym, &f)) {
-		copy->map = f->map;
-		for (int i = 0; i < f->nr; i++) {
-			struct sampled_address *address = array__add(copy->addresses, copy->nr);
+	if (!hashmap__find(&functions, sym, &f))
+		return 0;
+	copy->map = f->map;
+	for (int i = 0; i < f->nr; i++) {
+		struct sampled_address *address = array__add(copy->addresses, copy->nr);
 
-			*address = f->addresses[i];
-			address->weights = NULL;
-			hist_weights__add(&address->weights, f->addresses[i].weights);
-		}
+		*address = f->addresses[i];
+		address->weights = NULL;
+		if (hist_weights__add(&address->weights, f->addresses[i].weights))
+			out_of_memory();
 	}
-	mutex_unlock(&browse.lock);
+	return 0;
 }
 
 /* Charge the samples of the clock to the instruction that they waited for. */
@@ -323,25 +323,34 @@ static void print_legend(struct culprit *c, FILE *out)
 			browse__bottleneck(&c->row));
 }
 
-void browse__annotate(struct symbol *sym)
+static int annotate(struct sampled_function *f, struct annotated_source *src)
 {
-	struct annotated_source *src = symbol__annotation(sym)->src;
-	struct sampled_function f;
 	struct culprit c = {};
 
-	copy_function(sym, &f);
 	if (browse.rec.profile.wall_clock)
-		blame_instructions(&f);
-	zfree(&src->heading);
-	if (!culprit__init(&c, &f)) {
+		blame_instructions(f);
+	if (!culprit__init(&c, f)) {
 		size_t size;
 		FILE *out = must_memstream(&src->heading, &size);
 
-		fill_column(&f, &c, src);
-		sampled_function__print_shares(&f, src, out);
+		fill_column(f, &c, src);
+		sampled_function__print_shares(f, src, out);
 		print_legend(&c, out);
 		fclose(out);
 	}
 	culprit__exit(&c);
-	sampled_function__exit(&f);
+	sampled_function__exit(f);
+	return 0;
+}
+
+void browse__annotate(struct symbol *sym)
+{
+	struct annotated_source *src = symbol__annotation(sym)->src;
+	struct sampled_function f;
+
+	zfree(&src->heading);
+	mutex_lock(&browse.lock);
+	recover(&browse.out_of_memory, copy_function(sym, &f));
+	mutex_unlock(&browse.lock);
+	recover(&browse.out_of_memory, annotate(&f, src));
 }

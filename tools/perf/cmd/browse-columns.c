@@ -97,9 +97,15 @@ static const char *format_cell(struct perf_hpp_fmt *fmt, struct hist_entry *he, 
 			       size_t size)
 {
 	struct column *column = container_of(fmt, struct column, fmt);
-	struct topdown_row row = topdown__row_of(browse.view.topdown, he->scope);
-	int node = row__outcome(&row)->bottleneck;
+	struct topdown_row row;
+	int node;
 
+	if (READ_ONCE(browse.out_of_memory)) {
+		scnprintf(buf, size, "%*s", fmt->user_len, "-");
+		return "";
+	}
+	row = topdown__row_of(browse.view.topdown, he->scope);
+	node = row__outcome(&row)->bottleneck;
 	if (*column->node)
 		node = find_node(row.tree, column->node);
 	if (!*column->node)

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "analysis/base/recover.h"
 #include "analysis/source/recording.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
@@ -30,6 +31,7 @@ struct sample_kind {
 /**
  * struct browse - There is one, as there is one list of columns in perf.
  * @enabled: See browse__enable().
+ * @out_of_memory: The flag of every recover(). Once it is set, @rec and @view are not looked at.
  * @rec: The session and its CPU. Its profile has hits only for the wall clock of a file.
  * @list: The event whose hists have all the samples.
  * @kinds: The kinds of samples.
@@ -42,7 +44,7 @@ struct sample_kind {
  * @whole: All the samples.
  */
 struct browse {
-	bool enabled;
+	bool enabled, out_of_memory;
 	struct recording rec;
 	struct evsel *list;
 	struct sample_kind *kinds;

@@ -170,7 +170,7 @@ int browse__add_time(struct thread *thread, const struct spot *spots, int at,
 	return err;
 }
 
-int browse__finish(void)
+static int add_hits(void)
 {
 	struct profile *p = &browse.rec.profile;
 	int err = 0;
@@ -192,4 +192,9 @@ int browse__finish(void)
 		thread__put(thread);
 	}
 	return err;
+}
+
+int browse__finish(void)
+{
+	return recover(&browse.out_of_memory, add_hits());
 }

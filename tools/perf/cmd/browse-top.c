@@ -32,6 +32,12 @@ int browse_top__parse_cgroups(const struct option *opt, const char *names, int u
 	return 0;
 }
 
+static int add_topdown_events(struct perf_top *top)
+{
+	return recover(&browse.out_of_memory,
+		       record_topdown__add_events(top->evlist, &top->record_opts));
+}
+
 int browse_top__add_events(struct perf_top *top)
 {
 	struct option opt = { .value = &top->evlist };
@@ -62,8 +68,7 @@ int browse_top__add_events(struct perf_top *top)
 	}
 	if (analysis_options.wall_clock && parse_event(top->evlist, "cpu-clock"))
 		return -EINVAL;
-	if (!analysis_options.wall_clock &&
-	    record_topdown__add_events(top->evlist, &top->record_opts))
+	if (!analysis_options.wall_clock && add_topdown_events(top))
 		return -EINVAL;
 	if (early_cgroup && parse_cgroups(&opt, early_cgroup, /*unset=*/0))
 		return -EINVAL;

@@ -48,7 +48,7 @@ static bool tid_equal(long a, long b, void *ctx __maybe_unused)
 	return a == b;
 }
 
-/* But for the first two, under the lock of struct browse. */
+/* browse.lock guards @done and @times. */
 static struct {
 	pthread_t thread;
 	bool started, done;
@@ -149,9 +149,8 @@ static bool cut(struct wall_watch *watch, int tid)
 	return !done;
 }
 
-static void *watch_target(void *arg)
+static int watch_target(const struct perf_top *top)
 {
-	const struct perf_top *top = arg;
 	struct wall_target target = {
 		.threads = evlist__core(top->evlist)->threads,
 		.only_threads = !top->record_opts.target.pid,
@@ -164,7 +163,7 @@ static void *watch_target(void *arg)
 	struct wall_watch *watch = wall_watch__start(&target);
 
 	if (!watch)
-		return NULL;
+		return -errno;
 	do {
 		struct pollfd due = { .fd = wall_watch__fd(watch), .events = POLLIN };
 
@@ -174,12 +173,18 @@ static void *watch_target(void *arg)
 		}
 	} while (cut(watch, perf_thread_map__pid(target.threads, 0)));
 	wall_watch__stop(watch);
+	return 0;
+}
+
+static void *watcher_thread(void *top)
+{
+	recover(&browse.out_of_memory, watch_target(top));
 	return NULL;
 }
 
 int browse_top__start_watching(struct perf_top *top)
 {
-	int err = pthread_create(&watcher.thread, NULL, watch_target, top);
+	int err = pthread_create(&watcher.thread, NULL, watcher_thread, top);
 
 	watcher.started = !err;
 	return -err;

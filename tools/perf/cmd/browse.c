@@ -94,7 +94,7 @@ static void add_to_table(struct sample_table *t, int scope, const struct hist_we
 	}
 }
 
-int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *view)
+static int evaluate(struct hist_weights *const *parts, int nr, struct view *view)
 {
 	struct request request = {
 		.topdown = !browse.rec.profile.wall_clock,
@@ -102,7 +102,6 @@ int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *vie
 		.level = stat_config.topdown_level, .lenient = true,
 	};
 	struct sample_table t;
-	int err;
 
 	sample_table__init(&t, &browse.rec, view);
 	for (int i = 0; i < nr; i++)
@@ -110,12 +109,21 @@ int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *vie
 			.name = must_strdup("a function"), .kind = SCOPE__FUNCTION,
 		};
 	sample_table__alloc(&t);
-	mutex_lock(&browse.lock);
 	add_to_table(&t, 0, browse.whole);
 	for (int i = 0; i < nr; i++)
 		add_to_table(&t, i + 1, parts[i]);
-	err = sample_table__evaluate(&t, &request, view);
+	return sample_table__evaluate(&t, &request, view);
+}
+
+int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *view)
+{
+	int err;
+
+	mutex_lock(&browse.lock);
+	err = recover(&browse.out_of_memory, evaluate(parts, nr, view));
 	mutex_unlock(&browse.lock);
+	if (err == -ENOMEM)
+		*view = (struct view){};
 	return err;
 }
 
@@ -214,12 +222,10 @@ static int open_tree(struct evlist *evlist)
 	return open_topdown();
 }
 
-int browse__open(struct perf_session *session)
+static int open_list(struct perf_session *session)
 {
 	struct winsize terminal;
 
-	if (!browse.enabled)
-		return 0;
 	if (session->data && perf_data__is_pipe(session->data)) {
 		pr_err("Shares need to know all events before the first sample, so they cannot be shown for a pipe. Record to a file.\n");
 		return -EINVAL;
@@ -242,8 +248,17 @@ int browse__open(struct perf_session *session)
 	return 0;
 }
 
-void browse__close(void)
+int browse__open(struct perf_session *session)
 {
+	if (!browse.enabled)
+		return 0;
+	return recover(&browse.out_of_memory, open_list(session));
+}
+
+int browse__close(void)
+{
+	if (browse.out_of_memory)
+		return -ENOMEM;
 	browse__forget_addresses();
 	view__exit(&browse.view);
 	recording__close(&browse.rec);
@@ -252,13 +267,15 @@ void browse__close(void)
 	zfree(&browse.kinds);
 	browse.nr_kinds = 0;
 	browse.list = NULL;
+	return 0;
 }
 
 bool browse__see(const union perf_event *event, const struct perf_sample *sample)
 {
 	if (!browse.enabled)
 		return false;
-	recording__see(&browse.rec, event, sample);
+	/* After a failure, browse__finish() returns it. */
+	recover(&browse.out_of_memory, recording__see(&browse.rec, event, sample));
 	return sample->evsel && (evsel__is_ledger(sample->evsel, LEDGER__WAITS) ||
 				 (evsel__is_ledger(sample->evsel, LEDGER__TIMES) &&
 				  sample->tid == UINT32_MAX));
@@ -339,7 +356,7 @@ int browse__add(struct hist_entry_iter *iter, struct addr_location *al, int max_
 				      sample->period);
 	if (!browse.rec.session->data)
 		return browse_top__add_clock(iter, al, max_stack, arg);
-	return profile__add(&browse.rec.profile, sample, al);
+	return recover(&browse.out_of_memory, profile__add(&browse.rec.profile, sample, al));
 }
 
 static int count_address(struct hist_entry_iter *iter, struct addr_location *al,
@@ -359,17 +376,20 @@ int browse__add_for_annotate(struct perf_sample *sample, struct addr_location *a
 	return browse__add(&iter, al, /*max_stack=*/0, NULL);
 }
 
-bool browse__is_named(const char *symbol, const char *name)
+static int has_short_name(const char *symbol, const char *name)
 {
-	char *brief;
-	bool same;
+	char *brief = symbol_name__shorten(symbol);
+	bool same = !strcmp(brief, name);
 
-	if (!browse__enabled())
-		return false;
-	brief = symbol_name__shorten(symbol);
-	same = !strcmp(brief, name);
 	free(brief);
 	return same;
+}
+
+bool browse__is_named(const char *symbol, const char *name)
+{
+	if (!browse.enabled)
+		return false;
+	return recover(&browse.out_of_memory, has_short_name(symbol, name)) > 0;
 }
 
 const struct finding *browse__doubt(const struct view *view)
@@ -404,13 +424,11 @@ static void write_help(void)
 			  verdict__name(doubt->verdict), check__name(doubt->check), doubt->text);
 }
 
-int browse__update(void)
+static int evaluate_entries(void)
 {
 	struct hist_weights **parts = NULL;
 	int nr = 0, err;
 
-	if (!browse.list)
-		return 0;
 	for (struct rb_node *node = rb_first_cached(&evsel__hists(browse.list)->entries); node;
 	     node = rb_next(node)) {
 		struct hist_entry *he = rb_entry(node, struct hist_entry, rb_node);
@@ -425,4 +443,16 @@ int browse__update(void)
 		return err;
 	write_help();
 	return browse__add_columns(browse.view.topdown->trees);
+}
+
+int browse__update(void)
+{
+	int err;
+
+	if (!browse.list)
+		return 0;
+	err = recover(&browse.out_of_memory, evaluate_entries());
+	if (err == -ENOMEM)
+		scnprintf(browse.help, sizeof(browse.help), "Out of memory. Press 'q' to quit");
+	return err;
 }

@@ -39,7 +39,9 @@ void browse__enable_for_annotate(void);
 
 /* Once the session has its events, and before its first sample. */
 int browse__open(struct perf_session *session);
-void browse__close(void);
+
+/* Returns -ENOMEM if memory has run out since, in whichever thread. */
+int browse__close(void);
 
 /*
  * Show it every sample and PERF_RECORD_READ of a file, so that it can tell what was missed. Returns

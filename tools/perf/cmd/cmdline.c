@@ -15,14 +15,17 @@ static const struct option *find_option(const struct option *option, int letter,
 	size_t len = name ? strcspn(name, "=") : 0;
 
 	for (; option->type != OPTION_END; option++) {
-		if (!name ? option->short_name == letter :
-			    option->long_name && !strncmp(option->long_name, name, len)) {
-			if (!name || !option->long_name[len])
+		if (!name && option->short_name == letter)
+			return option;
+		if (name && option->long_name && !strncmp(option->long_name, name, len)) {
+			if (!option->long_name[len])
 				return option;
 			abbreviated = option;
 		}
 	}
-	return abbreviated ?: option->parent ? find_option(option->parent, letter, name) : NULL;
+	if (abbreviated || !option->parent)
+		return abbreviated;
+	return find_option(option->parent, letter, name);
 }
 
 static bool takes_value(const struct option *option)
@@ -47,8 +50,9 @@ static int read_word(int argc, const char * const *argv, int at, const struct op
 			option = find_option(options, 0, word + 2);
 			value = strchr(word, '=') ? strchr(word, '=') + 1 : "";
 		} else {
-			option = find_option(options, *++word, NULL);
-			value = word + !!*word;
+			word++;
+			option = find_option(options, *word, NULL);
+			value = *word ? word + 1 : "";
 		}
 		if (takes_value(option) && !*value && at + 1 < argc)
 			value = argv[++at];
@@ -65,7 +69,7 @@ static bool is_optional(const char *word)
 						       word + 2);
 }
 
-/* Another perf's option: if a "--" follows, it is there that the workload starts. */
+/* Does a long option that this perf lacks take a value? Assume so if a "--" comes later. */
 static bool takes_next_word(int argc, const char * const *argv, int at,
 			    const struct option *options)
 {
@@ -97,8 +101,10 @@ int cmdline__read(int argc, const char * const *argv, const char *name,
 			after_record = true;
 			continue;
 		}
-		if (*word != '-' || !strcmp(word, "--"))
-			return at + (*word == '-');
+		if (*word != '-')
+			return at;
+		if (!strcmp(word, "--"))
+			return at + 1;
 		if (takes_next_word(argc, argv, at, options))
 			at++;
 		else

@@ -132,8 +132,10 @@ int diff_functions__run(int argc, const char **argv, bool unsupported)
 	sides[0].wall_clock = options->wall_clock;
 	status = read_side(&sides[0], &recs[0]);
 	sides[1].wall_clock = sides[0].wall_clock;
-	status = status ?: read_side(&sides[1], &recs[1]);
-	status = status ?: compare(sides, recs);
+	if (!status)
+		status = read_side(&sides[1], &recs[1]);
+	if (!status)
+		status = compare(sides, recs);
 	for (int side = 0; side < 2; side++) {
 		recording__close(&recs[side]);
 		costs__exit(&sides[side]);

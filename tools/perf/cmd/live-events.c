@@ -119,7 +119,9 @@ static int add_wall_clock_events(struct evlist *evlist, bool defaults)
 	if (evlist__parse_quietly(evlist, "duration_time"))
 		return -1;
 	evlist__for_each_entry(evlist, evsel) {
-		if (first-- <= 0)
+		if (first > 0)
+			first--;
+		else
 			evsel->default_metricgroup = true;
 	}
 	return 0;

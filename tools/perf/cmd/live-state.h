@@ -30,7 +30,6 @@
  * @wall: For --wall-clock.
  * @run_idx: Which run of -r this is.
  * @runs: How many have been made.
- * @windows: The target goes on by itself, and is measured in windows of time.
  * @started: Nothing was wrong with the command.
  * @finished: The view is at its final counts.
  * @setup_failed: So nothing was measured.
@@ -46,7 +45,7 @@ struct live {
 	struct sides sides;
 	struct live_wall wall;
 	int run_idx, runs;
-	bool windows, started, finished, setup_failed;
+	bool started, finished, setup_failed;
 	int failure;
 };
 

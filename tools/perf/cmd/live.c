@@ -332,7 +332,7 @@ void analysis__print(struct timespec *ts, bool silent)
 		locate__run(&live);
 	if (!silent && analysis_session__prints_counts(s))
 		print_view(ts);
-	/* It may be a stream that is only there for the call. */
+	/* The caller may have set stat_config.output only for this call. */
 	s->printer.out = NULL;
 }
 

@@ -176,11 +176,12 @@ char *locate__new_file(const struct analysis_session *s)
 			close(fd);
 			return name;
 		}
-		if (err != EEXIST)
+		if (err != EEXIST) {
 			pr_err("--locate cannot write its recording, %s: %s. Run it from a folder that you can write in.\n",
 			       name, strerror(err));
-		free(name);
-		if (err != EEXIST)
+			free(name);
 			return NULL;
+		}
+		free(name);
 	}
 }

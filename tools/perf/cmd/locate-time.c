@@ -15,7 +15,7 @@
 
 /* A shorter run is mostly exec() and exit(), whatever the program is. */
 #define MIN_RUNNING_NS		(20 * NSEC_PER_MSEC)
-/* Of user space in a second of CPU time, where those have to show how the kernel is entered. */
+/* If the kernel may not be sampled: how many user-space samples to take a second of CPU time. */
 #define ENTRY_SAMPLES		400
 
 /* The part of the running time that was in user space, or NaN. */
@@ -92,6 +92,29 @@ static bool is_part_of(enum wall_time state, enum wall_time time)
 	return state == time;
 }
 
+/* Why there may be few samples of @time, if not for the length of the run. */
+static const char *why_few(const struct profile *profile, enum wall_time time)
+{
+	double of_time = 0, running = 0, unsampled = 0;
+
+	for (int i = 0; i < profile->nr_hits; i++) {
+		const struct hit *hit = &profile->hits[i];
+
+		if (is_part_of(hit->state, time))
+			of_time += hit->weight;
+		if (hit->state > WALL__KERNEL)
+			continue;
+		running += hit->weight;
+		if (spot__is_nowhere(&profile->spots[hit->spot]))
+			unsampled += hit->weight;
+	}
+	if (time >= WALL__BLOCKED && !of_time)
+		return "The second run, which was sampled, did not wait as the first did. Make each run meet the same wait, or record a single run with 'perf record --wall-clock'.";
+	if (time < WALL__BLOCKED && unsampled > fmax(running / 2, MIN_RUNNING_NS))
+		return "Most of the time is in processes or threads that end before their first sample, so it goes to starting and ending them. Start fewer: 'perf report --wall-clock --sort comm' on the recording names them.";
+	return NULL;
+}
+
 /* A sample weighs its share of the elapsed time, so serial code counts for more than parallel. */
 static enum run_end sample_wall_clock(struct live *live, struct locate *l, enum wall_time time)
 {
@@ -114,6 +137,7 @@ static enum run_end sample_wall_clock(struct live *live, struct locate *l, enum 
 		location__note(&l->location, "kernel-hidden", VERDICT__SUSPECT,
 			       "You may not sample the kernel, so these shares go by how often each fault and system call happens, not by how long it takes. For their times, run as root or set kernel.perf_event_paranoid to 1.");
 	l->location.event = must_strdup("wall-clock");
+	l->location.why_few = why_few(profile, time);
 	for (int i = 0; i < profile->nr_hits; i++) {
 		const struct hit *hit = &profile->hits[i];
 

@@ -171,7 +171,10 @@ static enum run_end follow_counters(struct live *live, struct locate *l)
 			       "%s could not be sampled precisely, so lines may be a little late.",
 			       event.buf);
 		strbuf_release(&event);
-		topdown__sampling_event(worst->tree, bottleneck, /*precise=*/false, &event);
+		/* Some events are only ever precise, so this may be an ancestor's, or none. */
+		node = topdown__sampling_event(worst->tree, bottleneck, /*precise=*/false, &event);
+		if (node < 0)
+			return sample_level_1(live, l);
 		end = locate__sample_event(live, l, event.buf);
 	}
 	if (end == RUN__DONE) {

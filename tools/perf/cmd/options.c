@@ -62,8 +62,7 @@ static int parse_condition(const struct option *opt __maybe_unused, const char *
 static int parse_against(const struct option *opt __maybe_unused, const char *text, int unset)
 {
 	if (!unset && analysis_options.against) {
-		fputs("--against is given twice; run perf once for each command\n",
-		      stderr);
+		fputs("--against is given twice; run perf once for each command\n", stderr);
 		return -1;
 	}
 	analysis_options.against = unset ? NULL : text;
@@ -95,10 +94,12 @@ static int parse_warmup(const struct option *opt __maybe_unused, const char *tex
 
 static int parse_metrics(const struct option *opt __maybe_unused, const char *text, int unset)
 {
-	const char *before = analysis_options.metrics;
-
-	analysis_options.metrics = unset ? NULL :
-				   before ? must_printf("%s,%s", before, text) : text;
+	if (unset)
+		analysis_options.metrics = NULL;
+	else if (analysis_options.metrics)
+		analysis_options.metrics = must_printf("%s,%s", analysis_options.metrics, text);
+	else
+		analysis_options.metrics = text;
 	return 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include "analysis-session.h"
 #include "analysis/base/alloc.h"
+#include "analysis/base/recover.h"
 #include "analysis/core/result.h"
 #include "analysis/core/stacks.h"
 #include "analysis/output/svg.h"
@@ -29,6 +30,7 @@ struct report_analysis {
 	struct grouping grouping;
 	struct stacks callers;
 	bool needs_tree;	/* --topdown was typed, so to have no tree is an error */
+	bool out_of_memory;
 };
 
 /* The options of 'perf report' that bear on which samples there are, or on their names. */
@@ -91,7 +93,7 @@ static void choose_chains(struct report_analysis *a, const char *typed)
 		symbol_conf.inline_name = false;
 }
 
-int report_analysis__new(struct report_analysis **analysis, const char *typed, bool *use_stdio)
+static int new_analysis(struct report_analysis **analysis, const char *typed, bool *use_stdio)
 {
 	struct analysis_options *options = &analysis_options;
 	struct report_analysis *a;
@@ -137,9 +139,16 @@ int report_analysis__new(struct report_analysis **analysis, const char *typed, b
 	return 0;
 }
 
+int report_analysis__new(struct report_analysis **analysis, const char *typed, bool *use_stdio)
+{
+	bool out_of_memory = false;
+
+	return recover(&out_of_memory, new_analysis(analysis, typed, use_stdio));
+}
+
 void report_analysis__delete(struct report_analysis *a)
 {
-	if (!a)
+	if (!a || a->out_of_memory)
 		return;
 	stacks__exit(&a->callers);
 	recording__close(&a->rec);
@@ -172,7 +181,8 @@ bool report_analysis__see(struct report_analysis *a, const union perf_event *eve
 {
 	if (!a)
 		return false;
-	recording__see(&a->rec, event, sample);
+	/* After a failure, the next sample or the output returns it. */
+	recover(&a->out_of_memory, recording__see(&a->rec, event, sample));
 	return sample->evsel && (evsel__is_ledger(sample->evsel, LEDGER__WAITS) ||
 				 (evsel__is_ledger(sample->evsel, LEDGER__TIMES) &&
 				  sample->tid == UINT32_MAX));
@@ -181,7 +191,7 @@ bool report_analysis__see(struct report_analysis *a, const union perf_event *eve
 int report_analysis__add(struct report_analysis *a, struct perf_sample *sample,
 			 struct addr_location *al)
 {
-	return profile__add(&a->rec.profile, sample, al);
+	return recover(&a->out_of_memory, profile__add(&a->rec.profile, sample, al));
 }
 
 static int draw(struct report_analysis *a, const struct analysis_session *s)
@@ -276,7 +286,7 @@ static int print_all(struct report_analysis *a, struct analysis_session *s)
 	return status;
 }
 
-int report_analysis__print(struct report_analysis *a)
+static int print_analysis(struct report_analysis *a)
 {
 	struct perf_session *session = a->rec.session;
 	struct perf_env *env = perf_session__env(session);
@@ -305,4 +315,9 @@ int report_analysis__print(struct report_analysis *a)
 	status = print_all(a, &s);
 	analysis_session__exit(&s);
 	return status ? EXIT_FAILURE : 0;
+}
+
+int report_analysis__print(struct report_analysis *a)
+{
+	return recover(&a->out_of_memory, print_analysis(a));
 }

@@ -94,16 +94,16 @@ int reruns__start(struct live *live)
 {
 	const struct stat_command *command = &live->command;
 	struct experiment experiment = live__experiment(live, command->argv);
+	/* With -a or -C, a command other than sleep is the workload, and is run again. */
+	bool windows = target__has_task(command->target) || !command->argc ||
+		       experiment__is_timer(&experiment);
 
-	/* Beside whole CPUs, a command other than sleep is the work, and is run again. */
-	live->windows = target__has_task(command->target) || !command->argc ||
-			experiment__is_timer(&experiment);
 	if (!probe__kernel())
 		fall_back_now(live);
 	live->passes = passes__new(*command->evlist, &stat_config, command->target,
 				   live->session.options->no_multiplex,
 				   (struct pass_ops){ run_pass, take_counts, live });
-	return live->windows ? use_windows(live) : 0;
+	return windows ? use_windows(live) : 0;
 }
 
 static int judge_so_far(struct live *live)

@@ -22,7 +22,6 @@
 	(U(TD_ALL) | U(TD_FORMAT) | U(SVG) | U(TD_TOP) | U(TD_NO_COUNTS) | U(PROMETHEUS))
 
 static const char * const names[USES__MAX] = {
-	[USES__TOPDOWN] = "--topdown",
 	[USES__TD_ALL] = "--td-all",
 	[USES__TD_EVENTS] = "--td-events",
 	[USES__TD_FORMAT] = "--td-format",
@@ -153,8 +152,10 @@ int analysis_options__check(struct analysis_options *o, u64 uses)
 	/* Two commands are compared by function, which needs no tree of the whole. */
 	if (o->against && o->locate)
 		implying &= ~(U(LOCATE) | U(SVG) | U(TD_TOP));
-	o->topdown |= implying & IMPLY_TOPDOWN || (implying & IMPLY_A_TREE && !o->wall_clock);
-	o->drilldown |= !!(implying & U(LOCATE));
+	if ((implying & IMPLY_TOPDOWN) || ((implying & IMPLY_A_TREE) && !o->wall_clock))
+		o->topdown = true;
+	if (implying & U(LOCATE))
+		o->drilldown = true;
 	if (!follows_rules(uses, true))
 		return -1;
 	if (o->topdown && stat_config.topdown_level > TOPDOWN__MAX_LEVEL) {
@@ -163,8 +164,7 @@ int analysis_options__check(struct analysis_options *o, u64 uses)
 		return -1;
 	}
 	if (uses & U(WALL_CLOCK) && o->td_format == TD_FORMAT__FLAT) {
-		fputs("--wall-clock cannot be used with --td-format flat: it is a tree\n",
-		      stderr);
+		fputs("--wall-clock cannot be used with --td-format flat: it is a tree\n", stderr);
 		return -1;
 	}
 	if (o->against && !*skip_spaces(o->against)) {

@@ -77,8 +77,10 @@ static void print_collect_command(struct analysis_session *s)
 {
 	const struct metrics *m = &s->view.result->metrics;
 	const struct readings *r = m->r;
-	bool text = s->printer.format == PRINT__TEXT,
-	     system_wide = r->siblings_measured && r->whole_cores;
+	bool text = s->printer.format == PRINT__TEXT;
+	bool system_wide = r->siblings_measured && r->whole_cores;
+	const char *example = system_wide ? " sleep 10" : " ./your-command";
+	const char *prefix = text ? "" : "#";
 	struct plan plan = {
 		.model = &r->model, .smt = r->smt != SMT__OFF, .watchdog = true, .kernel = true,
 		.core_wide = r->smt == SMT__OFF || system_wide, .system_wide = system_wide,
@@ -93,7 +95,7 @@ static void print_collect_command(struct analysis_session *s)
 		return;
 	for (int i = 0; i < m->nr; i++) {
 		if (m->items[i].origin == METRIC__TABLE && metric__lacks(m, &m->items[i]))
-			fprintf(out, "%s Left out %s: no %s\n", text ? "" : "#", m->items[i].name,
+			fprintf(out, "%s Left out %s: no %s\n", prefix, m->items[i].name,
 				metric__lacks(m, &m->items[i]));
 	}
 	request.level = s->view.topdown ? s->view.topdown->level : 0;
@@ -101,10 +103,8 @@ static void print_collect_command(struct analysis_session *s)
 	format__shell(&words, events);
 	fprintf(out,
 		"%s Events are missing. Any perf collects them all with:\n%s  perf stat -e%s%s -o counts.txt --%s\n%s",
-		text ? "" : "#", text ? "" : "#", words.buf, system_wide ? " -a" : "",
-		s->printer.command.workload ?:
-			system_wide ? " sleep 10" : " ./your-command",
-		text ? "\n" : "");
+		prefix, prefix, words.buf, system_wide ? " -a" : "",
+		s->printer.command.workload ?: example, text ? "\n" : "");
 	strbuf_release(&words);
 	free(events);
 }
@@ -222,10 +222,13 @@ static int open_output(struct analysis_session *s)
 {
 	static char buffer[1 << 16];
 	const char *name = s->options->output;
-	bool to_file = name && strcmp(name, "-");
 
-	s->printer.out = s->options->as_saved ? stdout : to_file ? file__open_output(name) :
-			 fdopen(STDERR_FILENO, "w");
+	if (s->options->as_saved)
+		s->printer.out = stdout;
+	else if (name && strcmp(name, "-"))
+		s->printer.out = file__open_output(name);
+	else
+		s->printer.out = fdopen(STDERR_FILENO, "w");
 	if (!s->printer.out) {
 		pr_err("Cannot write %s: %m\n", name ?: "to standard error");
 		return -1;
@@ -292,7 +295,9 @@ static int read_saved(int fd, const char *name, enum aggr_mode aggr_mode)
 	saved->aggr_mode = analysis_options__compare(options) ? report.aggr_mode : aggr_mode;
 	if (!status && !has_a_before(options))
 		status = -EINVAL;
-	status = analysis__report_end(status ?: source__read(report.source, &s->reader, &s->view));
+	if (!status)
+		status = source__read(report.source, &s->reader, &s->view);
+	status = analysis__report_end(status);
 	saved_source__close(saved);
 	return status;
 }

@@ -8,7 +8,6 @@
 #include "analysis/base/alloc.h"
 #include "analysis/core/model.h"
 #include "analysis/core/result.h"
-#include "analysis/core/shares.h"
 #include "analysis/event/counters.h"
 #include "analysis/measure/plan.h"
 #include "analysis/tree/topdown.h"
@@ -113,27 +112,6 @@ static int check_tree(const struct topdown_tree *tree)
 	return TEST_OK;
 }
 
-/* On counts that are the caller's own, the values are the same, and those of the result stay. */
-static int check_compute(struct stat_result *result)
-{
-	struct metrics *m = &result->metrics;
-	struct metric_value *values = must_alloc(2 * m->nr, sizeof(*values));
-	struct count *none = must_alloc(m->r->nr_events, sizeof(*none));
-	int wrong;
-
-	metrics__check_shares(m, 0, &result->findings);
-	wrong = metrics__compute(m, m->r->counts, values) ||
-		metrics__compute(m, none, values + m->nr);
-	for (int i = 0; i < m->nr; i++) {
-		wrong += !!memcmp(&values[i].value, &metrics__value(m, i, 0)->value,
-				  sizeof(double));
-		wrong += m->items[i].nr_operands && !isnan(values[m->nr + i].value);
-	}
-	free(none);
-	free(values);
-	return wrong ? TEST_FAIL : TEST_OK;
-}
-
 static int check_model(const char *name, bool smt, bool sampled)
 {
 	struct stat_result *result = stat_result__new();
@@ -165,8 +143,6 @@ static int check_model(const char *name, bool smt, bool sampled)
 			 topdown->trees[i].nr_nodes);
 		status = check_tree(&topdown->trees[i]);
 	}
-	if (status == TEST_OK)
-		status = check_compute(result);
 	if (status)
 		pr_debug("%s is wrong\n", name);
 	topdown__delete(topdown);

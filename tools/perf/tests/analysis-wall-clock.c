@@ -197,10 +197,60 @@ static int test_any_events(void)
 	return TEST_OK;
 }
 
+static void add_workers_sleep(void *sum, const struct wall_stretch *stretch)
+{
+	if (stretch->tid == WORKER && stretch->state == WALL__SLEEP)
+		*(double *)sum += stretch->ns / NSEC_PER_MSEC;
+}
+
+/* Two threads wait for timers. All the time in which neither runs is the worker's. */
+static int test_whose_timer(void)
+{
+	static const struct {
+		const char *name;
+		int root;
+		double ms;
+		struct step steps[24];
+	} timers[] = {
+		{
+			"a thread ticks until the worker wakes it", MAIN, 100,
+			{ START, SPAWN(0, WORKER), TIMED(0, WORKER, SLEEP, 35),
+			  TIMED(0, MAIN, FUTEX, 40), IN(35, WORKER), TIMED(35, WORKER, SLEEP, 35),
+			  IN(40, MAIN), TIMED(40, MAIN, FUTEX, 40), IN(70, WORKER),
+			  TIMED(70, WORKER, SLEEP, 30), IN(80, MAIN), TIMED(80, MAIN, FUTEX, 40),
+			  IN(100, WORKER), EXIT(100, WORKER), IN(100, MAIN), EXIT(100, MAIN) },
+		}, {
+			"a service has a heartbeat", 0, 80,
+			{ START, SPAWN(0, HELPER), SPAWN(0, WORKER), WAIT(0, MAIN, FUTEX), BEAT(0),
+			  TIMED(10, WORKER, SLEEP, 40), IN(30, HELPER), BEAT(30), IN(50, WORKER),
+			  TIMED(60, WORKER, SLEEP, 50), IN(60, HELPER), BEAT(60), IN(90, HELPER),
+			  BEAT(90) },
+		},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(timers); i++) {
+		double ms = 0;
+		struct wall_setup setup = {
+			.root = timers[i].root, .charge = add_workers_sleep, .data = &ms,
+		};
+		struct wall_engine *engine = wall_engine__new(&setup);
+		struct wall_times times;
+
+		for (const struct step *step = timers[i].steps; step->tid; step++)
+			play(engine, step);
+		wall_engine__cut(engine, NSEC_PER_SEC + 100 * NSEC_PER_MSEC, true, &times);
+		wall_engine__delete(engine);
+		TEST_ASSERT_VAL(timers[i].name, fabs(ms - timers[i].ms) < 0.01);
+	}
+	return TEST_OK;
+}
+
 static int test__analysis_wall_clock(struct test_suite *test __maybe_unused,
 				     int subtest __maybe_unused)
 {
-	return test_cases() ?: test_any_events();
+	if (test_cases() || test_whose_timer() || test_any_events())
+		return TEST_FAIL;
+	return TEST_OK;
 }
 
 DEFINE_SUITE("Stat analysis: dividing elapsed time", analysis_wall_clock);

@@ -181,13 +181,21 @@ int format__cut(const char *text, int most)
 	return len;
 }
 
-/* Nearly all text is printable ASCII that needs no escape in any format. */
+/* Is it ASCII that needs no escape in JSON or XML? A false "no" only costs time. */
+static bool is_plain(unsigned char c)
+{
+	if (c == ' ' || c == '%')
+		return true;
+	/* The quotes and '&' come before '('. */
+	return c >= '(' && c < 0x7f && c != '\\' && c != '<' && c != '>';
+}
+
+/* Nearly all text is plain, and is written in one go. */
 static size_t plain_length(const char *text)
 {
 	const char *at = text;
 
-	while (*at >= '(' ? *at != '\\' && (*at | 2) != '>' && *at < 0x7f :
-			    *at == ' ' || *at == '%')
+	while (is_plain(*at))
 		at++;
 	return at - text;
 }

@@ -145,7 +145,9 @@ static int name_rung(struct evsel *evsel, unsigned long long mask)
 	struct qualifier range;
 	char *name;
 
-	for (char *at = evsel->name; at && (at = strchr(at, ':')); at++) {
+	if (!evsel->name)
+		return 0;
+	for (char *at = strchr(evsel->name, ':'); at; at = strchr(at + 1, ':')) {
 		size_t len = qualifier__parse(at + 1, &range);
 
 		if (!len || range.first == range.last)
@@ -171,7 +173,10 @@ static int expand_range(struct list_head *evsels, const struct qualifier *range,
 	__evlist__for_each_entry(evsels, evsel) {
 		unsigned long long mask = range->first + i++ / nr;
 
-		err = err ?: set_field(evsel, range, mask, error) ?: name_rung(evsel, mask);
+		if (!err)
+			err = set_field(evsel, range, mask, error);
+		if (!err)
+			err = name_rung(evsel, mask);
 	}
 	return err;
 }

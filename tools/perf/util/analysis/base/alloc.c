@@ -5,15 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 
-/* What die() exits with in git, and what makes 'git bisect run' stop instead of guess. */
-#define EXIT_FATAL 128
+#include "analysis/base/recover.h"
 
 static void *checked(void *memory)
 {
-	if (!memory) {
-		fputs("perf: out of memory\n", stderr);
-		exit(EXIT_FATAL);
-	}
+	if (!memory)
+		out_of_memory();
 	return memory;
 }
 

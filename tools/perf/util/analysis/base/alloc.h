@@ -7,10 +7,7 @@
 #include <stdlib.h>
 #include <linux/compiler.h>
 
-/*
- * Allocation that cannot fail. The analysis is small beside the counts it reads, and half a
- * result is of no use, so running out of memory ends perf with a message.
- */
+/* These never return NULL. For what happens if memory runs out, see recover.h. */
 void *must_alloc(size_t nr, size_t size);
 char *must_strdup(const char *text);
 char *must_printf(const char *format, ...) __printf(1, 2);

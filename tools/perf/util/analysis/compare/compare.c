@@ -152,13 +152,12 @@ void comparison__init(struct comparison *c, const struct view *before, const str
 	*c = (struct comparison){ .paired = pairs && pairs->nr[0] && pairs->nr[1] };
 	side__init(&c->before, before, all || c->paired);
 	side__init(&c->after, after, all || c->paired);
-	for (int i = 0; c->paired && i < c->after.nr; i++)
-		*array__add(c->changes, c->nr) = compare_pairs(c, pairs, i);
-	if (c->paired)
+	if (c->paired) {
+		for (int i = 0; i < c->after.nr; i++)
+			*array__add(c->changes, c->nr) = compare_pairs(c, pairs, i);
 		return;
-	/*
-	 * -x and an older -j give the noise of -r but not its number, which is likely the other's.
-	 */
+	}
+	/* Saved -x and older -j output lack the number of runs. Assume that of the other side. */
 	if (!c->after.runs || (before->result && !c->before.runs)) {
 		int known = max(c->before.runs, c->after.runs);
 

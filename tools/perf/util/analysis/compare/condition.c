@@ -45,7 +45,8 @@ const char *condition__parse(struct condition *c, const char *text)
 	return NULL;
 }
 
-bool condition__is_known(const struct condition *c, const struct cpu_model *model)
+/* Is it the name of an event or metric at all, measured or not? */
+static bool condition__is_known(const struct condition *c, const struct cpu_model *model)
 {
 	struct pmu_metric metric;
 	struct event_id id;
@@ -108,14 +109,15 @@ enum gate_status condition__check(const struct condition *c, const struct compar
 	struct nearest nearest = { .wanted = c->name };
 
 	for (int i = 0; i < comparison->nr; i++) {
-		if (!c->percent || c->change ||
-		    !condition__is_about(c, comparison, comparison->changes[i].after, best) ||
-		    comparison->changes[i].after->percent)
-			continue;
-		fprintf(stderr,
-			"--fail-if '%s': %s is not a percentage; for a change from the baseline, give a sign: +%g%%\n",
-			c->text, c->name, c->limit);
-		return GATE__MISTAKE;
+		const struct quantity *q = comparison->changes[i].after;
+
+		if (c->percent && !c->change && condition__is_about(c, comparison, q, best) &&
+		    !q->percent) {
+			fprintf(stderr,
+				"--fail-if '%s': %s is not a percentage; for a change from the baseline, give a sign: +%g%%\n",
+				c->text, c->name, c->limit);
+			return GATE__MISTAKE;
+		}
 	}
 	if (best || (report && condition__is_known(c, model_of(comparison))))
 		return GATE__GOOD;

@@ -43,8 +43,10 @@ static const char *intern(struct costs *costs, const char *text)
 
 	if (!costs->names)
 		costs->names = strlist__new(NULL, NULL);
-	node = costs->names ? strlist__find(costs->names, text) : NULL;
-	if (!node && costs->names && !strlist__add(costs->names, text))
+	if (!costs->names)
+		return COST__UNNAMED;
+	node = strlist__find(costs->names, text);
+	if (!node && !strlist__add(costs->names, text))
 		node = strlist__find(costs->names, text);
 	return node ? node->s : COST__UNNAMED;
 }
@@ -63,17 +65,16 @@ static bool has_build_ids(struct perf_session *session)
 static int image_of(struct costs *costs, const struct recording *rec, struct map *map)
 {
 	struct stat file;
-	int at = 0;
 
-	while (at < costs->nr_images && !image__is(&costs->images[at], map))
-		at++;
-	if (at < costs->nr_images)
-		return at;
+	for (int i = 0; i < costs->nr_images; i++) {
+		if (image__is(&costs->images[i], map))
+			return i;
+	}
 	if (fstat(perf_data__fd(rec->session->data), &file) || !S_ISREG(file.st_mode))
 		file.st_mtime = 0;
 	image__init(array__add(costs->images, costs->nr_images), map, file.st_mtime,
 		    has_build_ids(rec->session));
-	return at;
+	return costs->nr_images - 1;
 }
 
 static int function_at(struct costs *costs, const struct recording *rec, int at)
@@ -290,6 +291,33 @@ static void note_doubt(struct costs *costs, const struct findings *findings)
 	}
 }
 
+static bool has_contention(const struct findings *findings)
+{
+	for (int i = 0; i < findings->nr; i++) {
+		if (findings->items[i].check == CHECK__LOCK_CONTENTION)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A thread that is preempted by another of the program's own gives that one a part of its share.
+ * Without that time, the same work would seem to cost less the more threads share a CPU.
+ */
+static void add_wait_for_cpu(struct reading *r, const struct hit *hit)
+{
+	const double *totals = r->rec->profile.totals.ns;
+	struct hit queued = *hit;
+
+	queued.state = WALL__USER;
+	queued.weight = 0;
+	if (!hit->in_call && totals[WALL__QUEUED] > 0)
+		queued.weight = hit->weight * totals[WALL__QUEUED] / totals[WALL__RUNNABLE];
+	if (queued.weight)
+		add_hit(r, &queued);
+	r->costs->runnable += (hit->weight - queued.weight) * r->scale;
+}
+
 static void add_run(struct reading *r)
 {
 	const struct topdown *topdown = r->view.topdown;
@@ -301,11 +329,13 @@ static void add_run(struct reading *r)
 		if (is_cost(r->costs, &p->hits[i]))
 			add_hit(r, &p->hits[i]);
 		else if (p->wall_clock)
-			r->costs->runnable += p->hits[i].weight * r->scale;
+			add_wait_for_cpu(r, &p->hits[i]);
 	}
 	for (int t = 0; !p->wall_clock && topdown && t < topdown->nr_trees; t++)
 		add_shares(r, &topdown->trees[t]);
 	note_doubt(r->costs, &r->view.result->findings);
+	r->costs->nr_contended += has_contention(&r->view.result->findings);
+	r->costs->kernel_hidden = p->has_waits && p->user_only;
 	r->costs->runs++;
 }
 
@@ -320,10 +350,12 @@ int costs__add(struct costs *costs, struct recording *rec)
 		.functions = must_alloc(rec->profile.nr_spots, sizeof(*r.functions)),
 		.frames = must_alloc(rec->profile.nr_spots, sizeof(*r.frames)),
 	};
-	int status = recording__view(rec, &request, &(struct grouping){ .spots = &r.spots },
-				     &r.view) ? -1 : 0;
+	struct grouping grouping = { .spots = &r.spots };
+	int status = 0;
 
-	if (!status) {
+	if (recording__view(rec, &request, &grouping, &r.view)) {
+		status = -1;
+	} else {
 		find_measures(costs, &r.view.result->readings);
 		r.scale = find_scale(&r);
 		if (isnan(r.scale))

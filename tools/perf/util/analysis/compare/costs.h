@@ -14,7 +14,7 @@ struct recording;
  * holds nothing of a recording, so that they can be read one at a time.
  *
  * A cost is in cycles or, for the wall clock, in seconds of running and of being blocked. The wait
- * for a CPU is kept apart: it falls on whichever function was preempted.
+ * for a CPU behind other programs is kept apart: it falls on whichever function was preempted.
  */
 
 /* The name of all that has no symbol in one binary. */
@@ -59,7 +59,9 @@ struct cost {
  * @nr_functions: How many.
  * @nodes: The name and the parent's index, or -1, of each node of the first recording's trees.
  * @nr_nodes: How many.
- * @runnable: The seconds that all runs waited for a CPU.
+ * @runnable: The seconds that all runs waited for a CPU, and that are no function's cost.
+ * @nr_contended: How many runs had the finding lock-contention.
+ * @kernel_hidden: The kernel was not sampled, so whose its time is, is a guess.
  * @stacks: The call chains of all runs, in cycles or nanoseconds. A frame's symbol is the index of
  *          its function, plus 1. With no chains, each function is under the root.
  * @cpu: The CPU of the first recording, or NULL.
@@ -83,6 +85,8 @@ struct costs {
 	} *nodes;
 	int nr_nodes;
 	double runnable;
+	int nr_contended;
+	bool kernel_hidden;
 	struct stacks stacks;
 	char *cpu, *events, *doubt;
 	struct index index;

@@ -44,14 +44,14 @@ const char *comparison__explain(const struct comparison *c, double *cycles, doub
 	const struct topdown *before = view__counted(c->before.view);
 	const struct topdown *after = view__counted(c->after.view);
 	const struct topdown_tree *tree;
-	int culprit = -1;
+	int culprit = -1, parent;
 
 	if (!before || !after)
 		return NULL;
 	tree = topdown__busiest(after).tree;
 	*cycles = cycles_of(after, NULL) - cycles_of(before, NULL);
 	*of_node = 0;
-	for (int parent = -2; parent != culprit;) {
+	do {
 		/* Go down only to a child that has at least half of its parent's change. */
 		double most = fabs(*of_node) / 2;
 
@@ -69,7 +69,7 @@ const char *comparison__explain(const struct comparison *c, double *cycles, doub
 				culprit = node;
 			}
 		}
-	}
+	} while (culprit != parent);
 	return culprit < 0 ? NULL : topdown__metric(tree, culprit)->name;
 }
 
@@ -199,7 +199,9 @@ char *comparison__explain_time(const struct comparison *c)
 		return NULL;
 	if (change->low <= 0 && change->high >= 0)
 		return explain_noise(c, change);
-	if (fabs(time) < MIN_TIME_CHANGE)
+	/* With no interval, the bounds are NaN and fmax() gives the change itself. */
+	if (fmax(fabs(change->difference), fmax(-change->low, change->high)) <
+	    MIN_TIME_CHANGE * change->before->value)
 		return must_strdup("Time moved by less than 1%.");
 	for (int i = 0; i < (int)ARRAY_SIZE(factors); i++) {
 		if (factors[i].part * time > (most < 0 ? 0 : factors[most].part * time))

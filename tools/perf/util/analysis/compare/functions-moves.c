@@ -205,18 +205,21 @@ enum evidence { BY_INSTRUCTIONS, BY_CALLS, BY_COST };
 
 static bool follow(struct move *m, enum evidence evidence)
 {
-	bool vanished = !m->from->exists[!m->side];
-
 	if (m->from->moved || excess(m, m->from) < m->least ||
 	    !strcmp(m->from->name, COST__UNNAMED))
 		return false;
 	function_change__read_bodies(m->from);
 	if (evidence == BY_CALLS)
 		return follow_inlining(m);
+	if (m->from->exists[!m->side])
+		return false;
 	if (evidence == BY_INSTRUCTIONS)
-		return vanished && !m->side && follow_renaming(m, 2);
-	return vanished && m->from->shift.significant &&
-	       ((!m->side && follow_renaming(m, 1)) || follow_cost(m));
+		return !m->side && follow_renaming(m, 2);
+	if (!m->from->shift.significant)
+		return false;
+	if (!m->side && follow_renaming(m, 1))
+		return true;
+	return follow_cost(m);
 }
 
 void function_diff__follow_moves(struct function_diff *diff)

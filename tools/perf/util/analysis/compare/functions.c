@@ -77,9 +77,9 @@ static double change_in(const struct function_diff *diff, const struct function_
 static void explain(const struct function_diff *diff, struct function_change *row)
 {
 	const struct costs *after = &diff->sides[1];
-	int culprit = -1;
+	int culprit = -1, parent;
 
-	for (int parent = -2; parent != culprit;) {
+	do {
 		double most = fabs(row->node_change) / 2;
 
 		parent = culprit;
@@ -95,13 +95,14 @@ static void explain(const struct function_diff *diff, struct function_change *ro
 				culprit = node;
 			}
 		}
-	}
+	} while (culprit != parent);
 	if (culprit < 0)
 		return;
 	row->node = after->nodes[culprit].name;
 	row->same_mix = !after->wall_clock;
-	for (const struct cost_node *n = after->nodes;
-	     n && n < after->nodes + after->nr_nodes; n++) {
+	for (int i = 0; i < after->nr_nodes; i++) {
+		const struct cost_node *n = &after->nodes[i];
+
 		if (n->parent < 0)
 			row->same_mix &= fabs(share_of(diff, row, 1, n->name) -
 					      share_of(diff, row, 0, n->name)) < MAX_SAME_MIX;
@@ -120,6 +121,9 @@ static void classify(const struct function_diff *diff, struct function_change *r
 		row->kind = CHANGE__SMALL;
 	if (row->kind == CHANGE__CHANGED)
 		explain(diff, row);
+	if (!row->note && row->node && !strcmp(row->node, "wall_kernel") &&
+	    (diff->sides[0].kernel_hidden || diff->sides[1].kernel_hidden))
+		row->note = must_strdup("This is a guess: the kernel was not sampled, so the time may be that of a slower but rarer call nearby. Run as root to be sure.");
 	if (fmax(row->cost[0], row->cost[1]) < least)
 		return;
 	function_change__read_bodies(row);
@@ -178,8 +182,11 @@ static void warn_of_conditions(struct function_diff *diff)
 	if (common > MAX_COMMON || common < 1 / MAX_COMMON)
 		function_diff__warn(diff,
 				    "the typical function changed by %+.0f%%, so the amounts of work may differ, or %s.",
-				    100 * (common - 1),
-				    other_cause);
+				    100 * (common - 1), other_cause);
+	if (2 * after->nr_contended > after->runs && !before->nr_contended)
+		function_diff__warn(diff,
+				    "only in %s do threads contend for a mutex, so what runs under it may be slower only by no longer overlapping.",
+				    after->title);
 	for (const struct costs *side = before; side <= after; side++) {
 		if (side->doubt)
 			function_diff__warn(diff, "in %s, %s.", side->title, side->doubt);

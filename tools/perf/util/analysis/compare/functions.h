@@ -43,7 +43,8 @@ struct changed_line {
 
 /**
  * struct function_change - One function of both builds.
- * @images: Where it is; NULL for a side that has no such binary.
+ * @images: Private: its binary on each side, or NULL. Valid only during function_diff__init():
+ *          changed_lines__add() may move the arrays that these point into.
  * @name: Its bare name.
  * @source: Its source file if others of the binary have the same name, else NULL.
  * @dso: The name of its binary: after the change, if that has it.

@@ -29,7 +29,9 @@ struct test {
 
 static bool holds(const struct condition *c, double value)
 {
-	return value == c->limit ? c->or_equal : (value > c->limit) == c->above;
+	if (value == c->limit)
+		return c->or_equal;
+	return (value > c->limit) == c->above;
 }
 
 static enum gate_status cannot_tell(struct test *t, const char *why, const char *where)
@@ -143,7 +145,7 @@ static double unexplained_of(const struct side *side, const struct quantity *q)
 	for (int time = WALL__SLEEP; time < WALL__NR_NODES; time++) {
 		const char *label = wall_time__label(time);
 
-		/* The share has the name of the time, less its end. */
+		/* The share of the time "wall_lock_time" is named "wall_lock". */
 		if (strstarts(label, q->name))
 			is_cause |= !strcmp(label + strlen(q->name), q->percent ? "_time" : "");
 		ns -= fmax(times.ns[time], 0);
@@ -198,11 +200,9 @@ static void note_doubt(struct ruling *ruling, const struct test *t)
 	    (t->c->change && change->before->verdict == VERDICT__SUSPECT))
 		doubt = "is suspect; the findings say why";
 	else if (t->c->change && isnan(change->low))
-		doubt =
-			"was tested without regard to noise: use -r on both sides, or --against";
+		doubt = "was tested without regard to noise: use -r on both sides, or --against";
 	else if (t->c->change && !t->comparison->paired && change->high > change->low)
-		doubt =
-			"was tested without regard to drift since the baseline: use --against";
+		doubt = "was tested without regard to drift since the baseline: use --against";
 	else if (q->levels && !strchr(t->c->name, ':'))
 		doubt = "does not cover every privilege level";
 	if (doubt && (!*ruling->doubt || q->verdict == VERDICT__SUSPECT))

@@ -5,7 +5,6 @@
 #include <stdbool.h>
 
 struct comparison;
-struct cpu_model;
 struct evidence;
 struct quantity;
 
@@ -36,9 +35,6 @@ struct condition {
 
 /* Returns NULL, or what is wrong with @text. The caller frees @condition->name. */
 const char *condition__parse(struct condition *condition, const char *text);
-
-/* Is it the name of an event or metric at all, measured or not? */
-bool condition__is_known(const struct condition *condition, const struct cpu_model *model);
 
 /* Before there are values: does it name something in @comparison, and suit it? Says why not. */
 enum gate_status condition__check(const struct condition *condition,

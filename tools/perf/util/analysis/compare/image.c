@@ -16,6 +16,7 @@
 #include "map.h"
 #include "strlist.h"
 #include "symbol.h"
+#include "util/util.h"
 
 /* A symbol that is larger than this has lost its size. */
 #define MAX_FUNCTION_SIZE (16 << 20)
@@ -76,7 +77,7 @@ bool image__has_several(const struct image *b, const char *name)
 /* Rust and LTO name their units anew in each build, and none of those ends as a source does. */
 static const char *add_source(struct image *b, const char *path)
 {
-	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+	const char *name = perf_basename(path);
 	const char *dot = strrchr(name, '.');
 	struct str_node *node;
 	char *source;
@@ -170,7 +171,7 @@ static int compare_symbols(const void *left, const void *right)
 	       a->is_clone - b->is_clone;
 }
 
-/* A clone is local, even if it is of a global function. */
+/* The clone of a global function is a local symbol. Clear its source, so that they are one. */
 static void return_clones(struct image *b)
 {
 	const struct image_symbol *global = NULL, *original = NULL;
@@ -252,10 +253,7 @@ void image__init(struct image *b, struct map *map, time_t recorded, bool has_ids
 	struct stat file;
 	struct dso *dso;
 
-	*b = (struct image){
-		.path = must_strdup(path),
-		.name = must_strdup(strrchr(path, '/') ? strrchr(path, '/') + 1 : path),
-	};
+	*b = (struct image){ .path = must_strdup(path), .name = must_strdup(perf_basename(path)) };
 	if (*path != '/' || is_anon_memory(path))
 		return;
 	dso = map__dso(map);

@@ -37,8 +37,8 @@ static int tail_of_rank_sum(int nr)
 		for (int sum = rank * (rank + 1) / 2; sum >= 0; sum--)
 			chances[sum] = (chances[sum] + (sum >= rank ? chances[sum - rank] : 0)) / 2;
 	}
-	while ((total += chances[tail]) <= PAIRED__SIGNIFICANCE / 2)
-		tail++;
+	while (total + chances[tail] <= PAIRED__SIGNIFICANCE / 2)
+		total += chances[tail++];
 	return tail;
 }
 

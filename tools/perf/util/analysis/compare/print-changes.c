@@ -27,6 +27,8 @@
 #define MAX_PART	1.5
 /* Less waiting for a CPU than this part of the whole needs no word. */
 #define MIN_RUNNABLE	0.05
+/* If noise could hide more than this part of the whole, finding nothing says little. */
+#define MAX_HIDDEN	0.25
 
 const char *function_diff__amount(const struct function_diff *diff, double amount, bool sign,
 				  char buf[static 32])
@@ -35,7 +37,7 @@ const char *function_diff__amount(const struct function_diff *diff, double amoun
 	static const char * const of_cycles[] = { "", " k", " M", " G", " T" };
 	bool time = diff->sides->wall_clock;
 	size_t unit = 0;
-	int decimals;
+	int decimals = 0;
 
 	amount *= time ? 1e6 : 1;
 	while (fabs(amount) >= 999.5 &&
@@ -44,7 +46,10 @@ const char *function_diff__amount(const struct function_diff *diff, double amoun
 		unit++;
 	}
 	/* Three digits, once it is rounded. */
-	decimals = (fabs(amount) < 99.95) + (fabs(amount) < 9.995);
+	if (fabs(amount) < 9.995)
+		decimals = 2;
+	else if (fabs(amount) < 99.95)
+		decimals = 1;
 	if (fabs(amount) < 0.5)
 		scnprintf(buf, 32, "0");
 	else
@@ -136,6 +141,8 @@ static char *verdict_on_none(const struct function_diff *diff)
 		strbuf_addstr(&text, ", though time moved between some");
 	strbuf_addf(&text, ". A change of %.1f%% of the whole would have shown.",
 		    100 * fmax(hidden / whole, SHIFT__LEAST));
+	if (hidden > MAX_HIDDEN * whole)
+		strbuf_addstr(&text, " That says little: give the runs more work.");
 	return strbuf_detach(&text, NULL);
 }
 
@@ -284,7 +291,7 @@ static void print_row(const struct function_diff *diff, const struct function_ch
 		format__wrap(p->out, "   ", "   ", remark);
 }
 
-/* It is there for the call chains. */
+/* A function with no samples of its own has a row only because it is in a call chain. */
 static bool only_calls(const struct function_change *row)
 {
 	return !row->cost[0] && !row->cost[1];

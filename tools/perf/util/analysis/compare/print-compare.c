@@ -102,10 +102,11 @@ static void note_missing(const struct comparison *c, const struct printer *p, bo
 static void note_unlike(const struct comparison *c, const struct printer *p)
 {
 	for (int i = 0; i < c->nr; i++) {
-		if (c->changes[i].unlike)
-			return note(p,
-				    must_printf("Warning: %s %s, and is not compared.",
-						c->changes[i].after->name, c->changes[i].unlike));
+		if (c->changes[i].unlike) {
+			note(p, must_printf("Warning: %s %s, and is not compared.",
+					    c->changes[i].after->name, c->changes[i].unlike));
+			return;
+		}
 	}
 }
 
@@ -128,12 +129,10 @@ static void print_notes(const struct comparison *c, const struct printer *p)
 	else if (c->before.runs < 2 || c->after.runs < 2)
 		note(p, must_strdup("Cannot judge noise without repeats: use -r on both sides."));
 	else if (c->assumed_runs)
-		note(p,
-		     must_printf("Saved CSV and JSON lack the number of runs; %d is assumed.",
-				 c->assumed_runs));
+		note(p, must_printf("Saved CSV and JSON lack the number of runs; %d is assumed.",
+				    c->assumed_runs));
 	if (!c->paired && c->before.runs > 1 && c->after.runs > 1)
-		note(p,
-		     must_strdup("The intervals leave out drift; use --against."));
+		note(p, must_strdup("The intervals leave out drift; use --against."));
 	for (int i = 0; i < findings->nr; i++) {
 		if (findings->items[i].verdict == VERDICT__INVALID)
 			note(p,
@@ -201,8 +200,8 @@ static bool is_asked_metric(const struct comparison *c, const struct quantity *q
 {
 	const struct metrics *m = &c->after.view->result->metrics;
 
-	for (const struct metric *metric = m->items;
-	     metric && metric < m->items + m->nr; metric++) {
+	for (int i = 0; i < m->nr; i++) {
+		const struct metric *metric = &m->items[i];
 		const struct evsel *evsel;
 
 		if (metric->origin != METRIC__TABLE || metric->event < 0 ||

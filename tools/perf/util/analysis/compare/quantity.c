@@ -55,6 +55,7 @@ static void add_events(struct side *side, const struct event_facts *facts, int s
 		const struct stat_event *event = &r->events[i];
 		const struct count *count = readings__count(r, i, scope);
 		enum verdict verdict = count__verdict(count);
+		double noise = r->noise ? r->noise[(size_t)i * r->nr_scopes + scope] : NAN;
 
 		if (facts[i].skip || (r->nr_scopes > 1 && !count->nr && !all))
 			continue;
@@ -70,9 +71,7 @@ static void add_events(struct side *side, const struct event_facts *facts, int s
 			.levels = facts[i].levels,
 			.scale = event->scale,
 			.value = verdict < VERDICT__INVALID ? count->value * event->scale : NAN,
-			.error = r->noise ?
-					 r->noise[(size_t)i * r->nr_scopes + scope] * event->scale :
-					 NAN,
+			.error = noise * event->scale,
 			.verdict = verdict,
 			.obstacle = obstacle_of(r, facts, i, scope),
 		};
@@ -148,16 +147,12 @@ static struct event_facts *find_facts(const struct readings *r)
 		const char *suffix = strrchr(event->label, ':');
 		struct event_id id;
 
-		/*
-		 * With --all-user, a saved label does not show its levels, so a live one must not.
-		 */
+		/* Go by the label, not the attributes: saved --all-user counts have only that. */
 		event_id__parse(&id, event->label, &r->model, "");
 		facts[i].levels = suffix && !strcmp(suffix, ":u") ? EVENT_EXCLUDE_KERNEL :
 								    id.exclude & LEVELS;
 		facts[i].repeat = readings__find(r, &event->id, event->cgroup) != i;
-		/*
-		 * Metrics open the same event several times; the user's own may differ by filter.
-		 */
+		/* Skip the copies that metrics open. Those of -e may have different filters. */
 		facts[i].skip = event->id.kind == EVENT__SENT_SHARE ||
 				(facts[i].repeat && !event->typed);
 	}

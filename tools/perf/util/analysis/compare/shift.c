@@ -130,6 +130,7 @@ struct shift_summary shifts__judge(struct shift *shifts, int nr, int runs)
 	struct shift_summary summary = {};
 	double whole, critical;
 	struct bulk bulk;
+	int tested = 0;
 
 	for (struct shift *s = shifts; s < shifts + nr; s++) {
 		for (int side = 0; side < 2; side++) {
@@ -141,14 +142,16 @@ struct shift_summary shifts__judge(struct shift *shifts, int nr, int runs)
 		s->change = s->mean[1] - s->mean[0];
 	}
 	whole = fmax(summary.whole[0], summary.whole[1]);
-	/* By the sum of the sides, which says nothing of their difference. */
-	for (const struct shift *s = shifts; s < shifts + nr; s++)
-		summary.tested += s->mean[0] + s->mean[1] >= SHIFT__LEAST * whole;
-	summary.tested = max(summary.tested, 1);
-	critical = critical_value(PAIRED__SIGNIFICANCE / summary.tested, runs);
+	/* Choose what to test by the sum of the sides: choosing by the change would bias it. */
+	for (const struct shift *s = shifts; s < shifts + nr; s++) {
+		if (s->mean[0] + s->mean[1] >= SHIFT__LEAST * whole)
+			tested++;
+	}
+	tested = max(tested, 1);
+	critical = critical_value(PAIRED__SIGNIFICANCE / tested, runs);
 	bulk = find_bulk(shifts, nr, runs);
 	for (struct shift *s = shifts; s < shifts + nr; s++) {
-		judge(s, runs, bulk, critical, summary.tested);
+		judge(s, runs, bulk, critical, tested);
 		s->named = s->significant && fabs(s->change) >= SHIFT__LEAST * whole;
 	}
 	summary.common = bulk.common;

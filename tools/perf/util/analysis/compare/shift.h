@@ -39,13 +39,11 @@ struct shift {
 /**
  * struct shift_summary - All functions together.
  * @whole: For each side, the sum of the means.
- * @tested: How many functions the chance of an error was divided among.
  * @common: What the typical function's amount was multiplied by; NaN if too few can tell.
  * @settled: More runs would hardly name another function of any weight.
  */
 struct shift_summary {
 	double whole[2];
-	int tested;
 	double common;
 	bool settled;
 };

@@ -38,7 +38,10 @@ double student__critical(double freedom)
 	while (high - low > 0.000001) {
 		double t = (low + high) / 2;
 
-		*(student__p(t, freedom) > SIGNIFICANCE ? &low : &high) = t;
+		if (student__p(t, freedom) > SIGNIFICANCE)
+			low = t;
+		else
+			high = t;
 	}
 	return high;
 }

@@ -22,14 +22,13 @@
 #define MAX_SKEW		1e5
 /* Scaling a multiplexed count assumes a steady workload, and can be this far out. */
 #define MULTIPLEXING_TOLERANCE	1.5
-/* This much of that is usual, and slots sit right on their bound. */
+/* A scaling error up to this is normal, and is not reported: slots are always at their bound. */
 #define SCALING_TOLERANCE	1.10
 /* A source with less than this part of its scope's count cannot move a share by 0.2 points. */
 #define NEGLIGIBLE		0.002
 /* Four steps of 1/255 are 1.6 %, and the driver drops negative deltas, which adds to it. */
 #define SLOTS_SUM_SUSPECT	0.04
 #define SLOTS_SUM_INVALID	0.10
-#define MIN_COVERAGE		COUNT__MIN_COVERAGE
 /* The sibling counts as busy if the thread had the core to itself for less than this. */
 #define MIN_TIME_ALONE		0.8
 
@@ -99,17 +98,20 @@ static const struct count *usable(struct checks *c, int event, int source)
 	return count && count->running && !(count->flags & COUNT__INVALID) ? count : NULL;
 }
 
-/* What a count needs no other count to be judged by. */
+/* Check for a counter that wrapped, and for a count that is too large for the time. */
 static void check_alone(struct checks *c, int event, int source, const struct count *count)
 {
+	static const int wraps[] = { 47, 48, 64 };
 	const struct limits *limits = &c->limits[event];
 	const struct count *clock = usable(c, limits->clock, source);
-	double ns = c->r->timed ? count->enabled : clock ? clock->value : 0;
-	double most = (ns * MAX_CYCLES_PER_NS + MAX_SKEW) * limits->per_cycle;
-	bool too_fast = ns && count->value > most;
+	double ns = clock ? clock->value : 0, most;
 
-	/* Thirteen hours of cycles are 2^47 too, so a known time has the last word. */
-	for (int bits = 47; count->value > LOWEST_WRAP && bits <= 64; bits += bits == 47 ? 1 : 16) {
+	if (c->r->timed)
+		ns = count->enabled;
+	for (size_t i = 0; count->value > LOWEST_WRAP && i < ARRAY_SIZE(wraps); i++) {
+		int bits = wraps[i];
+
+		/* 2^47 is also 13 hours of cycles, so it is a wrap only in a shorter run. */
 		if (fabs(ldexp(count->value, -bits) - 1) < WRAP_MARGIN &&
 		    (bits == 64 || count->value > ns * MAX_CYCLES_PER_NS)) {
 			report(c, CHECK__COUNTER_RANGE, VERDICT__INVALID, event, source,
@@ -117,7 +119,8 @@ static void check_alone(struct checks *c, int event, int source, const struct co
 			return;
 		}
 	}
-	if (too_fast)
+	most = (ns * MAX_CYCLES_PER_NS + MAX_SKEW) * limits->per_cycle;
+	if (ns && count->value > most)
 		report(c, CHECK__COUNTER_RANGE, VERDICT__INVALID, event, source,
 		       "is %.0f, but %.6f s at %d GHz and %g a cycle allow at most %.0f",
 		       count->value, ns / 1e9, MAX_CYCLES_PER_NS, limits->per_cycle, most);
@@ -135,7 +138,7 @@ static enum verdict judge(struct checks *c, int event, const struct bound *bound
 	if (c->r->events[event].group == c->r->events[bound->event].group)
 		return VERDICT__INVALID;
 	covered = min(count__share(count), count__share(limit));
-	/* Saved counts of one scope may be too few to tell skew from nonsense by. */
+	/* Allow for skew, except in saved counts of one source: small ones would all pass. */
 	if ((c->r->on_host || c->r->nr_sources > 1) &&
 	    count->value <= most + MAX_SKEW * bound->factor / covered)
 		return VERDICT__OK;
@@ -144,8 +147,9 @@ static enum verdict judge(struct checks *c, int event, const struct bound *bound
 	if (count->value <= most * MULTIPLEXING_TOLERANCE)
 		return count->value <= most * SCALING_TOLERANCE ? VERDICT__OK : VERDICT__SUSPECT;
 	/* Scaled up from a sliver of the time or of the work, a count can be anything. */
-	return (covered < MIN_COVERAGE || c->r->on_host) && count->value * covered < most ?
-	       VERDICT__SUSPECT : VERDICT__INVALID;
+	if ((covered < COUNT__MIN_COVERAGE || c->r->on_host) && count->value * covered < most)
+		return VERDICT__SUSPECT;
+	return VERDICT__INVALID;
 }
 
 /* If most events are too large for the cycles, it is the cycles that are too few. */
@@ -250,15 +254,15 @@ static void check_coverage(struct checks *c, int event, int source, const struct
 {
 	const struct readings *r = c->r;
 	const struct count *sum = readings__count(r, event, r->sources[source].scope);
-	/* A task's time on the other kind of core is no gap, and is known only for the sum. */
+	/* Only the sum knows how long a task was on the other kind of core, and could not count. */
 	double covered = count__coverage(*r->events[event].id.pmu && r->per_task ? sum : count);
 
-	if (covered >= MIN_COVERAGE || count->enabled < sum->enabled * NEGLIGIBLE * 10)
+	if (covered >= COUNT__MIN_COVERAGE || count->enabled < sum->enabled * NEGLIGIBLE * 10)
 		return;
 	if (count->running) {
 		report(c, CHECK__LOW_COVERAGE, VERDICT__SUSPECT, event, source,
 		       "was counted for %.1f %% of the time, less than %.0f %%", 100 * covered,
-		       100 * MIN_COVERAGE);
+		       100 * COUNT__MIN_COVERAGE);
 	} else {
 		report(c, CHECK__NOT_COUNTED,
 		       sum->running || sum->elsewhere > 0.9 ? VERDICT__SUSPECT : VERDICT__INVALID,
@@ -344,7 +348,7 @@ static void check_sources(struct readings *r, const struct limits *limits,
 				continue;
 			if (count->value > min(LOWEST_WRAP, count->enabled * per_ns))
 				check_alone(c, event, source, count);
-			if (weak && count->running < count->enabled * MIN_COVERAGE)
+			if (weak && count->running < count->enabled * COUNT__MIN_COVERAGE)
 				check_coverage(c, event, source, count);
 		}
 	}
@@ -388,9 +392,7 @@ void readings__check(struct readings *r, const struct limits *limits, struct fin
 {
 	struct readings total = *r;
 
-	/*
-	 * The sources still hold the last part of a total, and each part was checked in its turn.
-	 */
+	/* The sources only hold a total's last interval or run, so check its scopes instead. */
 	if (r->round == ROUND__TOTAL) {
 		total.sources = r->scopes;
 		total.nr_sources = r->nr_scopes;

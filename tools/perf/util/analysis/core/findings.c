@@ -115,6 +115,10 @@ static const struct {
 		"unsampled", true,
 		"It is that of tasks that ended between two samples, of the kernel, or of waits that /proc did not show. --sort comm says whose it is."
 	},
+	[CHECK__KERNEL_HIDDEN] = {
+		"kernel-hidden", true,
+		"To sample the kernel, record as root or set kernel.perf_event_paranoid to 1."
+	},
 	[CHECK__SHORT_TASKS] = {
 		"short-tasks", true,
 		"Rare events read too low, so no bottleneck is named. Record with -a, whose events never restart, or with a higher -F."
@@ -161,7 +165,7 @@ const char *check__name(enum check check)
 /* With by_scope, like findings come in a burst; a longer search would be quadratic in CPUs. */
 #define MAX_SEARCH 4096
 
-bool finding__is_like(const struct finding *a, const struct finding *b)
+static bool finding__is_like(const struct finding *a, const struct finding *b)
 {
 	return a->check == b->check && a->verdict == b->verdict &&
 	       (checks[a->check].general || (a->event == b->event && a->metric == b->metric)) &&

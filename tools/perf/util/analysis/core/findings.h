@@ -43,6 +43,7 @@ enum check {
 	CHECK__UNTIMED,
 	CHECK__SHORT_TASKS,
 	CHECK__UNSAMPLED,
+	CHECK__KERNEL_HIDDEN,
 	CHECK__LOCK_CONTENTION,
 	CHECK__IDLE,
 	CHECK__HIDDEN_WAITS,
@@ -97,9 +98,6 @@ struct finding *findings__add(struct findings *findings, struct finding finding)
 /* Add one that is about the whole result. */
 __printf(4, 5) void findings__report(struct findings *findings, enum check check,
 				     enum verdict verdict, const char *format, ...);
-
-/* Would the two be merged, were they of one scope? */
-bool finding__is_like(const struct finding *a, const struct finding *b);
 
 /* Start on the next interval or run. */
 void findings__next(struct findings *findings);

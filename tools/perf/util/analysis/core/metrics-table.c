@@ -149,7 +149,7 @@ static int bind_event(struct table_binder *b, const struct model_operand *operan
 	if (id->kind == EVENT__DURATION)
 		return metrics__operand(b->m, OPERAND__ELAPSED, -1, 1, NULL);
 	if (operand->type == MODEL__HAS_EVENT) {
-		/* With no events yet, this is a plan. */
+		/* The planner binds to no events, and assumes that any core event can be had. */
 		bool has = r->nr_events ? supported : event_id__is_core(id);
 
 		if (!has)
@@ -165,7 +165,7 @@ static int bind_event(struct table_binder *b, const struct model_operand *operan
 	return bind_count(b, event, id->kind == EVENT__CPU_TIME ? 1 / 1e9 : 1);
 }
 
-/* Counts win. Where they cannot give a node, the percentage that the file has for it does. */
+/* Returns @node if the counts can give it, or else the saved file's own percentage, if any. */
 static int or_sent(struct table_binder *b, const struct pmu_metric *entry, int node)
 {
 	const struct readings *r = b->m->r;
@@ -194,7 +194,7 @@ static int bind_metric(struct table_binder *b, const struct model_operand *opera
 
 	if (operand->value == FORMULA__NONE)
 		return missing(b, NO_VALID_FORMULA);
-	/* This is what a formula gets that refers to itself. */
+	/* A formula that refers to itself finds this NaN, and so does not recurse for ever. */
 	b->copies[operand->node] = formulas__constant(&b->m->formulas, NAN);
 	node = copy_value(b, operand->value);
 	if (b->m->r->kind == READINGS__SHARES && !b->no_sent)

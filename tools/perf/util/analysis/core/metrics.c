@@ -279,8 +279,6 @@ void metrics__report(struct metrics *m, struct findings *findings, int metric, i
 	char text[512];
 	va_list args;
 
-	if (!findings)
-		return;
 	finding = findings__add(findings, (struct finding){
 		.check = check, .verdict = verdict, .event = -1, .metric = metric, .scope = scope,
 		.where = place->name, .cgroup = cgroup,
@@ -366,7 +364,10 @@ static void load_operands(struct metrics *m, int scope)
 	}
 }
 
-/* Sum up the operands that a value depended on. With @strict, any turns that they took count. */
+/*
+ * Set a value's flags and share from its operands. It is VALUE__APART if two of their groups may
+ * never have run together, and either @strict is set or a group had only a few turns.
+ */
 static void weigh(const struct metrics *m, const int *operands, int nr, bool strict,
 		  struct metric_value *value)
 {
@@ -426,7 +427,7 @@ void metrics__evaluate(struct metrics *m, int scope, struct findings *findings)
 		if (metric->value != FORMULA__NONE)
 			number = m->formulas.values[metric->value] * metric->scale;
 		weigh(m, metric->operands, metric->nr_operands, strict, value);
-		/* Only if there is blame to share out does it matter which branches were taken. */
+		/* An operand was flagged: look again, at only the branches that were taken. */
 		if (metric->branches && value->flags & ~(VALUE__TICKED | VALUE__NONZERO))
 			weigh(m, m->scratch,
 			      formulas__inputs(&m->formulas, metric->value, true, m->scratch, NULL),

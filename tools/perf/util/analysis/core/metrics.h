@@ -215,7 +215,7 @@ const char *metrics__lacks(const struct metrics *m, int operand);
 /* The first such name among a metric's operands, or NULL. */
 const char *metric__lacks(const struct metrics *m, const struct metric *metric);
 
-/* Add a finding about a metric, as findings__add() does, unless @findings is NULL. */
+/* Add a finding about a metric, as findings__add() does. */
 __printf(7, 8) void metrics__report(struct metrics *m, struct findings *findings, int metric,
 				    int scope, enum check check, enum verdict verdict,
 				    const char *format, ...);

@@ -212,8 +212,7 @@ static int add_if_named(const struct pmu_metric *entry,
 {
 	struct selection *s = data;
 
-	if (!name_list__has(entry->metric_name, s->name) &&
-	    !name_list__has(entry->metric_group, s->name))
+	if (!pmu_metric__is_named(entry, s->name))
 		return 0;
 	s->matched = true;
 	for (int i = 0; i < s->model->nr_metrics; i++) {
@@ -232,8 +231,7 @@ char *model__add_named(struct model *model, const char *list)
 
 	while ((s.name = strsep(&rest, ","))) {
 		s.matched = false;
-		if (model->cpu.metrics)
-			pmu_metrics_table__for_each_metric(model->cpu.metrics, add_if_named, &s);
+		pmu_metrics_table__for_each_metric(model->cpu.metrics, add_if_named, &s);
 		pmu_metrics_table__for_each_metric(pmu_metrics_table__default(), add_if_named, &s);
 		if (!s.matched && !unknown)
 			unknown = must_strdup(s.name);

@@ -46,12 +46,15 @@ void readings__weigh_cores(struct readings *r)
 
 	for (int i = 0; i < r->nr_events; i++)
 		hybrid |= strstarts(r->events[i].id.pmu, "cpu_");
-	for (int scope = 0; hybrid && (r->per_task || !r->on_host) && scope < r->nr_scopes;
-	     scope++) {
+	if (!hybrid || (r->on_host && !r->per_task))
+		return;
+	for (int scope = 0; scope < r->nr_scopes; scope++) {
 		double times[ARRAY_SIZE(pmus)], sum = 0;
 
-		for (size_t p = 0; p < ARRAY_SIZE(pmus); p++)
-			sum += times[p] = time_on(r, pmus[p], scope);
+		for (size_t p = 0; p < ARRAY_SIZE(pmus); p++) {
+			times[p] = time_on(r, pmus[p], scope);
+			sum += times[p];
+		}
 		/* Whole CPUs of both kinds count all the time, and saved counts may be of those. */
 		for (size_t p = 0; sum < 1.02 && p < ARRAY_SIZE(pmus); p++) {
 			for (int i = 0; i < r->nr_events; i++) {
@@ -200,7 +203,7 @@ void readings__mark_partial(struct readings *r)
 	for (int event = 0; event < r->nr_events; event++) {
 		const struct count *count = readings__source(r, event, 0);
 
-		/* A task's time on the other kind of core is no gap. */
+		/* On a hybrid CPU, an event stops while its task is on the other kind of core. */
 		if (*r->events[event].id.pmu && r->per_task)
 			continue;
 		for (int source = 0; source < r->nr_sources; source++, count++) {
@@ -209,7 +212,7 @@ void readings__mark_partial(struct readings *r)
 			if (count->running >= count->enabled * COUNT__MIN_COVERAGE)
 				continue;
 			sum = readings__count(r, event, r->sources[source].scope);
-			/* Nor is the turn that a thread missed by hardly running. */
+			/* A thread that hardly ran adds too little to the sum to matter. */
 			if (!r->per_task || count->enabled > sum->enabled / 100)
 				sum->flags |= COUNT__PARTIAL;
 		}

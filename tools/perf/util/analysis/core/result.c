@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/core/result.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <linux/string.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/bounds.h"
@@ -77,37 +75,4 @@ void stat_result__evaluate(struct stat_result *result)
 		metrics__evaluate(m, scope, &result->findings);
 		metrics__check_shares(m, scope, &result->findings);
 	}
-}
-
-int metrics__compute(const struct metrics *m, const struct count *counts,
-		     struct metric_value *values)
-{
-	/* Copies that share what evaluation only reads, and have their own of what it writes. */
-	struct readings r = *m->r;
-	struct metrics own = *m;
-	struct place whole = { .kind = SCOPE__ALL };
-	int err = -ENOMEM;
-
-	if (!m->nr_operands)
-		return -EINVAL;
-	r.scopes = &whole;
-	r.nr_scopes = 1;
-	r.counts = (struct count *)counts;
-	own.r = &r;
-	own.values = values;
-	own.noise = NULL;
-	own.state = memdup(m->state, m->nr_operands * sizeof(*m->state));
-	own.scratch = calloc(m->nr_operands, sizeof(*m->scratch));
-	own.formulas.values = memdup(m->formulas.values, m->formulas.nr * sizeof(double));
-	own.formulas.visited = calloc(m->formulas.nr, sizeof(*m->formulas.visited));
-	if (own.state && own.scratch && own.formulas.values && own.formulas.visited) {
-		metrics__evaluate(&own, /*scope=*/0, /*findings=*/NULL);
-		metrics__check_shares(&own, /*scope=*/0, /*findings=*/NULL);
-		err = 0;
-	}
-	free(own.state);
-	free(own.scratch);
-	free(own.formulas.values);
-	free(own.formulas.visited);
-	return err;
 }

@@ -40,17 +40,6 @@ void stat_result__delete(struct stat_result *result);
 void stat_result__prepare(struct stat_result *result, bool checked);
 void stat_result__evaluate(struct stat_result *result);
 
-/**
- * metrics__compute() - Evaluate metrics on counts of the caller's, such as a hist entry's periods.
- * @m: The metrics of a result. Nothing in it, or in its readings, is changed.
- * @counts: By event of its readings. One whose @running is 0 was not counted.
- * @values: Gets them by metric, withheld and clamped as those of a scope would be.
- *
- * Return: 0, -ENOMEM, or -EINVAL if no metric has an operand.
- */
-int metrics__compute(const struct metrics *m, const struct count *counts,
-		     struct metric_value *values);
-
 /* The metrics that are printed beside an event. */
 static inline const struct metric_list *stat_result__beside(const struct stat_result *result,
 							    int event)

@@ -14,7 +14,7 @@
 #define PRECISE		0x04	/* three decimals */
 #define NOT_ZERO	0x08	/* 0 means that the counter does not work */
 #define STALL		0x10	/* coloured */
-#define OR_RATE		0x20	/* without its operands, this is any other event */
+#define OR_RATE		0x20	/* if an operand is missing, show a rate instead */
 
 #define FOUR		"(retiring + bad_spec + fe_bound + be_bound)"
 #define SLOTS		"(" FOUR " if has_event(four) else slots)"
@@ -260,19 +260,24 @@ static struct metric_text shadow__text(const struct metric *metric, double value
 		.value = !value && rule->flags & NOT_ZERO ? NAN : value,
 		.decimals = rule->flags & PRECISE ? 3 : 2,
 		.unit = rule->unit,
-		.format = rule->flags & PERCENT ? "%7.2f%%" :
-			  rule->flags & PRECISE ? "%8.3f" : "%7.2f ",
+		.format = rule->flags & PRECISE ? "%8.3f" : "%7.2f ",
 	};
 
+	if (rule->flags & PERCENT)
+		text.format = "%7.2f%%";
 	for (size_t i = 1; rule == &rate && text.value >= 1000 && i < ARRAY_SIZE(rate_units); i++) {
 		text.value /= 1000;
 		text.unit = rate_units[i];
 	}
 	/* The thresholds of commit d3d1e86da07b, which first analysed the stall counts. */
-	if (rule->flags & STALL)
-		text.color = value > 75 ? METRIC_THRESHOLD_BAD :
-			     value > 50 ? METRIC_THRESHOLD_NEARLY_BAD :
-			     value > 20 ? METRIC_THRESHOLD_LESS_GOOD : METRIC_THRESHOLD_UNKNOWN;
+	if (rule->flags & STALL) {
+		if (value > 75)
+			text.color = METRIC_THRESHOLD_BAD;
+		else if (value > 50)
+			text.color = METRIC_THRESHOLD_NEARLY_BAD;
+		else if (value > 20)
+			text.color = METRIC_THRESHOLD_LESS_GOOD;
+	}
 	return text;
 }
 
@@ -282,6 +287,7 @@ struct metric_text metric__text(const struct metric *metric, const struct metric
 	static const char * const formats[] = {
 		"%8.0f", "%8.1f", "%8.2f", "%8.3f", "%8.4f", "%8.5f", "%8.6f",
 	};
+	enum metric_threshold_classify color = METRIC_THRESHOLD_UNKNOWN;
 	int decimals;
 
 	if (metric->origin == METRIC__SHADOW)
@@ -290,9 +296,9 @@ struct metric_text metric__text(const struct metric *metric, const struct metric
 	decimals = *metric->title == *metric->name && !*metric->unit ? 2 : 1;
 	if (for_reader && !metric->percent)
 		decimals = format__decimals(value->value, decimals);
+	if (value->over >= 0)
+		color = value->over ? METRIC_THRESHOLD_BAD : METRIC_THRESHOLD_GOOD;
 	return (struct metric_text){
-		value->value, decimals, metric->title, formats[decimals],
-		value->over < 0 ? METRIC_THRESHOLD_UNKNOWN :
-		value->over ? METRIC_THRESHOLD_BAD : METRIC_THRESHOLD_GOOD,
+		value->value, decimals, metric->title, formats[decimals], color,
 	};
 }

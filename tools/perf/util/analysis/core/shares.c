@@ -40,7 +40,7 @@ static void doubt(struct shares *s, int metric, enum verdict verdict)
 		withhold(&s->values[metric], verdict);
 	else
 		s->values[metric].verdict = max_t(u8, s->values[metric].verdict, verdict);
-	/* A constant is one node for all who use that number. */
+	/* Do not mark a constant: every formula that has the same number shares its node. */
 	if (!m->items[metric].nr_operands)
 		return;
 	s->doubts = s->doubts ?: must_alloc(m->formulas.nr, 1);
@@ -191,7 +191,7 @@ static void check_level1(struct shares *s, int family)
 			known--;
 		}
 	}
-	/* Some of the nodes can add up to anything below the whole. */
+	/* If a node of level 1 is missing, the others may add up to less than 100 %. */
 	if (sum <= 100 + tolerance && (sum >= 100 - tolerance || unknown || known < LEVEL1_NODES))
 		return;
 	if (sum < 100 && withhold_zeros(s, family, sum))
@@ -214,8 +214,6 @@ static void report_range(struct shares *s, int index, enum verdict verdict, doub
 	struct readings *r = s->m->r;
 	char erratum[160] = "";
 
-	if (!s->findings)
-		return;
 	for (int i = 0; value < 0 && i < metric->nr_operands && !*erratum; i++) {
 		int at = s->m->operands[metric->operands[i]].event;
 		const char *errata = at < 0 ? NULL : stat_event__errata(&r->events[at], &r->model);

@@ -4,24 +4,24 @@
 
 #include <linux/types.h>
 
-struct hashmap;
+#include "analysis/base/index.h"
 
 /* Call chains as a tree of frames, for a flame graph. */
 
 /**
  * struct frame - A function, as called by way of its parents.
  * @symbol: What the caller knows the function by.
- * @name: Its name.
  * @parent: The index of its caller. Frame 0 is the root.
  * @child: The first frame that it calls, or 0.
  * @sibling: The next one that its caller calls, or 0.
  * @scope: The function's row, or -1 if no sample fell in it.
+ * @name: Its name.
  * @cycles: Of the samples in it and under it.
  */
 struct frame {
 	const void *symbol;
-	char *name;
 	int parent, child, sibling, scope;
+	char *name;
 	u64 cycles;
 };
 
@@ -29,7 +29,7 @@ struct frame {
 struct stacks {
 	struct frame *frames;
 	int nr;
-	struct hashmap *index;
+	struct index index;
 };
 
 /* Add @cycles to the frame that @parent calls, or with -1 to the root. Returns that frame. */

@@ -127,9 +127,7 @@ static void remember(struct tally *tally, const struct stat_result *result)
 	for (size_t i = 0; i < readings__size(r); i++) {
 		const struct count *count = &r->counts[i];
 
-		/*
-		 * A count that missed its turn in one interval is nearly made up for by the others.
-		 */
+		/* An event that was not counted in one interval does not make the sum invalid. */
 		if (count->running || !readings__is_interval(r))
 			cell_at(tally, r, i)->flags |= count->flags & COUNT__INVALID;
 		if (count__coverage(count) < COUNT__MIN_COVERAGE || count->flags & COUNT__PARTIAL)

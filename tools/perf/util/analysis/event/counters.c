@@ -59,7 +59,9 @@ int counters__general(const struct counters *c, const char *pmu)
 	int nr = c->smt ? core->counters : core->counters_no_smt;
 
 	/* AMD has no fixed counter for the watchdog to take. */
-	return nr - (nr && c->watchdog && c->model->vendor == CPU_VENDOR__AMD);
+	if (nr && c->watchdog && c->model->vendor == CPU_VENDOR__AMD)
+		nr--;
+	return nr;
 }
 
 bool counters__is_free(const struct counters *c, const struct event_id *id)
@@ -97,24 +99,29 @@ static bool is_offcore(const struct event_id *id)
 	return code == 0xb7 || code == 0xbb || code == 0x2a || code == 0x2b;
 }
 
-/* Offcore events have two registers for their config1, and all others one for each event code. */
+/* config1 goes in an extra register. Offcore events share two; all others are given one. */
 static bool registers_suffice(const struct event_id *const *ids, int nr)
 {
-	int offcore = 0;
+	int offcore = 0, others = 0;
 
 	for (int i = 0; i < nr; i++) {
-		bool shared = !ids[i]->config1;
+		bool shared = false;
 
-		for (int j = 0; j < i && ids[i]->config1; j++) {
-			if (!ids[j]->config1 || is_offcore(ids[j]) != is_offcore(ids[i]))
-				continue;
-			shared |= ids[j]->config1 == ids[i]->config1;
-			if (!is_offcore(ids[i]) && ids[j]->config1 != ids[i]->config1)
-				return false;
+		if (!ids[i]->config1)
+			continue;
+		for (int j = 0; j < i; j++) {
+			if (ids[j]->config1 == ids[i]->config1 &&
+			    is_offcore(ids[j]) == is_offcore(ids[i]))
+				shared = true;
 		}
-		offcore += !shared && is_offcore(ids[i]);
+		if (shared)
+			continue;
+		if (is_offcore(ids[i]))
+			offcore++;
+		else
+			others++;
 	}
-	return offcore <= OFFCORE_MSRS;
+	return offcore <= OFFCORE_MSRS && others <= 1;
 }
 
 bool counters__fit(const struct counters *c, const struct event_id *const *ids, int nr)

@@ -122,7 +122,7 @@ static bool parse_name(struct parser *p, const char *name)
 	/* Arm's "slots" is a tool event, and is in the common table. */
 	if (strcmp(name, "slots") && cpu_model__find_event(p->model, p->id->pmu, name, &entry))
 		return use_entry(p, &entry);
-	config = strtoull(name + !!*name, &end, 16);
+	config = strtoull(name + 1, &end, 16);
 	if (*name == 'r' && isxdigit(name[1]) && !*end) {
 		p->id->config |= config;
 		return true;
@@ -235,8 +235,9 @@ enum label_match event_id__parse(struct event_id *id, const char *label,
 		parse_pmu(id, bracket + 2);
 	}
 	strreplace(typed, '@', '/');
-	for (size_t i = 0; !i || typed[i - 1]; i++)
-		text[i] = tolower(typed[i]);
+	strlcpy(text, typed, sizeof(text));
+	for (char *c = text; *c; c++)
+		*c = tolower(*c);
 
 	end = strchr(text, '/');
 	if (end && strchr(end + 1, '/')) {

@@ -13,12 +13,12 @@ static bool is_in_step(const struct drilldown *drill, const struct topdown_tree 
 {
 	int parent = tree->nodes[node].parent;
 
-	if (!step || parent < 0)
-		return !step && parent < 0;
-	return !strcmp(topdown__metric(tree, parent)->name, drill->path[step - 1]);
+	if (!step)
+		return parent < 0;
+	return parent >= 0 && !strcmp(topdown__metric(tree, parent)->name, drill->path[step - 1]);
 }
 
-/* They follow their node, or stand in for one of level 1 that cannot be counted. */
+/* A node's leads are counted in the step after it; at once if a level 1 node lacks events. */
 static bool leads_are_in_step(const struct drilldown *drill, const struct topdown_tree *tree,
 			      int node, int step)
 {
@@ -41,6 +41,18 @@ static void want_leads(const struct topdown_tree *tree, int node, bool *wanted)
 	}
 }
 
+static void want_operands(const struct topdown_tree *tree, int node, bool of_threshold,
+			  bool *wanted)
+{
+	const struct metrics *m = tree->binder.m;
+	int nr = topdown__operands(tree, node, of_threshold);
+
+	for (int i = 0; i < nr; i++) {
+		if (m->operands[m->scratch[i]].event >= 0)
+			wanted[m->operands[m->scratch[i]].event] = true;
+	}
+}
+
 bool *drilldown__events(const struct drilldown *drill, const struct topdown *topdown, int step)
 {
 	const struct metrics *m = &topdown->result->metrics;
@@ -58,15 +70,12 @@ bool *drilldown__events(const struct drilldown *drill, const struct topdown *top
 		for (int node = 0; node < tree->nr_nodes; node++) {
 			if (leads_are_in_step(drill, tree, node, step))
 				want_leads(tree, node, wanted);
-			/* Retiring's threshold reaches into level 2, which has to wait. */
-			for (int part = 0; part <= !!step && is_in_step(drill, tree, node, step);
-			     part++) {
-				for (int i = topdown__operands(tree, node, /*of_threshold=*/part);
-				     i--;) {
-					if (m->operands[m->scratch[i]].event >= 0)
-						wanted[m->operands[m->scratch[i]].event] = true;
-				}
-			}
+			if (!is_in_step(drill, tree, node, step))
+				continue;
+			want_operands(tree, node, /*of_threshold=*/false, wanted);
+			/* Not at level 1, where retiring's threshold needs events of level 2. */
+			if (step)
+				want_operands(tree, node, /*of_threshold=*/true, wanted);
 		}
 	}
 	return wanted;

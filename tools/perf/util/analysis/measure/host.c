@@ -63,7 +63,7 @@ static bool is_usable(const struct plan *plan, const struct planned_event *event
 
 static bool can_group(const struct event_id *const *ids, int nr, const void *target)
 {
-	/* If the first cannot be opened by its encoding, the kernel has nothing to say. */
+	/* If the leader does not open on its own either, the failure is not the group's. */
 	return probe__group(ids, nr, 0, target) || !probe__group(ids, 1, 0, target);
 }
 
@@ -120,11 +120,6 @@ static bool can_count(struct plan plan)
 	if (!some)
 		probe__explain(err, plan.data);
 	return some;
-}
-
-bool host__can_count(const struct readings *host, const struct target *target)
-{
-	return can_count(host__plan(host, target));
 }
 
 static bool are_encoded(const struct planned_event *events, int nr)
@@ -197,9 +192,11 @@ static void fit_free_counters(struct plan *plan, const struct request *request)
 	/* With several kinds of core, perf may just be running on another. */
 	if (perf_pmus__num_core_pmus() > 1)
 		return;
-	while ((needed = too_many_counters(plan)) > 1 && needed - 1 != plan->counters) {
+	needed = too_many_counters(plan);
+	while (needed > 1 && needed - 1 != plan->counters) {
 		plan->counters = needed - 1;
 		plan__make(plan, request);
+		needed = too_many_counters(plan);
 	}
 	/* Smaller groups were no cure, and the result will say what was not counted. */
 	if (needed && plan->counters) {

@@ -13,9 +13,6 @@ struct target;
 /* Plan for @target on the machine that @host describes. Both have to outlast the plan. */
 struct plan host__plan(const struct readings *host, const struct target *target);
 
-/* If there are no hardware events to be had, say why and return false. */
-bool host__can_count(const struct readings *host, const struct target *target);
-
 /*
  * Make the plan, and add its events; or say why that cannot be, and return -1. The kernel is only
  * asked about single events once it has refused one of the plan's groups.

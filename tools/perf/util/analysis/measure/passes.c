@@ -133,11 +133,13 @@ void passes__use_windows(struct passes *p, const bool *level1)
 	int general = 0, own = evlist__nr_entries(p->evlist);
 	bool room;
 
-	for (int i = 0; i < own; i++)
-		general += level1[i] && p->entries[i].model->cgrp == p->entries->model->cgrp &&
-			   !strcmp(p->entries[i].id.pmu, p->entries->id.pmu) &&
-			   !counters__is_free(&p->counters, &p->entries[i].id);
-	/* Where level 1 would leave hardly a counter, instructions per cycle have to do. */
+	for (int i = 0; i < own; i++) {
+		if (level1[i] && p->entries[i].model->cgrp == p->entries->model->cgrp &&
+		    !strcmp(p->entries[i].id.pmu, p->entries->id.pmu) &&
+		    !counters__is_free(&p->counters, &p->entries[i].id))
+			general++;
+	}
+	/* Count all of level 1 in every window only if that leaves two counters for the rest. */
 	room = !p->exclusive || general + 2 <= counters__general(&p->counters, p->entries->id.pmu);
 	for (int i = 0; i < own; i++) {
 		struct entry *entry = &p->entries[i];
@@ -323,7 +325,7 @@ static double total_of(const struct entry *entry)
 	return sum;
 }
 
-/* Level 1's events are slots of one kind or another, so each is a share once it is divided. */
+/* Keep the lowest and highest share of the slots that an event of level 1 has had in a window. */
 static void note_share(struct passes *p, struct entry *entry)
 {
 	double width = cpu_model__core(&p->host.model, entry->id.pmu)->width ?: 4;

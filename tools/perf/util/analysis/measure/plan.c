@@ -79,7 +79,7 @@ static void add_to_group(struct group *group, struct plan *plan, const struct pl
 	group->general += general;
 }
 
-/* The kernel's share is worth a counter only if that makes nothing take turns. */
+/* Count cycles:k, for the kernel's share of the time, only if that causes no multiplexing. */
 static void want_kernel_cycles(struct wanted *list)
 {
 	const struct event_id **ids = must_alloc(list->nr + 1, sizeof(*ids));
@@ -165,7 +165,7 @@ static bool is_wanted(const struct plan *plan, const char *pmu)
 {
 	if (plan->pmu_filter)
 		return !strcmp(plan->pmu_filter, pmu);
-	/* Only some Arrow Lakes have it, so it takes the machine itself to say. */
+	/* Only some Arrow Lakes have cpu_lowpower, so plan for it only if we can ask the host. */
 	return strcmp(pmu, "cpu_lowpower") || plan->usable;
 }
 

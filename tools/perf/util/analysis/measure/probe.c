@@ -72,7 +72,7 @@ bool probe__group(const struct event_id *const *ids, int nr, int precise,
 	for (int i = 0; opens && i < nr; i++) {
 		struct perf_event_attr attr = attr_of(ids[i], pmu);
 
-		/* They take no counter, and need slots to lead them. */
+		/* perf_metrics take no counter, and only open in a group that slots leads. */
 		if (event_id__is_perf_metric(ids[i]) && ids[0]->kind != EVENT__SLOTS)
 			continue;
 		attr.precise_ip = precise;
@@ -152,7 +152,10 @@ bool probe__kernel(void)
 	};
 	int fd = sys_perf_event_open(&attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 
-	return fd >= 0 && !close(fd);
+	if (fd < 0)
+		return false;
+	close(fd);
+	return true;
 }
 
 int evlist__parse_quietly(struct evlist *evlist, const char *events)

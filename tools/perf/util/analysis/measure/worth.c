@@ -30,7 +30,7 @@ static bool is_clock(const struct event_id *id)
 	return id->kind >= EVENT__CYCLES && id->kind <= EVENT__XCLK_ALONE;
 }
 
-/* One cycle of a thread that is alone on its core. The two @mixes differ in all other counts. */
+/* One cycle of a thread that is alone on its core. @mix, 0 or 1, varies all other counts. */
 static void make_up_counts(const struct table_binder *b, double width, int mix)
 {
 	for (int i = 0; i < b->m->nr_operands; i++) {

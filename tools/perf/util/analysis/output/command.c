@@ -35,7 +35,7 @@ void command__set_workload(struct command *command, int argc, const char * const
 	strbuf_release(&title);
 }
 
-/* Those that 'perf record' has too go with the target. A title is for those that choose it. */
+/* The options that a suggested command repeats. Those that choose the target give a title. */
 static const struct {
 	const char *name, *option, *title;
 	bool has_value, for_record;

@@ -29,9 +29,10 @@ static void print_command(const struct printer *p, const char *purpose, struct s
 		strbuf_addstr(words, stat ? " --for-each-cgroup" : " -G");
 		format__shell(words, tree->binder.cgroup);
 	}
-	if (!strstarts(words->buf, PRINT__RECORD_SLEEPS))
-		strbuf_addstr(words, exclude == EVENT_EXCLUDE_KERNEL ? " --all-user" :
-				     exclude == EVENT_EXCLUDE_USER ? " --all-kernel" : "");
+	if (exclude == EVENT_EXCLUDE_KERNEL && !strstarts(words->buf, PRINT__RECORD_SLEEPS))
+		strbuf_addstr(words, " --all-user");
+	if (exclude == EVENT_EXCLUDE_USER && !strstarts(words->buf, PRINT__RECORD_SLEEPS))
+		strbuf_addstr(words, " --all-kernel");
 	command__repeat(&p->command, &line, words->buf, stat);
 	fprintf(p->out, " %s:\n  %s\n", purpose, line.buf);
 	strbuf_release(&line);
@@ -70,9 +71,8 @@ static void print_meaning(const struct printer *p, const struct topdown_row *row
 	char *text, buf[256];
 
 	/* The first sentence; "e.g. " and "i.e. " end none. */
-	do {
-		end = strstr(end, ". ") ?: description + strlen(description);
-	} while (*end && !isupper(*skip_spaces(end + 1)) && end++);
+	while (*end && !(strstarts(end, ". ") && isupper(*skip_spaces(end + 1))))
+		end++;
 	text = must_printf("Bottleneck%s%s: %s, %.1f%% of %s. %.*s%s",
 			   of_many ? " of the worst, " : "",
 			   of_many ? row__label(row, buf, sizeof(buf)) : "", metric->name,

@@ -18,11 +18,10 @@ static void print_cause(const struct printer *p, const struct metrics *m, int me
 	const char *lacks = metric__lacks(m, &m->items[metric]);
 
 	if (isnan(value->value)) {
+		const char *why = value->verdict == VERDICT__INVALID ? "withheld" : "unavailable";
+
 		fprintf(p->out, " %7s  %-*s %s%s\n", "- ", TITLE_WIDTH, cause->title,
-			lacks				   ? "no " :
-			value->verdict == VERDICT__INVALID ? "withheld" :
-							     "unavailable",
-			lacks ?: "");
+			lacks ? "no " : "", lacks ?: why);
 		return;
 	}
 	fprintf(p->out, " %5.1f%%%c  %-*s", value->value,

@@ -25,7 +25,9 @@ struct row {
 
 static const char *no_count(const struct stat_event *event, const struct count *count)
 {
-	return !event->supported ? "<not supported>" : count->running ? NULL : "<not counted>";
+	if (!event->supported)
+		return "<not supported>";
+	return count->running ? NULL : "<not counted>";
 }
 
 static int count_decimals(const struct stat_event *event)
@@ -43,8 +45,9 @@ static double percent_noise(const struct readings *r, int event, int scope)
 {
 	double value = readings__count(r, event, scope)->value;
 
-	return !r->noise ? NAN :
-	       value ? 100 * r->noise[(size_t)event * r->nr_scopes + scope] / value : 0;
+	if (!r->noise)
+		return NAN;
+	return value ? 100 * r->noise[(size_t)event * r->nr_scopes + scope] / value : 0;
 }
 
 void stat_result__print_json_count(const struct stat_result *result, int index, int scope,

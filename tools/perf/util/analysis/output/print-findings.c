@@ -26,7 +26,7 @@ char *printer__message(const struct printer *p, const struct finding *finding)
 	return strbuf_detach(&text, NULL);
 }
 
-/* What makes the rest beside the point comes first; then the worst, what follows, and doubts. */
+/* The order of printing: notes, invalid counts, what they withhold, and then suspect values. */
 static int rank(const struct finding *finding)
 {
 	if (finding->verdict == VERDICT__OK)

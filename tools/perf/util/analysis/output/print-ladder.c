@@ -59,7 +59,7 @@ static void print_ladder(const struct readings *r, const int *rungs, int first,
 	}
 	fputc('\n', p->out);
 	for (int mask = 1; mask < NR_MASKS && above; mask++) {
-		double share = rungs[mask] < 0 ? 0 : total(r, rungs[mask]) / cycles;
+		double share = total(r, rungs[mask]) / cycles;
 
 		if (rungs[mask] < 0)
 			continue;

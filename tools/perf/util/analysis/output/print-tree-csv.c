@@ -52,7 +52,7 @@ static void print_event(const struct printer *p, const struct prefix *prefix,
 	putc_unlocked('\n', p->out);
 }
 
-/* Saved counts do not say which events were typed, so those that a tree would have are not. */
+/* Did the user ask for it? A saved file does not say, so assume not if a tree would need it. */
 static bool is_users_own(const struct metrics *m, int event)
 {
 	enum event_kind kind = m->r->events[event].id.kind;
@@ -86,14 +86,13 @@ static void print_row(const struct printer *p, struct prefix *prefix, const stru
 	for (int i = 0; i < tree->nr_causes; i++)
 		print_line(p, prefix, row, tree->causes[i], -1);
 	for (int i = 0; i < m->nr; i++) {
-		if (m->items[i].origin == METRIC__TABLE && row__has_metric(row, i))
+		if (row__has_metric(row, i))
 			print_line(p, prefix, row, i, -1);
 	}
 	for (int i = 0; i < m->r->nr_events; i++) {
 		const struct stat_event *event = &m->r->events[i];
 
-		if (event->typed && is_users_own(m, i) &&
-		    row__covers(row, event->id.pmu, event->cgroup))
+		if (is_users_own(m, i) && row__covers(row, event->id.pmu, event->cgroup))
 			print_event(p, prefix, event, readings__count(m->r, i, row->scope));
 	}
 }

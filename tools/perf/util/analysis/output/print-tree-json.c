@@ -49,9 +49,7 @@ static bool is_about(const struct stat_result *result, const struct finding *fin
 	       (finding->metric < 0 || row__covers(row, metric->pmu, metric->cgroup));
 }
 
-/*
- * The findings of each scope as a list, so that a row need not search them all. Links are plus 1.
- */
+/* A list of findings for each scope, to save searching. A link is an index plus 1, or 0. */
 struct finding_index {
 	int *first;	/* by scope plus 1 */
 	int *next;	/* by finding */
@@ -78,7 +76,8 @@ static int print_findings(const struct printer *p, const struct stat_result *res
 		     at = index->next[at - 1]) {
 			const struct finding *finding = &result->findings.items[at - 1];
 
-			if ((pass != 1 && !finding->verdict != !pass) ||
+			if ((pass == 0 && finding->verdict != VERDICT__OK) ||
+			    (pass == 2 && finding->verdict == VERDICT__OK) ||
 			    !is_about(result, finding, row))
 				continue;
 			fputs(nr++ ? ", {" : "{", p->out);
@@ -159,7 +158,7 @@ static void print_metrics(const struct printer *p, const struct topdown_row *row
 	const struct metrics *m = row->tree->binder.m;
 
 	for (int i = 0, nr = 0; i < m->nr; i++) {
-		if (m->items[i].origin != METRIC__TABLE || !row__has_metric(row, i))
+		if (!row__has_metric(row, i))
 			continue;
 		/* --drilldown counts only those of the bottleneck. */
 		if (m->items[i].lead && metrics__value(m, i, row->scope)->flags & VALUE__ABSENT)

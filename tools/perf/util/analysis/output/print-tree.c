@@ -53,9 +53,10 @@ static void print_node(const struct printer *p, const struct topdown_row *row, i
 	if (value->verdict == VERDICT__INVALID) {
 		fputs(" withheld\n", p->out);
 	} else if (lacks) {
-		fprintf(p->out, " unavailable: %s", strlen(lacks) > 26 ? "" : "no ");
 		if (strlen(lacks) > 26)
-			fprintf(p->out, "no\n %*s", indent + 4, "");
+			fprintf(p->out, " unavailable: no\n %*s", indent + 4, "");
+		else
+			fputs(" unavailable: no ", p->out);
 		fprintf(p->out, "%s\n", lacks + (*lacks == '#' && strchr(lacks, ' ')));
 	} else if (value->verdict == VERDICT__UNAVAILABLE) {
 		fprintf(p->out, " unavailable: %s\n",

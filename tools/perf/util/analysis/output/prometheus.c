@@ -114,12 +114,10 @@ static void print_ratio(FILE *out, const struct topdown_row *row, const struct t
 	for (int node = 0; node < row->tree->nr_nodes; node++) {
 		double value = topdown__value(row->tree, node, row->scope)->value;
 
-		print_sample(out, "perf_topdown_ratio{node=\"",
-			     topdown__metric(row->tree, node)->name, totals,
-			     row->tree->nodes[node].skipped ? NAN :
-			     value > 100		    ? 1 :
-							      value / 100,
-			     4);
+		if (!row->tree->nodes[node].skipped)
+			print_sample(out, "perf_topdown_ratio{node=\"",
+				     topdown__metric(row->tree, node)->name, totals,
+				     value > 100 ? 1 : value / 100, 4);
 	}
 }
 

@@ -122,7 +122,9 @@ double svg__functions(FILE *out, const struct topdown *topdown, const struct sta
 		draw_bar(out, topdown, row, y);
 		y += BOX_HEIGHT;
 	}
-	if (drawn > MAX_BARS)
-		svg__text(out, MARGIN, (y += BOX_HEIGHT) - 7, "", "and %d more", drawn - MAX_BARS);
+	if (drawn > MAX_BARS) {
+		y += BOX_HEIGHT;
+		svg__text(out, MARGIN, y - 7, "", "and %d more", drawn - MAX_BARS);
+	}
 	return y + 8;
 }

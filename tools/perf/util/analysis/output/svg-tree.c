@@ -96,6 +96,7 @@ double svg__trees(FILE *out, const struct topdown *topdown, const char *caption,
 		int scope = row->scope;
 		double width = CHART_WIDTH *
 			       (full > 0 && outcome->cycles > 0 ? outcome->cycles / full : 1);
+		const char *bottleneck = outcome->undecided ? "unknown" : "none";
 		char cycles[32] = "";
 
 		if (outcome->idle || drawn++ >= MAX_TREES)
@@ -108,15 +109,15 @@ double svg__trees(FILE *out, const struct topdown *topdown, const char *caption,
 			scnprintf(cycles, sizeof(cycles), "%.*f million cycles; ",
 				  format__decimals(outcome->cycles / 1e6, 0),
 				  outcome->cycles / 1e6);
+		if (outcome->bottleneck >= 0)
+			bottleneck = topdown__metric(tree, outcome->bottleneck)->name;
 		svg__text(out, MARGIN, y + 16, "", "%s%s %s %s %sbottleneck: %s", caption,
 			  r->nr_scopes > 1 ? r->scopes[scope].name : "", tree->binder.pmu,
-			  row__cgroup(row), cycles,
-			  outcome->bottleneck >= 0 ?
-				  topdown__metric(tree, outcome->bottleneck)->name :
-			  outcome->undecided ? "unknown" : "none");
+			  row__cgroup(row), cycles, bottleneck);
 		y = draw_children(out, tree, -1, scope, MARGIN, y + 24, width, width / 100) + 8;
 	}
-	if (drawn > MAX_TREES)
-		svg__text(out, MARGIN, (y += 20) - 4, "", "and %d more scopes", drawn - MAX_TREES);
-	return y;
+	if (drawn <= MAX_TREES)
+		return y;
+	svg__text(out, MARGIN, y + 16, "", "and %d more scopes", drawn - MAX_TREES);
+	return y + 20;
 }

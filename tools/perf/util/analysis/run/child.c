@@ -64,7 +64,7 @@ static u64 time_left(const struct runner *runner, struct time_limit *limit)
 
 static int wait_for(struct runner *runner, pid_t pid, struct time_limit *limit)
 {
-	/* For a signal that comes just before the sleep. */
+	/* Wake up this often, in case a signal came just before the sleep. */
 	const u64 patience = 100 * NSEC_PER_MSEC;
 	bool told = false;
 	sigset_t child, old;

@@ -22,6 +22,7 @@
 #include "util/stat.h"
 #include "util/target.h"
 #include "util/tool_pmu.h"
+#include "util/util.h"
 
 static const char no_row[] =
 	"-a --per-thread has no row for a thread that starts after perf; leave --per-thread out";
@@ -65,17 +66,15 @@ bool experiment__target_has_ended(const struct experiment *e)
 
 bool experiment__is_timer(const struct experiment *e)
 {
-	const char *slash = e->argv[0] ? strrchr(e->argv[0], '/') : NULL;
-
 	if (!e->argv[0] || target__none(e->target))
 		return false;
-	return !strcmp(slash ? slash + 1 : e->argv[0], "sleep");
+	return !strcmp(perf_basename(e->argv[0]), "sleep");
 }
 
 /* The CPU time for which an event was enabled; NaN if it is none of the kernel's. */
 static double seconds_enabled(struct evsel *evsel)
 {
-	/* With -I, the other has only the last interval. */
+	/* With -I, evsel->counts has only the last interval. */
 	struct perf_counts *counts = evsel->prev_raw_counts ?: evsel->counts;
 	int threads = perf_thread_map__nr(evsel->core.threads);
 	double enabled = 0;

@@ -10,6 +10,7 @@
 #include "analysis/base/alloc.h"
 #include "util/format.h"
 #include "util/strbuf.h"
+#include "util/util.h"
 
 /* How much of a shell a line needs. */
 enum line_kind {
@@ -42,7 +43,7 @@ char *find_program(const char *name)
 	return NULL;
 }
 
-/* And not an assignment, or something that only a shell knows. */
+/* Can execvp() run @word? Not if it is an assignment, or only a builtin of the shell. */
 static bool is_program(const char *word)
 {
 	char *file = word && !strchr(word, '=') ? find_program(word) : NULL;
@@ -106,8 +107,10 @@ static enum line_kind split(const char *line, const char ***argv)
 				add_word(&words, word);
 			in_word = false;
 			len = 0;
-		} else if (quote ? *at == quote : *at == '\'' || *at == '"') {
-			quote ^= *at;
+		} else if (*at == quote) {
+			quote = 0;
+		} else if (!quote && (*at == '\'' || *at == '"')) {
+			quote = *at;
 			in_word = true;
 		} else {
 			kind = max(kind, kind_of_char(at, quote, before));
@@ -127,15 +130,12 @@ static enum line_kind split(const char *line, const char ***argv)
 static bool is_shell_command(const char * const *argv)
 {
 	static const char * const shells[] = { "sh", "ash", "bash", "dash", "ksh", "zsh" };
-	const char *name;
 
 	if (!argv[0] || !argv[1] || !argv[2] || argv[1][0] != '-' || argv[1][1] == '-' ||
 	    !strchr(argv[1], 'c') || argv[2][0] == '-')
 		return false;
-	name = strrchr(argv[0], '/');
-	name = name ? name + 1 : argv[0];
 	for (size_t i = 0; i < ARRAY_SIZE(shells); i++) {
-		if (!strcmp(name, shells[i]))
+		if (!strcmp(perf_basename(argv[0]), shells[i]))
 			return true;
 	}
 	return false;

@@ -19,7 +19,7 @@
 /* SMALL_PARENT, and the two file descriptors. */
 #define OWN_WORDS 3
 
-/* Called by name, a function is first looked up in every library, and that touches a megabyte. */
+/* libc is called through pointers: lazy binding would add a megabyte to the workload's peak. */
 struct launch {
 	const char **argv;
 	int ready, go;

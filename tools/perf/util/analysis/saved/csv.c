@@ -117,9 +117,11 @@ static bool is_scope(const char *text)
 {
 	size_t len = strlen(text);
 
-	return len > 1 && isdigit(text[len - 1]) &&
-	       (!strncasecmp(text, "CPU", 3) ? isdigit(text[3]) || strchr(text, '-') :
-		saved__has_cpu_count(text) || (strchr(text, '-') && !strpbrk(text, "=")));
+	if (len < 2 || !isdigit(text[len - 1]))
+		return false;
+	if (!strncasecmp(text, "CPU", 3))
+		return isdigit(text[3]) || strchr(text, '-');
+	return saved__has_cpu_count(text) || (strchr(text, '-') && !strchr(text, '='));
 }
 
 static void read_place(struct saved_parser *parser, struct fields *f, struct saved_row *row)
@@ -145,11 +147,11 @@ static void read_label(struct saved_parser *parser, struct fields *f, struct sav
 	if (!*peek(f, 0) || saved_parser__is_unit(parser, peek(f, 0), peek(f, 1)))
 		row->unit = take(f);
 	while (f->next + 1 < f->nr) {
-		const char *slash = strchr(peek(f, 0), '/');
+		const char *slash = strchr(peek(f, 0), '/'), *next = peek(f, 1);
+		bool is_term = slash && !strchr(slash + 1, '/') && *next && !saved_number__is(next);
+		bool is_modifier = *f->sep == ':' && isalpha(*next) && strlen(next) <= 3;
 
-		if (!(slash && !strchr(slash + 1, '/') && *peek(f, 1) &&
-		      !saved_number__is(peek(f, 1))) &&
-		    !(*f->sep == ':' && isalpha(*peek(f, 1)) && strlen(peek(f, 1)) <= 3))
+		if (!is_term && !is_modifier)
 			break;
 		join(f);
 	}

@@ -146,9 +146,11 @@ static const char *map_events(struct saved_layout *layout, const struct saved_ro
 
 		if ((u64)layout->nr_events * layout->nr_sources > SAVED__MAX_COUNTS)
 			break;
-		for (; event >= 0 && filled[event * (size_t)layout->nr_present + source];
-		     event = layout->events[before].next ?: -1)
+		/* A repeated label goes to the first of its events that has no row yet. */
+		while (event >= 0 && filled[event * (size_t)layout->nr_present + source]) {
 			before = event;
+			event = layout->events[event].next ?: -1;
+		}
 		/* A node is often printed twice: in a table, and in the tree under it. */
 		if (is_share && (!shares || before >= 0)) {
 			layout->event_of[row->event] = layout->event_of[row->event] ?: -1;

@@ -91,13 +91,11 @@ static void weigh_tree(struct trial *trial, const struct topdown_tree *tree)
 		for (int i = 0; i < r->nr_events; i++) {
 			const struct event_id *id = &r->events[i].id;
 			const struct count *sent = readings__count(r, i, 0);
+			double apart = fabs(sent->value / sent->running - value->value);
 
 			if (id->kind == EVENT__SENT_SHARE && !strcmp(id->pmu, tree->binder.pmu) &&
 			    !strcmp(id->name, node_name__bare(metric->name)))
-				trial->misfit +=
-					fmax(fabs(sent->value / sent->running - value->value) -
-						     SAME_WITHIN,
-					     0);
+				trial->misfit += fmax(apart - SAME_WITHIN, 0);
 		}
 	}
 	trial->misfit += fmax(fabs(level1 - 100) - SAME_WITHIN, 0);
@@ -129,7 +127,11 @@ static int compare_trials(const struct trial *a, const struct trial *b)
 {
 	double closer = b->misfit - a->misfit;
 
-	return a->nodes - b->nodes ?: fabs(closer) < SAME_WITHIN ? 0 : closer > 0 ? 1 : -1;
+	if (a->nodes != b->nodes)
+		return a->nodes - b->nodes;
+	if (fabs(closer) < SAME_WITHIN)
+		return 0;
+	return closer > 0 ? 1 : -1;
 }
 
 bool cpu_model__infer(struct cpu_model *model, const struct saved_layout *layout,
@@ -147,10 +149,13 @@ bool cpu_model__infer(struct cpu_model *model, const struct saved_layout *layout
 		most = max(most, known[i]);
 	}
 	for (int i = 0; (telling || shares) && i < nr; i++) {
-		struct trial trial = known[i] == most ? try_model(&models[i], layout, round) :
-							(struct trial){};
-		int better = !trial.model ? -1 : !best.model ? 1 : compare_trials(&trial, &best);
+		struct trial trial;
+		int better;
 
+		if (known[i] != most)
+			continue;
+		trial = try_model(&models[i], layout, round);
+		better = best.model ? compare_trials(&trial, &best) : 1;
 		if (better >= 0)
 			decided = better || (decided && fabs(trial.sum - best.sum) < SAME_WITHIN);
 		if (better > 0 || (!better && name_list__has(PREFERRED, models[i].name) &&

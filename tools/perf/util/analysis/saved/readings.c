@@ -54,9 +54,9 @@ static void add_event(struct readings *r, const struct saved_round *round,
 		event->scale = 1 / NS_PER_MSEC;
 	if (strstr(plain, "topdown_total_slots") || strstr(plain, "topdown_recovery_bubbles"))
 		event->scale = TOTAL_SLOTS_SCALE;
-	for (struct stat_event *above = event; saved->follows && above-- > r->events;) {
-		if (above->id.kind != EVENT__SENT_SHARE) {
-			event->group = above->group;
+	for (int above = event - r->events - 1; saved->follows && above >= 0; above--) {
+		if (r->events[above].id.kind != EVENT__SENT_SHARE) {
+			event->group = r->events[above].group;
 			break;
 		}
 	}
@@ -226,9 +226,7 @@ const char *readings__add_saved(struct readings *r, const struct saved_layout *l
 		r->timed &= round->counts[i].running > 0 || isnan(round->counts[i].value) ||
 			    layout->rows[i].event < 0 ||
 			    !event_id__is_core(&r->events[layout->rows[i].event].id);
-	r->per_task = *title == '\'' ?
-			      !strstarts(title, "'system wide") && !strstarts(title, "'CPU(s)") :
-			      *title;
+	r->per_task = *title && !strstarts(title, "'system wide") && !strstarts(title, "'CPU(s)");
 	r->siblings_measured = strstarts(title, "'system wide") || r->nr_sources > 1 ||
 			       r->sources[0].nr_cpus > 1;
 	r->whole_cores = !r->per_task && r->scopes[0].nr_cpus != 1;
@@ -309,9 +307,10 @@ void readings__load_saved(struct readings *r, const struct saved_layout *layout,
 	r->user_seconds = facts->user_seconds + facts->system_seconds ? facts->user_seconds : NAN;
 	r->system_seconds = isnan(r->user_seconds) ? NAN : facts->system_seconds;
 	r->peak_memory = facts->peak_memory ?: NAN;
-	r->seconds = facts->seconds ?:
-		     layout->rounds > 1 && readings__is_interval(r) && !facts->started ? NAN :
-		     infer_seconds(r, layout, round);
+	if (layout->rounds > 1 && readings__is_interval(r) && !facts->started)
+		r->seconds = facts->seconds ?: NAN;
+	else
+		r->seconds = facts->seconds ?: infer_seconds(r, layout, round);
 }
 
 void saved_layout__report(const struct saved_layout *layout, const struct readings *r,
@@ -321,9 +320,9 @@ void saved_layout__report(const struct saved_layout *layout, const struct readin
 	struct finding *finding;
 	int first, nr = 1;
 
-	/* Metrics open the same event several times, and a label that says all is no puzzle. */
+	/* add_event() names a row "row N" if its label is repeated and may hide other terms. */
 	for (first = 0; first < r->nr_events; first++, event++) {
-		if (layout->events[first].next == 1 || strstarts(event->id.name, "row "))
+		if (strstarts(event->id.name, "row "))
 			break;
 	}
 	if (first == r->nr_events)
@@ -338,7 +337,5 @@ void saved_layout__report(const struct saved_layout *layout, const struct readin
 		finding->text =
 			must_printf("%s is repeated on %d rows that cannot be told apart, so %s",
 				    event->label, nr,
-				    event_id__is_core(&event->id) || event->id.kind ?
-					    "the first is used" :
-					    "their counter masks are lost and they get no ratio");
+				    "their counter masks are lost and they get no ratio");
 }

@@ -141,7 +141,7 @@ static void end_round(struct saved_file *file)
 	file->aligned = false;
 }
 
-/* Text ends in its elapsed time. An excerpt need not, and is worth reading; but not for a gate. */
+/* The text stops before its elapsed time. Its counts are used, but the result is marked as cut. */
 static void note_cut_run(struct saved_file *file)
 {
 	if (file->parser.unsure_label)

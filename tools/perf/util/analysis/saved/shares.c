@@ -46,8 +46,9 @@ double saved__percentage(struct saved_parser *parser, const char *text)
 	char number[32];
 
 	strlcpy(number, text, min(sizeof(number), strcspn(text, "%?") + 1));
-	return saved_parser__small(parser, number + (*number == '-'), false) *
-	       (*number == '-' ? -1 : 1);
+	if (*number == '-')
+		return -saved_parser__small(parser, number + 1, false);
+	return saved_parser__small(parser, number, false);
 }
 
 void saved_parser__emit_share(struct saved_parser *parser, const struct saved_row *place,

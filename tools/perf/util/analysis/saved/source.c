@@ -145,7 +145,7 @@ static void report(struct source *source, struct view *view)
 			     &view->result->findings);
 }
 
-/* Keep, by the file's event, the sum over the intervals of a run; a run's rows count against it. */
+/* Add an interval to each event's sum or, with a @sign of -1, subtract what may be its summary. */
 static void add_to_sums(struct saved_source *s, double sign)
 {
 	while (s->nr_sums < 2 * s->round.nr_events)
@@ -160,7 +160,7 @@ static void add_to_sums(struct saved_source *s, double sign)
 	}
 }
 
-/* --summary prints the sum of the intervals as if it were a run, and so would another perf stat. */
+/* Is this the total that --summary prints after intervals? Only its sums tell it from a new run. */
 static bool is_summary(struct saved_source *s)
 {
 	bool same = !s->round.facts.started;
@@ -298,7 +298,9 @@ static int next(struct source *source, struct view *view)
 	saved_layout__exit(&s->layout);
 	s->last_facts = s->round.facts;
 	s->side = s->round.side;
-	return map_round(s) ?: SOURCE__OTHER;
+	if (map_round(s))
+		return -1;
+	return SOURCE__OTHER;
 }
 
 int saved_source__peek(struct saved_source *s)
@@ -309,14 +311,11 @@ int saved_source__peek(struct saved_source *s)
 
 bool saved_source__has_only_shares(const struct saved_source *s)
 {
-	bool shares = false;
-
 	for (int i = 0; i < s->round.nr; i++) {
 		if (*s->round.events[s->round.counts[i].event].text != SAVED__SHARE_PREFIX)
 			return false;
-		shares = true;
 	}
-	return shares;
+	return s->round.nr > 0;
 }
 
 bool saved_source__has_wall_times(const struct saved_source *s, bool *only)

@@ -165,10 +165,10 @@ static bool read_columns(struct saved_parser *parser, const char *line)
 		return parser->unused;
 	}
 	for (int i = 0; i < t->nr; i++) {
+		int scale = t->percent || most > 1 || strchr(line, '%') ? 1 : 100;
+
 		if (!isnan(values[i]))
-			saved_parser__emit_share(parser, &row, t->keys[i],
-						 values[i] * (t->percent || most > 1 ||
-							      strchr(line, '%') ? 1 : 100));
+			saved_parser__emit_share(parser, &row, t->keys[i], values[i] * scale);
 	}
 	return true;
 }

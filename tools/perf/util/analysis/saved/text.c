@@ -59,8 +59,10 @@ static void cut_percentages(struct saved_parser *parser, char *line, struct save
 			return;
 		number = open + 1 + strspn(open + 1, " +-/");
 		*percent = '\0';
-		*(memchr(open, '-', number - open) ? &row->noise : &row->share) =
-			saved_parser__small(parser, strim(number), true);
+		if (memchr(open, '-', number - open))
+			row->noise = saved_parser__small(parser, strim(number), true);
+		else
+			row->share = saved_parser__small(parser, strim(number), true);
 		*open = '\0';
 	}
 }
@@ -125,8 +127,12 @@ static int read_place(struct saved_parser *parser, struct words *w, struct saved
 	for (end = at; end < w->nr; end++) {
 		const char *word = w->at[end], *number = strrchr(word, '-');
 
-		number = number ? number + 1 :
-			 strncasecmp(word, "CPU", 3) || end > at ? "" : word + 3;
+		if (number)
+			number++;
+		else if (end == at && !strncasecmp(word, "CPU", 3))
+			number = word + 3;
+		else
+			continue;
 		if (*number && !number[strspn(number, "0123456789")])
 			break;
 	}

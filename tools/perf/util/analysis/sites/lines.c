@@ -191,17 +191,17 @@ static void add_functions(struct unit *unit, Dwarf_Die *parent, int depth)
 	} while (!dwarf_siblingof(&die, &die));
 }
 
-/* Most of a unit is inside its types and functions, where only such as lambdas are defined. */
+/* Search the namespaces first. Types and functions are most of a unit, and seldom define any. */
 static struct range *find_function(struct unit *unit, Dwarf_Addr addr)
 {
-	struct range *function;
+	struct range *function = ranges__find(&unit->functions, addr);
 
-	while (!(function = ranges__find(&unit->functions, addr)) &&
-	       unit->searched != SEARCHED__ALL) {
+	while (!function && unit->searched != SEARCHED__ALL) {
 		unit->searched++;
 		unit->functions.nr = 0;
 		add_functions(unit, &unit->scopes, 0);
 		ranges__sort(&unit->functions);
+		function = ranges__find(&unit->functions, addr);
 	}
 	return function;
 }

@@ -85,7 +85,9 @@ static void note_few_samples(struct location *location)
 {
 	long samples = location->sites.samples;
 
-	if (!samples)
+	if (samples < ENOUGH_SAMPLES && location->why_few)
+		location__note(location, "few-samples", VERDICT__SUSPECT, "%s", location->why_few);
+	else if (!samples)
 		location__note(location, "few-samples", VERDICT__SUSPECT,
 			       "The event is too rare or the run too short: there are no samples. Run it for a second or more.");
 	else if (samples < ENOUGH_SAMPLES && !location->sites.items->waits)

@@ -35,6 +35,7 @@ struct own_function {
 /**
  * struct location - A zeroed one is empty.
  * @node: The node that the samples stand for, or NULL. Not owned.
+ * @why_few: If a longer run would give no more samples, what to say instead. Not owned.
  * @event: What was sampled.
  * @heading: A sentence that says both.
  * @file: The recording, or NULL if there is none.
@@ -46,7 +47,7 @@ struct own_function {
  * @nr_notes: How many.
  */
 struct location {
-	const char *node;
+	const char *node, *why_few;
 	char *event, *heading, *file;
 	struct sites sites;
 	int nr_shown;

@@ -43,12 +43,6 @@ static bool in_kernel(const struct spot *spot)
 	return spot->dso && dso__kernel(spot->dso);
 }
 
-static bool is_clock(const struct evsel *evsel)
-{
-	return evsel__match(evsel, SOFTWARE, SW_CPU_CLOCK) ||
-	       evsel__match(evsel, SOFTWARE, SW_TASK_CLOCK);
-}
-
 /* What a function of the kernel says of how it was entered, or NULL. */
 static const char *entry_of(struct code *code, const struct symbol *sym)
 {
@@ -194,7 +188,7 @@ void sites__add(struct sites *sites, const struct profile *profile, const struct
 		way.cause = code__string(code, wait);
 	else if (evsel__match(hit->evsel, SOFTWARE, SW_PAGE_FAULTS))
 		way.cause = code__string(code, "a page fault");
-	else if (is_clock(hit->evsel) && !in_kernel(first))
+	else if (evsel__is_clock(hit->evsel) && !in_kernel(first))
 		way.instruction = code__waited_for(code, &spot);
 	if (way.instruction == INSTRUCTION__SYSCALL)
 		way.cause = code__string(code, "a system call");
@@ -308,7 +302,6 @@ static void fill_in(struct sites *sites, struct site *site)
 {
 	struct way way = most_of(site, NULL, same_function);
 
-	site->leaf_weight = way.weight;
 	way = most_of(site, &way, same_line);
 	site->leaf = way.leaf;
 	site->symbol = way.called->function;

@@ -50,8 +50,7 @@ struct route {
  * @instruction: The kind that most of a timer's samples waited for.
  * @lacking: The binary whose symbols or line tables would say more, or NULL.
  * @weight: The sum of its hits'.
- * @leaf_weight: The part of that which is in the function of @leaf.
- * @cause_weight: Likewise, for @cause.
+ * @cause_weight: The part of that which has @cause.
  * @instruction_weight: Likewise, for @instruction.
  * @samples: How many.
  * @ways: Private.
@@ -67,7 +66,7 @@ struct site {
 	const char *cause;
 	enum instruction_kind instruction;
 	const struct binary *lacking;
-	double weight, leaf_weight, cause_weight, instruction_weight;
+	double weight, cause_weight, instruction_weight;
 	long samples;
 	struct way *ways;
 	int nr_ways;

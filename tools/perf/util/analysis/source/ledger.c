@@ -252,9 +252,8 @@ static int write_times(const struct writer *w, const struct ledger *l,
 	u64 last = 0;
 	int err = 0;
 
-	for (const struct ledger_item *item = l->items;
-	     !err && item && item < l->items + l->nr_items;
-	     item++) {
+	for (int i = 0; !err && i < l->nr_items; i++) {
+		const struct ledger_item *item = &l->items[i];
 		struct perf_sample sample = {
 			.pid = item->pid, .tid = item->tid, .time = item->end,
 			.period = round(item->ns),

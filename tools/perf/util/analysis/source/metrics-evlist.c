@@ -6,6 +6,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/recover.h"
 #include "analysis/core/result.h"
 #include "analysis/source/readings-evlist.h"
 #include "cgroup.h"
@@ -116,8 +117,8 @@ static const char *formula_of(const struct metrics *m, const struct metric_expr 
 }
 
 /* Add one to be printed beside @evsel. Its key is @mexp. @evsel and @config may be NULL. */
-static int metrics__add_expr(struct metrics *m, const struct metric_expr *mexp, struct evsel *evsel,
-			     const struct perf_stat_config *config)
+static void metrics__add_expr(struct metrics *m, const struct metric_expr *mexp,
+			      struct evsel *evsel, const struct perf_stat_config *config)
 {
 	struct binder b = {
 		.names = { .resolve = resolve, .machine = machine },
@@ -169,7 +170,6 @@ static int metrics__add_expr(struct metrics *m, const struct metric_expr *mexp, 
 					    b.refs[i] - 2);
 	}
 	free(b.refs);
-	return index;
 }
 
 void metrics__add_evlist(struct metrics *m, const struct perf_stat_config *config)
@@ -190,8 +190,8 @@ void metrics__add_evlist(struct metrics *m, const struct perf_stat_config *confi
 	}
 }
 
-void evlist__compute_metrics(struct evlist *evlist, struct perf_stat_config *config,
-			     struct stat_result **kept)
+static int compute_metrics(struct evlist *evlist, struct perf_stat_config *config,
+			   struct stat_result **kept)
 {
 	struct stat_result *result = *kept;
 
@@ -206,6 +206,18 @@ void evlist__compute_metrics(struct evlist *evlist, struct perf_stat_config *con
 	}
 	readings__load_evlist(&result->readings);
 	stat_result__evaluate(result);
+	return 0;
+}
+
+int evlist__compute_metrics(struct evlist *evlist, struct perf_stat_config *config,
+			    struct stat_result **kept)
+{
+	bool out_of_memory = false;
+	int err = recover(&out_of_memory, compute_metrics(evlist, config, kept));
+
+	if (err)
+		*kept = NULL;
+	return err;
 }
 
 double metric_expr__evaluate(const struct metric_expr *mexp)

@@ -119,7 +119,7 @@ static int copy_chain(struct profile *p, struct callchain_cursor *cursor)
 		if (is_inlined(at) && (at + 1 == p->chain + nr || at[1].addr != at->addr))
 			at->sym = map__find_symbol(at->map, at->addr);
 	}
-	/* A chain often ends in a frame that is none. */
+	/* A chain often ends in a bogus address, which is in no map. */
 	while (nr && !p->chain[nr - 1].map)
 		nr--;
 	return nr;
@@ -175,7 +175,7 @@ int profile__place(struct profile *p, struct perf_sample *sample, struct addr_lo
 	hit->origin = origin_of(p, sample, al);
 	hit->evsel = sample->evsel;
 	hit->spot = -1;
-	/* Those two wait until the function is known. */
+	/* profile__charge() applies --dsos and --symbols, once the function is known. */
 	if (p->wall_clock)
 		filtered &= ~(BIT(HIST_FILTER__DSO) | BIT(HIST_FILTER__SYMBOL));
 	if (filtered)

@@ -30,13 +30,13 @@ struct recording_file {
 	char *path;
 };
 
-void recording__see(struct recording *rec, const union perf_event *event,
-		    const struct perf_sample *sample)
+int recording__see(struct recording *rec, const union perf_event *event,
+		   const struct perf_sample *sample)
 {
 	struct event_total *total;
 
 	if (!sample->evsel)
-		return;
+		return 0;
 	while (rec->nr_totals <= sample->evsel->core.idx)
 		array__add(rec->totals, rec->nr_totals);
 	total = &rec->totals[sample->evsel->core.idx];
@@ -46,13 +46,13 @@ void recording__see(struct recording *rec, const union perf_event *event,
 		total->counted = event->read.value;
 		total->has_count = true;
 	}
+	return 0;
 }
 
 static int process_read(const struct perf_tool *tool, union perf_event *event,
 			struct perf_sample *sample, struct machine *machine __maybe_unused)
 {
-	recording__see(container_of(tool, struct recording_file, tool)->rec, event, sample);
-	return 0;
+	return recording__see(container_of(tool, struct recording_file, tool)->rec, event, sample);
 }
 
 static int process_sample(const struct perf_tool *tool, union perf_event *event,

@@ -68,8 +68,8 @@ int recording__read(struct recording *rec, const char *path);
  * sample and every PERF_RECORD_READ, and gives profile__add() the samples that pass its filters.
  * It ends with profile__finish().
  */
-void recording__see(struct recording *rec, const union perf_event *event,
-		    const struct perf_sample *sample);
+int recording__see(struct recording *rec, const union perf_event *event,
+		   const struct perf_sample *sample);
 
 /* Also after a failure. Views and stacks may outlive it, but for the evsels of their events. */
 void recording__close(struct recording *rec);

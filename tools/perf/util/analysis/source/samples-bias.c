@@ -60,12 +60,12 @@ static bool has_counts(const struct sample_table *t)
 	return true;
 }
 
-/* Of the event that lacks the most. */
+/* How many samples were lost at exits, by the event that lost the most. */
 static double samples_missing(const struct sample_table *t)
 {
 	double most = 0;
 
-	/* A guess: half a period for each task. Only events of a CPU say their CPU unasked. */
+	/* Guess half a period for each task. PERF_SAMPLE_CPU suggests -a or -C, which lose none. */
 	if (!has_counts(t))
 		return t->r->events->evsel->core.attr.sample_type & PERF_SAMPLE_CPU ?
 		       0 : records(t, PERF_RECORD_EXIT) / 2;
@@ -99,10 +99,11 @@ enum sample_bias sample_table__bias(const struct sample_table *t)
 
 void sample_table__correct(struct sample_table *t, enum sample_bias bias)
 {
+	int first = bias == BIAS__IN_PARTS ? 1 : 0;	/* scope 0 is the whole */
 	struct readings *r = t->r;
 
 	for (int event = 0; bias && event < r->nr_events; event++) {
-		for (int scope = bias == BIAS__IN_PARTS; scope < r->nr_scopes; scope++)
+		for (int scope = first; scope < r->nr_scopes; scope++)
 			readings__count(r, event, scope)->flags |= COUNT__SUSPECT;
 		if (bias == BIAS__IN_PARTS) {
 			readings__count(r, event, 0)->value = total_of(t, event)->counted;

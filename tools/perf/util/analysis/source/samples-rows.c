@@ -179,8 +179,6 @@ static void add_name(struct strbuf *name, const struct rows *rows, const struct 
 		strbuf_addf(name, "%ss", seconds);
 	} else if (kind == SCOPE__CPU && origin->cpu < 0) {
 		strbuf_addstr(name, "(no CPU)");
-	} else if (kind == SCOPE__CPU && origin->cpu < 0) {
-		strbuf_addstr(name, "(no CPU)");
 	} else if (kind == SCOPE__CPU) {
 		strbuf_addf(name, "CPU%d", origin->cpu);
 	} else if (kind == SCOPE__CGROUP) {

@@ -72,18 +72,26 @@ void sample_table__finish_times(struct sample_table *t)
 void sample_table__limit_times(const struct sample_table *t, struct view *view)
 {
 	const struct profile *p = &t->rec->profile;
-	double unsampled = 0;
+	double unsampled = 0, guessed = 0;
 
 	for (int i = 0; i < p->nr_hits; i++) {
 		const struct hit *hit = &p->hits[i];
 
-		if (spot__is_nowhere(&p->spots[hit->spot]) && sample_table__takes(t, hit))
+		if (!sample_table__takes(t, hit))
+			continue;
+		if (spot__is_nowhere(&p->spots[hit->spot]))
 			unsampled += hit->weight;
+		else if (p->user_only && hit->state == WALL__KERNEL)
+			guessed += hit->weight;
 	}
 	if (unsampled > MIN_UNSAMPLED * t->r->scopes->size && t->r->scopes[t->r->nr_scopes > 1].dso)
 		findings__report(&view->result->findings, CHECK__UNSAMPLED, VERDICT__OK,
 				 "no sample says where %.0f %% of the time went",
 				 100 * unsampled / t->r->scopes->size);
+	if (guessed > MIN_UNSAMPLED * t->r->scopes->size && t->r->scopes[t->r->nr_scopes > 1].dso)
+		findings__report(&view->result->findings, CHECK__KERNEL_HIDDEN, VERDICT__OK,
+				 "%.0f %% of the time was in the kernel, and is shared out by how often each call is made, so a slow call that is rare is missed",
+				 100 * guessed / t->r->scopes->size);
 	/* The shares within a row are not of samples alone, so they have no standard error. */
 	zfree(&view->result->metrics.noise);
 	for (int scope = 0; view->wall && !p->has_waits && scope <= t->r->nr_scopes; scope++) {

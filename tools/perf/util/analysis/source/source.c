@@ -9,7 +9,9 @@ int source__shape(struct source *source, const struct request *request, struct v
 	int status;
 
 	view__renew(view);
-	status = source->describe(source, view->result, &own) ?: view__prepare(view, &own);
+	status = source->describe(source, view->result, &own);
+	if (!status)
+		status = view__prepare(view, &own);
 	if (status)
 		return status;
 	if (source->bound)

@@ -40,17 +40,17 @@ static double error_of(const struct topdown_tree *tree, int node, int scope)
 	return fmax(metrics__noise(tree->binder.m, tree->nodes[node].metric, scope), 0);
 }
 
+static bool overlaps(const struct topdown_tree *tree, int node)
+{
+	return name_list__has(OVERLAPPING_NODES, topdown__metric(tree, node)->name);
+}
+
 static bool outranks(const struct topdown_tree *tree, int node, int other, int scope)
 {
-	bool overlaps[2] = {};
-
 	if (other < 0)
 		return true;
-	for (int i = 0; i < 2 && topdown__metric(tree, node)->level > 2; i++)
-		overlaps[i] = name_list__has(OVERLAPPING_NODES,
-					     topdown__metric(tree, i ? other : node)->name);
-	if (overlaps[0] != overlaps[1])
-		return overlaps[1];
+	if (topdown__metric(tree, node)->level > 2 && overlaps(tree, node) != overlaps(tree, other))
+		return overlaps(tree, other);
 	return topdown__value(tree, node, scope)->value > topdown__value(tree, other, scope)->value;
 }
 
@@ -73,7 +73,7 @@ static bool is_shaky(const struct topdown_tree *tree, int node, int scope)
 	       m->shaky[(size_t)scope * m->nr + tree->nodes[node].metric];
 }
 
-/* Does it lead by more than the errors each sibling that noise may have kept under a threshold? */
+/* False if its error is huge, or a close sibling may be on either side of its threshold. */
 static bool leads_clearly(const struct topdown_tree *tree, int worst, int scope)
 {
 	for (int node = 0; node < tree->nr_nodes; node++) {
@@ -116,7 +116,8 @@ static int worst_child(const struct topdown_tree *tree, int parent, int scope,
 			continue;
 		if (isnan(value->value)) {
 			/* Deeper down, a node that this machine lacks must not stop us. */
-			unknown += parent < 0 || value->verdict == VERDICT__INVALID;
+			if (parent < 0 || value->verdict == VERDICT__INVALID)
+				unknown++;
 			continue;
 		}
 		known++;

@@ -184,7 +184,7 @@ struct topdown_row topdown__busiest(const struct topdown *topdown);
 /* Where there is room for one row a scope: that of the kind of core that had most of its cycles. */
 struct topdown_row topdown__row_of(const struct topdown *topdown, int scope);
 
-/* List the operands of a node's value and threshold in @m->scratch. Returns how many. */
+/* List the operands of a node's value, or of its threshold, in @m->scratch. Returns how many. */
 int topdown__operands(const struct topdown_tree *tree, int node, bool of_threshold);
 
 #endif /* __PERF_ANALYSIS_TOPDOWN_H */

@@ -213,10 +213,12 @@ static void take_over(struct wall_engine *e, struct wall_thread *t, struct wall_
 {
 	double during = waker->chain.stalled - t->chain.stalled, after;
 	const struct wall_thread *owner = t;
+	/* A thread that timed out until this wake-up was waiting for the waker all along. */
+	bool was_ticking = t->wait.deadline && t->timers;
 	int kind = STALL__WAKING;
 
 	/* To wait out one beat, as when a heartbeat is joined, does not make the others count. */
-	if (is_heartbeat(waker) && during < 2 * waker->timer_length)
+	if (is_heartbeat(waker) && during < 2 * waker->timer_length && !was_ticking)
 		sure = false;
 	if (during > 0 && sure)
 		t->chain = waker->chain;
@@ -267,10 +269,13 @@ static struct wall_thread *choose_waker(struct wall_engine *e, struct wall_threa
 	if (!near && !polled && t->woken_inside && is_for_peer(kind))
 		return find_waker(e, t, WAIT__OWN_PIPE) ?: find_waker(e, t, WAIT__FUTEX);
 	/* If no thread was near the last few times, a heartbeat that is near now is by chance. */
-	if (!near)
+	if (!near) {
 		t->outside = min(t->outside + 1, 3);
-	else if (t->outside && t->outside-- && is_heartbeat(near))
-		return NULL;
+	} else if (t->outside) {
+		t->outside--;
+		if (is_heartbeat(near))
+			return NULL;
+	}
 	return near;
 }
 

@@ -6,6 +6,7 @@
  */
 #include <stdlib.h>
 #include <linux/kernel.h>
+#include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/wall/state.h"
@@ -14,6 +15,10 @@
 
 /* A wait that one of its own threads is likely to end gets only what no other wants. */
 #define RANK_INSIDE 2
+/* Of two timers, that of a thread which has just worked for this long is the less idle. */
+#define RANK_TIMER		4
+#define RANK_WORKERS_TIMER	5
+#define MIN_WORK		(200 * NSEC_PER_USEC)
 
 static const u8 ranks[STALL__MAX] = {
 	[WAIT__UNKNOWN] = 1,
@@ -21,19 +26,19 @@ static const u8 ranks[STALL__MAX] = {
 	[WAIT__SIGNAL] = 1,
 	[WAIT__HIDDEN] = 3,
 	[WAIT__OTHER] = 3,
-	[WAIT__TIMEOUT] = 4,
-	[WAIT__SLEEP] = 4,
-	[WAIT__ACCEPT] = 5,
-	[WAIT__POLL] = 6,
-	[WAIT__PEER] = 6,
-	[WAIT__OUTSIDE] = 6,
-	[WAIT__OWN_PIPE] = 6,
-	[WAIT__FUTEX] = 7,
-	[WAIT__MUTEX] = 7,
-	[WAIT__FILE_LOCK] = 7,
-	[WAIT__DISK] = 8,
-	[STALL__WAKING] = 9,
-	[STALL__TEARDOWN] = 9,
+	[WAIT__TIMEOUT] = RANK_TIMER,
+	[WAIT__SLEEP] = RANK_TIMER,
+	[WAIT__ACCEPT] = 6,
+	[WAIT__POLL] = 7,
+	[WAIT__PEER] = 7,
+	[WAIT__OUTSIDE] = 7,
+	[WAIT__OWN_PIPE] = 7,
+	[WAIT__FUTEX] = 8,
+	[WAIT__MUTEX] = 8,
+	[WAIT__FILE_LOCK] = 8,
+	[WAIT__DISK] = 9,
+	[STALL__WAKING] = 10,
+	[STALL__TEARDOWN] = 10,
 };
 
 int wait_kind__rank(enum wait_kind *kind, bool timed)
@@ -43,6 +48,13 @@ int wait_kind__rank(enum wait_kind *kind, bool timed)
 	if (*kind == WAIT__FUTEX || *kind == WAIT__MUTEX || *kind == WAIT__OWN_PIPE)
 		return RANK_INSIDE;
 	return ranks[*kind];
+}
+
+static int favour_worker(const struct wall_thread *t, int rank)
+{
+	if (rank == RANK_TIMER && t->runs[0][1] - t->runs[0][0] > MIN_WORK)
+		return RANK_WORKERS_TIMER;
+	return rank;
 }
 
 static void paint(struct cover *c, u64 from, const struct wall_thread *t, int kind, int rank)
@@ -72,7 +84,7 @@ static void paint(struct cover *c, u64 from, const struct wall_thread *t, int ki
 void cover__claim(struct cover *c, const struct wall_thread *t, int kind)
 {
 	if (t->wait.first_stall < c->tail)
-		paint(c, t->wait.first_stall, t, kind, ranks[kind]);
+		paint(c, t->wait.first_stall, t, kind, favour_worker(t, ranks[kind]));
 }
 
 void cover__claim_last(struct cover *c, const struct wall_thread *t, int kind, double ns)
@@ -92,7 +104,7 @@ static int rank_open_wait(const struct wall_thread *t, enum wait_kind *kind)
 		*kind = WAIT__TIMEOUT;
 	if (t->woken_inside && (*kind == WAIT__PEER || *kind == WAIT__POLL))
 		return RANK_INSIDE;
-	return wait_kind__rank(kind, t->wait.deadline);
+	return favour_worker(t, wait_kind__rank(kind, t->wait.deadline));
 }
 
 static void settle_up_to(struct wall_engine *e, u64 end)

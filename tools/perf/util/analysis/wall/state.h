@@ -106,7 +106,7 @@ struct backlog {
 };
 
 /* The stalls that a wait may yet lay claim to, and the sums of those before them; see cover.c. */
-#define COVER_RANKS 10
+#define COVER_RANKS 11
 
 struct cover {
 	struct stall *stalls;

@@ -361,6 +361,8 @@ static bool describe_sleep(struct wall_event *poll, enum wait_kind otherwise)
 bool program__poll(struct program *program, struct wall_event *poll, struct wall_call *call)
 {
 	char text[256], *at = text;
+	struct proc_stat stat;
+	bool stopped = proc__stat(poll->pid, poll->tid, &stat) && strchr("Tt", stat.state);
 
 	*call = (struct wall_call){};
 	if (!proc__read(poll->pid, poll->tid, "syscall", text, sizeof(text)))
@@ -372,7 +374,8 @@ bool program__poll(struct program *program, struct wall_event *poll, struct wall
 		call->args[i] = strtoull(at, &at, 16);
 	call->sp = strtoull(at, &at, 16);
 	call->ip = strtoull(at, &at, 16);
-	if (describe_call(program, poll, call))
+	/* A stopped thread still shows the call that it was in. */
+	if (!stopped && describe_call(program, poll, call))
 		return poll->kind != WAIT__UNKNOWN;
 	return describe_sleep(poll, WAIT__OTHER);
 }
