@@ -111,6 +111,8 @@ static void explain(const struct function_diff *diff, struct function_change *ro
 
 static void classify(const struct function_diff *diff, struct function_change *row)
 {
+	static const char guess[] =
+		"This is a guess: the kernel was not sampled, so the time may be that of a slower but rarer call nearby. Run as root to be sure.";
 	double least = SHIFT__LEAST * fmax(diff->summary.whole[0], diff->summary.whole[1]);
 
 	if (row->shift.named)
@@ -123,7 +125,7 @@ static void classify(const struct function_diff *diff, struct function_change *r
 		explain(diff, row);
 	if (!row->note && row->node && !strcmp(row->node, "wall_kernel") &&
 	    (diff->sides[0].kernel_hidden || diff->sides[1].kernel_hidden))
-		row->note = must_strdup("This is a guess: the kernel was not sampled, so the time may be that of a slower but rarer call nearby. Run as root to be sure.");
+		row->note = must_strdup(guess);
 	if (fmax(row->cost[0], row->cost[1]) < least)
 		return;
 	function_change__read_bodies(row);
