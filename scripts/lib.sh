@@ -10,8 +10,9 @@ linux=$build/linux		# hard links to pristine, plus the series and the plain sour
 pages=(stat record report list config)	# the man pages that the series changes
 selftest_dir=tools/testing/selftests/perf_stat
 jobs=${JOBS:-$(nproc)}
-# For the many builds that only show that something compiles and runs.
-quick_build=(DEBUG=1 EXTRA_CFLAGS=-g0 NO_LIBBPF=1 NO_SLANG=1)
+# For the many builds that only show that something compiles and runs. -gtoggle turns the debug
+# information off; -g0 would be overridden by the -g that perf adds after it.
+quick_build=(DEBUG=1 EXTRA_CFLAGS=-gtoggle NO_LIBBPF=1 NO_SLANG=1)
 
 # The kernel's makefiles must not inherit our make's variables, nor leave files in the source.
 unset MAKEFLAGS MAKELEVEL MFLAGS DESTDIR PREFIX
