@@ -10,5 +10,14 @@ dir=$(mktemp -d /tmp/__perf_test.stat.XXXXX)
 trap 'rm -rf "$dir"' EXIT
 cd "$dir"
 
-(sleep 1; echo) | HOME=$dir perf stat --locate -j cat 2>result
+# Its pause counts from the workload's start, and may be shorter than perf record's start-up.
+slow_input() {
+	until [ -e started ] || [ $SECONDS -gt 30 ]; do
+		sleep 0.05
+	done
+	sleep 0.5
+	echo
+}
+
+slow_input | HOME=$dir perf stat --locate -j sh -c ': >started; exec cat' 2>result
 grep -o '"cause": "a pipe' result

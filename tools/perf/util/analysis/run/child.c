@@ -2,6 +2,7 @@
 /* The children that the runner starts by itself: shell commands, and 'perf record'. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/stat.h>
@@ -24,7 +25,7 @@
  * struct time_limit - --timeout for a recording. What 'perf record' takes to start does not count.
  * @file: The recording.
  * @offset: How far it has been read, or 0.
- * @deadline: By rdclock(), once it has started; or 0.
+ * @deadline: By rdclock(), or ULLONG_MAX without --timeout. It is 0 until the workload has started.
  */
 struct time_limit {
 	const char *file;
@@ -57,7 +58,10 @@ static u64 time_left(const struct runner *runner, struct time_limit *limit)
 	if (!limit->deadline) {
 		if (!has_started(limit))
 			return 2 * NSEC_PER_MSEC;
-		limit->deadline = now + (u64)runner->timeout * NSEC_PER_MSEC;
+		input__hold_pauses(runner->input, false);
+		limit->deadline = ULLONG_MAX;
+		if (runner->timeout)
+			limit->deadline = now + (u64)runner->timeout * NSEC_PER_MSEC;
 	}
 	return limit->deadline - min(now, limit->deadline);
 }
@@ -132,7 +136,7 @@ static int run_recorder(struct runner *runner, const char *file, const char * co
 	*array__add(argv, argc) = "--";
 	add_words(&argv, &argc, workload);
 	*array__add(argv, argc) = NULL;
-	status = run_child(runner, "/proc/self/exe", argv, runner->timeout ? &limit : NULL);
+	status = run_child(runner, "/proc/self/exe", argv, &limit);
 	free(argv);
 	return status;
 }
@@ -148,10 +152,12 @@ static int record(struct runner *runner, const char *file, const char * const *o
 		status = runner__shell(runner, runner->pre);
 	if (status)
 		return status;
+	input__hold_pauses(runner->input, true);
 	if (input__begin(runner->input))
 		return -1;
 	status = run_recorder(runner, file, options, workload);
 	input__end(runner->input);
+	input__hold_pauses(runner->input, false);
 
 	/* The status may be the workload's, but nothing is written until the events are open. */
 	runner->run.started = !stat(file, &info) && info.st_size;

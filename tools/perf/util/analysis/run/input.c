@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
@@ -41,6 +42,7 @@ struct pause {
  * @nr_pauses: How many.
  * @waited_ns: Waits too short to be one of those yet.
  * @paced: Repeat the pauses.
+ * @held: Begin none of them yet.
  * @error: Why it could not be kept, as an errno; or 0.
  * @pipe: The end of this run's pipe that @feeder writes to, or -1.
  * @stop: An eventfd that ends @feeder, or -1 if there is none.
@@ -57,6 +59,7 @@ struct input {
 	int nr_pauses;
 	long long waited_ns;
 	bool paced;
+	atomic_bool held;
 	int error, pipe, stop;
 	pthread_t feeder;
 	char buffer[PIPE_SIZE];
@@ -115,6 +118,12 @@ void input__keep_pace(struct input *input)
 {
 	if (input)
 		input->paced = true;
+}
+
+void input__hold_pauses(struct input *input, bool held)
+{
+	if (input)
+		input->held = held;
 }
 
 /* False if the run ended first. */
@@ -205,7 +214,9 @@ static void *feed(void *data)
 			input->wanted = true;
 			fcntl(input->pipe, F_SETPIPE_SZ, PIPE_SIZE);
 		}
-		if (pause < nr_pauses && input->pauses[pause].offset <= fed)
+		if (pause < nr_pauses && input->held)
+			poll(&stop, 1, 1);
+		else if (pause < nr_pauses && input->pauses[pause].offset <= fed)
 			poll(&stop, 1, input->pauses[pause++].ms);
 		else if (pause < nr_pauses)
 			fed += pass_on(input, fed, input->pauses[pause].offset);

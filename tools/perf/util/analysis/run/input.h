@@ -2,6 +2,8 @@
 #ifndef __PERF_ANALYSIS_INPUT_H
 #define __PERF_ANALYSIS_INPUT_H
 
+#include <stdbool.h>
+
 /*
  * Standard input, the same for every run. A file is rewound. A pipe or socket is passed on as it
  * comes, and kept for the next run; its end is not waited for, and nothing is taken out of it
@@ -15,11 +17,14 @@ struct input;
 /* Take standard input over. NULL if it is of a kind that is left as it is. */
 struct input *input__new(void);
 
-/* Give it back. This and the next three take NULL. */
+/* Give it back. This and the next four take NULL. */
 void input__delete(struct input *input);
 
 /* From now on, let a pipe keep a run waiting wherever its source kept an earlier one. */
 void input__keep_pace(struct input *input);
+
+/* While @held, those pauses do not begin, since there is no workload yet to wait. */
+void input__hold_pauses(struct input *input, bool held);
 
 /* Make standard input start from its beginning, for a child to inherit. 0, or a negative errno. */
 int input__begin(struct input *input);
