@@ -105,6 +105,20 @@ link_tree() {
 	mv "$1.tmp" "$1"
 }
 
+# checkpatch.pl asks get_maintainer.pl whether each file is obsolete, which is half of its time.
+# This root lacks that script, and lint checks that once for all files.
+run_checkpatch() {
+	local root=$build/checkpatch-root
+
+	if [ ! -d "$root" ]; then
+		mkdir -p "$root.tmp/scripts"
+		find "$pristine/" -mindepth 1 -maxdepth 1 ! -name scripts -exec ln -sft "$root.tmp" {} +
+		ln -sf "$pristine/scripts/spdxcheck.py" "$root.tmp/scripts"
+		mv "$root.tmp" "$root"
+	fi
+	"$pristine/scripts/checkpatch.pl" --strict --terse --root="$root" "$@" 2>/dev/null
+}
+
 # The compiler's warnings are errors already; this catches those of flex, bison and the linker.
 no_warnings() {
 	! grep -E '(^|: )warning:' "$build/obj/$1.log"
