@@ -95,10 +95,12 @@ static bool is_part_of(enum wall_time state, enum wall_time time)
 /* Why there may be few samples of @time, if not for the length of the run. */
 static const char *why_few(const struct profile *profile, enum wall_time time)
 {
-	static const char wait_is_gone[] =
-		"The second run, which was sampled, did not wait as the first did. Make each run meet the same wait, or record a single run with 'perf record --wall-clock'.";
-	static const char tasks_are_short[] =
-		"Most of the time is in processes or threads that end before their first sample, so it goes to starting and ending them. Start fewer: 'perf report --wall-clock --sort comm' on the recording names them.";
+	static const char wait_is_gone[] = {
+		"The second run, which was sampled, did not wait as the first did. Make each run meet the same wait, or record a single run with 'perf record --wall-clock'."
+	};
+	static const char tasks_are_short[] = {
+		"Most of the time is in processes or threads that end before their first sample, so it goes to starting and ending them. Start fewer: 'perf report --wall-clock --sort comm' on the recording names them."
+	};
 	double of_time = 0, running = 0, unsampled = 0;
 
 	for (int i = 0; i < profile->nr_hits; i++) {

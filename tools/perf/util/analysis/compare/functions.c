@@ -111,8 +111,9 @@ static void explain(const struct function_diff *diff, struct function_change *ro
 
 static void classify(const struct function_diff *diff, struct function_change *row)
 {
-	static const char guess[] =
-		"This is a guess: the kernel was not sampled, so the time may be that of a slower but rarer call nearby. Run as root to be sure.";
+	static const char guess[] = {
+		"This is a guess: the kernel was not sampled, so the time may be that of a slower but rarer call nearby. Run as root to be sure."
+	};
 	double least = SHIFT__LEAST * fmax(diff->summary.whole[0], diff->summary.whole[1]);
 
 	if (row->shift.named)
