@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Wherever the analysis runs out of memory under report, annotate, top or script, the error is returned.
+"""Wherever the analysis runs out of memory, perf says so and ends with 128, with the terminal restored.
 
 This is no test_*.py, because a sanitized perf has an allocator of its own.
 """
-import errno
 import itertools
 import re
 import subprocess
@@ -13,7 +12,7 @@ from recording import Recording, expected
 from rig import PERF, TOP
 from test_browse import NAPS, PROGRAM
 
-ENOMEM = 256 - errno.ENOMEM  # as an exit status
+FATAL = 128  # as libsubcmd's die()
 ALLOCATORS = r"must_(?:alloc|strdup|printf)|array__make_room"
 
 
@@ -45,7 +44,7 @@ class OutOfMemory(test_browse.Terminal):
 
     def assertFailsEverywhere(self, *words):
         for place, status in self.starved_runs(*words):
-            self.assertTrue(status > 0 and status != 128, (words, place, status))
+            self.assertEqual(status, FATAL, (words, place))
 
     def record_topdown(self):
         recording = Recording(self.dir / "perf.data", [*PROGRAM, "main"], chains=True)
@@ -67,23 +66,16 @@ class OutOfMemory(test_browse.Terminal):
         self.assertFailsEverywhere("report", "--wall-clock", "--json")
         self.assertFailsEverywhere("annotate", "--wall-clock", "--stdio", "divide")
 
-    def test_script_goes_on_without_that_samples_metrics(self):
-        self.record_naps("-e", "{task-clock,page-faults}:S", "-c", "20000000")
-        self.assertEqual({status for _, status in self.starved_runs("script", "-F", "event,metric")}, {0})
-
     def test_top_ends_with_the_error(self):
         self.record_naps("-e", "dummy:u")
         top = "top", "--wall-clock", "--stdio", "-d1", "-p", self.background("./naps", "10000")
         # These are in its set-up, in its display and in the thread that watches.
         for place in range(1, 40, 6):
-            self.assertIn("out of memory", self.call(*self.starving(place), *top, status=ENOMEM, timeout=60))
+            self.assertIn("out of memory", self.call(*self.starving(place), *top, status=FATAL, timeout=60))
 
-    def test_the_browser_stays_up_until_it_is_left(self):
+    def test_the_browser_gives_the_terminal_back(self):
         self.record_naps("-e", "dummy:u")
         self.start(*self.starving(0), "top", "--wall-clock", "-d1", "-p", self.background("./naps", "10000"))
         self.screen(r"wall_\w+ +\[.\] divide")
         self.write("famine", "")
-        self.screen(r"(?i)out of memory")
-        self.screen(r" - +- +- +- +\[.\] divide")
-        self.screen("Press any key", "q")
-        self.screen(f"status {ENOMEM}", "Enter")
+        self.assertNotIn("divide", self.screen(rf"out of memory\s+status {FATAL}"))

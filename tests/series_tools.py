@@ -72,7 +72,7 @@ class Series(Case):
             shutil.copytree(TOP / name, self.dir / name)
         (self.dir / "build").mkdir()
         (self.dir / "build/pristine").symlink_to(TOP / "build/pristine")
-        options = self.dir / "tools/perf/cmd/options.c"
+        options = self.dir / "tools/perf/cmd/options/options.c"
         options.write_text(options.read_text().replace("exit with 1 if it holds", "AAAA")
                            .replace("compare with this shell command", "BBBB"))
         self.call("scripts/refresh")

@@ -20,7 +20,7 @@ RERUNS = {"--drilldown", "--no-multiplex"}
 COMPARISONS = {"--against", "--baseline", "--fail-if"}
 TREES = {"--topdown", "--td-all", "--td-format", "--svg", "--drilldown", "--bottlenecks", "--td-top",
          "--td-no-counts", "--prometheus"}
-# As cmd/rules.c and the manual have it: none of the first goes with any of the second.
+# As cmd/options/rules.c and the manual have it: none of the first goes with any of the second.
 EXCLUDED = (({"--svg", "--drilldown", "--bottlenecks", "--td-top", "--prometheus"}, {"-n"}),
             (RERUNS, {"-I1000", "--per-thread"}),
             ({"--against"}, RERUNS | {"--baseline", "-I1000", "--table"}),

@@ -50,7 +50,7 @@ class Manual(Case):
         self.assertCountEqual(checks, re.findall(r"(?m)^\| `([a-z-]+)` \|.*\|.*\|.*\|$",
                                                  (TOP / "Documentation/findings.md").read_text()))
         for table, options in re.findall(r"(?s)struct option (\w+)\[\] = (.*?)\n};",
-                                         (source / "cmd/options.c").read_text()):
+                                         (source / "cmd/options/options.c").read_text()):
             command = table.partition("_topdown")[0] if "_topdown" in table else "stat"
             man = (TOP / f"build/linux/tools/perf/Documentation/perf-{command}.txt").read_text()
             for option in re.findall(r'OPT_[A-Z]+\(0, "([a-z-]+)"', options):

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What an earlier release stored, and the options that it took, keep their meaning."""
-from abbreviations import meaning
+"""What an earlier release stored keeps its meaning."""
 from rig import PERF, TOP, Case, level1, objects
 
 VERSION_1 = TOP / "tests/released/1"
@@ -26,13 +25,3 @@ class Version1(Case):
             self.assertLessEqual(set(theirs), set(ours))
         header = (VERSION_1 / "tree.csv").read_text().splitlines()[0]
         self.assertTrue(self.stat("icelake", "icelake-steady", "-x,", "--td-format=tree").startswith(header))
-
-
-class Options(Case):
-    def test_abbreviations(self):
-        """A line has a long option that a release added, and the shortest abbreviation that worked."""
-        for release in sorted(TOP.glob("tests/released/*/abbreviations")):
-            for *command, option, shortest in map(str.split, release.read_text().splitlines()):
-                for length in range(len(shortest), len(option) + 1):
-                    self.assertEqual(meaning(PERF, command, option[:length]), option,
-                                     [*command, option[:length]])

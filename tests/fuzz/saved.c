@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/core/result.h"
-#include "analysis/output/print.h"
+#include "analysis/print/print.h"
 #include "analysis/saved/source.h"
 #include "analysis/tree/view.h"
 

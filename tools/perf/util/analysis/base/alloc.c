@@ -5,7 +5,18 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analysis/base/recover.h"
+#include "ui/ui.h"
+
+/* What die() exits with in libsubcmd and git. 'git bisect run' stops at it, and does not guess. */
+#define EXIT_FATAL 128
+
+void out_of_memory(void)
+{
+	if (use_browser > 0)
+		exit_browser(/*wait_for_ok=*/false);
+	fputs("perf: out of memory\n", stderr);
+	exit(EXIT_FATAL);
+}
 
 static void *checked(void *memory)
 {

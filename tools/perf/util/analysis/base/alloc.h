@@ -7,7 +7,10 @@
 #include <stdlib.h>
 #include <linux/compiler.h>
 
-/* These never return NULL. For what happens if memory runs out, see recover.h. */
+/* Half a result is of no use. This restores the terminal, says so, and ends the command. */
+void __noreturn out_of_memory(void);
+
+/* These call that, and never return NULL. */
 void *must_alloc(size_t nr, size_t size);
 char *must_strdup(const char *text);
 char *must_printf(const char *format, ...) __printf(1, 2);

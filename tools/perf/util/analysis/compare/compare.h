@@ -4,8 +4,6 @@
 
 #include "analysis/compare/quantity.h"
 
-struct printer;
-
 /**
  * struct change - A quantity, before and after.
  * @before: NULL if the baseline does not have it.
@@ -71,8 +69,5 @@ const char *comparison__explain(const struct comparison *comparison, double *cyc
 
 /* A sentence on what the time moved through, which the caller frees; or NULL. */
 char *comparison__explain_time(const struct comparison *comparison);
-
-void comparison__print(const struct comparison *comparison, const char *baseline,
-		       struct printer *p);
 
 #endif /* __PERF_ANALYSIS_COMPARE_H */

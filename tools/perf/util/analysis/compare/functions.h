@@ -5,15 +5,13 @@
 #include "analysis/compare/costs.h"
 #include "analysis/compare/shift.h"
 
-struct printer;
-
 /*
  * A comparison by function:
  *
  *	costs__add(&sides[0], &before);
  *	costs__add(&sides[1], &after);
  *	function_diff__init(&diff, sides);
- *	function_diff__print(&diff, printer, top);
+ *	... see print/changes.h ...
  *	function_diff__exit(&diff);
  *
  * Amounts are those of one run, in the unit of the costs. An array of two is before and after.
@@ -123,15 +121,5 @@ __printf(2, 3) void function_diff__warn(struct function_diff *diff, const char *
 
 /* Read the instructions of both builds, unless that has been done. */
 void function_change__read_bodies(struct function_change *row);
-
-/* The answer, in a sentence that the caller frees. */
-char *function_diff__verdict(const struct function_diff *diff);
-
-/* Write an amount with its unit, as "1.90 G" or "15.2 ms", to @buf. */
-const char *function_diff__amount(const struct function_diff *diff, double amount, bool sign,
-				  char buf[static 32]);
-
-/* With @top, only that many functions get a row of their own. */
-void function_diff__print(const struct function_diff *diff, struct printer *p, int top);
 
 #endif /* __PERF_ANALYSIS_FUNCTIONS_H */

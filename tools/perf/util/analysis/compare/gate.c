@@ -321,25 +321,3 @@ struct ruling conditions__test(const struct condition *conditions, int nr,
 		test_condition(&ruling, &conditions[i], comparison, evidence);
 	return ruling;
 }
-
-void conditions__print_margins(const struct condition *conditions, int nr,
-			       const struct comparison *comparison,
-			       const struct evidence *evidence)
-{
-	for (int i = 0; i < nr; i++) {
-		struct ruling ruling = conditions__test(&conditions[i], 1, comparison, evidence);
-
-		fprintf(stderr, "# Passed %s\n", ruling.reason);
-	}
-}
-
-void ruling__print(const struct ruling *ruling)
-{
-	if (*ruling->doubt && ruling->status != GATE__CANNOT_TELL)
-		fprintf(stderr, "# %s, but %s\n", ruling->status ? "It holds" : "Passed",
-			ruling->doubt);
-	if (ruling->status)
-		fprintf(stderr, "# %s %s\n",
-			ruling->status == GATE__BAD ? "Failed" : "Cannot tell whether",
-			ruling->reason);
-}

@@ -67,12 +67,4 @@ struct ruling conditions__test(const struct condition *conditions, int nr,
 			       const struct comparison *comparison,
 			       const struct evidence *evidence);
 
-/* Say on standard error by what margin each condition passes. Call it only if they all do. */
-void conditions__print_margins(const struct condition *conditions, int nr,
-			       const struct comparison *comparison,
-			       const struct evidence *evidence);
-
-/* Say it on standard error, unless all is good beyond doubt. */
-void ruling__print(const struct ruling *ruling);
-
 #endif /* __PERF_ANALYSIS_GATE_H */

@@ -6,7 +6,6 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/recover.h"
 #include "analysis/core/result.h"
 #include "analysis/source/readings-evlist.h"
 #include "cgroup.h"
@@ -190,8 +189,8 @@ void metrics__add_evlist(struct metrics *m, const struct perf_stat_config *confi
 	}
 }
 
-static int compute_metrics(struct evlist *evlist, struct perf_stat_config *config,
-			   struct stat_result **kept)
+void evlist__compute_metrics(struct evlist *evlist, struct perf_stat_config *config,
+			     struct stat_result **kept)
 {
 	struct stat_result *result = *kept;
 
@@ -206,18 +205,6 @@ static int compute_metrics(struct evlist *evlist, struct perf_stat_config *confi
 	}
 	readings__load_evlist(&result->readings);
 	stat_result__evaluate(result);
-	return 0;
-}
-
-int evlist__compute_metrics(struct evlist *evlist, struct perf_stat_config *config,
-			    struct stat_result **kept)
-{
-	bool out_of_memory = false;
-	int err = recover(&out_of_memory, compute_metrics(evlist, config, kept));
-
-	if (err)
-		*kept = NULL;
-	return err;
 }
 
 double metric_expr__evaluate(const struct metric_expr *mexp)

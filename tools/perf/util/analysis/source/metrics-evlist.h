@@ -13,12 +13,9 @@ struct stat_result;
 /* Add all those of the readings' evsels. */
 void metrics__add_evlist(struct metrics *m, const struct perf_stat_config *config);
 
-/*
- * For a tool that has no source: compute them from the evlist's counts. *@kept starts as NULL.
- * Returns 0, or -ENOMEM after saying so.
- */
-int evlist__compute_metrics(struct evlist *evlist, struct perf_stat_config *config,
-			    struct stat_result **kept);
+/* For a tool that has no source: compute them from the evlist's counts. *@kept starts as NULL. */
+void evlist__compute_metrics(struct evlist *evlist, struct perf_stat_config *config,
+			     struct stat_result **kept);
 
 /* The bare value of one formula, unscaled and unchecked, in the first scope. */
 double metric_expr__evaluate(const struct metric_expr *mexp);

@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/core/result.h"
+#include "analysis/core/stacks.h"
+#include "analysis/source/ledger.h"
+#include "analysis/source/recording.h"
+#include "analysis/svg/svg.h"
+#include "analysis/tree/topdown.h"
+#include "builtin.h"
+#include "callchain.h"
+#include "cmd/options/cmdline.h"
+#include "cmd/samples/report-advice.h"
+#include "cmd/samples/topdown.h"
+#include "cmd/stat/session.h"
+#include "debug.h"
+#include "evlist.h"
+#include "evsel.h"
+#include "record.h"
+#include "sample.h"
+#include "sort.h"
+#include "symbol.h"
+#include "util/session.h"
+
+struct report_analysis {
+	struct recording rec;
+	struct grouping grouping;
+	struct stacks callers;
+	bool needs_tree;	/* --topdown was typed, so to have no tree is an error */
+};
+
+/* The options of 'perf report' that bear on which samples there are, or on their names. */
+#define READING_OPTIONS \
+	"input;verbose;quiet;force;vmlinux;ignore-vmlinux;kallsyms;modules;symfs;header;" \
+	"header-only;show-info;stats;tasks;mmaps;dump-raw-trace;disable-order;itrace;dsos;comms;" \
+	"pid;tid;symbols;symbol-filter;hide-unresolved;cpu;time;switch-on;switch-off;" \
+	"parallelism;demangle;demangle-kernel;addr2line;addr2line-style;full-source-path"
+#define CHAIN_OPTIONS "max-stack;ignore-callees;inline;unwind-style;stitch-lbr"
+#define TABLE_OPTIONS \
+	"topdown;wall-clock;json;svg;td-level;td-top;td-all;cpu-model;smt;sort;stdio;stdio-color;" \
+	"children;parent;percent-limit"
+
+static bool has_effect(const struct report_analysis *a, const char *option)
+{
+	if (!strcmp(option, "call-graph"))
+		return !analysis_options.json;
+	if (analysis_options.wall_clock &&
+	    name_list__has("cpu-model;smt;td-level;hide-unresolved", option))
+		return false;
+	/* A wait is charged to a caller, so its chain is always followed. */
+	if (analysis_options.wall_clock && name_list__has("max-stack;unwind-style", option))
+		return true;
+	if (!strcmp(option, "time-quantum"))
+		return a->grouping.keys & BIT(SCOPE__TIME);
+	if (!strcmp(option, "exclude-other"))
+		return parent_pattern != default_parent_pattern;
+	return name_list__has(READING_OPTIONS ";" TABLE_OPTIONS, option) ||
+	       (a->rec.profile.chains && name_list__has(CHAIN_OPTIONS, option));
+}
+
+static void warn_of_ignored(const struct report_analysis *a, const char *typed)
+{
+	char *copy = must_strdup(typed), *rest = copy, *option;
+	const char *tree = analysis_options.wall_clock ? "--wall-clock" : "--topdown";
+
+	while ((option = strsep(&rest, ";"))) {
+		if (*option && !has_effect(a, option))
+			pr_warning("# --%s has no effect with %s\n", option,
+				   strcmp(option, "call-graph") ? tree : "--json");
+	}
+	free(copy);
+}
+
+/* 'perf report' has callers and children on by default, and here they have to be asked for. */
+static void choose_chains(struct report_analysis *a, const char *typed)
+{
+	struct profile *p = &a->rec.profile;
+
+	a->grouping.children = name_list__has(typed, "children") && symbol_conf.cumulate_callchain;
+	a->rec.filter_callers = a->grouping.children;
+	if (name_list__has(typed, "call-graph") && callchain_param.mode != CHAIN_NONE &&
+	    !analysis_options.json)
+		a->grouping.callers = &a->callers;
+	p->needs_parent = parent_pattern != default_parent_pattern;
+	p->chains = analysis_options.svg || a->grouping.children || a->grouping.callers ||
+		    p->needs_parent;
+	/* Only frames are ever inlined ones, and finding those is slow. */
+	if (!analysis_options.svg && !a->grouping.callers)
+		symbol_conf.inline_name = false;
+}
+
+int report_analysis__new(struct report_analysis **analysis, const char *typed, bool *use_stdio)
+{
+	struct analysis_options *options = &analysis_options;
+	struct report_analysis *a;
+	bool needs_tree = options->topdown || stat_config.topdown_level;
+	unsigned int keys;
+	char *unknown;
+
+	if (options->topdown && options->wall_clock) {
+		pr_err("--topdown and --wall-clock are a table each: give one at a time\n");
+		return -1;
+	}
+	if (options->wall_clock)
+		stat_config.topdown_level = 0;
+	else
+		options->topdown |= options->json || options->svg || options->td_all ||
+				    options->td_top || needs_tree || *options->model.id ||
+				    options->smt;
+	if (!options->topdown && !options->wall_clock)
+		return 0;
+	sort_order = sort_order ?: "dso,symbol";
+	keys = sort_keys__parse(sort_order, &unknown);
+	if (unknown)
+		pr_err("%s cannot sort by '%s'; it takes symbol, srcline, dso, comm, pid, cgroup, cpu and time\n",
+		       options->wall_clock ? "--wall-clock" : "--topdown", unknown);
+	free(unknown);
+	if (unknown ||
+	    analysis_options__check(options, BIT_ULL(USES__REPORT) | BIT_ULL(USES__TASK)) ||
+	    analysis_options__check_files(options, input_name ?: "perf.data", "/proc/self/fd/1"))
+		return -1;
+	a = must_alloc(1, sizeof(*a));
+	a->needs_tree = needs_tree;
+	a->grouping.keys = keys;
+	a->rec.profile.keys = keys;
+	a->rec.model = options->model;
+	a->rec.smt = options->smt;
+	choose_chains(a, typed ?: "");
+	warn_of_ignored(a, typed ?: "");
+	*analysis = a;
+	*use_stdio = true;
+	symbol_conf.cumulate_callchain = false;
+	symbol_conf.event_group = false;
+	symbol_conf.report_hierarchy = false;
+	return 0;
+}
+
+void report_analysis__delete(struct report_analysis *a)
+{
+	if (!a)
+		return;
+	stacks__exit(&a->callers);
+	recording__close(&a->rec);
+	free(a);
+}
+
+void report_analysis__start(struct report_analysis *a, struct perf_session *session,
+			    int max_stack, const char *symbol_filter, double min_percent)
+{
+	struct evsel *evsel;
+
+	/* --json or --svg alone shows what the recording was made for. */
+	evlist__for_each_entry(session->evlist, evsel) {
+		if (!a->needs_tree && evsel__is_ledger(evsel, LEDGER__TIMES)) {
+			analysis_options.wall_clock = true;
+			analysis_options.topdown = false;
+		}
+	}
+	a->rec.profile.wall_clock = analysis_options.wall_clock;
+	symbol_conf.hide_unresolved &= !analysis_options.wall_clock;
+	a->rec.session = session;
+	/* libdw's unwinder stores one frame, whatever room it was told of. */
+	a->rec.profile.max_stack = max(max_stack, 1);
+	a->rec.filter = symbol_filter;
+	a->grouping.min_percent = min_percent;
+}
+
+bool report_analysis__see(struct report_analysis *a, const union perf_event *event,
+			  const struct perf_sample *sample)
+{
+	if (!a)
+		return false;
+	recording__see(&a->rec, event, sample);
+	return sample->evsel && (evsel__is_ledger(sample->evsel, LEDGER__WAITS) ||
+				 (evsel__is_ledger(sample->evsel, LEDGER__TIMES) &&
+				  sample->tid == UINT32_MAX));
+}
+
+int report_analysis__add(struct report_analysis *a, struct perf_sample *sample,
+			 struct addr_location *al)
+{
+	return profile__add(&a->rec.profile, sample, al);
+}
+
+static int draw(struct report_analysis *a, const struct analysis_session *s)
+{
+	struct stacks stacks = {};
+	struct picture picture = {
+		.title = s->printer.command.title ?: "the recording", .stacks = &stacks,
+	};
+	struct grouping bars = { .keys = a->grouping.keys, .fold = !analysis_options.td_all,
+				 .min_percent = a->grouping.min_percent };
+	const struct request *request = &s->reader.request;
+	struct view view = {};
+	int status;
+
+	if (!a->rec.profile.has_chains && !request->topdown && !request->wall_clock) {
+		pr_err("Cannot write --svg %s: the samples have no call chains. Record with -g\n",
+		       analysis_options.svg);
+		return -1;
+	}
+	if (a->rec.profile.has_chains)
+		status = recording__stacks(&a->rec, request, bars.min_percent, &stacks, &view);
+	else
+		status = recording__view(&a->rec, request, &bars, &view);
+	picture.topdown = view.topdown;
+	if (!status)
+		status = svg__write(analysis_options.svg, &picture);
+	view__exit(&view);
+	stacks__exit(&stacks);
+	return status;
+}
+
+/* Without the events of a tree, print the ratios of those that there are. */
+static int print_ratios_instead(struct report_analysis *a, struct analysis_session *s)
+{
+	struct request *request = &s->reader.request;
+	struct view view = {};
+	int status;
+
+	*request = (struct request){ .shadows = true, .lenient = true };
+	status = recording__view(&a->rec, request, &a->grouping, &view);
+	if (!status)
+		print_ratios(&s->printer, &view);
+	view__exit(&view);
+	return status;
+}
+
+static int print_wall_clock_of(struct report_analysis *a, struct analysis_session *s)
+{
+	const struct profile *p = &a->rec.profile;
+
+	if (s->printer.format == PRINT__TEXT)
+		print_wall_functions(&s->printer, &s->view);
+	else
+		printer__view(&s->printer, &s->view);
+	if (analysis_options.svg && draw(a, s))
+		return -1;
+	if (!p->has_waits)
+		advise_on_waits(&s->printer.command,
+				"The recording has running time only, and no waits.");
+	return 0;
+}
+
+static int print_all(struct report_analysis *a, struct analysis_session *s)
+{
+	struct perf_session *session = a->rec.session;
+	const struct command *command = &s->printer.command;
+	const struct readings *r;
+	int status = 0;
+
+	if (advise_on_keys(session, command, a->grouping.keys) ||
+	    recording__view(&a->rec, &s->reader.request, &a->grouping, &s->view))
+		return -1;
+	r = &s->view.result->readings;
+	if (a->rec.profile.timeless) {
+		advise_on_waits(command, "The recording has neither a clock nor cycles.");
+		return -1;
+	}
+	if (!r->scopes->samples && !r->scopes->size && !(r->nr_events && r->counts->value)) {
+		pr_err("There are no samples: the run was too short, or the filters leave none.\n");
+		return -1;
+	}
+	if (analysis_options.wall_clock)
+		return print_wall_clock_of(a, s);
+	if (view__has_level(&s->view, 1))
+		printer__view(&s->printer, &s->view);
+	else
+		status = print_ratios_instead(a, s);
+	if (!status && analysis_options.svg)
+		status = draw(a, s);
+	if (advise_on_events(session, command, &s->view) && a->needs_tree)
+		return -1;
+	return status;
+}
+
+int report_analysis__print(struct report_analysis *a)
+{
+	struct perf_session *session = a->rec.session;
+	struct perf_env *env = perf_session__env(session);
+	struct perf_stat_config config = {
+		.json_output = analysis_options.json, .topdown_level = stat_config.topdown_level,
+		.no_shadow_metrics = true,
+	};
+	struct analysis_session s = {};
+	int status;
+
+	profile__finish(&a->rec.profile);
+	analysis_session__init(&s, &analysis_options, &config, /*flat=*/false);
+	s.printer.out = stdout;
+	s.printer.layout = LAYOUT__FUNCTIONS;
+	s.printer.can_rerun = false;
+	s.printer.host = env->hostname;
+	s.reader.request.by_scope = analysis_options.json;
+	s.reader.request.lenient = true;
+	s.printer.callers = a->grouping.callers;
+	s.printer.min_callers = callchain_param.min_percent;
+	a->grouping.fold = !analysis_options.json && !analysis_options.td_all;
+	if (a->grouping.children && !a->rec.profile.has_chains)
+		pr_warning("# --children has no effect: the samples have no callers. Record with -g\n");
+	command__from_words(&s.printer.command, env->nr_cmdline, env->cmdline_argv, "record",
+			    record_options);
+	status = print_all(a, &s);
+	analysis_session__exit(&s);
+	return status ? EXIT_FAILURE : 0;
+}

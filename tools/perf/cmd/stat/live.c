@@ -1,0 +1,405 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/stat/live.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <linux/bits.h>
+#include <linux/kernel.h>
+
+#include "analysis/core/result.h"
+#include "analysis/core/this-machine.h"
+#include "analysis/event/counters.h"
+#include "analysis/measure/host.h"
+#include "analysis/measure/passes.h"
+#include "analysis/measure/probe.h"
+#include "analysis/measure/twins.h"
+#include "analysis/print/display.h"
+#include "cmd/options/cmdline.h"
+#include "cmd/stat/live-state.h"
+#include "cmd/stat/locate.h"
+#include "debug.h"
+#include "evlist.h"
+#include "evsel.h"
+#include "target.h"
+#include "util.h"
+
+static struct live live;
+
+static u64 uses_of(const struct stat_command *command)
+{
+	const struct target *target = command->target;
+	const bool used[USES__MAX] = {
+		[USES__RECORD] = command->record,
+		[USES__NULL] = stat_config.null_run,
+		[USES__INTERVAL] = stat_config.interval,
+		[USES__FOREVER] = !stat_config.run_count,
+		[USES__BPF] = target->use_bpf,
+		[USES__HYBRID_MERGE] = stat_config.hybrid_merge,
+		[USES__IOSTAT] = stat_config.iostat_run,
+		[USES__PER_THREAD] = stat_config.aggr_mode == AGGR_THREAD,
+		[USES__TASK] = target__has_task(command->target),
+		[USES__TABLE] = stat_config.walltime_run_table,
+		[USES__TIMEOUT] = stat_config.timeout,
+		[USES__COMMAND] = command->argc,
+		[USES__CPUS] = target__has_cpu(command->target),
+	};
+	u64 uses = 0;
+
+	for (int i = 0; i < USES__MAX; i++)
+		uses |= (u64)used[i] << i;
+	return uses;
+}
+
+static void describe_host(void)
+{
+	struct perf_stat_config config = stat_config;
+
+	config.system_wide = live.command.target->system_wide;
+	config.user_requested_cpu_list = (char *)live.command.target->cpu_list;
+	readings__describe_host(&live.host, &config);
+}
+
+static int print_events(const struct analysis_options *options)
+{
+	const struct target *target = live.command.target;
+	struct plan plan;
+
+	describe_host();
+	plan = host__plan(&live.host, target);
+	/* They may well be for another user, or another machine. */
+	plan.usable = NULL;
+	if (*options->model.id || options->smt) {
+		plan.smt = options->smt != SMT__OFF;
+		plan.core_wide = !plan.smt ||
+				 (target->system_wide && stat_config.aggr_mode != AGGR_NONE);
+	}
+	if (*options->model.id) {
+		plan.model = &options->model;
+		plan.watchdog = true;
+		plan.kernel = true;
+		plan.own_thread = false;
+	}
+	return print_topdown_events(&plan, &live.session.reader.request);
+}
+
+bool analysis__configure(const struct stat_command *command, int *status)
+{
+	static struct utsname machine;
+	struct analysis_options *options = &analysis_options;
+	struct analysis_session *s = &live.session;
+	struct request *request = &s->reader.request;
+
+	live.command = *command;
+	options->topdown = *command->topdown;
+	if (analysis_options__check(options, uses_of(command)) ||
+	    (!command->record && analysis_options__check_files(options, NULL, command->output))) {
+		*status = GATE__MISTAKE;
+		return false;
+	}
+	if (options->locate && !options->against && !options->td_events) {
+		describe_host();
+		locate__choose_trees(&live, options);
+	}
+	analysis_session__init(s, options, &stat_config, command->chose_metric_only);
+	if (options->td_events) {
+		*status = print_events(options);
+		return false;
+	}
+	request->topdown &= !stat_config.null_run;
+	if (!request->level)
+		request->level = options->drilldown ? TOPDOWN__MAX_LEVEL : 1;
+	*command->topdown = false;
+	if (!request->topdown && !request->wall_clock)
+		s->printer.layout = LAYOUT__COUNTS;
+	s->printer.can_rerun = analysis_options__can_rerun(options, uses_of(command));
+	s->printer.host = uname(&machine) ? NULL : machine.nodename;
+	command__from_words(&s->printer.command, command->nr_words, command->words,
+			    command->words[0], command->options);
+	return true;
+}
+
+int analysis__add_events(int (*add_default_events)(void))
+{
+	describe_host();
+	if (!live__add_events(&live, add_default_events))
+		return 0;
+	locate__suggest(&live);
+	return -1;
+}
+
+static void share_counters(struct evlist *evlist)
+{
+	struct counters counters = {
+		&live.host.model, live.host.smt == SMT__ON, sysctl__nmi_watchdog_enabled()
+	};
+
+	if (!live.session.reader.request.topdown && !live.command.record &&
+	    !live.command.target->use_bpf && !live.session.options->no_multiplex)
+		evlist__share_counters(evlist, &counters);
+}
+
+/* The live view: as many of the worst rows as the terminal has lines for. */
+static void fit_terminal(struct analysis_session *s)
+{
+	struct winsize size = {};
+	int room;
+
+	ioctl(fileno(stat_config.output), TIOCGWINSZ, &size);
+	s->printer.columns = size.ws_col ?: 80;
+	room = max((size.ws_row ?: 24) - PRINT__SCREEN_MARGIN, 1);
+	s->reader.request.top = min(s->reader.request.top ?: room, room);
+}
+
+/* Before anything runs, the conditions are checked against a view that has no counts yet. */
+static int prepare_gate(void)
+{
+	struct analysis_session *s = &live.session;
+	int status = live__read_run(&live, &s->view, NAN, /*tally=*/false);
+
+	if (status)
+		return status;
+	return analysis_session__prepare_gate(s, stat_config.aggr_mode, /*report=*/false);
+}
+
+int analysis__start(void)
+{
+	struct analysis_session *s = &live.session;
+	struct event_id branches = { .type = PERF_TYPE_RAW, .config = 0x00c4 };
+	const struct event_id *id = &branches;
+	int status = 0;
+
+	share_counters(*live.command.evlist);
+	evlist_source__init(&live.source, *live.command.evlist, &stat_config, /*env=*/NULL);
+	if (s->reader.request.wall_clock) {
+		live_wall__init(&live.wall, &live.command);
+		live.source.wall_times = &live.wall.times;
+	}
+	if (s->printer.layout == LAYOUT__TREE && s->printer.format == PRINT__TEXT &&
+	    stat_config.interval && stat_config.interval_clear)
+		fit_terminal(s);
+	strcpy(branches.pmu, cpu_model__is_hybrid(&live.host.model) ? "cpu_core" : "");
+	s->printer.no_precise = s->printer.layout == LAYOUT__TREE && s->reader.request.topdown &&
+				!probe__group(&id, 1, 2, live.command.target);
+	if (s->options->drilldown || s->options->no_multiplex)
+		status = reruns__start(&live);
+	if (!status && s->options->against)
+		status = against__start(&live);
+	if (!status && analysis_options__compare(s->options))
+		status = prepare_gate();
+	/* Opening the events can change what they are. */
+	view__exit(&s->view);
+	live.started = !status;
+	if (live.started)
+		live__start_runner(&live);
+	return status;
+}
+
+bool analysis__needs_ending(void)
+{
+	return sinks__any(live.session.options) || live.session.printer.columns;
+}
+
+/* The length of the run that was added to the times of -r since they were @before. */
+static double seconds_since(const struct stats *before)
+{
+	const struct stats *times = stat_config.walltime_nsecs_stats;
+
+	if (times->n <= before->n)
+		return times->mean / 1e9;
+	return (times->mean * times->n - before->mean * before->n) / 1e9;
+}
+
+int analysis__run(int run_idx)
+{
+	struct analysis_session *s = &live.session;
+	struct stats before = *stat_config.walltime_nsecs_stats;
+	int status;
+
+	if (s->failed)
+		return -1;
+	if (live.failure && (live.passes || s->options->nr_conditions))
+		return live.failure;
+	if (live.runs && (*live.command.interrupted || s->options->against))
+		return live.failure;
+	if (!run_idx && s->options->setup && live__set_up(&live)) {
+		live.setup_failed = true;
+		return -1;
+	}
+	live.run_idx = run_idx;
+	if (s->options->against)
+		status = against__run(&live);
+	else if (live.passes)
+		status = reruns__run(&live);
+	else
+		status = live__run(&live, live.command.argv);
+	/* As in each pass of --drilldown, --timeout is no failure if another run is to follow. */
+	if (s->options->locate && stat_config.timeout && status == -(128 + SIGTERM))
+		status = 0;
+	if (!live.failure)
+		live.failure = status;
+	live.runs++;
+	if (status == -1 || stat_config.run_count == 1 || stat_config.interval ||
+	    s->options->against || (quiet && !analysis__needs_ending()))
+		return status;
+	if (live__read_run(&live, &s->view, seconds_since(&before), /*tally=*/true))
+		return -1;
+	return status;
+}
+
+static bool has_visible_events(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (!evsel->default_metricgroup)
+			return true;
+	}
+	return false;
+}
+
+static void print_view(struct timespec *ts)
+{
+	struct analysis_session *s = &live.session;
+	const struct stat_command *command = &live.command;
+	bool own = s->printer.layout != LAYOUT__COUNTS || s->options->against;
+	bool text = s->printer.format == PRINT__TEXT;
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	s->printer.time = now.tv_sec + now.tv_nsec / 1e9;
+	s->printer.out = stat_config.output;
+	if (!own || (text && !s->options->against && !s->printer.columns &&
+		     has_visible_events(*command->evlist)))
+		evlist__print_result(*command->evlist, s->view.result, &stat_config,
+				     command->target, ts, command->argc, command->argv);
+	else if (text && !ts)
+		printer__title(&s->printer, s->view.result);
+	if (own)
+		printer__view(&s->printer, &s->view);
+	else
+		printer__beneath(&s->printer, &s->view);
+}
+
+static int read_final_counts(void)
+{
+	struct analysis_session *s = &live.session;
+
+	live.finished = true;
+	/* Only our own sum of the intervals can leave a bad CPU out; stat-display.c has its own. */
+	if (s->options->against ||
+	    (s->view.tally.intervals && s->printer.layout != LAYOUT__COUNTS)) {
+		if (s->view.result)
+			source__total(&live.source.source, &s->view);
+		return !s->view.result;
+	}
+	/* The title says how many runs there were; in CSV, their number decides the columns. */
+	if (s->printer.format == PRINT__TEXT && live.runs)
+		stat_config.run_count = min(stat_config.run_count, live.runs);
+	return live__read_run(&live, &s->view, avg_stats(stat_config.walltime_nsecs_stats) / 1e9,
+			      /*tally=*/false);
+}
+
+void analysis__print(struct timespec *ts, bool silent)
+{
+	struct analysis_session *s = &live.session;
+	int err;
+
+	if (silent && !analysis__needs_ending() && !s->options->locate)
+		return;
+	if (ts) {
+		s->reader.tally = analysis_options__compare(s->options) || stat_config.summary ||
+				  s->printer.columns;
+		live_wall__end_interval(&live.wall);
+		evlist_source__offer(&live.source, ts);
+		err = source__read(&live.source.source, &s->reader, &s->view);
+		printer__problem(&s->printer, &s->view);
+		if (err)
+			return;
+	} else if (read_final_counts()) {
+		return;
+	}
+	if (live.passes)
+		passes__report(live.passes, &s->view.result->findings);
+	sinks__round(s);
+	if (s->failed)
+		live.command.stop();
+	/* Before anything is printed, so that the workload's output does not split the answer. */
+	if (s->options->locate && !s->options->against && !s->failed)
+		locate__run(&live);
+	if (!silent && analysis_session__prints_counts(s))
+		print_view(ts);
+	/* The caller may have set stat_config.output only for this call. */
+	s->printer.out = NULL;
+}
+
+static int conclude(int status)
+{
+	struct analysis_session *s = &live.session;
+
+	if (!live.finished && s->view.tally.intervals) {
+		source__total(&live.source.source, &s->view);
+		if (s->printer.columns && !quiet)
+			print_view(NULL);
+	}
+	if (live.passes && passes__unfinished(live.passes))
+		view__note_gap(&s->view, "%s", passes__unfinished(live.passes));
+	s->printer.out = stat_config.output ?: stderr;
+	if (s->locate)
+		locate__print(s);
+	status = sinks__finish(s) ?: status;
+	if (status == GATE__CANNOT_TELL)
+		against__suggest_cpu_time(&live);
+	if (s->options->against && s->options->locate && status != GATE__MISTAKE)
+		status = against__locate(&live, status);
+	if (s->locate && s->locate->status)
+		return s->locate->status;
+	return status;
+}
+
+static const char *why_no_verdict(void)
+{
+	if (*live.command.interrupted)
+		return "the workload was interrupted";
+	if (live.failure == -1)
+		return "the workload or its events could not be started";
+	if (evidence__lack(&live.session.evidence))
+		return evidence__lack(&live.session.evidence);
+	return live.failure ? "the workload failed" : "there are no counts";
+}
+
+int analysis__exit(int status)
+{
+	struct analysis_session *s = &live.session;
+	bool gate = analysis_options.nr_conditions;
+
+	if (!live.started) {
+		if (gate || (status && analysis_options__compare(&analysis_options)))
+			status = GATE__MISTAKE;
+	} else if (s->failed) {
+		status = analysis_session__write_failure(s);
+	} else if (live.setup_failed) {
+		status = GATE__CANNOT_TELL;
+	} else if (gate && (live.failure || !s->view.result || *live.command.interrupted)) {
+		fprintf(stderr, "# Cannot tell: %s\n", why_no_verdict());
+		status = GATE__CANNOT_TELL;
+	} else if (s->view.result && status != -1) {
+		status = conclude(status);
+	}
+	if (live.started && stat_config.output &&
+	    (fflush(stat_config.output) || ferror(stat_config.output))) {
+		pr_err("Cannot write the output: %m\n");
+		status = analysis_session__write_failure(s);
+	}
+	locate__delete(s->locate);
+	passes__delete(live.passes);
+	evlist_source__exit(&live.source);
+	sides__exit(&live.sides);
+	if (live.started)
+		runner__exit(live.command.runner);
+	analysis_session__exit(s);
+	return status;
+}

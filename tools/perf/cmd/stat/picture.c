@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/stat/picture.h"
+
+#include "analysis/core/stacks.h"
+#include "analysis/print/sites.h"
+#include "analysis/svg/changes.h"
+#include "analysis/svg/story.h"
+#include "cmd/stat/locate.h"
+#include "cmd/stat/session.h"
+#include "util/format.h"
+
+/* One for text, whatever the session prints. It only borrows the command. */
+static struct printer start_text(const struct analysis_session *s, struct story *story)
+{
+	return (struct printer){
+		.out = story__start_text(story),
+		.layout = LAYOUT__TREE,
+		.all = s->printer.all,
+		.can_rerun = s->printer.can_rerun,
+		.no_precise = s->printer.no_precise,
+		.locates = s->printer.locates,
+		.command = s->printer.command,
+	};
+}
+
+static void tell_change(struct analysis_session *s, struct story *story)
+{
+	struct printer p = start_text(s, story);
+	struct comparison comparison;
+
+	comparison__init(&comparison, &s->baseline, &s->view, &s->pairs, /*all=*/false);
+	comparison__print(&comparison, s->baseline_name, &p);
+	comparison__exit(&comparison);
+	story__end_text(story, "The change");
+}
+
+static void tell_findings(struct analysis_session *s, struct story *story)
+{
+	struct printer p = start_text(s, story);
+
+	printer__findings(&p, &s->view);
+	if (!ftell(p.out))
+		fputs(" Nothing speaks against these numbers.\n", p.out);
+	story__end_text(story, "Findings");
+}
+
+static void tell_stacks(struct locate *l, struct story *story)
+{
+	struct request request = {
+		.topdown = l->table.topdown, .wall_clock = true, .lenient = true,
+	};
+	struct stacks stacks = {};
+	struct view boxes = {};
+
+	if (!recording__stacks(&l->rec, &request, /*min_percent=*/0, &stacks, &boxes))
+		story__flame(story, "The flame graph", boxes.topdown, &stacks);
+	view__exit(&boxes);
+	stacks__exit(&stacks);
+}
+
+static void tell_lines(struct analysis_session *s, struct story *story)
+{
+	struct printer p = start_text(s, story);
+	const struct locate *l = s->locate;
+
+	print_location(&p, &l->location, l->table.topdown ? &l->table : NULL);
+	story__end_text(story, "The lines");
+}
+
+static void tell_advice(struct analysis_session *s, struct story *story)
+{
+	const struct topdown *counted = view__counted(&s->view);
+	struct printer p = start_text(s, story);
+	bool go_on = true;
+
+	if (s->view.wall)
+		go_on = print_wall_clock_advice(&p, s->view.wall, counted);
+	if (counted && go_on)
+		print_advice(&p, counted);
+	story__end_text(story, "What helps");
+}
+
+int analysis_session__tell(struct analysis_session *s, const struct function_diff *changes)
+{
+	const char *title = s->printer.command.title ?: "saved counts";
+	struct story story;
+
+	story__start(&story, s->baseline.result ? "What changed in %.*s" :
+		     "Where the time of %.*s goes", format__cut(title, 80), title);
+	if (s->baseline.result)
+		tell_change(s, &story);
+	story__trees(&story, "The time", s->view.wall, s->baseline.wall);
+	story__trees(&story, "The top-down tree", view__counted(&s->view),
+		     view__counted(&s->baseline));
+	tell_findings(s, &story);
+	if (s->locate && s->locate->location.file)
+		tell_stacks(s->locate, &story);
+	if (s->locate)
+		tell_lines(s, &story);
+	if (changes)
+		story__changes(&story, changes);
+	else
+		tell_advice(s, &story);
+	return story__write(&story, s->options->svg);
+}

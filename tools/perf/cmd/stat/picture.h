@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_CMD_STAT_PICTURE_H
+#define __PERF_CMD_STAT_PICTURE_H
+
+struct analysis_session;
+struct function_diff;
+
+/*
+ * --svg with --locate or a comparison: the time, the tree, the findings, the flame graph, the lines
+ * and what helps, as far as the session and the optional @changes have them. Returns 0, or -1 after
+ * printing an error.
+ */
+int analysis_session__tell(struct analysis_session *s, const struct function_diff *changes);
+
+#endif /* __PERF_CMD_STAT_PICTURE_H */

@@ -1,0 +1,362 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/compare/compare.h"
+#include "analysis/core/result.h"
+#include "analysis/core/wall-times.h"
+#include "analysis/print/fields.h"
+#include "analysis/print/print.h"
+#include "analysis/tree/view.h"
+#include "debug.h"
+#include "evsel.h"
+#include "util/format.h"
+#include "util/strbuf.h"
+
+#define NAME_WIDTH	24
+#define VALUE_WIDTH	15
+#define LEAST_WALL_SHARE 1.0
+
+static const struct quantity *either(const struct change *change)
+{
+	return change->after ?: change->before;
+}
+
+static double value_of(const struct quantity *q)
+{
+	return q ? q->value : NAN;
+}
+
+/* In percent of the value before. */
+static double relative(const struct change *change, double amount)
+{
+	return amount ? 100 * amount / fabs(value_of(change->before)) : amount;
+}
+
+static const char *judgement(const struct change *change)
+{
+	if (!change->before || !change->after)
+		return "missing";
+	if (change->unlike)
+		return "unlike";
+	if (isnan(change->difference))
+		return verdict__name(max(change->before->verdict, change->after->verdict));
+	if (isnan(change->low))
+		return "unknown";
+	return change->low > 0 || change->high < 0 ? "changed" : "noise";
+}
+
+static bool is_peak_memory(const struct quantity *q)
+{
+	return !strcmp(q->name, "peak_memory");
+}
+
+/* What metrics opened a second time, or what neither side has a value of, needs no row. */
+static bool is_shown(const struct change *change)
+{
+	const struct quantity *q = either(change);
+
+	if (q->repeat && (!q->id || event_id__is_core(q->id) || q->id->kind))
+		return false;
+	if (str_ends_with(q->name, "_seconds") || is_peak_memory(q))
+		return !isnan(change->difference);
+	return true;
+}
+
+static void note(const struct printer *p, char *text)
+{
+	if (p->format == PRINT__TEXT)
+		format__wrap(p->out, " ", "   ", text);
+	else
+		fprintf(stderr, "# %s\n", text);
+	free(text);
+}
+
+static void note_missing(const struct comparison *c, const struct printer *p, bool from_baseline)
+{
+	struct strbuf names = STRBUF_INIT;
+
+	for (int i = 0; i < c->nr; i++) {
+		const struct quantity *q = either(&c->changes[i]);
+
+		/* One of the wall clock's times stands for them all. */
+		if (label__is_wall_time(q->name) &&
+		    strcmp(q->name, wall_time__label(WALL__RUNNING)))
+			continue;
+		if (q->id && !q->repeat &&
+		    !(from_baseline ? c->changes[i].before : c->changes[i].after) &&
+		    !strstr(names.buf ?: "", q->name))
+			strbuf_addf(&names, " %s", q->name);
+	}
+	if (names.len)
+		note(p, must_printf("Warning: the event sets differ. Only in %s:%s",
+				    from_baseline ? "this run" : "the baseline", names.buf));
+	strbuf_release(&names);
+}
+
+static void note_unlike(const struct comparison *c, const struct printer *p)
+{
+	for (int i = 0; i < c->nr; i++) {
+		if (c->changes[i].unlike) {
+			note(p, must_printf("Warning: %s %s, and is not compared.",
+					    c->changes[i].after->name, c->changes[i].unlike));
+			return;
+		}
+	}
+}
+
+static void print_notes(const struct comparison *c, const struct printer *p)
+{
+	const struct cpu_model *before = &c->before.view->result->readings.model;
+	const struct cpu_model *after = &c->after.view->result->readings.model;
+	const struct findings *findings = &c->before.view->result->findings;
+
+	if (*before->id && *after->id && before->name && after->name &&
+	    strcmp(before->name, after->name))
+		note(p, must_printf("Warning: the CPU models differ: %s in the baseline, %s now.",
+				    before->name, after->name));
+	note_missing(c, p, true);
+	note_missing(c, p, false);
+	note_unlike(c, p);
+	if (c->paired)
+		note(p, must_printf("Medians of %d pairs of runs in turn, at 99 %% confidence.",
+				    c->after.runs));
+	else if (c->before.runs < 2 || c->after.runs < 2)
+		note(p, must_strdup("Cannot judge noise without repeats: use -r on both sides."));
+	else if (c->assumed_runs)
+		note(p, must_printf("Saved CSV and JSON lack the number of runs; %d is assumed.",
+				    c->assumed_runs));
+	if (!c->paired && c->before.runs > 1 && c->after.runs > 1)
+		note(p, must_strdup("The intervals leave out drift; use --against."));
+	for (int i = 0; i < findings->nr; i++) {
+		if (findings->items[i].verdict == VERDICT__INVALID)
+			note(p,
+			     must_printf("Invalid in the baseline: %s.", findings->items[i].text));
+	}
+}
+
+static void print_value(const struct printer *p, const struct quantity *q, double value, bool whole)
+{
+	if (isnan(value))
+		fprintf(p->out, " %*s", VALUE_WIDTH,
+			q && q->verdict == VERDICT__INVALID ? "withheld" : "-");
+	else if (q->percent)
+		fprintf(p->out, " %*.1f%%", VALUE_WIDTH - 1, value);
+	else
+		fprintf(p->out, " %'*.*f", VALUE_WIDTH, whole ? 0 : format__decimals(value, 2),
+			value);
+}
+
+static void print_change(const struct comparison *c, const struct change *change,
+			 const struct printer *p)
+{
+	double percent = relative(change, change->difference);
+	double low = relative(change, change->low), high = relative(change, change->high);
+
+	if (isfinite(percent))
+		fprintf(p->out, " %+8.2f%%", percent);
+	/* An interval from ranks is not centred on its estimate. */
+	if (isfinite(percent + low + high) && c->paired && low < high)
+		fprintf(p->out, " (%+.2f to %+.2f)", low, high);
+	else if (isfinite(percent + low + high) && !c->paired)
+		fprintf(p->out, " +-%.2f%%", (high - low) / 2);
+	if (!strcmp(judgement(change), "noise"))
+		fputs(" noise", p->out);
+}
+
+static void print_row(const struct comparison *c, const struct change *change, int width,
+		      const struct printer *p)
+{
+	const struct quantity *q = change->after;
+	double before = value_of(change->before), after = q->value;
+	bool whole = (q->id && !*q->unit) || is_peak_memory(q);
+
+	/* The medians of the two sides can differ the other way from most of the pairs. */
+	if (c->paired && !isnan(change->difference))
+		after = before + change->difference;
+	fprintf(p->out, " %-*s", width, q->name);
+	print_value(p, change->before, before, whole);
+	print_value(p, q, after, whole);
+	print_change(c, change, p);
+	if (is_peak_memory(q))
+		fputs("\n   (bytes, of the largest process and not the sum)", p->out);
+	if (*q->cgroup || (*q->pmu && !q->id))
+		fprintf(p->out, "  %s%s%s", q->pmu, *q->pmu ? " " : "", q->cgroup);
+	fputc('\n', p->out);
+}
+
+static bool was_typed(const struct quantity *q)
+{
+	return q->id && container_of(q->id, struct stat_event, id)->typed;
+}
+
+/* Did -M ask for it? */
+static bool is_asked_metric(const struct comparison *c, const struct quantity *q)
+{
+	const struct metrics *m = &c->after.view->result->metrics;
+
+	for (int i = 0; i < m->nr; i++) {
+		const struct metric *metric = &m->items[i];
+		const struct evsel *evsel;
+
+		if (metric->origin != METRIC__TABLE || metric->event < 0 ||
+		    strcmp(metric->name, q->name))
+			continue;
+		evsel = m->r->events[metric->event].evsel;
+		if (evsel && !evsel->default_metricgroup)
+			return true;
+	}
+	return false;
+}
+
+static bool has_text_row(const struct comparison *c, const struct change *change)
+{
+	const struct quantity *q = change->after;
+
+	/* What only the baseline has is named in a warning. */
+	if (!q || !is_shown(change))
+		return false;
+	if (isnan(value_of(change->before)) && isnan(q->value))
+		return q->verdict == VERDICT__INVALID;
+	if (verbose > 0)
+		return true;
+	/* The wall clock has a row for each share that there is, and needs none for its time. */
+	if (strstarts(q->name, "wall_"))
+		return q->percent && fmax(value_of(change->before), q->value) >= LEAST_WALL_SHARE;
+	if (was_typed(q) || is_asked_metric(c, q))
+		return true;
+	/* These say again what the counts and "seconds" do. */
+	return strcmp(q->name, "duration_time") && !str_ends_with(q->name, "_per_second");
+}
+
+/* Of what nobody asked for by name, the two clocks are always worth a row. */
+static bool is_folded(const struct comparison *c, const struct change *change)
+{
+	const struct quantity *q = change->after;
+
+	if (verbose > 0 || !c->paired || !q->whole || was_typed(q))
+		return false;
+	if (!strcmp(q->name, "seconds") || (q->id && q->id->kind == EVENT__CLOCK))
+		return false;
+	return !strcmp(judgement(change), "noise");
+}
+
+static void print_table_of_changes(const struct comparison *c, const char *baseline,
+				   const struct printer *p)
+{
+	const char *scope = scope_kind__name(SCOPE__ALL);
+	struct strbuf folded = STRBUF_INIT;
+	int width = NAME_WIDTH;
+
+	for (const struct change *change = c->changes; change < c->changes + c->nr; change++) {
+		if (has_text_row(c, change) && !is_folded(c, change))
+			width = max_t(int, width, strlen(change->after->name));
+	}
+	fprintf(p->out, " Compared with %s:\n %-*s %*s %*s    change\n", baseline, width, "",
+		VALUE_WIDTH, "before", VALUE_WIDTH, "after");
+	for (const struct change *change = c->changes; change < c->changes + c->nr; change++) {
+		if (!has_text_row(c, change))
+			continue;
+		if (is_folded(c, change)) {
+			strbuf_addf(&folded, "%s %s", folded.len ? "," : "", change->after->name);
+			continue;
+		}
+		if (strcmp(change->after->scope, scope)) {
+			scope = change->after->scope;
+			fputc(' ', p->out);
+			format__text(p->out, scope);
+			fputs(":\n", p->out);
+		}
+		print_row(c, change, width, p);
+	}
+	fputc('\n', p->out);
+	if (folded.len)
+		note(p, must_printf("Within their noise:%s.", folded.buf));
+	strbuf_release(&folded);
+}
+
+static void print_fields(const struct change *change, const char *judged, const struct printer *p)
+{
+	double percent = relative(change, change->difference);
+	const struct quantity *q = either(change);
+	const struct field fields[] = {
+		FIELD_TEXT("scope", q->scope, false),
+		FIELD_TEXT("pmu", q->pmu, true),
+		FIELD_TEXT("cgroup", q->cgroup, true),
+		FIELD_TEXT("name", q->name, false),
+		FIELD_TEXT("unit", q->unit, false),
+		FIELD_NUMBER("before", value_of(change->before), 6, false),
+		FIELD_NUMBER("after", value_of(change->after), 6, false),
+		FIELD_NUMBER("change", change->difference, 6, false),
+		FIELD_NUMBER("change-percent", percent, 4, false),
+		FIELD_NUMBER("low-percent", relative(change, change->low), 4, false),
+		FIELD_NUMBER("high-percent", relative(change, change->high), 4, false),
+		FIELD_NUMBER("p", change->p, 6, false),
+		FIELD_TEXT("judgement", judged, false),
+	};
+
+	fputs(p->format == PRINT__JSON ? "{" : "", p->out);
+	printer__fields(p, fields, ARRAY_SIZE(fields), true);
+	fputs(p->format == PRINT__JSON ? "}\n" : "\n", p->out);
+}
+
+static void print_text(const struct comparison *c, const char *baseline, const struct printer *p)
+{
+	double cycles, of_node;
+	const char *node = comparison__explain(c, &cycles, &of_node);
+	char *sentence = comparison__explain_time(c);
+
+	if (sentence)
+		note(p, sentence);
+	if (node)
+		note(p, must_printf("Cycles %s by %'.0f. %s explains %.0f%% of that: %'.0f.",
+				    cycles > 0 ? "rose" : "fell", fabs(cycles), node,
+				    100 * of_node / cycles, fabs(of_node)));
+	if (sentence || node)
+		fputc('\n', p->out);
+	print_table_of_changes(c, baseline, p);
+	print_notes(c, p);
+	fputc('\n', p->out);
+}
+
+static void print_records(const struct comparison *c, struct printer *p)
+{
+	double cycles, of_node;
+	const char *node = comparison__explain(c, &cycles, &of_node);
+	char *sentence = comparison__explain_time(c);
+
+	p->rows = 0;
+	if (p->format == PRINT__CSV)
+		print_fields(c->changes, "", p);
+	p->rows = 1;
+	for (int i = 0; i < c->nr; i++) {
+		if (is_shown(&c->changes[i]))
+			print_fields(&c->changes[i], judgement(&c->changes[i]), p);
+	}
+	if (node) {
+		struct quantity culprit = {
+			(char *)node, "cycles", scope_kind__name(SCOPE__ALL), "", "", .value = NAN
+		};
+
+		print_fields(&(struct change){ NULL, &culprit, of_node, NAN, NAN, NAN, NULL },
+			     "explains-cycles", p);
+	}
+	fflush(p->out);
+	print_notes(c, p);
+	if (sentence)
+		note(p, sentence);
+}
+
+void comparison__print(const struct comparison *c, const char *baseline, struct printer *p)
+{
+	if (p->format == PRINT__TEXT)
+		print_text(c, baseline, p);
+	else
+		print_records(c, p);
+	fflush(p->out);
+}

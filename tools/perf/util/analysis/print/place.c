@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the tables of samples share: the name of a row, and the ways in which it is called. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/base/names.h"
+#include "analysis/core/scope.h"
+#include "analysis/core/stacks.h"
+#include "analysis/print/print.h"
+#include "util/format.h"
+
+#define MAX_NAME	120
+#define CALLERS_INDENT	10
+
+static bool is_inside_character(const char *at)
+{
+	return (*at & 0xc0) == 0x80;
+}
+
+static void print_name(const struct printer *p, const char *whole, bool is_function)
+{
+	char *name = is_function && !p->all ? symbol_name__shorten(whole) : must_strdup(whole);
+	size_t len = strlen(name);
+
+	/* The method is at the end. */
+	if (len > MAX_NAME && !p->all) {
+		char *from = name + MAX_NAME / 3, *to = name + len - MAX_NAME * 2 / 3 + 3;
+
+		while (from > name && is_inside_character(from))
+			from--;
+		while (is_inside_character(to))
+			to++;
+		memmove(mempcpy(from, "...", 3), to, strlen(to) + 1);
+	}
+	format__text(p->out, name);
+	free(name);
+}
+
+void print_place(const struct printer *p, const struct place *place)
+{
+	print_name(p, place->name, place->kind == SCOPE__FUNCTION);
+	if (!place->dso || place->kind == SCOPE__DSO)
+		return;
+	fputs(*place->dso == '[' ? " " : " [", p->out);
+	print_name(p, place->dso, false);
+	fputs(*place->dso == '[' ? "" : "]", p->out);
+}
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct frame *a = *(const struct frame * const *)left;
+	const struct frame *b = *(const struct frame * const *)right;
+
+	if (a->cycles != b->cycles)
+		return a->cycles > b->cycles ? -1 : 1;
+	return strcmp(a->name, b->name);
+}
+
+/* A line for each caller of @frame, which goes on for as long as there is just one way. */
+static void print_branches(const struct printer *p, const struct frame *frame, int depth)
+{
+	const struct frame *frames = p->callers->frames, **shown = NULL;
+	int nr = 0;
+
+	for (int at = frame->child; at; at = frames[at].sibling) {
+		if (frames[at].cycles &&
+		    100.0 * frames[at].cycles >= p->min_callers * frames->cycles)
+			*array__add(shown, nr) = &frames[at];
+	}
+	if (nr)
+		qsort(shown, nr, sizeof(*shown), largest_first);
+	for (int i = 0; i < nr; i++) {
+		frame = shown[i];
+		fprintf(p->out, "%*s%6.2f%%", CALLERS_INDENT + 3 * depth, "",
+			100.0 * frame->cycles / frames->cycles);
+		for (;; frame = &frames[frame->child]) {
+			fputs(" <- ", p->out);
+			print_name(p, frame->name, true);
+			if (!frame->child || frames[frame->child].sibling)
+				break;
+		}
+		fputc('\n', p->out);
+		print_branches(p, frame, depth + 1);
+	}
+	free(shown);
+}
+
+void print_callers(const struct printer *p, int scope)
+{
+	const struct frame *frames = p->callers ? p->callers->frames : NULL;
+
+	for (int at = frames ? frames->child : 0; at; at = frames[at].sibling) {
+		if (frames[at].scope == scope)
+			print_branches(p, &frames[at], 0);
+	}
+}

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A comparison by function, as chapters of a picture. */
+#include "analysis/svg/changes.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/string.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/base/names.h"
+#include "analysis/compare/functions.h"
+#include "analysis/print/changes.h"
+#include "analysis/print/print.h"
+#include "analysis/svg/parts.h"
+#include "analysis/svg/story.h"
+#include "analysis/tree/wall-clock.h"
+#include "pmu-events/topdown-tables.h"
+#include "util/format.h"
+
+/**
+ * struct box - A frame of both sides, in the unit of the costs, for one run.
+ * @own: By side, of the function itself.
+ * @all: By side, with all that it calls.
+ * @added: Of that, what the functions that got slower beyond their noise have added.
+ * @saved: And what those that got faster have saved.
+ */
+struct box {
+	double own[2], all[2], added, saved;
+};
+
+/**
+ * struct merged - The call chains of both sides.
+ * @diff: The comparison.
+ * @stacks: A frame's @scope is its row.
+ * @boxes: By frame.
+ * @unit: How many of a frame's @cycles make one of a cost.
+ */
+struct merged {
+	const struct function_diff *diff;
+	struct stacks stacks;
+	struct box *boxes;
+	double unit;
+};
+
+static void merge_side(struct merged *m, int side)
+{
+	const struct costs *costs = &m->diff->sides[side];
+	int *frames = must_alloc(costs->stacks.nr, sizeof(*frames));
+
+	for (int i = 1; i < costs->stacks.nr; i++) {
+		const struct frame *frame = &costs->stacks.frames[i];
+		const struct function_change *row = &m->diff->rows[frame->scope];
+		double amount = frame->cycles / m->unit / costs->runs;
+		int parent = frames[frame->parent];
+
+		frames[i] = stacks__enter(&m->stacks, parent, row, frame->name, 0);
+		m->stacks.frames[frames[i]].scope = frame->scope;
+		m->boxes[frames[i]].all[side] += amount;
+		m->boxes[frames[i]].own[side] += amount;
+		if (parent)
+			m->boxes[parent].own[side] -= amount;
+		else
+			m->boxes->all[side] += amount;
+	}
+	free(frames);
+}
+
+/* A function is as wide as on the side where it took longer, so one that is gone still shows. */
+static void add_up(struct merged *m)
+{
+	for (int i = m->stacks.nr - 1; i > 0; i--) {
+		struct frame *frame = &m->stacks.frames[i];
+		const struct function_change *row = &m->diff->rows[frame->scope];
+		struct box *box = &m->boxes[i];
+		double change = box->own[1] - box->own[0];
+
+		if (row->kind == CHANGE__CHANGED && row->shift.change > 0)
+			box->added += fmax(change, 0);
+		else if (row->kind == CHANGE__CHANGED)
+			box->saved += fmax(-change, 0);
+		frame->cycles += llround(fmax(fmax(box->own[0], box->own[1]), 0) * m->unit);
+		m->stacks.frames[frame->parent].cycles += frame->cycles;
+		m->boxes[frame->parent].added += box->added;
+		m->boxes[frame->parent].saved += box->saved;
+	}
+}
+
+static void describe(const struct flame *flame, const struct frame *frame, FILE *out,
+		     struct stripes *stripes)
+{
+	const struct merged *m = flame->data;
+	const struct box *box = &m->boxes[frame - m->stacks.frames];
+	char amount[32];
+
+	fprintf(out, "\n%s before", function_diff__amount(m->diff, box->all[0], false, amount));
+	fprintf(out, ", %s after", function_diff__amount(m->diff, box->all[1], false, amount));
+	if (box->added)
+		fprintf(out, "\nslower: %s",
+			function_diff__amount(m->diff, box->added, true, amount));
+	if (box->saved)
+		fprintf(out, "\nfaster: %s",
+			function_diff__amount(m->diff, -box->saved, true, amount));
+	stripes->bands[BAND__SLOWER] = 100 * box->added * m->unit / frame->cycles;
+	stripes->bands[BAND__FASTER] = 100 * box->saved * m->unit / frame->cycles;
+}
+
+static void draw_flame(struct story *story, const struct function_diff *diff)
+{
+	struct merged m = { .diff = diff, .unit = diff->sides->wall_clock ? 1e9 : 1 };
+	struct flame flame = { &m.stacks, describe, &m };
+
+	m.boxes = must_alloc(1 + diff->sides[0].stacks.nr + diff->sides[1].stacks.nr,
+			     sizeof(*m.boxes));
+	stacks__enter(&m.stacks, -1, NULL, scope_kind__name(SCOPE__ALL), 0);
+	merge_side(&m, 0);
+	merge_side(&m, 1);
+	add_up(&m);
+	if (m.stacks.frames->cycles) {
+		double x;
+
+		story__heading(story, "What changed, and who calls it");
+		x = svg__legend_entry(story->out, BAND__SLOWER, MARGIN, story->y + 4);
+		x = svg__legend_entry(story->out, BAND__FASTER, x, story->y + 4);
+		svg__text(story->out, x, story->y + 15, "",
+			  "Grey is unchanged, or noise. A function has the width of its longer run.");
+		story->y = svg__flame(story->out, &flame, story->y + 26) + MARGIN;
+	}
+	stacks__exit(&m.stacks);
+	free(m.boxes);
+}
+
+static const char *find_hint(const struct costs *costs, int node)
+{
+	for (; node >= 0; node = costs->nodes[node].parent) {
+		const char *name = costs->nodes[node].name;
+
+		for (int time = 0; costs->wall_clock && time < WALL__NR_NODES; time++) {
+			if (strstarts(wall_time__label(time), name))
+				return wall_clock__hint(&(struct wall_times){}, time);
+		}
+		for (const struct topdown_hint *hint = topdown_hints; hint->nodes; hint++) {
+			if (name_list__has(hint->nodes, node_name__bare(name)))
+				return hint->text;
+		}
+	}
+	return NULL;
+}
+
+static void print_hints(const struct function_diff *diff, FILE *out)
+{
+	const struct costs *after = &diff->sides[1];
+
+	for (int i = 0, left = 3; i < diff->nr && left; i++) {
+		const struct function_change *row = &diff->rows[i];
+		const char *hint = NULL;
+		char *name, *text;
+
+		if (row->kind != CHANGE__CHANGED || row->shift.change < 0)
+			continue;
+		if (row->same_mix)
+			hint = "See what calls it more often, or with more data.";
+		else if (row->node)
+			hint = find_hint(after, costs__find_node(after, row->node));
+		else if (after->wall_clock)
+			hint = wall_clock__hint(&(struct wall_times){}, WALL__RUNNING);
+		if (!hint)
+			continue;
+		name = symbol_name__shorten(row->name);
+		text = must_printf("%s: %s", name, hint);
+		format__wrap(out, " ", "   ", text);
+		free(text);
+		free(name);
+		left--;
+	}
+}
+
+static void draw_totals(struct story *story, const struct function_diff *diff)
+{
+	const double *whole = diff->summary.whole;
+	const struct stripes plain = { .bands[BAND__PLAIN] = 100 };
+	char amount[32];
+
+	story__heading(story, diff->sides->wall_clock ? "The time" : "The cycles");
+	for (int side = 0; side < 2; side++) {
+		story->y += 4;
+		svg__box(story->out, &plain, MARGIN, story->y,
+			 CHART_WIDTH * whole[side] / (fmax(whole[0], whole[1]) ?: 1));
+		svg__text(story->out, MARGIN + 4, story->y + BASELINE, "", "%s: %s",
+			  side ? "After" : "Before",
+			  function_diff__amount(diff, whole[side], false, amount));
+		story->y += BOX_HEIGHT;
+	}
+	story->y += MARGIN;
+}
+
+void story__changes(struct story *story, const struct function_diff *diff)
+{
+	struct printer printer = { .format = PRINT__TEXT };
+
+	draw_flame(story, diff);
+	printer.out = story__start_text(story);
+	function_diff__print(diff, &printer, /*top=*/20);
+	story__end_text(story, "The functions and their lines");
+	print_hints(diff, story__start_text(story));
+	story__end_text(story, "What helps");
+}
+
+int function_diff__draw(const struct function_diff *diff, const char *path)
+{
+	const char *before = diff->sides[0].title, *after = diff->sides[1].title;
+	char *verdict = function_diff__verdict(diff);
+	struct story story;
+	FILE *out;
+
+	story__start(&story, "From %.*s to %.*s", format__cut(before, 45), before,
+		     format__cut(after, 45), after);
+	draw_totals(&story, diff);
+	out = story__start_text(&story);
+	format__wrap(out, " ", " ", verdict);
+	for (int i = 0; i < diff->nr_warnings; i++)
+		format__wrap(out, " ", "   ", diff->warnings[i]);
+	story__end_text(&story, "Findings");
+	story__changes(&story, diff);
+	free(verdict);
+	return story__write(&story, path);
+}
