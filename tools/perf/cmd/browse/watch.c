@@ -3,6 +3,7 @@
  * 'perf top --wall-clock' on a process. A thread of its own divides the elapsed time. It adds the
  * waits to the list, and finds what each thread's samples of the clock are worth.
  */
+#include <errno.h>
 #include <math.h>
 #include <poll.h>
 #include <pthread.h>
