@@ -2,7 +2,7 @@
 #include <string.h>
 #include <linux/kernel.h>
 
-#include "analysis/sites/instruction.h"
+#include "analysis/symbols/instruction.h"
 #include "tests.h"
 
 #define NOP 0x90

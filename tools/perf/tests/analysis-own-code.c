@@ -3,7 +3,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "analysis/sites/own-code.h"
+#include "analysis/symbols/owner.h"
 #include "tests.h"
 
 static const struct {

@@ -11,7 +11,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
-#include "analysis/sites/instruction.h"
+#include "analysis/symbols/instruction.h"
 #include "dso.h"
 #include "evsel.h"
 #include "hashmap.h"

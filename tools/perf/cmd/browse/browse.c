@@ -12,7 +12,7 @@
 #include "analysis/base/names.h"
 #include "analysis/core/result.h"
 #include "analysis/source/ledger.h"
-#include "analysis/source/samples.h"
+#include "analysis/profile/samples.h"
 #include "builtin.h"
 #include "cmd/browse/annotate.h"
 #include "cmd/browse/top.h"

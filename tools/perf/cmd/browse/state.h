@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "analysis/source/recording.h"
+#include "analysis/profile/recording.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "cmd/browse/browse.h"

@@ -14,7 +14,7 @@
 
 #include "addr_location.h"
 #include "analysis/wall/engine.h"
-#include "analysis/wall/proc.h"
+#include "analysis/record/proc.h"
 #include "analysis/wall/watch.h"
 #include "cmd/browse/state.h"
 #include "cmd/browse/top.h"

@@ -12,7 +12,7 @@
 #include "analysis/compare/gate.h"
 #include "analysis/print/changes.h"
 #include "analysis/print/print.h"
-#include "analysis/source/recording.h"
+#include "analysis/profile/recording.h"
 #include "analysis/svg/changes.h"
 #include "cmd/options/cmdline.h"
 #include "cmd/options/options.h"

@@ -4,9 +4,9 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
-#include "analysis/core/stacks.h"
+#include "analysis/core/call-tree.h"
 #include "analysis/source/ledger.h"
-#include "analysis/source/recording.h"
+#include "analysis/profile/recording.h"
 #include "analysis/svg/svg.h"
 #include "analysis/tree/topdown.h"
 #include "builtin.h"
@@ -27,7 +27,7 @@
 struct report_analysis {
 	struct recording rec;
 	struct grouping grouping;
-	struct stacks callers;
+	struct call_tree callers;
 	bool needs_tree;	/* --topdown was typed, so to have no tree is an error */
 };
 
@@ -141,7 +141,7 @@ void report_analysis__delete(struct report_analysis *a)
 {
 	if (!a)
 		return;
-	stacks__exit(&a->callers);
+	call_tree__exit(&a->callers);
 	recording__close(&a->rec);
 	free(a);
 }
@@ -186,7 +186,7 @@ int report_analysis__add(struct report_analysis *a, struct perf_sample *sample,
 
 static int draw(struct report_analysis *a, const struct analysis_session *s)
 {
-	struct stacks stacks = {};
+	struct call_tree stacks = {};
 	struct picture picture = {
 		.title = s->printer.command.title ?: "the recording", .stacks = &stacks,
 	};
@@ -209,7 +209,7 @@ static int draw(struct report_analysis *a, const struct analysis_session *s)
 	if (!status)
 		status = svg__write(analysis_options.svg, &picture);
 	view__exit(&view);
-	stacks__exit(&stacks);
+	call_tree__exit(&stacks);
 	return status;
 }
 

@@ -4,8 +4,6 @@
 
 #include "analysis/core/wall-times.h"
 #include "analysis/run/runner.h"
-#include "analysis/sites/location.h"
-#include "analysis/source/recording.h"
 #include "analysis/tree/view.h"
 
 struct analysis_options;
@@ -47,12 +45,7 @@ char *locate__new_file(const struct analysis_session *s);
  * @table: If all of level 1 was sampled, its shares by function.
  * @status: The exit status.
  */
-struct locate {
-	struct location location;
-	struct recording rec;
-	struct view table;
-	int status;
-};
+struct locate { int status; };
 
 /* Before the session is set up: ask for the trees that this machine and target can have. */
 void locate__choose_trees(const struct live *live, struct analysis_options *options);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/stat/picture.h"
 
-#include "analysis/core/stacks.h"
+#include "analysis/core/call-tree.h"
 #include "analysis/print/sites.h"
 #include "analysis/svg/changes.h"
 #include "analysis/svg/story.h"
@@ -49,13 +49,13 @@ static void tell_stacks(struct locate *l, struct story *story)
 	struct request request = {
 		.topdown = l->table.topdown, .wall_clock = true, .lenient = true,
 	};
-	struct stacks stacks = {};
+	struct call_tree stacks = {};
 	struct view boxes = {};
 
 	if (!recording__stacks(&l->rec, &request, /*min_percent=*/0, &stacks, &boxes))
 		story__flame(story, "The flame graph", boxes.topdown, &stacks);
 	view__exit(&boxes);
-	stacks__exit(&stacks);
+	call_tree__exit(&stacks);
 }
 
 static void tell_lines(struct analysis_session *s, struct story *story)

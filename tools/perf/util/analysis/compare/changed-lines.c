@@ -12,8 +12,8 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/compare/functions.h"
-#include "analysis/sites/own-code.h"
-#include "analysis/source/recording.h"
+#include "analysis/symbols/owner.h"
+#include "analysis/profile/recording.h"
 
 /* Only the largest sites are aligned: that takes the square of their number. */
 #define MAX_SITES	256

@@ -11,7 +11,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/compare/digest.h"
 #include "analysis/core/result.h"
-#include "analysis/source/recording.h"
+#include "analysis/profile/recording.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "data.h"
@@ -202,7 +202,7 @@ static void add_state(struct costs *costs, int function, int state, double secon
 static void add_chain(struct reading *r, int spot, u64 weight)
 {
 	struct costs *costs = r->costs;
-	int frame = stacks__enter(&costs->stacks, -1, NULL, scope_kind__name(SCOPE__ALL), weight);
+	int frame = call_tree__enter(&costs->stacks, -1, NULL, scope_kind__name(SCOPE__ALL), weight);
 	int nr = 0;
 
 	for (; spot >= 0; spot = r->rec->profile.spots[spot].caller)
@@ -210,7 +210,7 @@ static void add_chain(struct reading *r, int spot, u64 weight)
 	while (nr--) {
 		long function = cached_function(r, r->frames[nr]);
 
-		frame = stacks__enter(&costs->stacks, frame, (void *)(function + 1),
+		frame = call_tree__enter(&costs->stacks, frame, (void *)(function + 1),
 				      costs->functions[function].name, weight);
 	}
 }
@@ -384,7 +384,7 @@ void costs__exit(struct costs *costs)
 	free(costs->cpu);
 	free(costs->events);
 	free(costs->doubt);
-	stacks__exit(&costs->stacks);
+	call_tree__exit(&costs->stacks);
 	index__exit(&costs->index);
 	strlist__delete(costs->names);
 	strlist__delete(costs->measures);

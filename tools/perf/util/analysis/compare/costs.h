@@ -4,7 +4,7 @@
 
 #include "analysis/base/index.h"
 #include "analysis/compare/image.h"
-#include "analysis/core/stacks.h"
+#include "analysis/core/call-tree.h"
 
 struct hit;
 struct recording;
@@ -87,7 +87,7 @@ struct costs {
 	double runnable;
 	int nr_contended;
 	bool kernel_hidden;
-	struct stacks stacks;
+	struct call_tree stacks;
 	char *cpu, *events, *doubt;
 	struct index index;
 	struct strlist *names, *measures;

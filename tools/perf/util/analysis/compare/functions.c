@@ -156,7 +156,7 @@ static void sort_rows(struct function_diff *diff)
 		places[order[i] - diff->rows] = i;
 	}
 	for (int side = 0; side < 2; side++) {
-		const struct stacks *stacks = &diff->sides[side].stacks;
+		const struct call_tree *stacks = &diff->sides[side].stacks;
 		int *row_of = diff->row_of[side];
 
 		for (int i = 0; i < diff->sides[side].nr_functions; i++)

@@ -6,7 +6,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/base/names.h"
 #include "analysis/core/scope.h"
-#include "analysis/core/stacks.h"
+#include "analysis/core/call-tree.h"
 #include "analysis/print/print.h"
 #include "util/format.h"
 
@@ -49,8 +49,8 @@ void print_place(const struct printer *p, const struct place *place)
 
 static int largest_first(const void *left, const void *right)
 {
-	const struct frame *a = *(const struct frame * const *)left;
-	const struct frame *b = *(const struct frame * const *)right;
+	const struct call_node *a = *(const struct call_node * const *)left;
+	const struct call_node *b = *(const struct call_node * const *)right;
 
 	if (a->cycles != b->cycles)
 		return a->cycles > b->cycles ? -1 : 1;
@@ -58,9 +58,9 @@ static int largest_first(const void *left, const void *right)
 }
 
 /* A line for each caller of @frame, which goes on for as long as there is just one way. */
-static void print_branches(const struct printer *p, const struct frame *frame, int depth)
+static void print_branches(const struct printer *p, const struct call_node *frame, int depth)
 {
-	const struct frame *frames = p->callers->frames, **shown = NULL;
+	const struct call_node *frames = p->callers->frames, **shown = NULL;
 	int nr = 0;
 
 	for (int at = frame->child; at; at = frames[at].sibling) {
@@ -88,7 +88,7 @@ static void print_branches(const struct printer *p, const struct frame *frame, i
 
 void print_callers(const struct printer *p, int scope)
 {
-	const struct frame *frames = p->callers ? p->callers->frames : NULL;
+	const struct call_node *frames = p->callers ? p->callers->frames : NULL;
 
 	for (int at = frames ? frames->child : 0; at; at = frames[at].sibling) {
 		if (frames[at].scope == scope)

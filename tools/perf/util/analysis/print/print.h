@@ -11,7 +11,7 @@
 struct comparison;
 struct place;
 struct readings;
-struct stacks;
+struct call_tree;
 struct stat_result;
 struct topdown;
 struct topdown_row;
@@ -55,7 +55,7 @@ struct printer {
 	const char *host;
 	double time;
 	struct command command;
-	const struct stacks *callers;
+	const struct call_tree *callers;
 	double min_callers;
 	const struct location *location;
 	bool location_printed;

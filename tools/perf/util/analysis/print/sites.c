@@ -10,7 +10,7 @@
 #include "analysis/print/fields.h"
 #include "analysis/print/print.h"
 #include "analysis/sites/location.h"
-#include "analysis/sites/own-code.h"
+#include "analysis/symbols/owner.h"
 #include "util/format.h"
 
 #define INDENT		"           "

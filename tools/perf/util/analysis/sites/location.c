@@ -10,7 +10,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/base/names.h"
-#include "analysis/sites/lines.h"
+#include "analysis/symbols/lines.h"
 #include "strbuf.h"
 #include "util/format.h"
 

@@ -8,7 +8,7 @@
 #include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/source/profile.h"
+#include "analysis/profile/profile.h"
 #include "dso.h"
 #include "evsel.h"
 #include "path.h"

@@ -38,7 +38,7 @@ struct box {
  */
 struct merged {
 	const struct function_diff *diff;
-	struct stacks stacks;
+	struct call_tree stacks;
 	struct box *boxes;
 	double unit;
 };
@@ -49,12 +49,12 @@ static void merge_side(struct merged *m, int side)
 	int *frames = must_alloc(costs->stacks.nr, sizeof(*frames));
 
 	for (int i = 1; i < costs->stacks.nr; i++) {
-		const struct frame *frame = &costs->stacks.frames[i];
+		const struct call_node *frame = &costs->stacks.frames[i];
 		const struct function_change *row = &m->diff->rows[frame->scope];
 		double amount = frame->cycles / m->unit / costs->runs;
 		int parent = frames[frame->parent];
 
-		frames[i] = stacks__enter(&m->stacks, parent, row, frame->name, 0);
+		frames[i] = call_tree__enter(&m->stacks, parent, row, frame->name, 0);
 		m->stacks.frames[frames[i]].scope = frame->scope;
 		m->boxes[frames[i]].all[side] += amount;
 		m->boxes[frames[i]].own[side] += amount;
@@ -70,7 +70,7 @@ static void merge_side(struct merged *m, int side)
 static void add_up(struct merged *m)
 {
 	for (int i = m->stacks.nr - 1; i > 0; i--) {
-		struct frame *frame = &m->stacks.frames[i];
+		struct call_node *frame = &m->stacks.frames[i];
 		const struct function_change *row = &m->diff->rows[frame->scope];
 		struct box *box = &m->boxes[i];
 		double change = box->own[1] - box->own[0];
@@ -86,7 +86,7 @@ static void add_up(struct merged *m)
 	}
 }
 
-static void describe(const struct flame *flame, const struct frame *frame, FILE *out,
+static void describe(const struct flame *flame, const struct call_node *frame, FILE *out,
 		     struct stripes *stripes)
 {
 	const struct merged *m = flame->data;
@@ -112,7 +112,7 @@ static void draw_flame(struct story *story, const struct function_diff *diff)
 
 	m.boxes = must_alloc(1 + diff->sides[0].stacks.nr + diff->sides[1].stacks.nr,
 			     sizeof(*m.boxes));
-	stacks__enter(&m.stacks, -1, NULL, scope_kind__name(SCOPE__ALL), 0);
+	call_tree__enter(&m.stacks, -1, NULL, scope_kind__name(SCOPE__ALL), 0);
 	merge_side(&m, 0);
 	merge_side(&m, 1);
 	add_up(&m);
@@ -126,7 +126,7 @@ static void draw_flame(struct story *story, const struct function_diff *diff)
 			  "Grey is unchanged, or noise. A function has the width of its longer run.");
 		story->y = svg__flame(story->out, &flame, story->y + 26) + MARGIN;
 	}
-	stacks__exit(&m.stacks);
+	call_tree__exit(&m.stacks);
 	free(m.boxes);
 }
 

@@ -8,7 +8,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/base/names.h"
-#include "analysis/core/stacks.h"
+#include "analysis/core/call-tree.h"
 #include "analysis/svg/parts.h"
 #include "util/format.h"
 
@@ -113,12 +113,12 @@ static void close_box(struct attempt *a, const char *label, const struct stripes
 	a->bottom = fmax(a->bottom, y + BOX_HEIGHT);
 }
 
-static double percent_of(const struct attempt *a, const struct frame *frame)
+static double percent_of(const struct attempt *a, const struct call_node *frame)
 {
 	return 100.0 * frame->cycles / a->flame->stacks->frames->cycles;
 }
 
-static void draw_merged(struct attempt *a, const struct frame **frames, int nr, double start,
+static void draw_merged(struct attempt *a, const struct call_node **frames, int nr, double start,
 			double y)
 {
 	struct stripes hatched = { .bands[BAND__WITHHELD] = 100 };
@@ -135,16 +135,16 @@ static void draw_merged(struct attempt *a, const struct frame **frames, int nr, 
 
 static int widest_first(const void *left, const void *right)
 {
-	const struct frame *a = *(const struct frame **)left, *b = *(const struct frame **)right;
+	const struct call_node *a = *(const struct call_node **)left, *b = *(const struct call_node **)right;
 
 	if (a->cycles != b->cycles)
 		return a->cycles > b->cycles ? -1 : 1;
 	return strcmp(a->name, b->name);
 }
 
-static void draw_frame(struct attempt *a, const struct frame *frame, double start, double y)
+static void draw_frame(struct attempt *a, const struct call_node *frame, double start, double y)
 {
-	const struct frame *frames = a->flame->stacks->frames, **children = NULL;
+	const struct call_node *frames = a->flame->stacks->frames, **children = NULL;
 	char *label = symbol_name__shorten(frame->name);
 	struct stripes stripes = {};
 	int nr = 0;

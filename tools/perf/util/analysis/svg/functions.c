@@ -6,7 +6,7 @@
 
 #include "analysis/base/names.h"
 #include "analysis/core/result.h"
-#include "analysis/core/stacks.h"
+#include "analysis/core/call-tree.h"
 #include "analysis/svg/parts.h"
 #include "analysis/tree/wall-clock.h"
 #include "util/format.h"
@@ -70,7 +70,7 @@ static void describe_row(const struct topdown_row *row, FILE *out, struct stripe
 	stripes->pale = outcome->verdict != VERDICT__OK && outcome->bottleneck < 0;
 }
 
-static void describe_frame(const struct flame *flame, const struct frame *frame, FILE *out,
+static void describe_frame(const struct flame *flame, const struct call_node *frame, FILE *out,
 			   struct stripes *stripes)
 {
 	double percent = 100.0 * frame->cycles / flame->stacks->frames->cycles;
@@ -106,7 +106,7 @@ static void draw_bar(FILE *out, const struct topdown *topdown, const struct topd
 	free(label);
 }
 
-double svg__functions(FILE *out, const struct topdown *topdown, const struct stacks *stacks,
+double svg__functions(FILE *out, const struct topdown *topdown, const struct call_tree *stacks,
 		      double y)
 {
 	struct flame flame = { stacks, describe_frame, topdown };

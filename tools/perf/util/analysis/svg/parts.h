@@ -8,7 +8,7 @@
 
 #include "analysis/svg/svg.h"
 
-struct frame;
+struct call_node;
 struct topdown_tree;
 
 /* What the charts share. Each draws from @y down, and returns where it ended. */
@@ -53,13 +53,13 @@ __printf(5, 6) void svg__text(FILE *out, double x, double y, const char *attribu
 double svg__trees(FILE *out, const struct topdown *topdown, const char *caption, double y,
 		  double full);
 double svg__timeline(FILE *out, const struct timeline *timeline, double y);
-double svg__functions(FILE *out, const struct topdown *topdown, const struct stacks *stacks,
+double svg__functions(FILE *out, const struct topdown *topdown, const struct call_tree *stacks,
 		      double y);
 
 /* Those with their legends. A baseline goes above, to the same scale. */
 double svg__compared_trees(FILE *out, const struct topdown *topdown, const struct topdown *before,
 			   double y);
-double svg__samples(FILE *out, const struct topdown *topdown, const struct stacks *stacks,
+double svg__samples(FILE *out, const struct topdown *topdown, const struct call_tree *stacks,
 		    double y);
 
 /* Returns where the next one starts. */
@@ -72,8 +72,8 @@ double svg__legend_entry(FILE *out, int band, double x, double y);
  * @data: For @describe.
  */
 struct flame {
-	const struct stacks *stacks;
-	void (*describe)(const struct flame *flame, const struct frame *frame, FILE *out,
+	const struct call_tree *stacks;
+	void (*describe)(const struct flame *flame, const struct call_node *frame, FILE *out,
 			 struct stripes *stripes);
 	const void *data;
 };

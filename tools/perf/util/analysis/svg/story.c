@@ -9,7 +9,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/base/file.h"
-#include "analysis/core/stacks.h"
+#include "analysis/core/call-tree.h"
 #include "analysis/svg/parts.h"
 #include "debug.h"
 #include "util/format.h"
@@ -120,7 +120,7 @@ void story__trees(struct story *story, const char *heading, const struct topdown
 }
 
 void story__flame(struct story *story, const char *heading, const struct topdown *boxes,
-		  const struct stacks *stacks)
+		  const struct call_tree *stacks)
 {
 	if (stacks->nr < 2)
 		return;

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <linux/compiler.h>
 
-struct stacks;
+struct call_tree;
 struct topdown;
 
 /*
@@ -62,6 +62,6 @@ void story__trees(struct story *story, const char *heading, const struct topdown
 
 /* A chapter with the flame graph of recording__stacks(), if it has frames. @boxes may be NULL. */
 void story__flame(struct story *story, const char *heading, const struct topdown *boxes,
-		  const struct stacks *stacks);
+		  const struct call_tree *stacks);
 
 #endif /* __PERF_ANALYSIS_STORY_H */

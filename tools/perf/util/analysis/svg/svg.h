@@ -2,7 +2,7 @@
 #ifndef __PERF_ANALYSIS_SVG_H
 #define __PERF_ANALYSIS_SVG_H
 
-struct stacks;
+struct call_tree;
 struct topdown;
 
 /* --svg: the top-down result as one self-contained picture. */
@@ -54,7 +54,7 @@ struct picture {
 	const char *title;
 	const struct topdown *topdown, *wall;
 	const struct timeline *timeline;
-	const struct stacks *stacks;
+	const struct call_tree *stacks;
 };
 
 /* Returns 0, or -1 after printing an error. */

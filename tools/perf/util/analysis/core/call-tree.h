@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_STACKS_H
+#define __PERF_ANALYSIS_STACKS_H
+
+#include <linux/types.h>
+
+#include "analysis/base/index.h"
+
+/* Call chains as a tree of frames, for a flame graph. */
+
+/**
+ * struct call_node - A function, as called by way of its parents.
+ * @symbol: What the caller knows the function by.
+ * @parent: The index of its caller. Frame 0 is the root.
+ * @child: The first frame that it calls, or 0.
+ * @sibling: The next one that its caller calls, or 0.
+ * @scope: The function's row, or -1 if no sample fell in it.
+ * @name: Its name.
+ * @cycles: Of the samples in it and under it.
+ */
+struct call_node {
+	const void *symbol;
+	int parent, child, sibling, scope;
+	char *name;
+	u64 cycles;
+};
+
+/* A zeroed one is empty. */
+struct call_tree {
+	struct call_node *frames;
+	int nr;
+	struct index index;
+};
+
+/* Add @cycles to the frame that @parent calls, or with -1 to the root. Returns that frame. */
+int call_tree__enter(struct call_tree *stacks, int parent, const void *symbol, const char *name,
+		  u64 cycles);
+void call_tree__exit(struct call_tree *stacks);
+
+#endif /* __PERF_ANALYSIS_STACKS_H */

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_PROFILE_PROFILE_H
+#define __PERF_ANALYSIS_PROFILE_PROFILE_H
+
+#include <linux/types.h>
+#include <stdbool.h>
+
+struct part;
+struct stacks;
+struct trace;
+
+/*
+ * Samples or parts of the critical path, folded by keys. Tables, sites, flame graphs, annotation
+ * and comparisons are all sums over its entries, so they agree.
+ */
+
+/**
+ * struct profile_entry - All that has the same keys. A key that the profile lacks is 0.
+ * @comm: The thread's name. Equal names are one pointer.
+ * @cgroup: Its id.
+ * @slice: How many times the profile's @quantum had passed since the start.
+ * @tid: The thread.
+ * @cpu: The CPU.
+ * @measure: Which of the profile's measures @weight is in.
+ * @stack: Where, or 0 if that is not known.
+ * @object: From a trace: what it waited for, or the lock that it held.
+ * @command: From a trace: the object of its command line.
+ * @node: For time: as in struct part.
+ * @flags: For time: as in struct part.
+ * @weight: The sum: of nanoseconds, or of the periods of samples.
+ * @squares: And of the squares of the samples' weights, which is its variance.
+ * @samples: How many.
+ * @waits: How many waits.
+ * @longest: The longest of those, in nanoseconds.
+ */
+struct profile_entry {
+	const char *comm;
+	u64 cgroup, slice;
+	int tid, cpu, measure, stack, object, command, node, flags;
+	double weight, squares;
+	long samples, waits;
+	u64 longest;
+};
+
+/**
+ * struct profile - Set the first three, and zero the rest.
+ * @stacks: Those of the entries. It does not own them.
+ * @keys: What entries are told apart by, beside their code: BIT() of each enum scope_kind.
+ * @quantum: For SCOPE__TIME, in nanoseconds.
+ * @entries: The entries.
+ * @nr_entries: How many.
+ */
+struct profile {
+	struct stacks *stacks;
+	unsigned int keys;
+	u64 quantum;
+	struct profile_entry *entries;
+	int nr_entries;
+};
+
+/* Add parts of a path of @trace, whose stacks the profile has, in the measure of time. */
+void profile__add_parts(struct profile *p, const struct trace *trace, const struct part *parts,
+			int nr);
+/* Add the trace's samples of one of its counters, in the measure of that event. */
+void profile__add_counter(struct profile *p, const struct trace *trace, int counter);
+void profile__exit(struct profile *p);
+
+#endif /* __PERF_ANALYSIS_PROFILE_PROFILE_H */

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Opening a recording for a command that has no session of its own. */
+#include "analysis/profile/recording.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <linux/err.h>
+#include <linux/kernel.h>
+
+#include "addr_location.h"
+#include "analysis/base/alloc.h"
+#include "callchain.h"
+#include "data.h"
+#include "debug.h"
+#include "event.h"
+#include "evlist.h"
+#include "evsel.h"
+#include "header.h"
+#include "symbol.h"
+#include "tool.h"
+#include "util/auxtrace.h"
+#include "util/session.h"
+#include "util/util.h"
+
+struct recording_file {
+	struct perf_tool tool;
+	struct perf_data data;
+	struct itrace_synth_opts itrace;
+	struct recording *rec;
+	char *path;
+};
+
+int recording__see(struct recording *rec, const union perf_event *event,
+		   const struct perf_sample *sample)
+{
+	struct event_total *total;
+
+	if (!sample->evsel)
+		return 0;
+	while (rec->nr_totals <= sample->evsel->core.idx)
+		array__add(rec->totals, rec->nr_totals);
+	total = &rec->totals[sample->evsel->core.idx];
+	if (event->header.type == PERF_RECORD_SAMPLE) {
+		total->sampled += sample->period;
+	} else if (event->read.tid == UINT32_MAX) {
+		total->counted = event->read.value;
+		total->has_count = true;
+	}
+	return 0;
+}
+
+static int process_read(const struct perf_tool *tool, union perf_event *event,
+			struct perf_sample *sample, struct machine *machine __maybe_unused)
+{
+	return recording__see(container_of(tool, struct recording_file, tool)->rec, event, sample);
+}
+
+static int process_sample(const struct perf_tool *tool, union perf_event *event,
+			  struct perf_sample *sample, struct machine *machine)
+{
+	struct recording *rec = container_of(tool, struct recording_file, tool)->rec;
+	struct addr_location al;
+	int err;
+
+	recording__see(rec, event, sample);
+	addr_location__init(&al);
+	err = machine__resolve(machine, &al, sample);
+	if (!err)
+		err = profile__add(&rec->profile, sample, &al);
+	addr_location__exit(&al);
+	return err;
+}
+
+static void init_tool(struct perf_tool *tool)
+{
+	perf_tool__init(tool, /*ordered_events=*/true);
+	tool->sample = process_sample;
+	tool->read = process_read;
+	tool->mmap = perf_event__process_mmap;
+	tool->mmap2 = perf_event__process_mmap2;
+	tool->comm = perf_event__process_comm;
+	tool->namespaces = perf_event__process_namespaces;
+	tool->cgroup = perf_event__process_cgroup;
+	tool->exit = perf_event__process_exit;
+	tool->fork = perf_event__process_fork;
+	tool->attr = perf_event__process_attr;
+	tool->event_update = perf_event__process_event_update;
+	tool->feature = perf_event__process_feature;
+	tool->build_id = perf_event__process_build_id;
+	tool->id_index = perf_event__process_id_index;
+	tool->ordering_requires_timestamps = true;
+	/* What was lost is a finding of the view. */
+	tool->no_warn = true;
+}
+
+int recording__read(struct recording *rec, const char *path)
+{
+	struct recording_file *file = must_alloc(1, sizeof(*file));
+	bool inlines = symbol_conf.inline_name;
+	struct perf_session *session;
+	int err;
+
+	rec->file = file;
+	rec->profile.max_stack = rec->profile.max_stack ?: PERF_MAX_STACK_DEPTH;
+	file->rec = rec;
+	file->path = must_strdup(path);
+	file->data = (struct perf_data){
+		.path = file->path, .mode = PERF_DATA_MODE_READ, .force = symbol_conf.force,
+	};
+	init_tool(&file->tool);
+	session = perf_session__new(&file->data, &file->tool);
+	if (IS_ERR(session))
+		return PTR_ERR(session);
+	rec->session = session;
+	session->itrace_synth_opts = &file->itrace;
+	if (zstd_init(&session->zstd_data, 0) < 0 || symbol__init(perf_session__env(session)) < 0)
+		return -EINVAL;
+	if ((rec->profile.chains || rec->profile.wall_clock) &&
+	    evlist__combined_sample_type(session->evlist) & PERF_SAMPLE_STACK_USER)
+		dwarf_callchain_users = true;
+	symbol_conf.inline_name = false;
+	/* The last of a thread's time comes after its exit. */
+	symbol_conf.keep_exited_threads |= rec->profile.wall_clock;
+	err = perf_session__process_events(session);
+	profile__finish(&rec->profile);
+	symbol_conf.inline_name = inlines;
+	return err;
+}
+
+void recording__close(struct recording *rec)
+{
+	profile__exit(&rec->profile);
+	if (rec->file && rec->session) {
+		/* The last chain that was resolved holds on to the session's threads and maps. */
+		struct callchain_cursor *cursor = get_tls_callchain_cursor();
+
+		if (cursor)
+			callchain_cursor_reset(cursor);
+		zstd_fini(&rec->session->zstd_data);
+		perf_session__delete(rec->session);
+	}
+	if (rec->file)
+		free(rec->file->path);
+	free(rec->file);
+	free(rec->totals);
+	*rec = (struct recording){};
+}

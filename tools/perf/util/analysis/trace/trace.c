@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/trace/trace.h"
+
+#include <linux/kernel.h>
+#include <stdlib.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/base/index.h"
+#include "analysis/symbols/stacks.h"
+#include "evlist.h"
+
+struct indexed_trace {
+	struct trace trace;
+	struct index objects;
+};
+
+struct trace *trace__new(struct stacks *stacks)
+{
+	struct indexed_trace *all = must_alloc(1, sizeof(*all));
+
+	all->trace.stacks = stacks;
+	all->trace.root = -1;
+	trace__object(&all->trace, (struct trace_object){});
+	return &all->trace;
+}
+
+void trace__delete(struct trace *trace)
+{
+	struct indexed_trace *all = container_of(trace, struct indexed_trace, trace);
+
+	if (!trace)
+		return;
+	stacks__delete(trace->stacks);
+	evlist__put(trace->counters);
+	free(trace->events);
+	free(trace->threads);
+	free(trace->objects);
+	free(trace->marks);
+	index__exit(&all->objects);
+	free(all);
+}
+
+void trace__add(struct trace *trace, const struct trace_event *event)
+{
+	struct trace_event *added = array__add(trace->events, trace->nr_events);
+
+	*added = *event;
+	if (added > trace->events)
+		added->time = max(added->time, added[-1].time);
+}
+
+int trace__object(struct trace *trace, struct trace_object object)
+{
+	struct indexed_trace *all = container_of(trace, struct indexed_trace, trace);
+	int found;
+
+	object.name = stacks__string(trace->stacks, object.name);
+	found = __index__find(&all->objects, trace->objects, trace->nr_objects, sizeof(object),
+			      &object, sizeof(object));
+	if (found == trace->nr_objects)
+		*array__add(trace->objects, trace->nr_objects) = object;
+	return found;
+}
