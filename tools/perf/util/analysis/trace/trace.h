@@ -107,6 +107,7 @@ enum object_kind {
 	OBJECT__SOCKET,
 	OBJECT__HELD_BACK,	/* a TCP socket with small writes that wait for an acknowledgement */
 	OBJECT__LOCK,
+	OBJECT__BAD_MARK,	/* says which line of a marker file cannot be read, and why */
 };
 
 /**
