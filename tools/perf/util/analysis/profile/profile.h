@@ -5,6 +5,9 @@
 #include <linux/types.h>
 #include <stdbool.h>
 
+#include "analysis/base/index.h"
+
+struct evsel;
 struct part;
 struct stacks;
 struct trace;
@@ -13,6 +16,17 @@ struct trace;
  * Samples or parts of the critical path, folded by keys. Tables, sites, flame graphs, annotation
  * and comparisons are all sums over its entries, so they agree.
  */
+
+/**
+ * struct measure - What weights are in.
+ * @name: "time", or the name of an event.
+ * @unit: "ns", or the event's, which as a rule is empty.
+ * @evsel: The event; or NULL for time.
+ */
+struct measure {
+	const char *name, *unit;
+	struct evsel *evsel;
+};
 
 /**
  * struct profile_entry - All that has the same keys. A key that the profile lacks is 0.
@@ -49,6 +63,9 @@ struct profile_entry {
  * @quantum: For SCOPE__TIME, in nanoseconds.
  * @entries: The entries.
  * @nr_entries: How many.
+ * @index: Finds an entry by its keys.
+ * @measures: Those of the entries.
+ * @nr_measures: How many.
  */
 struct profile {
 	struct stacks *stacks;
@@ -56,7 +73,20 @@ struct profile {
 	u64 quantum;
 	struct profile_entry *entries;
 	int nr_entries;
+	struct index index;
+	struct measure *measures;
+	int nr_measures;
 };
+
+/* It declares @entry. */
+#define profile__for_each_entry(p, entry)					\
+	for (struct profile_entry *entry = (p)->entries;			\
+	     entry && entry < (p)->entries + (p)->nr_entries; entry++)
+
+/* The index of the measure of an event, or with NULL that of time. It is added if it is new. */
+int profile__measure(struct profile *p, struct evsel *evsel);
+/* Add @entry to the one that has its keys, less those that the profile lacks. */
+void profile__add(struct profile *p, struct profile_entry entry);
 
 /* Add parts of a path of @trace, whose stacks the profile has, in the measure of time. */
 void profile__add_parts(struct profile *p, const struct trace *trace, const struct part *parts,
@@ -64,5 +94,14 @@ void profile__add_parts(struct profile *p, const struct trace *trace, const stru
 /* Add the trace's samples of one of its counters, in the measure of that event. */
 void profile__add_counter(struct profile *p, const struct trace *trace, int counter);
 void profile__exit(struct profile *p);
+
+/* The stack of the function that an entry is charged to: see stacks__function(). */
+int profile__function(const struct profile *p, const struct profile_entry *entry);
+
+/* Is it of time, and not of events? */
+static inline bool profile__is_time(const struct profile *p)
+{
+	return p->nr_measures && !p->measures->evsel;
+}
 
 #endif /* __PERF_ANALYSIS_PROFILE_PROFILE_H */
