@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/record/proc.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -10,19 +11,40 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
+#include <sys/uio.h>
 #include <api/fs/fs.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
+#include "analysis/base/alloc.h"
+
 /* As in include/linux/sched.h. */
-#define PF_EXITING 0x4
+#define PF_EXITING	0x4
+/* More of a command line than this is of no use to a reader. */
+#define MAX_COMMAND	4096
+
+s64 proc__clock_offset(int pid)
+{
+	long long seconds, ns;
+	char text[128];
+
+	if (!proc__read(pid, 0, "timens_offsets", text, sizeof(text)) ||
+	    sscanf(text, "monotonic %lld %lld", &seconds, &ns) != 2)
+		return 0;
+	return seconds * NSEC_PER_SEC + ns;
+}
 
 u64 proc__now(void)
 {
+	static bool has_offset;
+	static s64 offset;
 	struct timespec now;
 
+	if (!has_offset)
+		offset = proc__clock_offset(getpid());
+	has_offset = true;
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (u64)now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	return (u64)now.tv_sec * NSEC_PER_SEC + now.tv_nsec - offset;
 }
 
 /* There are thousands of these a second, so it allocates nothing and reads once. */
@@ -58,8 +80,8 @@ bool proc__read(int pid, int tid, const char *name, char *text, size_t size)
 bool proc__stat(int pid, int tid, struct proc_stat *stat)
 {
 	/* The numbers that proc_pid_stat(5) gives the fields. */
-	enum { STATE = 3, FLAGS = 9, UTIME = 14, STIME, CUTIME, CSTIME, PROCESSOR = 39 };
-	u64 fields[PROCESSOR + 1] = {};
+	enum { STATE = 3, FLAGS = 9, UTIME = 14, STIME };
+	u64 fields[STIME + 1] = {};
 	char text[1024], *at;
 
 	if (!proc__read(pid, tid, "stat", text, sizeof(text)))
@@ -70,12 +92,11 @@ bool proc__stat(int pid, int tid, struct proc_stat *stat)
 		return false;
 	stat->state = at[2];
 	at += 3;
-	for (int i = STATE + 1; i <= PROCESSOR; i++)
+	for (int i = STATE + 1; i <= STIME; i++)
 		fields[i] = strtoull(at, &at, 10);
 	stat->exiting = fields[FLAGS] & PF_EXITING;
-	stat->cpu = fields[PROCESSOR];
-	stat->user = fields[UTIME] + fields[CUTIME];
-	stat->system = fields[STIME] + fields[CSTIME];
+	stat->user = fields[UTIME];
+	stat->system = fields[STIME];
 	return true;
 }
 
@@ -89,14 +110,105 @@ bool proc__schedstat(int pid, int tid, struct proc_schedstat *stat)
 		      &stat->turns) == 3 && stat->turns;
 }
 
-int proc__process_of(int tid)
+bool proc__family(int tid, int *pid, int *parent)
 {
-	char text[512], *line;
+	char text[512], *process, *above;
 
 	if (!proc__read(tid, 0, "status", text, sizeof(text)))
+		return false;
+	process = strstr(text, "\nTgid:");
+	above = strstr(text, "\nPPid:");
+	if (!process || !above)
+		return false;
+	*pid = atoi(process + strlen("\nTgid:"));
+	*parent = atoi(above + strlen("\nPPid:"));
+	return true;
+}
+
+bool proc__io(int pid, int tid, struct proc_io *io)
+{
+	char text[256];
+
+	return proc__read(pid, tid, "io", text, sizeof(text)) &&
+	       sscanf(text, "rchar: %" SCNu64 " wchar: %" SCNu64 " syscr: %" SCNu64
+		      " syscw: %" SCNu64, &io->bytes_read, &io->bytes_written, &io->nr_reads,
+		      &io->nr_writes) == 4;
+}
+
+bool proc__name(int pid, int tid, char *name)
+{
+	if (!proc__read(pid, tid, "comm", name, PROC__NAME_SIZE) || !*name)
+		return false;
+	/* The newline. */
+	name[strlen(name) - 1] = '\0';
+	return true;
+}
+
+const char **proc__command(int pid)
+{
+	char path[PATH_MAX], text[MAX_COMMAND], *copy;
+	const char **words;
+	int fd, nr = 0;
+	ssize_t len;
+
+	scnprintf(path, sizeof(path), "%s/%d/cmdline", procfs__mountpoint(), pid);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return NULL;
+	len = read(fd, text, sizeof(text));
+	close(fd);
+	/* A server that sets its title pads it with zeroes. */
+	while (len > 0 && !text[len - 1])
+		len--;
+	if (len <= 0)
+		return NULL;
+
+	for (int i = 0; i < len; i++)
+		nr += !text[i];
+	words = must_alloc(1, (nr + 2) * sizeof(*words) + len + 1);
+	copy = memcpy(words + nr + 2, text, len);
+	for (int i = 0; i <= nr; i++) {
+		words[i] = copy;
+		copy += strlen(copy) + 1;
+	}
+	return words;
+}
+
+int proc__list(int pid, int **numbers)
+{
+	struct dirent *entry;
+	char path[PATH_MAX];
+	int nr = 0;
+	DIR *dir;
+
+	*numbers = NULL;
+	scnprintf(path, sizeof(path), "%s/%d/task", procfs__mountpoint(), pid);
+	dir = opendir(pid ? path : procfs__mountpoint());
+	if (!dir)
 		return 0;
-	line = strstr(text, "\nTgid:");
-	return line ? atoi(line + strlen("\nTgid:")) : 0;
+	while ((entry = readdir(dir))) {
+		if (atoi(entry->d_name))
+			*array__add(*numbers, nr) = atoi(entry->d_name);
+	}
+	closedir(dir);
+	return nr;
+}
+
+int proc__newest(void)
+{
+	char path[PATH_MAX], text[128];
+
+	scnprintf(path, sizeof(path), "%s/loadavg", procfs__mountpoint());
+	if (!read_text(path, text, sizeof(text)) || !strrchr(text, ' '))
+		return 0;
+	return atoi(strrchr(text, ' '));
+}
+
+bool proc__peek(int tid, u64 address, void *to, size_t size)
+{
+	struct iovec local = { to, size }, remote = { (void *)(uintptr_t)address, size };
+
+	return process_vm_readv(tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
 bool proc__steal(u64 *busy, u64 *stolen)

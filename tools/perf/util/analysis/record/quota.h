@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_ANALYSIS_WALL_QUOTA_H
-#define __PERF_ANALYSIS_WALL_QUOTA_H
+#ifndef __PERF_ANALYSIS_RECORD_QUOTA_H
+#define __PERF_ANALYSIS_RECORD_QUOTA_H
 
 #include <linux/types.h>
 
@@ -27,4 +27,4 @@ u64 quota__throttled(struct quota *quota);
 
 void quota__exit(struct quota *quota);
 
-#endif /* __PERF_ANALYSIS_WALL_QUOTA_H */
+#endif /* __PERF_ANALYSIS_RECORD_QUOTA_H */

@@ -9,6 +9,7 @@
 
 struct evlist;
 struct evsel;
+struct perf_cpu_map;
 struct perf_thread_map;
 struct trace;
 
@@ -23,6 +24,8 @@ struct recorder;
  * struct recorder_setup - What to record.
  * @workload: A child that has yet to exec, from when it does; or 0.
  * @threads: Otherwise these, from now.
+ * @cpus: Instead of either: only samples, of all that runs on these.
+ * @cgroup: With @cpus, the descriptor of a cgroup to keep to; or 0.
  * @only_threads: Those are not all the threads of their processes, as with -t.
  * @inherit: Their threads and children too: those that they have, and those that they start.
  * @stacks: Unwind samples and waits, and name commands and objects. Else it is for the tree only.
@@ -34,6 +37,8 @@ struct recorder;
 struct recorder_setup {
 	int workload;
 	struct perf_thread_map *threads;
+	struct perf_cpu_map *cpus;
+	int cgroup;
 	bool only_threads, inherit, stacks, user_only;
 	u64 period;
 	enum probing probing;
@@ -44,6 +49,8 @@ struct recorder_setup {
 struct recorder *recorder__start(const struct recorder_setup *setup);
 /* Sample one more event, on the threads that there are now. Returns 0 or -errno. */
 int recorder__sample(struct recorder *recorder, struct evsel *evsel);
+/* Look in /proc now: the workload has exited, and is about to be reaped. */
+void recorder__look(struct recorder *recorder);
 /* The counters were enabled or disabled. If they ever are off, the trace has TRACE__ENABLED. */
 void recorder__enable(struct recorder *recorder, bool enabled);
 

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What is behind the descriptor that a thread waits for. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <api/fs/fs.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/record/internal.h"
+#include "analysis/record/sockets.h"
+
+/* Descriptors are passed on and closed, so who has a pipe is looked up again after this long. */
+#define KNOWN_FOR	(250 * NSEC_PER_MSEC)
+/* One search looks at no more descriptors than this. */
+#define MAX_FDS		2048
+/* And only so many searches go over the whole machine. */
+#define MAX_PEERS	32
+
+/* Only the type, device and inode, and without asking a server of NFS or FUSE, which may hang. */
+static int stat_cached(int dir, const char *path, struct stat *file)
+{
+#ifdef AT_STATX_DONT_SYNC
+	struct statx info;
+
+	if (!statx(dir, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &info)) {
+		file->st_mode = info.stx_mode;
+		file->st_dev = makedev(info.stx_dev_major, info.stx_dev_minor);
+		file->st_ino = info.stx_ino;
+		return 0;
+	}
+	/* The C library stands in for an old kernel, but not for an old seccomp filter. */
+	if (errno != EPERM)
+		return -1;
+#endif
+	return fstatat(dir, path, file, 0);
+}
+
+/* The first of these processes that has @file open with this access, or 0; -1 if unknown. */
+static int find_holder(const int *pids, int nr, const struct stat *file, mode_t access)
+{
+	int budget = MAX_FDS, found = 0;
+
+	for (int i = 0; i < nr && found <= 0; i++) {
+		struct dirent *entry;
+		char path[PATH_MAX];
+		struct stat open;
+		DIR *dir;
+
+		scnprintf(path, sizeof(path), "%s/%d/fd", procfs__mountpoint(), pids[i]);
+		dir = opendir(path);
+		if (!dir && errno != ENOENT)
+			found = -1;
+		while (dir && found <= 0 && --budget > 0 && (entry = readdir(dir))) {
+			/* The link has the permissions that the descriptor was opened with. */
+			if (!stat_cached(dirfd(dir), entry->d_name, &open) &&
+			    open.st_ino == file->st_ino && open.st_dev == file->st_dev &&
+			    !fstatat(dirfd(dir), entry->d_name, &open, AT_SYMLINK_NOFOLLOW) &&
+			    open.st_mode & access)
+				found = pids[i];
+		}
+		if (dir)
+			closedir(dir);
+		if (budget <= 0)
+			return -1;
+	}
+	return found;
+}
+
+static int find_own_holder(struct recorder *r, int except, const struct stat *file, mode_t access)
+{
+	int *pids = NULL, nr = 0, found;
+	struct hashmap_entry *entry;
+	struct live_thread *t;
+	size_t bucket;
+
+	threads__for_each(r, entry, bucket, t) {
+		if (t->pid == t->tid && t->pid != except)
+			*array__add(pids, nr) = t->pid;
+	}
+	found = find_holder(pids, nr, file, access);
+	free(pids);
+	return found;
+}
+
+/* Only to name it. The newest processes come first, and the program's own before those. */
+static int find_any_holder(struct recorder *r, const struct stat *file, mode_t access)
+{
+	int *pids, nr, found;
+
+	if (!r->unwinder || r->nr_peers++ >= MAX_PEERS)
+		return 0;
+	nr = proc__list(0, &pids);
+	for (int i = 0; i < nr / 2; i++)
+		swap(pids[i], pids[nr - 1 - i]);
+	found = find_holder(pids, nr, file, access);
+	free(pids);
+	return max(found, 0);
+}
+
+static int add_peer(struct recorder *r, struct trace_object object)
+{
+	char name[PROC__NAME_SIZE], *text = NULL;
+	int added;
+
+	if (object.peer && proc__name(object.peer, 0, name)) {
+		text = must_printf("%s (%s, pid %d)", object.name, name, object.peer);
+		object.name = text;
+	}
+	added = trace__object(r->trace, object);
+	free(text);
+	return added;
+}
+
+static void describe_pipe(struct recorder *r, struct known_file *known, const struct stat *pipe,
+			  const char *path, bool reads)
+{
+	mode_t other_end = reads ? 0200 : 0400;
+	int peer = find_holder(&known->pid, 1, pipe, other_end);
+
+	/* If it has both ends itself, so may any process that it is related to. */
+	known->kind = WAIT__PEER;
+	if (!peer) {
+		peer = find_own_holder(r, known->pid, pipe, other_end);
+		if (peer >= 0)
+			known->kind = peer ? WAIT__OWN_PIPE : WAIT__OUTSIDE;
+	}
+	if (known->kind == WAIT__OUTSIDE)
+		peer = find_any_holder(r, pipe, other_end);
+	known->object = add_peer(r, (struct trace_object){
+		.name = *path == '/' ? path : "a pipe", .id = pipe->st_ino, .kind = OBJECT__PIPE,
+		.peer = peer == known->pid ? 0 : max(peer, 0),
+	});
+}
+
+static void describe_socket(struct recorder *r, struct known_file *known, const struct stat *socket,
+			    int fd)
+{
+	struct socket_ends ends = { .name = "a socket" };
+	struct stat other = *socket;
+
+	known->kind = WAIT__PEER;
+	if (r->unwinder)
+		socket__read_ends(known->pid, fd, r->nr_peers < MAX_PEERS, &ends);
+	other.st_ino = ends.inode;
+	if (ends.inode)
+		ends.peer = max(find_own_holder(r, 0, &other, 0600), 0) ?:
+			    find_any_holder(r, &other, 0600);
+	r->nr_peers += !!ends.inode;
+	known->object = add_peer(r, (struct trace_object){
+		.name = ends.name, .kind = OBJECT__SOCKET, .peer = ends.peer,
+	});
+}
+
+static enum wait_kind kind_of_other(const struct stat *file, const char *path)
+{
+	if (S_ISCHR(file->st_mode))
+		return WAIT__OUTSIDE;
+	if (*path == '/')
+		return WAIT__DISK;
+	if (strstr(path, "timerfd"))
+		return WAIT__SLEEP;
+	if (strstr(path, "pidfd"))
+		return WAIT__CHILD;
+	return strstr(path, "signalfd") ? WAIT__SIGNAL : WAIT__PEER;
+}
+
+void descriptor__describe(struct recorder *r, const struct live_thread *t, int fd,
+			  enum file_use use, struct trace_event *poll)
+{
+	char link[PATH_MAX], path[PATH_MAX] = "";
+	struct known_file *known;
+	struct stat file;
+
+	scnprintf(link, sizeof(link), "%s/%d/fd/%d", procfs__mountpoint(), t->tid, fd);
+	poll->kind = WAIT__UNKNOWN;
+	if (stat_cached(AT_FDCWD, link, &file) || readlink(link, path, sizeof(path) - 1) < 0)
+		return;
+	if (!S_ISFIFO(file.st_mode) && !S_ISSOCK(file.st_mode)) {
+		poll->kind = kind_of_other(&file, path);
+		if (r->unwinder && *path == '/')
+			poll->object = trace__object(r->trace, (struct trace_object){
+				.name = path, .kind = use == FILE__SYNCS ? OBJECT__SYNC : OBJECT__FILE,
+			});
+		return;
+	}
+
+	known = &r->files[(2 * file.st_ino + (use == FILE__READS) + 2 * t->pid) % KNOWN_FILES];
+	if (known->inode != file.st_ino || known->pid != t->pid ||
+	    (S_ISFIFO(file.st_mode) && poll->time - known->time > KNOWN_FOR)) {
+		*known = (struct known_file){ file.st_ino, poll->time, t->pid, 0, 0 };
+		if (S_ISFIFO(file.st_mode))
+			describe_pipe(r, known, &file, path, use == FILE__READS);
+		else
+			describe_socket(r, known, &file, fd);
+	}
+	poll->kind = known->kind;
+	poll->object = known->object;
+
+	if (r->unwinder && S_ISSOCK(file.st_mode) && use == FILE__READS &&
+	    socket__holds_back(t->pid, fd)) {
+		struct trace_object held = r->trace->objects[known->object];
+
+		held.kind = OBJECT__HELD_BACK;
+		poll->object = trace__object(r->trace, held);
+	}
+}

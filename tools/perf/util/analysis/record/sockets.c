@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/record/sockets.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <net/if.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <api/fs/fs.h>
+#include <linux/kernel.h>
+#include <linux/sockios.h>
+
+#include "analysis/record/proc.h"
+#include "dwarf-regs.h"
+#include "trace/beauty/syscalltbl.h"
+
+union address {
+	struct sockaddr any;
+	struct sockaddr_in v4;
+	struct sockaddr_in6 v6;
+	struct sockaddr_un local;
+};
+
+static void read_net_class(int pid, char *class, size_t size)
+{
+	char text[4096], *line = NULL;
+
+	if (proc__read(pid, 0, "cgroup", text, sizeof(text)))
+		line = strstr(text, "net_");
+	scnprintf(class, size, "%.*s", line ? (int)strcspn(line, "\n") : 0, line ?: "");
+}
+
+/* In cgroup v1, a socket takes on the class and priority of whoever gets a descriptor for it. */
+static int borrow(int pid, int fd)
+{
+	char theirs[256], ours[256];
+	int process, copy;
+
+	read_net_class(pid, theirs, sizeof(theirs));
+	read_net_class(getpid(), ours, sizeof(ours));
+	if (strcmp(theirs, ours))
+		return -1;
+
+	process = syscall(syscalltbl__id(EM_HOST, "pidfd_open"), pid, 0);
+	if (process < 0)
+		return -1;
+	copy = syscall(syscalltbl__id(EM_HOST, "pidfd_getfd"), process, fd, 0);
+	close(process);
+	return copy;
+}
+
+/* The socket that has the ports the other way round; see the kernel's proc_net_tcp.rst. */
+static u64 find_inode(int pid, const char *table, unsigned int from, unsigned int to)
+{
+	char path[PATH_MAX], line[256];
+	unsigned int local, remote;
+	u64 inode, found = 0;
+	FILE *in;
+
+	scnprintf(path, sizeof(path), "%s/%d/net/%s", procfs__mountpoint(), pid, table);
+	in = fopen(path, "re");
+	if (!in)
+		return 0;
+	while (!found && fgets(line, sizeof(line), in)) {
+		if (sscanf(line, "%*s %*[^:]:%x %*[^:]:%x %*s %*s %*s %*s %*s %*s %" SCNu64,
+			   &local, &remote, &inode) == 3 && local == to && remote == from)
+			found = inode;
+	}
+	fclose(in);
+	return found;
+}
+
+static void read_unix(int socket, const union address *own, const union address *other,
+		      struct socket_ends *ends)
+{
+	const char *path = *other->local.sun_path ? other->local.sun_path : own->local.sun_path;
+	socklen_t size = sizeof(struct ucred);
+	struct ucred peer;
+
+	if (*path)
+		scnprintf(ends->name, sizeof(ends->name), "%.*s", (int)sizeof(own->local.sun_path),
+			  path);
+	/* Of a pair without a path, that is only who made it. */
+	if (*path && !getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size))
+		ends->peer = peer.pid;
+}
+
+void socket__read_ends(int pid, int fd, bool search, struct socket_ends *ends)
+{
+	char host[INET6_ADDRSTRLEN + IF_NAMESIZE], port[8];
+	union address own = {}, other = {};
+	socklen_t own_size = sizeof(own), size = sizeof(other);
+	int socket = borrow(pid, fd);
+	bool connected;
+
+	if (socket < 0)
+		return;
+	connected = !getsockname(socket, &own.any, &own_size) &&
+		    !getpeername(socket, &other.any, &size);
+	if (connected && other.any.sa_family == AF_UNIX)
+		read_unix(socket, &own, &other, ends);
+	close(socket);
+	if (!connected || other.any.sa_family == AF_UNIX ||
+	    getnameinfo(&other.any, size, host, sizeof(host), port, sizeof(port),
+			NI_NUMERICHOST | NI_NUMERICSERV))
+		return;
+
+	scnprintf(ends->name, sizeof(ends->name), strchr(host, ':') ? "[%s]:%s" : "%s:%s", host,
+		  port);
+	/* The port is at the same place in both families. */
+	if (search)
+		ends->inode = find_inode(pid, "tcp", ntohs(own.v4.sin_port), atoi(port)) ?:
+			      find_inode(pid, "tcp6", ntohs(own.v4.sin_port), atoi(port));
+}
+
+static int tcp_option(int socket, int name)
+{
+	socklen_t size = sizeof(int);
+	int value;
+
+	return getsockopt(socket, IPPROTO_TCP, name, &value, &size) ? -1 : value;
+}
+
+bool socket__holds_back(int pid, int fd)
+{
+	int socket = borrow(pid, fd), unsent = 0, queued = 0;
+	bool held;
+
+	if (socket < 0)
+		return false;
+	held = !ioctl(socket, SIOCOUTQNSD, &unsent) && !ioctl(socket, SIOCOUTQ, &queued) &&
+	       unsent > 0 && queued > unsent && unsent < tcp_option(socket, TCP_MAXSEG) &&
+	       !tcp_option(socket, TCP_NODELAY);
+	close(socket);
+	return held;
+}

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The threads that the recorder follows, and their commands. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+#include <perf/threadmap.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/base/secrets.h"
+#include "analysis/record/internal.h"
+#include "analysis/symbols/stacks.h"
+#include "analysis/symbols/unwinder.h"
+
+static size_t hash_tid(long tid, void *ctx __maybe_unused)
+{
+	return tid;
+}
+
+static bool equal_tids(long a, long b, void *ctx __maybe_unused)
+{
+	return a == b;
+}
+
+void threads__init(struct recorder *r)
+{
+	hashmap__init(&r->threads, hash_tid, equal_tids, NULL);
+	INIT_LIST_HEAD(&r->questions[0]);
+	INIT_LIST_HEAD(&r->questions[1]);
+}
+
+void threads__exit(struct recorder *r)
+{
+	struct hashmap_entry *entry;
+	size_t bucket;
+
+	hashmap__for_each_entry(&r->threads, entry, bucket)
+		free(entry->pvalue);
+	hashmap__clear(&r->threads);
+	free(r->on_cpu);
+}
+
+struct live_thread *threads__find(struct recorder *r, int tid)
+{
+	struct live_thread *t;
+
+	if (!hashmap__find(&r->threads, (long)tid, &t) || t->state == LIVE__GONE)
+		return NULL;
+	return t;
+}
+
+int threads__list(struct recorder *r, int **tids)
+{
+	struct hashmap_entry *entry;
+	struct live_thread *t;
+	size_t bucket;
+	int nr = 0;
+
+	*tids = NULL;
+	threads__for_each(r, entry, bucket, t)
+		*array__add(*tids, nr) = t->tid;
+	return nr;
+}
+
+/* A process may have exited, or called exec() again, by the time that its words are read. */
+static int command_of(struct recorder *r, int pid, const char *name)
+{
+	struct trace_object command = { .kind = OBJECT__COMMAND, .name = name, .id = 1 };
+	char now[PROC__NAME_SIZE], *line = NULL;
+	const char **words;
+	int object;
+
+	if (!r->unwinder)
+		return 0;
+	words = proc__command(pid);
+	if (words && proc__name(pid, 0, now) && !strcmp(now, name)) {
+		line = secrets__mask_words(words);
+		command.name = line;
+		command.id = 0;
+	}
+	object = trace__object(r->trace, command);
+	free(line);
+	free(words);
+	return object;
+}
+
+static void read_process(struct recorder *r, struct live_thread *t)
+{
+	struct live_thread *leader = threads__find(r, t->pid);
+	char name[PROC__NAME_SIZE] = "";
+
+	proc__name(t->pid, t->tid, name);
+	r->trace->threads[t->index].name = stacks__string(r->trace->stacks, name);
+	if (!r->unwinder || t->tid == r->setup.workload)
+		return;
+
+	proc__io(t->pid, t->tid, &t->io_before);
+	if (leader) {
+		t->command = leader->command;
+		return;
+	}
+	proc__name(t->pid, 0, name);
+	t->command = command_of(r, t->pid, name);
+	unwinder__read_maps(r->unwinder, t->pid);
+}
+
+static void forget(struct recorder *r, struct live_thread *t)
+{
+	for (int cpu = 0; cpu < r->nr_cpus; cpu++) {
+		if (r->on_cpu[cpu] == t)
+			r->on_cpu[cpu] = NULL;
+	}
+	list_del(&t->question);
+	hashmap__delete(&r->threads, (long)t->tid, NULL, NULL);
+	free(t);
+}
+
+struct live_thread *threads__add(struct recorder *r, int pid, int tid, struct live_thread *parent)
+{
+	struct live_thread *t = must_alloc(1, sizeof(*t)), *old;
+	struct trace *trace = r->trace;
+
+	if (hashmap__find(&r->threads, (long)tid, &old))
+		forget(r, old);
+	*t = (struct live_thread){ .index = trace->nr_threads, .pid = pid, .tid = tid };
+	INIT_LIST_HEAD(&t->question);
+	*array__add(trace->threads, trace->nr_threads) = (struct trace_thread){
+		.pid = pid, .tid = tid, .parent = parent ? parent->index : -1,
+	};
+
+	if (parent) {
+		t->command = parent->command;
+		trace->threads[t->index].name = trace->threads[parent->index].name;
+		if (r->unwinder && pid != parent->pid)
+			unwinder__fork(r->unwinder, pid, parent->pid);
+	} else {
+		read_process(r, t);
+		t->wants_delay = true;
+	}
+	trace->threads[t->index].command = t->command;
+	if (hashmap__add(&r->threads, (long)tid, t))
+		out_of_memory();
+	return t;
+}
+
+static void add_found(struct recorder *r, int pid, int tid)
+{
+	struct proc_stat stat;
+
+	if (!threads__find(r, tid) && proc__stat(pid, tid, &stat) && !stat.exiting)
+		threads__add(r, pid, tid, /*parent=*/NULL);
+}
+
+/* Not all kernels list a process's children. Returns how many processes it added. */
+static int add_children(struct recorder *r)
+{
+	int *pids, nr_pids = proc__list(0, &pids), added = 0;
+
+	for (int i = 0; i < nr_pids; i++) {
+		int *tids, nr_tids, pid, parent;
+
+		if (pids[i] == getpid() || threads__find(r, pids[i]) ||
+		    !proc__family(pids[i], &pid, &parent) || !threads__find(r, parent))
+			continue;
+		nr_tids = proc__list(pid, &tids);
+		for (int j = 0; j < nr_tids; j++)
+			add_found(r, pid, tids[j]);
+		free(tids);
+		added += !!threads__find(r, pid);
+	}
+	free(pids);
+	return added;
+}
+
+void threads__add_target(struct recorder *r)
+{
+	struct perf_thread_map *threads = r->setup.threads;
+
+	if (r->setup.workload) {
+		threads__add(r, r->setup.workload, r->setup.workload, /*parent=*/NULL);
+		r->trace->root = 0;
+		return;
+	}
+	for (int i = 0; i < perf_thread_map__nr(threads); i++) {
+		int tid = perf_thread_map__pid(threads, i), pid, parent;
+
+		if (proc__family(tid, &pid, &parent))
+			add_found(r, pid, tid);
+	}
+	while (r->setup.inherit && !r->setup.only_threads && add_children(r))
+		;
+}
+
+static struct live_thread **on_cpu(struct recorder *r, int cpu)
+{
+	while (r->nr_cpus <= cpu)
+		array__add(r->on_cpu, r->nr_cpus);
+	return &r->on_cpu[cpu];
+}
+
+void thread__enter(struct recorder *r, struct live_thread *t, enum trace_type type, u64 time,
+		   int cpu)
+{
+	struct trace_event event = { .time = time, .thread = t->index, .cpu = cpu, .type = type };
+
+	/* The caller has said in which state it was found. */
+	if (type == TRACE__FOUND)
+		event.value = t->state == LIVE__RUNNING;
+	else if (t->state == LIVE__RUNNING && time > t->since)
+		t->unsampled += time - t->since;
+	trace__add(r->trace, &event);
+
+	if (type == TRACE__SWITCH_IN) {
+		t->wants_delay |= t->state == LIVE__BLOCKED;
+		t->state = LIVE__RUNNING;
+	} else if (type == TRACE__FORK || type == TRACE__PREEMPTED) {
+		t->state = LIVE__READY;
+	} else if (type == TRACE__BLOCKED) {
+		t->state = LIVE__BLOCKED;
+		t->woken = false;
+	} else if (type == TRACE__EXIT) {
+		t->state = LIVE__GONE;
+	}
+	t->since = time;
+	if (cpu >= 0 && t->state == LIVE__RUNNING)
+		*on_cpu(r, cpu) = t;
+
+	/* Among thousands of threads, the last to switch are the likeliest to matter. */
+	list_move(&t->question, &r->questions[t->tid != t->pid]);
+	if (type == TRACE__EXIT && r->unwinder)
+		unwinder__exit(r->unwinder, t->pid, t->tid);
+	/* The workload's schedstat can still be read, until perf reaps it. */
+	if (type == TRACE__EXIT && t->tid != r->setup.workload)
+		forget(r, t);
+}
+
+void thread__rename(struct recorder *r, struct live_thread *t, const char *name, bool exec,
+		    u64 time)
+{
+	r->trace->threads[t->index].name = stacks__string(r->trace->stacks, name);
+	if (!exec)
+		return;
+	if (r->unwinder)
+		unwinder__exec(r->unwinder, t->pid);
+	t->command = command_of(r, t->pid, name);
+	trace__add(r->trace, &(struct trace_event){
+		.time = time, .thread = t->index, .object = t->command, .cpu = -1,
+		.type = TRACE__EXEC,
+	});
+}

@@ -1,0 +1,327 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a blocked thread waits for, from its system call and that call's arguments. */
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <linux/futex.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <linux/time64.h>
+
+#include "analysis/record/internal.h"
+#include "analysis/symbols/unwinder.h"
+#include "dwarf-regs.h"
+#include "string2.h"
+#include "trace/beauty/syscalltbl.h"
+
+/* What the futex of a mutex with waiters holds in glibc and Rust; and in musl, with the flag. */
+#define MUTEX_CONTENDED		2
+#define MUSL_LOCKED		16
+/* Of __owner in glibc's pthread_mutex_t. */
+#define GLIBC_OWNER_OFFSET	8
+
+enum form {
+	PLAIN, READS, WRITES, SYNCS, LOCKS, MILLISECONDS, TIMESPEC, TIMEVAL, ON_CLOCK, FUTEX, FUTEX2
+};
+
+/* @arg is the descriptor or the timeout. The first row that matches counts. */
+static const struct {
+	const char *name;
+	enum wait_kind kind;
+	enum form form;
+	int arg;
+} calls[] = {
+	{ "futex_waitv", WAIT__FUTEX, FUTEX2, 3 },
+	{ "futex_wait", WAIT__FUTEX, FUTEX2, 4 },
+	{ "futex*", WAIT__FUTEX, FUTEX, 3 },
+	{ "clock_nanosleep*", WAIT__SLEEP, ON_CLOCK, 2 },
+	{ "nanosleep", WAIT__SLEEP, TIMESPEC, 0 },
+	{ "read", WAIT__DISK, READS, 0 },
+	{ "readv", WAIT__DISK, READS, 0 },
+	{ "write*", WAIT__DISK, WRITES, 0 },
+	{ "pread*", WAIT__DISK, READS, 0 },
+	{ "pwrite*", WAIT__DISK, WRITES, 0 },
+	{ "sendfile*", WAIT__DISK, WRITES, 0 },
+	{ "epoll_pwait2", WAIT__POLL, TIMESPEC, 3 },
+	{ "epoll_*wait", WAIT__POLL, MILLISECONDS, 3 },
+	{ "poll", WAIT__POLL, MILLISECONDS, 2 },
+	{ "ppoll*", WAIT__POLL, TIMESPEC, 2 },
+	{ "pselect6*", WAIT__POLL, TIMESPEC, 4 },
+	{ "*select", WAIT__POLL, TIMEVAL, 4 },
+	{ "wait*", WAIT__CHILD, PLAIN, 0 },
+	{ "clone*", WAIT__CHILD, PLAIN, 0 },
+	{ "vfork", WAIT__CHILD, PLAIN, 0 },
+	{ "accept*", WAIT__ACCEPT, PLAIN, 0 },
+	{ "recv*", WAIT__PEER, READS, 0 },
+	{ "send*", WAIT__PEER, WRITES, 0 },
+	{ "connect", WAIT__PEER, WRITES, 0 },
+	{ "msg*", WAIT__PEER, PLAIN, 0 },
+	{ "mq_timed*", WAIT__PEER, PLAIN, 0 },
+	{ "flock", WAIT__FILE_LOCK, LOCKS, 0 },
+	{ "fcntl*", WAIT__FILE_LOCK, LOCKS, 0 },
+	{ "sem*op*", WAIT__FILE_LOCK, PLAIN, 0 },
+	{ "f*sync", WAIT__DISK, SYNCS, 0 },
+	{ "*sync*", WAIT__DISK, PLAIN, 0 },
+	{ "io_*getevents*", WAIT__DISK, PLAIN, 0 },
+	{ "pause", WAIT__SIGNAL, PLAIN, 0 },
+	{ "rt_sigsuspend", WAIT__SIGNAL, PLAIN, 0 },
+	{ "rt_sigtimedwait*", WAIT__SIGNAL, TIMESPEC, 2 },
+};
+
+/*
+ * Where the call says nothing, or Yama hides it, the function that the kernel sleeps in may. It
+ * does not say whether a futex or a poll has a timeout, so those have no row.
+ */
+static const struct {
+	const char *name;
+	enum wait_kind kind;
+} channels[] = {
+	{ "*nanosleep*", WAIT__SLEEP },
+	{ "do_wait*", WAIT__CHILD },
+	{ "kernel_clone", WAIT__CHILD },
+	{ "*accept*", WAIT__ACCEPT },
+	{ "*pipe_*", WAIT__PEER },
+	{ "wait_for_partner", WAIT__PEER },
+	{ "unix_*", WAIT__PEER },
+	{ "sk_*wait*", WAIT__PEER },
+	{ "__skb_wait*", WAIT__PEER },
+	{ "wait_woken", WAIT__PEER },
+	{ "*locks_lock*", WAIT__FILE_LOCK },
+	{ "*sigsuspend*", WAIT__SIGNAL },
+};
+
+/* A sleep that no signal ends is also that of a lock in the kernel, or of RCU's grace period. */
+static const char * const storage_channels[] = {
+	"*io_schedule*", "*folio*", "*page_bit*", "*buffer*", "*bio*", "*blk*", "*writeback*",
+	"*dirty*", "*commit*", "*transaction*", "*jbd2*", "ext4*", "xfs*", "xlog*", "*btrfs*",
+	"f2fs*", "*nfs*", "rpc_*", "request_wait_answer", "*_dio_*", "rq_qos_wait", "*swap*",
+	"wb_*", "do_get_write_access", "cv_*wait*", "p9_*",
+};
+
+/* A 32-bit program has other numbers for its calls, and other structures. */
+static bool is_native(const struct wait_call *call)
+{
+	return sizeof(long) == 4 || call->sp > UINT_MAX || call->ip > UINT_MAX;
+}
+
+static const char *call_name(const struct wait_call *call)
+{
+	int machine = EM_HOST;
+
+	if (!is_native(call) && machine == EM_X86_64)
+		machine = EM_386;
+	else if (!is_native(call) && machine == EM_AARCH64)
+		machine = EM_ARM;
+	return call->nr < 0 ? NULL : syscalltbl__name(machine, call->nr);
+}
+
+/* A struct timespec, or a struct timeval, which is laid out alike; 0 if there is none. */
+static u64 peek_time(int tid, u64 address, bool wide, enum form form)
+{
+	long unit = form == TIMEVAL ? NSEC_PER_USEC : 1;
+	u32 narrow[2];
+	u64 time[2];
+
+	if (!address || !proc__peek(tid, address, time, wide ? sizeof(time) : sizeof(narrow)))
+		return 0;
+	if (!wide) {
+		memcpy(narrow, time, sizeof(narrow));
+		time[0] = narrow[0];
+		time[1] = narrow[1];
+	}
+	if (time[0] >= UINT_MAX)
+		return 0;
+	return time[0] * NSEC_PER_SEC + (u64)(u32)time[1] * unit;
+}
+
+/* The poll's value is a time on this clock of the thread's. */
+static void set_deadline(const struct live_thread *t, struct answer *poll, clockid_t clock)
+{
+	u64 *time = &poll->event.value;
+	struct timespec now;
+
+	poll->relative = false;
+	if (!*time)
+		return;
+	if (clock == CLOCK_MONOTONIC)
+		*time -= proc__clock_offset(t->pid);
+	else if (!clock_gettime(clock, &now))
+		*time += proc__now() - ((u64)now.tv_sec * NSEC_PER_SEC + now.tv_nsec);
+	else
+		*time = 0;
+}
+
+static bool is_other_thread(struct recorder *r, const struct live_thread *t, u32 tid)
+{
+	return tid != (u32)t->tid && threads__find(r, tid);
+}
+
+/*
+ * The value alone does not tell: musl's joins and conditions wait for 2 as well, but each on a
+ * futex of its own, and the counter of glibc's conditions passes 2 only once.
+ */
+static bool is_mutex(struct recorder *r, const struct live_thread *t, u64 address, u32 value)
+{
+	struct known_futex *known = &r->futexes[address / sizeof(u32) % (KNOWN_FUTEXES - 1)];
+	u32 owner = value & FUTEX_TID_MASK;
+
+	if (value & FUTEX_WAITERS)
+		return owner == MUSL_LOCKED || is_other_thread(r, t, owner);
+
+	if (known->address != address || known->pid != t->pid)
+		*known = (struct known_futex){ .address = address, .pid = t->pid, .tid = t->tid };
+	else if (known->tid == t->tid)
+		known->again = true;
+	else
+		known->shared = true;
+	known->counts |= value != MUTEX_CONTENDED;
+	if (value != MUTEX_CONTENDED)
+		return false;
+
+	if (known->again && known->shared && !known->counts)
+		known->is_mutex = true;
+	if (!known->is_mutex &&
+	    proc__peek(t->tid, address + GLIBC_OWNER_OFFSET, &owner, sizeof(owner)))
+		known->is_mutex = is_other_thread(r, t, owner);
+	return known->is_mutex;
+}
+
+static void describe_futex(struct recorder *r, const struct live_thread *t, const u64 *args,
+			   struct answer *poll)
+{
+	int command = args[1] & FUTEX_CMD_MASK;
+	struct trace_object lock = { .id = args[0], .kind = OBJECT__LOCK };
+
+	if (command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2 ||
+	    is_mutex(r, t, args[0], args[2]))
+		poll->event.kind = WAIT__MUTEX;
+	if (r->unwinder && unwinder__is_gil(r->unwinder, t->pid, args[0]))
+		poll->event.kind = WAIT__GIL;
+	if (r->unwinder)
+		lock.name = unwinder__variable(r->unwinder, t->pid, args[0]);
+	poll->event.object = trace__object(r->trace, lock);
+
+	if (command == FUTEX_LOCK_PI || args[1] & FUTEX_CLOCK_REALTIME)
+		set_deadline(t, poll, CLOCK_REALTIME);
+	else if (command != FUTEX_WAIT)
+		set_deadline(t, poll, CLOCK_MONOTONIC);
+}
+
+/* With no descriptor a poll is a sleep, and with one it waits for what a read of that would. */
+static void describe_poll(struct recorder *r, const struct live_thread *t, const char *name,
+			  const u64 *args, struct trace_event *poll)
+{
+	bool selects = strstr(name, "select");
+	int nr = args[selects ? 0 : 1];
+	struct pollfd only;
+
+	if (*name == 'e')
+		return;
+	if (!nr || (selects && !args[1] && !args[2] && !args[3]))
+		poll->kind = poll->value ? WAIT__SLEEP : WAIT__SIGNAL;
+	else if (!selects && nr == 1 && proc__peek(t->tid, args[0], &only, sizeof(only)))
+		descriptor__describe(r, t, only.fd, only.events & POLLIN ? FILE__READS : FILE__WRITES,
+				     poll);
+	/* The socket may be one that it listens on. */
+	if (poll->kind == WAIT__PEER || poll->kind == WAIT__UNKNOWN)
+		poll->kind = WAIT__POLL;
+}
+
+/* False if the call is none that the table has. */
+static bool describe_call(struct recorder *r, const struct live_thread *t, const char *name,
+			  const struct wait_call *call, struct answer *poll)
+{
+	bool wide = (sizeof(long) == 8 && is_native(call)) || str_ends_with(name, "_time64");
+	struct trace_event *event = &poll->event;
+	enum form form;
+	size_t i = 0;
+	u64 arg;
+
+	while (i < ARRAY_SIZE(calls) && !strglobmatch(name, calls[i].name))
+		i++;
+	if (i == ARRAY_SIZE(calls))
+		return false;
+
+	form = calls[i].form;
+	arg = call->args[calls[i].arg];
+	event->kind = calls[i].kind;
+	poll->relative = true;
+	if (form == READS || form == WRITES) {
+		descriptor__describe(r, t, arg, form == READS ? FILE__READS : FILE__WRITES, event);
+	} else if (form == SYNCS || form == LOCKS) {
+		descriptor__describe(r, t, arg, form == SYNCS ? FILE__SYNCS : FILE__WRITES, event);
+		event->kind = calls[i].kind;
+	} else if (form == MILLISECONDS) {
+		event->value = (u64)max((int)arg, 0) * NSEC_PER_MSEC;
+	} else if (form != PLAIN) {
+		event->value = peek_time(t->tid, arg, wide || form == FUTEX2, form);
+	}
+
+	if (form == ON_CLOCK && call->args[1] & TIMER_ABSTIME)
+		set_deadline(t, poll, call->args[0]);
+	else if (form == FUTEX2)
+		set_deadline(t, poll, call->args[calls[i].arg + 1]);
+	else if (form == FUTEX)
+		describe_futex(r, t, call->args, poll);
+	else if (calls[i].kind == WAIT__POLL)
+		describe_poll(r, t, name, call->args, event);
+	return true;
+}
+
+static enum wait_kind kind_of_channel(const char *channel, char state, enum wait_kind otherwise)
+{
+	for (size_t i = 0; state == 'D' && i < ARRAY_SIZE(storage_channels); i++) {
+		if (strglobmatch(channel, storage_channels[i]))
+			return WAIT__DISK;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(channels); i++) {
+		if (strglobmatch(channel, channels[i].name))
+			return channels[i].kind;
+	}
+	return otherwise;
+}
+
+bool wait_call__read(struct wait_call *call, const struct live_thread *t)
+{
+	char text[256], *at = text;
+
+	*call = (struct wait_call){ .nr = -1 };
+	if (!proc__read(t->pid, t->tid, "syscall", text, sizeof(text)))
+		return true;
+	if (*text == 'r')
+		return false;
+	call->nr = strtol(at, &at, 10);
+	for (size_t i = 0; call->nr >= 0 && i < ARRAY_SIZE(call->args); i++)
+		call->args[i] = strtoull(at, &at, 16);
+	call->sp = strtoull(at, &at, 16);
+	call->ip = strtoull(at, &at, 16);
+	return true;
+}
+
+bool wait__describe(struct recorder *r, const struct live_thread *t, const struct wait_call *call,
+		    struct answer *poll)
+{
+	const char *name = call_name(call);
+	char channel[128] = "";
+	struct proc_stat stat;
+
+	if (!proc__stat(t->pid, t->tid, &stat) || strchr("ZX", stat.state))
+		return false;
+	/* A stopped thread still shows the call that it was in. */
+	poll->event.kind = WAIT__OTHER;
+	if (strchr("Tt", stat.state))
+		return true;
+	if (name && describe_call(r, t, name, call, poll))
+		return poll->event.kind != WAIT__UNKNOWN;
+	if (stat.state == 'R')
+		return false;
+
+	proc__read(t->pid, t->tid, "wchan", channel, sizeof(channel));
+	poll->event.kind = kind_of_channel(channel, stat.state,
+					   call->sp ? WAIT__OTHER : WAIT__HIDDEN);
+	/* Only a futex with a timeout is restarted like this, and how much is left is not shown. */
+	if (name && !strcmp(name, "restart_syscall") && strstr(channel, "futex"))
+		poll->event.kind = WAIT__TIMEOUT;
+	return true;
+}
