@@ -101,7 +101,7 @@ put() {
 link_tree() {
 	cmp -s "$pristine/.source" "$1/.source" && return
 	rm -rf "$1" "$1.tmp"
-	cp -al "$pristine" "$1.tmp"
+	cp -al "$pristine/" "$1.tmp"
 	mv "$1.tmp" "$1"
 }
 
