@@ -126,28 +126,6 @@ void readings__alloc(struct readings *r)
 	}
 }
 
-int readings__partner(const struct readings *r, int event, enum event_kind kind)
-{
-	const struct stat_event *self = &r->events[event];
-	int nearest = -1;
-
-	for (int i = 0; i < r->nr_events; i++) {
-		const struct stat_event *other = &r->events[i];
-
-		if (other->id.kind != kind || !other->supported ||
-		    strcmp(other->cgroup, self->cgroup))
-			continue;
-		if (kind != EVENT__CLOCK &&
-		    (other->id.exclude != self->id.exclude || strcmp(other->id.pmu, self->id.pmu)))
-			continue;
-		if (other->group == self->group)
-			return i;
-		if (nearest < 0 || abs(i - event) < abs(nearest - event))
-			nearest = i;
-	}
-	return nearest;
-}
-
 int readings__find(const struct readings *r, const struct event_id *id, const char *cgroup)
 {
 	int found = -1;

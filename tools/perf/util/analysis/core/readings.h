@@ -7,7 +7,7 @@
 #include "analysis/core/findings.h"
 #include "analysis/core/scope.h"
 #include "analysis/event/cpu-model.h"
-#include "analysis/event/event-id.h"
+#include "analysis/event/stat-event.h"
 
 /*
  * The counts of one run or interval, with what is known of where they came from. Live counters,
@@ -34,33 +34,6 @@ struct count {
 	double value, enabled, running;
 	u32 nr, flags;
 	float elsewhere;
-};
-
-/**
- * struct stat_event - An event that was asked for.
- * @label: What it is printed as.
- * @unit: Of its count times @scale.
- * @cgroup: Its cgroup, or empty.
- * @scale: As in sysfs.
- * @id: What it is.
- * @group: Events with the same number were on the PMU at the same time.
- * @supported: It could be opened.
- * @typed: The user asked for it, not a metric: it gets shadow metrics.
- * @copy: It was not opened, and only repeats another event's count.
- * @per: For samples in groups that took turns: the cycles event of its group. Else -1.
- * @evsel: Where it came from, if from an evlist.
- * @name: Private; see stat_event__name().
- * @errata: Private; see stat_event__errata().
- */
-struct stat_event {
-	char *label, *unit, *cgroup;
-	double scale;
-	struct event_id id;
-	int group;
-	bool supported, typed, copy;
-	int per;
-	struct evsel *evsel;
-	const char *name, *errata;
 };
 
 enum smt_state { SMT__UNKNOWN, SMT__OFF, SMT__ON };
@@ -195,16 +168,10 @@ void readings__mark_partial(struct readings *r);
 /* Allocate the counts once events and places are known. With no sources, the scopes are. */
 void readings__alloc(struct readings *r);
 
-/**
- * readings__partner() - Find the other operand of a ratio.
- * @r: The readings.
- * @event: The first operand.
- * @kind: What the other has to be.
- *
- * Return: A supported event of the same PMU, cgroup and exclude bits, from the same group if
- * there is one and else the nearest; or -1. A clock only has to be of the same cgroup.
- */
-int readings__partner(const struct readings *r, int event, enum event_kind kind);
+static inline int readings__partner(const struct readings *r, int event, enum event_kind kind)
+{
+	return stat_events__partner(r->events, r->nr_events, event, kind);
+}
 
 /* The first event that is @id, a supported one if there is one; or -1. */
 int readings__find(const struct readings *r, const struct event_id *id, const char *cgroup);
