@@ -8,7 +8,8 @@ from xml.etree import ElementTree
 
 from rig import PERF, Case
 
-OPTIONS = ("--prometheus", "--svg")
+# What each may replace.
+OLD = {"--prometheus": "# HELP old\n", "--svg": "<svg ></svg>"}
 
 
 class NothingIsLost(Case):
@@ -17,28 +18,29 @@ class NothingIsLost(Case):
                          "true", status=status)
 
     def test_what_a_link_leads_to_is_replaced(self):
-        for option in OPTIONS:
+        for option in OLD:
             self.call("sh", "-c", "rm -rf a b; mkdir a b; ln -s ../b/second a/first; ln -s file b/second")
             self.export(option, "a/first")
             target = self.dir / "b/file"
-            target.write_text("old")
+            target.write_text(OLD[option])
             with target.open() as reader:
                 self.export(option, "a/first")
-                self.assertEqual(reader.read(), "old")
+                self.assertEqual(reader.read(), OLD[option])
             self.assertTrue((self.dir / "a/first").is_symlink())
             self.assertIn("backend", target.read_text())
 
     def test_a_write_that_fails_leaves_the_old_file(self):
-        (self.dir / "link").symlink_to(self.write("file", "old"))
+        (self.dir / "link").symlink_to("file")
         # The rig's log would not fit either.
         del self.env["REPLAY_LOG"]
-        for option in OPTIONS:
+        for option in OLD:
+            self.write("file", OLD[option])
             self.export(option, "link", ("sh", "-c", "trap '' XFSZ; exec prlimit --fsize=200 \"$@\"", "sh"), 1)
-            self.assertEqual((self.dir / "file").read_text(), "old")
+            self.assertEqual((self.dir / "file").read_text(), OLD[option])
         self.assertEqual(list(self.dir.glob("*.tmp")), [])
 
     def test_owner_and_mode_stay(self):
-        file = self.dir / self.write("file", "old")
+        file = self.dir / self.write("file", OLD["--prometheus"])
         file.chmod(0o640)
         if os.getuid() == 0:
             os.chown(file, 65534, 65533)
@@ -49,10 +51,19 @@ class NothingIsLost(Case):
         self.assertIn("backend", file.read_text())
 
     def test_a_read_only_file_is_refused(self):
-        (self.dir / self.write("file", "old")).chmod(0o444)
-        for option in OPTIONS:
+        for option in OLD:
+            (self.dir / "file").unlink(missing_ok=True)
+            (self.dir / self.write("file", OLD[option])).chmod(0o444)
             self.assertIn("Permission denied", self.export(option, "file", status=1))
-            self.assertEqual((self.dir / "file").read_text(), "old")
+            self.assertEqual((self.dir / "file").read_text(), OLD[option])
+
+    def test_a_forgotten_file_name_destroys_nothing(self):
+        for command in ("stat --svg a true", "stat --prometheus a true", "stat record --svg a true",
+                        "stat report --svg a b", "report --svg a", "diff --svg a b", "diff --svg a b b"):
+            for name in "ab":
+                self.write(name, "4000 cycles\n")
+            self.assertIn("would replace a,", self.call(PERF, *command.split(), status=None))
+            self.assertEqual((self.dir / "a").read_text(), "4000 cycles\n", command)
 
     def test_temporary_files_of_the_same_pid(self):
         self.export("--prometheus", "file", ("sh", "-c", 'touch file.$$.tmp .perf-$$-0.tmp; exec "$@"', "sh"))

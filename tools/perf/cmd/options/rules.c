@@ -211,6 +211,9 @@ int analysis_options__check_files(const struct analysis_options *o, const char *
 				"read, so it cannot be written");
 		return -1;
 	}
+	if (file__check_export(o->svg, EXPORT__SVG) ||
+	    file__check_export(o->prometheus, EXPORT__PROMETHEUS))
+		return -1;
 	/* A live run opens its output, and so empties it, long before it reads the baseline. */
 	if (!input && o->baseline && strcmp(o->baseline, "-") && access(o->baseline, R_OK)) {
 		pr_err("Cannot read --baseline %s: %m\n", o->baseline);

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,6 +15,7 @@
 #include <linux/magic.h>
 
 #include "analysis/base/alloc.h"
+#include "debug.h"
 
 /* As the kernel's MAXSYMLINKS. */
 #define MAX_LINKS	40
@@ -216,6 +218,62 @@ int file__replace(const char *path, const char *data, size_t size)
 	free(target);
 	errno = -err;
 	return err ? -1 : 0;
+}
+
+/* @start is a regular expression for how such a file starts. */
+static const struct {
+	const char *option, *name, *start;
+} exports[] = {
+	[EXPORT__SVG] = { "--svg", "an SVG picture", "^(<[?!][^>]*>|[ \t\r\n])*<svg[ \t\r\n>]" },
+	[EXPORT__PROMETHEUS] = { "--prometheus", "a Prometheus file", "^# (HELP|TYPE) " },
+	[EXPORT__FIREFOX] = { "--firefox", "a Firefox profile", "^[{][ \t\r\n]*\"meta\"" },
+	[EXPORT__FOLDED] = { "--folded", "a file of folded stacks",
+			     "^([^\n;]+ [0-9]+\n)*[^\n]+;[^\n]+ [0-9]+\n" },
+};
+
+/* Enough for the first line of any of them. */
+#define START_SIZE	65536
+
+static bool is_export(const char *path, enum export_kind kind)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char *start = must_alloc(START_SIZE + 1, 1);
+	bool found = false;
+	regex_t pattern;
+
+	if (fd >= 0 && read(fd, start, START_SIZE) > 0 &&
+	    !regcomp(&pattern, exports[kind].start, REG_EXTENDED | REG_NOSUB)) {
+		found = !regexec(&pattern, start, 0, NULL, 0);
+		regfree(&pattern);
+	}
+	if (fd >= 0)
+		close(fd);
+	free(start);
+	return found;
+}
+
+int file__check_export(const char *path, enum export_kind kind)
+{
+	struct stat info;
+
+	if (!path || stat(path, &info))
+		return 0;
+	if (!S_ISBLK(info.st_mode) &&
+	    (!S_ISREG(info.st_mode) || !info.st_size || is_export(path, kind)))
+		return 0;
+	pr_err("%s would replace %s, which is not %s. Give %s a file name of its own, or remove that file.\n",
+	       exports[kind].option, path, exports[kind].name, exports[kind].option);
+	return -1;
+}
+
+int file__export(const char *path, enum export_kind kind, const char *data, size_t size)
+{
+	if (file__check_export(path, kind))
+		return -1;
+	if (!file__replace(path, data, size))
+		return 0;
+	pr_err("Cannot write %s %s: %m\n", exports[kind].option, path);
+	return -1;
 }
 
 struct late_file {

@@ -19,6 +19,24 @@ bool file__same(const char *a, const char *b);
  */
 int file__replace(const char *path, const char *data, size_t size);
 
+/* The pictures and exports. Each is a row of the table in file.c. */
+enum export_kind {
+	EXPORT__SVG,
+	EXPORT__PROMETHEUS,
+	EXPORT__FIREFOX,
+	EXPORT__FOLDED,
+};
+
+/*
+ * An option whose file name was forgotten takes the next word, which may be a recording or the
+ * program. So an export replaces only an empty file, or one of its own kind. Check that before any
+ * work is done. @path may be NULL. This and the next return 0, or -1 after printing an error.
+ */
+int file__check_export(const char *path, enum export_kind kind);
+
+/* Check once more, and file__replace() it. */
+int file__export(const char *path, enum export_kind kind, const char *data, size_t size);
+
 /* As fopen(path, "we"), but the file keeps what it has until there is something to write to it. */
 FILE *file__open_output(const char *path);
 

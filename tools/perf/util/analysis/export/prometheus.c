@@ -12,7 +12,6 @@
 #include "analysis/core/result.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
-#include "debug.h"
 #include "hashmap.h"
 #include "util/format.h"
 
@@ -249,9 +248,7 @@ int prometheus__write(struct prometheus *state, const char *path, const struct v
 	if (view->wall)
 		print_wall_clock(out, &state->times, view->wall, count);
 	fclose(out);
-	status = file__replace(path, text, size);
-	if (status)
-		pr_err("Cannot write --prometheus %s: %m\n", path);
+	status = file__export(path, EXPORT__PROMETHEUS, text, size);
 	free(text);
 	return status;
 }

@@ -11,7 +11,6 @@
 #include "analysis/base/file.h"
 #include "analysis/core/stacks.h"
 #include "analysis/svg/parts.h"
-#include "debug.h"
 #include "util/format.h"
 
 #define LINE_HEIGHT	15
@@ -43,9 +42,7 @@ int story__write(struct story *story, const char *path)
 			    "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n%s</svg>\n",
 			    WIDTH, story->y, WIDTH, story->y, story->body);
 	uselocale(story->locale);
-	status = file__replace(path, whole, strlen(whole));
-	if (status)
-		pr_err("Cannot write --svg %s: %m\n", path);
+	status = file__export(path, EXPORT__SVG, whole, strlen(whole));
 	free(whole);
 	free(story->body);
 	return status;
