@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/stat/picture.h"
 
+#include <stdlib.h>
+
+#include "analysis/base/secrets.h"
 #include "analysis/core/stacks.h"
 #include "analysis/print/sites.h"
 #include "analysis/svg/changes.h"
@@ -12,7 +15,7 @@
 /* One for text, whatever the session prints. It only borrows the command. */
 static struct printer start_text(const struct analysis_session *s, struct story *story)
 {
-	return (struct printer){
+	struct printer p = {
 		.out = story__start_text(story),
 		.layout = LAYOUT__TREE,
 		.all = s->printer.all,
@@ -21,16 +24,21 @@ static struct printer start_text(const struct analysis_session *s, struct story 
 		.locates = s->printer.locates,
 		.command = s->printer.command,
 	};
+
+	p.command.masked = true;
+	return p;
 }
 
 static void tell_change(struct analysis_session *s, struct story *story)
 {
 	struct printer p = start_text(s, story);
+	char *name = secrets__mask_line(s->baseline_name);
 	struct comparison comparison;
 
 	comparison__init(&comparison, &s->baseline, &s->view, &s->pairs, /*all=*/false);
-	comparison__print(&comparison, s->baseline_name, &p);
+	comparison__print(&comparison, name, &p);
 	comparison__exit(&comparison);
+	free(name);
 	story__end_text(story, "The change");
 }
 

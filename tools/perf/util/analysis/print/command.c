@@ -8,6 +8,7 @@
 #include <linux/string.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/secrets.h"
 #include "strbuf.h"
 #include "util/format.h"
 
@@ -22,17 +23,16 @@ void command__exit(struct command *command)
 
 void command__set_workload(struct command *command, int argc, const char * const *argv)
 {
-	struct strbuf words = STRBUF_INIT, title = STRBUF_INIT;
+	struct strbuf words = STRBUF_INIT;
+	char *line = secrets__mask(argc, argv);
 
-	for (int i = 0; i < argc; i++) {
+	for (int i = 0; i < argc; i++)
 		format__shell(&words, argv[i]);
-		strbuf_addf(&title, "%s%s%s", i ? " " : "'", argv[i], i + 1 < argc ? "" : "'");
-	}
 	free(command->workload);
 	command->workload = strbuf_detach(&words, NULL);
-	if (!command->title)
-		command->title = strbuf_detach(&title, NULL);
-	strbuf_release(&title);
+	if (!command->title && argc)
+		command->title = must_printf("'%s'", line);
+	free(line);
 }
 
 /* The options that a suggested command repeats. Those that choose the target give a title. */
@@ -102,7 +102,10 @@ void command__from_title(struct command *command, const char *title)
 	} else if (strstarts(title, "'CPU(s) ")) {
 		command__note_option(command, "cpu", quoted + strlen("CPU(s) "));
 	} else if (*title) {
-		command->title = must_strdup(title);
+		char *line = secrets__mask_line(*title == '\'' ? quoted : title);
+
+		command->title = must_printf(*title == '\'' ? "'%s'" : "%s", line);
+		free(line);
 		argv = *title == '\'' ? argv_split(quoted, &argc) : NULL;
 		if (argv) {
 			command__set_workload(command, argc, (const char * const *)argv);
@@ -127,4 +130,11 @@ void command__repeat(const struct command *command, struct strbuf *line, const c
 			    command->timeout % 1000);
 	else if (command->workload || !command->target)
 		strbuf_addf(line, " --%s", command->workload ?: " ./your-command");
+	if (command->masked) {
+		char *masked = secrets__mask_line(line->buf);
+
+		strbuf_setlen(line, 0);
+		strbuf_addstr(line, masked);
+		free(masked);
+	}
 }

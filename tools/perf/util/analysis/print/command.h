@@ -8,15 +8,17 @@ struct strbuf;
 
 /**
  * struct command - What was measured, for the title and for the commands that we suggest.
- * @title: Such as "'./bench 10'" or "'system wide'".
+ * @title: Such as "'./bench 10'" or "'system wide'". It has no secrets: see base/secrets.h.
  * @target: The options that chose what to measure, quoted, each after a space.
  * @experiment: Likewise, the other options that a second 'perf stat' has to repeat.
  * @workload: Its words likewise, or NULL.
  * @timeout: In milliseconds, or 0.
+ * @masked: The suggested commands are for a picture, so they have none either.
  */
 struct command {
 	char *title, *target, *experiment, *workload;
 	int timeout;
+	bool masked;
 };
 
 void command__exit(struct command *command);
