@@ -19,23 +19,18 @@
 
 TEST(ladder_never_rises)
 {
-	int fds[NR_RUNGS];
+	const __u64 events[NR_RUNGS] = {
+		DSB_UOPS | CMASK(1), DSB_UOPS | CMASK(2), DSB_UOPS | CMASK(3),
+	};
+	double rungs[NR_RUNGS];
 
 	if (this_cpu()->obstacle)
 		SKIP(return, "%s", this_cpu()->obstacle);
-	for (int i = 0; i < NR_RUNGS; i++) {
-		fds[i] = counter_open(PERF_TYPE_RAW, DSB_UOPS | CMASK(i + 1), i ? fds[0] : -1,
-				      false);
-		ASSERT_GE(fds[i], 0);
-	}
-	counter_enable(fds[0], true);
-	workload_run(workload_find("retiring"), 200);
-	counter_enable(fds[0], false);
+	ASSERT_EQ(0, count_group("retiring", events, NR_RUNGS, rungs));
 
 	/* They are on for the same cycles, so no tolerance is needed. */
-	EXPECT_GT(counter_read(fds[0]).value, 0);
 	for (int i = 1; i < NR_RUNGS; i++)
-		EXPECT_LE(counter_read(fds[i]).value, counter_read(fds[i - 1]).value);
+		EXPECT_LE(rungs[i], rungs[i - 1]);
 }
 
 TEST(counts_survive_fork)
@@ -45,8 +40,8 @@ TEST(counts_survive_fork)
 
 	if (this_cpu()->obstacle)
 		SKIP(return, "%s", this_cpu()->obstacle);
-	inherited = counter_open(PERF_TYPE_RAW, STALLS_TOTAL, -1, true);
-	own = counter_open(PERF_TYPE_RAW, STALLS_TOTAL, -1, false);
+	inherited = counter_open(STALLS_TOTAL, -1, true);
+	own = counter_open(STALLS_TOTAL, -1, false);
 	ASSERT_GE(inherited, 0);
 	ASSERT_GE(own, 0);
 	counter_enable(inherited, true);
@@ -74,8 +69,8 @@ TEST(counts_survive_migration)
 	ASSERT_EQ(0, sched_getaffinity(0, sizeof(allowed), &allowed));
 	if (CPU_COUNT(&allowed) < 2)
 		SKIP(return, "only one CPU to run on");
-	cycles = counter_open(PERF_TYPE_RAW, CYCLES, -1, false);
-	stalls = counter_open(PERF_TYPE_RAW, STALLS_TOTAL, cycles, false);
+	cycles = counter_open(CYCLES, -1, false);
+	stalls = counter_open(STALLS_TOTAL, cycles, false);
 	ASSERT_GE(stalls, 0);
 
 	for (int cpu = 0; cpu < CPU_SETSIZE && visited < 8; cpu++) {
@@ -106,7 +101,7 @@ TEST(counts_survive_multiplexing)
 	if (this_cpu()->obstacle)
 		SKIP(return, "%s", this_cpu()->obstacle);
 	for (int i = 0; i < NR_COPIES; i++) {
-		fds[i] = counter_open(PERF_TYPE_RAW, STALLS_TOTAL, -1, false);
+		fds[i] = counter_open(STALLS_TOTAL, -1, false);
 		ASSERT_GE(fds[i], 0);
 	}
 	for (int i = 0; i < NR_COPIES; i++)

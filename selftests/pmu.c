@@ -10,11 +10,10 @@
 #include <unistd.h>
 
 #include "kselftest.h"
+#include "workloads.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>
-
-#define CPUID_HYPERVISOR_LEAF 0x40000000
 
 /* The family 6 models of intel_pmu_map_stall_events(), as in asm/intel-family.h. */
 static int width_of(unsigned int model)
@@ -40,8 +39,6 @@ static void identify(struct cpu *cpu)
 	model = (eax >> 4 & 0xf) | (eax >> 12 & 0xf0);
 	if (!strcmp((char *)name, "GenuineIntel") && family == 6)
 		cpu->width = width_of(model);
-	__cpuid(CPUID_HYPERVISOR_LEAF, eax, name[0], name[1], name[2]);
-	cpu->emulated = !strcmp((char *)name, "TCGTCGTCGTCG");
 }
 #else
 static void identify(struct cpu *cpu)
@@ -59,7 +56,7 @@ const struct cpu *this_cpu(void)
 		return &cpu;
 	known = true;
 	identify(&cpu);
-	fd = counter_open(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, -1, false);
+	fd = counter_open(GENERIC | PERF_COUNT_HW_CPU_CYCLES, -1, false);
 	if (fd >= 0)
 		close(fd);
 	else if (errno == EACCES || errno == EPERM)
@@ -83,12 +80,12 @@ int run_tests(int (*run)(int argc, char **argv), const char *obstacle, int argc,
 	return status ? KSFT_FAIL : KSFT_SKIP;
 }
 
-int counter_open(__u32 type, __u64 config, int leader, bool inherit)
+int counter_open(__u64 event, int leader, bool inherit)
 {
 	struct perf_event_attr attr = {
-		.type = type,
+		.type = event & GENERIC ? PERF_TYPE_HARDWARE : PERF_TYPE_RAW,
 		.size = sizeof(attr),
-		.config = config,
+		.config = event & ~GENERIC,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.disabled = leader < 0,
 		.inherit = inherit,
@@ -118,4 +115,22 @@ double counter_scaled(int fd)
 	struct reading reading = counter_read(fd);
 
 	return reading.running ? (double)reading.value * reading.enabled / reading.running : 0;
+}
+
+int count_group(const char *name, const __u64 *events, int nr, double *ratios)
+{
+	const struct workload *workload = workload_find(name);
+	int fds[MAX_GROUP];
+
+	for (int i = 0; i < nr; i++) {
+		fds[i] = counter_open(events[i], i ? fds[0] : -1, false);
+		if (fds[i] < 0)
+			return -errno;
+	}
+	counter_enable(fds[0], true);
+	workload_run(workload, 200);
+	counter_enable(fds[0], false);
+	for (int i = 0; i < nr; i++)
+		ratios[i] = counter_scaled(fds[i]) / counter_scaled(fds[0]);
+	return 0;
 }

@@ -1,78 +1,94 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The driver's mapping of stalled-cycles-frontend and stalled-cycles-backend. */
+/* The stall events count stalls: many in a loop that has them, and few in one that has none. */
+#include <libgen.h>
+#include <limits.h>
+
 #include "kselftest_harness.h"
 #include "pmu.h"
-#include "workloads.h"
 
-/*
- * A group starts and stops with one write to the global control register, so its counts differ
- * only by the few cycles of that, at each of some hundred interrupts: far below 1 %.
- */
-#define SAME_GROUP_TOLERANCE 0.01
+#define FRONTEND	(GENERIC | PERF_COUNT_HW_STALLED_CYCLES_FRONTEND)
+#define BACKEND		(GENERIC | PERF_COUNT_HW_STALLED_CYCLES_BACKEND)
+/* A group starts and stops with one write to the global control register: a few cycles. */
+#define SKEW		0.01
 
 FIXTURE(stalls)
 {
-	double cycles, generic, raw;
 };
 
+/* The bounds are parts of the cycles. A busy sibling thread can take every other cycle. */
 FIXTURE_VARIANT(stalls)
 {
 	__u64 event;
-	const char *workload;	/* one that has such stalls */
+	const char *workload;
+	double least, most;
 };
 
-FIXTURE_VARIANT_ADD(stalls, frontend) {
-	.event = PERF_COUNT_HW_STALLED_CYCLES_FRONTEND,
-	.workload = "frontend",
-};
+/* One uop for each line of code that comes from the L2 cache or beyond, 10 cycles away. */
+FIXTURE_VARIANT_ADD(stalls, frontend_starved) { FRONTEND, "frontend", 0.35, 1 };
+/* Cycles in which the backend takes no uops are not the frontend's. */
+FIXTURE_VARIANT_ADD(stalls, frontend_ahead) { FRONTEND, "core", 0, 0.1 };
+/* Three uops at most execute in the 13 cycles of a divide. */
+FIXTURE_VARIANT_ADD(stalls, backend_waiting) { BACKEND, "core", 0.7, 1 };
+/* Every cycle that the thread gets has an add to execute. */
+FIXTURE_VARIANT_ADD(stalls, backend_busy) { BACKEND, "retiring", 0, 0.6 };
 
-FIXTURE_VARIANT_ADD(stalls, backend) {
-	.event = PERF_COUNT_HW_STALLED_CYCLES_BACKEND,
-	.workload = "core",
-};
-
-/* Three general counters at most, with the NMI watchdog; SMT leaves a Skylake thread four. */
 FIXTURE_SETUP(stalls)
 {
-	bool frontend = variant->event == PERF_COUNT_HW_STALLED_CYCLES_FRONTEND;
-	int cycles, generic, raw;
-
 	if (this_cpu()->obstacle)
 		SKIP(return, "%s", this_cpu()->obstacle);
-	cycles = counter_open(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, -1, false);
-	generic = counter_open(PERF_TYPE_HARDWARE, variant->event, cycles, false);
-	/* x86_setup_perfctr() answers so for a hole in the event map, and only for that. */
-	if (generic < 0 && errno == ENOENT)
-		SKIP(return, "this kernel does not map the generic event");
-	ASSERT_GE(generic, 0);
-	raw = counter_open(PERF_TYPE_RAW,
-			   frontend ? UOPS_NOT_DELIVERED | CMASK(this_cpu()->width) : STALLS_TOTAL,
-			   cycles, false);
-	ASSERT_GE(raw, 0);
-
-	counter_enable(cycles, true);
-	workload_run(workload_find(variant->workload), 200);
-	counter_enable(cycles, false);
-	self->cycles = counter_scaled(cycles);
-	self->generic = counter_scaled(generic);
-	self->raw = counter_scaled(raw);
 }
 
 FIXTURE_TEARDOWN(stalls)
 {
 }
 
-TEST_F(stalls, counts_within_cycles)
+TEST_F(stalls, driver)
 {
-	EXPECT_GT(self->generic, 0);
-	EXPECT_LE(self->generic, self->cycles * (1 + SAME_GROUP_TOLERANCE));
+	const __u64 events[] = { CYCLES, variant->event, UOPS_NOT_DELIVERED };
+	double per_cycle[ARRAY_SIZE(events)];
+	int err = count_group(variant->workload, events, ARRAY_SIZE(events), per_cycle);
+
+	/* x86_setup_perfctr() answers so for a hole in the event map, and only for that. */
+	if (err == -ENOENT)
+		SKIP(return, "this kernel does not map the generic event");
+	ASSERT_EQ(0, err);
+	TH_LOG("%.3f of the cycles", per_cycle[1]);
+	EXPECT_GE(per_cycle[1], variant->least);
+	EXPECT_LE(per_cycle[1], variant->most + SKEW);
+	/* In a stalled cycle every slot goes without a uop. Too low a counter mask fails here. */
+	if (variant->event == FRONTEND)
+		EXPECT_LE(per_cycle[1], per_cycle[2] / this_cpu()->width + SKEW);
 }
 
-TEST_F(stalls, agrees_with_raw_encoding)
+/* The ratio that perf prints, whether the kernel maps the event or perf does. */
+TEST_F(stalls, perf_stat)
 {
-	EXPECT_GT(self->raw, 0);
-	EXPECT_GE(self->generic, self->raw * (1 - SAME_GROUP_TOLERANCE));
-	EXPECT_LE(self->generic, self->raw * (1 + SAME_GROUP_TOLERANCE));
+	const char *side = variant->event == FRONTEND ? "frontend" : "backend";
+	char path[PATH_MAX] = "", text[4096], unit[32];
+	const char *ratio;
+	FILE *output;
+
+	if (!getenv("PERF"))
+		SKIP(return, "set PERF to the perf of this tree");
+	ASSERT_GT(readlink("/proc/self/exe", path, sizeof(path) - 1), 0);
+	setenv("SELFTESTS", dirname(path), 1);
+	snprintf(text, sizeof(text),
+		 "LC_ALL=C \"$PERF\" stat -e '{cycles,stalled-cycles-%s}:u' \"$SELFTESTS\"/workload %s 500 2>&1",
+		 side, variant->workload);
+	output = popen(text, "r");
+	ASSERT_NE(NULL, output);
+	text[fread(text, 1, sizeof(text) - 1, output)] = '\0';
+	TH_LOG("%s", text);
+	ASSERT_EQ(0, pclose(output));
+
+	/* "#  49.76% frontend cycles idle" */
+	snprintf(unit, sizeof(unit), "%% %s cycles idle", side);
+	ratio = strstr(text, unit);
+	ASSERT_NE(NULL, ratio);
+	ratio = memrchr(text, '#', ratio - text);
+	ASSERT_NE(NULL, ratio);
+	EXPECT_GE(atof(ratio + 1) / 100, variant->least);
+	EXPECT_LE(atof(ratio + 1) / 100, variant->most + SKEW);
 }
 
 int main(int argc, char **argv)

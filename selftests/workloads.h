@@ -5,22 +5,17 @@
 /**
  * struct workload - A loop with one known bottleneck.
  * @name: For the command line.
- * @nodes: The top-down node of level 1 or 2 that it is bound by, as each CPU calls it, without
- *         "tma_". They are separated by spaces, and the first that a tree has holds. NULL if the
- *         node varies.
- * @prepare: Optional: what should not be counted.
- * @step: About a millisecond of it.
+ * @step: A little of it, far less than a millisecond.
  */
 struct workload {
-	const char *name, *nodes;
-	void (*prepare)(void);
+	const char *name;
 	void (*step)(void);
 };
 
 /* The last has no name. */
 extern const struct workload workloads[];
 
-/* Prepared to run, or NULL. */
+/* Returns it ready to run, and gives this task its name; or NULL. */
 const struct workload *workload_find(const char *name);
 void workload_run(const struct workload *workload, int milliseconds);
 
