@@ -1,5 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
+# Usage: functions_test.sh [OPTION OF perf record...]
 # 'perf report --topdown' names each function's own bottleneck. $PERF is the perf to test.
 set -eu
 cd "$(dirname "$0")"
@@ -13,13 +14,19 @@ skip() {
 }
 
 echo "TAP version 13"
-[ ! -e /proc/simpmu ] || skip "a simulated PMU has no pipeline"
-"$perf" record --topdown -q -o "$data" ./workload three 5000 2>/dev/null ||
-	skip "$perf cannot record --topdown here"
+# What it takes of the machine is tried apart, so that a fault of --topdown is a failure.
+"$perf" record -h 2>&1 | grep -q -e --topdown || skip "no perf with record --topdown: set PERF"
+"$perf" stat --topdown --all-user true 2>&1 | grep -q speculation ||
+	skip "no PMU that tells bad speculation apart"
+# Without an interrupt, perf falls back on a timer.
+"$perf" record -q -e cycles:u -o "$data" true
+"$perf" evlist -i "$data" | grep -q cycles || skip "the PMU cannot sample"
+"$perf" record --topdown -q -o "$data" "$@" ./workload three 5000
 rows=$("$perf" report --topdown --json -i "$data")
 number=0 status=0
 echo "1..3"
-for expected in three_guess:bad_speculation three_divide:backend_bound three_add:retiring; do
+for expected in random_branches:bad_speculation dependent_divides:backend_bound \
+	independent_adds:retiring; do
 	number=$((number + 1))
 	# Its largest share decides, whether or not that is over its threshold.
 	largest=$(echo "$rows" | grep "\"scope\": \"${expected%:*}\"" |

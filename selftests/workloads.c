@@ -2,6 +2,7 @@
 #include "workloads.h"
 
 #include <linux/types.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <time.h>
@@ -73,11 +74,48 @@ static noinline void independent_adds(void)
 	}
 }
 
+#define LINE_SIZE	64
+/* Far more than the part of a last-level cache that is near one core. */
+#define CHASE_LINES	((1UL << 29) / LINE_SIZE)
+
+static struct line {
+	struct line *next;
+	char padding[LINE_SIZE - sizeof(void *)];
+} *position;
+
+/* Modulo a power of two, this generator visits every line once, in no order to prefetch by. */
+static void link_lines(void)
+{
+	struct line *lines = malloc(CHASE_LINES * sizeof(*lines));
+
+	if (!lines)
+		abort();
+	for (size_t i = 0; i < CHASE_LINES; i++)
+		lines[i].next = &lines[(i * 1664525 + 1013904223) % CHASE_LINES];
+	position = lines;
+}
+
+static void pointer_chase(void)
+{
+	for (int i = 0; i < 1000; i++)
+		position = position->next;
+}
+
+/* Three functions with a bottleneck each, that take turns after some ten microseconds. */
+static void three_functions(void)
+{
+	random_branches();
+	dependent_divides();
+	independent_adds();
+}
+
 const struct workload workloads[] = {
 	{ .name = "frontend", .step = large_code },
 	{ .name = "speculation", .step = random_branches },
 	{ .name = "core", .step = dependent_divides },
 	{ .name = "retiring", .step = independent_adds },
+	{ .name = "memory", .step = pointer_chase, .prepare = link_lines },
+	{ .name = "three", .step = three_functions },
 	{}
 };
 
@@ -86,6 +124,8 @@ const struct workload *workload_find(const char *name)
 	for (const struct workload *workload = workloads; workload->name; workload++) {
 		if (strcmp(workload->name, name))
 			continue;
+		if (workload->prepare)
+			workload->prepare();
 		prctl(PR_SET_NAME, name);
 		return workload;
 	}

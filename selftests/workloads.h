@@ -6,10 +6,12 @@
  * struct workload - A loop with one known bottleneck.
  * @name: For the command line.
  * @step: A little of it, far less than a millisecond.
+ * @prepare: Optional: what should not be counted.
  */
 struct workload {
 	const char *name;
 	void (*step)(void);
+	void (*prepare)(void);
 };
 
 /* The last has no name. */

@@ -73,17 +73,27 @@ class Patched(Booted):
 
     def test_selftests(self):
         self.assertEqual(self.results("fail"), [])
-        self.assertEqual(len([name for name in self.results("pass") if "stalls." in name]), 4)
-        # Five workloads' bottlenecks, and the other family's level 1.
-        self.assertEqual(len(self.results("skip")), 5 + (2 if self.cpu == "skylake" else 1))
+        self.assertEqual(len([name for name in self.results("pass") if "stalls." in name]), 8)
+        # Two bottlenecks of level 2, and the other family's level 1.
+        self.assertEqual(len(self.results("skip")), 2 + (5 if self.cpu == "skylake" else 4))
         self.assertRegex(self.section("runner"), r"(?m)^ok 1 selftests: perf_stat: stalls_test$")
+        self.assertEqual(re.findall(r"(?m)^(?:not )?ok", self.section("functions-test")), ["ok"] * 3)
+
+    def test_selftests_fail_on_a_wrong_mapping(self):
+        """selftests/vm/init swaps two encodings for each. Of stalls, by the driver and by perf."""
+        for name, failures in (("stalls", 4), ("mask", 1), ("ladder", 1), ("level1", 1),
+                               ("bottleneck", 1)):
+            output = self.section(f"wrong-{name}")
+            self.assertEqual(re.findall(r"(?m)^(?:not )?ok", output), ["not ok"] * failures, output)
+            self.assertIn("status 1", output)
+        self.assertRegex(self.section("wrong-functions"), r"not ok 3 independent_adds.*\nstatus 1")
 
     def test_functions(self):
         """Within 3 points of what selftests/vm/boot gives the simulated PMU, as an ordinary user."""
         rows = {tree["scope"]: tree for tree in objects(self.section("functions"))}
-        for name, shares, bottleneck in (("three_guess", [25, 40, 15, 20], "tma_bad_speculation"),
-                                         ("three_divide", [15, 5, 65, 15], "tma_backend_bound"),
-                                         ("three_add", [12, 2, 11, 75], "tma_retiring")):
+        for name, shares, bottleneck in (("random_branches", [25, 40, 15, 20], "tma_bad_speculation"),
+                                         ("dependent_divides", [15, 5, 65, 15], "tma_backend_bound"),
+                                         ("independent_adds", [12, 2, 11, 75], "tma_retiring")):
             cycles = rows[name]["instructions"] / rows[name]["ipc"]
             self.assertGreater(cycles / 20000, 5000, "samples of cycles")
             for share, expected in zip(level1(rows[name]), shares, strict=True):

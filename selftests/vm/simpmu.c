@@ -8,6 +8,9 @@
  * that is not listed counts nothing. The registers follow the Intel SDM,
  * volume 3B, "Architectural Performance Monitoring".
  *
+ * A task that has the name of one of the selftests' workloads counts as that
+ * workload should. To see the tests fail, two encodings can be swapped.
+ *
  * Once the workload's functions have been written to /proc/simpmu, counters
  * advance on a timer instead, at the rates of the function that it interrupts,
  * and an overflow calls the driver's handler with the interrupted registers.
@@ -17,6 +20,7 @@
 #include <linux/init.h>
 #include <linux/percpu.h>
 #include <linux/proc_fs.h>
+#include <linux/sched.h>
 #include <linux/seq_file.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
@@ -88,6 +92,17 @@ static struct function {
 	unsigned int frontend, speculation, backend, retiring;
 } functions[NR_FUNCTIONS];
 
+static const struct {
+	const char *name;
+	struct function shares;
+} tasks[] = {
+	{ "frontend", { .frontend = 85, .speculation = 3, .backend = 5, .retiring = 7 } },
+	{ "speculation", { .frontend = 25, .speculation = 45, .backend = 10, .retiring = 20 } },
+	{ "core", { .frontend = 2, .speculation = 1, .backend = 90, .retiring = 7 } },
+	{ "retiring", { .frontend = 4, .speculation = 1, .backend = 10, .retiring = 85 } },
+};
+
+static u64 swapped[2];
 static int nr_functions;
 static DEFINE_PER_CPU(struct hrtimer, tick);
 
@@ -114,12 +129,32 @@ static unsigned int rate_of(u64 selector)
 	return 0;
 }
 
-/* In one of the functions; or with NULL, anywhere else. */
+static const struct function *this_task(void)
+{
+	for (int i = 0; i < ARRAY_SIZE(tasks); i++) {
+		if (!strcmp(current->comm, tasks[i].name))
+			return &tasks[i].shares;
+	}
+	return NULL;
+}
+
+/* In one of the functions or tasks; or with NULL, anywhere else. */
 static unsigned int rate_in(const struct function *f, u64 selector)
 {
 	unsigned int percent = model->width * QUANTUM / 100;
 
-	switch (selector & X86_RAW_EVENT_MASK) {
+	selector &= X86_RAW_EVENT_MASK;
+	if (selector == swapped[0] || selector == swapped[1])
+		selector ^= swapped[0] ^ swapped[1];
+	/* Most slots that the frontend leaves empty are in cycles that it leaves all empty. */
+	if (f && selector == (0x019c | CMASK(model->width)))
+		return f->frontend * QUANTUM / 100 * 9 / 10;
+
+	switch (selector) {
+	case 0x019c | CMASK(1):
+		return f ? f->frontend * QUANTUM / 100 * 11 / 10 : 0;
+	case 0x04a3 | CMASK(4):
+		return f ? (f->frontend + f->backend) * QUANTUM / 100 * 9 / 10 : rate_of(selector);
 	case 0x0400:	/* slots, on either kind of counter */
 	case 0x01a4:
 		return 100 * percent;
@@ -135,6 +170,23 @@ static unsigned int rate_in(const struct function *f, u64 selector)
 		return f ? 0 : rate_of(selector);
 	}
 	return rate_of(selector);
+}
+
+/* Byte n is the event 0x8000 + (n << 8). */
+static u64 perf_metrics(void)
+{
+	const struct function *f = this_task();
+	u8 bytes[4];
+
+	if (!f)
+		return LEVEL1_METRICS;
+	bytes[0] = DIV_ROUND_CLOSEST(f->retiring * 255, 100);
+	bytes[1] = DIV_ROUND_CLOSEST(f->speculation * 255, 100);
+	bytes[2] = DIV_ROUND_CLOSEST(f->frontend * 255, 100);
+	bytes[3] = DIV_ROUND_CLOSEST(f->backend * 255, 100);
+	if (swapped[0] >> 12 == 8)
+		swap(bytes[swapped[0] >> 8 & 3], bytes[swapped[1] >> 8 & 3]);
+	return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (u64)bytes[3] << 24;
 }
 
 static void count(struct registers *r, u64 *counter, int bit, bool interrupts, u64 events)
@@ -173,7 +225,7 @@ static struct registers *advance(void)
 	u64 now = rdtsc() / QUANTUM;
 
 	if (nr_functions < NR_FUNCTIONS) {
-		count_all(r, now - r->quanta, NULL, true);
+		count_all(r, now - r->quanta, this_task(), true);
 		r->status = 0;
 	}
 	r->quanta = now;
@@ -245,7 +297,7 @@ static bool sim_read(u32 msr, u64 *val)
 	if (msr == MSR_IA32_PERF_CAPABILITIES) {
 		*val = model->capabilities;
 	} else if (msr == MSR_PERF_METRICS) {
-		*val = LEVEL1_METRICS;
+		*val = perf_metrics();
 	} else if (msr == MSR_CORE_PERF_GLOBAL_STATUS) {
 		*val = raw_cpu_ptr(&registers)->status;
 	} else if (reg) {
@@ -351,14 +403,17 @@ static int simpmu_show(struct seq_file *file, void *unused)
 	return 0;
 }
 
-/* It takes a function a write: its offset and size in hex, then its four shares. */
+/* A write is "swap" and two encodings; or a function's offset, its size, and its four shares. */
 static ssize_t simpmu_write(struct file *file, const char __user *text, size_t len, loff_t *pos)
 {
 	struct function *f = &functions[nr_functions];
 	char line[64] = "";
 
-	if (nr_functions == NR_FUNCTIONS || len >= sizeof(line) ||
-	    copy_from_user(line, text, len) ||
+	if (len >= sizeof(line) || copy_from_user(line, text, len))
+		return -EINVAL;
+	if (sscanf(line, "swap %llx %llx", &swapped[0], &swapped[1]) == 2)
+		return len;
+	if (nr_functions == NR_FUNCTIONS ||
 	    sscanf(line, "%lx %lx %u %u %u %u", &f->start, &f->size, &f->frontend, &f->speculation,
 		   &f->backend, &f->retiring) != 6)
 		return -EINVAL;
