@@ -43,12 +43,12 @@ static int stat_cached(int dir, const char *path, struct stat *file)
 	return fstatat(dir, path, file, 0);
 }
 
-/* The first of these processes that has @file open with this access, or 0; -1 if unknown. */
+/* The last of these processes that has @file open with this access, or 0; -1 if unknown. */
 static int find_holder(const int *pids, int nr, const struct stat *file, mode_t access)
 {
 	int budget = MAX_FDS, found = 0;
 
-	for (int i = 0; i < nr && found <= 0; i++) {
+	for (int i = nr - 1; i >= 0 && found <= 0; i--) {
 		struct dirent *entry;
 		char path[PATH_MAX];
 		struct stat open;
@@ -81,7 +81,7 @@ static int find_own_holder(struct recorder *r, int except, const struct stat *fi
 	struct live_thread *t;
 	size_t bucket;
 
-	threads__for_each(r, entry, bucket, t) {
+	followed__for_each(r, entry, bucket, t) {
 		if (t->pid == t->tid && t->pid != except)
 			*array__add(pids, nr) = t->pid;
 	}
@@ -90,7 +90,7 @@ static int find_own_holder(struct recorder *r, int except, const struct stat *fi
 	return found;
 }
 
-/* Only to name it. The newest processes come first, and the program's own before those. */
+/* Only to name it. The newest processes are the likeliest. */
 static int find_any_holder(struct recorder *r, const struct stat *file, mode_t access)
 {
 	int *pids, nr, found;
@@ -98,8 +98,6 @@ static int find_any_holder(struct recorder *r, const struct stat *file, mode_t a
 	if (!r->unwinder || r->nr_peers++ >= MAX_PEERS)
 		return 0;
 	nr = proc__list(0, &pids);
-	for (int i = 0; i < nr / 2; i++)
-		swap(pids[i], pids[nr - 1 - i]);
 	found = find_holder(pids, nr, file, access);
 	free(pids);
 	return max(found, 0);

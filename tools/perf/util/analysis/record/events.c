@@ -47,7 +47,7 @@ static int open_all(struct recorder *r, struct ring_event *events, int nr)
 	if (r->setup.cpus)
 		*array__add(tids, nr_tids) = -1;
 	else
-		nr_tids = threads__list(r, &tids);
+		nr_tids = followed__list(r, &tids);
 	err = rings__add(r->rings, events, nr, tids, nr_tids);
 	free(tids);
 	return err;

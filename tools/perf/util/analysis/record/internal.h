@@ -18,7 +18,7 @@
  *
  *   recorder.c -> events.c, records.c, scan.c -> questions.c -> waits.c -> descriptors.c
  *
- * and all of them call threads.c.
+ * and all of them call followed.c.
  */
 
 enum live_state { LIVE__RUNNING, LIVE__READY, LIVE__BLOCKED, LIVE__GONE };
@@ -117,25 +117,25 @@ struct recorder {
 	unsigned short seed[3];
 };
 
-/* threads.c */
-void threads__init(struct recorder *r);
-void threads__exit(struct recorder *r);
+/* followed.c */
+void followed__init(struct recorder *r);
+void followed__exit(struct recorder *r);
 /* The thread that has this number, unless it is gone. */
-struct live_thread *threads__find(struct recorder *r, int tid);
+struct live_thread *followed__find(struct recorder *r, int tid);
 /* With a @parent, it was forked; else its process is read from /proc. */
-struct live_thread *threads__add(struct recorder *r, int pid, int tid, struct live_thread *parent);
+struct live_thread *followed__add(struct recorder *r, int pid, int tid, struct live_thread *parent);
 /* Add the target's threads, and those of its children if it is to be followed into them. */
-void threads__add_target(struct recorder *r);
+void followed__add_target(struct recorder *r);
 /* The numbers of all that are not gone. The caller frees the array. */
-int threads__list(struct recorder *r, int **tids);
+int followed__list(struct recorder *r, int **tids);
 /* Put a thread in another state, with its event of this type. After an exit, @t is freed. */
-void thread__enter(struct recorder *r, struct live_thread *t, enum trace_type type, u64 time,
+void live_thread__enter(struct recorder *r, struct live_thread *t, enum trace_type type, u64 time,
 		   int cpu);
 /* It has a new name; with @exec, because it has called that. */
-void thread__rename(struct recorder *r, struct live_thread *t, const char *name, bool exec,
+void live_thread__rename(struct recorder *r, struct live_thread *t, const char *name, bool exec,
 		    u64 time);
 
-#define threads__for_each(r, entry, bucket, t)			\
+#define followed__for_each(r, entry, bucket, t)			\
 	hashmap__for_each_entry(&(r)->threads, entry, bucket)	\
 		for (t = entry->pvalue; t && t->state != LIVE__GONE; t = NULL)
 

@@ -128,7 +128,7 @@ void questions__ask(struct recorder *r, u64 budget)
 void questions__ask_quota(struct recorder *r)
 {
 	struct answer answer = new_answer(NULL, TRACE__THROTTLE);
-	struct live_thread *t = threads__find(r, r->preempted);
+	struct live_thread *t = followed__find(r, r->preempted);
 	u64 pause;
 
 	answer.event.value = quota__throttled(&r->quota);

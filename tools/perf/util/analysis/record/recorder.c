@@ -163,12 +163,12 @@ static void find_states(struct recorder *r)
 	struct live_thread *t;
 	size_t bucket;
 
-	threads__for_each(r, entry, bucket, t) {
+	followed__for_each(r, entry, bucket, t) {
 		struct proc_stat stat;
 
 		if (r->trace->root < 0 && !(proc__stat(t->pid, t->tid, &stat) && stat.state == 'R'))
 			t->state = LIVE__BLOCKED;
-		thread__enter(r, t, TRACE__FOUND, r->trace->start, /*cpu=*/-1);
+		live_thread__enter(r, t, TRACE__FOUND, r->trace->start, /*cpu=*/-1);
 	}
 }
 
@@ -179,7 +179,7 @@ static void free_recorder(struct recorder *r)
 		probes__delete(r->probes);
 		unwinder__delete(r->unwinder);
 	}
-	threads__exit(r);
+	followed__exit(r);
 	quota__exit(&r->quota);
 	if (r->stop >= 0)
 		close(r->stop);
@@ -195,7 +195,7 @@ static int begin(struct recorder *r)
 
 	r->newest = proc__newest();
 	if (!r->setup.cpus)
-		threads__add_target(r);
+		followed__add_target(r);
 	if (!r->setup.cpus && !r->trace->nr_threads)
 		return ESRCH;
 
@@ -240,7 +240,7 @@ struct recorder *recorder__start(const struct recorder_setup *setup)
 	r->trace = trace__new(stacks__new(LINES__PROGRAM));
 	r->max_events = setup->stacks ? MAX_EVENTS : MAX_TREE_EVENTS;
 	pthread_mutex_init(&r->lock, NULL);
-	threads__init(r);
+	followed__init(r);
 	if (setup->stacks) {
 		r->unwinder = unwinder__new(r->trace->stacks);
 		r->probes = probes__new(r->trace, r->unwinder, setup->probing);

@@ -18,15 +18,15 @@
 /* A thread whose fork was lost, or that ran on a whole CPU, begins with its first record. */
 static struct live_thread *thread_of(struct recorder *r, const struct ring_record *record)
 {
-	struct live_thread *t = threads__find(r, record->tid);
+	struct live_thread *t = followed__find(r, record->tid);
 
 	/* A thread that is being reaped has no number. */
 	if (record->tid <= 0)
 		return NULL;
 	if (!t)
-		t = threads__add(r, record->pid, record->tid, /*parent=*/NULL);
+		t = followed__add(r, record->pid, record->tid, /*parent=*/NULL);
 	if (!t->since)
-		thread__enter(r, t, TRACE__FOUND, record->time, record->cpu);
+		live_thread__enter(r, t, TRACE__FOUND, record->time, record->cpu);
 	return t;
 }
 
@@ -46,7 +46,7 @@ static void take_switch(struct recorder *r, const struct ring_record *record)
 	} else {
 		r->nr_switches++;
 	}
-	thread__enter(r, t, type, record->time, record->cpu);
+	live_thread__enter(r, t, type, record->time, record->cpu);
 }
 
 static void take_fork(struct recorder *r, const struct ring_record *record)
@@ -55,9 +55,9 @@ static void take_fork(struct recorder *r, const struct ring_record *record)
 	struct live_thread *parent = thread_of(r, record);
 
 	/* Without inheritance, the fork is all that would be seen of it. */
-	if (!parent || !(r->setup.inherit || r->setup.cpus) || threads__find(r, fork->tid))
+	if (!parent || !(r->setup.inherit || r->setup.cpus) || followed__find(r, fork->tid))
 		return;
-	thread__enter(r, threads__add(r, fork->pid, fork->tid, parent), TRACE__FORK, record->time,
+	live_thread__enter(r, followed__add(r, fork->pid, fork->tid, parent), TRACE__FORK, record->time,
 		      /*cpu=*/-1);
 	/* A short process has to be met soon, for its arguments. */
 	r->blocks++;
@@ -66,7 +66,7 @@ static void take_fork(struct recorder *r, const struct ring_record *record)
 static void take_exit(struct recorder *r, const struct ring_record *record)
 {
 	const struct perf_record_fork *exit = (const void *)record->header;
-	struct live_thread *t = threads__find(r, exit->tid);
+	struct live_thread *t = followed__find(r, exit->tid);
 	struct proc_stat stat;
 
 	if (!t)
@@ -77,17 +77,17 @@ static void take_exit(struct recorder *r, const struct ring_record *record)
 		r->scanning = true;
 		return;
 	}
-	thread__enter(r, t, TRACE__EXIT, record->time, record->cpu);
+	live_thread__enter(r, t, TRACE__EXIT, record->time, record->cpu);
 }
 
 static void take_name(struct recorder *r, const struct ring_record *record)
 {
 	const struct perf_record_comm *comm = (const void *)record->header;
 	bool exec = comm->header.misc & PERF_RECORD_MISC_COMM_EXEC;
-	struct live_thread *t = exec ? thread_of(r, record) : threads__find(r, comm->tid);
+	struct live_thread *t = exec ? thread_of(r, record) : followed__find(r, comm->tid);
 
 	if (t)
-		thread__rename(r, t, comm->comm, exec, record->time);
+		live_thread__rename(r, t, comm->comm, exec, record->time);
 }
 
 static void take_mapping(struct recorder *r, const struct ring_record *record)
@@ -109,11 +109,11 @@ static void take_mapping(struct recorder *r, const struct ring_record *record)
 static void take_waking(struct recorder *r, const struct ring_record *record)
 {
 	const u8 *raw = (const u8 *)record->fields + sizeof(u32);
-	struct live_thread *t, *waker = threads__find(r, record->tid);
+	struct live_thread *t, *waker = followed__find(r, record->tid);
 	int tid;
 
 	memcpy(&tid, raw + r->wakee_offset, sizeof(tid));
-	t = threads__find(r, tid);
+	t = followed__find(r, tid);
 	/* A softirq may do the work of the thread that it interrupts, as on loopback, or not. */
 	if (!t || t->state != LIVE__BLOCKED || t->woken ||
 	    (raw[FLAGS_OFFSET] & (IN_SOFTIRQ | IN_HARDIRQ)) == IN_SOFTIRQ)

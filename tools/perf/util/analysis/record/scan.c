@@ -36,13 +36,13 @@ static void find_new_threads(struct recorder *r, u64 from)
 		int tid = ++r->newest, pid, above;
 		struct live_thread *parent, *t;
 
-		if (threads__find(r, tid) || !proc__family(tid, &pid, &above))
+		if (followed__find(r, tid) || !proc__family(tid, &pid, &above))
 			continue;
-		parent = threads__find(r, pid == tid ? above : pid);
+		parent = followed__find(r, pid == tid ? above : pid);
 		if (!parent)
 			continue;
-		t = threads__add(r, pid, tid, parent);
-		thread__enter(r, t, TRACE__FORK, from, /*cpu=*/-1);
+		t = followed__add(r, pid, tid, parent);
+		live_thread__enter(r, t, TRACE__FORK, from, /*cpu=*/-1);
 	}
 }
 
@@ -68,7 +68,7 @@ static void note_name(struct recorder *r, struct live_thread *t, u64 time)
 	if (!r->unwinder)
 		return;
 	if (proc__name(t->pid, t->tid, name) && strcmp(name, r->trace->threads[t->index].name)) {
-		thread__rename(r, t, name, /*exec=*/t->pid == t->tid, time);
+		live_thread__rename(r, t, name, /*exec=*/t->pid == t->tid, time);
 		t->io_at = 0;
 	}
 	/* Libraries come and go, but the maps of a large program are slow to read. */
@@ -116,8 +116,8 @@ static void scan_thread(struct recorder *r, struct live_thread *t, u64 from, u64
 	note_name(r, t, from);
 	questions__ask_io(r, t, to);
 
-	delay = clamp_t(s64, t->owed.delay, 0, length);
-	run = clamp_t(s64, t->owed.run, 0, length - delay);
+	delay = clamp(t->owed.delay, (s64)0, length);
+	run = clamp(t->owed.run, (s64)0, length - delay);
 	/* It has been at it all the time, and schedstat is behind. */
 	if (runs && !was_blocked && !switched)
 		run = length - delay;
@@ -161,10 +161,10 @@ static void take_planned(struct recorder *r)
 
 	for (int i = 0; i < r->nr_answers; i++) {
 		const struct trace_event *event = &r->answers[i].event;
-		struct live_thread *t = threads__find(r, r->answers[i].tid);
+		struct live_thread *t = followed__find(r, r->answers[i].tid);
 
 		if (t && event->type >= TRACE__EXIT && event->type <= TRACE__BLOCKED)
-			thread__enter(r, t, event->type, event->time, /*cpu=*/-1);
+			live_thread__enter(r, t, event->type, event->time, /*cpu=*/-1);
 		else
 			answer__take(r, &r->answers[i]);
 	}
@@ -201,7 +201,7 @@ u64 scan__step(struct recorder *r)
 	take_planned(r);
 	if (r->setup.inherit)
 		find_new_threads(r, from);
-	threads__for_each(r, entry, bucket, t) {
+	followed__for_each(r, entry, bucket, t) {
 		scan_thread(r, t, from, to);
 		if (t->owed.delay)
 			r->preempted = t->tid;

@@ -154,7 +154,7 @@ static void set_deadline(const struct live_thread *t, struct answer *poll, clock
 
 static bool is_other_thread(struct recorder *r, const struct live_thread *t, u32 tid)
 {
-	return tid != (u32)t->tid && threads__find(r, tid);
+	return tid != (u32)t->tid && followed__find(r, tid);
 }
 
 /*

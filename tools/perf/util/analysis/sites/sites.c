@@ -2,285 +2,231 @@
 #include "analysis/sites/sites.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <linux/bitops.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/path/path.h"
 #include "analysis/profile/profile.h"
-#include "dso.h"
-#include "evsel.h"
-#include "path.h"
-#include "symbol.h"
+#include "analysis/symbols/stacks.h"
+#include "util/path.h"
 
-/* What sites are told apart by. Either the file and line are set, or the binary. */
+/* A why is that of a site if it has this part of its time, and no other has more. */
+#define MIN_WHY 0.4
+
+/* What sites are told apart by. It has no padding. */
 struct site_key {
 	const char *file, *function;
-	const struct binary *binary;
-	int line, waits;
-	long site;
+	const struct module *module;
+	int line;
+	short node, why;
 };
 
-/* One hit, in the terms of struct site. */
-struct way {
-	const struct code_frame *own, *leaf, *called;
-	struct route route;
-	const char *cause;
-	enum instruction_kind instruction;
-	const struct binary *lacking;
-	double weight;
+/* One entry, in the terms of struct site. */
+struct charge {
+	struct site_key key;
+	struct site site;
+	/* What most_of() is sorting by. */
+	unsigned long value;
 };
 
-/* The frames of a hit, from the innermost out. */
-struct chain {
-	const struct code_frame **frames;
-	int nr;
+static const char * const causes[WALL__NR_NODES] = {
+	[WALL__RUNNABLE] = "a CPU",
+	[WALL__THROTTLED] = "its cgroup's quota",
+	[WALL__BLOCKED] = "something unknown",
+	[WALL__SLEEP] = "a timer",
+	[WALL__LOCK] = "a lock",
+	[WALL__DISK] = "the disk",
+	[WALL__PEER] = "a pipe, socket or terminal",
 };
 
-static bool in_kernel(const struct spot *spot)
-{
-	return spot->dso && dso__kernel(spot->dso);
-}
+static const char page_fault[] = "a page fault", system_call[] = "a system call";
 
-/* What a function of the kernel says of how it was entered, or NULL. */
-static const char *entry_of(struct code *code, const struct symbol *sym)
+/* Returns the first stack in user space, or @stack if there is none. The outermost entry counts. */
+static int leave_kernel(const struct stacks *stacks, int stack, const char **cause)
 {
-	if (sym && strstr(sym->name, "page_fault"))
-		return code__string(code, "a page fault");
-	if (sym && (strcasestr(sym->name, "syscall") || strstr(sym->name, "system_call")))
-		return code__string(code, "a system call");
-	return NULL;
-}
+	int at = stack;
 
-/* Returns the first spot in user space, or @spot if there is none. The outermost entry counts. */
-static const struct spot *leave_kernel(struct code *code, const struct profile *profile,
-				       const struct spot *spot, const char **cause)
-{
-	const struct spot *at = spot;
+	for (; at && stacks__frame(stacks, at)->owner == OWNER__KERNEL;
+	     at = stacks__parent(stacks, at)) {
+		const char *name = frame__symbol(stacks__frame(stacks, at));
 
-	while (in_kernel(at)) {
-		*cause = entry_of(code, at->sym) ?: *cause;
-		if (at->caller < 0)
-			return spot;
-		at = &profile->spots[at->caller];
+		if (strstr(name, "page_fault"))
+			*cause = page_fault;
+		else if (strcasestr(name, "syscall") || strstr(name, "system_call"))
+			*cause = system_call;
 	}
-	return at;
+	return at ?: stack;
 }
 
-/* Up to the callers of the first line of the user's. Returns the frame to charge, or -1. */
-static int follow_chain(struct code *code, const struct profile *profile, const struct spot *spot,
-			struct chain *chain)
+/* Where the kernel is not sampled, its time is at a call, or else at an access that faults. */
+static const char *guess_entry(const struct frame *leaf)
 {
-	enum ownership best = OWN__NOT;
-	int own = -1;
-
-	for (;;) {
-		const struct code_frame *frame = code__frame(code, spot, /*leaf=*/!chain->nr);
-
-		for (; frame; frame = frame->outer) {
-			if (frame->own > best) {
-				best = frame->own;
-				own = chain->nr;
-			}
-			*array__add(chain->frames, chain->nr) = frame;
-		}
-		if (spot->caller < 0 || (best == OWN__LINE && chain->nr > own + 4 * ROUTE__CALLERS))
-			return own;
-		spot = &profile->spots[spot->caller];
-	}
-}
-
-static const char *name_of(const struct code_frame *frame)
-{
-	return frame->function ?: frame->binary->label;
+	if (leaf->instruction == INSTRUCTION__SYSCALL || leaf->owner == OWNER__RUNTIME)
+		return strstarts(frame__name(leaf), "__mem") ? page_fault : system_call;
+	return page_fault;
 }
 
 /* Above the user's own code only theirs is of interest: the rest starts programs and threads. */
-static void find_route(const struct chain *chain, int at, struct route *route)
+static void find_route(const struct stacks *stacks, struct site *site)
 {
-	const struct code_frame *site = chain->frames[at];
-	const char *last = name_of(site);
+	const struct frame *below = NULL;
+	const char *last = NULL;
 	int nr = 0;
 
-	for (int i = at + 1; i < chain->nr && nr < ROUTE__CALLERS; i++) {
-		const struct code_frame *frame = chain->frames[i];
-		const char *name = name_of(frame);
+	stacks__for_each_frame(stacks, site->stack, at, frame) {
+		const char *name = frame__name(frame);
 
-		if (!strcmp(last, "main") || strstarts(name, "__libc_start"))
-			break;
-		if (name == last || (site->own && !frame->own))
-			continue;
-		route->callers[nr++] = name;
-		last = name;
-	}
-	if (site->own && at) {
-		route->callee = name_of(chain->frames[at - 1]);
-		for (int i = 1; i < at - 1; i++) {
-			const char *name = name_of(chain->frames[i]);
-
-			if (name != route->callee && name != name_of(chain->frames[0]))
-				route->indirect = true;
+		if (!last && frame == site->frame) {
+			last = name;
+			site->callee = site->own && below ? frame__name(below) : NULL;
+		} else if (!last) {
+			site->indirect |= site->own && below && frame__name(below) != name &&
+					  frame__name(below) != frame__name(site->leaf);
+			below = frame;
+		} else if (nr == SITE__CALLERS || !strcmp(last, "main") ||
+			   strstarts(name, "__libc_start")) {
+			return;
+		} else if (name != last && (!site->own || frame->owner == OWNER__USER)) {
+			site->callers[nr++] = name;
+			last = name;
 		}
 	}
 }
 
-/* Below a line of the user's, only their own binaries matter. Without one, theirs come first. */
-static const struct binary *find_lacking(const struct chain *chain, int own)
+/* Below a line of the user's, only their own modules matter. Without one, theirs come first. */
+static const struct module *find_lacking(const struct stacks *stacks, const struct site *site)
 {
-	bool has_line = own >= 0 && chain->frames[own]->own == OWN__LINE;
-
-	for (int i = 0; i < (has_line ? own : chain->nr); i++) {
-		const struct code_frame *frame = chain->frames[i];
-
-		if (frame->binary->own && frame->binary->jit && !frame->function)
-			return frame->binary;
-		if (frame->binary->own && !frame->binary->jit && !frame->binary->tables)
-			return frame->binary;
+	stacks__for_each_frame(stacks, site->stack, at, frame) {
+		if (frame == site->own && frame->line)
+			return NULL;
+		if (frame->module->lacks == LACK__VERSION ||
+		    (frame->module->owner == OWNER__USER && frame->module->lacks && !frame->line))
+			return frame->module;
 	}
-	if (has_line)
+	if (site->frame->file || !site->frame->module->lacks)
 		return NULL;
-	if (own >= 0)
-		return chain->frames[own]->binary;
-	for (int i = 0; i < chain->nr; i++) {
-		if (binary__is_python(chain->frames[i]->binary))
-			return chain->frames[i]->binary;
-	}
-	if (chain->frames[0]->file || *chain->frames[0]->binary->path != '/')
-		return NULL;
-	return chain->frames[0]->binary;
+	return site->frame->module;
 }
 
-static struct site *find_site(struct sites *sites, const struct way *way, bool waits)
+static struct site_key key_of(const struct site *site)
 {
-	const struct code_frame *frame = way->own ?: way->called;
-	struct site_key key = { .waits = waits, .site = sites->nr };
-	int nr_keys = sites->nr, at;
+	struct site_key key = { .node = site->node };
+	const struct frame *frame = site->frame;
 
-	if (frame->own && frame->line) {
+	/* A collector's threads are one site, whatever they are doing. */
+	if (!site->own && site->why == WHY__GARBAGE_COLLECTION) {
+		key.why = site->why;
+	} else if (site->own && frame->line) {
 		key.file = frame->file;
 		key.line = frame->line;
-	} else {
+		key.function = frame->function;
+	} else if (frame) {
 		/* A stub is no function to name where all the others have no name. */
 		if (frame->function && !str_ends_with(frame->function, "@plt"))
 			key.function = frame->function;
-		key.binary = frame->binary;
+		/* Each process has a module for its JIT. */
+		if (frame->module->kind != MODULE__JIT)
+			key.module = frame->module;
 	}
-	at = index__findnew(&sites->index, sites->keys, nr_keys, &key, site);
-	if (at == sites->nr)
-		array__add(sites->items, sites->nr)->waits = waits;
-	return &sites->items[at];
+	return key;
 }
 
-void sites__add(struct sites *sites, const struct profile *profile, const struct hit *hit,
-		const char *wait)
+void sites__add(struct sites *sites, const struct profile *profile,
+		const struct profile_entry *entry)
 {
-	const struct spot *first = &profile->spots[hit->spot];
-	struct way way = { .weight = hit->weight };
-	struct code *code = &sites->code;
-	struct chain chain = {};
-	int own, called = 0;
-	struct site *site;
-	struct spot spot;
+	struct stacks *stacks = profile->stacks;
+	struct site site = {
+		.node = entry->node, .cause = causes[entry->node], .object = entry->object,
+		.command = entry->command, .flags = entry->flags, .weight = entry->weight,
+		.samples = entry->samples, .waits = entry->waits, .longest = entry->longest,
+	};
+	const char *entered = NULL;
 
-	spot = *leave_kernel(code, profile, first, &way.cause);
-	if (wait)
-		way.cause = code__string(code, wait);
-	else if (evsel__match(hit->evsel, SOFTWARE, SW_PAGE_FAULTS))
-		way.cause = code__string(code, "a page fault");
-	else if (evsel__is_clock(hit->evsel) && !in_kernel(first))
-		way.instruction = code__waited_for(code, &spot);
-	if (way.instruction == INSTRUCTION__SYSCALL)
-		way.cause = code__string(code, "a system call");
+	if (!(entry->weight > 0))
+		return;
+	site.stack = leave_kernel(stacks, entry->stack, &entered);
+	if (site.stack) {
+		site.own = stacks__own(stacks, site.stack);
+		site.leaf = stacks__frame(stacks, site.stack);
+		site.why = stacks__why(stacks, site.stack, &site.evidence);
+		if (site.node == WALL__USER)
+			site.instruction = site.leaf->instruction;
+		/* What an instruction does in user space is not why it waits, or faults. */
+		else if (site.why <= WHY__COMPUTING)
+			site.why = WHY__UNKNOWN;
+		if (site.node == WALL__KERNEL)
+			site.cause = entered ?: guess_entry(site.leaf);
 
-	own = follow_chain(code, profile, &spot, &chain);
-	while (chain.frames[called]->outer)
-		called++;
-	way.called = chain.frames[called];
-	way.own = own < 0 ? NULL : chain.frames[own];
-	/* What is inlined in another's function is of no use without a line of the user's. */
-	way.leaf = own < 0 ? way.called : chain.frames[0];
-	way.lacking = find_lacking(&chain, own);
-	find_route(&chain, own < 0 ? called : own, &way.route);
-	free(chain.frames);
+		/* What is inlined in another's function is of no use without a line of the user's. */
+		while (!site.own && site.leaf->outer)
+			site.leaf = site.leaf->outer;
+		site.frame = site.own ?: site.leaf;
+		site.lacking = find_lacking(stacks, &site);
+	}
 
-	site = find_site(sites, &way, wait);
-	*array__add(site->ways, site->nr_ways) = way;
-	site->weight += hit->weight;
-	site->samples += hit->samples;
-	sites->weight += hit->weight;
-	sites->samples += hit->samples;
+	*array__add(sites->charges, sites->nr_charges) = (struct charge){ key_of(&site), site, 0 };
+	sites->stacks = stacks;
+	sites->weight += site.weight;
+	sites->node_weights[site.node] += site.weight;
+	sites->samples += site.samples;
 }
 
-static bool same_own(const struct way *a, const struct way *b)
+static int compare_values(const void *left, const void *right)
 {
-	return a->own == b->own || (a->own && b->own && a->own->function == b->own->function);
+	const struct charge *a = left, *b = right;
+
+	if (a->value != b->value)
+		return a->value < b->value ? -1 : 1;
+	return a->site.stack - b->site.stack;
 }
 
-static bool same_callers(const struct way *a, const struct way *b)
-{
-	return !memcmp(a->route.callers, b->route.callers, sizeof(a->route.callers));
-}
-
-static bool same_function(const struct way *a, const struct way *b)
-{
-	return a->leaf->function == b->leaf->function && a->leaf->binary == b->leaf->binary;
-}
-
-static bool same_line(const struct way *a, const struct way *b)
-{
-	return a->leaf->file == b->leaf->file && a->leaf->line == b->leaf->line &&
-	       a->route.callee == b->route.callee;
-}
-
-static bool same_cause(const struct way *a, const struct way *b)
-{
-	return a->cause == b->cause;
-}
-
-static bool same_instruction(const struct way *a, const struct way *b)
-{
-	return a->instruction == b->instruction;
-}
-
-static bool same_lack(const struct way *a, const struct way *b)
-{
-	return a->lacking == b->lacking;
-}
-
-/*
- * Group a site's ways by @same, and return one of the heaviest group with that group's weight.
- * With @among, only those that end in the same function as that one take part.
+/**
+ * struct group - Some charges of one site, side by side.
+ * @first: The first.
+ * @nr: How many.
+ * @weight: Their sum.
  */
-static struct way most_of(const struct site *site, const struct way *among,
-			  bool (*same)(const struct way *a, const struct way *b))
+struct group {
+	struct charge *first;
+	int nr;
+	double weight;
+};
+
+/* The heaviest part of a group that has one value. With @known, any other value comes before 0. */
+static struct group heaviest(struct group all, bool known)
 {
-	struct way *groups = NULL, best;
-	int nr = 0;
+	struct group best = {}, next = {};
 
-	for (int i = 0; i < site->nr_ways; i++) {
-		const struct way *way = &site->ways[i];
-		int at = 0;
-
-		if (among && !same_function(way, among))
-			continue;
-		while (at < nr && !same(way, &groups[at]))
-			at++;
-		if (at == nr)
-			*array__add(groups, nr) = *way;
-		else
-			groups[at].weight += way->weight;
+	qsort(all.first, all.nr, sizeof(*all.first), compare_values);
+	for (struct charge *c = all.first; c < all.first + all.nr; c++) {
+		if (!next.nr || c->value != next.first->value)
+			next = (struct group){ .first = c };
+		next.nr++;
+		next.weight += c->site.weight;
+		if (next.weight > best.weight || (known && !best.first->value))
+			best = next;
 	}
-	best = groups[0];
-	for (int i = 1; i < nr; i++) {
-		if (groups[i].weight > best.weight)
-			best = groups[i];
-	}
-	free(groups);
 	return best;
 }
 
-static const char *read_line(struct code *code, const char *path, int number)
+/* Narrow a group down to those that agree in an expression of the site "s". */
+#define most_of(all, known, expression) ({				\
+	struct group __all = (all);					\
+									\
+	for (int __i = 0; __i < __all.nr; __i++) {			\
+		const struct site *s = &__all.first[__i].site;		\
+									\
+		__all.first[__i].value = (unsigned long)(expression);	\
+	}								\
+	heaviest(__all, known);						\
+})
+
+static const char *read_line(struct stacks *stacks, const char *path, int number)
 {
 	FILE *in = is_regular_file(path) ? fopen(path, "re") : NULL;
 	const char *text = NULL;
@@ -291,35 +237,82 @@ static const char *read_line(struct code *code, const char *path, int number)
 		return NULL;
 	for (int at = 1; !text && getline(&line, &size, in) > 0; at++) {
 		if (at == number)
-			text = code__string(code, strim(line));
+			text = stacks__string(stacks, strim(line));
 	}
 	free(line);
 	fclose(in);
 	return text;
 }
 
-static void fill_in(struct sites *sites, struct site *site)
+static void find_why(struct group all, struct site *site)
 {
-	struct way way = most_of(site, NULL, same_function);
+	struct group most = most_of(all, /*known=*/true, s->why);
 
-	way = most_of(site, &way, same_line);
-	site->leaf = way.leaf;
-	site->symbol = way.called->function;
-	site->route = way.route;
-	way = most_of(site, NULL, same_callers);
-	memcpy(site->route.callers, way.route.callers, sizeof(way.route.callers));
-	way = most_of(site, NULL, same_cause);
-	site->cause = way.cause;
-	site->cause_weight = way.weight;
-	way = most_of(site, NULL, same_instruction);
-	site->instruction = way.instruction;
-	site->instruction_weight = way.weight;
-	site->lacking = most_of(site, NULL, same_lack).lacking;
-	site->own = most_of(site, NULL, same_own).own;
-	if (site->own && site->own->line)
-		site->text = read_line(&sites->code, site->own->file, site->own->line);
-	zfree(&site->ways);
-	site->nr_ways = 0;
+	site->why = WHY__UNKNOWN;
+	site->evidence = NULL;
+	if (!most.first->site.why || most.weight < MIN_WHY * all.weight)
+		return;
+	most = most_of(most, /*known=*/true, s->evidence);
+	site->why = most.first->site.why;
+	site->evidence = most.first->site.evidence;
+}
+
+static void add_up(struct group all, struct site *site)
+{
+	double flagged[BITS_PER_BYTE] = {};
+
+	site->weight = all.weight;
+	site->samples = 0;
+	site->waits = 0;
+	site->flags = 0;
+	for (const struct charge *c = all.first; c < all.first + all.nr; c++) {
+		site->samples += c->site.samples;
+		site->waits += c->site.waits;
+		site->longest = max(site->longest, c->site.longest);
+		for (int bit = 0; bit < BITS_PER_BYTE; bit++) {
+			if (c->site.flags & BIT(bit))
+				flagged[bit] += c->site.weight;
+			if (flagged[bit] > all.weight / 2)
+				site->flags |= BIT(bit);
+		}
+	}
+}
+
+/* Its leaf, its route and its callers are those of one stack, which did happen. */
+static struct site make_site(struct stacks *stacks, struct group all)
+{
+	struct group most = all;
+	struct site site;
+
+	if (all.first->site.leaf) {
+		most = most_of(most, /*known=*/false, s->leaf->module);
+		most = most_of(most, /*known=*/false, s->leaf->function);
+		most = most_of(most, /*known=*/false, s->leaf->line);
+		most = most_of(most, /*known=*/false, stacks__parent(stacks, s->stack));
+		most = most_of(most, /*known=*/false, s->stack);
+	}
+	site = most.first->site;
+	find_route(stacks, &site);
+	add_up(all, &site);
+	find_why(all, &site);
+
+	site.cause = most_of(all, /*known=*/false, s->cause).first->site.cause;
+	site.command = most_of(all, /*known=*/false, s->command).first->site.command;
+	site.lacking = most_of(all, /*known=*/false, s->lacking).first->site.lacking;
+	most = most_of(all, /*known=*/true, s->object);
+	site.object = most.weight >= MIN_WHY * all.weight ? most.first->site.object : 0;
+	most = most_of(all, /*known=*/false, s->instruction);
+	site.instruction = most.first->site.instruction;
+	site.instruction_weight = most.weight;
+
+	if (site.own && site.own->line)
+		site.text = read_line(stacks, site.own->file, site.own->line);
+	return site;
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+	return memcmp(left, right, sizeof(struct site_key));
 }
 
 static int compare_sites(const void *left, const void *right)
@@ -328,24 +321,50 @@ static int compare_sites(const void *left, const void *right)
 
 	if (a->weight != b->weight)
 		return a->weight > b->weight ? -1 : 1;
-	return strcmp(a->leaf->function ?: "", b->leaf->function ?: "");
+	return a->stack - b->stack ?: (int)a->node - (int)b->node;
 }
 
-void sites__finish(struct sites *sites)
+void sites__finish(struct sites *sites, const struct trace *trace)
 {
-	for (int i = 0; i < sites->nr; i++)
-		fill_in(sites, &sites->items[i]);
-	if (sites->nr)
-		qsort(sites->items, sites->nr, sizeof(*sites->items), compare_sites);
+	struct group group = {};
+
+	if (!sites->nr_charges)
+		return;
+	qsort(sites->charges, sites->nr_charges, sizeof(*sites->charges), compare_keys);
+	for (int i = 0; i < sites->nr_charges; i++) {
+		struct charge *c = &sites->charges[i];
+
+		group.first = group.first ?: c;
+		group.nr++;
+		group.weight += c->site.weight;
+		if (i + 1 < sites->nr_charges && !compare_keys(c, c + 1))
+			continue;
+		*array__add(sites->items, sites->nr) = make_site(sites->stacks, group);
+		if (trace)
+			site__find_pattern(&sites->items[sites->nr - 1], trace);
+		group = (struct group){};
+	}
+	qsort(sites->items, sites->nr, sizeof(*sites->items), compare_sites);
+	zfree(&sites->charges);
+	sites->nr_charges = 0;
+}
+
+const struct site *sites__find(const struct sites *sites, const struct site *like)
+{
+	struct site_key wanted = key_of(like);
+
+	for (int i = 0; i < sites->nr; i++) {
+		struct site_key key = key_of(&sites->items[i]);
+
+		if (!compare_keys(&key, &wanted))
+			return &sites->items[i];
+	}
+	return NULL;
 }
 
 void sites__exit(struct sites *sites)
 {
-	for (int i = 0; i < sites->nr; i++)
-		free(sites->items[i].ways);
 	free(sites->items);
-	free(sites->keys);
-	index__exit(&sites->index);
-	code__exit(&sites->code);
+	free(sites->charges);
 	memset(sites, 0, sizeof(*sites));
 }

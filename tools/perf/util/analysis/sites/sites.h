@@ -1,111 +1,121 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_ANALYSIS_SITES_H
-#define __PERF_ANALYSIS_SITES_H
+#ifndef __PERF_ANALYSIS_SITES_SITES_H
+#define __PERF_ANALYSIS_SITES_SITES_H
 
-#include "analysis/base/index.h"
-#include "analysis/sites/code.h"
+#include "analysis/core/wall-times.h"
+#include "analysis/symbols/frame.h"
 
-struct hit;
 struct profile;
+struct profile_entry;
+struct stacks;
+struct trace;
 
 /*
- * From samples to something to edit. Each sample is charged to the nearest line of the user's own
- * on its call chain, through inlined functions and libraries. Without such a line it goes to the
- * nearest function of theirs, then to the function that it fell in, then to its file.
+ * From a profile to something to edit. Each entry is charged to the nearest line of the user's own
+ * on its stack, through inlined functions and libraries. Without such a line it goes to the nearest
+ * function of theirs, then to the function that it fell in, then to its file. A line has a site for
+ * each function and each node that it has time in.
  *
  *	struct sites sites = {};
  *
- *	for (int i = 0; i < profile->nr_hits; i++)
- *		sites__add(&sites, profile, &profile->hits[i], NULL);
- *	sites__finish(&sites);
+ *	profile__for_each_entry(profile, entry)
+ *		sites__add(&sites, profile, entry);
+ *	sites__finish(&sites, trace);
  *	...
  *	sites__exit(&sites);
  *
- * The hits may come from several recordings, each of which may be closed once it has been added.
+ * Frames and strings belong to the profile's stacks.
  */
 
-#define ROUTE__CALLERS	3
+#define SITE__CALLERS	3
 
 /**
- * struct route - How a site is reached, and what it calls. A stripped function is "[its file]".
- * @callers: Of the site's function, the nearest first; NULL after the last.
- * @callee: What the own line calls on the way to the leaf, or NULL if it is the leaf.
- * @indirect: There are more functions between that and the leaf.
- */
-struct route {
-	const char *callers[ROUTE__CALLERS];
-	const char *callee;
-	bool indirect;
-};
-
-/**
- * struct site - A place that samples are charged to. Where they differ, it has what most have.
- * @own: The frame of the user's, or NULL. It has no file if there are no line tables.
+ * struct site - A place that time is charged to. Where its stacks differ, it has what most have.
+ * @frame: What it is named after: @own if there is one, else @leaf.
+ * @own: The frame of the user's, or NULL. It has no line if there are no line tables.
  * @text: The source of that line, without its indentation; or NULL.
- * @leaf: The innermost frame in user space, if there is one. It may be @own.
- * @symbol: The function that @leaf is inlined into, or its own; NULL in a stripped file.
- * @route: The way through @own to @leaf.
- * @waits: Its samples are of waits, not of running.
+ * @leaf: The innermost frame in user space. It may be @own. NULL if there is no stack.
+ * @stack: One stack that leads through @own to @leaf. The next three are read off it.
+ * @callers: Of @frame, the nearest first; NULL after the last.
+ * @callee: What @own calls on the way to @leaf, or NULL if it is the leaf.
+ * @indirect: There are more functions between that and @leaf.
+ * @node: The node of the tree of elapsed time.
  * @cause: What it waits for, or why it is in the kernel: "a page fault". Else NULL.
+ * @object: The trace's object that it waits for, or the lock that it holds; or 0.
+ * @command: The trace's object of its command, or 0.
+ * @why: Why it is slow, if the evidence decides that.
+ * @evidence: A sentence that says how, or NULL.
  * @instruction: The kind that most of a timer's samples waited for.
- * @lacking: The binary whose symbols or line tables would say more, or NULL.
- * @weight: The sum of its hits'.
- * @cause_weight: The part of that which has @cause.
- * @instruction_weight: Likewise, for @instruction.
+ * @lacking: The module whose symbols or line tables would say more, or NULL.
+ * @flags: Those of struct part that most of it has.
+ * @weight: The sum of its entries'.
+ * @instruction_weight: The part of that which has @instruction.
  * @samples: How many.
- * @ways: Private.
- * @nr_ways: Private.
+ * @waits: How many.
+ * @longest: The longest wait, in nanoseconds.
  */
 struct site {
-	const struct code_frame *own;
+	const struct frame *frame, *own;
 	const char *text;
-	const struct code_frame *leaf;
-	const char *symbol;
-	struct route route;
-	bool waits;
+	const struct frame *leaf;
+	int stack;
+	const char *callers[SITE__CALLERS];
+	const char *callee;
+	bool indirect;
+	enum wall_time node;
 	const char *cause;
+	int object, command;
+	enum why why;
+	const char *evidence;
 	enum instruction_kind instruction;
-	const struct binary *lacking;
-	double weight, cause_weight, instruction_weight;
-	long samples;
-	struct way *ways;
-	int nr_ways;
+	const struct module *lacking;
+	unsigned int flags;
+	double weight, instruction_weight;
+	long samples, waits;
+	u64 longest;
 };
 
 /**
  * struct sites - A zeroed one is empty.
- * @items: All of them. Once finished, from the largest down.
+ * @items: Once finished, all of them, from the largest down.
  * @nr: How many.
  * @weight: The sum of theirs.
- * @samples: Likewise.
- * @code: What their frames and strings belong to.
- * @keys: Private.
- * @index: Private.
+ * @node_weights: And that by node.
+ * @samples: The sum of theirs.
+ * @stacks: Those of the profile.
+ * @charges: What has been added, until it is finished.
+ * @nr_charges: How many.
  */
 struct sites {
 	struct site *items;
 	int nr;
-	double weight;
+	double weight, node_weights[WALL__NR_NODES];
 	long samples;
-	struct code code;
-	struct site_key *keys;
-	struct index index;
+	struct stacks *stacks;
+	struct charge *charges;
+	int nr_charges;
 };
 
-/*
- * Charge a hit of @profile. @wait is what it waited for, such as "a lock", or NULL if it ran.
- * Samples of the clock that ran in user space go to the instruction that they waited for.
- */
-void sites__add(struct sites *sites, const struct profile *profile, const struct hit *hit,
-		const char *wait);
-
-/* Fill the sites in and sort them. Nothing can be added afterwards. */
-void sites__finish(struct sites *sites);
+/* All entries are of one profile, and in one measure. */
+void sites__add(struct sites *sites, const struct profile *profile,
+		const struct profile_entry *entry);
+/* Make the sites. With the optional @trace, the known patterns of waits get their why. */
+void sites__finish(struct sites *sites, const struct trace *trace);
 void sites__exit(struct sites *sites);
 
-static inline double site__percent(const struct sites *sites, const struct site *site)
+/* The site of @sites, which may be of another profile with the same stacks, at the same place. */
+const struct site *sites__find(const struct sites *sites, const struct site *like);
+
+static inline bool site__waits(const struct site *site)
 {
-	return 100 * site->weight / sites->weight;
+	return site->node >= WALL__BLOCKED;
 }
 
-#endif /* __PERF_ANALYSIS_SITES_H */
+/* "file.c:12 in function", for a reader. The caller frees it, as it does the next. */
+char *site__name(const struct site *site);
+/* "main > add > std::map::operator[] > ... > memcmp [libc.so.6]", or NULL. */
+char *site__route(const struct site *site);
+/* Give a site the why of a well-known pattern of waits or calls, if it has one. */
+void site__find_pattern(struct site *site, const struct trace *trace);
+
+#endif /* __PERF_ANALYSIS_SITES_SITES_H */

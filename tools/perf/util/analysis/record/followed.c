@@ -22,14 +22,14 @@ static bool equal_tids(long a, long b, void *ctx __maybe_unused)
 	return a == b;
 }
 
-void threads__init(struct recorder *r)
+void followed__init(struct recorder *r)
 {
 	hashmap__init(&r->threads, hash_tid, equal_tids, NULL);
 	INIT_LIST_HEAD(&r->questions[0]);
 	INIT_LIST_HEAD(&r->questions[1]);
 }
 
-void threads__exit(struct recorder *r)
+void followed__exit(struct recorder *r)
 {
 	struct hashmap_entry *entry;
 	size_t bucket;
@@ -40,7 +40,7 @@ void threads__exit(struct recorder *r)
 	free(r->on_cpu);
 }
 
-struct live_thread *threads__find(struct recorder *r, int tid)
+struct live_thread *followed__find(struct recorder *r, int tid)
 {
 	struct live_thread *t;
 
@@ -49,7 +49,7 @@ struct live_thread *threads__find(struct recorder *r, int tid)
 	return t;
 }
 
-int threads__list(struct recorder *r, int **tids)
+int followed__list(struct recorder *r, int **tids)
 {
 	struct hashmap_entry *entry;
 	struct live_thread *t;
@@ -57,7 +57,7 @@ int threads__list(struct recorder *r, int **tids)
 	int nr = 0;
 
 	*tids = NULL;
-	threads__for_each(r, entry, bucket, t)
+	followed__for_each(r, entry, bucket, t)
 		*array__add(*tids, nr) = t->tid;
 	return nr;
 }
@@ -68,13 +68,15 @@ static int command_of(struct recorder *r, int pid, const char *name)
 	struct trace_object command = { .kind = OBJECT__COMMAND, .name = name, .id = 1 };
 	char now[PROC__NAME_SIZE], *line = NULL;
 	const char **words;
-	int object;
+	int object, argc = 0;
 
 	if (!r->unwinder)
 		return 0;
 	words = proc__command(pid);
+	while (words && words[argc])
+		argc++;
 	if (words && proc__name(pid, 0, now) && !strcmp(now, name)) {
-		line = secrets__mask_words(words);
+		line = secrets__mask(argc, words);
 		command.name = line;
 		command.id = 0;
 	}
@@ -86,7 +88,7 @@ static int command_of(struct recorder *r, int pid, const char *name)
 
 static void read_process(struct recorder *r, struct live_thread *t)
 {
-	struct live_thread *leader = threads__find(r, t->pid);
+	struct live_thread *leader = followed__find(r, t->pid);
 	char name[PROC__NAME_SIZE] = "";
 
 	proc__name(t->pid, t->tid, name);
@@ -115,7 +117,7 @@ static void forget(struct recorder *r, struct live_thread *t)
 	free(t);
 }
 
-struct live_thread *threads__add(struct recorder *r, int pid, int tid, struct live_thread *parent)
+struct live_thread *followed__add(struct recorder *r, int pid, int tid, struct live_thread *parent)
 {
 	struct live_thread *t = must_alloc(1, sizeof(*t)), *old;
 	struct trace *trace = r->trace;
@@ -147,8 +149,8 @@ static void add_found(struct recorder *r, int pid, int tid)
 {
 	struct proc_stat stat;
 
-	if (!threads__find(r, tid) && proc__stat(pid, tid, &stat) && !stat.exiting)
-		threads__add(r, pid, tid, /*parent=*/NULL);
+	if (!followed__find(r, tid) && proc__stat(pid, tid, &stat) && !stat.exiting)
+		followed__add(r, pid, tid, /*parent=*/NULL);
 }
 
 /* Not all kernels list a process's children. Returns how many processes it added. */
@@ -159,25 +161,25 @@ static int add_children(struct recorder *r)
 	for (int i = 0; i < nr_pids; i++) {
 		int *tids, nr_tids, pid, parent;
 
-		if (pids[i] == getpid() || threads__find(r, pids[i]) ||
-		    !proc__family(pids[i], &pid, &parent) || !threads__find(r, parent))
+		if (pids[i] == getpid() || followed__find(r, pids[i]) ||
+		    !proc__family(pids[i], &pid, &parent) || !followed__find(r, parent))
 			continue;
 		nr_tids = proc__list(pid, &tids);
 		for (int j = 0; j < nr_tids; j++)
 			add_found(r, pid, tids[j]);
 		free(tids);
-		added += !!threads__find(r, pid);
+		added += !!followed__find(r, pid);
 	}
 	free(pids);
 	return added;
 }
 
-void threads__add_target(struct recorder *r)
+void followed__add_target(struct recorder *r)
 {
 	struct perf_thread_map *threads = r->setup.threads;
 
 	if (r->setup.workload) {
-		threads__add(r, r->setup.workload, r->setup.workload, /*parent=*/NULL);
+		followed__add(r, r->setup.workload, r->setup.workload, /*parent=*/NULL);
 		r->trace->root = 0;
 		return;
 	}
@@ -198,7 +200,7 @@ static struct live_thread **on_cpu(struct recorder *r, int cpu)
 	return &r->on_cpu[cpu];
 }
 
-void thread__enter(struct recorder *r, struct live_thread *t, enum trace_type type, u64 time,
+void live_thread__enter(struct recorder *r, struct live_thread *t, enum trace_type type, u64 time,
 		   int cpu)
 {
 	struct trace_event event = { .time = time, .thread = t->index, .cpu = cpu, .type = type };
@@ -234,7 +236,7 @@ void thread__enter(struct recorder *r, struct live_thread *t, enum trace_type ty
 		forget(r, t);
 }
 
-void thread__rename(struct recorder *r, struct live_thread *t, const char *name, bool exec,
+void live_thread__rename(struct recorder *r, struct live_thread *t, const char *name, bool exec,
 		    u64 time)
 {
 	r->trace->threads[t->index].name = stacks__string(r->trace->stacks, name);
