@@ -1,50 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/samples/record-wall-clock.h"
-
 #include <errno.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <poll.h>
-#include <pthread.h>
-#include <semaphore.h>
+#include <fcntl.h>
 #include <signal.h>
-#include <sys/eventfd.h>
-#include <sys/resource.h>
-#include <time.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
-#include <linux/stringify.h>
 #include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/measure/probe.h"
-#include "analysis/source/ledger.h"
-#include "analysis/wall/watch.h"
-#include "callchain.h"
+#include "analysis/record/recorder.h"
+#include "analysis/trace/file.h"
+#include "analysis/trace/trace.h"
 #include "cmd/options/options.h"
-#include "cpumap.h"
-#include "debug.h"
-#include "evlist.h"
-#include "evsel.h"
-#include "parse-events.h"
-#include "record.h"
-#include "strbuf.h"
+#include "cmd/samples/record-wall-clock.h"
+#include "util/copyfile.h"
+#include "util/data.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/parse-events.h"
+#include "util/record.h"
 
-/* A prime. With the stacks, a second of CPU time makes 9 MB. */
-#define USUAL_FREQUENCY		997
-#define USUAL_STACK_SIZE	8192
-/* About a millisecond of faults. */
-#define FAULTS_PER_SAMPLE	997
-/* A quarter of a second of samples, for when perf itself has to wait for a CPU. */
-#define BUFFER_BYTES		(2 << 20)
-
+/*
+ * The events of the trace are opened as dummies, for their ids. With no others, nothing is written
+ * to the disk until the end: the header waits in memory, and a new file is not there meanwhile.
+ */
 struct wall_recorder {
-	struct ledger ledger;
-	struct wall_target target;
-	struct wall_times totals;
-	pthread_t thread;
-	sem_t started;
-	int stop, error;
-	bool exited;
+	struct evlist *evlist;
+	struct record_opts *opts;
+	struct perf_data *data;
+	struct recorder *recorder;
+	struct trace_output output;
+	const struct perf_tool *tool;
+	perf_event__handler_t write;
+	bool enabled, new_file, staged;
+	/* While the output is staged: the file, or -1 if it is yet to be made. */
+	int file;
 };
 
 static int check_options(const struct record_opts *opts, bool switches_output)
@@ -59,10 +51,6 @@ static int check_options(const struct record_opts *opts, bool switches_output)
 		pr_err("--wall-clock needs CLOCK_MONOTONIC: leave out -k\n");
 		return -1;
 	}
-	if (opts->target.initial_delay)
-		option = "--delay";
-	if (opts->ctl_fd >= 0)
-		option = "--control";
 	if (opts->overwrite)
 		option = "--overwrite";
 	if (switches_output)
@@ -75,15 +63,75 @@ static int check_options(const struct record_opts *opts, bool switches_output)
 	return option ? -1 : 0;
 }
 
-static bool has_clock(struct evlist *evlist)
+static struct evsel *add_dummy(struct evlist *evlist, const char *name)
+{
+	char *event = must_printf("dummy/name=%s/u", name);
+
+	if (parse_event(evlist, event))
+		out_of_memory();
+	free(event);
+	return evlist__last(evlist);
+}
+
+int wall_recorder__new(struct wall_recorder **recorder, struct evlist *evlist,
+		       struct record_opts *opts, struct perf_data *data, bool switches_output)
+{
+	struct wall_recorder *r;
+	bool has_clock = false;
+	struct evsel *evsel;
+	struct stat info;
+
+	if (!analysis_options.wall_clock)
+		return 0;
+	if (check_options(opts, switches_output))
+		return -1;
+
+	r = must_alloc(1, sizeof(*r));
+	*r = (struct wall_recorder){ .evlist = evlist, .opts = opts, .data = data };
+	/* perf moves a file that is not empty away. An empty one may be open elsewhere, so it stays. */
+	r->new_file = lstat(data->path ?: "perf.data", &info) || (S_ISREG(info.st_mode) && info.st_size);
+	r->output.shared = evlist__nr_entries(evlist);
+	evlist__for_each_entry(evlist, evsel)
+		has_clock |= evsel__is_clock(evsel);
+	if (!has_clock)
+		r->output.clock = add_dummy(evlist, TRACE__CLOCK);
+	r->output.waits = add_dummy(evlist, TRACE__WAITS);
+	r->output.bytes = add_dummy(evlist, TRACE__BYTES);
+
+	opts->use_clockid = true;
+	opts->clockid = CLOCK_MONOTONIC;
+	opts->sample_identifier = true;
+	opts->sample_time = true;
+	opts->sample_time_set = true;
+	if (!r->output.shared) {
+		opts->synth = PERF_SYNTH_TASK;
+		/* The memory that a user may lock is left to the recorder. */
+		opts->mmap_pages = 1;
+	}
+	*recorder = r;
+	return 0;
+}
+
+void wall_recorder__config(struct wall_recorder *r)
 {
 	struct evsel *evsel;
 
-	evlist__for_each_entry(evlist, evsel) {
-		if (evsel__is_clock(evsel))
-			return true;
+	if (!r)
+		return;
+	evlist__for_each_entry(r->evlist, evsel) {
+		struct perf_event_attr *attr = &evsel->core.attr;
+
+		if (evsel == r->output.clock || evsel == r->output.waits || evsel == r->output.bytes)
+			evsel__config_trace(evsel);
+		if (r->output.shared)
+			continue;
+		attr->mmap = 0;
+		attr->mmap2 = 0;
+		attr->comm = 0;
+		attr->task = 0;
+		attr->ksymbol = 0;
+		attr->bpf_event = 0;
 	}
-	return false;
 }
 
 static u64 clock_period(const struct record_opts *opts)
@@ -93,155 +141,120 @@ static u64 clock_period(const struct record_opts *opts)
 		return opts->user_interval;
 	if (opts->user_freq != UINT_MAX && opts->user_freq)
 		return max(NSEC_PER_SEC / opts->user_freq, 1L);
-	return NSEC_PER_SEC / USUAL_FREQUENCY;
+	return 0;
 }
 
-static void enlarge_buffers(struct record_opts *opts)
+static void stage_output(struct wall_recorder *r)
 {
-	struct rlimit locked;
+	int fd = perf_data__fd(r->data), memory = memfd_create("perf.data", MFD_CLOEXEC);
 
-	if (opts->mmap_pages != UINT_MAX || getrlimit(RLIMIT_MEMLOCK, &locked))
+	if (memory < 0)
 		return;
-	if (!geteuid() || locked.rlim_cur / 2 >= (u64)BUFFER_BYTES * cpu__max_cpu().cpu)
-		opts->mmap_pages = BUFFER_BYTES / sysconf(_SC_PAGESIZE);
+	r->file = -1;
+	if (!r->new_file || unlink(r->data->path))
+		r->file = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	dup3(memory, fd, O_CLOEXEC);
+	close(memory);
+	r->staged = true;
 }
 
-int record_wall_clock__add_events(struct evlist *evlist, struct record_opts *opts,
-				  bool switches_output)
+static int unstage_output(struct wall_recorder *r)
 {
-	const char *chains = "";
-	struct strbuf events = STRBUF_INIT;
-	int err;
+	int fd = perf_data__fd(r->data), err;
+	off_t size = lseek(fd, 0, SEEK_END);
 
-	if (!analysis_options.wall_clock)
-		return 0;
-	if (check_options(opts, switches_output))
-		return -1;
-#ifdef HAVE_DWARF_UNWIND_SUPPORT
-	if (!callchain_param.enabled)
-		chains = ",call-graph=dwarf,stack-size=" __stringify(USUAL_STACK_SIZE);
-#else
-	if (!callchain_param.enabled)
-		chains = ",call-graph=fp";
-#endif
-	if (!has_clock(evlist))
-		strbuf_addf(&events, "cpu-clock/name=cpu-clock,period=%" PRIu64 "%s/,",
-			    clock_period(opts), chains);
-	/* Where the kernel cannot be sampled, these show which code its time is for. */
-	if (!probe__kernel() || opts->all_user)
-		strbuf_addf(&events, "page-faults/name=page-faults,period=%d%s/u,",
-			    FAULTS_PER_SAMPLE, chains);
-	strbuf_addstr(&events, "dummy/name=" LEDGER__WAITS "/u,dummy/name=" LEDGER__TIMES "/u");
-	err = parse_event(evlist, events.buf);
+	/* The workload may have made a file of that name. */
+	if (r->file < 0) {
+		unlink(r->data->path);
+		r->file = open(r->data->path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+	}
+	err = r->file < 0 || (size && copyfile_offset(fd, 0, r->file, 0, size)) ||
+	      lseek(r->file, size, SEEK_SET) < 0 || dup3(r->file, fd, O_CLOEXEC) < 0;
 	if (err)
-		pr_err("--wall-clock cannot add its events: %s\n", events.buf);
-	strbuf_release(&events);
-	opts->use_clockid = true;
-	opts->clockid = CLOCK_MONOTONIC;
-	opts->sample_identifier = true;
-	opts->sample_time = true;
-	opts->sample_time_set = true;
-	enlarge_buffers(opts);
+		pr_err("Cannot write %s: %m\n", r->data->path);
+	if (r->file >= 0)
+		close(r->file);
 	return err ? -1 : 0;
 }
 
-void record_wall_clock__config(struct evlist *evlist)
+int wall_recorder__start(struct wall_recorder *r)
 {
-	struct evsel *evsel;
-
-	evlist__for_each_entry(evlist, evsel) {
-		if (analysis_options.wall_clock &&
-		    (evsel__name_is(evsel, LEDGER__TIMES) || evsel__name_is(evsel, LEDGER__WAITS)))
-			evsel__config_ledger(evsel);
-	}
-}
-
-static void *watch_thread(void *data)
-{
-	struct wall_recorder *r = data;
-	struct wall_watch *watch = wall_watch__start(&r->target);
-	struct pollfd fds[] = { { r->stop, POLLIN, 0 }, { -1, POLLIN, 0 } };
-
-	r->error = watch ? 0 : errno;
-	sem_post(&r->started);
-	if (!watch)
-		return NULL;
-	fds[1].fd = wall_watch__fd(watch);
-	while (!fds->revents) {
-		poll(fds, ARRAY_SIZE(fds), -1);
-		wall_watch__step(watch);
-	}
-	wall_watch__cut(watch, r->exited, &r->totals);
-	wall_watch__stop(watch);
-	return NULL;
-}
-
-/* The signals are for the main thread. Returns an errno. */
-static int start_thread(struct wall_recorder *r)
-{
-	sigset_t all, old;
-	int err;
-
-	sem_init(&r->started, 0, 0);
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	err = pthread_create(&r->thread, NULL, watch_thread, r);
-	if (!err)
-		sem_wait(&r->started);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	if (!err && r->error)
-		pthread_join(r->thread, NULL);
-	return err ?: r->error;
-}
-
-int wall_recorder__start(struct wall_recorder **recorder, struct evlist *evlist,
-			 const struct record_opts *opts)
-{
-	struct wall_recorder *r;
-	int err;
-
-	if (!analysis_options.wall_clock)
-		return 0;
-	r = must_alloc(1, sizeof(*r));
-	r->ledger.stack_size = 2 * USUAL_STACK_SIZE;
-	if (callchain_param.enabled && callchain_param.record_mode == CALLCHAIN_DWARF)
-		r->ledger.stack_size = callchain_param.dump_size;
-	r->target = (struct wall_target){
-		.only_threads = !!opts->target.tid && !opts->target.pid,
-		.inherit = !opts->no_inherit, .no_clock = true,
-		.polled = ledger__polled, .charge = ledger__charge, .data = &r->ledger,
-	};
-	if (target__has_task(&opts->target))
-		r->target.threads = evlist__core(evlist)->threads;
-	else
-		r->target.workload = evlist__workload_pid(evlist);
-	r->stop = eventfd(0, EFD_CLOEXEC);
-	err = r->stop < 0 ? errno : start_thread(r);
-	if (!err) {
-		*recorder = r;
-		return 0;
-	}
-	pr_err("--wall-clock cannot watch the program's threads: %s\n", strerror(err));
-	close(r->stop);
-	free(r);
-	return -1;
-}
-
-int wall_recorder__finish(struct wall_recorder *r, bool exited, struct evlist *evlist,
-			  const struct perf_tool *tool, perf_event__handler_t write)
-{
-	int err;
+	struct recorder_setup setup = { .stacks = true, .probing = PROBING__FULL };
+	const struct target *target;
 
 	if (!r)
 		return 0;
-	r->exited = exited;
-	eventfd_write(r->stop, 1);
-	pthread_join(r->thread, NULL);
-	close(r->stop);
-	if (r->totals.ns[WALL__POLLED] > 0)
-		pr_warning("--wall-clock could not follow the switches of the threads, so their waits are missing\n");
-	err = ledger__write(&r->ledger, &r->totals, evlist, tool, write);
-	ledger__exit(&r->ledger);
-	free(r);
+	target = &r->opts->target;
+	setup.only_threads = target->tid && !target->pid;
+	setup.inherit = !r->opts->no_inherit;
+	setup.user_only = r->opts->all_user;
+	setup.period = clock_period(r->opts);
+	if (target__has_task(target)) {
+		setup.threads = evlist__core(r->evlist)->threads;
+		setup.probing = PROBING__BRIEF;
+	} else {
+		setup.workload = evlist__workload_pid(r->evlist);
+	}
+	r->recorder = recorder__start(&setup);
+	if (!r->recorder) {
+		pr_err("--wall-clock cannot watch the program's threads: %m\n");
+		return -1;
+	}
+	r->enabled = true;
+	evlist__set_enabled(r->evlist, !target->initial_delay);
+	wall_recorder__follow(r);
+
+	/* From here on, the attributes are only for the header. */
+	if (r->output.clock)
+		r->output.clock->core.attr.config = PERF_COUNT_SW_CPU_CLOCK;
+	/* The workload has been forked, so it keeps its own disposition. */
+	signal(SIGXFSZ, SIG_IGN);
+	if (setup.workload && !r->output.shared && !r->data->is_pipe && !r->data->is_dir)
+		stage_output(r);
+	return 0;
+}
+
+void wall_recorder__follow(struct wall_recorder *r)
+{
+	if (!r || r->enabled == evlist__enabled(r->evlist))
+		return;
+	r->enabled = !r->enabled;
+	recorder__enable(r->recorder, r->enabled);
+}
+
+static int write_record(void *recorder, union perf_event *event)
+{
+	struct wall_recorder *r = recorder;
+
+	return r->write(r->tool, event, NULL, NULL);
+}
+
+int wall_recorder__finish(struct wall_recorder *r, bool exited, const struct perf_tool *tool,
+			  perf_event__handler_t write)
+{
+	struct trace *trace;
+	int err;
+
+	if (!r || !r->recorder)
+		return 0;
+	trace = recorder__stop(r->recorder, exited && !target__has_task(&r->opts->target));
+	if (r->output.clock) {
+		struct perf_event_attr *attr = &r->output.clock->core.attr;
+
+		attr->exclude_kernel = !trace->kernel_sampled;
+		attr->freq = 0;
+		attr->sample_period = trace->period;
+	}
+	r->tool = tool;
+	r->write = write;
+	r->output.write = write_record;
+	r->output.data = r;
+	err = (r->staged && unstage_output(r)) || trace__write_records(trace, &r->output);
+	trace__delete(trace);
 	return err ? -1 : 0;
+}
+
+void wall_recorder__delete(struct wall_recorder *r)
+{
+	free(r);
 }

@@ -7,27 +7,28 @@
 #include "util/synthetic-events.h"
 
 struct evlist;
+struct perf_data;
 struct record_opts;
 struct wall_recorder;
 
 /*
- * 'perf record --wall-clock'; see source/ledger.h for what it writes. Without the option, these do
- * nothing. Each int is 0, or -1 after printing an error.
+ * 'perf record --wall-clock': the recorder runs beside perf record's own events, and its trace is
+ * written at the end. Without the option there is no wall_recorder, and these do nothing. Each int
+ * is 0, or -1 after printing an error.
  */
 
 /* Check the options, and add the events. @switches_output: --switch-output was given. */
-int record_wall_clock__add_events(struct evlist *evlist, struct record_opts *opts,
-				  bool switches_output);
-
+int wall_recorder__new(struct wall_recorder **recorder, struct evlist *evlist,
+		       struct record_opts *opts, struct perf_data *data, bool switches_output);
 /* After evlist__config(). */
-void record_wall_clock__config(struct evlist *evlist);
-
-/* Start to watch, just before the workload is let go or the events are enabled. */
-int wall_recorder__start(struct wall_recorder **recorder, struct evlist *evlist,
-			 const struct record_opts *opts);
-
-/* Stop, write what was seen, and free it. @exited: the workload ended by itself. */
-int wall_recorder__finish(struct wall_recorder *recorder, bool exited, struct evlist *evlist,
-			  const struct perf_tool *tool, perf_event__handler_t write);
+void wall_recorder__config(struct wall_recorder *recorder);
+/* Once the events are open and the workload is ready to go, before anything is written. */
+int wall_recorder__start(struct wall_recorder *recorder);
+/* Whenever -D or --control may have enabled or disabled the events. */
+void wall_recorder__follow(struct wall_recorder *recorder);
+/* Stop, and write the trace. @exited: the workload ended by itself. */
+int wall_recorder__finish(struct wall_recorder *recorder, bool exited, const struct perf_tool *tool,
+			  perf_event__handler_t write);
+void wall_recorder__delete(struct wall_recorder *recorder);
 
 #endif /* __PERF_CMD_SAMPLES_RECORD_WALL_CLOCK_H */
