@@ -32,7 +32,7 @@ static char *shape_of(const char *text)
 	const char *program = slash ? slash + 1 : text;
 	struct strbuf shape = STRBUF_INIT;
 
-	strbuf_addf(&shape, "%.*s ", min_t(int, end - program, NAME_LEN), program);
+	strbuf_addf(&shape, "%.*s ", min((int)(end - program), NAME_LEN), program);
 	for (const char *word = strstr(end, " -"); word; word = strstr(word + 1, " -"))
 		strbuf_addf(&shape, "%.*s", (int)strcspn(word + 1, " =/") + 1, word);
 	return strbuf_detach(&shape, NULL);
