@@ -1,62 +1,200 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The answer of --locate, for a reader. */
 #include "analysis/print/sites.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
+#include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/names.h"
-#include "analysis/print/fields.h"
 #include "analysis/print/print.h"
 #include "analysis/sites/location.h"
-#include "analysis/symbols/owner.h"
-#include "util/format.h"
+#include "analysis/trace/trace.h"
+#include "format.h"
+#include "strbuf.h"
 
 #define INDENT		"           "
-/* A generated line can be the whole file. */
+/* A generated line can be the whole file, and a compiler's command a screenful. */
 #define MAX_SOURCE_LEN	160
-
-static void print_function(FILE *out, const struct code_frame *frame)
-{
-	char *name = symbol_name__shorten(frame->function ?: "(no symbol)");
-
-	format__text(out, name);
-	if (frame->own != OWN__LINE) {
-		fputc(' ', out);
-		format__text(out, frame->binary->label);
-	}
-	free(name);
-}
+#define MAX_COMMAND_LEN	120
+#define MAX_HELD	3
 
 /* Takes @text over. */
-static void print_detail(FILE *out, const char *label, char *text)
+static void print_line(FILE *out, const char *before, char *text)
 {
 	if (!text)
 		return;
-	fprintf(out, INDENT "%s", label);
+	fputs(before, out);
 	format__text(out, text);
 	fputc('\n', out);
 	free(text);
 }
 
-static void print_site(FILE *out, const struct sites *sites, const struct site *site)
+/* Likewise. */
+static void print_wrapped(FILE *out, const char *indent, char *text)
 {
-	const struct code_frame *frame = site__frame(site);
+	format__wrap(out, indent, indent, format__clean(text));
+	free(text);
+}
 
-	fprintf(out, " %7.1f%%  ", site__percent(sites, site));
-	if (site->own && frame->line) {
-		format__text(out, path__below(frame->file, sites->code.cwd));
-		fprintf(out, ":%d in ", frame->line);
+static void add_time(struct strbuf *text, const char *before, double ns)
+{
+	if (ns >= NSEC_PER_SEC)
+		strbuf_addf(text, "%s%.2f s", before, ns / NSEC_PER_SEC);
+	else
+		strbuf_addf(text, "%s%.*f ms", before, ns < 10 * NSEC_PER_MSEC, ns / NSEC_PER_MSEC);
+}
+
+static void add_waits(struct strbuf *text, const struct site *site)
+{
+	if (site->waits == 1) {
+		add_time(text, ": once, for ", site->longest);
+	} else if (site->waits) {
+		strbuf_addf(text, ": %ld times", site->waits);
+		add_time(text, ", for at most ", site->longest);
 	}
-	print_function(out, frame);
-	fprintf(out, " (%ld sample%s)\n", site->samples, site->samples == 1 ? "" : "s");
-	if (site->text)
-		print_detail(out, "| ",
-			     must_printf("%.*s", format__cut(site->text, MAX_SOURCE_LEN),
-					 site->text));
-	print_detail(out, "", site__route(site));
-	print_detail(out, "", site__evidence(site));
+}
+
+/* What the time is of, unless it is plainly that of running the line. */
+static char *state_of(const struct location *l, const struct site *site)
+{
+	char *object = location__object(l, site->object);
+	struct strbuf text = STRBUF_INIT;
+
+	if (site->node == WALL__KERNEL)
+		strbuf_addf(&text, "in the kernel%s%s", site->cause ? " for " : "",
+			    site->cause ?: "");
+	else if (site->node == WALL__PEER && object)
+		strbuf_addf(&text, "waits for %s", object);
+	else if (site->cause)
+		strbuf_addf(&text, "waits for %s", site->cause);
+	if (site__waits(site) && site->node != WALL__PEER && object)
+		strbuf_addf(&text, ", %s", object);
+	if (site__waits(site))
+		add_waits(&text, site);
+
+	if (site->flags & PART__HOLDING)
+		strbuf_addf(&text, "%sholds %s, which others wait for", text.len ? "; " : "",
+			    object ?: "a lock");
+	else if (site->flags & PART__SPUN_FOR)
+		strbuf_addf(&text, "%sanother thread spins until this is done", text.len ? "; " : "");
+	else if (site->flags & PART__QUEUED)
+		strbuf_addf(&text, "%sits other threads wait for this CPU", text.len ? "; " : "");
+	free(object);
+	return text.len ? strbuf_detach(&text, NULL) : NULL;
+}
+
+static void print_heading(FILE *out, const struct site *site, double whole)
+{
+	char *name = site__name(site);
+
+	fprintf(out, " %7.1f%%  ", 100 * site->weight / whole);
+	format__text(out, name);
+	if (site->frame && site->node <= WALL__KERNEL)
+		fprintf(out, " (%ld sample%s)", site->samples, site->samples == 1 ? "" : "s");
+	fputc('\n', out);
+	free(name);
+}
+
+static void print_why(FILE *out, const struct site *site, bool with_cure)
+{
+	if (!site->why)
+		return;
+	print_wrapped(out, INDENT, must_printf("%s%s%s", why__name(site->why),
+					       site->evidence ? ": " : "", site->evidence ?: ""));
+	if (with_cure && why__cure(site->why))
+		print_wrapped(out, INDENT, must_printf("What helps: %s", why__cure(site->why)));
+}
+
+static char *cut_command(const char *text)
+{
+	int len = format__cut(text, MAX_COMMAND_LEN);
+
+	return must_printf("%.*s%s", len, text, text[len] ? " ..." : "");
+}
+
+static void print_sites(FILE *out, const struct location *l, const struct shown_sites *sites,
+			double whole)
+{
+	bool cured[WHY__MAX] = {};
+
+	for (int i = 0; i < sites->nr_shown; i++) {
+		const struct site *site = &sites->all.items[i];
+
+		print_heading(out, site, whole);
+		if (site->text)
+			print_line(out, INDENT "| ",
+				   must_printf("%.*s", format__cut(site->text, MAX_SOURCE_LEN),
+					       site->text));
+		print_line(out, INDENT, site__route(site));
+		if (l->nr_commands_shown && site->command && site->frame)
+			print_line(out, INDENT "in ",
+				   cut_command(l->commands.items[l->commands.of_object[site->command]].text));
+		print_line(out, INDENT, state_of(l, site));
+		print_why(out, site, !cured[site->why]);
+		cured[site->why] = true;
+		fputc('\n', out);
+	}
+}
+
+static void print_commands(FILE *out, const struct location *l, double whole)
+{
+	if (!l->nr_commands_shown)
+		return;
+	fputs(" Commands:\n     share    runs  CPU seconds\n", out);
+	for (int i = 0; i < l->nr_commands_shown; i++) {
+		const struct run_command *command = &l->commands.items[i];
+
+		fprintf(out, " %8.1f%% %7ld %12.3f", 100 * command->ns / whole, command->count,
+			command->cpu_ns / NSEC_PER_SEC);
+		print_line(out, "  ", cut_command(command->text));
+	}
+	fputc('\n', out);
+}
+
+static void print_lock(FILE *out, const struct location *l, const struct contended_lock *lock)
+{
+	char *name = location__object(l, lock->object);
+	struct strbuf text = STRBUF_INIT;
+
+	strbuf_addf(&text, "Threads waited for %s%s", l->trace->objects[lock->object].name ?
+		    "the lock " : "", name ?: "a lock");
+	free(name);
+	if (lock->taken.nr && l->trace->objects[lock->object].name) {
+		name = site__name(lock->taken.items);
+		strbuf_addf(&text, ", at %s", name);
+		free(name);
+	}
+	if (lock->taken.nr)
+		add_waits(&text, lock->taken.items);
+	strbuf_addstr(&text, ". While it was held, this ran:");
+	print_wrapped(out, " ", strbuf_detach(&text, NULL));
+	for (int i = 0; i < min(lock->held.nr, MAX_HELD); i++) {
+		if (!i || lock->held.items[i].weight > lock->held.weight / 20)
+			print_heading(out, &lock->held.items[i], location__elapsed(l));
+	}
+	fputc('\n', out);
+}
+
+static void print_off_path(FILE *out, const struct location *l)
+{
+	if (!l->off_path.nr_shown)
+		return;
+	fputs(" This ran without holding it up, in shares of the CPU time:\n", out);
+	for (int i = 0; i < l->off_path.nr_shown; i++) {
+		const struct site *site = &l->off_path.all.items[i];
+		struct strbuf text = STRBUF_INIT;
+		char *name = site__name(site);
+
+		strbuf_addstr(&text, name);
+		add_time(&text, ", ", site->weight);
+		if (site->why && site->why != WHY__COMPUTING)
+			strbuf_addf(&text, ", %s", why__name(site->why));
+		fprintf(out, " %7.1f%%", 100 * site->weight / l->cpu_ns);
+		print_line(out, "  ", strbuf_detach(&text, NULL));
+		free(name);
+	}
+	fputc('\n', out);
 }
 
 static void print_note(FILE *out, const struct location_note *note)
@@ -65,156 +203,48 @@ static void print_note(FILE *out, const struct location_note *note)
 				 note->verdict ? verdict__name(note->verdict) : "note", note->check,
 				 note->text);
 
-	format__wrap(out, " ", "   ", line);
-	if (note->command) {
-		fputs("     ", out);
-		format__text(out, note->command);
-		fputc('\n', out);
-	}
+	format__wrap(out, " ", "   ", format__clean(line));
+	if (note->command)
+		print_line(out, "     ", must_strdup(note->command));
 	fputc('\n', out);
 	free(line);
 }
 
-static void print_function_list(FILE *out, const struct location *location)
+static void print_answer(FILE *out, const struct location *l)
 {
-	fputs(" Functions:\n", out);
-	for (int i = 0; i < location->nr_functions; i++) {
-		fprintf(out, " %7.1f%%  ",
-			100 * location->functions[i].weight / location->sites.weight);
-		print_function(out, location->functions[i].frame);
+	double elapsed = location__elapsed(l);
+
+	print_commands(out, l, elapsed);
+	if (l->likely && !l->event) {
+		print_wrapped(out, " ",
+			      must_printf("Likely %s: %.0f %% of the user time is in lines whose why is %s. This is evidence from samples and probes, not a count of slots.",
+					  why__category(l->likely), l->likely_percent,
+					  why__name(l->likely)));
 		fputc('\n', out);
 	}
-	fputc('\n', out);
-}
+	if (l->sites.nr_shown && l->path.busy)
+		fputs(" Lines, in shares of the busy time:\n", out);
+	else if (l->sites.nr_shown)
+		fputs(" Lines, each with the most that removing it could gain:\n", out);
+	print_sites(out, l, &l->sites, elapsed);
 
-void print_location(struct printer *p, const struct location *location, const struct view *table)
-{
-	const struct sites *sites = &location->sites;
-	bool has_lines = false, has_instruction = false;
-
-	for (int i = 0; i < location->nr_shown; i++) {
-		const struct site *site = &sites->items[i];
-
-		has_lines |= site->own && site->own->line;
-		has_instruction |= site__names_instruction(site);
-	}
-	if (location->heading) {
-		format__wrap(p->out, " ", " ", location->heading);
-		fputc('\n', p->out);
-	}
-	if (table && location->nr_shown) {
-		fputs(" Functions:\n", p->out);
-		print_functions(p, table);
-	} else if (has_lines && location->nr_functions) {
-		print_function_list(p->out, location);
-	}
-	if (location->nr_shown)
-		fputs(has_lines ? " Lines:\n" : " Sites:\n", p->out);
-	for (int i = 0; i < location->nr_shown; i++) {
-		print_site(p->out, sites, &sites->items[i]);
-		fputc('\n', p->out);
-	}
-	if (has_instruction) {
-		format__wrap(p->out, " ", " ",
-			     "The instruction is evidence from a timer, not a count: a load that hit the cache can look like a miss, and mispredictions do not show.");
-		fputc('\n', p->out);
-	}
-	for (int i = 0; i < location->nr_notes; i++)
-		print_note(p->out, &location->notes[i]);
-	if (location->file)
-		fprintf(p->out, " The recording is in %s.\n\n", location->file);
-	fflush(p->out);
-}
-
-static double line_of(const struct code_frame *frame)
-{
-	return frame->line ? frame->line : NAN;
-}
-
-static void print_names(FILE *out, const char * const *names, int nr)
-{
-	for (int i = 0; i < nr && names[i]; i++) {
-		if (i)
-			fputs(", ", out);
-		format__json(out, names[i]);
+	for (int i = 0; i < l->nr_locks; i++)
+		print_lock(out, l, &l->locks[i]);
+	print_off_path(out, l);
+	if (l->counted.nr_shown) {
+		print_wrapped(out, " ", must_printf("Lines, in shares of %s, the event of %s:",
+						    l->event, l->node));
+		print_sites(out, l, &l->counted, l->counted.all.weight);
 	}
 }
 
-static void print_site_json(const struct printer *p, const struct sites *sites,
-			    const struct site *site)
+void print_location(struct printer *p, const struct location *l)
 {
-	const struct code_frame nothing = {}, *own = site->own ?: &nothing;
-	const char *instruction = instruction_kind__name(site->instruction);
-	const struct field fields[] = {
-		FIELD_TEXT("function", site->leaf->function, false),
-		FIELD_TEXT("dso", site->leaf->binary->name, false),
-		FIELD_TEXT("file", site->leaf->file, false),
-		FIELD_NUMBER("line", line_of(site->leaf), 0, false),
-		FIELD_NUMBER("percent", site__percent(sites, site), 2, false),
-		FIELD_NUMBER("samples", site->samples, 0, false),
-		FIELD_TEXT("instruction", instruction, false),
-		FIELD_TEXT("own-function", own->function, false),
-		FIELD_TEXT("own-file", own->file, false),
-		FIELD_NUMBER("own-line", line_of(own), 0, false),
-		FIELD_TEXT("source", site->text, false),
-		FIELD_NUMBER("instruction-percent",
-			     instruction ? 100 * site->instruction_weight / site->weight : NAN, 1,
-			     false),
-		FIELD_TEXT("symbol", site->symbol, false),
-		FIELD_TEXT("cause", site->cause, false),
-		FIELD_TEXT("callee", site->route.callee, false),
-	};
-
-	fputc('{', p->out);
-	printer__fields(p, fields, ARRAY_SIZE(fields), true);
-	fputs(", \"callers\": [", p->out);
-	print_names(p->out, site->route.callers, ROUTE__CALLERS);
-	fputs("]}", p->out);
-}
-
-void print_location_json(const struct printer *p, const struct location *location)
-{
-	const struct field fields[] = {
-		FIELD_TEXT("sites-node", location->node, false),
-		FIELD_TEXT("sites-event", location->event, false),
-		FIELD_TEXT("recording", location->file, false),
-	};
-
-	printer__fields(p, fields, ARRAY_SIZE(fields), false);
-	fputs(", \"sites\": [", p->out);
-	for (int i = 0; i < location->sites.nr; i++) {
-		if (i)
-			fputs(", ", p->out);
-		print_site_json(p, &location->sites, &location->sites.items[i]);
-	}
-	fputc(']', p->out);
-}
-
-void print_location_notes_json(const struct printer *p, const struct location *location, bool first)
-{
-	for (int i = 0; i < location->nr_notes; i++) {
-		const struct location_note *note = &location->notes[i];
-		const struct field fields[] = {
-			FIELD_TEXT("check", note->check, false),
-			FIELD_TEXT("verdict", verdict__name(note->verdict), false),
-			FIELD_TEXT("event", NULL, false),
-			FIELD_TEXT("scope", "all", false),
-			FIELD_TEXT("message", note->text, false),
-			FIELD_TEXT("command", note->command, true),
-		};
-
-		fputs(first && !i ? "{" : ", {", p->out);
-		printer__fields(p, fields, ARRAY_SIZE(fields), true);
-		fputc('}', p->out);
-	}
-}
-
-void print_location_line(const struct printer *p, const struct location *location)
-{
-	fputs("{\"findings\": [", p->out);
-	print_location_notes_json(p, location, /*first=*/true);
-	fputc(']', p->out);
-	print_location_json(p, location);
-	fputs("}\n", p->out);
+	if (l->trace)
+		print_answer(p->out, l);
+	for (int i = 0; i < l->nr_notes; i++)
+		print_note(p->out, &l->notes[i]);
+	if (l->file)
+		fprintf(p->out, " The recording is in %s.\n\n", l->file);
 	fflush(p->out);
 }

@@ -114,6 +114,7 @@ struct recorder {
 	pthread_t thread;
 	pthread_mutex_t lock;
 	int stop;
+	bool ended;
 	unsigned short seed[3];
 };
 

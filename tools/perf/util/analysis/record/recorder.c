@@ -238,6 +238,7 @@ struct recorder *recorder__start(const struct recorder_setup *setup)
 	r->setup = *setup;
 	r->stop = -1;
 	r->trace = trace__new(stacks__new(LINES__PROGRAM));
+	r->trace->whole_cpus = setup->cpus;
 	r->max_events = setup->stacks ? MAX_EVENTS : MAX_TREE_EVENTS;
 	pthread_mutex_init(&r->lock, NULL);
 	followed__init(r);
@@ -381,14 +382,22 @@ void recorder__resume(struct recorder *r)
 	pthread_mutex_unlock(&r->lock);
 }
 
-struct trace *recorder__stop(struct recorder *r, bool exited)
+void recorder__end(struct recorder *r)
 {
-	struct trace *trace = r->trace;
 	u64 now = proc__now();
 
 	eventfd_write(r->stop, 1);
 	pthread_join(r->thread, NULL);
 	cut(r, now);
+	r->ended = true;
+}
+
+struct trace *recorder__stop(struct recorder *r, bool exited)
+{
+	struct trace *trace = r->trace;
+
+	if (!r->ended)
+		recorder__end(r);
 	trace->exited = exited;
 	/* A service goes on, and has no more use for the events. */
 	rings__delete(r->rings);

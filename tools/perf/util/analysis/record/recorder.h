@@ -61,6 +61,8 @@ void recorder__enable(struct recorder *recorder, bool enabled);
 struct trace *recorder__hold(struct recorder *recorder);
 void recorder__resume(struct recorder *recorder);
 
+/* Optional: end the trace now, and leave the naming of its frames to the next call. */
+void recorder__end(struct recorder *recorder);
 /* Stop, and free the recorder. @exited: the workload ended by itself. The caller owns the trace. */
 struct trace *recorder__stop(struct recorder *recorder, bool exited);
 

@@ -1,13 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_ANALYSIS_LOCATION_H
-#define __PERF_ANALYSIS_LOCATION_H
-
-#include <linux/compiler.h>
+#ifndef __PERF_ANALYSIS_SITES_LOCATION_H
+#define __PERF_ANALYSIS_SITES_LOCATION_H
 
 #include "analysis/core/findings.h"
+#include "analysis/path/path.h"
+#include "analysis/profile/profile.h"
+#include "analysis/sites/commands.h"
+#include "analysis/sites/locks.h"
 #include "analysis/sites/sites.h"
 
-/* The answer of --locate: the sites of what it followed, and what stands in the way of more. */
+/*
+ * The answer of --locate: what held the program up, which commands and lines that is, why they are
+ * slow, and what stands in the way of saying more. It is complete before anything prints it.
+ */
 
 /**
  * struct location_note - A finding about the sites, with its cause and cure.
@@ -23,64 +28,83 @@ struct location_note {
 };
 
 /**
- * struct own_function - The sites of one function, added up.
- * @frame: That of the largest of them.
- * @weight: The sum.
+ * struct shown_sites - Sites, and how many of the first matter and have samples enough.
+ * @all: From the largest down.
+ * @nr_shown: How many of them text shows.
  */
-struct own_function {
-	const struct code_frame *frame;
-	double weight;
+struct shown_sites {
+	struct sites all;
+	int nr_shown;
 };
 
 /**
- * struct location - A zeroed one is empty.
- * @node: The node that the samples stand for, or NULL. Not owned.
- * @why_few: If a longer run would give no more samples, what to say instead. Not owned.
- * @event: What was sampled.
- * @heading: A sentence that says both.
+ * struct location - A zeroed one has only what notes are added to it.
+ * @trace: The evidence. It is not owned.
+ * @spans: Of that; NULL for whole CPUs, which have no elapsed time.
+ * @path: The critical path; for whole CPUs, all the samples.
+ * @profile: Of that.
+ * @sites: Of that.
+ * @off_path: What ran without holding the program up.
+ * @cpu_ns: All the CPU time, which that is a part of.
+ * @commands: The commands.
+ * @nr_commands_shown: If it is several, how many of them matter; else 0.
+ * @locks: The contended ones.
+ * @nr_locks: How many.
+ * @likely: A why whose top-down category has most of the user time, by the evidence; or none.
+ * @likely_percent: The part of the user time that has it.
+ * @serial: What ran while few threads did, if the path has the finding "serial"; or NULL.
+ * @counted: The sites of the samples of @event.
+ * @event: The event of a bottleneck of the counters' tree, if that was sampled too; or NULL.
+ * @node: The node that it stands for. It is not owned.
  * @file: The recording, or NULL if there is none.
- * @sites: All of them.
- * @nr_shown: How many of the first of those matter, and have samples enough to be named.
- * @functions: Those that matter, from the largest down.
- * @nr_functions: How many.
  * @notes: The findings.
  * @nr_notes: How many.
  */
 struct location {
-	const char *node, *why_few;
-	char *event, *heading, *file;
-	struct sites sites;
-	int nr_shown;
-	struct own_function *functions;
-	int nr_functions;
+	const struct trace *trace;
+	struct spans *spans;
+	struct path path;
+	struct profile profile;
+	struct shown_sites sites, off_path;
+	double cpu_ns;
+	struct run_commands commands;
+	int nr_commands_shown;
+	struct contended_lock *locks;
+	int nr_locks;
+	enum why likely;
+	double likely_percent;
+	char *serial;
+	struct shown_sites counted;
+	char *event;
+	const char *node;
+	char *file;
 	struct location_note *notes;
 	int nr_notes;
 };
 
-__printf(4, 5) struct location_note *location__note(struct location *location, const char *check,
-						    enum verdict verdict, const char *format, ...);
-
-/* Finish the sites, once the hits have been added; choose what to show, and add the notes. */
-void location__finish(struct location *location);
+/* Find the path of a trace; with @nr marks, only of the time in those. Then all the rest. */
+void location__init(struct location *location, const struct trace *trace,
+		    const struct trace_mark *marks, int nr);
+/* Add the sites of one of the trace's counters, which is @event and stands for @node. */
+void location__add_counter(struct location *location, int counter, const char *event,
+			   const char *node);
 void location__exit(struct location *location);
 
-/* The frame that a site is named after: the user's, if it has one. */
-static inline const struct code_frame *site__frame(const struct site *site)
+__printf(4, 5) struct location_note *location__note(struct location *location, const char *check,
+						    enum verdict verdict, const char *format, ...);
+/* The last step of location__init(). */
+void location__add_notes(struct location *location);
+
+/* What the shares are of: the elapsed time or, with no exit, the part of it that was not idle. */
+static inline double location__elapsed(const struct location *location)
 {
-	return site->own ?: site->leaf;
+	return location->sites.all.weight;
 }
 
-/* Did one kind of instruction have most of its samples? */
-static inline bool site__names_instruction(const struct site *site)
-{
-	return instruction_kind__name(site->instruction) && !site->cause &&
-	       site->instruction_weight >= site->weight / 2;
-}
+/* The name of a site's object or of a lock, for a reader; or NULL. The caller frees it. */
+char *location__object(const struct location *location, int object);
 
-/* "main > add > std::map::operator[] > ... > memcmp [libc.so.6]", or NULL. The caller frees it. */
-char *site__route(const struct site *site);
+/* With this many, no share has a standard error above 5 points. */
+#define LOCATION__ENOUGH_SAMPLES 100
 
-/* What most of its samples waited for, as a sentence without its stop; or NULL. Likewise. */
-char *site__evidence(const struct site *site);
-
-#endif /* __PERF_ANALYSIS_LOCATION_H */
+#endif /* __PERF_ANALYSIS_SITES_LOCATION_H */

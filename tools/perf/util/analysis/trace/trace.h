@@ -163,6 +163,7 @@ struct trace_mark {
  * @kernel_sampled: The clock has samples in the kernel too. Else a tick there is just missing.
  * @polled: There were no records of switches: the events are estimates from /proc.
  * @thinned: trace__thin() has dropped events.
+ * @whole_cpus: It has only the samples of all that ran on some CPUs, and no switches.
  * @no_probes: The errno with which a breakpoint was refused, or 0.
  */
 struct trace {
@@ -181,7 +182,7 @@ struct trace {
 	u64 period;
 	double stolen;
 	u64 overhead;
-	bool exited, kernel_sampled, polled, thinned;
+	bool exited, kernel_sampled, polled, thinned, whole_cpus;
 	int no_probes;
 };
 

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What stands in the way of saying more about the sites, and the cure for each. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/sites/location.h"
+#include "analysis/symbols/stacks.h"
+#include "analysis/trace/trace.h"
+#include "format.h"
+#include "strbuf.h"
+
+/* Less than this part of the time is not worth a note. */
+#define MIN_NOTED	0.1
+/* A shorter run is mostly exec() and exit(), whatever the program is. */
+#define MIN_RUNNING	(20.0 * NSEC_PER_MSEC)
+
+static double running_time(const struct sites *sites)
+{
+	return sites->node_weights[WALL__RUNNING] + sites->node_weights[WALL__USER] +
+	       sites->node_weights[WALL__KERNEL];
+}
+
+static void note_few_samples(struct location *l)
+{
+	const struct sites *sites = &l->sites.all;
+	double unsampled = 0;
+	long samples = 0;
+
+	for (const struct site *site = sites->items; site < sites->items + sites->nr; site++) {
+		if (site->node <= WALL__KERNEL && site->frame)
+			samples += site->samples;
+		else if (site->node <= WALL__KERNEL)
+			unsampled += site->weight;
+	}
+	if (samples >= LOCATION__ENOUGH_SAMPLES || l->trace->polled ||
+	    running_time(sites) < sites->node_weights[WALL__BLOCKED] +
+				  sites->node_weights[WALL__SLEEP] + sites->node_weights[WALL__LOCK] +
+				  sites->node_weights[WALL__DISK] + sites->node_weights[WALL__PEER])
+		return;
+
+	if (unsampled > max(running_time(sites) / 2, MIN_RUNNING)) {
+		if (l->trace->nr_threads > running_time(sites) / l->trace->period / 4)
+			location__note(l, "few-samples", VERDICT__SUSPECT,
+				       "Most of the time is in processes or threads that end before their first sample, so it goes to starting and ending them. Start fewer.");
+	} else if (!samples) {
+		location__note(l, "few-samples", VERDICT__SUSPECT,
+			       "There are no samples. Keep it busy for a second or more.");
+	} else {
+		location__note(l, "few-samples", VERDICT__SUSPECT,
+			       "%ld %s too few to say where the time goes. Run it %ld times as long, for %d.",
+			       samples, samples == 1 ? "sample is" : "samples are",
+			       DIV_ROUND_UP(LOCATION__ENOUGH_SAMPLES, samples),
+			       LOCATION__ENOUGH_SAMPLES);
+	}
+}
+
+static void note_packaged(struct location *l, const struct module *module)
+{
+	bool has_symbols = module->lacks == LACK__LINES;
+	struct strbuf command = STRBUF_INIT;
+	char id[SBUILD_ID_SIZE], *link;
+	struct location_note *note;
+
+	note = location__note(l, has_symbols ? "no-lines" : "no-symbols", VERDICT__OK,
+			      "%s has no %s. Install the debug symbols of its package (NAME-dbgsym on Debian and Ubuntu, 'dnf debuginfo-install' on Fedora), or set DEBUGINFOD_URLS to your distribution's debuginfod server and fetch them%s",
+			      module->path, has_symbols ? "line tables" : "symbols",
+			      module->build_id.size ? ":" : ".");
+	if (!module->build_id.size)
+		return;
+
+	build_id__snprintf(&module->build_id, id, sizeof(id));
+	link = must_printf("%s/.build-id/%.2s/%s/debug", buildid_dir, id, id + 2);
+	strbuf_addstr(&command, "install -D \"$(debuginfod-find debuginfo");
+	format__shell(&command, module->path);
+	strbuf_addstr(&command, ")\"");
+	format__shell(&command, link);
+	note->command = strbuf_detach(&command, NULL);
+	free(link);
+}
+
+static const char *jit_switches(const struct module *module)
+{
+	if (module->language == LANGUAGE__JAVASCRIPT)
+		return "Start node with --perf-basic-prof.";
+	if (module->language == LANGUAGE__JAVA)
+		return "Start java with -XX:+PreserveFramePointer, and have it write them with 'jcmd PID Compiler.perfmap'.";
+	return "Start node with --perf-basic-prof, java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or .NET with DOTNET_PerfMapEnabled=1.";
+}
+
+static void note_lack(struct location *l, const struct module *module)
+{
+	if (module->kind == MODULE__JIT)
+		location__note(l, "no-symbols", VERDICT__OK,
+			       "A JIT wrote this code, and no names for it in %s. %s", module->path,
+			       jit_switches(module));
+	else if (module->lacks == LACK__VERSION)
+		location__note(l, "no-symbols", VERDICT__OK,
+			       "This is the interpreter, not the script: perf reads the frames of Python 3.11 and later, and does not know how %s lays them out.",
+			       module->path);
+	else if (module->lacks == LACK__FILE)
+		location__note(l, "no-symbols", VERDICT__OK,
+			       "%s was deleted or replaced before perf could read it. Keep it until the run is over.",
+			       module->path);
+	else if (module->lacks == LACK__SPLIT_FILE)
+		location__note(l, "no-lines", VERDICT__OK,
+			       "%s was built with -gsplit-dwarf, and a .dwo file of it is missing. Put that back, or build without the option.",
+			       module->path);
+	else if (module->lacks == LACK__LINES && !IS_BUILTIN(HAVE_LIBDW_SUPPORT))
+		location__note(l, "no-lines", VERDICT__OK,
+			       "This perf cannot read the line tables of %s. Build it with libdw.",
+			       module->path);
+	else if (module->lacks == LACK__LINES)
+		location__note(l, "no-lines", VERDICT__OK,
+			       "%s has no line tables for that function. Compile it with -g, or for Rust set debug = true in Cargo's profile; optimisation can stay on.",
+			       module->path);
+	else
+		location__note(l, "no-symbols", VERDICT__OK,
+			       "%s has no symbols. Build it with -g, and without -s or strip. If it is another's, get its debug symbols from its package or from a debuginfod server.",
+			       module->path);
+}
+
+/* Whoever times a build or a script is after its commands, and not the insides of their tools. */
+static void note_lacks(struct location *l)
+{
+	const struct site *sites = l->sites.all.items;
+	bool packaged = l->nr_commands_shown > 1;
+
+	for (int i = 0; i < l->sites.nr_shown; i++) {
+		const struct module *module = sites[i].lacking;
+		bool noted = !module;
+
+		for (int j = 0; j < i; j++)
+			noted |= sites[j].lacking == module;
+		if (noted)
+			continue;
+		if (module->owner == OWNER__USER || module->kind == MODULE__JIT ||
+		    module->lacks > LACK__SYMBOLS) {
+			note_lack(l, module);
+		} else if (!packaged) {
+			note_packaged(l, module);
+			packaged = true;
+		}
+	}
+}
+
+static void note_changed_source(struct location *l)
+{
+	for (int i = 0; i < l->sites.nr_shown; i++) {
+		const struct site *site = &l->sites.all.items[i];
+		struct stat source, binary;
+
+		if (!site->text || stat(site->own->file, &source) ||
+		    site->own->module->kind != MODULE__FILE ||
+		    stat(site->own->module->path, &binary) || source.st_mtime <= binary.st_mtime)
+			continue;
+		location__note(l, "source-changed", VERDICT__SUSPECT,
+			       "%s is newer than %s, so the text shown may be that of another line. Build it again.",
+			       site->own->file, site->own->module->name);
+		return;
+	}
+}
+
+static void note_shares(struct location *l)
+{
+	double cut = 0, hidden = 0, guessed = 0, least = MIN_NOTED * l->sites.all.weight;
+	struct stacks *stacks = l->trace->stacks;
+
+	profile__for_each_entry(&l->profile, entry) {
+		if (entry->flags & PART__IDLE)
+			continue;
+		if (stacks__is_cut(stacks, entry->stack) && !stacks__own(stacks, entry->stack))
+			cut += entry->weight;
+		if (entry->node == WALL__KERNEL && !entry->stack)
+			hidden += entry->weight;
+		if (entry->flags & PART__GUESSED)
+			guessed += entry->weight;
+	}
+	if (cut > least)
+		location__note(l, "stack-cut", VERDICT__SUSPECT,
+			       "For %.0f %% of the time the stack could not be followed up to a line of yours, so that is charged to what it called. Build that code with -fno-omit-frame-pointer.",
+			       100 * cut / l->sites.all.weight);
+	if (hidden > max(least, MIN_RUNNING) && !l->trace->kernel_sampled && !l->nr_commands_shown)
+		location__note(l, "kernel-hidden", VERDICT__OK,
+			       "You may not sample the kernel, and for %.0f %% of the time it is not known which call or fault it worked for. Run as root, or set kernel.perf_event_paranoid to 1.",
+			       100 * hidden / l->sites.all.weight);
+	if (guessed > 3 * least)
+		location__note(l, "waker-guessed", VERDICT__OK,
+			       "For %.0f %% of the time, the path rests on a guess at which thread woke which. The scheduler tells that to a user who may read its tracepoints, such as root.",
+			       100 * guessed / l->sites.all.weight);
+}
+
+static bool is_measured(const struct trace *trace, int pid)
+{
+	for (int i = 0; i < trace->nr_threads; i++) {
+		if (trace->threads[i].pid == pid)
+			return true;
+	}
+	return false;
+}
+
+static void note_peer(struct location *l)
+{
+	for (int i = 0; i < l->sites.nr_shown; i++) {
+		const struct site *site = &l->sites.all.items[i];
+		const struct trace_object *object = &l->trace->objects[site->object];
+
+		if (site->node != WALL__PEER || site->why || !object->peer ||
+		    site->weight < MIN_NOTED * l->sites.all.weight ||
+		    is_measured(l->trace, object->peer))
+			continue;
+		location__note(l, "other-side", VERDICT__OK,
+			       "It waits for %s. To see what that does meanwhile, run this beside it:",
+			       object->name)->command =
+			must_printf("perf stat --locate -p %d", object->peer);
+		return;
+	}
+}
+
+/* What ran then is the command or else the site that had most of the path. */
+static void note_serial(struct location *l)
+{
+	const struct trace *trace = l->trace;
+	struct profile profile = { .stacks = trace->stacks };
+	struct sites sites = {};
+	struct serial serial;
+	char *what;
+
+	if (!l->spans || !spans__find_serial(l->spans, &serial))
+		return;
+	for (const struct part *p = l->path.parts; p < l->path.parts + l->path.nr_parts; p++) {
+		if (p->end > serial.start && p->start < serial.end && p->node <= WALL__KERNEL)
+			profile__add_parts(&profile, trace, p, 1);
+	}
+	profile__for_each_entry(&profile, entry)
+		sites__add(&sites, &profile, entry);
+	sites__finish(&sites, /*trace=*/NULL);
+
+	if (sites.nr) {
+		if (l->nr_commands_shown && !sites.items->own && sites.items->command)
+			what = must_strdup(trace->objects[sites.items->command].name);
+		else
+			what = site__name(sites.items);
+		l->serial = what;
+	}
+	sites__exit(&sites);
+	profile__exit(&profile);
+}
+
+static void note_trace(struct location *l)
+{
+	const struct trace *trace = l->trace;
+
+	if (trace->no_probes)
+		location__note(l, "no-probes", VERDICT__OK,
+			       "No hardware breakpoint could be had (%s), so nothing is known of how branches went, and little of which memory was read. A debugger may hold them all, or a sandbox forbid them.",
+			       strerror(trace->no_probes));
+	for (int i = 0; i < trace->nr_objects; i++) {
+		if (trace->objects[i].kind == OBJECT__BAD_MARK)
+			location__note(l, "bad-mark", VERDICT__SUSPECT, "%s", trace->objects[i].name);
+	}
+}
+
+void location__add_notes(struct location *l)
+{
+	note_few_samples(l);
+	note_shares(l);
+	note_lacks(l);
+	note_changed_source(l);
+	note_peer(l);
+	note_serial(l);
+	note_trace(l);
+}
