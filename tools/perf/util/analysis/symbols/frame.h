@@ -50,7 +50,9 @@ enum module_lack {
  * @kind: Which.
  * @name: The last part of @path.
  * @path: Where it was when it ran.
+ * @label: What a frame without a name is called: @name in brackets. The stacks set it.
  * @build_id: Its size is 0 if it has none.
+ * @mtime: The file's in nanoseconds, or 0. Without a build ID, it tells a rebuilt file apart.
  * @language: Of its frames.
  * @owner: Of those of its frames that say no better.
  * @lacks: Known once its frames are named.
@@ -58,8 +60,9 @@ enum module_lack {
  */
 struct module {
 	enum module_kind kind;
-	const char *name, *path;
+	const char *name, *path, *label;
 	struct build_id build_id;
+	u64 mtime;
 	enum language language;
 	enum owner owner;
 	enum module_lack lacks;
@@ -84,6 +87,7 @@ enum why {
 	WHY__NAGLE,
 	WHY__SYNCS,
 	WHY__SMALL_IO,
+	WHY__AWAITING,		/* an event loop or a scheduler is idle: what waits is on no stack */
 	WHY__MAX,
 };
 

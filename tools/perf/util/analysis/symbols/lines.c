@@ -4,17 +4,13 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/symbols/owner.h"
-#include "build-id.h"
-#include "dso.h"
 #include "dwarf-aux.h"
-#include "path.h"
 #include "symbol.h"
 
 /* Deeper than any compiler nests, and shallow enough for the stack if the file is corrupt. */
@@ -40,6 +36,7 @@ struct unit {
 	Dwarf_Die die, scopes;
 	struct ranges functions;
 	enum search searched;
+	bool lacks_split_file;
 };
 
 struct line_tables {
@@ -109,25 +106,14 @@ static void read_units(struct line_tables *tables)
 			continue;
 		if (type == DW_UT_skeleton && split.addr)
 			unit.scopes = split;
+		unit.lacks_split_file = type == DW_UT_skeleton && !split.addr;
 		ranges__add(&tables->ranges, &die, tables->nr_units);
 		*array__add(tables->units, tables->nr_units) = unit;
 	}
 	ranges__sort(&tables->ranges);
 }
 
-/* A program that was built again since has other lines. */
-static bool is_of(struct dso *dso, const char *path)
-{
-	struct build_id id = {};
-
-	if (!is_regular_file(path))
-		return false;
-	if (!dso__has_build_id(dso))
-		return true;
-	return filename__read_build_id(path, &id) > 0 && dso__build_id_equal(dso, &id);
-}
-
-static struct line_tables *open_file(const char *path)
+struct line_tables *line_tables__open(const char *path)
 {
 	struct line_tables *tables = must_alloc(1, sizeof(*tables));
 
@@ -142,23 +128,11 @@ static struct line_tables *open_file(const char *path)
 	return NULL;
 }
 
-struct line_tables *line_tables__open(struct dso *dso)
+bool line_tables__lack_split_file(const struct line_tables *tables, u64 addr)
 {
-	static const enum dso_binary_type places[] = {
-		DSO_BINARY_TYPE__SYSTEM_PATH_DSO, DSO_BINARY_TYPE__BUILD_ID_CACHE,
-		DSO_BINARY_TYPE__DEBUGLINK, DSO_BINARY_TYPE__BUILDID_DEBUGINFO,
-		DSO_BINARY_TYPE__BUILD_ID_CACHE_DEBUGINFO, DSO_BINARY_TYPE__FEDORA_DEBUGINFO,
-		DSO_BINARY_TYPE__UBUNTU_DEBUGINFO, DSO_BINARY_TYPE__OPENEMBEDDED_DEBUGINFO,
-	};
-	struct line_tables *tables = NULL;
-	char path[PATH_MAX];
+	const struct range *range = ranges__find(&tables->ranges, addr);
 
-	for (size_t i = 0; i < ARRAY_SIZE(places) && !tables; i++) {
-		if (!dso__read_binary_type_filename(dso, places[i], "", path, sizeof(path)) &&
-		    is_of(dso, path))
-			tables = open_file(path);
-	}
-	return tables;
+	return range && tables->units[range->unit].lacks_split_file;
 }
 
 void line_tables__close(struct line_tables *tables)

@@ -4,8 +4,8 @@
 
 #include <linux/compiler.h>
 #include <linux/types.h>
-
-struct dso;
+#include <stdbool.h>
+#include <stddef.h>
 
 /*
  * From an address to its line, and those of the calls that it was inlined into.
@@ -32,9 +32,11 @@ struct line_tables;
 
 #define LINE_TABLES__SUPPORTED 1
 
-/* Those of @dso or of its file of debug information; NULL if it has none. They outlive it. */
-struct line_tables *line_tables__open(struct dso *dso);
+/* NULL if the file has none. */
+struct line_tables *line_tables__open(const char *path);
 void line_tables__close(struct line_tables *tables);
+/* Is the .dwo file of @addr missing? Then its line is known, but not what was inlined where. */
+bool line_tables__lack_split_file(const struct line_tables *tables, u64 addr);
 
 /**
  * line_tables__find() - Look an address up.
@@ -51,9 +53,15 @@ int line_tables__find(struct line_tables *tables, u64 addr, struct source_line *
 
 #define LINE_TABLES__SUPPORTED 0
 
-static inline struct line_tables *line_tables__open(struct dso *dso __maybe_unused)
+static inline struct line_tables *line_tables__open(const char *path __maybe_unused)
 {
 	return NULL;
+}
+
+static inline bool line_tables__lack_split_file(const struct line_tables *tables __maybe_unused,
+						u64 addr __maybe_unused)
+{
+	return false;
 }
 
 static inline void line_tables__close(struct line_tables *tables __maybe_unused)

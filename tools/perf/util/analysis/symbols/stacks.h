@@ -23,7 +23,7 @@ struct stacks;
 /* For which modules stacks__name() reads line tables, which is most of its time. */
 enum lines {
 	LINES__NONE,
-	LINES__PROGRAM,		/* for the user's; and for the others, in innermost frames */
+	LINES__PROGRAM,		/* for the user's; and for OWNER__OTHERS, in innermost frames */
 	LINES__ALL,
 };
 
@@ -31,6 +31,9 @@ struct stacks *stacks__new(enum lines lines);
 void stacks__delete(struct stacks *stacks);
 /* A copy of @text that lasts as long as @stacks, and is the same for an equal one. NULL stays. */
 const char *stacks__string(struct stacks *stacks, const char *text);
+
+/* The working folder, by which it was decided whose code is whose. */
+const char *stacks__cwd(const struct stacks *stacks);
 
 /* The module of a mapping that a perf_session has resolved; with NULL, that of no mapping. */
 const struct module *stacks__module_of_map(struct stacks *stacks, struct map *map);
@@ -42,7 +45,7 @@ const struct module *stacks__module(const struct stacks *stacks, int number);
 struct map *module__map(const struct module *module);
 /* Copy bytes of the file, from a frame's @address on. Returns how many there were. */
 size_t module__read(const struct module *module, u64 address, void *to, size_t size);
-/* The bounds of the function at @address, by its symbol or else by its call frame information. */
+/* The bounds of the function at @address, by its call frame information or else by its symbol. */
 bool module__function_at(const struct module *module, u64 address, u64 *start, u64 *end);
 
 /* The stack in which @parent has called the code at @address. */
@@ -67,7 +70,10 @@ bool stacks__is_cut(const struct stacks *stacks, int stack);
 		for (const struct frame *frame = stacks__frame(stacks, at); frame; \
 		     frame = frame->outer)
 
-/* The nearest frame that is the user's, one with a line before any without; or NULL. */
+/*
+ * The nearest frame that is the user's, one with a line before any without; or NULL. With
+ * WHY__AWAITING it is NULL: the code that started an event loop is not what waits in it.
+ */
 const struct frame *stacks__own(const struct stacks *stacks, int stack);
 /*
  * The stack of the function that time at @stack is charged to. With @in_call, for a wait, a system

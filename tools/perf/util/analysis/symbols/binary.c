@@ -1,0 +1,402 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/symbols/binary.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/symbols/cfi.h"
+#include "analysis/symbols/lines.h"
+#include "analysis/symbols/owner.h"
+#include "analysis/symbols/unwinder.h"
+#include "dso.h"
+#include "map.h"
+#include "namespaces.h"
+#include "symbol.h"
+#include "vdso.h"
+
+#define FD_PATH_SIZE	48
+
+bool process__read(int pid, u64 address, void *to, size_t size)
+{
+	struct iovec here = { to, size }, there = { (void *)(unsigned long)address, size };
+
+	return process_vm_readv(pid, &here, 1, &there, 1, 0) == (ssize_t)size;
+}
+
+/* A path to an open file that works for perf's children too, such as objdump. */
+static const char *fd_path(int fd, char *path)
+{
+	snprintf(path, FD_PATH_SIZE, "/proc/%d/fd/%d", getpid(), fd);
+	return path;
+}
+
+static u64 mtime_of(const struct stat *st)
+{
+	return st->st_mtim.tv_sec * NSEC_PER_SEC + st->st_mtim.tv_nsec;
+}
+
+static bool has_inode(const char *path, u64 inode)
+{
+	struct stat st;
+
+	return !stat(path, &st) && S_ISREG(st.st_mode) && (!inode || st.st_ino == inode);
+}
+
+static bool has_build_id(const char *path, const struct build_id *wanted)
+{
+	struct build_id id = {};
+
+	return has_inode(path, 0) && filename__read_build_id(path, &id) > 0 &&
+	       !memcmp(id.data, wanted->data, min(id.size, wanted->size));
+}
+
+/* A program that was built again since has other lines. */
+static bool is_at(const struct binary *binary, const char *path)
+{
+	const struct module *module = &binary->module;
+	struct stat st;
+
+	if (module->build_id.size)
+		return has_build_id(path, &module->build_id);
+	return has_inode(path, binary->inode) && !stat(path, &st) &&
+	       (!module->mtime || mtime_of(&st) == module->mtime);
+}
+
+static int add_segment(u64 address, u64 size, u64 offset, void *data)
+{
+	struct binary *binary = data;
+
+	*array__add(binary->segments, binary->nr_segments) =
+		(struct segment){ address, offset, size };
+	return 0;
+}
+
+static int set_code_shift(u64 address, u64 size __maybe_unused, u64 offset, void *data)
+{
+	((struct binary *)data)->code_shift = address - offset;
+	return 1;
+}
+
+static void take_file(struct binary *binary, int fd)
+{
+	char path[FD_PATH_SIZE];
+	u8 class;
+
+	binary->tried_file = true;
+	binary->fd = fd;
+	if (fd < 0)
+		return;
+	if (pread(fd, &class, 1, EI_CLASS) == 1 && class == ELFCLASS32)
+		binary->word = sizeof(u32);
+	file__read_maps(fd, /*exe=*/false, add_segment, binary, NULL);
+	file__read_maps(fd, /*exe=*/true, set_code_shift, binary, NULL);
+	if (filename__has_section(fd_path(fd, path), ".go.buildinfo"))
+		binary->module.language = LANGUAGE__GO;
+}
+
+static struct dso *new_dso(const struct binary *binary, const char *path)
+{
+	struct dso *dso = dso__new(path);
+
+	if (!dso)
+		out_of_memory();
+	if (binary->module.build_id.size)
+		dso__set_build_id(dso, &binary->module.build_id);
+	return dso;
+}
+
+/* Where it was, under --symfs; or in the build-id cache. */
+static int find_file(struct binary *binary)
+{
+	struct dso *dso = new_dso(binary, binary->module.path);
+	char path[PATH_MAX];
+	bool found;
+
+	symbol__join_symfs(path, binary->module.path);
+	found = is_at(binary, path) ||
+		(dso__build_id_filename(dso, path, sizeof(path), false) && is_at(binary, path));
+	dso__put(dso);
+	return found ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
+bool binary__open(struct binary *binary)
+{
+	struct stat st;
+
+	if (binary->module.kind != MODULE__FILE)
+		return false;
+	if (!binary->tried_file)
+		take_file(binary, find_file(binary));
+	if (binary->fd < 0 || !binary->is_live || !binary->module.mtime)
+		return binary->fd >= 0;
+	/* cp writes over a file, where a linker makes a new one. */
+	return !fstat(binary->fd, &st) && mtime_of(&st) == binary->module.mtime;
+}
+
+static struct module describe(struct stacks *stacks, enum module_kind kind, const char *path)
+{
+	struct module module = { .kind = kind, .path = path, .name = path };
+
+	if (strrchr(path, '/'))
+		module.name = strrchr(path, '/') + 1;
+	module.language = language__run_by(module.name);
+	module.owner = owner__of_binary(path, stacks__cwd(stacks));
+	return module;
+}
+
+/* Without a build ID in the recording, only the inode says that a file is the one that ran. */
+static bool is_another_file(struct dso *dso)
+{
+	const struct dso_id *id = dso__id(dso);
+	struct stat st;
+
+	if (dso__header_build_id(dso) || !id->mmap2_valid || !id->ino || *symbol_conf.symfs)
+		return false;
+	return nsinfo__stat(dso__long_name(dso), &st, dso__nsinfo(dso)) || st.st_ino != id->ino;
+}
+
+struct binary *binary__of_map(struct stacks *stacks, struct map *map)
+{
+	struct dso *dso = map__dso(map);
+	/* perf reads the vDSO from a temporary file. */
+	const char *path = dso__is_vdso(dso) ? dso__short_name(dso) : dso__long_name(dso);
+	struct module like = describe(stacks, MODULE__FILE, path);
+	struct binary *binary;
+
+	if (dso__kernel(dso)) {
+		like.kind = MODULE__KERNEL;
+		like.name = dso__short_name(dso);
+		like.owner = OWNER__KERNEL;
+	} else if (is_perf_pid_map_name(path)) {
+		like.kind = MODULE__JIT;
+		like.name = "[JIT]";
+		like.owner = OWNER__USER;
+	} else if (is_another_file(dso)) {
+		like.lacks = LACK__FILE;
+	}
+	if (dso__has_build_id(dso) && !like.lacks)
+		build_id__init(&like.build_id, dso__bid(dso)->data, dso__bid(dso)->size);
+	binary = stacks__binary(stacks, &like, 0);
+	if (like.lacks)
+		binary->tried_file = true;
+	else if (!binary->map)
+		binary->map = map__get(map);
+	binary__open(binary);
+	return binary;
+}
+
+/* Processes of one word size have the same vDSO. This one may have exited, but perf has not. */
+static int copy_vdso(int pid, const struct mapping *mapping)
+{
+	unsigned long own = getauxval(AT_SYSINFO_EHDR);
+	void *copy = must_alloc(1, mapping->size);
+	bool is_like_own = own && (mapping->start > UINT_MAX) == (sizeof(long) > sizeof(u32));
+	int fd = -1;
+
+	if (is_like_own || process__read(pid, mapping->start, copy, mapping->size))
+		fd = memfd_create("vdso", MFD_CLOEXEC);
+	if (fd >= 0 && write(fd, is_like_own ? (void *)own : copy, mapping->size) < 0) {
+		close(fd);
+		fd = -1;
+	}
+	free(copy);
+	return fd;
+}
+
+/* In the process's own root; or here, if it has exited; or by its links, if it was deleted. */
+static int open_mapped(int pid, const struct mapping *mapping, const char *path)
+{
+	char *places[] = {
+		must_printf("/proc/%d/root%s", pid, path),
+		must_strdup(path),
+		must_printf("/proc/%d/exe", pid),
+		must_printf("/proc/%d/map_files/%llx-%llx", pid, (unsigned long long)mapping->start,
+			    (unsigned long long)(mapping->start + mapping->size)),
+	};
+	int fd = -1;
+
+	/* Not by the device too: on btrfs and overlayfs, stat() gives another. */
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		if (fd < 0 && has_inode(places[i], mapping->inode))
+			fd = open(places[i], O_RDONLY | O_CLOEXEC);
+		free(places[i]);
+	}
+	return fd;
+}
+
+struct binary *binary__of_mapping(struct stacks *stacks, int pid, const struct mapping *mapping)
+{
+	bool is_vdso = is_vdso_map(mapping->path);
+	u64 inode = is_vdso ? mapping->start > UINT_MAX : mapping->inode;
+	char path[PATH_MAX], own[FD_PATH_SIZE];
+	struct binary *binary;
+	struct module like;
+	struct stat st;
+	int fd;
+
+	snprintf(path, sizeof(path), "%s", mapping->path);
+	if (name__matches(path, "* (deleted)"))
+		*strrchr(path, ' ') = '\0';
+	for (int i = 0; i < stacks__nr_modules(stacks); i++) {
+		binary = binary_of(stacks__module(stacks, i));
+		if (binary->inode == inode && !strcmp(binary->module.path, path) &&
+		    binary->fd >= 0 && binary__open(binary))
+			return binary;
+	}
+
+	like = describe(stacks, MODULE__FILE, path);
+	fd = is_vdso ? copy_vdso(pid, mapping) : open_mapped(pid, mapping, path);
+	if (fd >= 0 && !is_vdso && !fstat(fd, &st))
+		like.mtime = mtime_of(&st);
+	if (fd >= 0)
+		filename__read_build_id(fd_path(fd, own), &like.build_id);
+	binary = stacks__binary(stacks, &like, inode);
+	binary->is_live = true;
+	/* Leave descriptors for the recorder. Such a file is looked for if a frame is in it. */
+	if (fd >= 0 && (binary->fd >= 0 || fd > sysconf(_SC_OPEN_MAX) / 2))
+		close(fd);
+	else if (binary->fd < 0)
+		take_file(binary, fd);
+	return binary;
+}
+
+void binary__delete(struct binary *binary)
+{
+	cfi__delete(binary->cfi);
+	line_tables__close(binary->lines);
+	map__put(binary->map);
+	if (binary->fd >= 0)
+		close(binary->fd);
+	free(binary->segments);
+	free(binary);
+}
+
+struct map *module__map(const struct module *module)
+{
+	struct binary *binary = binary_of(module);
+	bool demangle = symbol_conf.demangle;
+	char own[FD_PATH_SIZE];
+	struct dso *dso;
+
+	if (binary->map || !binary__open(binary))
+		return binary->map;
+	/* Its path may lead to a file of debug information, which only a build ID can vouch for. */
+	if (!binary->is_live || (module->build_id.size && is_at(binary, module->path)))
+		dso = new_dso(binary, module->path);
+	else
+		dso = new_dso(binary, fd_path(binary->fd, own));
+	dso__set_short_name(dso, must_strdup(module->name), /*name_allocated=*/true);
+	binary->map = map__new2(0, dso);
+	dso__put(dso);
+	if (!binary->map)
+		out_of_memory();
+	map__set_end(binary->map, ~0ULL);
+
+	/* Demangling is most of the time that loading takes, and few of the names are needed. */
+	symbol_conf.demangle = demangle && !binary->is_live;
+	map__load(binary->map);
+	symbol_conf.demangle = demangle;
+	return binary->map;
+}
+
+struct symbol *binary__symbol_at(struct binary *binary, u64 offset)
+{
+	struct map *map = module__map(&binary->module);
+
+	return map ? map__find_symbol(map, offset) : NULL;
+}
+
+struct symbol *binary__symbol_named(struct binary *binary, const char *name)
+{
+	struct map *map = module__map(&binary->module);
+	struct symbol *symbol;
+	struct rb_node *node;
+
+	if (!map)
+		return NULL;
+	/* For a few names, this is quicker than sorting them all. A version may follow an '@'. */
+	map__for_each_symbol(map, symbol, node) {
+		if (!symbol__match_symbol_name(symbol->name, name, SYMBOL_TAG_INCLUDE__DEFAULT_ONLY))
+			return symbol;
+	}
+	return NULL;
+}
+
+struct line_tables *binary__lines(struct binary *binary)
+{
+	static const enum dso_binary_type places[] = {
+		DSO_BINARY_TYPE__DEBUGLINK, DSO_BINARY_TYPE__BUILDID_DEBUGINFO,
+		DSO_BINARY_TYPE__BUILD_ID_CACHE_DEBUGINFO, DSO_BINARY_TYPE__FEDORA_DEBUGINFO,
+		DSO_BINARY_TYPE__UBUNTU_DEBUGINFO, DSO_BINARY_TYPE__OPENEMBEDDED_DEBUGINFO,
+	};
+	const struct build_id *id = &binary->module.build_id;
+	char path[PATH_MAX];
+	struct dso *dso;
+
+	if (binary->tried_lines || binary->fd < 0)
+		return binary->lines;
+	binary->tried_lines = true;
+	binary->lines = line_tables__open(fd_path(binary->fd, path));
+	dso = new_dso(binary, binary->module.path);
+	for (size_t i = 0; i < ARRAY_SIZE(places) && !binary->lines && id->size; i++) {
+		if (!dso__read_binary_type_filename(dso, places[i], "", path, sizeof(path)) &&
+		    has_build_id(path, id))
+			binary->lines = line_tables__open(path);
+	}
+	dso__put(dso);
+	return binary->lines;
+}
+
+/* What lies beyond the end of a segment's part of the file is its .bss. */
+u64 binary__address(const struct binary *binary, u64 offset)
+{
+	for (int i = binary->nr_segments - 1; i >= 0; i--) {
+		if (binary->segments[i].offset <= offset)
+			return offset - binary->segments[i].offset + binary->segments[i].address;
+	}
+	return offset;
+}
+
+u64 binary__offset(const struct binary *binary, u64 address)
+{
+	for (int i = binary->nr_segments - 1; i >= 0; i--) {
+		if (binary->segments[i].address <= address)
+			return address - binary->segments[i].address + binary->segments[i].offset;
+	}
+	return address;
+}
+
+size_t module__read(const struct module *module, u64 address, void *to, size_t size)
+{
+	struct binary *binary = binary_of(module);
+	ssize_t got = binary__open(binary) ? pread(binary->fd, to, size, address) : 0;
+
+	return got > 0 ? got : 0;
+}
+
+bool module__function_at(const struct module *module, u64 address, u64 *start, u64 *end)
+{
+	struct binary *binary = binary_of(module);
+	struct symbol *symbol;
+
+	if (cfi__function_at(binary, address, start, end))
+		return true;
+	symbol = binary__symbol_at(binary, address);
+	if (!symbol)
+		return false;
+	*start = symbol->start;
+	*end = symbol->end;
+	return true;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_SYMBOLS_PERF_MAP_H
+#define __PERF_ANALYSIS_SYMBOLS_PERF_MAP_H
+
+#include "analysis/symbols/binary.h"
+
+/* The names that a JIT gives its code: see tools/perf/Documentation/jit-interface.txt. */
+
+/* The module of the code that the live process @pid writes, in @language if that is known. */
+struct binary *perf_map__binary(struct stacks *stacks, int pid, enum language language);
+/* Read its map for these frames, which are in the order of their addresses. */
+void perf_map__name_frames(struct binary *binary, struct frame **frames, int nr);
+/*
+ * Take a name in a map apart, into the function, the file and the line of @frame:
+ *
+ *	JS:*distance /home/u/hot.js:2:18
+ *	double app.Hot.distance(double[])
+ *	py::distance:/home/u/hot.py
+ */
+void perf_map__name_frame(struct binary *binary, struct frame *frame, const char *name);
+/* The file that a Java class is in by convention: "app/Hot.java" for "app.Hot$1.run". */
+const char *java__file_of(struct stacks *stacks, const char *method);
+
+/* Field @number of /proc/@pid/stat, as proc_pid_stat(5) counts them; or 0. */
+u64 process__stat_field(int pid, int number);
+/* Read /proc/@pid/@name, and end it with a NUL. Returns its length, which is 0 on an error. */
+size_t process__file(int pid, const char *name, char *text, size_t size);
+/* What the thread @tid is called in its own PID namespace. */
+int process__inner_id(int tid);
+
+#endif /* __PERF_ANALYSIS_SYMBOLS_PERF_MAP_H */

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/symbols/stacks.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/base/index.h"
+#include "analysis/base/strings.h"
+#include "analysis/symbols/binary.h"
+#include "dso.h"
+#include "map.h"
+#include "symbol.h"
+
+#define CUT_NAME	"[stack cut]"
+
+struct stack {
+	int parent, frame;
+	bool is_cut, has_children;
+};
+
+/* A frame that came with its names has its @function here: a line of a script may have two. */
+struct known_frame {
+	u64 address;
+	const struct module *module;
+	const char *function;
+	struct kept_frame *kept;
+};
+
+struct known_dso {
+	const void *identity;
+	struct dso *dso;
+	struct binary *binary;
+};
+
+struct stacks {
+	enum lines lines;
+	const char *cwd;
+	struct strings strings;
+	struct binary **binaries;
+	struct known_dso *dsos;
+	struct known_frame *frames;
+	struct stack *all;
+	int nr_binaries, nr_dsos, nr_frames, nr;
+	struct index dso_index, frame_index, index;
+	/* How many there were when the frames were last named. */
+	int nr_named_frames, nr_named;
+};
+
+struct stacks *stacks__new(enum lines lines)
+{
+	struct stacks *stacks = must_alloc(1, sizeof(*stacks));
+	struct stack empty = { .frame = -1 };
+	char cwd[PATH_MAX];
+
+	symbol__elf_init();
+	stacks->lines = lines;
+	stacks->cwd = stacks__string(stacks, getcwd(cwd, sizeof(cwd)) ?: "/");
+	stacks->nr_named = index__findnew(&stacks->index, stacks->all, stacks->nr, &empty, is_cut) + 1;
+	return stacks;
+}
+
+void stacks__delete(struct stacks *stacks)
+{
+	if (!stacks)
+		return;
+	for (int i = 0; i < stacks->nr_frames; i++) {
+		for (struct kept_frame *kept = stacks->frames[i].kept, *outer; kept; kept = outer) {
+			outer = kept_frame_of(kept->frame.outer);
+			free(kept);
+		}
+	}
+	for (int i = 0; i < stacks->nr_binaries; i++)
+		binary__delete(stacks->binaries[i]);
+	for (int i = 0; i < stacks->nr_dsos; i++)
+		dso__put(stacks->dsos[i].dso);
+	index__exit(&stacks->dso_index);
+	index__exit(&stacks->frame_index);
+	index__exit(&stacks->index);
+	strings__exit(&stacks->strings);
+	free(stacks->binaries);
+	free(stacks->dsos);
+	free(stacks->frames);
+	free(stacks->all);
+	free(stacks);
+}
+
+const char *stacks__string(struct stacks *stacks, const char *text)
+{
+	return strings__add(&stacks->strings, text);
+}
+
+const char *stacks__cwd(const struct stacks *stacks)
+{
+	return stacks->cwd;
+}
+
+struct binary *stacks__binary(struct stacks *stacks, const struct module *like, u64 inode)
+{
+	const char *path = stacks__string(stacks, like->path ?: like->name ?: "[unknown]");
+	const struct build_id *id = &like->build_id;
+	struct binary *binary;
+	struct module *module;
+	char *label;
+
+	for (int i = 0; i < stacks->nr_binaries; i++) {
+		binary = stacks->binaries[i];
+		module = &binary->module;
+		if (module->path == path && module->kind == like->kind && binary->inode == inode &&
+		    module->mtime == like->mtime && module->build_id.size == id->size &&
+		    !memcmp(module->build_id.data, id->data, id->size))
+			return binary;
+	}
+	binary = must_alloc(1, sizeof(*binary));
+	*binary = (struct binary){
+		.module = *like, .stacks = stacks, .inode = inode, .fd = -1, .word = sizeof(long),
+	};
+	module = &binary->module;
+	module->path = path;
+	module->name = stacks__string(stacks, like->name ?: path);
+	label = must_printf(*module->name == '[' ? "%s" : "[%s]", module->name);
+	module->label = stacks__string(stacks, label);
+	free(label);
+	module->number = stacks->nr_binaries;
+	*array__add(stacks->binaries, stacks->nr_binaries) = binary;
+	return binary;
+}
+
+const struct module *stacks__add_module(struct stacks *stacks, const struct module *stored)
+{
+	return &stacks__binary(stacks, stored, 0)->module;
+}
+
+const struct module *stacks__module_of_map(struct stacks *stacks, struct map *map)
+{
+	static const struct module none = { .kind = MODULE__NONE, .owner = OWNER__RUNTIME };
+	struct dso *dso = map ? map__dso(map) : NULL;
+	struct known_dso key = { .identity = dso ? RC_CHK_ACCESS(dso) : NULL };
+	int at = index__findnew(&stacks->dso_index, stacks->dsos, stacks->nr_dsos, &key, dso);
+	struct known_dso *known = &stacks->dsos[at];
+
+	if (!known->binary) {
+		known->dso = dso ? dso__get(dso) : NULL;
+		known->binary = dso ? binary__of_map(stacks, map) : stacks__binary(stacks, &none, 0);
+	}
+	return &known->binary->module;
+}
+
+int stacks__nr_modules(const struct stacks *stacks)
+{
+	return stacks->nr_binaries;
+}
+
+const struct module *stacks__module(const struct stacks *stacks, int number)
+{
+	return &stacks->binaries[number]->module;
+}
+
+static struct kept_frame *copy_frame(struct stacks *stacks, const struct frame *frame)
+{
+	struct kept_frame *kept = must_alloc(1, sizeof(*kept));
+
+	kept->frame = *frame;
+	kept->frame.function = stacks__string(stacks, frame->function);
+	kept->frame.symbol = stacks__string(stacks, frame->symbol);
+	kept->frame.file = stacks__string(stacks, frame->file);
+	kept->frame.evidence = stacks__string(stacks, frame->evidence);
+	if (frame->outer)
+		kept->frame.outer = &copy_frame(stacks, frame->outer)->frame;
+	return kept;
+}
+
+static int add(struct stacks *stacks, int parent, const struct frame *frame, bool is_named)
+{
+	struct known_frame known = {
+		frame->address, frame->module, stacks__string(stacks, frame->function), NULL
+	};
+	struct stack stack = { .parent = parent, .is_cut = stacks->all[parent].is_cut };
+
+	stack.frame = index__findnew(&stacks->frame_index, stacks->frames, stacks->nr_frames, &known,
+				     kept);
+	if (!stacks->frames[stack.frame].kept) {
+		stacks->frames[stack.frame].kept = copy_frame(stacks, frame);
+		stacks->frames[stack.frame].kept->is_named = is_named;
+	}
+	if (!parent && known.function && !strcmp(known.function, CUT_NAME))
+		stack.is_cut = true;
+	stacks->all[parent].has_children = true;
+	return index__findnew(&stacks->index, stacks->all, stacks->nr, &stack, is_cut);
+}
+
+int stacks__add(struct stacks *stacks, int parent, const struct module *module, u64 address)
+{
+	struct frame frame = { .module = module, .address = address, .owner = module->owner };
+
+	return add(stacks, parent, &frame, /*is_named=*/false);
+}
+
+int stacks__add_frame(struct stacks *stacks, int parent, const struct frame *frame)
+{
+	return add(stacks, parent, frame, /*is_named=*/true);
+}
+
+int stacks__add_cut(struct stacks *stacks)
+{
+	struct frame cut = {
+		.module = stacks__module_of_map(stacks, NULL),
+		.function = CUT_NAME,
+		.symbol = CUT_NAME,
+		.owner = OWNER__RUNTIME,
+	};
+
+	return stacks__add_frame(stacks, 0, &cut);
+}
+
+static int compare_frames(const void *left, const void *right)
+{
+	const struct frame *a = *(struct frame * const *)left, *b = *(struct frame * const *)right;
+
+	if (a->module != b->module)
+		return a->module->number - b->module->number;
+	return (a->address > b->address) - (a->address < b->address);
+}
+
+void stacks__name(struct stacks *stacks)
+{
+	struct frame **frames = must_alloc(stacks->nr_frames, sizeof(*frames));
+	int nr = 0;
+
+	for (; stacks->nr_named < stacks->nr; stacks->nr_named++) {
+		const struct stack *stack = &stacks->all[stacks->nr_named];
+
+		stacks->frames[stack->frame].kept->is_leaf |= !stack->has_children;
+	}
+	for (; stacks->nr_named_frames < stacks->nr_frames; stacks->nr_named_frames++) {
+		struct kept_frame *kept = stacks->frames[stacks->nr_named_frames].kept;
+
+		if (!kept->is_named)
+			frames[nr++] = &kept->frame;
+	}
+	qsort(frames, nr, sizeof(*frames), compare_frames);
+	for (int first = 0, next = 0; first < nr; first = next) {
+		while (next < nr && frames[next]->module == frames[first]->module)
+			next++;
+		binary__name_frames(binary_of(frames[first]->module), frames + first, next - first,
+				    stacks->lines);
+	}
+	free(frames);
+}
+
+int stacks__nr(const struct stacks *stacks)
+{
+	return stacks->nr;
+}
+
+int stacks__parent(const struct stacks *stacks, int stack)
+{
+	return stacks->all[stack].parent;
+}
+
+struct frame *stacks__frame(const struct stacks *stacks, int stack)
+{
+	return stack ? &stacks->frames[stacks->all[stack].frame].kept->frame : NULL;
+}
+
+bool stacks__is_cut(const struct stacks *stacks, int stack)
+{
+	return stacks->all[stack].is_cut;
+}
+
+const char *frame__name(const struct frame *frame)
+{
+	return frame->function ?: frame->module->label;
+}
+
+const char *frame__symbol(const struct frame *frame)
+{
+	return frame->symbol ?: frame->module->label;
+}
