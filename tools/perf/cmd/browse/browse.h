@@ -12,6 +12,7 @@ struct machine;
 struct perf_sample;
 struct perf_session;
 struct perf_tool;
+struct recording;
 union perf_event;
 
 /*
@@ -39,6 +40,9 @@ void browse__enable_for_annotate(void);
 
 /* Once the session has its events, and before its first sample. */
 int browse__open(struct perf_session *session);
+
+/* For a file, once the symbols are set up: the recording that has to see its samples, or NULL. */
+struct recording *browse__start(void);
 
 void browse__close(void);
 

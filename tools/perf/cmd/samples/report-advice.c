@@ -8,6 +8,7 @@
 #include "analysis/core/result.h"
 #include "analysis/print/command.h"
 #include "analysis/print/print.h"
+#include "analysis/profile/recording.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "cmd/options/cmdline.h"
@@ -79,13 +80,12 @@ static void print_command(struct perf_session *session, const struct command *co
 {
 	struct strbuf words = STRBUF_INIT, line = STRBUF_INIT;
 
-	if (analysis_options.wall_clock) {
-		strbuf_addf(&words, " record --wall-clock%s", option);
-	} else {
-		strbuf_addf(&words, " record --topdown%s%s", level > 1 ? " --td-level 2" : "",
-			    option);
-		add_call_graph(&words, session->evlist);
-	}
+	if (analysis_options.wall_clock)
+		strbuf_addstr(&words, " record -e cpu-clock");
+	else
+		strbuf_addf(&words, " record --topdown%s", level > 1 ? " --td-level 2" : "");
+	strbuf_addstr(&words, option);
+	add_call_graph(&words, session->evlist);
 	command__repeat(command, &line, words.buf, /*stat=*/false);
 	pr_err(" Record it with:\n  %s\n", line.buf);
 	strbuf_release(&line);
@@ -105,34 +105,7 @@ void advise_on_waits(const struct command *command, const char *problem)
 	strbuf_release(&line);
 }
 
-static void note_wall_clock(void *data, const char *name, const char *value __maybe_unused)
-{
-	bool *wall_clock = data;
-
-	*wall_clock |= !strcmp(name, "wall-clock");
-}
-
-/* If the recording is one of --wall-clock, its machine may have no PMU for --topdown. */
-static bool advise_wall_clock(struct perf_session *session, const struct command *command,
-			      const char *option)
-{
-	const struct perf_env *env = perf_session__env(session);
-	struct strbuf line = STRBUF_INIT;
-	bool wall_clock = false;
-	char words[64];
-
-	cmdline__read(env->nr_cmdline, env->cmdline_argv, "record", record_options,
-		      note_wall_clock, &wall_clock);
-	if (!wall_clock)
-		return false;
-	snprintf(words, sizeof(words), " record --wall-clock%s", option);
-	command__repeat(command, &line, words, /*stat=*/false);
-	pr_err(" Record it with:\n  %s\n", line.buf);
-	strbuf_release(&line);
-	return true;
-}
-
-int advise_on_keys(struct perf_session *session, const struct command *command, unsigned int keys)
+int advise_on_keys(const struct recording *rec, const struct command *command)
 {
 	static const struct {
 		enum scope_kind kind;
@@ -143,14 +116,15 @@ int advise_on_keys(struct perf_session *session, const struct command *command, 
 		{ SCOPE__CGROUP, PERF_SAMPLE_CGROUP, "cgroup", " --all-cgroups" },
 		{ SCOPE__TIME, PERF_SAMPLE_TIME, "time", " --timestamp" },
 	};
+	u64 fields = evlist__combined_sample_type(rec->evlist);
 
+	if (rec->trace)
+		fields = PERF_SAMPLE_CPU | PERF_SAMPLE_TIME;
 	for (size_t i = 0; i < ARRAY_SIZE(needs); i++) {
-		if (!(keys & BIT(needs[i].kind)) ||
-		    evlist__combined_sample_type(session->evlist) & needs[i].field)
+		if (!(rec->profile.keys & BIT(needs[i].kind)) || fields & needs[i].field)
 			continue;
 		pr_err("The samples do not say their %s.", needs[i].name);
-		if (!advise_wall_clock(session, command, needs[i].option))
-			print_command(session, command, recorded_level(session), needs[i].option);
+		print_command(rec->session, command, recorded_level(rec->session), needs[i].option);
 		return -1;
 	}
 	return 0;

@@ -6,6 +6,7 @@
 
 struct command;
 struct perf_session;
+struct recording;
 struct view;
 
 /* What a recording lacks for 'perf report --topdown', and the command that records it. */
@@ -13,8 +14,8 @@ struct view;
 /* Does some tree have the events of a node of this level? */
 bool view__has_level(const struct view *view, int level);
 
-/* Do the samples say what @keys sort by? Returns 0, or -1 after printing an error. */
-int advise_on_keys(struct perf_session *session, const struct command *command, unsigned int keys);
+/* Do the samples say what the profile's keys sort by? Returns 0, or -1 after printing an error. */
+int advise_on_keys(const struct recording *rec, const struct command *command);
 
 /*
  * Say what the view's trees lack, if anything. Returns -1 if that is all of level 1, or of a level

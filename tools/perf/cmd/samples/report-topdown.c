@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/core/result.h"
 #include "analysis/core/call-tree.h"
-#include "analysis/source/ledger.h"
+#include "analysis/core/result.h"
 #include "analysis/profile/recording.h"
 #include "analysis/svg/svg.h"
 #include "analysis/tree/topdown.h"
@@ -16,10 +15,7 @@
 #include "cmd/samples/topdown.h"
 #include "cmd/stat/session.h"
 #include "debug.h"
-#include "evlist.h"
-#include "evsel.h"
 #include "record.h"
-#include "sample.h"
 #include "sort.h"
 #include "symbol.h"
 #include "util/session.h"
@@ -57,7 +53,7 @@ static bool has_effect(const struct report_analysis *a, const char *option)
 	if (!strcmp(option, "exclude-other"))
 		return parent_pattern != default_parent_pattern;
 	return name_list__has(READING_OPTIONS ";" TABLE_OPTIONS, option) ||
-	       (a->rec.profile.chains && name_list__has(CHAIN_OPTIONS, option));
+	       (a->rec.chains && name_list__has(CHAIN_OPTIONS, option));
 }
 
 static void warn_of_ignored(const struct report_analysis *a, const char *typed)
@@ -76,19 +72,20 @@ static void warn_of_ignored(const struct report_analysis *a, const char *typed)
 /* 'perf report' has callers and children on by default, and here they have to be asked for. */
 static void choose_chains(struct report_analysis *a, const char *typed)
 {
-	struct profile *p = &a->rec.profile;
+	struct recording *rec = &a->rec;
+	bool shows_frames;
 
 	a->grouping.children = name_list__has(typed, "children") && symbol_conf.cumulate_callchain;
-	a->rec.filter_callers = a->grouping.children;
+	rec->with_callees = a->grouping.children;
 	if (name_list__has(typed, "call-graph") && callchain_param.mode != CHAIN_NONE &&
 	    !analysis_options.json)
 		a->grouping.callers = &a->callers;
-	p->needs_parent = parent_pattern != default_parent_pattern;
-	p->chains = analysis_options.svg || a->grouping.children || a->grouping.callers ||
-		    p->needs_parent;
-	/* Only frames are ever inlined ones, and finding those is slow. */
-	if (!analysis_options.svg && !a->grouping.callers)
-		symbol_conf.inline_name = false;
+	shows_frames = analysis_options.svg || a->grouping.callers;
+	rec->chains = shows_frames || a->grouping.children ||
+		      parent_pattern != default_parent_pattern;
+	/* Line tables are slow to read. */
+	if ((shows_frames && symbol_conf.inline_name) || a->grouping.keys & BIT(SCOPE__SRCLINE))
+		rec->lines = LINES__ALL;
 }
 
 int report_analysis__new(struct report_analysis **analysis, const char *typed, bool *use_stdio)
@@ -146,42 +143,20 @@ void report_analysis__delete(struct report_analysis *a)
 	free(a);
 }
 
-void report_analysis__start(struct report_analysis *a, struct perf_session *session,
-			    int max_stack, const char *symbol_filter, double min_percent)
+struct recording *report_analysis__start(struct report_analysis *a, struct perf_session *session,
+					 const char *symbol_filter, double min_percent)
 {
-	struct evsel *evsel;
-
 	/* --json or --svg alone shows what the recording was made for. */
-	evlist__for_each_entry(session->evlist, evsel) {
-		if (!a->needs_tree && evsel__is_ledger(evsel, LEDGER__TIMES)) {
-			analysis_options.wall_clock = true;
-			analysis_options.topdown = false;
-		}
+	if (!a->needs_tree && evlist__has_waits(session->evlist)) {
+		analysis_options.wall_clock = true;
+		analysis_options.topdown = false;
 	}
-	a->rec.profile.wall_clock = analysis_options.wall_clock;
-	symbol_conf.hide_unresolved &= !analysis_options.wall_clock;
-	a->rec.session = session;
-	/* libdw's unwinder stores one frame, whatever room it was told of. */
-	a->rec.profile.max_stack = max(max_stack, 1);
-	a->rec.filter = symbol_filter;
+	if (analysis_options.wall_clock)
+		profile__measure(&a->rec.profile, NULL);
+	a->rec.function = symbol_filter;
 	a->grouping.min_percent = min_percent;
-}
-
-bool report_analysis__see(struct report_analysis *a, const union perf_event *event,
-			  const struct perf_sample *sample)
-{
-	if (!a)
-		return false;
-	recording__see(&a->rec, event, sample);
-	return sample->evsel && (evsel__is_ledger(sample->evsel, LEDGER__WAITS) ||
-				 (evsel__is_ledger(sample->evsel, LEDGER__TIMES) &&
-				  sample->tid == UINT32_MAX));
-}
-
-int report_analysis__add(struct report_analysis *a, struct perf_sample *sample,
-			 struct addr_location *al)
-{
-	return profile__add(&a->rec.profile, sample, al);
+	recording__start(&a->rec, session);
+	return &a->rec;
 }
 
 static int draw(struct report_analysis *a, const struct analysis_session *s)
@@ -196,12 +171,12 @@ static int draw(struct report_analysis *a, const struct analysis_session *s)
 	struct view view = {};
 	int status;
 
-	if (!a->rec.profile.has_chains && !request->topdown && !request->wall_clock) {
+	if (!recording__has_chains(&a->rec) && !request->topdown && !request->wall_clock) {
 		pr_err("Cannot write --svg %s: the samples have no call chains. Record with -g\n",
 		       analysis_options.svg);
 		return -1;
 	}
-	if (a->rec.profile.has_chains)
+	if (recording__has_chains(&a->rec))
 		status = recording__stacks(&a->rec, request, bars.min_percent, &stacks, &view);
 	else
 		status = recording__view(&a->rec, request, &bars, &view);
@@ -230,15 +205,13 @@ static int print_ratios_instead(struct report_analysis *a, struct analysis_sessi
 
 static int print_wall_clock_of(struct report_analysis *a, struct analysis_session *s)
 {
-	const struct profile *p = &a->rec.profile;
-
 	if (s->printer.format == PRINT__TEXT)
 		print_wall_functions(&s->printer, &s->view);
 	else
 		printer__view(&s->printer, &s->view);
 	if (analysis_options.svg && draw(a, s))
 		return -1;
-	if (!p->has_waits)
+	if (!a->rec.has_waits)
 		advise_on_waits(&s->printer.command,
 				"The recording has running time only, and no waits.");
 	return 0;
@@ -251,11 +224,11 @@ static int print_all(struct report_analysis *a, struct analysis_session *s)
 	const struct readings *r;
 	int status = 0;
 
-	if (advise_on_keys(session, command, a->grouping.keys) ||
+	if (advise_on_keys(&a->rec, command) ||
 	    recording__view(&a->rec, &s->reader.request, &a->grouping, &s->view))
 		return -1;
 	r = &s->view.result->readings;
-	if (a->rec.profile.timeless) {
+	if (a->rec.timeless) {
 		advise_on_waits(command, "The recording has neither a clock nor cycles.");
 		return -1;
 	}
@@ -287,7 +260,6 @@ int report_analysis__print(struct report_analysis *a)
 	struct analysis_session s = {};
 	int status;
 
-	profile__finish(&a->rec.profile);
 	analysis_session__init(&s, &analysis_options, &config, /*flat=*/false);
 	s.printer.out = stdout;
 	s.printer.layout = LAYOUT__FUNCTIONS;
@@ -298,7 +270,7 @@ int report_analysis__print(struct report_analysis *a)
 	s.printer.callers = a->grouping.callers;
 	s.printer.min_callers = callchain_param.min_percent;
 	a->grouping.fold = !analysis_options.json && !analysis_options.td_all;
-	if (a->grouping.children && !a->rec.profile.has_chains)
+	if (a->grouping.children && !recording__has_chains(&a->rec))
 		pr_warning("# --children has no effect: the samples have no callers. Record with -g\n");
 	command__from_words(&s.printer.command, env->nr_cmdline, env->cmdline_argv, "record",
 			    record_options);

@@ -6,12 +6,11 @@
 
 #include "util/synthetic-events.h"
 
-struct addr_location;
 struct evlist;
 struct option;
-struct perf_sample;
 struct perf_session;
 struct record_opts;
+struct recording;
 struct report_analysis;
 
 /* --topdown and --wall-clock for record and report. An int is 0, or nonzero after an error. */
@@ -33,22 +32,12 @@ int record_topdown__write_counts(struct evlist *evlist, const struct perf_tool *
 int report_analysis__new(struct report_analysis **analysis, const char *typed, bool *use_stdio);
 void report_analysis__delete(struct report_analysis *analysis);
 
-/* Before the first sample, once the sort order has been set up. */
-void report_analysis__start(struct report_analysis *analysis, struct perf_session *session,
-			    int max_stack, const char *symbol_filter, double min_percent);
+/* Before the first sample. Returns the recording that is to have the samples instead of hists. */
+struct recording *report_analysis__start(struct report_analysis *analysis,
+					 struct perf_session *session, const char *symbol_filter,
+					 double min_percent);
 
-/*
- * For every sample, before any filter, and for every PERF_RECORD_READ. @analysis may be NULL.
- * Returns true if --time must let the sample pass, as others refer to it.
- */
-bool report_analysis__see(struct report_analysis *analysis, const union perf_event *event,
-			  const struct perf_sample *sample);
-
-/* In place of adding a sample to its hists. */
-int report_analysis__add(struct report_analysis *analysis, struct perf_sample *sample,
-			 struct addr_location *al);
-
-/* In place of the usual output. */
+/* In place of the usual output, once that is finished. */
 int report_analysis__print(struct report_analysis *analysis);
 
 #endif /* __PERF_CMD_SAMPLES_TOPDOWN_H */

@@ -5,7 +5,8 @@
 
 #include "analysis/base/alloc.h"
 
-int call_tree__enter(struct call_tree *s, int parent, const void *symbol, const char *name, u64 cycles)
+int call_tree__enter(struct call_tree *s, int parent, const void *symbol, const char *name,
+		     double size)
 {
 	struct call_node key = { .symbol = symbol, .parent = parent, .scope = -1 };
 	int nr_before = s->nr;
@@ -18,7 +19,7 @@ int call_tree__enter(struct call_tree *s, int parent, const void *symbol, const 
 			s->frames[parent].child = at;
 		}
 	}
-	s->frames[at].cycles += cycles;
+	s->frames[at].size += size;
 	return at;
 }
 
@@ -28,4 +29,5 @@ void call_tree__exit(struct call_tree *s)
 		free(s->frames[--s->nr].name);
 	free(s->frames);
 	index__exit(&s->index);
+	*s = (struct call_tree){};
 }

@@ -6,7 +6,7 @@
 
 #include "analysis/base/index.h"
 
-/* Call chains as a tree of frames, for a flame graph. */
+/* Stacks folded by the names of their frames, as flame graphs and lists of callers show them. */
 
 /**
  * struct call_node - A function, as called by way of its parents.
@@ -16,13 +16,13 @@
  * @sibling: The next one that its caller calls, or 0.
  * @scope: The function's row, or -1 if no sample fell in it.
  * @name: Its name.
- * @cycles: Of the samples in it and under it.
+ * @size: Of the samples in it and under it, in their measure.
  */
 struct call_node {
 	const void *symbol;
 	int parent, child, sibling, scope;
 	char *name;
-	u64 cycles;
+	double size;
 };
 
 /* A zeroed one is empty. */
@@ -32,9 +32,9 @@ struct call_tree {
 	struct index index;
 };
 
-/* Add @cycles to the frame that @parent calls, or with -1 to the root. Returns that frame. */
+/* Add @size to the frame that @parent calls, or with -1 to the root. Returns that frame. */
 int call_tree__enter(struct call_tree *stacks, int parent, const void *symbol, const char *name,
-		  u64 cycles);
+		     double size);
 void call_tree__exit(struct call_tree *stacks);
 
 #endif /* __PERF_ANALYSIS_STACKS_H */

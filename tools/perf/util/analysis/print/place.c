@@ -52,8 +52,8 @@ static int largest_first(const void *left, const void *right)
 	const struct call_node *a = *(const struct call_node * const *)left;
 	const struct call_node *b = *(const struct call_node * const *)right;
 
-	if (a->cycles != b->cycles)
-		return a->cycles > b->cycles ? -1 : 1;
+	if (a->size != b->size)
+		return a->size > b->size ? -1 : 1;
 	return strcmp(a->name, b->name);
 }
 
@@ -64,8 +64,8 @@ static void print_branches(const struct printer *p, const struct call_node *fram
 	int nr = 0;
 
 	for (int at = frame->child; at; at = frames[at].sibling) {
-		if (frames[at].cycles &&
-		    100.0 * frames[at].cycles >= p->min_callers * frames->cycles)
+		if (frames[at].size &&
+		    100.0 * frames[at].size >= p->min_callers * frames->size)
 			*array__add(shown, nr) = &frames[at];
 	}
 	if (nr)
@@ -73,7 +73,7 @@ static void print_branches(const struct printer *p, const struct call_node *fram
 	for (int i = 0; i < nr; i++) {
 		frame = shown[i];
 		fprintf(p->out, "%*s%6.2f%%", CALLERS_INDENT + 3 * depth, "",
-			100.0 * frame->cycles / frames->cycles);
+			100.0 * frame->size / frames->size);
 		for (;; frame = &frames[frame->child]) {
 			fputs(" <- ", p->out);
 			print_name(p, frame->name, true);

@@ -1,29 +1,49 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_ANALYSIS_RECORDING_H
-#define __PERF_ANALYSIS_RECORDING_H
+#ifndef __PERF_ANALYSIS_PROFILE_RECORDING_H
+#define __PERF_ANALYSIS_PROFILE_RECORDING_H
 
 #include "analysis/core/readings.h"
+#include "analysis/path/path.h"
 #include "analysis/profile/profile.h"
+#include "analysis/symbols/stacks.h"
 
-struct perf_session;
-struct request;
+struct addr_location;
 struct call_tree;
+struct perf_sample;
+struct perf_session;
+struct perf_time_interval;
+struct request;
 struct view;
 union perf_event;
 
 /*
- * A file of 'perf record', as views by function and as stacks. Any number can be open at once:
+ * The one way from a file of 'perf record', or from a live trace, to a profile; and from that to
+ * tables and flame graphs. Any number can be open at once:
  *
- *	struct recording rec = { .profile.chains = true };
+ *	struct recording rec = { .chains = true };
  *
+ *	profile__measure(&rec.profile, NULL);		for time; else it is of the events
  *	if (!recording__read(&rec, "perf.data") &&
  *	    !recording__view(&rec, &request, &(struct grouping){}, &view))
  *		...
  *	view__exit(&view);
  *	recording__close(&rec);
  *
- * Of perf's globals, only the filters and the paths of symbol_conf apply.
+ * The time of a trace is that of its critical path. Without one it is running time, from the
+ * samples of a clock or of cycles. Of perf's globals, the filters and paths of symbol_conf apply.
  */
+
+/**
+ * struct recording_filter - What perf applies to each sample, and a trace has to be told of.
+ * @times: From --time.
+ * @nr_times: How many, or 0 for all of the time.
+ * @cpus: From --cpu: a bitmap of MAX_NR_CPUS, or NULL.
+ */
+struct recording_filter {
+	const struct perf_time_interval *times;
+	int nr_times;
+	const unsigned long *cpus;
+};
 
 /**
  * struct event_total - All of one event, whatever the filters.
@@ -38,41 +58,77 @@ struct event_total {
 
 /**
  * struct recording - Zero it, and set what is wanted of the members before @session.
- * @profile: The samples.
+ * @profile: Set its keys; and for time, add that measure.
  * @model: The CPU. If it is empty, reading takes it from the header.
- * @smt: Likewise.
- * @filter: If not NULL, only the samples in functions that have this in their name count.
- * @filter_callers: So do the samples in what those call.
- * @session: The session, which the symbols and maps of @profile belong to.
- * @totals: Private: by the index of an evsel.
- * @nr_totals: Private.
- * @file: Private: what recording__read() opened.
+ * @smt: See @model.
+ * @chains: Follow the call chains of all samples, and not only of those in the kernel.
+ * @max_stack: For how many frames, or 0 for all.
+ * @lines: Which frames get lines and inlined calls. Those of a trace have them already.
+ * @function: If not NULL, only the functions that have this in their name count.
+ * @with_callees: And so does what they call.
+ * @region: If not NULL, only the time inside the trace's marks of this name counts.
+ * @filter: For a trace.
+ * @session: The file, or NULL for a live trace.
+ * @evlist: The events, or NULL if a live trace has none.
+ * @trace: The evidence, or NULL if there are only samples.
+ * @spans: Those of @trace, for a profile of time.
+ * @path: And its critical path. Whenever @has_waits, its times are those of the whole.
+ * @has_waits: The time is elapsed time, and not running time.
+ * @user_only: It has no samples in the kernel.
+ * @timeless: Time was asked for, and there is neither a clock nor cycles.
+ * @nominal: Nothing says how long the cycles took, and they count as 3 to a nanosecond.
+ * @totals: By the index of an evsel.
+ * @nr_totals: How many.
+ * @reader: How far reading has got.
+ * @file: What recording__read() opened.
  */
 struct recording {
 	struct profile profile;
 	struct cpu_model model;
 	enum smt_state smt;
-	const char *filter;
-	bool filter_callers;
+	bool chains;
+	int max_stack;
+	enum lines lines;
+	const char *function;
+	bool with_callees;
+	const char *region;
+	struct recording_filter filter;
 	struct perf_session *session;
+	struct evlist *evlist;
+	struct trace *trace;
+	struct spans *spans;
+	struct path path;
+	bool has_waits, user_only, timeless, nominal;
 	struct event_total *totals;
 	int nr_totals;
+	struct sample_reader *reader;
 	struct recording_file *file;
 };
 
-/* Read a file, without inlined frames. Returns 0, or -errno after perf has printed an error. */
+/* Each int is 0, or negative after an error has been printed. */
+
 int recording__read(struct recording *rec, const char *path);
+/* Of a live trace, which stays the caller's and has to outlast @rec. */
+int recording__use_trace(struct recording *rec, struct trace *trace);
 
 /*
- * A command with a session of its own sets @session instead. It shows recording__see() every
- * sample and every PERF_RECORD_READ, and gives profile__add() the samples that pass its filters.
- * It ends with profile__finish().
+ * A command with a session of its own takes these steps instead. It shows recording__see() every
+ * sample and every PERF_RECORD_READ; that takes NULL for @rec, and returns true of a sample that
+ * --time must let pass. It gives recording__add() those that pass, with machine__resolve()'s @al.
  */
-int recording__see(struct recording *rec, const union perf_event *event,
-		   const struct perf_sample *sample);
+void recording__start(struct recording *rec, struct perf_session *session);
+bool recording__see(struct recording *rec, const union perf_event *event,
+		    const struct perf_sample *sample);
+int recording__add(struct recording *rec, struct perf_sample *sample, struct addr_location *al);
+int recording__finish(struct recording *rec);
 
-/* Also after a failure. Views and stacks may outlive it, but for the evsels of their events. */
+/* Also after a failure. Views may outlive it, but for the evsels of their events. */
 void recording__close(struct recording *rec);
+
+/* Are these the events of 'perf record --wall-clock'? */
+bool evlist__has_waits(struct evlist *evlist);
+/* Has some entry a caller? */
+bool recording__has_chains(const struct recording *rec);
 
 /**
  * struct grouping - What the scopes of a view are. A zeroed one gives a scope for each function.
@@ -82,15 +138,15 @@ void recording__close(struct recording *rec);
  *        the small ones that have too few samples to say anything. Times and the rows of
  *        --td-top are not folded.
  * @min_percent: Leave out the scopes that are a smaller part of the whole.
- * @callers: Optional: gets a frame for each scope under its root, and under each the callers.
- * @spots: Optional: gets, by scope, a spot that is in it, or -1. The caller frees the array.
+ * @callers: Optional: gets a node for each scope under its root, and under each the callers.
+ * @stacks: Optional: gets, by scope, a stack that ends in it. The caller frees the array.
  */
 struct grouping {
 	unsigned int keys;
 	bool children, fold;
 	double min_percent;
 	struct call_tree *callers;
-	int **spots;
+	int **stacks;
 };
 
 /*
@@ -99,30 +155,25 @@ struct grouping {
  */
 unsigned int sort_keys__parse(const char *sort, char **unknown);
 
-/**
- * recording__view() - Evaluate the samples by scope.
- * @rec: The recording.
- * @request: What to compute.
- * @grouping: The scopes. The first is the whole, and the others follow by time and by size.
- * @view: An empty view.
- *
- * Return: As view__prepare().
+/*
+ * Evaluate the profile into an empty @view. Its first scope is the whole, and the others follow by
+ * time and by size. Returns as view__prepare() does.
  */
 int recording__view(struct recording *rec, const struct request *request,
 		    const struct grouping *grouping, struct view *view);
 
 /**
- * recording__stacks() - Make the call chains a tree of frames, for a flame graph.
+ * recording__stacks() - Fold the stacks by their names, for a flame graph.
  * @rec: The recording.
  * @request: What to compute.
- * @min_percent: A frame that is a smaller part of the whole gets no cycles.
- * @stacks: An empty one, which stays so if there are no chains.
- * @boxes: An empty view. It gets a scope for each frame that is wide enough to see, with the
- *         samples of the frame's whole subtree. The @scope of a frame is one of these.
+ * @min_percent: A node that is a smaller part of the whole gets no size.
+ * @tree: An empty one, which stays so if there are no chains.
+ * @boxes: An empty view. It gets a scope for each node that is wide enough to see, with the
+ *         samples of the node's whole subtree. The @scope of a node is one of these.
  *
  * Return: As view__prepare().
  */
 int recording__stacks(struct recording *rec, const struct request *request, double min_percent,
-		      struct call_tree *stacks, struct view *boxes);
+		      struct call_tree *tree, struct view *boxes);
 
-#endif /* __PERF_ANALYSIS_RECORDING_H */
+#endif /* __PERF_ANALYSIS_PROFILE_RECORDING_H */

@@ -29,7 +29,7 @@ static const struct event_total *total_of(const struct sample_table *t, int even
 
 static double records(const struct sample_table *t, enum perf_event_type type)
 {
-	return evlist__stats(t->rec->session->evlist)->nr_events[type];
+	return evlist__stats(t->rec->evlist)->nr_events[type];
 }
 
 /* Events of a CPU are never restarted, and one with a frequency starts with a period of 1. */

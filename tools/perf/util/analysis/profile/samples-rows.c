@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A recording as a table: a scope for each function, or for whatever else it is sorted by. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/bits.h>
@@ -7,13 +8,13 @@
 #include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/core/result.h"
 #include "analysis/core/call-tree.h"
+#include "analysis/core/result.h"
 #include "analysis/profile/samples.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "cgroup.h"
-#include "map.h"
+#include "path.h"
 #include "srcline.h"
 #include "strbuf.h"
 #include "symbol.h"
@@ -38,40 +39,38 @@ static const struct {
 };
 
 /**
- * struct code - What the keys make of a spot. Equal strings are one pointer.
- * @file: Its file.
- * @line: Its source line.
- * @start: The address of its function or, if that is unknown, its own.
- * @named: Its function is known.
- */
-struct code {
-	const char *file, *line;
-	u64 start, named;
-};
-
-/**
- * struct group - The hits that the keys do not tell apart.
- * @origin: What the keys make of their origins.
- * @code: And of their spots.
- * @spot: One of those.
+ * struct group - The entries that the keys do not tell apart. A key that is not wanted is 0.
+ * @comm: As in the entries, and so are the next four.
+ * @cgroup: See @comm.
+ * @slice: See @comm.
+ * @tid: See @comm.
+ * @cpu: See @comm.
+ * @module: The name of their module.
+ * @symbol: That of their function.
+ * @file: Their source file.
+ * @start: The address of their function or, if that has no name, their own.
+ * @line: Their line or, if there is none, their address.
+ * @stack: That of one of them.
  * @scope: Its scope in the view, or -1.
  * @folded: That is the scope of the rest.
  * @size: See sample_table__size().
  */
 struct group {
-	struct origin origin;
-	struct code code;
-	int spot, scope;
+	const char *comm;
+	u64 cgroup, slice;
+	int tid, cpu;
+	const char *module, *symbol, *file;
+	u64 start, line;
+	int stack, scope;
 	bool folded;
 	double size;
 };
 
 struct rows {
 	struct sample_table table;
-	struct profile *profile;
+	struct recording *rec;
 	const struct grouping *grouping;
 	unsigned int keys;
-	struct code *codes;	/* by spot; made when first needed */
 	struct group *groups;
 	int nr_groups;
 	struct index index;
@@ -100,62 +99,54 @@ unsigned int sort_keys__parse(const char *sort, char **unknown)
 	return keys;
 }
 
-static const struct code *code_of(struct rows *rows, int at)
+static int group_of(struct rows *rows, const struct profile_entry *entry, int stack)
 {
-	const struct spot *spot = &rows->profile->spots[at];
-	struct code *code = &rows->codes[at];
-
-	if (code->file || !(rows->keys & CODE_KEYS))
-		return code;
-	code->file = profile__name(rows->profile, spot__file(spot));
-	if (rows->grouping->fold && !spot->sym)
-		return code;
-	if (rows->keys & BIT(SCOPE__FUNCTION)) {
-		code->named = !!spot->sym;
-		code->start = spot->sym ? spot->sym->start : spot->addr;
-	}
-	if (rows->keys & BIT(SCOPE__SRCLINE)) {
-		char *line = map__srcline(spot->map, spot->addr, spot->sym);
-
-		code->line = profile__name(rows->profile, line ?: SRCLINE_UNKNOWN);
-		zfree_srcline(&line);
-	}
-	return code;
-}
-
-static int group_of(struct rows *rows, const struct hit *hit, int spot)
-{
-	struct group group = { .code = *code_of(rows, spot), .spot = spot };
+	const struct frame *frame = recording__frame(rows->rec, stack);
+	bool has_code = frame->symbol || !rows->grouping->fold;
+	struct group group = { .stack = stack };
 
 	if (rows->keys & (BIT(SCOPE__COMM) | BIT(SCOPE__THREAD)))
-		group.origin.comm = hit->origin.comm;
+		group.comm = entry->comm;
 	if (rows->keys & BIT(SCOPE__THREAD))
-		group.origin.tid = hit->origin.tid;
+		group.tid = entry->tid;
 	if (rows->keys & BIT(SCOPE__CPU))
-		group.origin.cpu = hit->origin.cpu;
+		group.cpu = entry->cpu;
 	if (rows->keys & BIT(SCOPE__CGROUP))
-		group.origin.cgroup = hit->origin.cgroup;
+		group.cgroup = entry->cgroup;
 	if (rows->keys & BIT(SCOPE__TIME))
-		group.origin.slice = hit->origin.slice;
-	return index__findnew(&rows->index, rows->groups, rows->nr_groups, &group, spot);
+		group.slice = entry->slice;
+	if (rows->keys & CODE_KEYS)
+		group.module = frame->module->name;
+	if (has_code && rows->keys & BIT(SCOPE__FUNCTION)) {
+		group.symbol = frame->symbol;
+		group.start = frame->symbol ? frame->start : frame->address;
+	}
+	if (has_code && rows->keys & BIT(SCOPE__SRCLINE)) {
+		group.file = frame->file;
+		group.line = frame->file ? (u64)frame->line : frame->address;
+	}
+	return index__findnew(&rows->index, rows->groups, rows->nr_groups, &group, stack);
 }
 
-/* List in @rows->found the groups that a hit counts for, each once. Returns how many. */
-static int find_groups(struct rows *rows, const struct hit *hit)
+/* List in @rows->found the groups that an entry counts for, each once. Returns how many. */
+static int find_groups(struct rows *rows, const struct profile_entry *entry)
 {
-	int spot = profile__function(rows->profile, hit), nr = 0;
+	const struct profile *p = &rows->rec->profile;
+	int stack = profile__function(p, entry), nr = 0;
 
-	while (spot >= 0) {
-		if (recording__matches(rows->table.rec, spot)) {
-			int group = group_of(rows, hit, spot), i = 0;
+	if (!sample_table__takes(&rows->table, entry))
+		return 0;
+	do {
+		if (recording__matches(rows->rec, stack)) {
+			int group = group_of(rows, entry, stack), i = 0;
 
 			while (i < nr && rows->found[i] != group)
 				i++;
 			if (i == nr)
 				*array__add(rows->found, nr) = group;
 		}
-		spot = rows->grouping->children ? profile__caller(rows->profile, spot) : -1;
-	}
+		stack = stack && rows->grouping->children ? stacks__parent(p->stacks, stack) : 0;
+	} while (stack);
 	return nr;
 }
 
@@ -167,41 +158,44 @@ static double seconds_at(u64 slice)
 static void add_name(struct strbuf *name, const struct rows *rows, const struct group *group,
 		     enum scope_kind kind)
 {
-	const struct spot *spot = &rows->profile->spots[group->spot];
-	const struct origin *origin = &group->origin;
+	const struct frame *frame = recording__frame(rows->rec, group->stack);
 
 	if (name->len)
 		strbuf_addch(name, ' ');
 	if (kind == SCOPE__TIME) {
 		char seconds[FORMAT_FIXED_LEN];
 
-		format__fixed(seconds, seconds_at(origin->slice), seconds_at(1) < 0.001 ? 9 : 3);
+		format__fixed(seconds, seconds_at(group->slice), seconds_at(1) < 0.001 ? 9 : 3);
 		strbuf_addf(name, "%ss", seconds);
-	} else if (kind == SCOPE__CPU && origin->cpu < 0) {
+	} else if (kind == SCOPE__CPU && group->cpu < 0) {
 		strbuf_addstr(name, "(no CPU)");
 	} else if (kind == SCOPE__CPU) {
-		strbuf_addf(name, "CPU%d", origin->cpu);
+		strbuf_addf(name, "CPU%d", group->cpu);
 	} else if (kind == SCOPE__CGROUP) {
 		const struct cgroup *cgroup =
-			cgroup__find(perf_session__env(rows->table.rec->session), origin->cgroup);
+			cgroup__find(perf_session__env(rows->rec->session), group->cgroup);
 
 		strbuf_addstr(name, cgroup ? cgroup->name : "[unknown]");
 	} else if (kind == SCOPE__COMM) {
-		strbuf_addstr(name, origin->comm);
+		strbuf_addstr(name, group->comm);
 	} else if (kind == SCOPE__THREAD) {
-		strbuf_addf(name, "%s-%d", origin->comm, origin->tid);
+		strbuf_addf(name, "%s-%d", group->comm, group->tid);
 	} else if (kind == SCOPE__DSO) {
-		strbuf_addstr(name, group->code.file);
-	} else if (spot__is_nowhere(spot)) {
-		strbuf_addstr(name, "(no sample)");
-	} else if (rows->grouping->fold && !spot->sym) {
+		strbuf_addstr(name, group->module);
+	} else if (!group->stack) {
+		strbuf_addstr(name, NO_SAMPLE);
+	} else if (rows->grouping->fold && !frame->symbol) {
 		strbuf_addstr(name, "(no symbols)");
-	} else if (kind == SCOPE__SRCLINE) {
-		strbuf_addstr(name, group->code.line);
-	} else if (spot->sym) {
-		strbuf_addstr(name, spot->sym->name);
+	} else if (kind == SCOPE__SRCLINE && frame->file) {
+		strbuf_addf(name, "%s:%d",
+			    srcline_full_filename ? frame->file : perf_basename(frame->file),
+			    frame->line);
+	} else if (kind == SCOPE__SRCLINE && frame->symbol) {
+		strbuf_addf(name, "%s+%" PRIu64, frame->symbol, frame->address - frame->start);
+	} else if (frame->symbol) {
+		strbuf_addstr(name, frame->symbol);
 	} else {
-		strbuf_addf(name, "%#llx", (unsigned long long)spot->addr);
+		strbuf_addf(name, "%#" PRIx64, frame->address);
 	}
 }
 
@@ -220,8 +214,8 @@ static struct place place_of(const struct rows *rows, const struct group *group)
 		if (kind != SCOPE__DSO || (rows->keys & CODE_KEYS) == BIT(SCOPE__DSO))
 			add_name(&name, rows, group, kind);
 	}
-	if (group->code.file)
-		place.dso = must_strdup(group->code.file);
+	if (group->module)
+		place.dso = must_strdup(group->module);
 	place.name = strbuf_detach(&name, NULL) ?: must_strdup("[unknown]");
 	return place;
 }
@@ -231,12 +225,12 @@ static int compare_groups(const void *left, const void *right)
 	const struct group *a = *(const struct group * const *)left;
 	const struct group *b = *(const struct group * const *)right;
 
-	if (a->origin.slice != b->origin.slice)
-		return a->origin.slice < b->origin.slice ? -1 : 1;
+	if (a->slice != b->slice)
+		return a->slice < b->slice ? -1 : 1;
 	if (a->size != b->size)
 		return a->size > b->size ? -1 : 1;
-	if (a->code.start != b->code.start)
-		return a->code.start < b->code.start ? -1 : 1;
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
 	return a - b;
 }
 
@@ -267,59 +261,57 @@ static void add_scopes(struct rows *rows)
 	free(order);
 }
 
-static void add_callers(struct rows *rows, const struct hit *hit, int group)
+static void add_callers(struct rows *rows, const struct profile_entry *entry, int group)
 {
+	const struct stacks *stacks = rows->rec->profile.stacks;
+	int stack = profile__function(&rows->rec->profile, entry);
 	struct call_tree *callers = rows->grouping->callers;
-	double size = sample_table__size(&rows->table, hit);
-	int scope = rows->groups[group].scope, frame;
-	struct profile *p = rows->profile;
-	int spot = profile__function(p, hit);
+	double size = sample_table__size(&rows->table, entry);
+	int scope = rows->groups[group].scope, node;
 
-	while (group_of(rows, hit, spot) != group)
-		spot = profile__caller(p, spot);
-	frame = call_tree__enter(callers, 0, rows->table.r->scopes[scope].name, "", size);
-	callers->frames[frame].scope = scope;
-	while ((spot = p->spots[spot].caller) >= 0) {
-		const char *name = profile__frame_name(p, spot);
+	while (group_of(rows, entry, stack) != group)
+		stack = stacks__parent(stacks, stack);
+	node = call_tree__enter(callers, 0, rows->table.r->scopes[scope].name, "", size);
+	callers->frames[node].scope = scope;
+	stacks__for_each_frame(stacks, stack ? stacks__parent(stacks, stack) : 0, at, frame) {
+		const char *name = frame__label(frame);
 
-		if (p->spots[spot].sym || callers->frames[frame].symbol != name)
-			frame = call_tree__enter(callers, frame, name, name, size);
+		if (frame->outer && !symbol_conf.inline_name)
+			continue;
+		if (frame->symbol || callers->frames[node].symbol != name)
+			node = call_tree__enter(callers, node, name, name, size);
 	}
 }
 
-static void add_hit(struct rows *rows, const struct hit *hit, struct call_tree *callers)
+static void add_entry(struct rows *rows, const struct profile_entry *entry)
 {
 	bool in_rest = false;
 
-	sample_table__add(&rows->table, 0, hit);
-	for (int i = 0, nr = find_groups(rows, hit); i < nr; i++) {
+	sample_table__add(&rows->table, 0, entry);
+	for (int i = 0, nr = find_groups(rows, entry); i < nr; i++) {
 		const struct group *group = &rows->groups[rows->found[i]];
 
 		if (group->scope < 0 || (group->folded && in_rest))
 			continue;
 		in_rest |= group->folded;
-		sample_table__add(&rows->table, group->scope, hit);
-		if (callers && !group->folded)
-			add_callers(rows, hit, rows->found[i]);
+		sample_table__add(&rows->table, group->scope, entry);
+		if (rows->grouping->callers && !group->folded)
+			add_callers(rows, entry, rows->found[i]);
 	}
 }
 
 static int evaluate(struct rows *rows, const struct request *request, struct view *view)
 {
 	struct call_tree *callers = rows->grouping->callers;
-	const struct profile *p = rows->profile;
 
 	add_scopes(rows);
 	sample_table__alloc(&rows->table);
 	if (callers) {
 		call_tree__exit(callers);
-		*callers = (struct call_tree){};
 		call_tree__enter(callers, -1, NULL, scope_kind__name(SCOPE__ALL), rows->whole);
 	}
-	for (int i = 0; i < p->nr_hits; i++) {
-		if (sample_table__takes(&rows->table, &p->hits[i]))
-			add_hit(rows, &p->hits[i], callers);
-	}
+	profile__for_each_entry(&rows->rec->profile, entry)
+		add_entry(rows, entry);
 	return sample_table__evaluate(&rows->table, request, view);
 }
 
@@ -363,7 +355,7 @@ static void find_phases(const struct rows *rows, struct view *view)
 
 	for (int i = 0; i < rows->nr_groups; i++) {
 		if (rows->groups[i].scope >= 0)
-			slices[rows->groups[i].scope] = rows->groups[i].origin.slice;
+			slices[rows->groups[i].scope] = rows->groups[i].slice;
 	}
 	for (int first = 1; first < nr; first = end) {
 		for (end = first; end < nr && slices[end] == slices[first]; end++)
@@ -375,40 +367,20 @@ static void find_phases(const struct rows *rows, struct view *view)
 	free(slices);
 }
 
-static int *spots_of_scopes(const struct rows *rows)
-{
-	int nr = rows->table.r->nr_scopes + 1;
-	int *spots = memset(must_alloc(nr, sizeof(*spots)), -1, nr * sizeof(*spots));
-
-	for (int i = 0; i < rows->nr_groups; i++) {
-		const struct group *group = &rows->groups[i];
-
-		if (group->scope >= 0 && rows->table.r->scopes[group->scope].kind != SCOPE__REST)
-			spots[group->scope] = group->spot;
-	}
-	return spots;
-}
-
 int recording__view(struct recording *rec, const struct request *request,
 		    const struct grouping *grouping, struct view *view)
 {
-	struct profile *p = &rec->profile;
 	struct rows rows = {
-		.profile = p,
-		.grouping = grouping,
-		.keys = grouping->keys ?: BIT(SCOPE__FUNCTION),
-		.codes = must_alloc(p->nr_spots, sizeof(*rows.codes)),
+		.rec = rec, .grouping = grouping, .keys = grouping->keys ?: BIT(SCOPE__FUNCTION),
 	};
 	int status;
 
 	sample_table__init(&rows.table, rec, view);
-	for (int i = 0; i < p->nr_hits; i++) {
-		double size = sample_table__size(&rows.table, &p->hits[i]);
+	profile__for_each_entry(&rec->profile, entry) {
+		double size = sample_table__size(&rows.table, entry);
 
-		if (!sample_table__takes(&rows.table, &p->hits[i]))
-			continue;
 		rows.whole += size;
-		for (int nr = find_groups(&rows, &p->hits[i]); nr--;)
+		for (int nr = find_groups(&rows, entry); nr--;)
 			rows.groups[rows.found[nr]].size += size;
 	}
 	status = evaluate(&rows, request, view);
@@ -420,11 +392,14 @@ int recording__view(struct recording *rec, const struct request *request,
 		sample_table__init(&rows.table, rec, view);
 		status = evaluate(&rows, request, view);
 	}
-	if (grouping->spots)
-		*grouping->spots = spots_of_scopes(&rows);
+	if (grouping->stacks)
+		*grouping->stacks = must_alloc(rows.table.r->nr_scopes, sizeof(int));
+	for (int i = 0; grouping->stacks && i < rows.nr_groups; i++) {
+		if (rows.groups[i].scope >= 0)
+			(*grouping->stacks)[rows.groups[i].scope] = rows.groups[i].stack;
+	}
 	index__exit(&rows.index);
 	free(rows.groups);
-	free(rows.codes);
 	free(rows.found);
 	return status;
 }

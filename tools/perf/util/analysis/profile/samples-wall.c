@@ -13,14 +13,16 @@
 /* Of the time. Less is not worth a note. */
 #define MIN_UNSAMPLED 0.1
 
-void sample_table__add_time(struct sample_table *t, int scope, const struct hit *hit)
+void sample_table__add_time(struct sample_table *t, int scope, const struct profile_entry *entry)
 {
+	int node = entry->node, parent = WALL__BLOCKED;
+
+	if (node < WALL__BLOCKED)
+		parent = node < WALL__RUNNABLE ? WALL__RUNNING : WALL__RUNNABLE;
 	/* The events are numbered as the times are. */
-	readings__count(t->r, hit->state, scope)->value += hit->weight;
-	if (hit->state == WALL__USER || hit->state == WALL__KERNEL)
-		readings__count(t->r, WALL__RUNNING, scope)->value += hit->weight;
-	if (hit->state > WALL__BLOCKED)
-		readings__count(t->r, WALL__BLOCKED, scope)->value += hit->weight;
+	readings__count(t->r, node, scope)->value += entry->weight;
+	if (parent != node)
+		readings__count(t->r, parent, scope)->value += entry->weight;
 }
 
 /* Some times are known only of the whole run, and a scope gets its part of them. */
@@ -47,7 +49,7 @@ static void take_parts(struct wall_times *own, const struct wall_times *totals, 
 
 void sample_table__finish_times(struct sample_table *t)
 {
-	const struct profile *p = &t->rec->profile;
+	const struct recording *rec = t->rec;
 	struct readings *r = t->r;
 
 	for (int scope = 0; scope < r->nr_scopes; scope++) {
@@ -55,8 +57,8 @@ void sample_table__finish_times(struct sample_table *t)
 
 		for (int time = 0; time < WALL__MAX; time++)
 			times.ns[time] = readings__count(r, time, scope)->value;
-		if (p->has_waits)
-			take_parts(&times, &p->totals, !scope);
+		if (rec->has_waits)
+			take_parts(&times, &rec->path.times, !scope);
 		else
 			times.ns[WALL__ON_CPU] = NAN;
 		if (times.ns[WALL__RUNNING] && !times.ns[WALL__USER] && !times.ns[WALL__KERNEL]) {
@@ -65,24 +67,20 @@ void sample_table__finish_times(struct sample_table *t)
 		}
 		readings__set_wall_times(r, scope, &times);
 	}
-	if (!p->nominal)
+	if (!rec->nominal)
 		r->seconds = r->scopes->size / NSEC_PER_SEC;
 }
 
 void sample_table__limit_times(const struct sample_table *t, struct view *view)
 {
-	const struct profile *p = &t->rec->profile;
+	const struct recording *rec = t->rec;
 	double unsampled = 0, guessed = 0;
 
-	for (int i = 0; i < p->nr_hits; i++) {
-		const struct hit *hit = &p->hits[i];
-
-		if (!sample_table__takes(t, hit))
-			continue;
-		if (spot__is_nowhere(&p->spots[hit->spot]))
-			unsampled += hit->weight;
-		else if (p->user_only && hit->state == WALL__KERNEL)
-			guessed += hit->weight;
+	profile__for_each_entry(&rec->profile, entry) {
+		if (!entry->stack)
+			unsampled += entry->weight;
+		else if (rec->user_only && entry->node == WALL__KERNEL)
+			guessed += entry->weight;
 	}
 	if (unsampled > MIN_UNSAMPLED * t->r->scopes->size && t->r->scopes[t->r->nr_scopes > 1].dso)
 		findings__report(&view->result->findings, CHECK__UNSAMPLED, VERDICT__OK,
@@ -94,11 +92,11 @@ void sample_table__limit_times(const struct sample_table *t, struct view *view)
 				 100 * guessed / t->r->scopes->size);
 	/* The shares within a row are not of samples alone, so they have no standard error. */
 	zfree(&view->result->metrics.noise);
-	for (int scope = 0; view->wall && !p->has_waits && scope <= t->r->nr_scopes; scope++) {
+	for (int scope = 0; view->wall && !rec->has_waits && scope <= t->r->nr_scopes; scope++) {
 		for (int node = WALL__KERNEL; node < WALL__NR_NODES; node++) {
 			struct metric_value *value = topdown__value(view->wall->trees, node, scope);
 
-			if (node == WALL__KERNEL && !p->user_only)
+			if (node == WALL__KERNEL && !rec->user_only)
 				continue;
 			value->value = NAN;
 			value->verdict = VERDICT__UNAVAILABLE;

@@ -14,7 +14,6 @@
 #include "analysis/tree/view.h"
 #include "evlist.h"
 #include "evsel.h"
-#include "symbol.h"
 #include "util/session.h"
 
 /*
@@ -45,7 +44,7 @@ static void add_event(struct sample_table *t, struct evsel *evsel, const struct 
 {
 	struct stat_event *event = readings__add_event(t->r, evsel__name(evsel), "", "");
 
-	t->columns[evsel->core.idx] = t->r->nr_events - 1;
+	t->columns[profile__measure(&t->rec->profile, evsel)].event = t->r->nr_events - 1;
 	event->id = *id;
 	event->evsel = evsel;
 	event->group = evsel__leader(evsel)->core.idx;
@@ -54,90 +53,80 @@ static void add_event(struct sample_table *t, struct evsel *evsel, const struct 
 }
 
 /* Without cycles, sizes are in the first event that has samples. */
-static void choose_measure(struct sample_table *t)
+static void choose_sizes(struct sample_table *t, struct perf_env *env)
 {
-	const struct profile *p = &t->rec->profile;
+	struct profile *p = &t->rec->profile;
+	struct sample_column *column;
 	struct evsel *first = NULL;
 	struct event_id id;
 
-	for (int i = 0; i < p->nr_hits; i++) {
-		struct evsel *evsel = p->hits[i].evsel;
+	profile__for_each_entry(p, entry) {
+		struct evsel *evsel = p->measures[entry->measure].evsel;
 
-		if (t->measures[evsel->core.idx])
+		if (t->columns[entry->measure].sizes)
 			return;
 		if (!first || evsel->core.idx < first->core.idx)
 			first = evsel;
 	}
 	if (!first)
 		return;
-	t->measures[first->core.idx] = true;
-	evsel__identify(first, &t->r->model, perf_session__env(t->rec->session), &id);
-	if (t->columns[first->core.idx] < 0)
+	column = &t->columns[profile__measure(p, first)];
+	column->sizes = true;
+	evsel__identify(first, &t->r->model, env, &id);
+	if (column->event < 0)
 		add_event(t, first, &id);
 }
 
-static void add_events(struct sample_table *t)
+static void add_events(struct sample_table *t, struct perf_env *env)
 {
-	struct perf_session *session = t->rec->session;
 	struct evsel *evsel;
 
-	evlist__for_each_entry(session->evlist, evsel) {
+	evlist__for_each_entry(t->rec->evlist, evsel) {
 		struct event_id id;
 
-		evsel__identify(evsel, &t->r->model, perf_session__env(session), &id);
+		evsel__identify(evsel, &t->r->model, env, &id);
+		t->columns[profile__measure(&t->rec->profile, evsel)] =
+			(struct sample_column){ .event = -1, .sizes = id.kind == EVENT__CYCLES };
 		if (event_id__is_core(&id))
 			add_event(t, evsel, &id);
-		t->measures[evsel->core.idx] = id.kind == EVENT__CYCLES;
 	}
 	find_denominators(t->r);
-	choose_measure(t);
+	choose_sizes(t, env);
 }
 
 void sample_table__init(struct sample_table *t, struct recording *rec, struct view *view)
 {
-	int nr = evlist__nr_entries(rec->session->evlist);
+	struct perf_env *env = rec->session ? perf_session__env(rec->session) : NULL;
+	int nr = rec->evlist ? evlist__nr_entries(rec->evlist) : 0;
 	struct readings *r = view__renew(view);
 
-	*t = (struct sample_table){
-		rec, r, must_alloc(nr, sizeof(*t->columns)), must_alloc(nr, sizeof(*t->measures)),
-	};
-	memset(t->columns, -1, nr * sizeof(*t->columns));
+	*t = (struct sample_table){ rec, r, must_alloc(nr, sizeof(*t->columns)) };
 	r->kind = READINGS__SAMPLES;
 	r->model = rec->model;
 	r->smt = rec->smt;
-	readings__describe_machine(r, perf_session__env(rec->session));
+	if (env)
+		readings__describe_machine(r, env);
 	r->whole_cores = r->smt == SMT__OFF;
-	if (rec->profile.wall_clock)
+	if (profile__is_time(&rec->profile)) {
 		readings__add_wall_times(r);
-	else
-		add_events(t);
+		t->columns->sizes = true;
+	} else if (nr) {
+		add_events(t, env);
+	}
 	*array__add(r->scopes, r->nr_scopes) = place__whole();
 }
 
-double sample_table__size(const struct sample_table *t, const struct hit *hit)
+const struct frame *recording__frame(const struct recording *rec, int stack)
 {
-	if (t->rec->profile.wall_clock || t->measures[hit->evsel->core.idx])
-		return hit->weight;
-	return 0;
+	static const struct module no_module = { .name = "[unknown]", .path = "[unknown]" };
+	static const struct frame no_frame = { .module = &no_module };
+
+	return stack ? stacks__frame(rec->profile.stacks, stack) : &no_frame;
 }
 
-bool recording__matches(const struct recording *rec, int spot)
+bool recording__matches(const struct recording *rec, int stack)
 {
-	const struct symbol *sym = rec->profile.spots[spot].sym;
-
-	return !rec->filter || (sym && strstr(sym->name, rec->filter));
-}
-
-bool sample_table__takes(const struct sample_table *t, const struct hit *hit)
-{
-	const struct recording *rec = t->rec;
-	int spot = profile__function(&rec->profile, hit);
-
-	if (!rec->profile.wall_clock && t->columns[hit->evsel->core.idx] < 0)
-		return false;
-	while (spot >= 0 && !recording__matches(rec, spot))
-		spot = rec->filter_callers ? rec->profile.spots[spot].caller : -1;
-	return spot >= 0;
+	return !rec->function || strstr(recording__frame(rec, stack)->symbol ?: "", rec->function);
 }
 
 void sample_table__alloc(struct sample_table *t)
@@ -146,20 +135,22 @@ void sample_table__alloc(struct sample_table *t)
 	t->r->noise = must_alloc(readings__size(t->r), sizeof(*t->r->noise));
 }
 
-void sample_table__add(struct sample_table *t, int scope, const struct hit *hit)
+void sample_table__add(struct sample_table *t, int scope, const struct profile_entry *entry)
 {
-	int event = t->columns[hit->evsel->core.idx];
+	int event = t->columns[entry->measure].event;
 	struct readings *r = t->r;
 
-	r->scopes[scope].samples += hit->samples;
-	r->scopes[scope].size += sample_table__size(t, hit);
-	if (t->rec->profile.wall_clock) {
-		sample_table__add_time(t, scope, hit);
+	if (event < 0)
+		return;
+	r->scopes[scope].samples += entry->samples;
+	r->scopes[scope].size += sample_table__size(t, entry);
+	if (profile__is_time(&t->rec->profile)) {
+		sample_table__add_time(t, scope, entry);
 		return;
 	}
-	readings__count(r, event, scope)->value += hit->weight;
-	readings__count(r, event, scope)->enabled += hit->samples;
-	r->noise[(size_t)event * r->nr_scopes + scope] += hit->squares;
+	readings__count(r, event, scope)->value += entry->weight;
+	readings__count(r, event, scope)->enabled += entry->samples;
+	r->noise[(size_t)event * r->nr_scopes + scope] += entry->squares;
 }
 
 /* More events than counters, and nothing that says for how long each had one. */
@@ -185,7 +176,7 @@ static bool is_untimed(const struct readings *r, const char *pmu)
 
 static double lost_samples(const struct sample_table *t)
 {
-	const struct events_stats *stats = evlist__stats(t->rec->session->evlist);
+	const struct events_stats *stats = evlist__stats(t->rec->evlist);
 
 	return max(stats->total_lost, stats->total_lost_samples);
 }
@@ -197,7 +188,7 @@ static bool lost_many(const struct sample_table *t)
 
 static u32 throttles(const struct sample_table *t)
 {
-	return evlist__stats(t->rec->session->evlist)->nr_events[PERF_RECORD_THROTTLE];
+	return evlist__stats(t->rec->evlist)->nr_events[PERF_RECORD_THROTTLE];
 }
 
 static void finish_counts(struct readings *r, int event, u32 flags)
@@ -224,7 +215,7 @@ static void report(const struct sample_table *t, struct findings *findings)
 {
 	const struct readings *r = t->r;
 
-	for (int event = 0; !t->rec->profile.wall_clock && event < r->nr_events; event++) {
+	for (int event = 0; !profile__is_time(&t->rec->profile) && event < r->nr_events; event++) {
 		if (is_untimed(r, r->events[event].id.pmu))
 			findings__report(findings, CHECK__UNTIMED, VERDICT__SUSPECT,
 					 "the recording has more events than the CPU has counters");
@@ -258,23 +249,24 @@ static enum sample_bias finish_events(struct sample_table *t)
 int sample_table__evaluate(struct sample_table *t, const struct request *request,
 			   struct view *view)
 {
+	bool is_time = profile__is_time(&t->rec->profile);
 	enum sample_bias bias = BIAS__NONE;
 	int status;
 
-	if (t->rec->profile.wall_clock)
+	if (is_time)
 		sample_table__finish_times(t);
-	else
+	else if (t->rec->evlist)
 		bias = finish_events(t);
 	status = view__prepare(view, request);
 	if (!status) {
 		stat_result__prepare(view->result, /*checked=*/true);
 		view__finish(view, /*means=*/false);
-		report(t, &view->result->findings);
+		if (t->rec->evlist)
+			report(t, &view->result->findings);
 		sample_table__report_bias(t, bias, view);
 	}
-	if (!status && t->rec->profile.wall_clock)
+	if (!status && is_time)
 		sample_table__limit_times(t, view);
 	free(t->columns);
-	free(t->measures);
 	return status;
 }

@@ -51,7 +51,7 @@ static void merge_side(struct merged *m, int side)
 	for (int i = 1; i < costs->stacks.nr; i++) {
 		const struct call_node *frame = &costs->stacks.frames[i];
 		const struct function_change *row = &m->diff->rows[frame->scope];
-		double amount = frame->cycles / m->unit / costs->runs;
+		double amount = frame->size / m->unit / costs->runs;
 		int parent = frames[frame->parent];
 
 		frames[i] = call_tree__enter(&m->stacks, parent, row, frame->name, 0);
@@ -79,8 +79,8 @@ static void add_up(struct merged *m)
 			box->added += fmax(change, 0);
 		else if (row->kind == CHANGE__CHANGED)
 			box->saved += fmax(-change, 0);
-		frame->cycles += llround(fmax(fmax(box->own[0], box->own[1]), 0) * m->unit);
-		m->stacks.frames[frame->parent].cycles += frame->cycles;
+		frame->size += llround(fmax(fmax(box->own[0], box->own[1]), 0) * m->unit);
+		m->stacks.frames[frame->parent].size += frame->size;
 		m->boxes[frame->parent].added += box->added;
 		m->boxes[frame->parent].saved += box->saved;
 	}
@@ -101,8 +101,8 @@ static void describe(const struct flame *flame, const struct call_node *frame, F
 	if (box->saved)
 		fprintf(out, "\nfaster: %s",
 			function_diff__amount(m->diff, -box->saved, true, amount));
-	stripes->bands[BAND__SLOWER] = 100 * box->added * m->unit / frame->cycles;
-	stripes->bands[BAND__FASTER] = 100 * box->saved * m->unit / frame->cycles;
+	stripes->bands[BAND__SLOWER] = 100 * box->added * m->unit / frame->size;
+	stripes->bands[BAND__FASTER] = 100 * box->saved * m->unit / frame->size;
 }
 
 static void draw_flame(struct story *story, const struct function_diff *diff)
@@ -116,7 +116,7 @@ static void draw_flame(struct story *story, const struct function_diff *diff)
 	merge_side(&m, 0);
 	merge_side(&m, 1);
 	add_up(&m);
-	if (m.stacks.frames->cycles) {
+	if (m.stacks.frames->size) {
 		double x;
 
 		story__heading(story, "What changed, and who calls it");

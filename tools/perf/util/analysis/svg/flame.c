@@ -115,7 +115,7 @@ static void close_box(struct attempt *a, const char *label, const struct stripes
 
 static double percent_of(const struct attempt *a, const struct call_node *frame)
 {
-	return 100.0 * frame->cycles / a->flame->stacks->frames->cycles;
+	return 100.0 * frame->size / a->flame->stacks->frames->size;
 }
 
 static void draw_merged(struct attempt *a, const struct call_node **frames, int nr, double start,
@@ -135,10 +135,10 @@ static void draw_merged(struct attempt *a, const struct call_node **frames, int 
 
 static int widest_first(const void *left, const void *right)
 {
-	const struct call_node *a = *(const struct call_node **)left, *b = *(const struct call_node **)right;
+	const struct call_node *a = *(void * const *)left, *b = *(void * const *)right;
 
-	if (a->cycles != b->cycles)
-		return a->cycles > b->cycles ? -1 : 1;
+	if (a->size != b->size)
+		return a->size > b->size ? -1 : 1;
 	return strcmp(a->name, b->name);
 }
 
@@ -155,7 +155,7 @@ static void draw_frame(struct attempt *a, const struct call_node *frame, double 
 	free(label);
 
 	for (int child = frame->child; child; child = frames[child].sibling) {
-		if (frames[child].cycles)
+		if (frames[child].size)
 			*array__add(children, nr) = &frames[child];
 	}
 	if (nr)

@@ -73,7 +73,7 @@ static void describe_row(const struct topdown_row *row, FILE *out, struct stripe
 static void describe_frame(const struct flame *flame, const struct call_node *frame, FILE *out,
 			   struct stripes *stripes)
 {
-	double percent = 100.0 * frame->cycles / flame->stacks->frames->cycles;
+	double percent = 100.0 * frame->size / flame->stacks->frames->size;
 	struct topdown_row row = { .scope = frame->parent < 0 ? 0 : frame->scope };
 	const struct topdown *topdown = flame->data;
 
@@ -112,7 +112,7 @@ double svg__functions(FILE *out, const struct topdown *topdown, const struct cal
 	struct flame flame = { stacks, describe_frame, topdown };
 	int drawn = 0;
 
-	if (stacks && stacks->nr > 1 && stacks->frames->cycles)
+	if (stacks && stacks->nr > 1 && stacks->frames->size)
 		return svg__flame(out, &flame, y);
 	if (!topdown)
 		return y;

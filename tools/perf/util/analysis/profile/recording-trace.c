@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Filling the profile of a recording from its trace, and the filters on threads and times. */
+#include <linux/bitops.h>
+#include <linux/kernel.h>
+
+#include "analysis/path/spans.h"
+#include "analysis/profile/reader.h"
+#include "analysis/trace/trace.h"
+#include "evlist.h"
+#include "intlist.h"
+#include "perf.h"
+#include "strlist.h"
+#include "symbol_conf.h"
+#include "time-utils.h"
+
+static bool is_listed_thread(const struct trace *trace, int at)
+{
+	const struct trace_thread *thread = at < 0 ? &(struct trace_thread){} : &trace->threads[at];
+	const struct symbol_conf *conf = &symbol_conf;
+
+	return (!conf->comm_list || strlist__has_entry(conf->comm_list, thread->name ?: "")) &&
+	       (!conf->pid_list || intlist__has_entry(conf->pid_list, thread->pid)) &&
+	       (!conf->tid_list || intlist__has_entry(conf->tid_list, thread->tid));
+}
+
+/* Add as much of a part as the filters let through. */
+static void add_part(struct recording *rec, const struct part *part)
+{
+	const struct recording_filter *filter = &rec->filter;
+
+	if (!is_listed_thread(rec->trace, part->thread))
+		return;
+	if (filter->cpus &&
+	    (part->cpu < 0 || part->cpu >= MAX_NR_CPUS || !test_bit(part->cpu, filter->cpus)))
+		return;
+	if (!filter->nr_times)
+		profile__add_parts(&rec->profile, rec->trace, part, 1);
+	for (int i = 0; i < filter->nr_times; i++) {
+		struct part piece = *part;
+
+		piece.start = max(part->start, filter->times[i].start);
+		piece.end = min(part->end, filter->times[i].end ?: part->end);
+		if (piece.end <= piece.start)
+			continue;
+		piece.ns *= (double)(piece.end - piece.start) / (part->end - part->start);
+		profile__add_parts(&rec->profile, rec->trace, &piece, 1);
+	}
+}
+
+int recording__add_path(struct recording *rec)
+{
+	rec->profile.stacks = rec->trace->stacks;
+	rec->has_waits = true;
+	rec->user_only = !rec->trace->kernel_sampled;
+	rec->spans = spans__new(rec->trace);
+	path__init(&rec->path, rec->spans);
+	for (int i = 0; i < rec->path.nr_parts; i++)
+		add_part(rec, &rec->path.parts[i]);
+	return 0;
+}
+
+int recording__use_trace(struct recording *rec, struct trace *trace)
+{
+	rec->trace = trace;
+	rec->evlist = trace->counters;
+	rec->profile.stacks = trace->stacks;
+	rec->profile.quantum = symbol_conf.time_quantum;
+	if (profile__is_time(&rec->profile))
+		return recording__add_path(rec);
+	for (int i = 0; rec->evlist && i < evlist__nr_entries(rec->evlist); i++)
+		profile__add_counter(&rec->profile, trace, i);
+	return 0;
+}
+
+void recording__free_path(struct recording *rec)
+{
+	if (rec->spans) {
+		path__exit(&rec->path);
+		spans__delete(rec->spans);
+	}
+	if (rec->session)
+		trace__delete(rec->trace);
+}

@@ -1,0 +1,381 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Format 3 of 'perf record --wall-clock', which has no trace. Its elapsed time was divided while it
+ * was recorded, and is in the samples of two dummy events, whose raw data is a struct stored:
+ *
+ *   wall_times  A thread's share of the time, in one state during 20 ms, as the period. Those of
+ *               thread -1 are the totals. The thread's samples of the clock say where it ran.
+ *   wall_waits  A stack at which it waited. It comes before the times that refer to it.
+ */
+#include <elf.h>
+#include <math.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <linux/bitops.h>
+#include <linux/time64.h>
+#include <linux/zalloc.h>
+
+#include "addr_location.h"
+#include "analysis/base/alloc.h"
+#include "analysis/profile/reader.h"
+#include "callchain.h"
+#include "dso.h"
+#include "evlist.h"
+#include "evsel.h"
+#include "map.h"
+#include "maps.h"
+#include "sample.h"
+#include "symbol.h"
+#include "thread.h"
+#include "util/perf_regs.h"
+
+/* For so long after a thread was seen to enter the kernel somewhere, it is taken to do so there. */
+#define CALL_LASTS_NS	(100 * NSEC_PER_MSEC)
+/* PERF_REG_X86_BP. */
+#define FRAME_POINTER	6
+/* How many values enum wall_time had. */
+#define NR_TIMES	(WALL__POLLED + 1)
+
+struct stored {
+	u32 state, stack, length;
+};
+
+struct entries {
+	struct profile_entry *items;
+	int nr;
+};
+
+/**
+ * struct account - What is known of one thread. All times are shares of the elapsed time.
+ * @tid: The thread.
+ * @samples: Those of the clock since its last running time; a weight is still the period.
+ * @calls: Where it entered the kernel since then, if the kernel was not sampled.
+ * @last: The last of @samples; or, before the first, an entry of no stack.
+ * @last_call: The last of @calls, in the same way.
+ * @call_time: When that was charged, or 0.
+ * @sampled: It has had a sample.
+ * @running: Running time that no sample has taken. Negative if they took too much.
+ * @runnable: And time without a CPU.
+ */
+struct account {
+	s64 tid;
+	struct entries samples, calls;
+	struct profile_entry last, last_call;
+	u64 call_time;
+	bool sampled;
+	double running, runnable;
+};
+
+struct version3 {
+	struct account *accounts;
+	struct wait_stack {
+		u64 number;
+		int stack;
+		bool known;
+	} *stacks;
+	int nr_accounts, nr_stacks;
+	struct index account_index, stack_index;
+	double period;
+	bool has_times;
+};
+
+static bool is_dummy(struct evsel *evsel, const char *name)
+{
+	return evsel__is_dummy_event(evsel) && evsel__name_is(evsel, name) &&
+	       evsel->core.attr.sample_type & PERF_SAMPLE_RAW;
+}
+
+bool evlist__is_version3(struct evlist *evlist)
+{
+	struct evsel *evsel = evlist__find_evsel_by_str(evlist, "wall_times");
+
+	return evsel && is_dummy(evsel, "wall_times");
+}
+
+bool version3__needs(const struct perf_sample *sample)
+{
+	return is_dummy(sample->evsel, "wall_waits") ||
+	       (is_dummy(sample->evsel, "wall_times") && sample->tid == UINT32_MAX);
+}
+
+static void charge(struct recording *rec, struct profile_entry entry, int node, double ns,
+		   long samples)
+{
+	entry.node = node;
+	entry.weight = ns;
+	entry.squares = samples ? ns * ns / samples : 0;
+	entry.samples = samples;
+	if (ns && entry.stack >= 0)
+		profile__add(&rec->profile, entry);
+}
+
+/* Charge running time, and as much of the time for which the thread waited for a CPU. */
+static void pay(struct recording *rec, struct account *a, const struct profile_entry *entry,
+		int node, double ns, long samples)
+{
+	double runnable = ns < a->running ? a->runnable * ns / a->running : a->runnable;
+
+	charge(rec, *entry, node, ns, samples);
+	charge(rec, *entry, WALL__RUNNABLE, runnable, 0);
+	a->running -= ns;
+	a->runnable -= runnable;
+}
+
+/* The time between samples of user space is the kernel's, and goes to where that was entered. */
+static void settle_kernel(struct recording *rec, struct account *a, u64 time)
+{
+	/* As much as a period may yet go to the next sample. */
+	double ns = a->running - rec->reader->version3->period;
+
+	if (a->calls.nr) {
+		a->last_call = a->calls.items[a->calls.nr - 1];
+		a->call_time = time;
+	}
+	if (ns > 0 && a->call_time && time < a->call_time + CALL_LASTS_NS) {
+		for (int i = 0; i < a->calls.nr; i++)
+			pay(rec, a, &a->calls.items[i], WALL__KERNEL, ns / a->calls.nr, 1);
+		if (!a->calls.nr)
+			pay(rec, a, &a->last_call, WALL__KERNEL, ns, 0);
+	}
+	a->calls.nr = 0;
+}
+
+/* The thread had @ns of the elapsed time, for @length on a CPU. */
+static void settle(struct recording *rec, struct account *a, double ns, double length)
+{
+	double each;
+
+	a->running += ns;
+	each = a->running / fmax(a->samples.nr, 1);
+	for (int i = 0; i < a->samples.nr; i++) {
+		a->last = a->samples.items[i];
+		a->sampled = true;
+		pay(rec, a, &a->last, a->last.node,
+		    rec->user_only ? a->last.weight * ns / fmax(length, 1) : each, 1);
+	}
+	a->samples.nr = 0;
+}
+
+/* The @size bytes of code that end at @address. */
+static bool read_before(struct thread *thread, struct map *map, u64 address, u8 *code, int size)
+{
+	return map && dso__data_read_addr(map__dso(map), map, maps__machine(thread__maps(thread)),
+					  address - size, code, size) == size;
+}
+
+enum call { CALL__NONE, CALL__POSSIBLE, CALL__CERTAIN };
+
+/* Does the x86 instruction that ends at @address call the function of @callee? */
+static enum call call_before(struct thread *thread, u64 address, const struct map_symbol *callee)
+{
+	struct map *map = maps__find(thread__maps(thread), address);
+	u8 code[7] = {};
+	bool is_code = map && map__prot(map) & PROT_EXEC &&
+		       read_before(thread, map, address, code, sizeof(code));
+	bool is_far = is_code && map__dso(map) != map__dso(callee->map);
+	s32 offset;
+
+	map__put(map);
+	memcpy(&offset, code + 3, sizeof(offset));
+	/* A direct call, which from another file goes through a PLT. */
+	if (is_code && code[2] == 0xe8) {
+		if (callee->sym &&
+		    address + offset == map__unmap_ip(callee->map, callee->sym->start))
+			return CALL__CERTAIN;
+		return !callee->sym || is_far ? CALL__POSSIBLE : CALL__NONE;
+	}
+	/* An indirect one: 0xff with 2 in the reg field of its ModR/M byte. */
+	for (size_t at = 0; is_code && at + 1 < sizeof(code); at++) {
+		if (code[at] == 0xff && (code[at + 1] >> 3 & 7) == 2)
+			return CALL__POSSIBLE;
+	}
+	return CALL__NONE;
+}
+
+/*
+ * The stack of a wait has no frame pointer, so the chain in the cursor ends at the first function
+ * that needs one. It points just below the address that this function returns to. Returns it, or 0.
+ */
+static u64 guess_frame_pointer(const struct perf_sample *sample, struct thread *thread)
+{
+	struct callchain_cursor *cursor = get_tls_callchain_cursor();
+	const u64 *words = (const u64 *)sample->user_stack.data;
+	size_t nr = sample->user_stack.size / sizeof(*words), at = 0;
+	const struct callchain_cursor_node *node, *last = NULL;
+	u64 sp, possible = 0;
+
+	for (; (node = callchain_cursor_current(cursor)); callchain_cursor_advance(cursor))
+		last = node->ms.map ? node : last;
+	if (!last || thread__e_machine(thread, /*machine=*/NULL, /*e_flags=*/NULL) != EM_X86_64 ||
+	    perf_reg_value(&sp, sample->user_regs, perf_arch_reg_sp(EM_X86_64)))
+		return 0;
+	while (last->ip != sample->ip && at < nr && words[at] != last->ip + 1)
+		at++;
+	for (; at + 1 < nr; at++) {
+		u64 frame = sp + at * sizeof(*words);
+		enum call call = frame % 16 ? CALL__NONE :
+					      call_before(thread, words[at + 1], &last->ms);
+
+		if (call == CALL__CERTAIN)
+			return frame;
+		if (call == CALL__POSSIBLE && !possible)
+			possible = frame;
+	}
+	return possible;
+}
+
+static int add_stack(struct recording *rec, struct perf_sample *sample, struct addr_location *al,
+		     struct wait_stack *wait)
+{
+	struct regs_dump *given = sample->user_regs;
+	struct profile_entry entry = {};
+	int err = recording__place(rec, sample, al, /*follow=*/true, &entry);
+	u64 values[64], frame = 0;
+
+	if (!err && entry.stack >= 0 && sample->callchain && given && given->abi &&
+	    given->mask & BIT(FRAME_POINTER))
+		frame = guess_frame_pointer(sample, al->thread);
+	if (frame) {
+		struct regs_dump regs = { .abi = given->abi, .mask = given->mask, .regs = values };
+
+		memcpy(values, given->regs, hweight64(regs.mask) * sizeof(*values));
+		values[hweight64(regs.mask & (BIT(FRAME_POINTER) - 1))] = frame;
+		sample->user_regs = &regs;
+		err = recording__place(rec, sample, al, /*follow=*/true, &entry);
+		sample->user_regs = given;
+	}
+	wait->stack = entry.stack;
+	wait->known = true;
+	return err;
+}
+
+static int add_stored(struct recording *rec, struct account *a, struct perf_sample *sample,
+		      struct addr_location *al)
+{
+	struct version3 *v = rec->reader->version3;
+	struct profile_entry entry = {};
+	struct wait_stack key = {};
+	struct stored stored;
+	int at, err;
+
+	memcpy(&stored, sample->raw_data, sizeof(stored));
+	v->has_times = true;
+	if (sample->tid == UINT32_MAX && stored.state < NR_TIMES)
+		rec->path.times.ns[stored.state] = sample->period;
+	if (sample->tid == UINT32_MAX || stored.state >= WALL__NR_NODES)
+		return 0;
+	key.number = stored.stack;
+	at = index__findnew(&v->stack_index, v->stacks, v->nr_stacks, &key, stack);
+	if (is_dummy(sample->evsel, "wall_waits"))
+		return stored.stack ? add_stack(rec, sample, al, &v->stacks[at]) : 0;
+	err = recording__place(rec, sample, al, /*follow=*/false, &entry);
+	if (!a->sampled)
+		a->last = entry;
+	if (!a->call_time)
+		a->last_call = entry;
+	if (v->stacks[at].known) {
+		entry.stack = v->stacks[at].stack;
+		entry.flags = PART__IN_CALL;
+		/* A call that waits takes time in the kernel too. */
+		if (rec->user_only && !a->calls.nr && a->running < CALL_LASTS_NS &&
+		    sample->time >= a->call_time + CALL_LASTS_NS)
+			*array__add(a->calls.items, a->calls.nr) = entry;
+	}
+	if (stored.state == WALL__RUNNING)
+		settle(rec, a, sample->period, stored.length);
+	else if (stored.state == WALL__RUNNABLE && !v->stacks[at].known)
+		a->runnable += sample->period;
+	else
+		charge(rec, entry, stored.state, sample->period, stored.state >= WALL__BLOCKED);
+	if (stored.state == WALL__RUNNING && rec->user_only)
+		settle_kernel(rec, a, sample->time);
+	return err;
+}
+
+/* A tick that falls while the kernel returns, with interrupts off, lands just after the call. */
+static bool follows_system_call(const struct perf_sample *sample, const struct addr_location *al)
+{
+	u8 code[4];
+
+	if (!read_before(al->thread, al->map, sample->ip, code, sizeof(code)))
+		return false;
+	/* arm64's svc #0, and x86's syscall. */
+	if (thread__e_machine(al->thread, /*machine=*/NULL, /*e_flags=*/NULL) == EM_AARCH64)
+		return !memcmp(code, "\x01\x00\x00\xd4", 4);
+	return !memcmp(code + 2, "\x0f\x05", 2);
+}
+
+static int add_sample(struct recording *rec, struct account *a, struct perf_sample *sample,
+		      struct addr_location *al)
+{
+	bool is_clock = sample->evsel == rec->reader->clock;
+	bool enters = rec->user_only && (!is_clock || follows_system_call(sample, al));
+	struct profile_entry entry = { .weight = sample->period, .node = WALL__USER };
+	int err;
+
+	if (sample->cpumode != PERF_RECORD_MISC_USER)
+		entry.node = WALL__KERNEL;
+	if (enters || entry.node == WALL__KERNEL)
+		entry.flags = PART__IN_CALL;
+	err = recording__place(rec, sample, al, rec->chains || entry.flags, &entry);
+	if (enters)
+		*array__add(a->calls.items, a->calls.nr) = entry;
+	if (is_clock)
+		*array__add(a->samples.items, a->samples.nr) = entry;
+	return err;
+}
+
+int version3__add(struct recording *rec, struct perf_sample *sample, struct addr_location *al)
+{
+	struct account key = { .tid = sample->tid, .last.stack = -1, .last_call.stack = -1 };
+	const struct perf_event_attr *clock = &rec->reader->clock->core.attr;
+	struct version3 *v = rec->reader->version3;
+	struct evsel *evsel = sample->evsel;
+	int at;
+
+	if (!v) {
+		v = must_alloc(1, sizeof(*v));
+		v->period = clock->sample_period;
+		if (clock->freq && v->period)
+			v->period = NSEC_PER_SEC / v->period;
+		rec->reader->version3 = v;
+		for (int time = 0; time < WALL__MAX; time++)
+			rec->path.times.ns[time] = NAN;
+	}
+	at = index__findnew(&v->account_index, v->accounts, v->nr_accounts, &key, samples);
+	if (evsel == rec->reader->clock ||
+	    (rec->user_only && evsel__match(evsel, SOFTWARE, SW_PAGE_FAULTS)))
+		return add_sample(rec, &v->accounts[at], sample, al);
+	if (sample->raw_size >= sizeof(struct stored) &&
+	    (is_dummy(evsel, "wall_times") || is_dummy(evsel, "wall_waits")))
+		return add_stored(rec, &v->accounts[at], sample, al);
+	return 0;
+}
+
+void version3__finish(struct recording *rec)
+{
+	struct version3 *v = rec->reader->version3;
+
+	if (!v)
+		return;
+	/* The times were written last. Without them, the samples are what there is. */
+	rec->has_waits = v->has_times;
+	for (struct account *a = v->accounts; a < v->accounts + v->nr_accounts; a++) {
+		/* What came after its last sample. With no sample, that is of no known state. */
+		double rest = rec->user_only ? fmin(a->running, v->period) : a->running;
+		const struct profile_entry *samples = a->samples.items;
+
+		for (int i = 0; !v->has_times && i < a->samples.nr; i++)
+			charge(rec, samples[i], samples[i].node, samples[i].weight, 1);
+		if (a->running > rest)
+			pay(rec, a, &a->last_call, WALL__KERNEL, a->running - rest, 0);
+		pay(rec, a, &a->last, a->sampled ? a->last.node : WALL__RUNNING, fmax(rest, 0), 0);
+		free(a->samples.items);
+		free(a->calls.items);
+	}
+	index__exit(&v->account_index);
+	index__exit(&v->stack_index);
+	free(v->accounts);
+	free(v->stacks);
+	zfree(&rec->reader->version3);
+}
