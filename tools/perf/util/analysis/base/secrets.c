@@ -79,7 +79,7 @@ static char *mask_urls(const char *word)
 	return strbuf_detach(&masked, NULL);
 }
 
-static char *mask_word(const char *before, const char *word)
+char *secrets__mask_word(const char *before, const char *word)
 {
 	const char *value;
 	char *masked, *cut;
@@ -124,7 +124,7 @@ char *secrets__mask_line(const char *line)
 
 	do {
 		const char *start = line + strspn(line, BLANKS), *end = read_word(start, word);
-		char *masked = *word ? mask_word(before, word) : must_strdup("");
+		char *masked = *word ? secrets__mask_word(before, word) : must_strdup("");
 		const char *quote = strpbrk(masked, BLANKS) ? "'" : "";
 
 		if (strcmp(masked, word))
@@ -148,7 +148,7 @@ char *secrets__mask(int argc, const char * const *argv)
 	FILE *out = must_memstream(&line, &size);
 
 	for (int i = 0; i < argc; i++) {
-		char *masked = mask_word(i ? argv[i - 1] : "", argv[i]);
+		char *masked = secrets__mask_word(i ? argv[i - 1] : "", argv[i]);
 
 		fprintf(out, "%s%s", i ? " " : "", masked);
 		free(masked);

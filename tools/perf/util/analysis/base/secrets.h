@@ -16,6 +16,9 @@
 /* The words on one line, with spaces between them and no quotes added. The caller frees it. */
 char *secrets__mask(int argc, const char * const *argv);
 
+/* One of them, given the one before it or "". */
+char *secrets__mask_word(const char *before, const char *word);
+
 /* The same for a line as a shell reads it. The words that hold no secret stay as they are. */
 char *secrets__mask_line(const char *line);
 
