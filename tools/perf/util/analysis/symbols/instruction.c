@@ -3,27 +3,17 @@
 #include "analysis/symbols/instruction.h"
 
 #include <elf.h>
-#include <errno.h>
-#include <stdlib.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>
-#include <linux/zalloc.h>
 
 #include "../../../../arch/x86/include/asm/insn.h"
-#include "dso.h"
+#include "../../../../arch/x86/include/uapi/asm/perf_regs.h"
+#include "analysis/base/alloc.h"
 #include "intel-pt-decoder/intel-pt-insn-decoder.h"
-#include "symbol.h"
+#include "perf_regs.h"
 
-#define MARK_KIND	0x07
-#define MARK_START	BIT(3)
-/* It can be reached other than from the instruction above it. */
-#define MARK_ENTERED	BIT(4)
-/* A string instruction with REP is interrupted midway, and keeps its own samples. */
-#define MARK_REPEATS	BIT(5)
-
-/* No compiler makes a longer function: this is a symbol that has no size of its own. */
-#define MAX_FUNCTION_SIZE	(4 << 20)
-
+#define PREFIX_FS	0x64
+#define PREFIX_GS	0x65
 #define PREFIX_LOCK	0xf0
 #define PREFIX_REPNE	0xf2
 #define PREFIX_REP	0xf3
@@ -92,6 +82,42 @@ static const struct opcodes no_access[] = {
 	{ MAP_0F, 0x18, 0x1f, ANY_REG },	/* prefetch, nop */
 };
 
+/* These leave nothing but flags. */
+static const struct opcodes compares[] = {
+	{ MAP_ONE_BYTE, 0x38, 0x3d, ANY_REG },	/* cmp */
+	{ MAP_ONE_BYTE, 0x80, 0x83, BIT(7) },
+	{ MAP_ONE_BYTE, 0x84, 0x85, ANY_REG },	/* test */
+	{ MAP_ONE_BYTE, 0xa8, 0xa9, ANY_REG },
+	{ MAP_ONE_BYTE, 0xf6, 0xf7, BIT(0) },
+};
+
+/* These add to a register, or subtract from it. */
+static const struct opcodes steps[] = {
+	{ MAP_ONE_BYTE, 0x01, 0x05, ANY_REG },
+	{ MAP_ONE_BYTE, 0x29, 0x2d, ANY_REG },
+	{ MAP_ONE_BYTE, 0x81, 0x83, BIT(0) | BIT(5) },
+	{ MAP_ONE_BYTE, 0xff, 0xff, BIT(0) | BIT(1) },
+};
+
+/* These work in vector registers. */
+static const struct opcodes vectors[] = {
+	{ MAP_0F, 0x10, 0x17, ANY_REG },
+	{ MAP_0F, 0x28, 0x2b, ANY_REG },
+	{ MAP_0F, 0x51, 0x7f, ANY_REG },
+	{ MAP_0F, 0xd0, 0xfe, ANY_REG },
+	{ MAP_0F38, 0x00, 0xdf, ANY_REG },
+	{ MAP_0F3A, 0x00, 0xdf, ANY_REG },
+};
+
+/* Those of them with which scalar code too moves, clears and masks whole registers. */
+static const struct opcodes vector_moves[] = {
+	{ MAP_0F, 0x28, 0x29, ANY_REG },
+	{ MAP_0F, 0x54, 0x57, ANY_REG },
+	{ MAP_0F, 0x6e, 0x6f, ANY_REG },
+	{ MAP_0F, 0x7e, 0x7e, ANY_REG },
+	{ MAP_0F, 0xef, 0xef, ANY_REG },
+};
+
 /* An opcode, however it was encoded. */
 struct operation {
 	u8 map, opcode, reg;
@@ -117,7 +143,9 @@ static struct operation operation_of(struct insn *insn)
 	return op;
 }
 
-static bool is_among(struct operation op, const struct opcodes *table, size_t nr)
+#define is_among(op, table) __is_among(op, table, ARRAY_SIZE(table))
+
+static bool __is_among(struct operation op, const struct opcodes *table, size_t nr)
 {
 	for (size_t i = 0; i < nr; i++) {
 		if (op.map == table[i].map && op.opcode >= table[i].first &&
@@ -154,7 +182,7 @@ static bool writes_operand(struct insn *insn, struct operation op)
 	/* With F3, this one is the movq that loads. */
 	if (is(op, MAP_0F, 0x7e, 0x7e) && insn_last_prefix_id(insn) == INAT_PFX_REPE)
 		return false;
-	return is_among(op, stores, ARRAY_SIZE(stores));
+	return is_among(op, stores);
 }
 
 static enum instruction_kind kind_of(struct insn *insn, struct operation op)
@@ -164,7 +192,7 @@ static enum instruction_kind kind_of(struct insn *insn, struct operation op)
 
 	if (has_prefix(insn, PREFIX_LOCK) || exchange || mfence)
 		return INSTRUCTION__ATOMIC;
-	if (is_among(op, divides, ARRAY_SIZE(divides)))
+	if (is_among(op, divides))
 		return INSTRUCTION__DIVIDE;
 	/* movs, stos and push; then the other string instructions, and pop. */
 	if (is(op, MAP_ONE_BYTE, 0xa4, 0xa5) || is(op, MAP_ONE_BYTE, 0xaa, 0xab) ||
@@ -172,109 +200,264 @@ static enum instruction_kind kind_of(struct insn *insn, struct operation op)
 		return INSTRUCTION__STORE;
 	if (is_string(op) || is(op, MAP_ONE_BYTE, 0x58, 0x5f))
 		return INSTRUCTION__LOAD;
-	if (!op.in_memory || is_among(op, no_access, ARRAY_SIZE(no_access)))
+	if (!op.in_memory || is_among(op, no_access))
 		return INSTRUCTION__OTHER;
 	if (writes_operand(insn, op))
 		return INSTRUCTION__STORE;
 	return INSTRUCTION__LOAD;
 }
 
-static void mark_entered(struct instructions *insns, u64 offset)
+/* From the number in an instruction to perf's. */
+static int register_of(int low_bits, bool extended)
 {
-	if (offset < insns->size)
-		insns->marks[offset] |= MARK_ENTERED;
-}
-
-int instructions__decode(struct instructions *insns, const u8 *code, size_t size, bool is_64_bit)
-{
-	enum insn_mode mode = is_64_bit ? INSN_MODE_64 : INSN_MODE_32;
-	struct intel_pt_insn flow;
-	struct insn insn;
-
-	insns->marks = calloc(size ?: 1, 1);
-	insns->size = insns->marks ? size : 0;
-	if (!insns->marks)
-		return -ENOMEM;
-	mark_entered(insns, 0);
-	for (size_t at = 0; at < size; at += insn.length) {
-		int left = min_t(size_t, size - at, MAX_INSN_SIZE);
-		struct operation op;
-
-		if (insn_decode(&insn, code + at, left, mode) ||
-		    intel_pt_get_insn(code + at, left, is_64_bit, &flow))
-			break;
-		op = operation_of(&insn);
-		insns->marks[at] |= MARK_START;
-		if (is_string(op) &&
-		    (has_prefix(&insn, PREFIX_REP) || has_prefix(&insn, PREFIX_REPNE)))
-			insns->marks[at] |= MARK_REPEATS;
-		if (flow.op == INTEL_PT_OP_SYSCALL)
-			insns->marks[at] |= INSTRUCTION__SYSCALL;
-		else if (flow.branch == INTEL_PT_BR_NO_BRANCH)
-			insns->marks[at] |= kind_of(&insn, op);
-		else
-			mark_entered(insns, at + insn.length);
-		if (flow.branch == INTEL_PT_BR_CONDITIONAL ||
-		    flow.branch == INTEL_PT_BR_UNCONDITIONAL)
-			mark_entered(insns, at + insn.length + flow.rel);
-	}
-	return 0;
-}
-
-int instructions__read(struct instructions *insns, struct dso *dso, const struct symbol *sym)
-{
-	size_t size = symbol__size(sym);
-	u16 machine;
-	int err = 0;
-	u8 *code;
-
-	*insns = (struct instructions){};
-	if (dso__kernel(dso) || is_perf_pid_map_name(dso__long_name(dso)) || !size ||
-	    size > MAX_FUNCTION_SIZE)
-		return 0;
-	machine = dso__e_machine(dso, /*machine=*/NULL, /*e_flags=*/NULL);
-	if (machine != EM_X86_64 && machine != EM_386)
-		return 0;
-	code = malloc(size);
-	if (!code)
-		return -ENOMEM;
-	if (dso__data_read_offset(dso, /*machine=*/NULL, sym->start, code, size) == (ssize_t)size)
-		err = instructions__decode(insns, code, size, machine == EM_X86_64);
-	free(code);
-	return err;
-}
-
-void instructions__exit(struct instructions *insns)
-{
-	zfree(&insns->marks);
-	insns->size = 0;
-}
-
-enum instruction_kind instructions__waited_for(const struct instructions *insns, u64 *offset)
-{
-	u8 mark = *offset < insns->size ? insns->marks[*offset] : 0;
-
-	if (!(mark & MARK_START))
-		return INSTRUCTION__OTHER;
-	if (mark & MARK_REPEATS)
-		return mark & MARK_KIND;
-	if (mark & MARK_ENTERED)
-		return INSTRUCTION__AFTER_JUMP;
-	do {
-		mark = insns->marks[--*offset];
-	} while (!(mark & MARK_START));
-	return mark & MARK_KIND;
-}
-
-const char *instruction_kind__name(enum instruction_kind kind)
-{
-	static const char * const names[INSTRUCTION__NR_KINDS] = {
-		[INSTRUCTION__LOAD] = "load",
-		[INSTRUCTION__STORE] = "store",
-		[INSTRUCTION__DIVIDE] = "divide",
-		[INSTRUCTION__ATOMIC] = "atomic",
-		[INSTRUCTION__AFTER_JUMP] = "after-jump",
+	static const u8 first_eight[] = {
+		PERF_REG_X86_AX, PERF_REG_X86_CX, PERF_REG_X86_DX, PERF_REG_X86_BX,
+		PERF_REG_X86_SP, PERF_REG_X86_BP, PERF_REG_X86_SI, PERF_REG_X86_DI,
 	};
 
-	return names[kind];
+	return extended ? PERF_REG_X86_R8 + low_bits : first_eight[low_bits];
+}
+
+/* The bits R, X and B, where a REX prefix has them. VEX and EVEX have them inverted. */
+static u8 rex_of(const struct insn *insn)
+{
+	u8 inverted = ~insn->vex_prefix.bytes[1];
+
+	if (!insn->vex_prefix.nbytes)
+		return insn->rex_prefix.bytes[0];
+	return (inverted >> 5) & (insn->vex_prefix.nbytes == 2 ? 4 : 7);
+}
+
+/* How many bytes it works on, as far as that tells vectors from scalars. */
+static int width_of(struct insn *insn, struct operation op)
+{
+	/* movss, addsd and so on; and the odd ones among the fused multiplications. */
+	if (is(op, MAP_0F, 0x10, 0x5f) && insn_last_prefix_id(insn) >= INAT_PFX_REPE)
+		return sizeof(u64);
+	if (is(op, MAP_0F38, 0x98, 0xbf) && (op.opcode & 9) == 9)
+		return sizeof(u64);
+	if (!is_among(op, vectors) || (is_among(op, vector_moves) && !op.in_memory))
+		return sizeof(u64);
+	if (insn_is_evex(insn))
+		return 16 << ((insn->vex_prefix.bytes[3] >> 5) & 3);
+	if (insn->vex_prefix.nbytes)
+		return X86_VEX_L(insn->vex_prefix.bytes[insn->vex_prefix.nbytes - 1]) ? 32 : 16;
+	return 16;
+}
+
+static void decode_operand(struct instruction *to, struct insn *insn, struct operation op)
+{
+	int rm = X86_MODRM_RM(insn->modrm.value), sib = insn->sib.value;
+	bool gathers = is(op, MAP_0F38, 0x90, 0x93) || is(op, MAP_0F38, 0xa0, 0xa3);
+	struct operand *operand = &to->operand;
+	u8 rex = rex_of(insn);
+
+	*operand = (struct operand){ insn->displacement.value, NO_REGISTER, NO_REGISTER };
+	/* A sample has neither the segments' bases, nor the registers of vectors and of APX. */
+	if (!insn->modrm.nbytes || insn->addr_bytes != 8 || gathers || insn_is_rex2(insn) ||
+	    has_prefix(insn, PREFIX_FS) || has_prefix(insn, PREFIX_GS))
+		return;
+	/* EVEX scales a short displacement by a size that differs from opcode to opcode. */
+	if (insn_is_evex(insn) && insn->displacement.nbytes == 1)
+		operand->offset = 0;
+	to->has_address = op.in_memory;
+	if (insn_rip_relative(insn)) {
+		operand->base = FUNCTION_START;
+		operand->offset += to->offset + insn->length;
+	} else if (!insn->sib.nbytes) {
+		operand->base = register_of(rm, X86_REX_B(rex));
+	} else {
+		if (X86_SIB_BASE(sib) != 5 || X86_MODRM_MOD(insn->modrm.value))
+			operand->base = register_of(X86_SIB_BASE(sib), X86_REX_B(rex));
+		if (X86_SIB_INDEX(sib) != 4 || X86_REX_X(rex))
+			operand->index = register_of(X86_SIB_INDEX(sib), X86_REX_X(rex));
+		operand->shift = X86_SIB_SCALE(sib);
+	}
+}
+
+/* The registers that it writes. That is exact for the common ones, and errs towards more. */
+static u32 results_of(const struct instruction *decoded, struct insn *insn, struct operation op)
+{
+	u32 reg = BIT(register_of(op.reg, X86_REX_R(rex_of(insn))));
+	u32 implied = BIT(PERF_REG_X86_AX) | BIT(PERF_REG_X86_DX);
+	u32 rm = 0;
+
+	if (decoded->is_idle || decoded->flow != FLOW__NEXT || is_among(op, vectors))
+		return 0;
+	if (!insn->modrm.nbytes && op.opcode < 0x40)
+		return BIT(PERF_REG_X86_AX);
+	if (!insn->modrm.nbytes)
+		return implied | BIT(register_of(op.opcode % 8, X86_REX_B(rex_of(insn))));
+	if (!op.in_memory)
+		rm = BIT(register_of(X86_MODRM_RM(insn->modrm.value), X86_REX_B(rex_of(insn))));
+	/* mul and div; then cmpxchg; then xchg and xadd. */
+	if (is(op, MAP_ONE_BYTE, 0xf6, 0xf7) && op.reg >= 4)
+		return implied;
+	if (is(op, MAP_0F, 0xb0, 0xb1))
+		return rm | BIT(PERF_REG_X86_AX);
+	if (is(op, MAP_ONE_BYTE, 0x86, 0x87) || is(op, MAP_0F, 0xc0, 0xc1))
+		return rm | reg;
+	return writes_operand(insn, op) ? rm : reg;
+}
+
+static enum flow flow_of(const struct intel_pt_insn *flow)
+{
+	if (flow->branch == INTEL_PT_BR_NO_BRANCH || flow->op == INTEL_PT_OP_SYSCALL)
+		return FLOW__NEXT;
+	if (flow->branch == INTEL_PT_BR_CONDITIONAL)
+		return FLOW__BRANCH;
+	if (flow->op == INTEL_PT_OP_JMP)
+		return FLOW__JUMP;
+	return flow->op == INTEL_PT_OP_CALL ? FLOW__CALL : FLOW__RETURN;
+}
+
+static void decode(struct instruction *to, struct insn *insn, const struct intel_pt_insn *flow)
+{
+	struct operation op = operation_of(insn);
+	bool is_nop = is(op, MAP_ONE_BYTE, 0x90, 0x90) || is(op, MAP_0F, 0x1f, 0x1f);
+
+	to->flow = flow_of(flow);
+	to->kind = flow->op == INTEL_PT_OP_SYSCALL ? INSTRUCTION__SYSCALL : kind_of(insn, op);
+	to->width = width_of(insn, op);
+	to->condition = flow->op == INTEL_PT_OP_JCC && op.opcode != 0xe3 ? op.opcode % 16 : -1;
+	to->is_indirect = is(op, MAP_ONE_BYTE, 0xff, 0xff) && (op.reg == 2 || op.reg == 4);
+	to->repeats = is_string(op) &&
+		      (has_prefix(insn, PREFIX_REP) || has_prefix(insn, PREFIX_REPNE));
+	to->is_pause = is_nop && has_prefix(insn, PREFIX_REP);
+	to->is_idle = is_nop || is_among(op, compares);
+	decode_operand(to, insn, op);
+	to->results = results_of(to, insn, op);
+	if (is(op, MAP_ONE_BYTE, 0x8d, 0x8d))
+		to->is_step = to->results & instruction__inputs(to);
+	else
+		to->is_step = is_among(op, steps) && !op.in_memory;
+	if (to->kind == INSTRUCTION__OTHER)
+		to->has_address = false;
+	/* An offset, until all are decoded. */
+	to->target = -1;
+	if (flow->branch == INTEL_PT_BR_CONDITIONAL || flow->branch == INTEL_PT_BR_UNCONDITIONAL)
+		to->target = to->offset + insn->length + flow->rel;
+}
+
+int instructions__find(const struct instructions *insns, u64 offset)
+{
+	int low = 0, high = insns->nr;
+
+	if (offset >= insns->size)
+		return -1;
+	while (high - low > 1) {
+		int middle = (low + high) / 2;
+
+		if (insns->at[middle].offset <= offset)
+			low = middle;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void link_jumps(struct instructions *insns)
+{
+	bool falls_in = true;
+
+	for (int i = 0; i < insns->nr; i++) {
+		struct instruction *insn = &insns->at[i];
+
+		if (insn->target >= 0)
+			insn->target = instructions__find(insns, insn->target);
+		if (insn->target >= 0)
+			insns->at[insn->target].is_entered = true;
+	}
+	for (int i = 0; i < insns->nr; i++) {
+		struct instruction *insn = &insns->at[i];
+
+		/* Padding, after which nothing but a jump comes in. */
+		if (!falls_in && !insn->is_entered && insn->is_idle && !insn->is_pause &&
+		    i + 1 < insns->nr && insn[1].offset % 8 == 0)
+			continue;
+		insn->is_case = !falls_in && !insn->is_entered;
+		if (!i || !falls_in || insn[-1].flow != FLOW__NEXT)
+			insn->is_entered = true;
+		falls_in = insn->flow != FLOW__JUMP && insn->flow != FLOW__RETURN;
+	}
+}
+
+void instructions__decode(struct instructions *insns, const u8 *code, size_t size, u16 machine)
+{
+	enum insn_mode mode = machine == EM_X86_64 ? INSN_MODE_64 : INSN_MODE_32;
+
+	*insns = (struct instructions){};
+	if (machine != EM_X86_64 && machine != EM_386)
+		return;
+	while (insns->size < size) {
+		int left = min_t(size_t, size - insns->size, MAX_INSN_SIZE);
+		struct intel_pt_insn flow;
+		struct instruction *added;
+		struct insn insn;
+
+		if (insn_decode(&insn, code + insns->size, left, mode) ||
+		    intel_pt_get_insn(code + insns->size, left, machine == EM_X86_64, &flow))
+			break;
+		added = array__add(insns->at, insns->nr);
+		added->offset = insns->size;
+		decode(added, &insn, &flow);
+		insns->size += insn.length;
+	}
+	link_jumps(insns);
+}
+
+enum instruction_kind instructions__waited_for(const struct instructions *insns, int *at)
+{
+	if (insns->at[*at].repeats)
+		return insns->at[*at].kind;
+	if (insns->at[*at].is_entered)
+		return INSTRUCTION__AFTER_JUMP;
+	return insns->at[--*at].kind;
+}
+
+u64 instruction__registers(void)
+{
+	return GENMASK_ULL(PERF_REG_X86_FLAGS, PERF_REG_X86_AX) |
+	       GENMASK_ULL(PERF_REG_X86_R15, PERF_REG_X86_R8);
+}
+
+u32 instruction__inputs(const struct instruction *insn)
+{
+	u32 inputs = 0;
+
+	if (insn->operand.base >= 0)
+		inputs |= BIT(insn->operand.base);
+	if (insn->operand.index >= 0)
+		inputs |= BIT(insn->operand.index);
+	return inputs;
+}
+
+bool instruction__address(const struct instruction *insn, struct regs_dump *regs, u64 start,
+			  u64 *address)
+{
+	const struct operand *operand = &insn->operand;
+	u64 base = operand->base == FUNCTION_START ? start : 0, index = 0;
+
+	if (operand->base >= 0 && perf_reg_value(&base, regs, operand->base))
+		return false;
+	if (operand->index >= 0 && perf_reg_value(&index, regs, operand->index))
+		return false;
+	*address = base + (index << operand->shift) + operand->offset;
+	return insn->has_address || (insn->is_indirect && operand->base >= 0);
+}
+
+bool instruction__is_taken(const struct instruction *insn, struct regs_dump *regs)
+{
+	bool carry, parity, zero, sign, overflow;
+	u64 flags = 0;
+
+	perf_reg_value(&flags, regs, PERF_REG_X86_FLAGS);
+	carry = flags & BIT(0);
+	parity = flags & BIT(2);
+	zero = flags & BIT(6);
+	sign = flags & BIT(7);
+	overflow = flags & BIT(11);
+	/* jo, jb, je, jbe, js, jp, jl and jle, each followed by its opposite. */
+	return (bool[]){ overflow, carry, zero, carry || zero, sign, parity, sign != overflow,
+			 zero || sign != overflow }[insn->condition / 2] != insn->condition % 2;
 }

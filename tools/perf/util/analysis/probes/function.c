@@ -1,0 +1,461 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/probes/function.h"
+
+#include <linux/kernel.h>
+#include <string.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/symbols/stacks.h"
+
+/* In instructions. Longer code may be slow to fetch, which nothing here would see. */
+#define LONGEST_LOOP	512
+#define LONGEST_SPIN	24
+#define MAX_REACHED	256
+
+#define for_each_in_loop(function, at, i)						\
+	for (int i = (function)->facts[at].first; i <= (function)->facts[at].last; i++)	\
+		if ((function)->facts[i].first == (function)->facts[at].first &&	\
+		    (function)->facts[i].last == (function)->facts[at].last)
+
+/* A jump back is no loop if it only returns from a block that the compiler has put aside. */
+static bool is_loop(const struct instruction *insns, int first, int last)
+{
+	bool reached[LONGEST_LOOP + 1] = { true }, has_table = false;
+
+	for (int i = first; i < last; i++) {
+		if (!reached[i - first] && !(has_table && insns[i].is_case))
+			continue;
+		if (insns[i].flow != FLOW__JUMP && insns[i].flow != FLOW__RETURN)
+			reached[i + 1 - first] = true;
+		if (insns[i].target > i && insns[i].target <= last)
+			reached[insns[i].target - first] = true;
+		has_table |= insns[i].is_indirect;
+	}
+	return reached[last - first];
+}
+
+void function__watch(struct function *function)
+{
+	const struct instruction *insns = function->insns.at;
+	int nr = function->insns.nr;
+	struct facts *facts = must_alloc(nr, sizeof(*facts));
+
+	for (int i = 0; i < nr; i++)
+		facts[i].last = nr - 1;
+	for (int last = 0; last < nr; last++) {
+		int first = insns[last].target;
+
+		if (first < 0 || first > last || last - first >= LONGEST_LOOP ||
+		    insns[last].flow == FLOW__CALL || !is_loop(insns, first, last))
+			continue;
+		for (int i = first; i <= last; i++) {
+			if (last - first >= facts[i].last - facts[i].first)
+				continue;
+			facts[i].first = first;
+			facts[i].last = last;
+		}
+	}
+	function->facts = facts;
+}
+
+void function__exit(struct function *function)
+{
+	for (int i = 0; function->facts && i < function->insns.nr; i++) {
+		free(function->facts[i].accesses.accesses);
+		free(function->facts[i].accesses.bursts);
+		free(function->facts[i].outcomes.bursts);
+	}
+	free(function->facts);
+	free(function->insns.at);
+}
+
+bool function__keeps_address(const struct function *function, int at)
+{
+	const struct instruction *insns = function->insns.at;
+	const struct facts *facts = &function->facts[at];
+	u32 inputs = instruction__inputs(&insns[at]);
+
+	if (!(insns[at].results & inputs))
+		return true;
+	/* In a loop of "p = p->next" they give the next one, which is as good. */
+	for (int i = facts->first; i <= facts->last; i++) {
+		if (i != at && insns[i].results & inputs)
+			return false;
+	}
+	return insns[at].operand.index == NO_REGISTER && insns[facts->last].target == facts->first;
+}
+
+bool function__writes(const struct function *function, int at)
+{
+	const struct instruction *insns = function->insns.at;
+	const struct operand *own = &insns[at].operand;
+
+	for (int i = at; i < min(at + SHADOW, function->insns.nr); i++) {
+		const struct operand *other = &insns[i].operand;
+
+		if ((insns[i].kind == INSTRUCTION__STORE || insns[i].kind == INSTRUCTION__ATOMIC) &&
+		    other->base == own->base && other->index == own->index &&
+		    other->offset == own->offset)
+			return true;
+	}
+	return false;
+}
+
+/* Instructions in the order of their distances from a branch. */
+struct reached {
+	int nr;
+	int at[MAX_REACHED], distance[MAX_REACHED];
+};
+
+static void reach(struct reached *reached, int at, int distance)
+{
+	for (int i = 0; i < reached->nr; i++) {
+		if (reached->at[i] == at)
+			return;
+	}
+	if (at < 0 || reached->nr == MAX_REACHED)
+		return;
+	reached->at[reached->nr] = at;
+	reached->distance[reached->nr++] = distance;
+}
+
+/* A call ends the way: what it calls may be long. */
+static void reach_next(struct reached *reached, const struct function *function, int at,
+		       int distance)
+{
+	const struct instruction *insn = &function->insns.at[at];
+
+	if (insn->flow == FLOW__BRANCH || insn->flow == FLOW__JUMP)
+		reach(reached, insn->target, distance);
+	if ((insn->flow == FLOW__BRANCH || insn->flow == FLOW__NEXT) && at + 1 < function->insns.nr)
+		reach(reached, at + 1, distance);
+}
+
+/* Go on to all that is less than @limit away, and return its samples. */
+static int reach_on(struct reached *reached, const struct function *function, int limit)
+{
+	int samples = 0;
+
+	for (int i = 0; i < reached->nr; i++) {
+		const struct facts *facts = &function->facts[reached->at[i]];
+
+		samples += facts->samples + facts->entries;
+		if (reached->distance[i] + 1 < limit)
+			reach_next(reached, function, reached->at[i], reached->distance[i] + 1);
+	}
+	return samples;
+}
+
+static int reach_after(struct reached *reached, const struct function *function, int at, int limit)
+{
+	const struct instruction *insn = &function->insns.at[at];
+	const struct passes *outcomes = &function->facts[at].outcomes;
+
+	reached->nr = 0;
+	if (!insn->is_indirect) {
+		reach_next(reached, function, at, 0);
+	} else if (insn->flow == FLOW__CALL) {
+		reach(reached, at, 0);
+	} else if (!outcomes->nr_bursts) {
+		for (int i = 0; i < function->insns.nr; i++) {
+			if (function->insns.at[i].is_case)
+				reach(reached, i, 0);
+		}
+	} else {
+		for (int b = 0; b < outcomes->nr_bursts; b++) {
+			const struct burst *burst = &outcomes->bursts[b];
+
+			for (int i = 0; i < burst->nr; i++)
+				reach(reached, instructions__find(&function->insns, burst->values[i]),
+				      0);
+		}
+	}
+	return reach_on(reached, function, limit);
+}
+
+int function__landings(const struct function *function, int at, struct sighting *last)
+{
+	struct reached reached;
+	int samples;
+
+	if (function->insns.at[at].condition < 0 && !function->insns.at[at].is_indirect)
+		return 0;
+	samples = reach_after(&reached, function, at, LANDING);
+	for (int i = 0; last && i < reached.nr; i++) {
+		if (function->facts[reached.at[i]].sighting.time > last->time)
+			*last = function->facts[reached.at[i]].sighting;
+	}
+	return samples;
+}
+
+/**
+ * struct judge - What functions__judge() works with.
+ * @function: The one at hand.
+ * @total: The samples of all.
+ * @all: The accesses of all.
+ * @caches: The machine's.
+ * @stacks: For the sentences.
+ */
+struct judge {
+	struct function *function;
+	int total;
+	struct passes all;
+	const struct caches *caches;
+	struct stacks *stacks;
+};
+
+static void blame(struct judge *judge, int at, enum why why, const char *evidence)
+{
+	judge->function->facts[at].why = why;
+	judge->function->facts[at].evidence = stacks__string(judge->stacks, evidence);
+}
+
+/* A miss that other work hides costs nothing: the samples have to pile up on the access. */
+static bool stands_out(const struct function *function, int at)
+{
+	int samples = 0, length = 0;
+
+	for_each_in_loop(function, at, i) {
+		samples += function->facts[i].samples;
+		length++;
+	}
+	return function->facts[at].samples * max(length, 20) >= 3 * samples;
+}
+
+static void judge_access(struct judge *judge, int at)
+{
+	const struct instruction *insns = judge->function->insns.at;
+	struct facts *facts = &judge->function->facts[at];
+	u32 inputs = instruction__inputs(&insns[at]);
+	char evidence[EVIDENCE_SIZE];
+	enum why shared, missed;
+
+	facts->accesses.is_stepped = true;
+	facts->accesses.bytes_used = 0;
+	for (int i = facts->first; i <= facts->last; i++) {
+		if (insns[i].results & inputs && !insns[i].is_step)
+			facts->accesses.is_stepped = false;
+		if (insns[i].has_address && instruction__inputs(&insns[i]) == inputs)
+			facts->accesses.bytes_used += insns[i].width;
+	}
+	shared = passes__share(&facts->accesses, &judge->all, judge->caches, evidence);
+	if (shared != WHY__UNKNOWN && shared != WHY__COMPUTING) {
+		blame(judge, at, shared, evidence);
+		return;
+	}
+	missed = passes__miss(&facts->accesses, judge->caches, evidence);
+	if (missed == WHY__CACHE_MISSES && stands_out(judge->function, at))
+		blame(judge, at, missed, evidence);
+	facts->in_doubt = shared != WHY__COMPUTING || missed != WHY__COMPUTING;
+}
+
+/* Why the loop that has this instruction does nothing but wait; or NULL. */
+static const char *spins(const struct function *function, int at)
+{
+	const struct instruction *insns = function->insns.at;
+	const struct facts *facts = &function->facts[at];
+	bool pauses = insns[at].is_pause, works = false;
+	u32 inputs = 0, results = 0;
+	int loads = 0;
+
+	if (insns[facts->last].target != facts->first || facts->last - facts->first > LONGEST_SPIN)
+		return pauses ? "It pauses the CPU, while it waits for another thread." : NULL;
+	for (int i = facts->first; i <= facts->last; i++) {
+		pauses |= insns[i].is_pause;
+		results |= insns[i].results;
+		if (insns[i].flow == FLOW__CALL || insns[i].is_indirect || insns[i].width > 8) {
+			works = true;
+		} else if (insns[i].kind == INSTRUCTION__LOAD && insns[i].has_address) {
+			inputs |= instruction__inputs(&insns[i]);
+			loads++;
+		} else if (!insns[i].is_idle && insns[i].flow == FLOW__NEXT) {
+			works = true;
+		}
+	}
+	if (pauses)
+		return "This loop pauses the CPU, while it waits for another thread.";
+	if (loads == 1 && !works && !(inputs & results))
+		return "This loop only reads one location, until another thread changes it.";
+	return NULL;
+}
+
+static void judge_instruction(struct judge *judge, int at)
+{
+	const struct instruction *insn = &judge->function->insns.at[at];
+	struct facts *facts = &judge->function->facts[at];
+	const char *spinning = spins(judge->function, at);
+
+	if (spinning) {
+		blame(judge, at, WHY__SPINNING, spinning);
+		return;
+	}
+	/* A push, or a local variable, has no address to speak of. A string may be of any size. */
+	facts->in_doubt = insn->has_address || insn->repeats || insn->kind == INSTRUCTION__SYSCALL;
+	if (insn->has_address && is_hot(facts->samples, judge->total))
+		judge_access(judge, at);
+	if (facts->why)
+		return;
+	if (insn->kind == INSTRUCTION__DIVIDE)
+		blame(judge, at, WHY__DIVIDE, "The samples waited for a division or a square root.");
+	else if (insn->kind == INSTRUCTION__ATOMIC)
+		blame(judge, at, WHY__ATOMIC, "The samples waited for an atomic operation or a fence.");
+}
+
+/*
+ * A branch that seldom runs may lead into a hot loop, and one that follows from an earlier branch
+ * looks random by itself. If it is the branch that costs, samples land on each side that it is
+ * mispredicted to: any but one that it mostly takes.
+ */
+static bool lands_on_both_sides(const struct function *function, int at, int landings)
+{
+	const struct passes *outcomes = &function->facts[at].outcomes;
+	int passes[2] = {};
+
+	for (int b = 0; b < outcomes->nr_bursts; b++) {
+		for (int i = 0; i < outcomes->bursts[b].nr; i++)
+			passes[!!outcomes->bursts[b].values[i]]++;
+	}
+	for (int taken = 0; taken < 2; taken++) {
+		struct reached side = {};
+
+		if (taken)
+			reach(&side, function->insns.at[at].target, 0);
+		else if (at + 1 < function->insns.nr)
+			reach(&side, at + 1, 0);
+		if (passes[taken] < 2 * passes[!taken] &&
+		    8 * reach_on(&side, function, LANDING) < landings)
+			return false;
+	}
+	return true;
+}
+
+/* Of the samples that were reached, those that have no cause of their own. */
+static int unexplained(const struct reached *reached, const struct function *function, int limit)
+{
+	int samples = 0;
+
+	for (int i = 0; i < reached->nr && reached->distance[i] < limit; i++) {
+		const struct facts *facts = &function->facts[reached->at[i]];
+
+		samples += facts->entries;
+		if (!facts->why || facts->why == WHY__MISPREDICTED)
+			samples += facts->samples;
+	}
+	return samples;
+}
+
+static void judge_branch(struct judge *judge, int at)
+{
+	struct function *function = judge->function;
+	const struct instruction *insn = &function->insns.at[at];
+	const char *what = insn->flow == FLOW__CALL ? "call" : "jump";
+	struct facts *own = &function->facts[at];
+	char evidence[EVIDENCE_SIZE];
+	struct reached shadow;
+	int landings;
+	enum why why;
+
+	why = passes__mispredict(&own->outcomes, insn->is_indirect ? what : "branch", evidence);
+	/* One that the breakpoints never saw does not run. */
+	if (why == WHY__COMPUTING || (own->tries[1] >= 2 && !own->outcomes.nr_bursts))
+		return;
+	reach_after(&shadow, function, at, SHADOW);
+	landings = unexplained(&shadow, function, LANDING);
+	if (!is_hot(landings, judge->total) || 4 * landings < unexplained(&shadow, function, SHADOW))
+		why = WHY__UNKNOWN;
+	if (!insn->is_indirect && !lands_on_both_sides(function, at, landings))
+		why = WHY__UNKNOWN;
+	if (own->why)
+		why = WHY__UNKNOWN;
+	if (why)
+		blame(judge, at, why, evidence);
+	for (int i = 0; i < shadow.nr; i++) {
+		struct facts *facts = &function->facts[shadow.at[i]];
+
+		if (shadow.distance[i] < LANDING && at >= facts->first && at <= facts->last)
+			facts->in_doubt = true;
+		if (why && (!facts->why || shadow.at[i] == at) &&
+		    (facts->branch < 0 || shadow.distance[i] < facts->distance)) {
+			facts->branch = at;
+			facts->distance = shadow.distance[i];
+		}
+	}
+}
+
+/* With every other cause ruled out for nearly all of a hot loop's samples, it is the work. */
+static void judge_loop(struct judge *judge, int at)
+{
+	struct function *function = judge->function;
+	const struct instruction *insns = function->insns.at;
+	int samples = 0, others = 0;
+	bool is_scalar = true;
+	char *evidence;
+
+	if (function->facts[at].last - function->facts[at].first >= LONGEST_LOOP)
+		return;
+	for_each_in_loop(function, at, i) {
+		struct facts *facts = &function->facts[i];
+
+		/* After a call or a return, the cause may be in another function. */
+		if (facts->why || facts->branch >= 0 || (i && insns[i - 1].flow == FLOW__CALL) ||
+		    (i < LANDING && insns[facts->last].target != facts->first))
+			facts->in_doubt = true;
+		samples += facts->samples;
+		others += facts->in_doubt ? facts->samples : 0;
+		is_scalar &= insns[i].width <= sizeof(u64);
+	}
+	if (!is_hot(samples / 5, judge->total) || 4 * others > samples)
+		return;
+	evidence = must_printf("Its branches are predictable and its data come from the cache%s.",
+			       is_scalar ? "; the code is scalar" : "");
+	for_each_in_loop(function, at, i) {
+		if (!function->facts[i].why && function->facts[i].branch < 0)
+			blame(judge, i, WHY__COMPUTING, evidence);
+	}
+	free(evidence);
+}
+
+static void judge_function(struct judge *judge)
+{
+	struct facts *facts = judge->function->facts;
+	int nr = judge->function->insns.nr;
+
+	for (int i = 0; i < nr; i++) {
+		blame(judge, i, WHY__UNKNOWN, NULL);
+		facts[i].branch = -1;
+		if (facts[i].samples)
+			judge_instruction(judge, i);
+	}
+	for (int i = 0; i < nr; i++) {
+		if (function__landings(judge->function, i, NULL))
+			judge_branch(judge, i);
+	}
+	for (int i = 0; i < nr; i++) {
+		if (facts[i].samples && !facts[i].why)
+			judge_loop(judge, i);
+	}
+}
+
+void functions__judge(struct function *functions, int nr, int total, const struct caches *caches,
+		      struct stacks *stacks)
+{
+	struct judge judge = { .total = total, .caches = caches, .stacks = stacks };
+
+	for (int f = 0; f < nr; f++) {
+		for (int i = 0; functions[f].facts && i < functions[f].insns.nr; i++) {
+			const struct passes *own = &functions[f].facts[i].accesses;
+
+			for (int a = 0; a < own->nr_accesses; a++) {
+				if (own->accesses[a].in_parallel)
+					*array__add(judge.all.accesses, judge.all.nr_accesses) =
+						own->accesses[a];
+			}
+		}
+	}
+	for (int f = 0; f < nr; f++) {
+		judge.function = &functions[f];
+		if (judge.function->facts)
+			judge_function(&judge);
+	}
+	free(judge.all.accesses);
+}

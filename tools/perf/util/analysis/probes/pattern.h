@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_PROBES_PATTERN_H
+#define __PERF_ANALYSIS_PROBES_PATTERN_H
+
+#include "analysis/probes/breakpoint.h"
+#include "analysis/symbols/frame.h"
+
+/*
+ * What the outcomes of one branch, or the addresses of one access, say of it. These are pure
+ * functions. Each returns the cause and writes a sentence to @evidence; or WHY__COMPUTING if that
+ * cause is ruled out; or WHY__UNKNOWN if the evidence does not decide.
+ */
+
+#define EVIDENCE_SIZE 256
+
+/* The outcomes or addresses of successive passes. */
+struct burst {
+	int nr;
+	u64 values[MAX_PASSES];
+};
+
+/**
+ * struct access - One access to memory, as a rule from a sample of the clock.
+ * @address: Of its first byte.
+ * @time: In nanoseconds.
+ * @variable: The global variable there, or NULL.
+ * @pid: The process.
+ * @tid: The thread.
+ * @writes: It writes, or what it reads is about to be written.
+ * @in_parallel: Another thread ran at the same time.
+ * @in_burst: A burst has it too.
+ */
+struct access {
+	u64 address, time;
+	const char *variable;
+	int pid, tid;
+	bool writes, in_parallel, in_burst;
+};
+
+/**
+ * struct passes - What was seen of one instruction.
+ * @bursts: From all over the run.
+ * @nr_bursts: How many.
+ * @accesses: Single ones.
+ * @nr_accesses: How many.
+ * @is_stepped: Its loop only adds to its address, so the CPU need not wait to know the next.
+ * @bytes_used: What one pass of that loop accesses next to it, its own bytes included.
+ */
+struct passes {
+	struct burst *bursts;
+	int nr_bursts;
+	struct access *accesses;
+	int nr_accesses;
+	bool is_stepped;
+	int bytes_used;
+};
+
+/* The bytes of a line, of the second level and of the last. Without them nothing misses or fits. */
+struct caches {
+	u64 line, second, last;
+};
+
+/* @what is "branch", whose outcomes are 0 and 1; or "call" or "jump", with their targets. */
+enum why passes__mispredict(const struct passes *passes, const char *what, char *evidence);
+enum why passes__miss(const struct passes *passes, const struct caches *caches, char *evidence);
+/* Do other threads use its cache lines? @all are the accesses of all hot instructions. */
+enum why passes__share(const struct passes *passes, const struct passes *all,
+		       const struct caches *caches, char *evidence);
+
+#endif /* __PERF_ANALYSIS_PROBES_PATTERN_H */

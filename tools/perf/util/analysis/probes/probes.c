@@ -1,0 +1,568 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/probes/probes.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+#include <string.h>
+#include <sys/uio.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/base/index.h"
+#include "analysis/probes/function.h"
+#include "analysis/symbols/stacks.h"
+#include "analysis/symbols/unwinder.h"
+#include "analysis/trace/trace.h"
+#include "cacheline.h"
+#include "debug.h"
+#include "dwarf-regs.h"
+#include "env.h"
+#include "header.h"
+#include "perf_regs.h"
+#include "sample.h"
+
+/* The probes' share of a short run, and all that they take of a long one. */
+#define MAX_SHARE		0.045
+#define MAX_TIME		(280.0 * NSEC_PER_MSEC)
+#define BRIEF_BURST		(800 * NSEC_PER_USEC)
+/* What a pass costs in a virtual machine, until it has been measured. */
+#define USUAL_COST		(20 * NSEC_PER_USEC)
+/* A longer time between two passes is the program's own, or that of its wait for a CPU. */
+#define LONGEST_COST		(200 * NSEC_PER_USEC)
+/* An instruction that has not run for so long is of another phase. */
+#define PATIENCE		(20 * NSEC_PER_MSEC)
+#define MAX_BURSTS		8
+#define MAX_ACCESSES		512
+/* No compiler makes a longer function: this is a symbol that has no size of its own. */
+#define MAX_FUNCTION_SIZE	(4 << 20)
+/* A function is watched from this sample on, and so many instructions are its start. */
+#define FIRST_WATCHED		3
+#define ENTRY			3
+
+/* The instruction @at of a function, or with a @function of -1 none, that has an address. */
+struct place {
+	u64 module, address;
+	int function, at;
+};
+
+/* A burst of an instruction's outcomes, or else of its addresses. It is @set until @end. */
+struct probe {
+	int function, at, passes;
+	bool of_outcomes;
+	struct sighting sighting;
+	u64 set, end;
+};
+
+struct probes {
+	struct trace *trace;
+	struct unwinder *unwinder;
+	enum probing probing;
+	struct caches caches;
+	struct function *functions;
+	struct place *places;
+	int nr_functions, nr_places;
+	struct index function_index, place_index;
+	/* The samples: how many, the times of the first and last, and of each thread's last. */
+	int samples;
+	u64 first, last, *last_of;
+	int nr_threads;
+	struct breakpoint breakpoint;
+	struct probe probe;
+	/* The time that all passes took, and what one takes. */
+	u64 spent, cost;
+	u64 next_choice;
+	struct trace_event *stalls;
+	int nr_stalls;
+};
+
+static struct caches read_caches(void)
+{
+	struct caches caches = { .line = cacheline_size() ?: DEFAULT_CACHELINE_SIZE };
+	struct cpu_cache_level levels[MAX_CACHE_LVL];
+	u32 nr = 0;
+
+	build_caches_for_cpu(0, levels, &nr);
+	for (u32 i = 0; i < nr; i++) {
+		/* sysfs has it as "512K". */
+		u64 size = strtoull(levels[i].size, NULL, 10) * 1024;
+
+		if (levels[i].level == 2)
+			caches.second = size;
+		caches.last = max(caches.last, size);
+		cpu_cache_level__free(&levels[i]);
+	}
+	return caches;
+}
+
+struct probes *probes__new(struct trace *trace, struct unwinder *unwinder, enum probing probing)
+{
+	struct probes *probes = must_alloc(1, sizeof(*probes));
+
+	probes->trace = trace;
+	probes->unwinder = unwinder;
+	probes->probing = probing;
+	probes->caches = read_caches();
+	probes->cost = USUAL_COST;
+	return probes;
+}
+
+void probes__delete(struct probes *probes)
+{
+	if (!probes)
+		return;
+	if (probes->breakpoint.page)
+		breakpoint__remove(&probes->breakpoint);
+	for (int i = 0; i < probes->nr_functions; i++)
+		function__exit(&probes->functions[i]);
+	free(probes->functions);
+	free(probes->places);
+	index__exit(&probes->function_index);
+	index__exit(&probes->place_index);
+	free(probes->last_of);
+	free(probes->stalls);
+	free(probes);
+}
+
+void probes__be_brief(struct probes *probes)
+{
+	if (probes->probing == PROBING__FULL)
+		probes->probing = PROBING__BRIEF;
+}
+
+static int find_function(struct probes *probes, const struct module *module, u64 address)
+{
+	struct function key = { .module = module };
+	int known = probes->nr_functions, found;
+	Elf32_Ehdr header = {};
+	u64 end;
+	u8 *code;
+
+	/* What an interpreter's own instructions wait for is not the program's to change. */
+	if (module->kind != MODULE__FILE ||
+	    (module->language != LANGUAGE__NATIVE && module->language != LANGUAGE__GO) ||
+	    !module__function_at(module, address, &key.start, &end) ||
+	    end - key.start > MAX_FUNCTION_SIZE)
+		return -1;
+	found = index__findnew(&probes->function_index, probes->functions, probes->nr_functions,
+			       &key, insns);
+	if (found < known)
+		return found;
+	code = must_alloc(end - key.start + 1, 1);
+	module__read(module, 0, &header, sizeof(header));
+	instructions__decode(&probes->functions[found].insns, code,
+			     module__read(module, key.start, code, end - key.start), header.e_machine);
+	free(code);
+	return found;
+}
+
+static struct place find_place(struct probes *probes, int stack)
+{
+	const struct frame *frame = stacks__frame(probes->trace->stacks, stack);
+	struct place key = { .function = -1 }, *place;
+	int known = probes->nr_places, found;
+	struct function *function;
+
+	if (!frame || !frame->module)
+		return key;
+	key.module = frame->module->number;
+	key.address = frame->address;
+	found = index__findnew(&probes->place_index, probes->places, probes->nr_places, &key,
+			       function);
+	place = &probes->places[found];
+	if (found < known)
+		return *place;
+	place->function = find_function(probes, frame->module, frame->address);
+	if (place->function < 0)
+		return *place;
+	function = &probes->functions[place->function];
+	place->at = instructions__find(&function->insns, frame->address - function->start);
+	if (place->at < 0)
+		place->function = -1;
+	return *place;
+}
+
+/* The call from which the function of @stack was entered. */
+static struct place find_call(struct probes *probes, int stack)
+{
+	struct place call = find_place(probes, stacks__parent(probes->trace->stacks, stack));
+
+	if (call.function >= 0 &&
+	    probes->functions[call.function].insns.at[call.at].flow != FLOW__CALL)
+		call.function = -1;
+	return call;
+}
+
+/* Count a sample for a function. Returns the facts of its instruction, if it is watched. */
+static struct facts *count_sample(struct probes *probes, struct place place)
+{
+	struct function *function;
+
+	if (place.function < 0)
+		return NULL;
+	function = &probes->functions[place.function];
+	if (++function->samples == FIRST_WATCHED)
+		function__watch(function);
+	return function->facts ? &function->facts[place.at] : NULL;
+}
+
+static void add_access(struct probes *probes, struct function *function, int at,
+		       const struct sighting *sighting, u64 address, bool in_burst)
+{
+	struct passes *passes = &function->facts[at].accesses;
+	struct access *access;
+
+	if (passes->nr_accesses == MAX_ACCESSES) {
+		passes->nr_accesses /= 2;
+		memcpy(passes->accesses, passes->accesses + passes->nr_accesses,
+		       passes->nr_accesses * sizeof(*access));
+	}
+	access = array__add(passes->accesses, passes->nr_accesses);
+	*access = (struct access){
+		.address = address,
+		.time = sighting->time,
+		.pid = sighting->pid,
+		.tid = sighting->tid,
+		.writes = function__writes(function, at),
+		.in_parallel = sighting->in_parallel,
+		.in_burst = in_burst,
+	};
+	if (is_hot(function->facts[at].samples, probes->samples))
+		access->variable = unwinder__variable(probes->unwinder, sighting->pid, address);
+}
+
+/* Another thread had a sample since this one's last, which it has run on from without a break. */
+static bool ran_in_parallel(struct probes *probes, int thread, u64 time)
+{
+	u64 last, last_of_any = probes->last;
+
+	while (thread >= probes->nr_threads)
+		array__add(probes->last_of, probes->nr_threads);
+	last = probes->last_of[thread];
+	probes->last_of[thread] = time;
+	probes->last = time;
+	return last_of_any != last && time - last < probes->trace->period * 5 / 4;
+}
+
+void probes__sample(struct probes *probes, const struct thread_sample *sample, int thread,
+		    int stack)
+{
+	struct regs_dump regs = { .mask = unwinder__registers(), .regs = (u64 *)sample->regs };
+	struct sighting sighting = { sample->time, 0, sample->pid, sample->tid, thread };
+	struct place place = find_place(probes, stack), call;
+	const struct probe *probe = &probes->probe;
+	enum instruction_kind kind;
+	struct function *function;
+	struct facts *facts;
+	u64 address;
+
+	sighting.in_parallel = ran_in_parallel(probes, thread, sample->time);
+	if (sample->tid == probe->sighting.tid && sample->time > probe->set &&
+	    sample->time < probe->end)
+		return;
+	if (!probes->samples++)
+		probes->first = sample->time;
+	if (place.function < 0 || !sample->regs ||
+	    perf_reg_value(&address, &regs, perf_arch_reg_ip(EM_HOST)))
+		return;
+	function = &probes->functions[place.function];
+	sighting.start = address - (place.address - function->start);
+	kind = instructions__waited_for(&function->insns, &place.at);
+	facts = count_sample(probes, place);
+	if (facts) {
+		facts->samples++;
+		facts->sighting = sighting;
+	}
+	if (facts && kind != INSTRUCTION__AFTER_JUMP && function->insns.at[place.at].has_address &&
+	    function__keeps_address(function, place.at) &&
+	    instruction__address(&function->insns.at[place.at], &regs, sighting.start, &address))
+		add_access(probes, function, place.at, &sighting, address, false);
+	if (place.at >= ENTRY)
+		return;
+
+	call = find_call(probes, stack);
+	facts = count_sample(probes, call);
+	if (!facts)
+		return;
+	facts->entries++;
+	/* Where another module is in this process, only a sample of its own says. */
+	if (call.module != place.module) {
+		facts->sighting = facts[call.at + 1 < probes->functions[call.function].insns.nr].sighting;
+		return;
+	}
+	sighting.start += probes->functions[call.function].start;
+	sighting.start -= probes->functions[place.function].start;
+	facts->sighting = sighting;
+}
+
+/* The samples that a burst of this instruction might explain. */
+static int at_stake(struct probes *probes, struct function *function, struct probe *probe)
+{
+	const struct facts *facts = &function->facts[probe->at];
+	char evidence[EVIDENCE_SIZE];
+
+	if (probe->of_outcomes)
+		return function__landings(function, probe->at, &probe->sighting);
+	probe->sighting = facts->sighting;
+	if (!function->insns.at[probe->at].has_address || !is_hot(facts->samples, probes->samples))
+		return 0;
+	if (function__keeps_address(function, probe->at) &&
+	    passes__miss(&facts->accesses, &probes->caches, evidence) == WHY__COMPUTING)
+		return 0;
+	return facts->samples;
+}
+
+/* The hottest instruction that still runs, unless it has had its turn. */
+static bool choose(struct probes *probes, u64 now, struct probe *best)
+{
+	double most = 0;
+
+	for (int f = 0; f < probes->nr_functions; f++) {
+		struct function *function = &probes->functions[f];
+
+		if (!is_hot(function->samples, probes->samples))
+			continue;
+		for (int i = 0; i < 2 * function->insns.nr; i++) {
+			struct probe probe = { .function = f, .at = i / 2, .of_outcomes = i % 2 };
+			const struct facts *facts = &function->facts[probe.at];
+			int tries = facts->tries[probe.of_outcomes], samples;
+			double worth;
+
+			/* Ever longer pauses spread its bursts over a run of any length. */
+			if (now - facts->last_try[probe.of_outcomes] < (now - probes->first) / 8)
+				continue;
+			samples = at_stake(probes, function, &probe);
+			worth = (double)samples / ((1 + tries) * (1 + tries));
+			if (!is_hot(samples, probes->samples) || worth <= most ||
+			    probe.sighting.time + PATIENCE + 8 * probes->trace->period < now)
+				continue;
+			most = worth;
+			*best = probe;
+			best->passes = tries ? MAX_PASSES : MAX_PASSES / 2;
+		}
+	}
+	return most > 0;
+}
+
+static void start_burst(struct probes *probes, struct probe *probe, u64 now)
+{
+	struct function *function = &probes->functions[probe->function];
+	int err;
+
+	if (probes->probing == PROBING__BRIEF)
+		probe->passes = min_t(u64, probe->passes, BRIEF_BURST / probes->cost);
+	function->facts[probe->at].tries[probe->of_outcomes]++;
+	function->facts[probe->at].last_try[probe->of_outcomes] = now;
+	err = breakpoint__set(&probes->breakpoint, probe->sighting.tid,
+			      probe->sighting.start + function->insns.at[probe->at].offset,
+			      probe->passes);
+	if (err && err != -ESRCH)
+		probes->trace->no_probes = -err;
+	if (err)
+		return;
+	probe->set = now;
+	probe->end = UINT64_MAX;
+	probes->probe = *probe;
+}
+
+/* The address or outcome of one pass. */
+static bool value_of(const struct probe *probe, const struct instruction *insn,
+		     struct regs_dump *regs, u64 *value)
+{
+	struct iovec to = { value, sizeof(*value) }, from = to;
+
+	if (probe->of_outcomes && !insn->is_indirect) {
+		*value = instruction__is_taken(insn, regs);
+		return true;
+	}
+	if (!instruction__address(insn, regs, probe->sighting.start, value))
+		return false;
+	if (!probe->of_outcomes)
+		return true;
+	/* It is read a moment late, but tables of functions seldom change. */
+	from.iov_base = (void *)(uintptr_t)*value;
+	if (insn->has_address &&
+	    process_vm_readv(probe->sighting.tid, &to, 1, &from, 1, 0) != sizeof(*value))
+		return false;
+	*value -= probe->sighting.start;
+	return true;
+}
+
+/* Note the time that passes at these @times took: as one stall while they follow closely. */
+static void add_stalls(struct probes *probes, const u64 *times, int nr)
+{
+	u64 least = LONGEST_COST, sum = 0;
+	struct trace_event *stall = NULL;
+	int close = 0;
+
+	for (int i = 1; i < nr; i++)
+		least = min(least, times[i] - times[i - 1]);
+	for (int i = 0; i < nr; i++) {
+		u64 cost = probes->cost;
+
+		if (i && times[i] - times[i - 1] < min_t(u64, 4 * least, LONGEST_COST)) {
+			cost = times[i] - times[i - 1];
+			sum += cost;
+			close++;
+		} else {
+			stall = array__add(probes->stalls, probes->nr_stalls);
+			stall->type = TRACE__PROBED;
+			stall->thread = probes->probe.sighting.thread;
+			stall->cpu = -1;
+		}
+		stall->time = times[i];
+		stall->value += cost;
+		probes->spent += cost;
+	}
+	if (close >= 16)
+		probes->cost = max_t(u64, sum / close, 1);
+}
+
+static void end_burst(struct probes *probes)
+{
+	struct probe *probe = &probes->probe;
+	struct function *function = &probes->functions[probe->function];
+	struct facts *facts = &function->facts[probe->at];
+	struct passes *passes = probe->of_outcomes ? &facts->outcomes : &facts->accesses;
+	struct burst burst = {};
+	u64 times[MAX_PASSES];
+	struct regs_dump regs;
+	bool whole = true;
+
+	breakpoint__stop(&probes->breakpoint);
+	while (burst.nr < MAX_PASSES &&
+	       breakpoint__next(&probes->breakpoint, &times[burst.nr], &regs))
+		whole &= value_of(probe, &function->insns.at[probe->at], &regs,
+				  &burst.values[burst.nr++]);
+	breakpoint__remove(&probes->breakpoint);
+	add_stalls(probes, times, burst.nr);
+	probe->end = burst.nr ? times[burst.nr - 1] + probes->cost : probe->set;
+	pr_debug2("probe: %d %s at %s+%#" PRIx64 ", %" PRIu64 " ns each\n", burst.nr,
+		  probe->of_outcomes ? "outcomes" : "addresses", function->module->name,
+		  function->start + function->insns.at[probe->at].offset, probes->cost);
+	if (!burst.nr)
+		return;
+	/* An empty burst says that it does run. */
+	if (!whole)
+		burst.nr = 0;
+	if (passes->nr_bursts < MAX_BURSTS)
+		*array__add(passes->bursts, passes->nr_bursts) = burst;
+	else
+		passes->bursts[facts->tries[probe->of_outcomes] % MAX_BURSTS] = burst;
+	if (probe->of_outcomes || function__keeps_address(function, probe->at))
+		return;
+	for (int i = 0; i < burst.nr; i += 16)
+		add_access(probes, function, probe->at, &probe->sighting, burst.values[i], true);
+}
+
+u64 probes__step(struct probes *probes, u64 now)
+{
+	double run = now - probes->first;
+	struct probe probe;
+
+	if (probes->breakpoint.page) {
+		if (!breakpoint__has(&probes->breakpoint, probes->probe.passes) &&
+		    now < probes->probe.set + PATIENCE)
+			return 2 * NSEC_PER_MSEC;
+		end_burst(probes);
+	}
+	if (probes->probing == PROBING__NONE || probes->trace->no_probes ||
+	    probes->last + PATIENCE + 8 * probes->trace->period < now)
+		return 0;
+	/* What they may have taken by now: that share at first, and then less and less. */
+	if (probes->spent + MAX_PASSES * probes->cost > MAX_TIME * run / (run + MAX_TIME / MAX_SHARE))
+		return PATIENCE / 4;
+	if (now < probes->next_choice)
+		return probes->next_choice - now;
+	if (!choose(probes, now, &probe)) {
+		probes->next_choice = now + PATIENCE / 2;
+		return PATIENCE / 2;
+	}
+	start_burst(probes, &probe, now);
+	return 2 * NSEC_PER_MSEC;
+}
+
+/* The stack like @stack, at the instruction @at of its function and with what is known of that. */
+static int move_to(struct probes *probes, int stack, const struct function *function, int at,
+		   enum instruction_kind kind)
+{
+	struct stacks *stacks = probes->trace->stacks;
+	struct frame *frame;
+
+	stack = stacks__add(stacks, stacks__parent(stacks, stack), function->module,
+			    function->start + function->insns.at[at].offset);
+	frame = stacks__frame(stacks, stack);
+	if (kind != INSTRUCTION__AFTER_JUMP || !frame->instruction)
+		frame->instruction = kind;
+	if (function->facts) {
+		frame->why = function->facts[at].why;
+		frame->evidence = function->facts[at].evidence;
+	}
+	return stack;
+}
+
+/* The stack at the instruction that a sample at @stack is the time of. */
+static int move_sample(struct probes *probes, int stack)
+{
+	struct place place = find_place(probes, stack), call = { .function = -1 };
+	struct function *function;
+	enum instruction_kind kind;
+
+	if (place.function < 0)
+		return stack;
+	kind = instructions__waited_for(&probes->functions[place.function].insns, &place.at);
+	if (place.at < ENTRY)
+		call = find_call(probes, stack);
+	function = &probes->functions[place.function];
+	if (function->facts && function->facts[place.at].why > WHY__MISPREDICTED &&
+	    function->facts[place.at].why != WHY__COMPUTING)
+		return move_to(probes, stack, function, place.at, kind);
+	if (function->facts && function->facts[place.at].branch >= 0)
+		return move_to(probes, stack, function, function->facts[place.at].branch,
+			       INSTRUCTION__AFTER_JUMP);
+	if (call.function >= 0) {
+		struct function *caller = &probes->functions[call.function];
+
+		if (caller->facts && caller->facts[call.at].branch >= 0)
+			return move_to(probes, stacks__parent(probes->trace->stacks, stack), caller,
+				       caller->facts[call.at].branch, INSTRUCTION__AFTER_JUMP);
+	}
+	return move_to(probes, stack, function, place.at, kind);
+}
+
+void probes__finish(struct probes *probes)
+{
+	struct trace *trace = probes->trace;
+	struct trace_event *events = trace->events;
+	int *moved = must_alloc(stacks__nr(trace->stacks) + 1, sizeof(*moved));
+	int nr = trace->nr_events, next = 0;
+
+	if (probes->breakpoint.page)
+		end_burst(probes);
+	functions__judge(probes->functions, probes->nr_functions, probes->samples, &probes->caches,
+			 trace->stacks);
+	trace->events = NULL;
+	trace->nr_events = 0;
+	for (struct trace_event *event = events; event < events + nr; event++) {
+		const struct trace_event *stall;
+
+		while (next < probes->nr_stalls && probes->stalls[next].time < event->time)
+			trace__add(trace, &probes->stalls[next++]);
+		stall = next < probes->nr_stalls ? &probes->stalls[next] : NULL;
+		if (event->type == TRACE__SAMPLE && stall && stall->thread == event->thread &&
+		    event->time > stall->time - stall->value)
+			continue;
+		if (event->type == TRACE__SAMPLE && event->kind == SAMPLE__USER) {
+			if (!moved[event->stack])
+				moved[event->stack] = move_sample(probes, event->stack);
+			event->stack = moved[event->stack];
+		}
+		trace__add(trace, event);
+	}
+	for (; next < probes->nr_stalls && probes->stalls[next].time <= trace->end; next++)
+		trace__add(trace, &probes->stalls[next]);
+	probes->nr_stalls = 0;
+	stacks__name(trace->stacks);
+	free(moved);
+	free(events);
+}
