@@ -100,7 +100,8 @@ static int misses_in(const struct passes *passes, const struct burst *burst, dou
 		/* At this rate of misses, so long a history has some 32 bits: it is no chance. */
 		*recalled += changed && right && history * min(rate, 0.5) >= 16;
 	}
-	return min(nr - usual, min(changes, surprises));
+	surprises = min(surprises, changes);
+	return min(surprises, nr - usual);
 }
 
 enum why passes__mispredict(const struct passes *passes, const char *what, char *evidence)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/probes/probes.h"
 
-#include <elf.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include <string.h>
@@ -19,7 +19,7 @@
 #include "dwarf-regs.h"
 #include "env.h"
 #include "header.h"
-#include "perf_regs.h"
+#include "util/perf_regs.h"
 #include "sample.h"
 
 /* The probes' share of a short run, and all that they take of a long one. */
@@ -34,8 +34,6 @@
 #define PATIENCE		(20 * NSEC_PER_MSEC)
 #define MAX_BURSTS		8
 #define MAX_ACCESSES		512
-/* No compiler makes a longer function: this is a symbol that has no size of its own. */
-#define MAX_FUNCTION_SIZE	(4 << 20)
 /* A function is watched from this sample on, and so many instructions are its start. */
 #define FIRST_WATCHED		3
 #define ENTRY			3
@@ -134,25 +132,17 @@ static int find_function(struct probes *probes, const struct module *module, u64
 {
 	struct function key = { .module = module };
 	int known = probes->nr_functions, found;
-	Elf32_Ehdr header = {};
 	u64 end;
-	u8 *code;
 
 	/* What an interpreter's own instructions wait for is not the program's to change. */
 	if (module->kind != MODULE__FILE ||
 	    (module->language != LANGUAGE__NATIVE && module->language != LANGUAGE__GO) ||
-	    !module__function_at(module, address, &key.start, &end) ||
-	    end - key.start > MAX_FUNCTION_SIZE)
+	    !module__function_at(module, address, &key.start, &end))
 		return -1;
 	found = index__findnew(&probes->function_index, probes->functions, probes->nr_functions,
 			       &key, insns);
-	if (found < known)
-		return found;
-	code = must_alloc(end - key.start + 1, 1);
-	module__read(module, 0, &header, sizeof(header));
-	instructions__decode(&probes->functions[found].insns, code,
-			     module__read(module, key.start, code, end - key.start), header.e_machine);
-	free(code);
+	if (found == known)
+		instructions__read(&probes->functions[found].insns, module, key.start, end);
 	return found;
 }
 
@@ -248,7 +238,7 @@ void probes__sample(struct probes *probes, const struct thread_sample *sample, i
 		    int stack)
 {
 	struct regs_dump regs = { .mask = unwinder__registers(), .regs = (u64 *)sample->regs };
-	struct sighting sighting = { sample->time, 0, sample->pid, sample->tid, thread };
+	struct sighting sighting = { sample->time, 0, sample->pid, sample->tid, thread, false };
 	struct place place = find_place(probes, stack), call;
 	const struct probe *probe = &probes->probe;
 	enum instruction_kind kind;

@@ -9,8 +9,12 @@
 #include "../../../../arch/x86/include/asm/insn.h"
 #include "../../../../arch/x86/include/uapi/asm/perf_regs.h"
 #include "analysis/base/alloc.h"
+#include "analysis/symbols/stacks.h"
 #include "intel-pt-decoder/intel-pt-insn-decoder.h"
-#include "perf_regs.h"
+#include "util/perf_regs.h"
+
+/* No compiler makes a longer function: this is a symbol that has no size of its own. */
+#define MAX_FUNCTION_SIZE	(4 << 20)
 
 #define PREFIX_FS	0x64
 #define PREFIX_GS	0x65
@@ -252,7 +256,7 @@ static void decode_operand(struct instruction *to, struct insn *insn, struct ope
 	struct operand *operand = &to->operand;
 	u8 rex = rex_of(insn);
 
-	*operand = (struct operand){ insn->displacement.value, NO_REGISTER, NO_REGISTER };
+	*operand = (struct operand){ insn->displacement.value, NO_REGISTER, NO_REGISTER, 0 };
 	/* A sample has neither the segments' bases, nor the registers of vectors and of APX. */
 	if (!insn->modrm.nbytes || insn->addr_bytes != 8 || gathers || insn_is_rex2(insn) ||
 	    has_prefix(insn, PREFIX_FS) || has_prefix(insn, PREFIX_GS))
@@ -406,6 +410,18 @@ void instructions__decode(struct instructions *insns, const u8 *code, size_t siz
 	link_jumps(insns);
 }
 
+void instructions__read(struct instructions *insns, const struct module *module, u64 start, u64 end)
+{
+	size_t size = end - start > MAX_FUNCTION_SIZE ? 0 : end - start;
+	u8 *code = must_alloc(size + 1, 1);
+	/* Both classes have the machine at the same place. */
+	Elf32_Ehdr header = {};
+
+	module__read(module, 0, &header, sizeof(header));
+	instructions__decode(insns, code, module__read(module, start, code, size), header.e_machine);
+	free(code);
+}
+
 enum instruction_kind instructions__waited_for(const struct instructions *insns, int *at)
 {
 	if (insns->at[*at].repeats)
@@ -460,4 +476,17 @@ bool instruction__is_taken(const struct instruction *insn, struct regs_dump *reg
 	/* jo, jb, je, jbe, js, jp, jl and jle, each followed by its opposite. */
 	return (bool[]){ overflow, carry, zero, carry || zero, sign, parity, sign != overflow,
 			 zero || sign != overflow }[insn->condition / 2] != insn->condition % 2;
+}
+
+const char *instruction_kind__name(enum instruction_kind kind)
+{
+	static const char * const names[INSTRUCTION__NR_KINDS] = {
+		[INSTRUCTION__LOAD] = "load",
+		[INSTRUCTION__STORE] = "store",
+		[INSTRUCTION__DIVIDE] = "divide",
+		[INSTRUCTION__ATOMIC] = "atomic",
+		[INSTRUCTION__AFTER_JUMP] = "after-jump",
+	};
+
+	return names[kind];
 }

@@ -15,6 +15,9 @@ struct regs_dump;
  * Registers have the numbers that they have in a sample.
  */
 
+/* "load", "store", "divide", "atomic" or "after-jump"; NULL for the others. */
+const char *instruction_kind__name(enum instruction_kind kind);
+
 enum flow {
 	FLOW__NEXT,
 	FLOW__BRANCH,		/* to its target or to the next */
@@ -71,6 +74,9 @@ struct instructions {
 
 /* Decode a function for an ELF @machine, up to the first bytes that are no instruction. */
 void instructions__decode(struct instructions *insns, const u8 *code, size_t size, u16 machine);
+/* Likewise, with the bounds that module__function_at() gives. */
+void instructions__read(struct instructions *insns, const struct module *module, u64 start,
+			u64 end);
 /* The index of the instruction that has the byte at @offset, or -1. */
 int instructions__find(const struct instructions *insns, u64 offset);
 
