@@ -95,7 +95,7 @@ static u64 options_used(const struct analysis_options *o)
 		[USES__TD_EVENTS] = o->td_events,
 		[USES__TD_FORMAT] = o->td_format,
 		[USES__SVG] = o->svg,
-		[USES__DRILLDOWN] = o->drilldown && !o->locate,
+		[USES__DRILLDOWN] = o->drilldown,
 		[USES__NO_MULTIPLEX] = o->no_multiplex,
 		[USES__BOTTLENECKS] = o->bottlenecks,
 		[USES__TD_TOP] = o->td_top,
@@ -154,8 +154,6 @@ int analysis_options__check(struct analysis_options *o, u64 uses)
 		implying &= ~(U(LOCATE) | U(SVG) | U(TD_TOP));
 	if ((implying & IMPLY_TOPDOWN) || ((implying & IMPLY_A_TREE) && !o->wall_clock))
 		o->topdown = true;
-	if (implying & U(LOCATE))
-		o->drilldown = true;
 	if (!follows_rules(uses, true))
 		return -1;
 	if (o->topdown && stat_config.topdown_level > TOPDOWN__MAX_LEVEL) {

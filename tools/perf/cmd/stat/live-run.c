@@ -97,6 +97,7 @@ int live__run(struct live *live, const char **argv)
 	runner->run = (struct run){};
 	status = live->command.run(argc, argv, live->run_idx);
 	runner__finish(runner, status);
+	live_wall__take(&live->wall);
 	/* The peak memory is known only at the end, so it goes to the sum of the intervals. */
 	if (live->session.view.tally.intervals)
 		live->session.view.result->readings.peak_memory = peak_memory(live);

@@ -63,6 +63,13 @@ struct experiment live__experiment(const struct live *live, const char **argv);
 /* Count one run of @argv, which ends in NULL. Returns as command.run does; the runner has more. */
 int live__run(struct live *live, const char **argv);
 
+/*
+ * Record one run of @argv, and count nothing. Returns its trace; or NULL if it did not end well,
+ * and the runner then says how.
+ */
+struct trace *live__record(struct live *live, const char **argv, const struct recorder_setup *how);
+/* May Node and the JVM be given the switches with which they name their code? */
+bool live__may_set_switches(const struct live *live);
 /* Read the evlist's counts into @view, as a run of this length. With @tally, as one of several. */
 int live__read_run(struct live *live, struct view *view, double seconds, bool tally);
 

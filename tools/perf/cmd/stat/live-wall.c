@@ -4,7 +4,10 @@
 #include <limits.h>
 #include <linux/kernel.h>
 
-#include "analysis/wall/watch.h"
+#include "analysis/path/path.h"
+#include "analysis/path/spans.h"
+#include "analysis/symbols/runtimes.h"
+#include "analysis/trace/trace.h"
 #include "cmd/stat/live.h"
 #include "debug.h"
 #include "evlist.h"
@@ -16,76 +19,101 @@ static struct live_wall *self(struct run_watcher *watcher)
 	return container_of(watcher, struct live_wall, watcher);
 }
 
+static void begin(struct run_watcher *watcher)
+{
+	if (self(watcher)->switches)
+		runtimes__set_switches();
+}
+
 static int start(struct run_watcher *watcher, pid_t pid)
 {
 	struct live_wall *wall = self(watcher);
-	struct target *measured = wall->command->target;
-	struct wall_target target = {
-		.workload = target__has_task(measured) ? 0 : pid,
-		.threads = evlist__core(*wall->command->evlist)->threads,
-		.only_threads = !measured->pid && measured->tid,
-		.inherit = !stat_config.no_inherit,
-	};
+	struct perf_evlist *evlist = evlist__core(*wall->command->evlist);
+	struct target *target = wall->command->target;
+	struct recorder_setup setup = wall->how;
 
-	wall->watch = wall_watch__start(&target);
-	if (!wall->watch) {
-		pr_err("--wall-clock: neither perf_event_open() nor /proc shows the %s: %m\n",
-		       target.workload ? "workload" : "process");
+	if (wall->switches)
+		runtimes__unset_switches();
+	if (target__has_task(target))
+		setup.threads = evlist->threads;
+	else if (target__has_cpu(target))
+		setup.cpus = evlist->user_requested_cpus;
+	else
+		setup.workload = pid;
+	setup.only_threads = !target->pid && target->tid;
+	setup.inherit = !stat_config.no_inherit;
+	setup.user_only = stat_config.all_user;
+
+	wall->ended = false;
+	wall->recorder = recorder__start(&setup);
+	if (!wall->recorder) {
+		pr_err("Neither perf_event_open() nor /proc shows what is to be measured: %m\n");
 		return -1;
 	}
-	wall->enabled = !measured->initial_delay;
-	wall->sum = (struct wall_times){};
-	watcher->fd = wall_watch__fd(wall->watch);
+	if (target->initial_delay)
+		recorder__enable(wall->recorder, false);
 	return 0;
-}
-
-static void cut(struct live_wall *wall)
-{
-	const struct runner *runner = wall->command->runner;
-	struct wall_times times;
-
-	wall_watch__cut(wall->watch, !runner->run.outlived && !*runner->interrupted, &times);
-	for (int time = 0; wall->enabled && time < WALL__MAX; time++)
-		wall->sum.ns[time] += times.ns[time];
 }
 
 static void enable(struct run_watcher *watcher, bool enabled)
 {
-	struct live_wall *wall = self(watcher);
-
-	if (enabled != wall->enabled)
-		cut(wall);
-	wall->enabled = enabled;
+	recorder__enable(self(watcher)->recorder, enabled);
 }
 
 static void tick(struct run_watcher *watcher)
 {
-	wall_watch__step(self(watcher)->watch);
+	recorder__look(self(watcher)->recorder);
 }
 
 static void end(struct run_watcher *watcher)
 {
-	struct live_wall *wall = self(watcher);
-
-	cut(wall);
-	wall_watch__stop(wall->watch);
-	wall->watch = NULL;
-	wall->times = wall->sum;
+	recorder__end(self(watcher)->recorder);
+	self(watcher)->ended = true;
 }
 
 void live_wall__init(struct live_wall *wall, const struct stat_command *command)
 {
 	wall->watcher = (struct run_watcher){
-		.start = start, .enable = enable, .tick = tick, .end = end, .tick_ms = INT_MAX,
+		.begin = begin, .start = start, .enable = enable, .tick = tick, .end = end,
+		.tick_ms = INT_MAX,
 	};
 	wall->command = command;
 	command->runner->watcher = &wall->watcher;
 }
 
-void live_wall__end_interval(struct live_wall *wall)
+static void divide(const struct trace *trace, struct wall_times *times)
 {
-	if (wall->watch)
-		cut(wall);
-	wall->times = wall->sum;
-	wall->sum = (struct wall_times){};
+	struct spans *spans = spans__new(trace);
+	struct path path;
+
+	path__init(&path, spans);
+	*times = path.times;
+	path__exit(&path);
+	spans__delete(spans);
+}
+
+void live_wall__take(struct live_wall *wall)
+{
+	const struct runner *runner;
+	struct trace *trace;
+
+	if (!wall->recorder)
+		return;
+	if (!wall->ended) {
+		divide(recorder__hold(wall->recorder), &wall->times);
+		recorder__resume(wall->recorder);
+		return;
+	}
+
+	runner = wall->command->runner;
+	trace = recorder__stop(wall->recorder, !runner->run.outlived && !*runner->interrupted);
+	wall->recorder = NULL;
+	if (wall->switches)
+		runtimes__clean_up(trace->stacks);
+	if (wall->how.stacks) {
+		wall->trace = trace;
+		return;
+	}
+	divide(trace, &wall->times);
+	trace__delete(trace);
 }

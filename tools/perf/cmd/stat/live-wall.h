@@ -3,31 +3,36 @@
 #define __PERF_CMD_STAT_LIVE_WALL_H
 
 #include "analysis/core/wall-times.h"
+#include "analysis/record/recorder.h"
 #include "analysis/run/runner.h"
 
 struct stat_command;
 
 /**
- * struct live_wall - --wall-clock, beside each counted run of 'perf stat'.
+ * struct live_wall - The recorder, beside each run of 'perf stat'.
  * @watcher: What the runner calls.
  * @command: What builtin-stat.c has.
- * @watch: While a run lasts.
- * @enabled: The counters are, so the time counts.
- * @sum: The time of this run that no interval has had.
- * @times: The last interval or run.
+ * @how: What to record. The target is filled in for each run.
+ * @switches: Give a workload the switches with which Node and the JVM name their code.
+ * @recorder: While a run lasts, and until it is finished.
+ * @ended: Its run is over.
+ * @times: Those of the last interval or run, unless that was recorded with stacks.
+ * @trace: Then, its trace. Whoever takes it owns it.
  */
 struct live_wall {
 	struct run_watcher watcher;
 	const struct stat_command *command;
-	struct wall_watch *watch;
-	bool enabled;
-	struct wall_times sum, times;
+	struct recorder_setup how;
+	bool switches;
+	struct recorder *recorder;
+	bool ended;
+	struct wall_times times;
+	struct trace *trace;
 };
 
 /* Watch the command's runs from now on. */
 void live_wall__init(struct live_wall *wall, const struct stat_command *command);
-
-/* Make @times those since the last interval. */
-void live_wall__end_interval(struct live_wall *wall);
+/* Once the counts of an interval or run have been read: make its @times or its @trace. */
+void live_wall__take(struct live_wall *wall);
 
 #endif /* __PERF_CMD_STAT_LIVE_WALL_H */

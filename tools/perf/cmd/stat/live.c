@@ -110,8 +110,10 @@ bool analysis__configure(const struct stat_command *command, int *status)
 		return false;
 	}
 	request->topdown &= !stat_config.null_run;
-	if (!request->level)
-		request->level = options->drilldown ? TOPDOWN__MAX_LEVEL : 1;
+	if (!request->level && options->drilldown)
+		request->level = TOPDOWN__MAX_LEVEL;
+	else if (!request->level)
+		request->level = options->locate && !options->against ? 2 : 1;
 	*command->topdown = false;
 	if (!request->topdown && !request->wall_clock)
 		s->printer.layout = LAYOUT__COUNTS;
@@ -178,6 +180,8 @@ int analysis__start(void)
 		live_wall__init(&live.wall, &live.command);
 		live.source.wall_times = &live.wall.times;
 	}
+	if (s->options->locate && !s->options->against)
+		locate__start(&live);
 	if (s->printer.layout == LAYOUT__TREE && s->printer.format == PRINT__TEXT &&
 	    stat_config.interval && stat_config.interval_clear)
 		fit_terminal(s);
@@ -236,7 +240,9 @@ int analysis__run(int run_idx)
 		status = reruns__run(&live);
 	else
 		status = live__run(&live, live.command.argv);
-	/* As in each pass of --drilldown, --timeout is no failure if another run is to follow. */
+	if (s->locate)
+		locate__take_run(&live);
+	/* As in each pass of --drilldown, --timeout is no failure: it is how long to look. */
 	if (s->options->locate && stat_config.timeout && status == -(128 + SIGTERM))
 		status = 0;
 	if (!live.failure)
@@ -313,7 +319,7 @@ void analysis__print(struct timespec *ts, bool silent)
 	if (ts) {
 		s->reader.tally = analysis_options__compare(s->options) || stat_config.summary ||
 				  s->printer.columns;
-		live_wall__end_interval(&live.wall);
+		live_wall__take(&live.wall);
 		evlist_source__offer(&live.source, ts);
 		err = source__read(&live.source.source, &s->reader, &s->view);
 		printer__problem(&s->printer, &s->view);
@@ -328,8 +334,8 @@ void analysis__print(struct timespec *ts, bool silent)
 	if (s->failed)
 		live.command.stop();
 	/* Before anything is printed, so that the workload's output does not split the answer. */
-	if (s->options->locate && !s->options->against && !s->failed)
-		locate__run(&live);
+	if (s->locate && !s->failed)
+		locate__finish(&live);
 	if (!silent && analysis_session__prints_counts(s))
 		print_view(ts);
 	/* The caller may have set stat_config.output only for this call. */

@@ -1,217 +1,143 @@
 // SPDX-License-Identifier: GPL-2.0
-/* --locate: choose what to sample from the trees, sample it, and find its sites. */
 #include "cmd/stat/locate.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
-#include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/file.h"
 #include "analysis/core/result.h"
-#include "analysis/event/event-evsel.h"
-#include "analysis/measure/host.h"
 #include "analysis/measure/probe.h"
 #include "analysis/print/sites.h"
+#include "analysis/symbols/runtimes.h"
+#include "analysis/trace/file.h"
+#include "analysis/trace/trace.h"
 #include "analysis/tree/sampling-event.h"
 #include "analysis/tree/topdown.h"
+#include "cgroup.h"
 #include "cmd/stat/live-state.h"
+#include "cmd/stat/sinks.h"
 #include "debug.h"
+#include "evlist.h"
+#include "evsel.h"
 #include "strbuf.h"
 #include "target.h"
-#include "util/session.h"
 
-#define TABLE_ROWS	5
+/* A prime, to keep out of step with the program's own timers. */
+#define EVENT_FREQUENCY 997
 
-static bool can_count_a_tree(const struct live *live)
+static bool runs_once(const struct analysis_options *options)
 {
-	struct request request = { .topdown = true, .level = 1 };
-	struct plan plan = host__plan(&live->host, live->command.target);
-	bool can;
-
-	/* Try each event, as a hypervisor can allow some and not others. */
-	plan.refused = true;
-	can = plan__make(&plan, &request) && plan.measurable && plan.nr_events;
-	plan__exit(&plan);
-	return can;
+	return stat_config.run_count == 1 && !options->drilldown && !options->no_multiplex;
 }
 
-/* /proc shows a task's time to anyone, but whole CPUs take the right to sample them. */
-static bool can_start(const struct live *live)
+/* Probes and a runtime's switches change the times a little, so a gate has neither. */
+static struct recorder_setup how_to_record(const struct live *live)
 {
+	const struct analysis_options *options = live->session.options;
 	const struct target *target = live->command.target;
+	struct cgroup *cgroup = evlist__empty(*live->command.evlist) ? NULL :
+				evlist__first(*live->command.evlist)->cgrp;
+	struct recorder_setup how = { .stacks = true, .probing = PROBING__FULL };
 
-	return !target__has_cpu(target) || !probe__event("cpu-clock:u", target);
+	if (!target__none(target) || options->region)
+		how.probing = PROBING__BRIEF;
+	if (options->nr_conditions || (target__has_cpu(target) && !target__has_task(target)))
+		how.probing = PROBING__NONE;
+	if (cgroup)
+		how.cgroup = cgroup->fd;
+	return how;
 }
 
-void locate__choose_trees(const struct live *live, struct analysis_options *options)
+void locate__start(struct live *live)
 {
-	bool whole_cpus = target__has_cpu(live->command.target);
+	struct analysis_session *s = &live->session;
 
-	if (can_count_a_tree(live)) {
-		options->wall_clock |= !whole_cpus && options->td_format != TD_FORMAT__FLAT;
+	s->locate = must_alloc(1, sizeof(*s->locate));
+	s->printer.location = &s->locate->location;
+	if (!runs_once(s->options))
 		return;
+	live_wall__init(&live->wall, &live->command);
+	live->wall.how = how_to_record(live);
+	live->wall.switches = live__may_set_switches(live);
+}
+
+static void note_switches(const struct live *live, struct location *location)
+{
+	const struct stacks *stacks = location->trace->stacks;
+	unsigned int noted = 0;
+
+	for (int i = 0; live__may_set_switches(live) && i < stacks__nr_modules(stacks); i++) {
+		const struct module *module = stacks__module(stacks, i);
+
+		if (module->kind != MODULE__JIT || !runtimes__switches(module->language) ||
+		    noted & BIT(module->language))
+			continue;
+		location__note(location, "runtime-switches", VERDICT__OK, "perf added %s.",
+			       runtimes__switches(module->language));
+		noted |= BIT(module->language);
 	}
-	/* Whole CPUs have no elapsed time of their own, so these would have nothing to show. */
-	if (whole_cpus && (options->svg || options->prometheus || options->td_format))
-		return;
-	if (!can_start(live))
-		return;
-	options->wall_clock = !whole_cpus;
-	options->topdown = false;
-	options->drilldown = false;
-	options->bottlenecks = false;
-	if (!live->command.argc && !stat_config.timeout)
-		stat_config.timeout = DEFAULT_WINDOW_MS;
 }
 
-void locate__suggest(const struct live *live)
+static void analyse(struct live *live, struct trace *trace)
 {
-	const struct analysis_session *s = &live->session;
-	struct command command = s->printer.command;
-	struct strbuf line = STRBUF_INIT;
+	struct locate *l = live->session.locate;
 
-	if (!s->options->topdown || s->options->locate || can_count_a_tree(live) ||
-	    !can_start(live))
-		return;
-	/* Options such as --per-thread and -r 0 do not go with it. */
-	command.experiment = NULL;
-	command__repeat(&command, &line, " stat --locate", /*stat=*/true);
-	pr_err("This needs no counters, and finds where the time goes and on which lines:\n %s\n",
-	       line.buf);
-	strbuf_release(&line);
-}
-
-/* That of the worst tree or, with no tree, of the first event. */
-static const char *cgroup_of(const struct live *live)
-{
-	const struct view *view = &live->session.view;
-
-	if (view->topdown)
-		return view->topdown->worst.tree->binder.cgroup;
-	return view->result->readings.events->cgroup;
-}
-
-enum run_end locate__sample(struct live *live, struct locate *l, const struct sampling *sampling)
-{
-	enum run_end end = locate__record(live, sampling, l->location.file, live->command.argv);
-
-	if (end != RUN__DONE)
-		return end;
-	l->rec.profile.chains = true;
-	l->rec.profile.wall_clock = sampling->wall_clock;
 	l->rec.model = live->host.model;
-	if (recording__read(&l->rec, l->location.file)) {
-		pr_err("--locate cannot read its recording, %s. Is the disk full?\n",
-		       l->location.file);
+	l->rec.region = live->session.options->region;
+	profile__measure(&l->rec.profile, NULL);
+	if (recording__use_trace(&l->rec, trace)) {
 		l->status = analysis_session__write_failure(&live->session);
+		return;
 	}
-	return end;
+	location__init(&l->location, &l->rec);
+	note_switches(live, &l->location);
 }
 
-enum run_end locate__sample_event(struct live *live, struct locate *l, const char *event)
+void locate__take_run(struct live *live)
 {
-	struct sampling sampling = { .event = event, .cgroup = cgroup_of(live) };
-	const struct profile *profile = &l->rec.profile;
-	enum run_end end = locate__sample(live, l, &sampling);
-
-	if (end != RUN__DONE)
-		return end;
-	l->location.event = must_strdup(event);
-	for (int i = 0; i < profile->nr_hits; i++)
-		sites__add(&l->location.sites, profile, &profile->hits[i], /*wait=*/NULL);
-	return end;
+	if (!live->wall.trace)
+		return;
+	analyse(live, live->wall.trace);
+	live->wall.trace = NULL;
+	live->wall.times = live->session.locate->rec.path.times;
 }
 
-static bool is_cycles(const struct recording *rec, struct evsel *evsel)
+/* The event that stands for the bottleneck of the counters' tree. Returns its node, or -1. */
+static int choose_event(const struct live *live, bool precise, struct evlist *evlist)
 {
-	struct event_id id;
-
-	evsel__identify(evsel, &rec->model, perf_session__env(rec->session), &id);
-	return id.kind == EVENT__CYCLES;
-}
-
-static enum run_end sample_level_1(struct live *live, struct locate *l)
-{
-	struct sampling sampling = { .topdown = true, .cgroup = cgroup_of(live) };
-	struct request request = { .topdown = true, .top = TABLE_ROWS, .lenient = true };
-	const struct profile *profile = &l->rec.profile;
-	enum run_end end = locate__sample(live, l, &sampling);
-
-	if (end != RUN__DONE || l->status)
-		return end;
-	l->location.event = must_strdup("cycles");
-	l->location.heading =
-		must_strdup("No event stands for the bottleneck, so all of level 1 was sampled.");
-	for (int i = 0; i < profile->nr_hits; i++) {
-		if (is_cycles(&l->rec, profile->hits[i].evsel))
-			sites__add(&l->location.sites, profile, &profile->hits[i], /*wait=*/NULL);
-	}
-	if (recording__view(&l->rec, &request, &(struct grouping){}, &l->table))
-		view__exit(&l->table);
-	return end;
-}
-
-/* Sample the event of the bottleneck of the counters' tree. */
-static enum run_end follow_counters(struct live *live, struct locate *l)
-{
-	const struct topdown_row *worst = &live->session.view.topdown->worst;
-	int bottleneck = row__outcome(worst)->bottleneck, node;
-	bool precise = !live->session.printer.no_precise;
+	const struct topdown *topdown = view__counted(&live->session.view);
 	struct strbuf event = STRBUF_INIT;
-	enum run_end end;
+	struct evsel *evsel;
+	int node = -1;
 
-	node = topdown__sampling_event(worst->tree, bottleneck, precise, &event);
-	if (node < 0)
-		return sample_level_1(live, l);
-	end = locate__sample_event(live, l, event.buf);
-	if (end == RUN__REFUSED && str_ends_with(event.buf, "pp")) {
-		location__note(&l->location, "not-precise", VERDICT__OK,
-			       "%s could not be sampled precisely, so lines may be a little late.",
-			       event.buf);
-		strbuf_release(&event);
-		/* Some events are only ever precise, so this may be an ancestor's, or none. */
-		node = topdown__sampling_event(worst->tree, bottleneck, /*precise=*/false, &event);
-		if (node < 0)
-			return sample_level_1(live, l);
-		end = locate__sample_event(live, l, event.buf);
-	}
-	if (end == RUN__DONE) {
-		l->location.node = topdown__metric(worst->tree, node)->name;
-		l->location.heading = must_printf("Sampled %s, the event of %s%s.", event.buf,
-						  l->location.node, node == bottleneck ? "" :
-						  ", the nearest ancestor that has one");
-	}
+	if (topdown)
+		node = topdown__sampling_event(topdown->worst.tree,
+					       row__outcome(&topdown->worst)->bottleneck, precise,
+					       &event);
+	if (node >= 0 && evlist__parse_quietly(evlist, event.buf))
+		node = -1;
 	strbuf_release(&event);
-	return end;
-}
 
-/* User time goes on into the counters' tree, if there is one and its events can be sampled. */
-static enum run_end follow(struct live *live, struct locate *l)
-{
-	const struct view *view = &live->session.view;
-	enum wall_time time = locate__choose_time(live, &l->location);
-	enum run_end end = RUN__REFUSED;
-
-	if (view__counted(view) && time == (stat_config.all_kernel ? WALL__KERNEL : WALL__USER))
-		end = follow_counters(live, l);
-	if (end == RUN__REFUSED)
-		end = locate__follow_time(live, l, time);
-	return end;
+	/* Intel's tables give each event a period of its own. */
+	evlist__for_each_entry(evlist, evsel) {
+		evsel->core.attr.freq = 1;
+		evsel->core.attr.sample_freq = EVENT_FREQUENCY;
+	}
+	return node;
 }
 
 /* Returns the exit status. A gate cannot judge a workload that only sometimes runs to its end. */
-static int explain_end(struct live *live, struct locate *l, enum run_end end)
+static int explain_end(struct live *live)
 {
 	const struct run *run = &live->command.runner->run;
 
-	if (end == RUN__REFUSED) {
-		location__note(&l->location, "no-sampling", VERDICT__UNAVAILABLE,
-			       "'perf record' could not open its events, so there is only the tree; -v shows why. Sampling needs perf_event_open(), which a container's seccomp profile or a kernel.perf_event_paranoid above 2 may forbid.");
-		return 0;
-	}
-	if (end == RUN__INTERRUPTED)
+	if (run->end == RUN__INTERRUPTED)
 		pr_err("--locate was interrupted, so there is only the tree\n");
 	else if (run->error)
 		pr_err("--locate could not start its sampled run: %s\n", strerror(run->error));
@@ -222,55 +148,117 @@ static int explain_end(struct live *live, struct locate *l, enum run_end end)
 	return live->failure;
 }
 
-/* False, with a note, if there is to be no sampled run. */
-static bool may_run_again(const struct live *live, struct location *location)
+/* NULL if there can be one more run. */
+static const char *why_not_again(const struct live *live)
 {
 	struct experiment experiment = live__experiment(live, live->command.argv);
 
 	if (*live->command.interrupted)
-		location__note(location, "no-sampling", VERDICT__UNAVAILABLE,
-			       "perf was interrupted before it could sample. To limit each run, use --timeout.");
-	else if (live->failure)
-		location__note(location, "no-sampling", VERDICT__UNAVAILABLE,
-			       "The workload failed, so it was not run again to be sampled. If that status is normal, run it as sh -c 'COMMAND || true'.");
-	else if (experiment__target_has_ended(&experiment))
-		location__note(location, "no-sampling", VERDICT__UNAVAILABLE,
-			       "The process ended before it could be sampled. Measure in shorter windows, with --timeout.");
+		return "perf was interrupted before it could sample. To limit each run, use --timeout.";
+	if (live->failure)
+		return "The workload failed, so it was not run again to be sampled. If that status is normal, run it as sh -c 'COMMAND || true'.";
+	if (experiment__target_has_ended(&experiment))
+		return "The process ended before it could be sampled. Measure in shorter windows, with --timeout.";
+	return NULL;
+}
+
+static void run_again(struct live *live)
+{
+	const struct view *view = &live->session.view;
+	struct recorder_setup how = how_to_record(live);
+	struct locate *l = live->session.locate;
+	struct trace *trace;
+	int node;
+
+	if (why_not_again(live)) {
+		location__note(&l->location, "no-sampling", VERDICT__UNAVAILABLE, "%s",
+			       why_not_again(live));
+		return;
+	}
+	how.counters = evlist__new();
+	if (!how.counters)
+		out_of_memory();
+	node = choose_event(live, /*precise=*/!live->session.printer.no_precise, how.counters);
+
+	trace = live__record(live, live->command.argv, &how);
+	if (trace)
+		analyse(live, trace);
 	else
-		return true;
+		l->status = explain_end(live);
+	if (l->location.trace && node >= 0 && trace->counters)
+		location__add_counter(&l->location, 0, evsel__name(evlist__first(how.counters)),
+				      topdown__metric(view->topdown->worst.tree, node)->name);
+	evlist__put(how.counters);
+}
+
+static bool is_an_output(const struct analysis_session *s, const char *name)
+{
+	const char *file;
+
+	for (int i = 0; (file = sinks__file(s->options, i)); i++) {
+		if (file__same(file, name))
+			return true;
+	}
 	return false;
 }
 
-void locate__run(struct live *live)
+/* Under a name that nothing has. Returns its descriptor, or -errno. */
+static int create_file(const struct analysis_session *s, char **name)
+{
+	for (int i = 1;; i++) {
+		int fd = -EEXIST;
+
+		*name = i == 1 ? must_strdup("perf-locate.data") :
+				 must_printf("perf-locate-%d.data", i);
+		if (!is_an_output(s, *name)) {
+			fd = open(*name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+			fd = fd < 0 ? -errno : fd;
+		}
+		if (fd != -EEXIST)
+			return fd;
+		free(*name);
+	}
+}
+
+static void write_recording(struct live *live)
 {
 	struct analysis_session *s = &live->session;
-	struct locate *l = must_alloc(1, sizeof(*l));
-	enum run_end end;
+	struct locate *l = s->locate;
+	char *name;
+	int fd = create_file(s, &name), err = min(fd, 0);
 
-	s->locate = l;
-	s->printer.location = &l->location;
-	if (!may_run_again(live, &l->location))
-		return;
-	l->location.file = locate__new_file(s);
-	if (!l->location.file) {
-		l->status = s->options->nr_conditions ? GATE__CANNOT_TELL : EXIT_FAILURE;
+	if (fd >= 0) {
+		err = trace__write_file(l->rec.trace, fd, live->command.nr_words,
+					live->command.words);
+		if (close(fd) && !err)
+			err = -errno;
+		if (err)
+			unlink(name);
+	}
+	if (!err) {
+		l->location.file = name;
 		return;
 	}
-	end = follow(live, l);
-	if (end != RUN__DONE)
-		l->status = explain_end(live, l, end);
-	if (end == RUN__DONE && !l->status) {
-		location__finish(&l->location);
-		return;
-	}
-	unlink(l->location.file);
-	zfree(&l->location.file);
+	pr_err("--locate cannot write its recording, %s: %s. Run it from a folder that you can write in, and that has room.\n",
+	       name, strerror(-err));
+	l->status = s->options->nr_conditions ? GATE__CANNOT_TELL : EXIT_FAILURE;
+	free(name);
+}
+
+void locate__finish(struct live *live)
+{
+	struct analysis_session *s = &live->session;
+
+	if (!runs_once(s->options))
+		run_again(live);
+	if (s->locate->rec.trace)
+		write_recording(live);
 }
 
 void locate__print(struct analysis_session *s)
 {
 	const struct locate *l = s->locate;
-	struct printer p = { .out = s->printer.out, .layout = LAYOUT__FUNCTIONS };
+	struct printer p = { .out = s->printer.out };
 
 	if (s->printer.location_printed)
 		return;
@@ -284,16 +272,19 @@ void locate__print(struct analysis_session *s)
 		fflush(p.out);
 		p.out = stderr;
 	}
-	print_location(&p, &l->location, l->table.topdown ? &l->table : NULL);
+	print_location(&p, &l->location);
 	printer__exit(&p);
 }
 
 void locate__delete(struct locate *l)
 {
+	struct trace *trace;
+
 	if (!l)
 		return;
-	view__exit(&l->table);
+	trace = l->rec.trace;
 	location__exit(&l->location);
 	recording__close(&l->rec);
+	trace__delete(trace);
 	free(l);
 }

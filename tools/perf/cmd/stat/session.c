@@ -29,7 +29,7 @@ static enum layout layout_of(const struct analysis_options *options, bool flat_b
 	if (options->td_format == TD_FORMAT__TREE || !flat_by_default)
 		return LAYOUT__TREE;
 	/* Columns have no place for what these add. */
-	if (options->drilldown || options->bottlenecks || options->td_no_counts)
+	if (options->drilldown || options->locate || options->bottlenecks || options->td_no_counts)
 		return LAYOUT__TREE;
 	return LAYOUT__FLAT;
 }

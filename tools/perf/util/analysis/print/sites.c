@@ -222,7 +222,7 @@ static void print_answer(FILE *out, const struct location *l)
 					  why__name(l->likely)));
 		fputc('\n', out);
 	}
-	if (l->sites.nr_shown && l->path.busy)
+	if (l->sites.nr_shown && l->path->busy)
 		fputs(" Lines, in shares of the busy time:\n", out);
 	else if (l->sites.nr_shown)
 		fputs(" Lines, each with the most that removing it could gain:\n", out);

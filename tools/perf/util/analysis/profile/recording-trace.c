@@ -47,12 +47,31 @@ static void add_part(struct recording *rec, const struct part *part)
 	}
 }
 
+/* Whole CPUs have no elapsed time, so all their samples stand in for a path. */
+static void take_samples(struct path *path, const struct trace *trace)
+{
+	for (const struct trace_event *e = trace->events; e < trace->events + trace->nr_events; e++) {
+		if (e->type != TRACE__SAMPLE)
+			continue;
+		*array__add(path->parts, path->nr_parts) = (struct part){
+			.start = e->time - e->value, .end = e->time, .ns = e->value,
+			.thread = e->thread, .stack = e->stack, .samples = 1, .cpu = e->cpu,
+			.node = e->kind == SAMPLE__USER ? WALL__USER : WALL__KERNEL,
+			.flags = e->kind == SAMPLE__USER ? 0 : PART__IN_CALL,
+		};
+	}
+	path->busy = true;
+}
+
 int recording__add_path(struct recording *rec)
 {
 	rec->profile.stacks = rec->trace->stacks;
 	rec->has_waits = true;
 	rec->user_only = !rec->trace->kernel_sampled;
-	rec->spans = spans__new(rec->trace);
+	if (rec->trace->whole_cpus)
+		take_samples(&rec->path, rec->trace);
+	else
+		rec->spans = spans__new(rec->trace);
 	path__init(&rec->path, rec->spans);
 	for (int i = 0; i < rec->path.nr_parts; i++)
 		add_part(rec, &rec->path.parts[i]);

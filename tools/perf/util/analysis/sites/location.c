@@ -7,7 +7,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/path/spans.h"
+#include "analysis/profile/recording.h"
 #include "analysis/trace/trace.h"
 
 #define MAX_SHOWN		5
@@ -63,10 +63,10 @@ static void find_off_path(struct location *l)
 {
 	struct profile profile = { .stacks = l->trace->stacks };
 
-	profile__add_parts(&profile, l->trace, l->path.off_path, l->path.nr_off_path);
+	profile__add_parts(&profile, l->trace, l->path->off_path, l->path->nr_off_path);
 	find_sites(&l->off_path.all, &profile, l->trace);
 	profile__exit(&profile);
-	l->cpu_ns = max(l->path.times.ns[WALL__ON_CPU], l->off_path.all.weight);
+	l->cpu_ns = max(l->path->times.ns[WALL__ON_CPU], l->off_path.all.weight);
 	show(&l->off_path, MAX_SHOWN_OFF_PATH, MIN_SHOWN_OFF_PATH * l->cpu_ns);
 }
 
@@ -76,7 +76,7 @@ static void find_commands(struct location *l)
 	const struct run_commands *c = &l->commands;
 	int shown = 0;
 
-	run_commands__init(&l->commands, l->spans, l->path.parts, l->path.nr_parts);
+	run_commands__init(&l->commands, l->spans, l->path->parts, l->path->nr_parts);
 	while (shown < min(c->nr, MAX_SHOWN) &&
 	       (c->items[shown].ns >= MIN_SHOWN * l->sites.all.weight ||
 		c->items[shown].cpu_ns >= MIN_SHOWN_OFF_PATH * l->cpu_ns))
@@ -102,37 +102,14 @@ static void find_likely(struct location *l)
 	}
 }
 
-static void take_samples(struct path *path, const struct trace *trace)
+void location__init(struct location *l, const struct recording *rec)
 {
-	for (const struct trace_event *e = trace->events; e < trace->events + trace->nr_events; e++) {
-		if (e->type != TRACE__SAMPLE)
-			continue;
-		*array__add(path->parts, path->nr_parts) = (struct part){
-			.start = e->time - e->value, .end = e->time, .ns = e->value,
-			.thread = e->thread, .stack = e->stack, .samples = 1, .cpu = e->cpu,
-			.node = e->kind == SAMPLE__USER ? WALL__USER : WALL__KERNEL,
-			.flags = e->kind == SAMPLE__USER ? 0 : PART__IN_CALL,
-		};
-	}
-	path->busy = true;
-}
+	l->trace = rec->trace;
+	l->spans = rec->spans;
+	l->path = &rec->path;
+	l->profile = &rec->profile;
 
-void location__init(struct location *l, const struct trace *trace, const struct trace_mark *marks,
-		    int nr)
-{
-	l->trace = trace;
-	if (!trace->whole_cpus)
-		l->spans = spans__new(trace);
-	if (!l->spans)
-		take_samples(&l->path, trace);
-	else if (nr)
-		path__init_marks(&l->path, l->spans, marks, nr);
-	else
-		path__init(&l->path, l->spans);
-
-	l->profile.stacks = trace->stacks;
-	profile__add_parts(&l->profile, trace, l->path.parts, l->path.nr_parts);
-	find_sites(&l->sites.all, &l->profile, trace);
+	find_sites(&l->sites.all, l->profile, l->trace);
 	show(&l->sites, MAX_SHOWN, MIN_SHOWN * l->sites.all.weight);
 	/* A flat profile still has a largest site. */
 	if (!l->sites.nr_shown && l->sites.all.samples >= LOCATION__ENOUGH_SAMPLES)
@@ -142,7 +119,7 @@ void location__init(struct location *l, const struct trace *trace, const struct 
 	if (l->spans) {
 		find_off_path(l);
 		find_commands(l);
-		l->nr_locks = contended_locks__find(&l->locks, l->spans, &l->profile);
+		l->nr_locks = contended_locks__find(&l->locks, l->spans, l->profile);
 	}
 	location__add_notes(l);
 }
@@ -193,9 +170,5 @@ void location__exit(struct location *l)
 	sites__exit(&l->sites.all);
 	contended_locks__delete(l->locks, l->nr_locks);
 	run_commands__exit(&l->commands);
-	profile__exit(&l->profile);
-	path__exit(&l->path);
-	if (l->spans)
-		spans__delete(l->spans);
 	memset(l, 0, sizeof(*l));
 }

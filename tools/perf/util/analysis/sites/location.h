@@ -9,6 +9,8 @@
 #include "analysis/sites/locks.h"
 #include "analysis/sites/sites.h"
 
+struct recording;
+
 /*
  * The answer of --locate: what held the program up, which commands and lines that is, why they are
  * slow, and what stands in the way of saying more. It is complete before anything prints it.
@@ -40,8 +42,8 @@ struct shown_sites {
 /**
  * struct location - A zeroed one has only what notes are added to it.
  * @trace: The evidence. It is not owned.
- * @spans: Of that; NULL for whole CPUs, which have no elapsed time.
- * @path: The critical path; for whole CPUs, all the samples.
+ * @spans: Those of the recording, as are the next two; NULL for whole CPUs.
+ * @path: The critical path.
  * @profile: Of that.
  * @sites: Of that.
  * @off_path: What ran without holding the program up.
@@ -62,9 +64,9 @@ struct shown_sites {
  */
 struct location {
 	const struct trace *trace;
-	struct spans *spans;
-	struct path path;
-	struct profile profile;
+	const struct spans *spans;
+	const struct path *path;
+	const struct profile *profile;
 	struct shown_sites sites, off_path;
 	double cpu_ns;
 	struct run_commands commands;
@@ -82,9 +84,8 @@ struct location {
 	int nr_notes;
 };
 
-/* Find the path of a trace; with @nr marks, only of the time in those. Then all the rest. */
-void location__init(struct location *location, const struct trace *trace,
-		    const struct trace_mark *marks, int nr);
+/* Of a recording that has a trace and a profile of time, and that outlasts it. */
+void location__init(struct location *location, const struct recording *rec);
 /* Add the sites of one of the trace's counters, which is @event and stands for @node. */
 void location__add_counter(struct location *location, int counter, const char *event,
 			   const char *node);

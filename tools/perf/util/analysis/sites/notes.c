@@ -169,7 +169,7 @@ static void note_shares(struct location *l)
 	double cut = 0, hidden = 0, guessed = 0, least = MIN_NOTED * l->sites.all.weight;
 	struct stacks *stacks = l->trace->stacks;
 
-	profile__for_each_entry(&l->profile, entry) {
+	profile__for_each_entry(l->profile, entry) {
 		if (entry->flags & PART__IDLE)
 			continue;
 		if (stacks__is_cut(stacks, entry->stack) && !stacks__own(stacks, entry->stack))
@@ -231,7 +231,7 @@ static void note_serial(struct location *l)
 
 	if (!l->spans || !spans__find_serial(l->spans, &serial))
 		return;
-	for (const struct part *p = l->path.parts; p < l->path.parts + l->path.nr_parts; p++) {
+	for (const struct part *p = l->path->parts; p < l->path->parts + l->path->nr_parts; p++) {
 		if (p->end > serial.start && p->start < serial.end && p->node <= WALL__KERNEL)
 			profile__add_parts(&profile, trace, p, 1);
 	}
