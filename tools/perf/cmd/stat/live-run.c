@@ -20,7 +20,8 @@ static bool needs_same_input(const struct live *live)
 	/* A plain -r lets each run read on from where the last one stopped, as it always has. */
 	if (options->nr_conditions && stat_config.run_count > 1)
 		return true;
-	return options->against || options->drilldown || options->no_multiplex || options->locate;
+	return options->against || options->drilldown || options->no_multiplex ||
+	       (options->locate && stat_config.run_count > 1);
 }
 
 /* It costs one more exec() of perf a run, before the run's time starts. */

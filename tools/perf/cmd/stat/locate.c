@@ -14,7 +14,8 @@
 #include "analysis/core/result.h"
 #include "analysis/measure/probe.h"
 #include "analysis/print/sites.h"
-#include "analysis/symbols/runtimes.h"
+#include "analysis/symbols/stacks.h"
+void runtimes__set_switches(void); void runtimes__unset_switches(void); void runtimes__clean_up(struct stacks *); const char *runtimes__switches(enum language); //TMP
 #include "analysis/trace/file.h"
 #include "analysis/trace/trace.h"
 #include "analysis/tree/sampling-event.h"
@@ -45,7 +46,7 @@ static struct recorder_setup how_to_record(const struct live *live)
 				evlist__first(*live->command.evlist)->cgrp;
 	struct recorder_setup how = { .stacks = true, .probing = PROBING__FULL };
 
-	if (!target__none(target) || options->region)
+	if (!target__none(target))
 		how.probing = PROBING__BRIEF;
 	if (options->nr_conditions || (target__has_cpu(target) && !target__has_task(target)))
 		how.probing = PROBING__NONE;
@@ -89,7 +90,7 @@ static void analyse(struct live *live, struct trace *trace)
 	struct locate *l = live->session.locate;
 
 	l->rec.model = live->host.model;
-	l->rec.region = live->session.options->region;
+	l->rec.region = NULL;
 	profile__measure(&l->rec.profile, NULL);
 	if (recording__use_trace(&l->rec, trace)) {
 		l->status = analysis_session__write_failure(&live->session);

@@ -32,8 +32,7 @@ static const char *command_of(const struct location *l, const struct site *site)
 	return l->commands.items[l->commands.of_object[site->command]].text;
 }
 
-/* @share names its part of @whole, if there is such a key. */
-static void print_site(const struct printer *p, const struct location *l, const struct sites *sites,
+void print_site_fields(const struct printer *p, const struct location *l, const struct sites *sites,
 		       const struct site *site, const char *share, double whole)
 {
 	static const struct module no_module;
@@ -72,7 +71,6 @@ static void print_site(const struct printer *p, const struct location *l, const 
 		FIELD_TEXT("command", command_of(l, site), true),
 	};
 
-	fputc('{', p->out);
 	printer__fields(p, fields, ARRAY_SIZE(fields), true);
 	fputs(", \"callers\": [", p->out);
 	for (int i = 0; i < SITE__CALLERS && site->callers[i]; i++) {
@@ -80,7 +78,7 @@ static void print_site(const struct printer *p, const struct location *l, const 
 			fputs(", ", p->out);
 		format__json(p->out, site->callers[i]);
 	}
-	fputs("]}", p->out);
+	fputc(']', p->out);
 	free(object);
 }
 
@@ -89,9 +87,9 @@ static void print_sites(const struct printer *p, const struct location *l, const
 {
 	fprintf(p->out, ", \"%s\": [", key);
 	for (int i = 0; i < sites->nr; i++) {
-		if (i)
-			fputs(", ", p->out);
-		print_site(p, l, sites, &sites->items[i], share, whole);
+		fputs(i ? ", {" : "{", p->out);
+		print_site_fields(p, l, sites, &sites->items[i], share, whole);
+		fputc('}', p->out);
 	}
 	fputc(']', p->out);
 }

@@ -113,6 +113,24 @@ static char *cut_command(const char *text)
 	return must_printf("%.*s%s", len, text, text[len] ? " ..." : "");
 }
 
+void print_site(FILE *out, const struct location *l, const struct site *site, double whole,
+		bool with_cure)
+{
+	const struct run_commands *commands = &l->commands;
+
+	print_heading(out, site, whole);
+	if (site->text)
+		print_line(out, INDENT "| ",
+			   must_printf("%.*s", format__cut(site->text, MAX_SOURCE_LEN), site->text));
+	print_line(out, INDENT, site__route(site));
+	if (l->nr_commands_shown && site->command && site->frame)
+		print_line(out, INDENT "in ",
+			   cut_command(commands->items[commands->of_object[site->command]].text));
+	print_line(out, INDENT, state_of(l, site));
+	print_why(out, site, with_cure);
+	fputc('\n', out);
+}
+
 static void print_sites(FILE *out, const struct location *l, const struct shown_sites *sites,
 			double whole)
 {
@@ -121,19 +139,8 @@ static void print_sites(FILE *out, const struct location *l, const struct shown_
 	for (int i = 0; i < sites->nr_shown; i++) {
 		const struct site *site = &sites->all.items[i];
 
-		print_heading(out, site, whole);
-		if (site->text)
-			print_line(out, INDENT "| ",
-				   must_printf("%.*s", format__cut(site->text, MAX_SOURCE_LEN),
-					       site->text));
-		print_line(out, INDENT, site__route(site));
-		if (l->nr_commands_shown && site->command && site->frame)
-			print_line(out, INDENT "in ",
-				   cut_command(l->commands.items[l->commands.of_object[site->command]].text));
-		print_line(out, INDENT, state_of(l, site));
-		print_why(out, site, !cured[site->why]);
+		print_site(out, l, site, whole, !cured[site->why]);
 		cured[site->why] = true;
-		fputc('\n', out);
 	}
 }
 

@@ -3,6 +3,7 @@
 #include <linux/bitops.h>
 #include <linux/kernel.h>
 
+#include "analysis/base/alloc.h"
 #include "analysis/path/spans.h"
 #include "analysis/profile/reader.h"
 #include "analysis/trace/trace.h"
@@ -68,11 +69,12 @@ int recording__add_path(struct recording *rec)
 	rec->profile.stacks = rec->trace->stacks;
 	rec->has_waits = true;
 	rec->user_only = !rec->trace->kernel_sampled;
-	if (rec->trace->whole_cpus)
+	if (rec->trace->whole_cpus) {
 		take_samples(&rec->path, rec->trace);
-	else
+	} else {
 		rec->spans = spans__new(rec->trace);
-	path__init(&rec->path, rec->spans);
+		path__init(&rec->path, rec->spans);
+	}
 	for (int i = 0; i < rec->path.nr_parts; i++)
 		add_part(rec, &rec->path.parts[i]);
 	return 0;
@@ -93,10 +95,9 @@ int recording__use_trace(struct recording *rec, struct trace *trace)
 
 void recording__free_path(struct recording *rec)
 {
-	if (rec->spans) {
-		path__exit(&rec->path);
+	path__exit(&rec->path);
+	if (rec->spans)
 		spans__delete(rec->spans);
-	}
 	if (rec->session)
 		trace__delete(rec->trace);
 }

@@ -134,7 +134,7 @@ static void describe_pipe(struct recorder *r, struct known_file *known, const st
 		peer = find_any_holder(r, pipe, other_end);
 	known->object = add_peer(r, (struct trace_object){
 		.name = *path == '/' ? path : "a pipe", .id = pipe->st_ino, .kind = OBJECT__PIPE,
-		.peer = peer == known->pid ? 0 : max(peer, 0),
+		.peer = max(peer, 0),
 	});
 }
 

@@ -68,6 +68,8 @@ int runner__begin(struct runner *runner)
 	runner->run.error = -input__begin(runner->input);
 	if (runner->run.error)
 		return -1;
+	if (runner->watcher && runner->watcher->begin)
+		runner->watcher->begin(runner->watcher);
 	if (runner->mind_children && !prctl(PR_SET_CHILD_SUBREAPER, 1)) {
 		runner->nr_earlier = list_children(&runner->earlier);
 		runner->minding = true;
@@ -184,10 +186,7 @@ int runner__poll(struct runner *runner, struct evlist *evlist, int timeout_ms)
 	if (evlist__ctlfd_initialized(evlist))
 		control = evlist__ctl_fd_fd(evlist);
 	do {
-		struct pollfd fds[] = {
-			{ control, POLLIN, 0 }, { runner->pidfd, POLLIN, 0 },
-			{ watcher->fd, POLLIN, 0 },
-		};
+		struct pollfd fds[] = { { control, POLLIN, 0 }, { runner->pidfd, POLLIN, 0 } };
 		int left = DIV_ROUND_UP(deadline - now, NSEC_PER_MSEC);
 		int ready = poll(fds, ARRAY_SIZE(fds), min(left, watcher->tick_ms));
 

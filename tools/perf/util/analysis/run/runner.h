@@ -45,22 +45,23 @@ struct run {
 
 /**
  * struct run_watcher - What follows counted runs beside the counters. All but @start are optional.
+ * @begin: The workload is about to be forked.
  * @start: The workload @pid exists and has not yet called exec(); with no workload it is -1.
  *         Returns 0, or -1 after printing an error, and the run is then refused.
  * @enable: The counters were enabled or disabled: at the start, or later for -D and --control.
- * @tick: Called every @tick_ms and when @fd can be read, by the thread that prints intervals; and
+ * @tick: Called every @tick_ms by the thread that prints intervals; and
  *        as a rule once more when the workload has exited, before it is reaped.
  * @end: Follows each @start that returned 0: after the run's time is taken, before its last
  *       counts are read.
- * @fd: Read after @start; or -1.
  * @tick_ms: Read before each wait.
  */
 struct run_watcher {
+	void (*begin)(struct run_watcher *watcher);
 	int (*start)(struct run_watcher *watcher, pid_t pid);
 	void (*enable)(struct run_watcher *watcher, bool enabled);
 	void (*tick)(struct run_watcher *watcher);
 	void (*end)(struct run_watcher *watcher);
-	int fd, tick_ms;
+	int tick_ms;
 };
 
 /**

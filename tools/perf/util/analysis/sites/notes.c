@@ -8,6 +8,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/sites/location.h"
+#include "analysis/symbols/lines.h"
 #include "analysis/symbols/stacks.h"
 #include "analysis/trace/trace.h"
 #include "format.h"
@@ -109,7 +110,7 @@ static void note_lack(struct location *l, const struct module *module)
 		location__note(l, "no-lines", VERDICT__OK,
 			       "%s was built with -gsplit-dwarf, and a .dwo file of it is missing. Put that back, or build without the option.",
 			       module->path);
-	else if (module->lacks == LACK__LINES && !IS_BUILTIN(HAVE_LIBDW_SUPPORT))
+	else if (module->lacks == LACK__LINES && !LINE_TABLES__SUPPORTED)
 		location__note(l, "no-lines", VERDICT__OK,
 			       "This perf cannot read the line tables of %s. Build it with libdw.",
 			       module->path);

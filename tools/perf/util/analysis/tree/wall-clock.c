@@ -63,6 +63,11 @@ static const struct {
 	},
 };
 
+const char *wall_clock__name(enum wall_time node)
+{
+	return nodes[node].name;
+}
+
 static int time_of(struct metrics *m, enum wall_time time)
 {
 	int event = readings__wall_event(m->r, time);

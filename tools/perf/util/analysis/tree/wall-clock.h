@@ -15,6 +15,9 @@
  *   wall_blocked    wall_sleep, wall_lock, wall_disk, wall_peer; the rest has no known cause
  */
 
+/* That of a node, such as "wall_sleep". */
+const char *wall_clock__name(enum wall_time node);
+
 /* Add the tree to a result that is not prepared yet. NULL if the readings have no such times. */
 struct topdown *wall_clock__new(struct stat_result *result);
 
