@@ -101,6 +101,24 @@ bool function__writes(const struct function *function, int at)
 	return false;
 }
 
+enum why function__why(const struct function *function, int at, const char **evidence)
+{
+	*evidence = NULL;
+	if (function->facts && function->facts[at].why) {
+		*evidence = function->facts[at].evidence;
+		return function->facts[at].why;
+	}
+	if (function->insns.at[at].kind == INSTRUCTION__DIVIDE) {
+		*evidence = "The samples waited for a division or a square root.";
+		return WHY__DIVIDE;
+	}
+	if (function->insns.at[at].kind == INSTRUCTION__ATOMIC) {
+		*evidence = "The samples waited for an atomic operation or a fence.";
+		return WHY__ATOMIC;
+	}
+	return WHY__UNKNOWN;
+}
+
 /* Instructions in the order of their distances from a branch. */
 struct reached {
 	int nr;
@@ -293,12 +311,7 @@ static void judge_instruction(struct judge *judge, int at)
 	facts->in_doubt = insn->has_address || insn->repeats || insn->kind == INSTRUCTION__SYSCALL;
 	if (insn->has_address && is_hot(facts->samples, judge->total))
 		judge_access(judge, at);
-	if (facts->why)
-		return;
-	if (insn->kind == INSTRUCTION__DIVIDE)
-		blame(judge, at, WHY__DIVIDE, "The samples waited for a division or a square root.");
-	else if (insn->kind == INSTRUCTION__ATOMIC)
-		blame(judge, at, WHY__ATOMIC, "The samples waited for an atomic operation or a fence.");
+	facts->why = function__why(judge->function, at, &facts->evidence);
 }
 
 /*

@@ -86,6 +86,8 @@ void function__exit(struct function *function);
 bool function__keeps_address(const struct function *function, int at);
 /* Does it write, or read what one of the next instructions writes? */
 bool function__writes(const struct function *function, int at);
+/* What functions__judge() found, or else what the instruction itself shows. */
+enum why function__why(const struct function *function, int at, const char **evidence);
 /* How many samples landed after this branch, or indirect call or jump. @last gets the latest. */
 int function__landings(const struct function *function, int at, struct sighting *last);
 

@@ -9,7 +9,7 @@
 #include <sys/uio.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/index.h"
+#include "analysis/probes/code.h"
 #include "analysis/probes/function.h"
 #include "analysis/symbols/stacks.h"
 #include "analysis/symbols/unwinder.h"
@@ -34,15 +34,8 @@
 #define PATIENCE		(20 * NSEC_PER_MSEC)
 #define MAX_BURSTS		8
 #define MAX_ACCESSES		512
-/* A function is watched from this sample on, and so many instructions are its start. */
+/* A function is watched from this sample on. */
 #define FIRST_WATCHED		3
-#define ENTRY			3
-
-/* The instruction @at of a function, or with a @function of -1 none, that has an address. */
-struct place {
-	u64 module, address;
-	int function, at;
-};
 
 /* A burst of an instruction's outcomes, or else of its addresses. It is @set until @end. */
 struct probe {
@@ -57,10 +50,7 @@ struct probes {
 	struct unwinder *unwinder;
 	enum probing probing;
 	struct caches caches;
-	struct function *functions;
-	struct place *places;
-	int nr_functions, nr_places;
-	struct index function_index, place_index;
+	struct code code;
 	/* The samples: how many, the times of the first and last, and of each thread's last. */
 	int samples;
 	u64 first, last, *last_of;
@@ -98,6 +88,7 @@ struct probes *probes__new(struct trace *trace, struct unwinder *unwinder, enum 
 	struct probes *probes = must_alloc(1, sizeof(*probes));
 
 	probes->trace = trace;
+	probes->code.stacks = trace->stacks;
 	probes->unwinder = unwinder;
 	probes->probing = probing;
 	probes->caches = read_caches();
@@ -111,12 +102,7 @@ void probes__delete(struct probes *probes)
 		return;
 	if (probes->breakpoint.page)
 		breakpoint__remove(&probes->breakpoint);
-	for (int i = 0; i < probes->nr_functions; i++)
-		function__exit(&probes->functions[i]);
-	free(probes->functions);
-	free(probes->places);
-	index__exit(&probes->function_index);
-	index__exit(&probes->place_index);
+	code__exit(&probes->code);
 	free(probes->last_of);
 	free(probes->stalls);
 	free(probes);
@@ -128,61 +114,6 @@ void probes__be_brief(struct probes *probes)
 		probes->probing = PROBING__BRIEF;
 }
 
-static int find_function(struct probes *probes, const struct module *module, u64 address)
-{
-	struct function key = { .module = module };
-	int known = probes->nr_functions, found;
-	u64 end;
-
-	/* What an interpreter's own instructions wait for is not the program's to change. */
-	if (module->kind != MODULE__FILE ||
-	    (module->language != LANGUAGE__NATIVE && module->language != LANGUAGE__GO) ||
-	    !module__function_at(module, address, &key.start, &end))
-		return -1;
-	found = index__findnew(&probes->function_index, probes->functions, probes->nr_functions,
-			       &key, insns);
-	if (found == known)
-		instructions__read(&probes->functions[found].insns, module, key.start, end);
-	return found;
-}
-
-static struct place find_place(struct probes *probes, int stack)
-{
-	const struct frame *frame = stacks__frame(probes->trace->stacks, stack);
-	struct place key = { .function = -1 }, *place;
-	int known = probes->nr_places, found;
-	struct function *function;
-
-	if (!frame || !frame->module)
-		return key;
-	key.module = frame->module->number;
-	key.address = frame->address;
-	found = index__findnew(&probes->place_index, probes->places, probes->nr_places, &key,
-			       function);
-	place = &probes->places[found];
-	if (found < known)
-		return *place;
-	place->function = find_function(probes, frame->module, frame->address);
-	if (place->function < 0)
-		return *place;
-	function = &probes->functions[place->function];
-	place->at = instructions__find(&function->insns, frame->address - function->start);
-	if (place->at < 0)
-		place->function = -1;
-	return *place;
-}
-
-/* The call from which the function of @stack was entered. */
-static struct place find_call(struct probes *probes, int stack)
-{
-	struct place call = find_place(probes, stacks__parent(probes->trace->stacks, stack));
-
-	if (call.function >= 0 &&
-	    probes->functions[call.function].insns.at[call.at].flow != FLOW__CALL)
-		call.function = -1;
-	return call;
-}
-
 /* Count a sample for a function. Returns the facts of its instruction, if it is watched. */
 static struct facts *count_sample(struct probes *probes, struct place place)
 {
@@ -190,7 +121,7 @@ static struct facts *count_sample(struct probes *probes, struct place place)
 
 	if (place.function < 0)
 		return NULL;
-	function = &probes->functions[place.function];
+	function = &probes->code.functions[place.function];
 	if (++function->samples == FIRST_WATCHED)
 		function__watch(function);
 	return function->facts ? &function->facts[place.at] : NULL;
@@ -239,10 +170,10 @@ void probes__sample(struct probes *probes, const struct thread_sample *sample, i
 {
 	struct regs_dump regs = { .mask = unwinder__registers(), .regs = (u64 *)sample->regs };
 	struct sighting sighting = { sample->time, 0, sample->pid, sample->tid, thread, false };
-	struct place place = find_place(probes, stack), call;
+	struct place place = code__find(&probes->code, stack), call;
 	const struct probe *probe = &probes->probe;
 	enum instruction_kind kind;
-	struct function *function;
+	struct function *function, *caller;
 	struct facts *facts;
 	u64 address;
 
@@ -255,7 +186,7 @@ void probes__sample(struct probes *probes, const struct thread_sample *sample, i
 	if (place.function < 0 || !sample->regs ||
 	    perf_reg_value(&address, &regs, perf_arch_reg_ip(EM_HOST)))
 		return;
-	function = &probes->functions[place.function];
+	function = &probes->code.functions[place.function];
 	sighting.start = address - (place.address - function->start);
 	kind = instructions__waited_for(&function->insns, &place.at);
 	facts = count_sample(probes, place);
@@ -267,22 +198,19 @@ void probes__sample(struct probes *probes, const struct thread_sample *sample, i
 	    function__keeps_address(function, place.at) &&
 	    instruction__address(&function->insns.at[place.at], &regs, sighting.start, &address))
 		add_access(probes, function, place.at, &sighting, address, false);
-	if (place.at >= ENTRY)
-		return;
 
-	call = find_call(probes, stack);
+	call = code__find_call(&probes->code, stack, place.at);
 	facts = count_sample(probes, call);
 	if (!facts)
 		return;
 	facts->entries++;
+	caller = &probes->code.functions[call.function];
+	sighting.start += caller->start - function->start;
 	/* Where another module is in this process, only a sample of its own says. */
-	if (call.module != place.module) {
-		facts->sighting = facts[call.at + 1 < probes->functions[call.function].insns.nr].sighting;
-		return;
-	}
-	sighting.start += probes->functions[call.function].start;
-	sighting.start -= probes->functions[place.function].start;
-	facts->sighting = sighting;
+	if (call.module == place.module)
+		facts->sighting = sighting;
+	else if (call.at + 1 < caller->insns.nr)
+		facts->sighting = facts[1].sighting;
 }
 
 /* The samples that a burst of this instruction might explain. */
@@ -307,8 +235,8 @@ static bool choose(struct probes *probes, u64 now, struct probe *best)
 {
 	double most = 0;
 
-	for (int f = 0; f < probes->nr_functions; f++) {
-		struct function *function = &probes->functions[f];
+	for (int f = 0; f < probes->code.nr_functions; f++) {
+		struct function *function = &probes->code.functions[f];
 
 		if (!is_hot(function->samples, probes->samples))
 			continue;
@@ -336,7 +264,7 @@ static bool choose(struct probes *probes, u64 now, struct probe *best)
 
 static void start_burst(struct probes *probes, struct probe *probe, u64 now)
 {
-	struct function *function = &probes->functions[probe->function];
+	struct function *function = &probes->code.functions[probe->function];
 	int err;
 
 	if (probes->probing == PROBING__BRIEF)
@@ -411,7 +339,7 @@ static void add_stalls(struct probes *probes, const u64 *times, int nr)
 static void end_burst(struct probes *probes)
 {
 	struct probe *probe = &probes->probe;
-	struct function *function = &probes->functions[probe->function];
+	struct function *function = &probes->code.functions[probe->function];
 	struct facts *facts = &function->facts[probe->at];
 	struct passes *passes = probe->of_outcomes ? &facts->outcomes : &facts->accesses;
 	struct burst burst = {};
@@ -472,54 +400,6 @@ u64 probes__step(struct probes *probes, u64 now)
 	return 2 * NSEC_PER_MSEC;
 }
 
-/* The stack like @stack, at the instruction @at of its function and with what is known of that. */
-static int move_to(struct probes *probes, int stack, const struct function *function, int at,
-		   enum instruction_kind kind)
-{
-	struct stacks *stacks = probes->trace->stacks;
-	struct frame *frame;
-
-	stack = stacks__add(stacks, stacks__parent(stacks, stack), function->module,
-			    function->start + function->insns.at[at].offset);
-	frame = stacks__frame(stacks, stack);
-	if (kind != INSTRUCTION__AFTER_JUMP || !frame->instruction)
-		frame->instruction = kind;
-	if (function->facts) {
-		frame->why = function->facts[at].why;
-		frame->evidence = function->facts[at].evidence;
-	}
-	return stack;
-}
-
-/* The stack at the instruction that a sample at @stack is the time of. */
-static int move_sample(struct probes *probes, int stack)
-{
-	struct place place = find_place(probes, stack), call = { .function = -1 };
-	struct function *function;
-	enum instruction_kind kind;
-
-	if (place.function < 0)
-		return stack;
-	kind = instructions__waited_for(&probes->functions[place.function].insns, &place.at);
-	if (place.at < ENTRY)
-		call = find_call(probes, stack);
-	function = &probes->functions[place.function];
-	if (function->facts && function->facts[place.at].why > WHY__MISPREDICTED &&
-	    function->facts[place.at].why != WHY__COMPUTING)
-		return move_to(probes, stack, function, place.at, kind);
-	if (function->facts && function->facts[place.at].branch >= 0)
-		return move_to(probes, stack, function, function->facts[place.at].branch,
-			       INSTRUCTION__AFTER_JUMP);
-	if (call.function >= 0) {
-		struct function *caller = &probes->functions[call.function];
-
-		if (caller->facts && caller->facts[call.at].branch >= 0)
-			return move_to(probes, stacks__parent(probes->trace->stacks, stack), caller,
-				       caller->facts[call.at].branch, INSTRUCTION__AFTER_JUMP);
-	}
-	return move_to(probes, stack, function, place.at, kind);
-}
-
 void probes__finish(struct probes *probes)
 {
 	struct trace *trace = probes->trace;
@@ -529,8 +409,8 @@ void probes__finish(struct probes *probes)
 
 	if (probes->breakpoint.page)
 		end_burst(probes);
-	functions__judge(probes->functions, probes->nr_functions, probes->samples, &probes->caches,
-			 trace->stacks);
+	functions__judge(probes->code.functions, probes->code.nr_functions, probes->samples,
+			 &probes->caches, trace->stacks);
 	trace->events = NULL;
 	trace->nr_events = 0;
 	for (struct trace_event *event = events; event < events + nr; event++) {
@@ -544,7 +424,7 @@ void probes__finish(struct probes *probes)
 			continue;
 		if (event->type == TRACE__SAMPLE && event->kind == SAMPLE__USER) {
 			if (!moved[event->stack])
-				moved[event->stack] = move_sample(probes, event->stack);
+				moved[event->stack] = code__blame(&probes->code, event->stack);
 			event->stack = moved[event->stack];
 		}
 		trace__add(trace, event);

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0
+// clang -O2: a hash of 4 MB, a byte at a time. The twin takes eight.
+#include "pair.h"
+
+#define N (4 << 20)
+
+int main(int argc, char **argv)
+{
+	unsigned char *bytes = memory(N);
+	uint64_t hash = 1, *words = (uint64_t *)bytes;
+
+	for (int round = 0; round < 75; round++) {
+		for (int i = 0; i < N && argc == 1; i++)
+			hash = (hash ^ bytes[i]) * 1099511628211; // HERE
+		for (int i = 0; i < N / 8 && argc > 1; i++)
+			hash = (hash ^ words[i]) * 1099511628211;
+		bytes[round] = hash;
+	}
+	return !hash;
+}

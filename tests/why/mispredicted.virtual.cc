@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0
+// g++ -O2: virtual calls on shapes of three kinds. The twin's are grouped by kind.
+#include <vector>
+
+#include "pair.h"
+
+struct Shape {
+	virtual long area(long size) const = 0;
+};
+
+template <int factor> struct Polygon : Shape {
+	long area(long size) const override { return size * size * factor; }
+};
+
+static NOINLINE long total(const std::vector<const Shape *> &shapes)
+{
+	long sum = 0, size = 0;
+
+	for (const Shape *shape : shapes)
+		sum += shape->area(size++); // HERE
+	return sum;
+}
+
+int main(int argc, char **)
+{
+	const Shape *kinds[] = { new Polygon<2>, new Polygon<3>, new Polygon<5> };
+	std::vector<const Shape *> shapes;
+	long sum = 0;
+
+	for (int i = 0; i < 150000; i++)
+		shapes.push_back(kinds[argc > 1 ? i / 50000 : next_random() % 3]);
+	for (int round = 0; round < 300; round++) {
+		sum += total(shapes);
+		std::swap(shapes[0], shapes[1]);
+	}
+	return !sum;
+}
