@@ -372,6 +372,9 @@ static void judge_branch(struct judge *judge, int at)
 	/* One that the breakpoints never saw does not run. */
 	if (why == WHY__COMPUTING || (own->tries[1] >= 2 && !own->outcomes.nr_bursts))
 		return;
+	/* Whether or not it costs, its loop's branches are not predictable. */
+	for_each_in_loop(function, at, i)
+		function->facts[i].in_doubt |= why == WHY__MISPREDICTED;
 	reach_after(&shadow, function, at, SHADOW);
 	landings = unexplained(&shadow, function, LANDING);
 	if (!is_hot(landings, judge->total) || 4 * landings < unexplained(&shadow, function, SHADOW))
