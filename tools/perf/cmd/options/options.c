@@ -202,6 +202,8 @@ const struct option report_topdown_options[] = {
 		    "show the top-down shares of each function, or of each --sort key"),
 	OPT_BOOLEAN(0, "wall-clock", &analysis_options.wall_clock,
 		    "show the elapsed time of each function, running or waiting"),
+	OPT_BOOLEAN(0, "locate", &analysis_options.sites,
+		    "show what held the recorded program up, and on which lines"),
 	OPT_BOOLEAN(0, "json", &analysis_options.json, "top-down: a line of JSON for each row"),
 	OPT_STRING(0, "svg", &analysis_options.svg, "file", "top-down: also draw the result"),
 	OPT_UINTEGER(0, "td-level", &stat_config.topdown_level,

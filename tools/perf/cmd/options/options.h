@@ -13,7 +13,7 @@ enum td_format { TD_FORMAT__DEFAULT, TD_FORMAT__TREE, TD_FORMAT__FLAT };
 struct analysis_options {
 	bool wall_clock;
 	bool topdown, td_all, td_events, drilldown, no_multiplex;
-	bool bottlenecks, td_no_counts, locate, compare, json;
+	bool bottlenecks, td_no_counts, locate, sites, compare, json;
 	unsigned int td_top, warmup;
 	enum td_format td_format;
 	const char *metrics, *output, *svg, *baseline, *prometheus, *against, *setup;

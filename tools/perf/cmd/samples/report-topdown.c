@@ -12,6 +12,7 @@
 #include "callchain.h"
 #include "cmd/options/cmdline.h"
 #include "cmd/samples/report-advice.h"
+#include "cmd/samples/report-locate.h"
 #include "cmd/samples/topdown.h"
 #include "cmd/stat/session.h"
 #include "debug.h"
@@ -36,7 +37,7 @@ struct report_analysis {
 #define CHAIN_OPTIONS "max-stack;ignore-callees;inline;unwind-style;stitch-lbr"
 #define TABLE_OPTIONS \
 	"topdown;wall-clock;json;svg;td-level;td-top;td-all;cpu-model;smt;sort;stdio;stdio-color;" \
-	"children;parent;percent-limit"
+	"locate;children;parent;percent-limit"
 
 static bool has_effect(const struct report_analysis *a, const char *option)
 {
@@ -96,6 +97,7 @@ int report_analysis__new(struct report_analysis **analysis, const char *typed, b
 	unsigned int keys;
 	char *unknown;
 
+	options->wall_clock |= options->sites;
 	if (options->topdown && options->wall_clock) {
 		pr_err("--topdown and --wall-clock are a table each: give one at a time\n");
 		return -1;
@@ -224,6 +226,8 @@ static int print_all(struct report_analysis *a, struct analysis_session *s)
 	const struct readings *r;
 	int status = 0;
 
+	if (analysis_options.sites)
+		return report_locate__print(s, &a->rec);
 	if (advise_on_keys(&a->rec, command) ||
 	    recording__view(&a->rec, &s->reader.request, &a->grouping, &s->view))
 		return -1;

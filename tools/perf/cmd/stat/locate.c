@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 #include "analysis/core/result.h"
 #include "analysis/measure/probe.h"
 #include "analysis/print/sites.h"
+#include "analysis/record/proc.h"
 #include "analysis/symbols/stacks.h"
 void runtimes__set_switches(void); void runtimes__unset_switches(void); void runtimes__clean_up(struct stacks *); const char *runtimes__switches(enum language); //TMP
 #include "analysis/trace/file.h"
@@ -28,6 +30,7 @@ void runtimes__set_switches(void); void runtimes__unset_switches(void); void run
 #include "evsel.h"
 #include "strbuf.h"
 #include "target.h"
+#include "util.h"
 
 /* A prime, to keep out of step with the program's own timers. */
 #define EVENT_FREQUENCY 997
@@ -85,6 +88,31 @@ static void note_switches(const struct live *live, struct location *location)
 	}
 }
 
+static bool is_under_seccomp(void)
+{
+	char text[4096];
+
+	return proc__read(getpid(), 0, "status", text, sizeof(text)) &&
+	       strstr(text, "\nSeccomp:\t2");
+}
+
+/* With the cure for this machine. */
+static void note_refusal(struct location *location)
+{
+	const char *cause = "That is so for a set-user-ID program, and with no locked memory left ('ulimit -l').";
+	const char *cure = NULL;
+
+	if (perf_event_paranoid() > 2 && perf_event_paranoid() < INT_MAX && geteuid()) {
+		cause = "To allow it:";
+		cure = "sudo sysctl kernel.perf_event_paranoid=2";
+	} else if (is_under_seccomp()) {
+		cause = "A seccomp filter may forbid it: in Docker, add --cap-add PERFMON.";
+	}
+	location__note(location, "no-sampling", VERDICT__UNAVAILABLE,
+		       "perf_event_open() gave no samples, so native code has lines only where it waits. %s",
+		       cause)->command = cure ? must_strdup(cure) : NULL;
+}
+
 static void analyse(struct live *live, struct trace *trace)
 {
 	struct locate *l = live->session.locate;
@@ -98,6 +126,8 @@ static void analyse(struct live *live, struct trace *trace)
 	}
 	location__init(&l->location, &l->rec);
 	note_switches(live, &l->location);
+	if (trace->polled)
+		note_refusal(&l->location);
 }
 
 void locate__take_run(struct live *live)
