@@ -30,7 +30,7 @@ void runtimes__set_switches(void); void runtimes__unset_switches(void); void run
 #include "evsel.h"
 #include "strbuf.h"
 #include "target.h"
-#include "util.h"
+#include "util/event.h"
 
 /* A prime, to keep out of step with the program's own timers. */
 #define EVENT_FREQUENCY 997
