@@ -10,7 +10,6 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
@@ -19,6 +18,7 @@
 #include "analysis/symbols/cfi.h"
 #include "analysis/symbols/lines.h"
 #include "analysis/symbols/owner.h"
+#include "analysis/symbols/process.h"
 #include "analysis/symbols/unwinder.h"
 #include "dso.h"
 #include "map.h"
@@ -27,13 +27,6 @@
 #include "vdso.h"
 
 #define FD_PATH_SIZE	48
-
-bool process__read(int pid, u64 address, void *to, size_t size)
-{
-	struct iovec here = { to, size }, there = { (void *)(unsigned long)address, size };
-
-	return process_vm_readv(pid, &here, 1, &there, 1, 0) == (ssize_t)size;
-}
 
 /* A path to an open file that works for perf's children too, such as objdump. */
 static const char *fd_path(int fd, char *path)

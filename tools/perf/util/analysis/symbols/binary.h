@@ -102,7 +102,4 @@ void binary__name_frames(struct binary *binary, struct frame **frames, int nr, e
 /* The first of such frames that is at @address or after it, or @nr. */
 int frames__search(struct frame **frames, int nr, u64 address);
 
-/* Copy from a live process, which is not stopped for it. False unless all of it is there. */
-bool process__read(int pid, u64 address, void *to, size_t size);
-
 #endif /* __PERF_ANALYSIS_SYMBOLS_BINARY_H */

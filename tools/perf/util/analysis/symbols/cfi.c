@@ -137,6 +137,9 @@ static struct place saved_at(const struct cfi *cfi, Dwarf_Frame *frame, int reg)
 	}
 	if (nr > 1)
 		return (struct place){ BASE__UNKNOWN, 0 };
+	/* vfork() keeps its return address in a register, as the child uses the stack. */
+	if (ops->atom == DW_OP_regx && reg != (int)cfi->numbers->fp)
+		return (struct place){ BASE__SAME, 0 };
 	if (ops->atom == DW_OP_plus_uconst)
 		return (struct place){ BASE__CFA, ops->number };
 	return place_of(cfi, ops);

@@ -16,7 +16,7 @@ struct cfi;
 enum base {
 	BASE__UNKNOWN,		/* something that is not followed, such as another register */
 	BASE__NONE,		/* there is no such value: the frame is the outermost */
-	BASE__SAME,		/* it is still in its register */
+	BASE__SAME,		/* it is in a register */
 	BASE__CFA,		/* the stack pointer before the call */
 	BASE__SP,
 	BASE__FP,

@@ -13,49 +13,9 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/symbols/owner.h"
+#include "analysis/symbols/process.h"
 
 #define STAT_START_TIME	22
-
-size_t process__file(int pid, const char *name, char *text, size_t size)
-{
-	ssize_t got = 0;
-	char path[64];
-	int fd;
-
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd >= 0) {
-		got = read(fd, text, size - 1);
-		close(fd);
-	}
-	got = got > 0 ? got : 0;
-	text[got] = '\0';
-	return got;
-}
-
-u64 process__stat_field(int pid, int number)
-{
-	char text[1024], *at;
-
-	process__file(pid, "stat", text, sizeof(text));
-	/* The second field is the name, which may have anything in it. */
-	at = strrchr(text, ')');
-	for (int field = 2; at && field < number; field++)
-		at = strchr(at + 1, ' ');
-	return at ? strtoull(at, NULL, 10) : 0;
-}
-
-int process__inner_id(int tid)
-{
-	char text[4096], *line;
-
-	process__file(tid, "status", text, sizeof(text));
-	line = strstr(text, "\nNSpid:\t");
-	if (!line)
-		return tid;
-	*strchrnul(line + 1, '\n') = '\0';
-	return atoi(strrchr(line, '\t'));
-}
 
 static time_t start_of(int pid)
 {
@@ -86,7 +46,8 @@ struct binary *perf_map__binary(struct stacks *stacks, int pid, enum language la
 
 	length = process__file(pid, "cmdline", text, sizeof(text));
 	for (const char *word = text; word < text + length; word += strlen(word) + 1)
-		binary->jit.asked |= name__matches(word, "--perf?basic?prof*|-XX:+DumpPerfMap*");
+		binary->jit.asked |=
+			name__matches(word, "--perf?basic?*|--prof|--log*|-XX:+DumpPerfMap*");
 	snprintf(path, sizeof(path), "/proc/%d/cwd", pid);
 	length = readlink(path, text, sizeof(text) - 1);
 	if (length > 0) {

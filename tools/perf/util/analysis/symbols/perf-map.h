@@ -21,11 +21,4 @@ void perf_map__name_frame(struct binary *binary, struct frame *frame, const char
 /* The file that a Java class is in by convention: "app/Hot.java" for "app.Hot$1.run". */
 const char *java__file_of(struct stacks *stacks, const char *method);
 
-/* Field @number of /proc/@pid/stat, as proc_pid_stat(5) counts them; or 0. */
-u64 process__stat_field(int pid, int number);
-/* Read /proc/@pid/@name, and end it with a NUL. Returns its length, which is 0 on an error. */
-size_t process__file(int pid, const char *name, char *text, size_t size);
-/* What the thread @tid is called in its own PID namespace. */
-int process__inner_id(int tid);
-
 #endif /* __PERF_ANALYSIS_SYMBOLS_PERF_MAP_H */

@@ -16,9 +16,17 @@
 
 #define CUT_NAME	"[stack cut]"
 
+/* Recursion makes new stacks without end. From this depth or number on, its repeats are dropped. */
+#define PLAIN_DEPTH	128
+#define PLAIN_STACKS	(1 << 19)
+/* And from these on, a stack is cut. */
+#define MAX_DEPTH	256
+#define MAX_STACKS	(1 << 21)
+
 struct stack {
 	int parent, frame;
 	bool is_cut, has_children;
+	u16 depth;
 };
 
 /* A frame that came with its names has its @function here: a line of a script may have two. */
@@ -177,7 +185,8 @@ static int add(struct stacks *stacks, int parent, const struct frame *frame, boo
 	struct known_frame known = {
 		frame->address, frame->module, stacks__string(stacks, frame->function), NULL
 	};
-	struct stack stack = { .parent = parent, .is_cut = stacks->all[parent].is_cut };
+	struct stack stack = {};
+	int plain = stacks->nr < PLAIN_STACKS ? PLAIN_DEPTH : 0;
 
 	stack.frame = index__findnew(&stacks->frame_index, stacks->frames, stacks->nr_frames, &known,
 				     kept);
@@ -185,8 +194,18 @@ static int add(struct stacks *stacks, int parent, const struct frame *frame, boo
 		stacks->frames[stack.frame].kept = copy_frame(stacks, frame);
 		stacks->frames[stack.frame].kept->is_named = is_named;
 	}
-	if (!parent && known.function && !strcmp(known.function, CUT_NAME))
-		stack.is_cut = true;
+	/* Every call in the stack that is left did happen. */
+	for (int at = parent; stacks->all[at].depth > plain; at = stacks->all[at].parent) {
+		if (stacks->all[at].frame == stack.frame)
+			return at;
+	}
+	if (parent && (stacks->all[parent].depth >= MAX_DEPTH || stacks->nr >= MAX_STACKS))
+		parent = stacks__add_cut(stacks);
+
+	stack.parent = parent;
+	stack.depth = stacks->all[parent].depth + 1;
+	stack.is_cut = stacks->all[parent].is_cut ||
+		       (known.function && !strcmp(known.function, CUT_NAME));
 	stacks->all[parent].has_children = true;
 	return index__findnew(&stacks->index, stacks->all, stacks->nr, &stack, is_cut);
 }

@@ -48,7 +48,10 @@ size_t module__read(const struct module *module, u64 address, void *to, size_t s
 /* The bounds of the function at @address, by its call frame information or else by its symbol. */
 bool module__function_at(const struct module *module, u64 address, u64 *start, u64 *end);
 
-/* The stack in which @parent has called the code at @address. */
+/*
+ * The stack in which @parent has called the code at @address. In a very deep one, the rounds of a
+ * recursion after the first are left out.
+ */
 int stacks__add(struct stacks *stacks, int parent, const struct module *module, u64 address);
 /* Likewise for a frame that has its names. It is copied, with its outer frames and strings. */
 int stacks__add_frame(struct stacks *stacks, int parent, const struct frame *frame);

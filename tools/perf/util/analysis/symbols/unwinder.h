@@ -17,7 +17,7 @@ struct stacks;
 struct unwinder;
 
 struct unwinder *unwinder__new(struct stacks *stacks);
-/* Once the run is over: read the perf maps, and name all frames. */
+/* Read the perf maps, and name the frames. For intervals, it may be called again. */
 void unwinder__finish(struct unwinder *unwinder);
 void unwinder__delete(struct unwinder *unwinder);
 
@@ -45,7 +45,7 @@ void unwinder__fork(struct unwinder *unwinder, int pid, int parent);
 void unwinder__exec(struct unwinder *unwinder, int pid);
 void unwinder__exit(struct unwinder *unwinder, int pid, int tid);
 
-/* The registers that a sample is to have, for sample_regs_user. */
+/* The registers that a sample is to have, for sample_regs_user. On x86, all general ones. */
 u64 unwinder__registers(void);
 
 /**
@@ -74,7 +74,10 @@ struct thread_sample {
 int unwinder__sample(struct unwinder *unwinder, const struct thread_sample *sample);
 /* A blocked thread, by what /proc/PID/syscall shows. */
 int unwinder__waiting(struct unwinder *unwinder, int pid, int tid, u64 sp, u64 ip);
-/* A thread that runs, and has had no sample for a while: the system call that it is in. */
+/*
+ * A thread that runs, and has had no sample for a while: the system call that it is in. During a
+ * page fault, that is the last one that the faulting function made, if it has called nothing since.
+ */
 int unwinder__in_kernel(struct unwinder *unwinder, int pid, int tid);
 /* A thread that runs, where there are no samples: the frames of its interpreter. */
 int unwinder__running(struct unwinder *unwinder, int pid, int tid);

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+/* This reads x86's instructions. Elsewhere, any address of code may be a return address. */
+#include "analysis/symbols/walk.h"
+
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/symbols/cfi.h"
+#include "dwarf-regs.h"
+#include "intel-pt-decoder/intel-pt-insn-decoder.h"
+
+#define IS_X86			(EM_HOST == EM_X86_64 || EM_HOST == EM_386)
+#define MAX_CALL_SIZE		7
+#define MAX_PROLOGUE_SIZE	96
+/* How many functions to follow jumps into, and how much of each to read. */
+#define MAX_FUNCTIONS		12
+#define MAX_FUNCTION_SIZE	(16 << 10)
+
+struct known_call {
+	u64 from, to;
+	const struct binary *caller, *callee;
+	enum call call;
+};
+
+static bool decode(const struct binary *binary, const u8 *code, size_t size,
+		   struct intel_pt_insn *insn)
+{
+	return size && !intel_pt_get_insn(code, size, binary->word == sizeof(u64), insn);
+}
+
+/* Where the call or jump @insn, which ends at @end, goes; or 0 if a register decides that. */
+static u64 target_of(struct walk *walk, const struct binary *binary,
+		     const struct intel_pt_insn *insn, u64 end)
+{
+	const u8 *operand = insn->buf + max(insn->length - 5, 0);
+	s32 distance;
+
+	if (insn->branch != INTEL_PT_BR_INDIRECT)
+		return end + insn->rel;
+	/* Through the global offset table: the ModR/M byte says that it is relative to RIP. */
+	if (binary->word != sizeof(u64) || insn->length < 6 || operand[-1] != 0xff ||
+	    (*operand & 0xc7) != 0x05)
+		return 0;
+	memcpy(&distance, operand + 1, sizeof(distance));
+	return memory__number(&walk->memory, end + distance, sizeof(u64));
+}
+
+/* Is there a call just before @step? *@target is 0 if it is not known of what. */
+static bool call_before(struct walk *walk, const struct step *step, u64 *target)
+{
+	static const int sizes[] = { 5, 6, 2, 3, 4, 7 };
+	struct intel_pt_insn insn;
+	u8 code[MAX_CALL_SIZE];
+
+	*target = 0;
+	if (!IS_X86 || module__read(&step->binary->module, step->address + 1 - sizeof(code), code,
+				    sizeof(code)) != sizeof(code))
+		return true;
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		u64 offset;
+
+		if (!decode(step->binary, code + sizeof(code) - sizes[i], sizes[i], &insn) ||
+		    insn.op != INTEL_PT_OP_CALL || insn.length != sizes[i])
+			continue;
+		offset = target_of(walk, step->binary, &insn, step->ip);
+		*target = offset;
+		if (!offset || process__resolve(walk->process, &offset))
+			return true;
+	}
+	return false;
+}
+
+bool calls__is_return(struct walk *walk, const struct step *step)
+{
+	u64 target;
+
+	return call_before(walk, step, &target);
+}
+
+/* V8's builtins have no call frame information, and Node's symbols take too long to load. */
+static bool function_of(const struct step *step, u64 *start, u64 *end)
+{
+	if (step->binary->module.kind != MODULE__FILE)
+		return false;
+	if (step->binary->module.language == LANGUAGE__JAVASCRIPT)
+		return cfi__function_at(step->binary, step->address, start, end);
+	return module__function_at(&step->binary->module, step->address, start, end);
+}
+
+/* The functions that a call reaches by jumps: tail calls, PLT entries, and cold parts. */
+struct reach {
+	struct { struct binary *binary; u64 start, end, ip; } functions[MAX_FUNCTIONS];
+	int nr;
+	bool is_incomplete;
+};
+
+static u64 through_plt(struct walk *walk, const struct step *step)
+{
+	static const u8 endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
+	struct intel_pt_insn insn;
+	u8 code[16] = {};
+	int at;
+
+	module__read(&step->binary->module, step->address, code, sizeof(code));
+	at = memcmp(code, endbr64, sizeof(endbr64)) ? 0 : sizeof(endbr64);
+	if (!decode(step->binary, code + at, sizeof(code) - at, &insn) || insn.op != INTEL_PT_OP_JMP)
+		return step->ip;
+	return target_of(walk, step->binary, &insn, step->ip + at + insn.length);
+}
+
+static void reach__add(struct reach *reach, struct walk *walk, u64 ip)
+{
+	struct step step = { .ip = ip };
+	u64 start, end;
+
+	for (int i = 0; i < reach->nr; i++) {
+		if (ip - reach->functions[i].ip < reach->functions[i].end - reach->functions[i].start)
+			return;
+	}
+	/* A stub that is one jump has no frame and no system call. */
+	if (walk__locate(walk, &step))
+		step.ip = through_plt(walk, &step);
+	if (reach->nr == MAX_FUNCTIONS || !walk__locate(walk, &step) ||
+	    !function_of(&step, &start, &end)) {
+		reach->is_incomplete = true;
+		return;
+	}
+	reach->functions[reach->nr].binary = step.binary;
+	reach->functions[reach->nr].start = start;
+	reach->functions[reach->nr].end = end;
+	reach->functions[reach->nr++].ip = step.ip - (step.address - start);
+}
+
+/* Add what function @number jumps to. Returns the address after its first system call, or 0. */
+static u64 reach__scan(struct reach *reach, struct walk *walk, int number)
+{
+	struct binary *binary = reach->functions[number].binary;
+	u64 start = reach->functions[number].start, ip = reach->functions[number].ip, system = 0;
+	size_t whole = reach->functions[number].end - start, at = 0, size;
+	u8 code[MAX_FUNCTION_SIZE];
+	struct intel_pt_insn insn;
+	struct rule rule;
+
+	size = module__read(&binary->module, start, code, min(whole, sizeof(code)));
+	for (; decode(binary, code + at, size - at, &insn); at += insn.length) {
+		u64 end = ip + at + insn.length, target;
+
+		if (insn.op == INTEL_PT_OP_SYSCALL && !system)
+			system = end;
+		if (insn.op != INTEL_PT_OP_JMP && insn.op != INTEL_PT_OP_JCC)
+			continue;
+		target = target_of(walk, binary, &insn, end);
+		/* With a frame on the stack, an indirect jump is a switch and not a call. */
+		if (target)
+			reach__add(reach, walk, target);
+		else if (!cfi__rule(binary, start + at, &rule) || rule.cfa.offset == binary->word)
+			reach->is_incomplete = true;
+	}
+	reach->is_incomplete |= at < whole;
+	return system;
+}
+
+/* Search for the function of @callee, or with NULL for a system call. */
+static enum call search(struct walk *walk, const struct step *caller, const struct step *callee,
+			u64 *system)
+{
+	struct reach reach = {};
+	u64 target;
+
+	if (!call_before(walk, caller, &target))
+		return CALL__NONE;
+	reach__add(&reach, walk, target);
+	for (int i = 0; i < reach.nr; i++) {
+		if (callee && callee->binary == reach.functions[i].binary &&
+		    callee->address >= reach.functions[i].start &&
+		    callee->address < reach.functions[i].end)
+			return CALL__CERTAIN;
+		*system = reach__scan(&reach, walk, i);
+		if (!callee && *system)
+			return CALL__CERTAIN;
+	}
+	return reach.is_incomplete ? CALL__POSSIBLE : CALL__NONE;
+}
+
+enum call calls__judge(struct walk *walk, const struct step *caller, const struct step *callee)
+{
+	struct known_call key = {
+		caller->address, callee->address, caller->binary, callee->binary, CALL__NONE
+	};
+	int nr = walk->nr_calls, at;
+	u64 ignored;
+
+	if (caller->binary == walk->process->jit)
+		return CALL__POSSIBLE;
+	at = index__findnew(&walk->call_index, walk->calls, walk->nr_calls, &key, call);
+	if (at == nr)
+		walk->calls[at].call = search(walk, caller, callee, &ignored);
+	return walk->calls[at].call;
+}
+
+enum call calls__judge_system(struct walk *walk, const struct step *caller, u64 *ip)
+{
+	return search(walk, caller, NULL, ip);
+}
+
+/* A prologue pushes registers, and then subtracts from the stack pointer. */
+u64 calls__frame_size(const struct step *step)
+{
+	const struct binary *binary = step->binary;
+	u8 code[MAX_PROLOGUE_SIZE];
+	struct intel_pt_insn insn;
+	u64 start, end, pushed = 0;
+	size_t size;
+
+	if (!IS_X86 || !function_of(step, &start, &end))
+		return 0;
+	size = module__read(&binary->module, start, code,
+			    min_t(u64, sizeof(code), step->address - start));
+	for (size_t at = 0; decode(binary, code + at, size - at, &insn); at += insn.length) {
+		bool has_rex = binary->word == sizeof(u64) && insn.buf[0] >> 4 == 0x4;
+		const u8 *op = insn.buf + has_rex;
+		s32 number;
+
+		memcpy(&number, op + 2, sizeof(number));
+		if (insn.op == INTEL_PT_OP_CALL || insn.op == INTEL_PT_OP_RET)
+			break;
+		if (op[0] >> 3 == 0x50 >> 3)
+			pushed += binary->word;
+		/* SUB from the stack pointer, of 8 or of 32 bits. R12 differs in its REX. */
+		if ((op[0] == 0x83 || op[0] == 0x81) && op[1] == 0xec && !(has_rex && insn.buf[0] & 1))
+			return pushed + max(op[0] == 0x83 ? (s8)number : number, 0);
+	}
+	return pushed;
+}

@@ -1,0 +1,395 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The frames of CPython 3.11 and later, with 64-bit pointers, from the memory of a live process. */
+#include "analysis/symbols/walk.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/symbols/owner.h"
+
+#define MAX_FRAMES		2048
+#define MAX_THREADS		4096
+#define MAX_TABLE_SIZE		(4 << 20)
+/* A frame may be popped and its place used again while it is read. */
+#define NR_TRIES		4
+
+/* The same in all versions: of PyVarObject, PyBytesObject and PyASCIIObject. */
+#define OBJECT_SIZE		16
+#define BYTES_DATA		32
+#define STRING_STATE		32
+/* A frame with an owner from this on is no call: it marks where C has entered the evaluator. */
+#define OWNED_BY_C		3
+/* Of _Py_DebugOffsets. */
+#define DEBUG_FREE_THREADED	16
+
+enum field {
+	RUNTIME_INTERPRETERS, INTERPRETER_NEXT, INTERPRETER_THREADS, INTERPRETER_GC, GC_COLLECTING,
+	THREAD_NEXT, THREAD_ID, THREAD_FRAME,
+	FRAME_PREVIOUS, FRAME_CODE, FRAME_INSTRUCTION, FRAME_OWNER,
+	CODE_FILE, CODE_NAME, CODE_TABLE, CODE_FIRST_LINE, CODE_BYTES, ASCII_DATA,
+	NR_DESCRIBED,
+	/* Before 3.13, THREAD_FRAME leads to a _PyCFrame: 1 more than the frame's offset in that. */
+	C_FRAME = NR_DESCRIBED,
+	/* What a PyCompactUnicodeObject has more than a PyASCIIObject. */
+	COMPACT_MORE,
+	NR_FIELDS,
+};
+
+/*
+ * From offsetof() with each version's Include/internal. With @is_described, these are the places
+ * in _Py_DebugOffsets that have the offsets: that structure itself changes with each version.
+ */
+static const struct layout {
+	int minor;
+	bool is_described;
+	u16 fields[NR_FIELDS];
+} layouts[] = {
+	{ 11, false, { 40, 0, 16, 648, 200,  8, 160, 56,  48, 32, 56, 69,
+		       112, 128, 136, 72, 184, 48,  9, 24 } },
+	{ 12, false, { 40, 0, 72, 112, 200,  8, 144, 56,  8, 0, 56, 70,
+		       112, 128, 136, 68, 192, 40,  1, 16 } },
+	{ 13, true,  { 40, 64, 72, 80, 576,  168, 200, 184,  232, 240, 248, 264,
+		       280, 296, 304, 312, 344, 560,  0, 16 } },
+	{ 14, true,  { 40, 64, 72, 88, 656,  192, 224, 208,  256, 264, 272, 288,
+		       320, 336, 344, 352, 384, 640,  0, 16 } },
+};
+
+/* A code object. Its address may be used again, but hardly with all that comes before @module. */
+struct python_code {
+	u64 address, file, name, table, size, first_line;
+	const struct module *module;
+	const char *function;
+	u8 *lines;
+	size_t lines_size;
+};
+
+static u64 pointer_at(struct walk *walk, u64 address)
+{
+	return memory__number(&walk->memory, address, sizeof(u64));
+}
+
+static u64 member(struct walk *walk, u64 object, enum field field)
+{
+	return object ? pointer_at(walk, object + walk->process->runtime.fields[field]) : 0;
+}
+
+static bool set_layout(struct walk *walk, u64 state, u32 version)
+{
+	const struct layout *layout = layouts;
+
+	while (version >> 16 != (3U << 8 | layout->minor)) {
+		if (++layout == layouts + ARRAY_SIZE(layouts))
+			return false;
+	}
+	/* Each thread of such a build has its own copy of the bytecode. */
+	if (layout->minor >= 14 && pointer_at(walk, state + DEBUG_FREE_THREADED))
+		return false;
+	for (int i = 0; i < NR_FIELDS; i++) {
+		u32 *field = &walk->process->runtime.fields[i];
+
+		*field = layout->fields[i];
+		if (layout->is_described && i < NR_DESCRIBED)
+			*field = pointer_at(walk, state + *field);
+	}
+	return true;
+}
+
+/* The program may be a stub that loads libpython. */
+static void try_interpreter(struct walk *walk, const struct code_range *range)
+{
+	struct process *process = walk->process;
+	u64 size = 0, version, state;
+	u64 evaluator = code_range__symbol(range, "_PyEval_EvalFrameDefault", &size);
+
+	if (!evaluator) {
+		if (code_range__symbol(range, "PyEval_EvalFrameEx", NULL))
+			range->binary->module.lacks = LACK__VERSION;
+		return;
+	}
+	state = code_range__symbol(range, "_PyRuntime", &process->runtime.state_size);
+	version = code_range__symbol(range, "Py_Version", NULL);
+	if (version) {
+		version = pointer_at(walk, version);
+		/* The loader has yet to map its data, or its memory may not be read. */
+		process->runtime.tried = version && memory__read(&walk->memory, state, &(u8){ 0 }, 1);
+		if (!process->runtime.tried)
+			return;
+	}
+	if (range->binary->word != sizeof(u64) || !set_layout(walk, state, version)) {
+		range->binary->module.lacks = LACK__VERSION;
+		return;
+	}
+	process->runtime.binary = range->binary;
+	process->runtime.state = state;
+	process->runtime.start = evaluator;
+	process->runtime.end = evaluator + size;
+}
+
+bool python__is_ready(struct walk *walk)
+{
+	struct process *process = walk->process;
+
+	if (process->language != LANGUAGE__PYTHON)
+		return false;
+	if (process->runtime.tried)
+		return process->runtime.binary;
+	process->runtime.tried = true;
+	for (int i = 0; i < process->nr_ranges && !process->runtime.binary; i++) {
+		if (process->ranges[i].binary->module.language == LANGUAGE__PYTHON)
+			try_interpreter(walk, &process->ranges[i]);
+	}
+	return process->runtime.binary;
+}
+
+/* Its cold part, and the handlers that it jumps to, are known by the call that led there. */
+bool python__is_evaluator(struct walk *walk, const struct step *step, const struct step *caller)
+{
+	struct step evaluator = { .ip = walk->process->runtime.start };
+
+	if (step->binary != walk->process->runtime.binary)
+		return false;
+	if (!caller)
+		return step->ip >= evaluator.ip && step->ip < walk->process->runtime.end;
+	return walk__locate(walk, &evaluator) &&
+	       calls__judge(walk, caller, &evaluator) == CALL__CERTAIN;
+}
+
+/* It is a member of _PyRuntime, or of the main interpreter in that. Other locks are allocated. */
+bool python__is_gil(const struct process *process, u64 address)
+{
+	return address - process->runtime.state < process->runtime.state_size;
+}
+
+/* Append a character as UTF-8. Python keeps the bytes of a path that are not as lone surrogates. */
+static char *put_character(char *to, u32 code)
+{
+	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+	if (!more || (code >= 0xdc80 && code <= 0xdcff)) {
+		*to++ = code;
+		return to;
+	}
+	*to++ = 0xff80 >> more | code >> 6 * more;
+	while (more--)
+		*to++ = 0x80 | (code >> 6 * more & 0x3f);
+	return to;
+}
+
+static bool read_string(struct walk *walk, u64 string, char *text, size_t room)
+{
+	const u32 *fields = walk->process->runtime.fields;
+	u64 length = pointer_at(walk, string + OBJECT_SIZE), data = string + fields[ASCII_DATA];
+	/* Its bit fields are interned:2, kind:3, compact:1 and ascii:1. */
+	u32 state = memory__number(&walk->memory, string + STRING_STATE, sizeof(u32));
+	u32 width = state >> 2 & 7;
+
+	if (!(state & 1 << 5) || (width != 1 && width != 2 && width != 4) || length >= room / 4)
+		return false;
+	if (!(state & 1 << 6))
+		data += fields[COMPACT_MORE];
+	for (u64 i = 0; i < length; i++) {
+		u32 code = 0;
+
+		if (!memory__read(&walk->memory, data + i * width, &code, width))
+			return false;
+		text = put_character(text, code);
+	}
+	*text = '\0';
+	return length;
+}
+
+/* pip puts a few lines that call a package beside the interpreter, or in a folder like these. */
+static bool is_launcher(const char *path)
+{
+	char *python;
+	bool found;
+
+	if (!name__matches(path, "/*bin/*"))
+		return false;
+	python = must_printf("%.*s/python3", (int)(strrchr(path, '/') - path), path);
+	found = !access(python, F_OK) || name__matches(python, "*local/bin/python3");
+	free(python);
+	return found;
+}
+
+static void read_code(struct walk *walk, struct python_code *code)
+{
+	struct module script = { .kind = MODULE__SCRIPT, .language = LANGUAGE__PYTHON };
+	char path[PATH_MAX], name[PATH_MAX];
+
+	code->lines_size = pointer_at(walk, code->table + OBJECT_SIZE);
+	if (code->lines_size > MAX_TABLE_SIZE || !read_string(walk, code->file, path, sizeof(path)) ||
+	    !read_string(walk, code->name, name, sizeof(name)))
+		return;
+	free(code->lines);
+	code->lines = must_alloc(code->lines_size, 1);
+	if (!memory__read(&walk->memory, code->table + BYTES_DATA, code->lines, code->lines_size))
+		return;
+	path__simplify(path);
+	script.path = path;
+	script.name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+	script.owner = owner__of_source(path, stacks__cwd(walk->stacks));
+	if (script.owner == OWNER__USER && is_launcher(path))
+		script.owner = OWNER__OTHERS;
+	code->module = stacks__add_module(walk->stacks, &script);
+	code->function = stacks__string(walk->stacks, name);
+}
+
+/* The place of the code object at @address in the walk's, or -1 if it is none. */
+static int find_code(struct walk *walk, u64 address)
+{
+	struct python_code key = {
+		.address = address,
+		.file = member(walk, address, CODE_FILE),
+		.name = member(walk, address, CODE_NAME),
+		.table = member(walk, address, CODE_TABLE),
+		.size = pointer_at(walk, address + OBJECT_SIZE) * sizeof(u16),
+		.first_line = (u32)member(walk, address, CODE_FIRST_LINE),
+	};
+	int at;
+
+	if (!key.file || !key.name || !key.table || key.size > MAX_TABLE_SIZE)
+		return -1;
+	at = index__findnew(&walk->code_index, walk->codes, walk->nr_codes, &key, module);
+	if (!walk->codes[at].module)
+		read_code(walk, &walk->codes[at]);
+	return walk->codes[at].module ? at : -1;
+}
+
+void python__forget(struct walk *walk)
+{
+	for (int i = 0; i < walk->nr_codes; i++)
+		free(walk->codes[i].lines);
+	free(walk->codes);
+	index__exit(&walk->code_index);
+}
+
+/* See "The locations table" in CPython's InternalDocs/code_objects.md. */
+int python__line(const u8 *table, size_t size, int first_line, s64 offset)
+{
+	enum { ONE_LINE = 10, NO_COLUMN = 13, LONG_FORM = 14 };
+	s64 line = first_line;
+
+	for (size_t at = 0; at < size && offset >= 0; at++) {
+		int form = table[at] >> 3 & 15;
+		u64 change = 0;
+
+		/* Only the first byte of an entry has its top bit set. */
+		if (!(table[at] & 0x80))
+			continue;
+		offset -= ((table[at] & 7) + 1) * (int)sizeof(u16);
+		if (form >= ONE_LINE && form < NO_COLUMN)
+			line += form - ONE_LINE;
+		if (form != NO_COLUMN && form != LONG_FORM)
+			continue;
+		for (int shift = 0; shift < 32 && ++at < size; shift += 6) {
+			change |= (u64)(table[at] & 63) << shift;
+			if (!(table[at] & 64))
+				break;
+		}
+		line += change & 1 ? -(s64)(change >> 1) : (s64)(change >> 1);
+	}
+	return line > 0 && line <= INT_MAX ? line : first_line;
+}
+
+/* Of a forked child, 3.11.0 and 3.11.1 have the one thread under its parent's number. */
+static u64 find_thread(struct walk *walk)
+{
+	u64 interpreter = member(walk, walk->process->runtime.state, RUNTIME_INTERPRETERS);
+	u64 id = process__inner_id(walk->tid), found = 0, last = 0;
+
+	for (int nr = 0; interpreter && nr < MAX_THREADS; nr++) {
+		u64 thread = member(walk, interpreter, INTERPRETER_THREADS);
+
+		/* A new thread's state comes first, and at first has the number of its maker. */
+		for (; thread && nr < MAX_THREADS; thread = member(walk, thread, THREAD_NEXT), nr++) {
+			if (member(walk, thread, THREAD_ID) == id)
+				found = thread;
+			last = thread;
+		}
+		interpreter = member(walk, interpreter, INTERPRETER_NEXT);
+	}
+	return found ?: walk->tid == walk->process->pid ? last : 0;
+}
+
+/* Returns the stack, 0 if there is no frame, or -1 if what was read is torn. */
+static int read_frames(struct walk *walk, u64 thread)
+{
+	const u32 *fields = walk->process->runtime.fields;
+	struct { int code, line; } calls[MAX_FRAMES];
+	u64 frame = member(walk, thread, THREAD_FRAME);
+	int nr = 0, stack = 0;
+
+	if (frame && fields[C_FRAME])
+		frame = pointer_at(walk, frame + fields[C_FRAME] - 1);
+	for (int i = 0; frame && i < MAX_FRAMES; frame = member(walk, frame, FRAME_PREVIOUS), i++) {
+		/* From 3.14 on, the lowest bit of a reference is a flag. */
+		u64 address = member(walk, frame, FRAME_CODE) & ~1ULL;
+		s64 offset = member(walk, frame, FRAME_INSTRUCTION) - address - fields[CODE_BYTES];
+		const struct python_code *code;
+
+		if ((u8)member(walk, frame, FRAME_OWNER) >= OWNED_BY_C)
+			continue;
+		calls[nr].code = find_code(walk, address);
+		if (calls[nr].code < 0)
+			return -1;
+		code = &walk->codes[calls[nr].code];
+		/* Before 3.13 it is the last instruction, so at the start one before the first. */
+		if (offset < -(s64)sizeof(u16) || offset > (s64)code->size)
+			return -1;
+		/* The interpreter's own shims have no lines. */
+		if (code->first_line)
+			calls[nr++].line = python__line(code->lines, code->lines_size,
+							code->first_line, offset);
+	}
+	if (frame)
+		stack = stacks__add_cut(walk->stacks);
+	while (nr--) {
+		const struct python_code *code = &walk->codes[calls[nr].code];
+
+		stack = stacks__add_frame(walk->stacks, stack, &(struct frame){
+			.module = code->module, .address = calls[nr].line,
+			.function = code->function, .symbol = code->function,
+			.start = code->first_line, .file = code->module->path,
+			.line = calls[nr].line, .owner = code->module->owner,
+		});
+	}
+	return stack;
+}
+
+/* A stripped interpreter has no symbol for its collector, but it has a flag. */
+static bool is_collecting(struct walk *walk)
+{
+	u64 interpreter = member(walk, walk->process->runtime.state, RUNTIME_INTERPRETERS);
+
+	return (u32)member(walk, interpreter + walk->process->runtime.fields[INTERPRETER_GC],
+			   GC_COLLECTING) == 1;
+}
+
+int python__stack(struct walk *walk, u64 *state, bool is_running)
+{
+	const struct frame collector = {
+		.module = &walk->process->runtime.binary->module, .owner = OWNER__RUNTIME,
+		.function = "(garbage collection)", .symbol = "(garbage collection)",
+	};
+	int stack = -1;
+
+	for (int i = 0; i < NR_TRIES && stack < 0; i++) {
+		memory__reset(&walk->memory, walk->tid, 0, NULL, 0);
+		if (member(walk, *state, THREAD_ID) != (u64)walk->tid)
+			*state = find_thread(walk);
+		stack = read_frames(walk, *state);
+	}
+	if (stack <= 0) {
+		*state = 0;
+		return 0;
+	}
+	if (is_running && is_collecting(walk))
+		return stacks__add_frame(walk->stacks, stack, &collector);
+	return stack;
+}

@@ -1,0 +1,532 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/symbols/unwinder.h"
+
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <linux/bitops.h>
+#include <linux/kernel.h>
+#include <linux/perf_event.h>
+#include <linux/time64.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/symbols/walk.h"
+#include "dso.h"
+#include "dwarf-regs.h"
+#include "hashmap.h"
+#include "perf_regs.h"
+#include "symbol.h"
+
+/* For how long the outer frames of a deep stack are taken to stay, without being read again. */
+#define OUTER_FRAMES_LAST	(20 * NSEC_PER_MSEC)
+/* After this, an interpreter's frames say nothing about a sample. */
+#define MAX_SCRIPT_DELAY	(100 * NSEC_PER_MSEC)
+
+/* From asm/perf_regs.h of x86 and of arm64, of which only one can be included. */
+enum { X86_DI = 5, X86_BP = 6, X86_FLAGS = 9, X86_R8 = 16, X86_R15 = 23 };
+enum { ARM64_FP = 29, ARM64_LR = 30 };
+
+/**
+ * struct known_thread - What is kept of a thread.
+ * @steps: Its last whole stack, from the outermost frame in.
+ * @nr_steps: How many.
+ * @time: When the outer ones were read.
+ * @root: Its outermost frame, if that has been searched for and found.
+ * @script: For python__stack().
+ */
+struct known_thread {
+	struct step *steps;
+	int nr_steps;
+	u64 time;
+	struct step root;
+	u64 script;
+};
+
+struct unwinder {
+	struct hashmap processes, threads;
+	struct known_thread *thread;
+	struct binary *kernel;
+	int nr_interpreters;
+	struct walk walk;
+};
+
+static size_t hash_id(long id, void *ctx __maybe_unused)
+{
+	return id;
+}
+
+static bool equal_ids(long a, long b, void *ctx __maybe_unused)
+{
+	return a == b;
+}
+
+struct unwinder *unwinder__new(struct stacks *stacks)
+{
+	struct unwinder *unwinder = must_alloc(1, sizeof(*unwinder));
+
+	hashmap__init(&unwinder->processes, hash_id, equal_ids, NULL);
+	hashmap__init(&unwinder->threads, hash_id, equal_ids, NULL);
+	unwinder->walk.stacks = stacks;
+	unwinder->walk.steps = must_alloc(MAX_STEPS, sizeof(struct step));
+	return unwinder;
+}
+
+void unwinder__finish(struct unwinder *unwinder)
+{
+	stacks__name(unwinder->walk.stacks);
+}
+
+static void forget_thread(struct unwinder *unwinder, long tid)
+{
+	struct known_thread *thread;
+
+	if (!hashmap__delete(&unwinder->threads, tid, NULL, &thread))
+		return;
+	free(thread->steps);
+	free(thread);
+}
+
+static void forget_process(struct unwinder *unwinder, long pid)
+{
+	struct process *process;
+
+	forget_thread(unwinder, pid);
+	if (!hashmap__delete(&unwinder->processes, pid, NULL, &process))
+		return;
+	unwinder->nr_interpreters -= process->language == LANGUAGE__PYTHON;
+	free(process->ranges);
+	free(process);
+}
+
+void unwinder__delete(struct unwinder *unwinder)
+{
+	struct hashmap_entry *entry, *next;
+	size_t bucket;
+
+	if (!unwinder)
+		return;
+	hashmap__for_each_entry_safe((&unwinder->processes), entry, next, bucket)
+		forget_process(unwinder, entry->key);
+	hashmap__for_each_entry_safe((&unwinder->threads), entry, next, bucket)
+		forget_thread(unwinder, entry->key);
+	hashmap__clear(&unwinder->processes);
+	hashmap__clear(&unwinder->threads);
+	python__forget(&unwinder->walk);
+	index__exit(&unwinder->walk.call_index);
+	index__exit(&unwinder->walk.method_index);
+	free(unwinder->walk.calls);
+	free(unwinder->walk.methods);
+	free(unwinder->walk.steps);
+	free(unwinder);
+}
+
+static struct process *findnew_process(struct unwinder *unwinder, int pid)
+{
+	struct process *process;
+
+	if (hashmap__find(&unwinder->processes, (long)pid, &process))
+		return process;
+	process = must_alloc(1, sizeof(*process));
+	process->pid = pid;
+	if (hashmap__add(&unwinder->processes, (long)pid, process))
+		out_of_memory();
+	return process;
+}
+
+/* Add @mapping, or with NULL all that /proc shows. */
+static void add_mappings(struct unwinder *unwinder, int pid, const struct mapping *mapping)
+{
+	struct process *process = findnew_process(unwinder, pid);
+
+	unwinder->nr_interpreters -= process->language == LANGUAGE__PYTHON;
+	if (mapping)
+		process__map(process, unwinder->walk.stacks, mapping);
+	else
+		process__read_maps(process, unwinder->walk.stacks);
+	unwinder->nr_interpreters += process->language == LANGUAGE__PYTHON;
+}
+
+void unwinder__map(struct unwinder *unwinder, int pid, const struct mapping *mapping)
+{
+	if (mapping->is_code)
+		add_mappings(unwinder, pid, mapping);
+}
+
+void unwinder__read_maps(struct unwinder *unwinder, int pid)
+{
+	add_mappings(unwinder, pid, NULL);
+}
+
+/* One that is not known may have lost its records, or its first thread may have exited. */
+static struct process *process_of(struct unwinder *unwinder, int pid)
+{
+	if (!hashmap__find(&unwinder->processes, (long)pid, NULL))
+		unwinder__read_maps(unwinder, pid);
+	return findnew_process(unwinder, pid);
+}
+
+void unwinder__fork(struct unwinder *unwinder, int pid, int parent)
+{
+	struct process *from, *child;
+
+	if (pid == parent)
+		return;
+	forget_process(unwinder, pid);
+	if (!hashmap__find(&unwinder->processes, (long)parent, &from))
+		return;
+	child = findnew_process(unwinder, pid);
+	*child = *from;
+	child->pid = pid;
+	child->ranges = must_alloc(from->nr_ranges, sizeof(*from->ranges));
+	for (int i = 0; i < from->nr_ranges; i++)
+		child->ranges[i] = from->ranges[i];
+	unwinder->nr_interpreters += child->language == LANGUAGE__PYTHON;
+}
+
+void unwinder__exec(struct unwinder *unwinder, int pid)
+{
+	forget_process(unwinder, pid);
+	findnew_process(unwinder, pid);
+}
+
+void unwinder__exit(struct unwinder *unwinder, int pid, int tid)
+{
+	forget_thread(unwinder, tid);
+	if (pid == tid)
+		forget_process(unwinder, pid);
+}
+
+u64 unwinder__registers(void)
+{
+	if (EM_HOST == EM_X86_64)
+		return GENMASK_ULL(X86_FLAGS, 0) | GENMASK_ULL(X86_R15, X86_R8);
+	if (EM_HOST == EM_386)
+		return GENMASK_ULL(X86_FLAGS, 0);
+	if (EM_HOST == EM_AARCH64)
+		return DWARF_MINIMAL_REGS(EM_HOST) | BIT_ULL(ARM64_FP) | BIT_ULL(ARM64_LR);
+	return DWARF_MINIMAL_REGS(EM_HOST);
+}
+
+static u64 register_of(const struct thread_sample *sample, int number)
+{
+	return sample->regs[hweight64(unwinder__registers() & (BIT_ULL(number) - 1))];
+}
+
+static struct walk *begin(struct unwinder *unwinder, int pid, int tid)
+{
+	struct walk *walk = &unwinder->walk;
+
+	if (!hashmap__find(&unwinder->threads, (long)tid, &unwinder->thread)) {
+		unwinder->thread = must_alloc(1, sizeof(*unwinder->thread));
+		if (hashmap__add(&unwinder->threads, (long)tid, unwinder->thread))
+			out_of_memory();
+	}
+	walk->process = process_of(unwinder, pid);
+	walk->tid = tid;
+	walk->link = 0;
+	walk->nr_steps = 0;
+	memory__reset(&walk->memory, tid, 0, NULL, 0);
+	return walk;
+}
+
+/*
+ * A frame of V8's interpreter has its bytecode and, as a small integer, the offset in that. The
+ * perf map names bytecode too. See InterpreterFrameConstants in V8's frame-constants.h.
+ */
+static u64 v8_bytecode(struct walk *walk, const struct step *step)
+{
+	u64 bytecode, offset;
+
+	if (step->binary->module.language != LANGUAGE__JAVASCRIPT || step->fp - step->sp < 40 ||
+	    step->fp - step->sp > 4096)
+		return 0;
+	bytecode = memory__number(&walk->memory, step->fp - 32, sizeof(u64));
+	offset = memory__number(&walk->memory, step->fp - 40, sizeof(u64));
+	if (!(bytecode & 1) || (u32)offset || offset >> 32 < 32 || offset >> 32 > 1 << 20)
+		return 0;
+	return bytecode + (offset >> 32);
+}
+
+/* Add the innermost @nr steps to the stack @parent. */
+static int add_steps(struct walk *walk, int parent, int nr)
+{
+	enum language language = walk->process->language;
+
+	for (struct step *step = walk->steps + nr; step-- > walk->steps; parent = step->stack) {
+		/* The frame pointer of a function that has made no frame is its caller's. */
+		bool has_frame = step + 1 == walk->steps + nr || step[1].fp != step->fp;
+		u64 bytecode = language == LANGUAGE__JAVASCRIPT && has_frame ? v8_bytecode(walk, step) : 0;
+
+		if (bytecode)
+			parent = stacks__add(walk->stacks, parent, &walk->process->jit->module,
+					     bytecode);
+		step->stack = language == LANGUAGE__JAVA ? hotspot__stack(walk, parent, step) : 0;
+		if (!step->stack)
+			step->stack = stacks__add(walk->stacks, parent, &step->binary->module,
+						  step->address);
+	}
+	return parent;
+}
+
+/* How many of the frames of the thread's last stack are @step and its callers; or 0. */
+static int nr_shared(const struct known_thread *thread, const struct step *step)
+{
+	int low = 0, high = thread->nr_steps;
+
+	while (low < high) {
+		int middle = low + (high - low) / 2;
+
+		if (thread->steps[middle].sp >= step->sp)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low && thread->steps[low - 1].sp == step->sp && thread->steps[low - 1].ip == step->ip)
+		return low;
+	return 0;
+}
+
+/* Make a whole stack of the thread's outer @shared frames and the innermost @nr steps. */
+static int join(struct unwinder *unwinder, int shared, int nr)
+{
+	struct known_thread *thread = unwinder->thread;
+	struct walk *walk = &unwinder->walk;
+	int stack = add_steps(walk, shared ? thread->steps[shared - 1].stack : 0, nr);
+
+	thread->nr_steps = shared + nr;
+	thread->steps = realloc(thread->steps, thread->nr_steps * sizeof(*thread->steps));
+	if (!thread->steps)
+		out_of_memory();
+	for (int i = 0; i < nr; i++)
+		thread->steps[shared + i] = walk->steps[nr - 1 - i];
+	return stack;
+}
+
+/*
+ * Unwind from the one step that there is. Beyond the copy of a sample from @time, the stack has
+ * moved on: there a frame counts only if its caller does call it.
+ */
+static int native_stack(struct unwinder *unwinder, u64 time)
+{
+	struct known_thread *thread = unwinder->thread;
+	bool is_recent = time && time - thread->time < OUTER_FRAMES_LAST;
+	struct walk *walk = &unwinder->walk;
+	enum outcome outcome = OUTCOME__LOST;
+	struct step *steps = walk->steps;
+	int nr, copied = 1, shared;
+
+	for (nr = 1; nr < MAX_STEPS; nr++) {
+		outcome = walk__step_out(walk, &steps[nr - 1], &steps[nr]);
+		if (outcome != OUTCOME__CALLER)
+			break;
+		if (!time || !steps[nr].slot || steps[nr].slot - steps[0].sp < walk->memory.size) {
+			copied = nr + 1;
+			continue;
+		}
+		shared = is_recent ? nr_shared(thread, &steps[nr - 1]) : 0;
+		if (shared)
+			return join(unwinder, shared, nr - 1);
+		/* A goroutine's outermost return address was put there, by no call. */
+		if (!calls__judge(walk, &steps[nr], &steps[nr - 1]) &&
+		    (steps[nr].fp || steps[nr].binary->module.language != LANGUAGE__GO))
+			break;
+	}
+	walk->nr_steps = nr;
+	if (outcome == OUTCOME__OUTERMOST) {
+		thread->time = time;
+		return join(unwinder, 0, nr);
+	}
+	for (int last = copied - 1; last < nr; last++) {
+		shared = nr_shared(thread, &steps[last]);
+		if (shared)
+			return join(unwinder, shared, last);
+	}
+	return add_steps(walk, stacks__add_cut(walk->stacks), nr);
+}
+
+/* Unwind as far as Python's evaluator. Returns how many steps are below it, or -1 if none is. */
+static int steps_below_script(struct walk *walk, bool is_unwound)
+{
+	struct step *steps = walk->steps;
+
+	for (int nr = 0; nr < MAX_STEPS - 1; nr++) {
+		enum outcome outcome = nr + 1 < walk->nr_steps ? OUTCOME__CALLER : OUTCOME__OUTERMOST;
+
+		if (python__is_evaluator(walk, &steps[nr], NULL))
+			return nr;
+		if (!is_unwound)
+			outcome = walk__step_out(walk, &steps[nr], &steps[nr + 1]);
+		if (outcome != OUTCOME__CALLER)
+			return outcome == OUTCOME__LOST ? nr + 1 : -1;
+		if (python__is_evaluator(walk, &steps[nr], &steps[nr + 1]))
+			return nr;
+	}
+	return -1;
+}
+
+/* The stack of a thread that stands still, with its Python frames; or 0 if it has none. */
+static int still_script_stack(struct unwinder *unwinder, bool is_unwound)
+{
+	struct walk *walk = &unwinder->walk;
+	int nr = python__is_ready(walk) ? steps_below_script(walk, is_unwound) : -1;
+	int script = nr < 0 ? 0 : python__stack(walk, &unwinder->thread->script, false);
+
+	return script ? add_steps(walk, script, nr) : 0;
+}
+
+static u64 now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
+/*
+ * A sample's Python frames are read a little after it. They are as fair a sample, unless the thread
+ * has begun to wait. Of its native frames, those that it has returned from since are left out.
+ */
+static int sampled_script_stack(struct unwinder *unwinder, u64 time, bool *is_whole)
+{
+	struct walk *walk = &unwinder->walk;
+	int nr = python__is_ready(walk) ? steps_below_script(walk, false) : -1, gone = nr, stack;
+	u64 argument;
+
+	if (nr < 0 || (s64)(now() - time) > (s64)MAX_SCRIPT_DELAY)
+		return 0;
+	stack = python__stack(walk, &unwinder->thread->script, true);
+	for (; gone; gone--) {
+		const struct step *caller = &walk->steps[gone];
+
+		if (caller->slot && caller->ip != memory__number(&walk->memory, caller->slot,
+								 sizeof(long)))
+			break;
+	}
+	if (!stack || ((gone || !nr) && process__is_blocked(walk->tid, &argument) &&
+		       !python__is_gil(walk->process, argument)))
+		return 0;
+	while (nr-- > gone)
+		stack = stacks__add(walk->stacks, stack, &walk->steps[nr].binary->module,
+				    walk->steps[nr].address);
+	*is_whole = !gone;
+	return stack;
+}
+
+static int unknown_stack(struct stacks *stacks, u64 ip)
+{
+	return stacks__add(stacks, stacks__add_cut(stacks), stacks__module_of_map(stacks, NULL), ip);
+}
+
+static int user_stack(struct unwinder *unwinder, const struct thread_sample *sample, bool *is_whole)
+{
+	struct walk *walk = begin(unwinder, sample->pid, sample->tid);
+	struct step *leaf = walk->steps;
+	int stack;
+
+	*leaf = (struct step){
+		.ip = register_of(sample, perf_arch_reg_ip(EM_HOST)),
+		.sp = register_of(sample, perf_arch_reg_sp(EM_HOST)),
+		.fp = FP_UNKNOWN,
+	};
+	if (EM_HOST == EM_X86_64 || EM_HOST == EM_386 || EM_HOST == EM_AARCH64) {
+		leaf->fp = register_of(sample, EM_HOST == EM_AARCH64 ? ARM64_FP : X86_BP);
+		walk->link = register_of(sample, EM_HOST == EM_AARCH64 ? ARM64_LR : X86_DI);
+	}
+	/* In exec(), the registers are still those of the program before. */
+	if (!walk__locate(walk, leaf))
+		return sample->nr_kernel ? 0 : unknown_stack(walk->stacks, leaf->ip);
+
+	memory__reset(&walk->memory, sample->tid, leaf->sp, sample->stack, sample->stack_size);
+	stack = sampled_script_stack(unwinder, sample->time, is_whole);
+	if (stack)
+		return stack;
+	memory__reset(&walk->memory, sample->tid, leaf->sp, sample->stack, sample->stack_size);
+	return native_stack(unwinder, sample->time ?: 1);
+}
+
+int unwinder__sample(struct unwinder *unwinder, const struct thread_sample *sample)
+{
+	static const struct module kernel = {
+		.kind = MODULE__KERNEL, .path = DSO__NAME_KALLSYMS, .owner = OWNER__KERNEL,
+	};
+	struct stacks *stacks = unwinder->walk.stacks;
+	bool is_whole = true;
+	int stack = sample->regs ? user_stack(unwinder, sample, &is_whole) : 0;
+
+	if (sample->nr_kernel && !unwinder->kernel) {
+		unwinder->kernel = stacks__binary(stacks, &kernel, 0);
+		unwinder->kernel->is_live = true;
+	}
+	for (int i = sample->nr_kernel - 1; i >= 0 && is_whole; i--) {
+		if (sample->kernel[i] < (u64)PERF_CONTEXT_MAX)
+			stack = stacks__add(stacks, stack, &unwinder->kernel->module,
+					    sample->kernel[i] - !!i);
+	}
+	return stack;
+}
+
+int unwinder__waiting(struct unwinder *unwinder, int pid, int tid, u64 sp, u64 ip)
+{
+	struct walk *walk = begin(unwinder, pid, tid);
+
+	walk->steps[0] = (struct step){ .ip = ip, .sp = sp, .fp = FP_UNKNOWN };
+	if (!sp)
+		return 0;
+	/* The record of its mapping may be yet to come, or there are no records. */
+	if (!walk__locate(walk, walk->steps))
+		unwinder__read_maps(unwinder, pid);
+	if (!walk__locate(walk, walk->steps))
+		return 0;
+	return still_script_stack(unwinder, false) ?: native_stack(unwinder, 0);
+}
+
+int unwinder__in_kernel(struct unwinder *unwinder, int pid, int tid)
+{
+	struct walk *walk = begin(unwinder, pid, tid);
+	struct known_thread *thread = unwinder->thread;
+
+	if (!thread->root.slot && !walk__find_root(walk, &thread->root))
+		thread->root.slot = 0;
+	if (thread->root.slot && walk__in_from(walk, &thread->root))
+		return still_script_stack(unwinder, true) ?: add_steps(walk, 0, walk->nr_steps);
+	return python__is_ready(walk) ? python__stack(walk, &thread->script, true) : 0;
+}
+
+int unwinder__running(struct unwinder *unwinder, int pid, int tid)
+{
+	struct walk *walk = begin(unwinder, pid, tid);
+
+	return python__is_ready(walk) ? python__stack(walk, &unwinder->thread->script, true) : 0;
+}
+
+bool unwinder__is_urgent(const struct unwinder *unwinder)
+{
+	return unwinder->nr_interpreters;
+}
+
+const struct module *unwinder__resolve(struct unwinder *unwinder, int pid, u64 *address)
+{
+	struct binary *binary = process__resolve(process_of(unwinder, pid), address);
+
+	return binary ? &binary->module : NULL;
+}
+
+const char *unwinder__variable(struct unwinder *unwinder, int pid, u64 address)
+{
+	struct symbol *symbol = process__variable(process_of(unwinder, pid), address);
+	char *demangled = symbol ? dso__demangle_sym(NULL, 0, symbol->name) : NULL;
+	const char *name = NULL;
+
+	if (symbol)
+		name = stacks__string(unwinder->walk.stacks, demangled ?: symbol->name);
+	free(demangled);
+	return name;
+}
+
+bool unwinder__is_gil(struct unwinder *unwinder, int pid, u64 address)
+{
+	struct walk *walk = begin(unwinder, pid, pid);
+
+	return python__is_ready(walk) && python__is_gil(walk->process, address);
+}

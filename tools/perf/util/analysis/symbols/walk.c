@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/symbols/walk.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+
+#include "analysis/symbols/cfi.h"
+
+#define STAT_START_STACK	28
+
+/* How far to search a stack: for most frames, and for one that has a large buffer. */
+#define SMALL_FRAME		2048
+#define LARGE_FRAME		(1100 << 10)
+/* What a call may add to a frame: alignment, and arguments. */
+#define FRAME_SLACK		64
+/* Between the top of a thread's stack and its first frame lie its thread-local variables. */
+#define MAX_TLS_SIZE		(64 << 10)
+
+bool walk__locate(const struct walk *walk, struct step *step)
+{
+	/* A return address may be in another line or function than its call. */
+	step->address = step->ip - !!step->slot;
+	step->binary = process__resolve(walk->process, &step->address);
+	return step->binary;
+}
+
+/* Take the word at @slot for a return address, as x86's calls leave it. */
+static bool return_at(struct walk *walk, u64 slot, int word, struct step *step)
+{
+	*step = (struct step){
+		.ip = memory__number(&walk->memory, slot, word),
+		.sp = slot + word,
+		.fp = FP_UNKNOWN,
+		.slot = slot,
+	};
+	return step->ip && walk__locate(walk, step);
+}
+
+static enum call judge_slot(struct walk *walk, u64 slot, const struct step *callee)
+{
+	struct step caller;
+
+	if (!return_at(walk, slot, callee->binary->word, &caller))
+		return CALL__NONE;
+	return calls__judge(walk, &caller, callee);
+}
+
+/* Where @step's return address is, when the register that would say is not known; or 0. */
+static u64 search_return(struct walk *walk, const struct step *step)
+{
+	u64 first = step->sp + calls__frame_size(step), possible = 0;
+	bool is_jit = step->binary == walk->process->jit;
+	int word = step->binary->word;
+
+	for (u64 slot = first; slot < first + 16 * SMALL_FRAME; slot += word) {
+		enum call call = judge_slot(walk, slot, step);
+
+		/* A JIT's calls say nothing, but its frames are linked. */
+		if (call && is_jit) {
+			if (memory__number(&walk->memory, slot - word, word) - slot < LARGE_FRAME)
+				return slot;
+		} else if (call == CALL__CERTAIN || (call && slot <= first + 2 * word)) {
+			return slot;
+		} else if (call && !possible) {
+			possible = slot;
+		}
+	}
+	return possible;
+}
+
+/* Without call frame information: Go, JITs and assembly. A leaf may not have made a frame. */
+static struct rule frame_pointer_rule(struct walk *walk, const struct step *step)
+{
+	int word = step->binary->word;
+	struct rule rule = {
+		.cfa = { BASE__FP, 2 * word },
+		.ip = { BASE__CFA, -word },
+		.fp = { BASE__CFA, -2 * word },
+	};
+	enum call call;
+
+	if (step->slot || step->binary == walk->process->jit)
+		return rule;
+	call = judge_slot(walk, step->sp, step);
+	if (call && judge_slot(walk, step->fp + word, step) != CALL__CERTAIN) {
+		rule.cfa = (struct place){ BASE__SP, word };
+		rule.fp.base = BASE__SAME;
+	}
+	return rule;
+}
+
+/* The address that @place stands for, or 0. */
+static u64 address_of(struct place place, u64 cfa, u64 sp, u64 fp)
+{
+	if (place.base == BASE__CFA)
+		return cfa + place.offset;
+	if (place.base == BASE__SP)
+		return sp + place.offset;
+	return place.base == BASE__FP && fp != FP_UNKNOWN ? fp + place.offset : 0;
+}
+
+enum outcome walk__step_out(struct walk *walk, const struct step *step, struct step *caller)
+{
+	/* arm64 signs return addresses in the bits that no address has. */
+	const u64 address_mask = (1ULL << 48) - 1;
+	struct memory *memory = &walk->memory;
+	int word = step->binary->word;
+	u64 fp = step->fp, cfa, at;
+	struct rule rule;
+	bool has_cfi = cfi__rule(step->binary, step->address, &rule);
+
+	if (!has_cfi)
+		rule = frame_pointer_rule(walk, step);
+	if (rule.ip.base == BASE__NONE || (!has_cfi && rule.cfa.base == BASE__FP && !fp))
+		return OUTCOME__OUTERMOST;
+	cfa = address_of(rule.cfa, 0, step->sp, fp);
+	if (!cfa) {
+		at = search_return(walk, step);
+		if (!at)
+			return OUTCOME__LOST;
+		cfa = at + word;
+		if (rule.cfa.base == BASE__FP) {
+			fp = at - word;
+			cfa = fp + rule.cfa.offset;
+		} else {
+			rule.is_indirect = false;
+		}
+	}
+	if (rule.is_indirect)
+		cfa = memory__number(memory, cfa, word) + rule.addend;
+
+	*caller = (struct step){ .sp = cfa, .fp = rule.fp.base == BASE__SAME ? fp : FP_UNKNOWN };
+	/* In an epilogue, what is below the stack pointer is back in its register. */
+	at = address_of(rule.fp, cfa, step->sp, fp);
+	if (at)
+		caller->fp = has_cfi && at < step->sp ? fp : memory__number(memory, at, word);
+	at = address_of(rule.ip, cfa, step->sp, fp);
+	if (at) {
+		caller->ip = memory__number(memory, at, word) & address_mask;
+	} else if (rule.ip.base == BASE__SAME && step == walk->steps) {
+		if (!walk->link)
+			process__is_blocked(walk->tid, &walk->link);
+		caller->ip = walk->link & address_mask;
+	}
+	caller->slot = rule.is_signal ? 0 : at ?: step->sp;
+
+	/* Stacks grow down. Signals and Go switch between them. */
+	if (cfa < step->sp + !!at && !rule.is_signal &&
+	    step->binary->module.language != LANGUAGE__GO)
+		return OUTCOME__LOST;
+	return walk__locate(walk, caller) ? OUTCOME__CALLER : OUTCOME__LOST;
+}
+
+static bool search_root(struct walk *walk, u64 top, u64 size, struct step *root)
+{
+	struct rule rule;
+
+	for (u64 slot = top; top && slot > top - size; slot -= sizeof(long)) {
+		if (return_at(walk, slot, sizeof(long), root) &&
+		    cfi__rule(root->binary, root->address, &rule) && rule.ip.base == BASE__NONE &&
+		    calls__is_return(walk, root))
+			return true;
+	}
+	return false;
+}
+
+/* glibc has a thread's list of robust futexes at the top of its stack, but for the first one's. */
+bool walk__find_root(struct walk *walk, struct step *root)
+{
+	unsigned long list = 0;
+	size_t size;
+
+	syscall(SYS_get_robust_list, walk->tid, &list, &size);
+	if (search_root(walk, list, MAX_TLS_SIZE, root))
+		return true;
+	return walk->tid == walk->process->pid &&
+	       search_root(walk, process__stat_field(walk->tid, STAT_START_STACK), SMALL_FRAME, root);
+}
+
+/* Find the latest call of the function that @caller calls: its frame has to end at @caller's. */
+static bool step_in(struct walk *walk, const struct step *caller, u64 size, struct step *callee)
+{
+	const int word = sizeof(long);
+
+	for (u64 slot = caller->slot - word; slot > caller->slot - size; slot -= word) {
+		enum call needed = CALL__POSSIBLE;
+		struct rule rule;
+		u64 end;
+
+		if (!memory__read(&walk->memory, slot, &end, word))
+			return false;
+		if (!return_at(walk, slot, word, callee) ||
+		    !cfi__rule(callee->binary, callee->address, &rule))
+			continue;
+		if (rule.cfa.base == BASE__SP) {
+			if (callee->sp + rule.cfa.offset != caller->sp)
+				continue;
+		} else {
+			end = callee->sp + calls__frame_size(callee);
+			if (end > caller->slot)
+				continue;
+			if (end + FRAME_SLACK < caller->slot)
+				needed = CALL__CERTAIN;
+		}
+		if (calls__judge(walk, caller, callee) >= needed && calls__is_return(walk, callee))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * How many of the @nr steps, which start with the outermost here, lead to a system call; or 0.
+ * The last few may be left over from a helper that the C library called before the system call.
+ */
+static int steps_to_system(struct walk *walk, int nr, u64 *ip)
+{
+	for (int left = nr; left > 0 && left > nr - 3; left--) {
+		const struct step *step = &walk->steps[left - 1];
+		enum call call = calls__judge_system(walk, step, ip);
+
+		if (call == CALL__CERTAIN)
+			return left;
+		if (call == CALL__POSSIBLE || step->binary->module.owner != OWNER__RUNTIME)
+			break;
+	}
+	return 0;
+}
+
+bool walk__in_from(struct walk *walk, const struct step *root)
+{
+	struct step *steps = walk->steps, leaf = {};
+	int nr = 1, found = 0;
+
+	steps[0] = *root;
+	for (; nr < MAX_STEPS - 1; nr++) {
+		if (step_in(walk, &steps[nr - 1], SMALL_FRAME, &steps[nr]))
+			continue;
+		found = steps_to_system(walk, nr, &leaf.ip);
+		if (found || !step_in(walk, &steps[nr - 1], LARGE_FRAME, &steps[nr]))
+			break;
+	}
+	if (!found || !walk__locate(walk, &leaf))
+		return false;
+	steps[found] = leaf;
+	for (int inner = 0, outer = found; inner < outer; inner++, outer--) {
+		struct step step = steps[inner];
+
+		steps[inner] = steps[outer];
+		steps[outer] = step;
+	}
+	walk->nr_steps = found + 1;
+	return true;
+}

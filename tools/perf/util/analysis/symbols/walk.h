@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ANALYSIS_SYMBOLS_WALK_H
+#define __PERF_ANALYSIS_SYMBOLS_WALK_H
+
+#include "analysis/base/index.h"
+#include "analysis/symbols/process.h"
+
+/* One unwinding of one thread, and what all of them have learnt. Only this folder includes it. */
+
+#define FP_UNKNOWN	(~0ULL)
+
+/**
+ * struct step - A native frame.
+ * @ip: Where it is, or will return to.
+ * @sp: Its stack pointer.
+ * @fp: Its frame pointer, or FP_UNKNOWN.
+ * @slot: Where on the stack @ip was found; 0 if it did not come from a call.
+ * @binary: What has its code.
+ * @address: Of its frame in that.
+ * @stack: The stack that ends with it, once there is one.
+ */
+struct step {
+	u64 ip, sp, fp, slot;
+	struct binary *binary;
+	u64 address;
+	int stack;
+};
+
+struct known_call;
+struct java_method;
+struct python_code;
+
+/**
+ * struct walk - See above.
+ * @stacks: Where the result goes.
+ * @process: The thread's.
+ * @tid: The thread.
+ * @link: The register that may have the innermost return address, or 0.
+ * @memory: The thread's.
+ * @steps: From the innermost outwards.
+ * @nr_steps: How many.
+ * @calls: What calls.c has decided.
+ * @methods: What hotspot.c has read.
+ * @codes: What python.c has.
+ * @nr_calls: How many.
+ * @nr_methods: How many.
+ * @nr_codes: How many.
+ * @call_index: Of @calls.
+ * @method_index: Of @methods.
+ * @code_index: Of @codes.
+ */
+struct walk {
+	struct stacks *stacks;
+	struct process *process;
+	int tid;
+	u64 link;
+	struct memory memory;
+	struct step *steps;
+	int nr_steps;
+	struct known_call *calls;
+	struct java_method *methods;
+	struct python_code *codes;
+	int nr_calls, nr_methods, nr_codes;
+	struct index call_index, method_index, code_index;
+};
+
+/* walk.c: along the stack. */
+
+#define MAX_STEPS	(1 << 15)
+
+/* Set the binary and address of @step from its @ip and @slot. False if no code is there. */
+bool walk__locate(const struct walk *walk, struct step *step);
+
+enum outcome { OUTCOME__CALLER, OUTCOME__OUTERMOST, OUTCOME__LOST };
+
+enum outcome walk__step_out(struct walk *walk, const struct step *step, struct step *caller);
+/* The outermost frame of the thread, without its stack pointer being known. */
+bool walk__find_root(struct walk *walk, struct step *root);
+/* Set the steps, from @root in to a system call. False if they lead to none. */
+bool walk__in_from(struct walk *walk, const struct step *root);
+
+/* calls.c: what the instructions say. A stack is full of addresses from calls that have ended. */
+
+enum call { CALL__NONE, CALL__POSSIBLE, CALL__CERTAIN };
+
+/* Does the instruction before @caller call the function of @callee, or one that jumps to it? */
+enum call calls__judge(struct walk *walk, const struct step *caller, const struct step *callee);
+/* Likewise for any function with a system call. If that is certain, *@ip is the address after it. */
+enum call calls__judge_system(struct walk *walk, const struct step *caller, u64 *ip);
+bool calls__is_return(struct walk *walk, const struct step *step);
+/* The least that the function of @step has between its stack pointer and its return address. */
+u64 calls__frame_size(const struct step *step);
+
+/* python.c */
+
+/* Can the process's Python frames be read? */
+bool python__is_ready(struct walk *walk);
+/* Is @step the native frame that runs Python's? @caller is optional. */
+bool python__is_evaluator(struct walk *walk, const struct step *step, const struct step *caller);
+/*
+ * The thread's Python frames as they are now, or 0. *@state remembers where they are. If it
+ * @is_running while there is a collection, that is one more frame.
+ */
+int python__stack(struct walk *walk, u64 *state, bool is_running);
+bool python__is_gil(const struct process *process, u64 address);
+void python__forget(struct walk *walk);
+/* The line of the instruction at byte @offset, by a table in the format of co_linetable. */
+int python__line(const u8 *table, size_t size, int first_line, s64 offset);
+
+/* hotspot.c */
+
+/* If @step is a frame of the JVM's interpreter, the stack in which @parent calls it; else 0. */
+int hotspot__stack(struct walk *walk, int parent, const struct step *step);
+
+#endif /* __PERF_ANALYSIS_SYMBOLS_WALK_H */
