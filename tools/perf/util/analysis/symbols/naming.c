@@ -17,19 +17,20 @@
 #include "symbol.h"
 
 /* "bool less<T> [clone .isra.0]" becomes "less<T>". Only templates have their result's type. */
-static const char *bare_name(const struct binary *binary, const char *name)
+const char *module__bare_name(const struct module *module, const char *name)
 {
 	static const char * const suffixes[] = {
 		" [clone ", ".isra.", ".part.", ".constprop.", ".lto_priv.", ".llvm.", ".cold",
 		"@GLIBC", "@@",
 	};
+	struct stacks *stacks = binary_of(module)->stacks;
 	const char *start = name, *bare;
 	int depth = 0;
 	char *copy;
 
 	/* To Go, ".cold" is a function of that name. */
-	if (!name || binary->module.language == LANGUAGE__GO)
-		return stacks__string(binary->stacks, name);
+	if (!name || module->language == LANGUAGE__GO)
+		return stacks__string(stacks, name);
 	for (const char *at = name; *at && (depth || !strstarts(at, "operator")); at++) {
 		/* An arrow, as in "call<fn() -> u32>", closes nothing. */
 		if (strstarts(at, "->"))
@@ -54,7 +55,7 @@ static const char *bare_name(const struct binary *binary, const char *name)
 		if (suffix)
 			*suffix = '\0';
 	}
-	bare = stacks__string(binary->stacks, copy);
+	bare = stacks__string(stacks, copy);
 	free(copy);
 	return bare;
 }
@@ -72,7 +73,7 @@ static void set_symbol(struct binary *binary, struct frame *frame)
 	}
 	if (binary->is_live)
 		demangled = dso__demangle_sym(NULL, 0, symbol->name);
-	frame->symbol = bare_name(binary, demangled ?: symbol->name);
+	frame->symbol = module__bare_name(&binary->module, demangled ?: symbol->name);
 	frame->function = frame->symbol;
 	frame->start = symbol->start;
 	free(demangled);
@@ -121,7 +122,7 @@ static void set_lines(struct binary *binary, struct frame *frame)
 			frame = &outer->frame;
 		}
 		if (i + 1 < nr || !bare.symbol)
-			frame->function = bare_name(binary, lines[i].function);
+			frame->function = module__bare_name(&binary->module, lines[i].function);
 		frame->file = find_source(binary, lines[i].file);
 		frame->line = frame->file ? lines[i].line : 0;
 		frame->owner = owner__of_frame(frame, cwd);
@@ -207,7 +208,7 @@ static void name_kernel_frames(struct binary *binary, struct frame **frames, int
 	kallsyms__parse("/proc/kallsyms", &kernel, offer_symbol);
 	for (int i = 0; i < nr; i++) {
 		if (frames[i]->start) {
-			frames[i]->symbol = bare_name(binary, kernel.names[i]);
+			frames[i]->symbol = module__bare_name(&binary->module, kernel.names[i]);
 		} else if (i) {
 			frames[i]->symbol = frames[i - 1]->symbol;
 			frames[i]->start = frames[i - 1]->start;

@@ -43,6 +43,8 @@ int stacks__nr_modules(const struct stacks *stacks);
 const struct module *stacks__module(const struct stacks *stacks, int number);
 /* A map for perf's own code, in which a frame's @address is map-relative; NULL if it is gone. */
 struct map *module__map(const struct module *module);
+/* What a frame of @module would call the symbol @name. The stacks own it. */
+const char *module__bare_name(const struct module *module, const char *name);
 /* Copy bytes of the file, from a frame's @address on. Returns how many there were. */
 size_t module__read(const struct module *module, u64 address, void *to, size_t size);
 /* The bounds of the function at @address, by its call frame information or else by its symbol. */

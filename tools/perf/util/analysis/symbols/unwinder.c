@@ -15,8 +15,8 @@
 #include "dso.h"
 #include "dwarf-regs.h"
 #include "hashmap.h"
-#include "perf_regs.h"
 #include "symbol.h"
+#include "util/perf_regs.h"
 
 /* For how long the outer frames of a deep stack are taken to stay, without being read again. */
 #define OUTER_FRAMES_LAST	(20 * NSEC_PER_MSEC)

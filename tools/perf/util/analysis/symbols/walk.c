@@ -7,6 +7,11 @@
 
 #include "analysis/symbols/cfi.h"
 
+/* tools/arch/x86 has its own list of system calls, with only a few. */
+#ifndef __NR_get_robust_list
+#define __NR_get_robust_list	(sizeof(long) == sizeof(u64) ? 274 : 312)
+#endif
+
 #define STAT_START_STACK	28
 
 /* How far to search a stack: for most frames, and for one that has a large buffer. */
@@ -171,7 +176,7 @@ bool walk__find_root(struct walk *walk, struct step *root)
 	unsigned long list = 0;
 	size_t size;
 
-	syscall(SYS_get_robust_list, walk->tid, &list, &size);
+	syscall(__NR_get_robust_list, walk->tid, &list, &size);
 	if (search_root(walk, list, MAX_TLS_SIZE, root))
 		return true;
 	return walk->tid == walk->process->pid &&
