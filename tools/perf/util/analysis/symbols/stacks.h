@@ -43,12 +43,17 @@ int stacks__nr_modules(const struct stacks *stacks);
 const struct module *stacks__module(const struct stacks *stacks, int number);
 /* A map for perf's own code, in which a frame's @address is map-relative; NULL if it is gone. */
 struct map *module__map(const struct module *module);
+/* What a frame of @module would call the symbol @name. The stacks own it. */
+const char *module__bare_name(const struct module *module, const char *name);
 /* Copy bytes of the file, from a frame's @address on. Returns how many there were. */
 size_t module__read(const struct module *module, u64 address, void *to, size_t size);
 /* The bounds of the function at @address, by its call frame information or else by its symbol. */
 bool module__function_at(const struct module *module, u64 address, u64 *start, u64 *end);
 
-/* The stack in which @parent has called the code at @address. */
+/*
+ * The stack in which @parent has called the code at @address. In a very deep one, the rounds of a
+ * recursion after the first are left out.
+ */
 int stacks__add(struct stacks *stacks, int parent, const struct module *module, u64 address);
 /* Likewise for a frame that has its names. It is copied, with its outer frames and strings. */
 int stacks__add_frame(struct stacks *stacks, int parent, const struct frame *frame);
