@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // rustc -O: both threads clone one Arc. In the twin each has its own.
+mod pair;
+
 use std::{hint::black_box, sync::Arc};
 
 fn main() {
@@ -7,9 +9,11 @@ fn main() {
     let first = Arc::new([0u8; 512]);
     let second = if twin { Arc::new([0u8; 512]) } else { first.clone() };
 
-    std::thread::scope(|scope| {
-        for own in [&first, &second] {
-            scope.spawn(move || (0..12_000_000).for_each(|_| drop(black_box(own.clone()))));
+    pair::on_two_threads(|thread| {
+        let own = [&first, &second][thread];
+
+        for _ in 0..12_000_000 {
+            black_box(own.clone());
         }
     });
 }

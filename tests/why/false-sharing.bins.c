@@ -10,7 +10,7 @@ static void *count(void *thread)
 	long first = (long)thread * (twin ? 512 : 1), step = twin ? 1 : 2;
 	uint32_t state = 1;
 
-	for (int i = 0; i < 60000000; i++) {
+	for (int i = 0; i < 20000000; i++) {
 		state = state * 1664525 + 1013904223;
 		bins[first + (state >> 27) * step]++; // HERE
 	}

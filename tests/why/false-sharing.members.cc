@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // clang++ -O2: two threads each raise their own member of one struct. The twin's is padded.
 #include <atomic>
-#include <thread>
+
+#include "pair.h"
 
 template <int alignment> struct alignas(128) Statistics {
 	alignas(alignment) std::atomic<long> sent;
@@ -11,14 +12,14 @@ template <int alignment> struct alignas(128) Statistics {
 template <int alignment> static void run()
 {
 	static Statistics<alignment> statistics;
-	std::thread sender([] {
-		for (int i = 0; i < 25000000; i++)
-			statistics.sent += 3;
-	});
 
-	for (int i = 0; i < 25000000; i++)
-		statistics.received.exchange(i);
-	sender.join();
+	on_two_threads([](void *thread) -> void * {
+		for (int i = 0; i < 25000000 && thread; i++)
+			statistics.sent += 3;
+		for (int i = 0; i < 25000000 && !thread; i++)
+			statistics.received.exchange(i);
+		return nullptr;
+	});
 }
 
 int main(int argc, char **)

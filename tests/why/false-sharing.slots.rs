@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // rustc -O: each thread raises its own slot. The twin's slots are 128 bytes apart.
+mod pair;
+
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 #[repr(align(128))]
@@ -9,9 +11,11 @@ fn main() {
     let apart = if std::env::args().len() > 1 { 32 } else { 1 };
     let slots = Slots(std::array::from_fn(|_| AtomicU32::new(0)));
 
-    std::thread::scope(|scope| {
-        for slot in [&slots.0[0], &slots.0[apart]] {
-            scope.spawn(move || (0..25_000_000).for_each(|_| _ = slot.fetch_add(1, Relaxed)));
+    pair::on_two_threads(|thread| {
+        let slot = &slots.0[thread * apart];
+
+        for _ in 0..25_000_000 {
+            slot.fetch_add(1, Relaxed);
         }
     });
 }

@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the pairs in C and C++ share. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <pthread.h>
+#include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,12 +34,23 @@ static inline void *memory(size_t size)
 	return memset(start, 0, size);
 }
 
-/* Call @work with 0 and with 1, on two threads. */
+/* Call @work with 0 and with 1, on two CPUs: the scheduler may leave both threads on one. */
 static inline void on_two_threads(void *(*work)(void *))
 {
-	pthread_t other;
+	cpu_set_t allowed, one;
+	pthread_t threads[2];
+	int cpu = 0;
 
-	pthread_create(&other, NULL, work, (void *)1);
-	work(NULL);
-	pthread_join(other, NULL);
+	sched_getaffinity(0, sizeof(allowed), &allowed);
+	for (long i = 0; i < 2; i++) {
+		while (!CPU_ISSET(cpu % CPU_SETSIZE, &allowed))
+			cpu++;
+		CPU_ZERO(&one);
+		CPU_SET(cpu % CPU_SETSIZE, &one);
+		cpu++;
+		sched_setaffinity(0, sizeof(one), &one);
+		pthread_create(&threads[i], NULL, work, (void *)i);
+	}
+	pthread_join(threads[0], NULL);
+	pthread_join(threads[1], NULL);
 }

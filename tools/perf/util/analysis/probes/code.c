@@ -3,6 +3,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/probes/function.h"
+#include "analysis/symbols/owner.h"
 #include "analysis/symbols/stacks.h"
 
 /* A landing pad, a push and the first that does something. */
@@ -25,8 +26,7 @@ static int find_function(struct code *code, const struct module *module, u64 add
 	u64 end;
 
 	/* What an interpreter's own instructions wait for is not the program's to change. */
-	if (module->kind != MODULE__FILE ||
-	    (module->language != LANGUAGE__NATIVE && module->language != LANGUAGE__GO) ||
+	if (module->kind != MODULE__FILE || language__run_by(module->name) != LANGUAGE__NATIVE ||
 	    !module__function_at(module, address, &key.start, &end))
 		return -1;
 	found = index__findnew(&code->function_index, code->functions, code->nr_functions,
