@@ -6,8 +6,7 @@
 
 #include "analysis/path/path.h"
 #include "analysis/path/spans.h"
-#include "analysis/symbols/stacks.h"
-void runtimes__set_switches(void); void runtimes__unset_switches(void); void runtimes__clean_up(struct stacks *); const char *runtimes__switches(enum language); //TMP
+#include "analysis/symbols/runtimes.h"
 #include "analysis/trace/trace.h"
 #include "cmd/stat/live.h"
 #include "debug.h"

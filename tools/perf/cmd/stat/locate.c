@@ -16,8 +16,7 @@
 #include "analysis/measure/probe.h"
 #include "analysis/print/sites.h"
 #include "analysis/record/proc.h"
-#include "analysis/symbols/stacks.h"
-void runtimes__set_switches(void); void runtimes__unset_switches(void); void runtimes__clean_up(struct stacks *); const char *runtimes__switches(enum language); //TMP
+#include "analysis/symbols/runtimes.h"
 #include "analysis/trace/file.h"
 #include "analysis/trace/trace.h"
 #include "analysis/tree/sampling-event.h"

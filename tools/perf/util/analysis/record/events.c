@@ -97,6 +97,8 @@ static int open_clock(struct recorder *r, bool kernel)
 
 	event.attr.sample_period = r->trace->period;
 	event.attr.exclude_kernel = !kernel;
+	/* For when an interpreter's frames have to be read at once. */
+	event.attr.wakeup_events = !!r->unwinder;
 	add_stack(r, &event.attr);
 	return open_all(r, &event, 1);
 }

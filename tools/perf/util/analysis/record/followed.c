@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The threads that the recorder follows, and their commands. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <api/fs/fs.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include <perf/threadmap.h>
 
 #include "analysis/base/alloc.h"
@@ -86,6 +89,22 @@ static int command_of(struct recorder *r, int pid, const char *name)
 	return object;
 }
 
+static void find_markers(struct recorder *r, int pid)
+{
+	char *path = must_printf("%s/%d/maps", procfs__mountpoint(), pid), *line = NULL;
+	FILE *in = fopen(path, "re");
+	size_t size;
+
+	while (in && getline(&line, &size, in) > 0) {
+		if (strchr(line, '/') && marker_files__mapped(&r->markers, pid, strchr(strim(line), '/')))
+			probes__be_brief(r->probes);
+	}
+	if (in)
+		fclose(in);
+	free(line);
+	free(path);
+}
+
 static void read_process(struct recorder *r, struct live_thread *t)
 {
 	struct live_thread *leader = followed__find(r, t->pid);
@@ -104,6 +123,8 @@ static void read_process(struct recorder *r, struct live_thread *t)
 	proc__name(t->pid, 0, name);
 	t->command = command_of(r, t->pid, name);
 	unwinder__read_maps(r->unwinder, t->pid);
+	if (!r->setup.cpus)
+		find_markers(r, t->pid);
 }
 
 static void forget(struct recorder *r, struct live_thread *t)
@@ -206,10 +227,12 @@ void live_thread__enter(struct recorder *r, struct live_thread *t, enum trace_ty
 	struct trace_event event = { .time = time, .thread = t->index, .cpu = cpu, .type = type };
 
 	/* The caller has said in which state it was found. */
-	if (type == TRACE__FOUND)
+	if (type == TRACE__FOUND) {
 		event.value = t->state == LIVE__RUNNING;
-	else if (t->state == LIVE__RUNNING && time > t->since)
+	} else if (t->state == LIVE__RUNNING && time > t->since) {
 		t->unsampled += time - t->since;
+		r->cpu_ns += time - t->since;
+	}
 	trace__add(r->trace, &event);
 
 	if (type == TRACE__SWITCH_IN) {

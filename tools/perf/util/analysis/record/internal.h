@@ -32,6 +32,7 @@ enum live_state { LIVE__RUNNING, LIVE__READY, LIVE__BLOCKED, LIVE__GONE };
  * @state: What it does.
  * @since: And since when.
  * @unsampled: For how long it had run by then, since its last sample.
+ * @faulted_at: When a page fault of it was last sampled.
  * @io_at: When its reads and writes were last counted.
  * @io_before: Those that it had made before it was followed.
  * @wants_delay: It has been woken since schedstat was read.
@@ -44,7 +45,7 @@ enum live_state { LIVE__RUNNING, LIVE__READY, LIVE__BLOCKED, LIVE__GONE };
 struct live_thread {
 	int index, pid, tid, command;
 	enum live_state state;
-	u64 since, unsampled, io_at;
+	u64 since, unsampled, faulted_at, io_at;
 	struct proc_io io_before;
 	bool wants_delay, woken;
 	struct list_head question;
@@ -90,7 +91,7 @@ struct recorder {
 	struct answer *answers;
 	int nr_answers;
 	double blocks;			/* how many there have been of late */
-	u64 nr_switches, stepped_at;
+	u64 nr_switches, cpu_ns, stepped_at;
 	int newest;			/* the last thread of the machine that a scan has seen */
 
 	struct quota quota;

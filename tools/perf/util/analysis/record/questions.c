@@ -92,6 +92,9 @@ static void ask_running(struct recorder *r, struct live_thread *t, u64 now)
 		unsampled += r->stepped_at - t->since;
 	if (r->trace->kernel_sampled || unsampled < r->trace->period * 3 / 2)
 		return;
+	/* During a fault, its stack looks as it did in its last system call. */
+	if (now - t->faulted_at < 3 * r->trace->period)
+		return;
 
 	answer.event.time = proc__now();
 	answer.event.stack = unwinder__in_kernel(r->unwinder, t->pid, t->tid);

@@ -46,6 +46,10 @@
 /* With its spans and its path, an event takes some 150 bytes. The tree alone needs fewer. */
 #define MAX_EVENTS	(1 << 20)
 #define MAX_TREE_EVENTS	(1 << 18)
+/* An event takes about five bytes in a recording, which is to have 1 MB for a second of CPU. */
+#define NS_PER_EVENT	(NSEC_PER_SEC / 120000)
+#define MIN_EVENTS	100000
+#define SMALL_BUFFER	(512 << 10)
 /* With fewer switches a second, even 20 microseconds for each are not a tenth of the time. */
 #define MANY_SWITCHES	5000
 
@@ -77,8 +81,6 @@ static double choose_pause(const struct recorder *r, u64 asking)
 	pause = fmin(pause, (r->stepped_at - r->trace->start) / MIN_STEPS);
 	if (r->blocks > MANY_BLOCKS)
 		pause = BUSY_PAUSE;
-	if (r->unwinder && unwinder__is_urgent(r->unwinder))
-		pause = MIN_PAUSE;
 	pause = fmax(pause, PAUSE_RATIO * fmin(asking, MAX_ASKING));
 	return fmax(pause, MIN_PAUSE);
 }
@@ -127,11 +129,19 @@ static u64 step(struct recorder *r)
 	return wanted ? fmin(wanted, pause) : pause;
 }
 
+/* With stacks, each sample would wake the recorder. Its timer is enough for a large buffer. */
+static bool listens_to_buffers(const struct recorder *r)
+{
+	return !r->unwinder || unwinder__is_urgent(r->unwinder) ||
+	       (r->rings && rings__size(r->rings) < SMALL_BUFFER);
+}
+
 static void *record(void *data)
 {
 	struct recorder *r = data;
 	struct pollfd *fds = NULL;
 	u64 pause = MIN_PAUSE;
+	bool listens = true;
 	int nr = 0;
 
 	shorten_slice();
@@ -140,8 +150,9 @@ static void *record(void *data)
 		rings__add_fds(r->rings, &fds, &nr);
 
 	for (;;) {
-		ppoll(fds, nr, &(struct timespec){ pause / NSEC_PER_SEC, pause % NSEC_PER_SEC },
-		      NULL);
+		struct timespec timeout = { pause / NSEC_PER_SEC, pause % NSEC_PER_SEC };
+
+		ppoll(fds, listens ? nr : 1, &timeout, NULL);
 		if (fds->revents)
 			break;
 		for (int i = 1; i < nr; i++) {
@@ -150,6 +161,7 @@ static void *record(void *data)
 		}
 		pthread_mutex_lock(&r->lock);
 		pause = step(r);
+		listens = listens_to_buffers(r);
 		pthread_mutex_unlock(&r->lock);
 	}
 	free(fds);
@@ -358,7 +370,10 @@ struct trace *recorder__hold(struct recorder *r)
 {
 	pthread_mutex_lock(&r->lock);
 	cut(r, proc__now());
-	stacks__name(r->trace->stacks);
+	if (r->unwinder) {
+		unwinder__finish(r->unwinder);
+		probes__finish(r->probes);
+	}
 	return r->trace;
 }
 
@@ -404,6 +419,10 @@ struct trace *recorder__stop(struct recorder *r, bool exited)
 	r->rings = NULL;
 
 	if (r->unwinder) {
+		u64 limit = max_t(u64, r->cpu_ns / NS_PER_EVENT, MIN_EVENTS);
+
+		if ((u64)trace->nr_events > limit)
+			trace__thin(trace, limit);
 		unwinder__finish(r->unwinder);
 		probes__finish(r->probes);
 		marker_files__read(&r->markers, trace);

@@ -172,6 +172,7 @@ static void take_sample(struct recorder *r, const struct ring_record *record)
 
 	if (source == SOURCE__FAULTS) {
 		event.type = TRACE__FAULT;
+		t->faulted_at = record->time;
 	} else if (source != SOURCE__CLOCK) {
 		event.type = TRACE__COUNTER;
 		event.object = source;
@@ -181,8 +182,10 @@ static void take_sample(struct recorder *r, const struct ring_record *record)
 		else if (r->probes)
 			probes__sample(r->probes, &sample, t->index, event.stack);
 		t->unsampled = 0;
-		if (t->state == LIVE__RUNNING)
+		if (t->state == LIVE__RUNNING && record->time > t->since) {
+			r->cpu_ns += record->time - t->since;
 			t->since = record->time;
+		}
 	}
 	trace__add(r->trace, &event);
 }

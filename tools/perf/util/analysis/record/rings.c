@@ -190,8 +190,6 @@ int rings__add(struct rings *r, const struct ring_event *events, int nr_events, 
 		e->attr.sample_id_all = 1;
 		e->attr.use_clockid = 1;
 		e->attr.clockid = CLOCK_MONOTONIC;
-		e->attr.watermark = 1;
-		e->attr.wakeup_watermark = USUAL_BUFFER / 2;
 	}
 
 	for (int i = 0; r->nr_rings && i < nr_tids; i++) {

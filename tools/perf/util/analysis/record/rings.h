@@ -60,7 +60,7 @@ int rings__add(struct rings *rings, const struct ring_event *events, int nr_even
 	       const int *tids, int nr_tids);
 /* Of each buffer, in bytes. */
 size_t rings__size(const struct rings *rings);
-/* Add descriptors to an array that become readable when a buffer is a quarter full. */
+/* Add descriptors to an array that become readable at a wake-up, or when a buffer is half full. */
 void rings__add_fds(const struct rings *rings, struct pollfd **fds, int *nr);
 
 /* See what the kernel has written, and give it back the room of what has been read. */
