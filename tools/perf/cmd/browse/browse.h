@@ -21,7 +21,7 @@ union perf_event;
  * The samples of all events go into the hists of one, the list, and each entry keeps their weights
  * by event. Only cycles add to its period, so the overhead, the call chains and the limits mean
  * what they always do. The other columns come from a view that has a scope for each entry.
- * For the wall clock, the weights are by state, and all of them add to the period.
+ * For the wall clock, the weights are by node, and all of them add to the period.
  *
  * Until browse__enable(), every function leaves things as they are in plain perf. Each int is 0,
  * or negative after an error has been printed.
@@ -46,15 +46,9 @@ struct recording *browse__start(void);
 
 void browse__close(void);
 
-/*
- * Show it every sample and PERF_RECORD_READ of a file, so that it can tell what was missed. Returns
- * true of a sample that is needed whatever its time.
- */
-bool browse__see(const union perf_event *event, const struct perf_sample *sample);
-
-/* The same, as a tool's callback. */
-int browse__process_read(const struct perf_tool *tool, union perf_event *event,
-			 struct perf_sample *sample, struct machine *machine);
+/* Show that recording a sample or a PERF_RECORD_READ, as a tool's callback. */
+int browse__see(const struct perf_tool *tool, union perf_event *event, struct perf_sample *sample,
+		struct machine *machine);
 
 /* The event whose hists get the samples of @evsel. */
 struct evsel *browse__list(struct evsel *evsel);
@@ -68,7 +62,7 @@ int browse__add_for_annotate(struct perf_sample *sample, struct addr_location *a
 /* Once enabled, a function also answers to the short name that the tables give it. */
 bool browse__is_named(const char *symbol, const char *name);
 
-/* After the last sample of a file. It prints nothing. */
+/* After the last sample of a file. */
 int browse__finish(void);
 
 /* Each time that the list has been sorted for output: evaluate its entries. */

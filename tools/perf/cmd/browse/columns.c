@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The columns of the list: one for each node of level 1, and one for the bottleneck. */
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/string.h>
-#include <linux/zalloc.h>
 
+#include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
 #include "analysis/print/print.h"
 #include "cmd/browse/state.h"
@@ -30,9 +29,9 @@ struct column {
 	char node[64], title[32];
 };
 
-int browse__share_width(void)
+static int share_width(void)
 {
-	if (browse.rec.profile.wall_clock)
+	if (browse__is_time())
 		return WALL_SHARE;
 	return browse.narrow ? NARROW_SHARE : WIDE_SHARE;
 }
@@ -49,7 +48,7 @@ int browse__format_title(const struct topdown_tree *tree, int node, char *buf, s
 		if (!strcmp(title, cut[i][0]))
 			title = cut[i][1];
 	}
-	return scnprintf(buf, size, "%*.*s", browse__share_width(), browse__share_width(), title);
+	return scnprintf(buf, size, "%*.*s", share_width(), share_width(), title);
 }
 
 int browse__format_share(const struct topdown_row *row, int node, char *buf, size_t size)
@@ -71,16 +70,7 @@ int browse__format_share(const struct topdown_row *row, int node, char *buf, siz
 		scnprintf(text, sizeof(text), "%.0f?  ", value->value);
 	else
 		scnprintf(text, sizeof(text), "%.0f+-%.0f", value->value, ceil(error));
-	return scnprintf(buf, size, "%*.*s", browse__share_width(), browse__share_width(), text);
-}
-
-const char *browse__bottleneck(const struct topdown_row *row)
-{
-	const struct topdown_outcome *outcome = row__outcome(row);
-
-	if (outcome->bottleneck >= 0)
-		return node_name__bare(topdown__metric(row->tree, outcome->bottleneck)->name);
-	return outcome->undecided ? "unknown" : "none";
+	return scnprintf(buf, size, "%*.*s", share_width(), share_width(), text);
 }
 
 static int find_node(const struct topdown_tree *tree, const char *name)
@@ -105,7 +95,7 @@ static const char *format_cell(struct perf_hpp_fmt *fmt, struct hist_entry *he, 
 	if (*column->node)
 		node = find_node(row.tree, column->node);
 	if (!*column->node)
-		scnprintf(buf, size, "%-*s", fmt->user_len, browse__bottleneck(&row));
+		scnprintf(buf, size, "%-*s", fmt->user_len, row__bottleneck(&row));
 	else if (node < 0)
 		scnprintf(buf, size, "%*s", fmt->user_len, "-");
 	else
@@ -160,10 +150,8 @@ static void column__free(struct perf_hpp_fmt *fmt)
 
 static struct column *add_column(struct list_head *before, int width)
 {
-	struct column *column = zalloc(sizeof(*column));
+	struct column *column = must_alloc(1, sizeof(*column));
 
-	if (!column)
-		return NULL;
 	column->fmt = (struct perf_hpp_fmt){
 		.name = column->title, .header = column__header, .width = column__width,
 		.color = column__color, .entry = column__entry, .free = column__free,
@@ -174,7 +162,7 @@ static struct column *add_column(struct list_head *before, int width)
 	return column;
 }
 
-int browse__add_columns(const struct topdown_tree *tree)
+void browse__add_columns(const struct topdown_tree *tree)
 {
 	struct list_head *before = &perf_hpp_list.fields;
 	size_t longest = strlen("bottleneck");
@@ -183,7 +171,7 @@ int browse__add_columns(const struct topdown_tree *tree)
 
 	perf_hpp_list__for_each_format(&perf_hpp_list, fmt) {
 		if (fmt->entry == column__entry)
-			return 0;
+			return;
 		if (perf_hpp__is_sort_entry(fmt)) {
 			before = &fmt->list;
 			break;
@@ -195,15 +183,10 @@ int browse__add_columns(const struct topdown_tree *tree)
 		longest = max(longest, strlen(node_name__bare(name)));
 		if (tree->nodes[node].parent >= 0)
 			continue;
-		column = add_column(before, browse__share_width());
-		if (!column)
-			return -ENOMEM;
+		column = add_column(before, share_width());
 		strlcpy(column->node, name, sizeof(column->node));
 		browse__format_title(tree, node, column->title, sizeof(column->title));
 	}
 	column = add_column(before, longest);
-	if (!column)
-		return -ENOMEM;
 	strlcpy(column->title, "bottleneck", sizeof(column->title));
-	return 0;
 }

@@ -3,16 +3,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/base/names.h"
 #include "analysis/core/result.h"
-#include "analysis/symbols/lines.h"
-#include "analysis/symbols/owner.h"
-#include "cmd/browse/annotate.h"
-#include "dso.h"
-#include "map.h"
+#include "analysis/print/print.h"
+#include "cmd/browse/state.h"
 #include "path.h"
 #include "symbol.h"
 #include "ui/ui.h"
@@ -29,24 +25,24 @@
 #define MAX_TUI_ROWS	2
 
 /**
- * struct part - The function, a loop or a line.
+ * struct stretch - The function, a loop or a line.
  * @name: As printed.
  * @weights: Its samples.
  */
-struct part {
+struct stretch {
 	char *name;
 	struct hist_weights *weights;
 };
 
-struct parts {
-	struct part *items;
+struct stretches {
+	struct stretch *items;
 	int nr;
 };
 
 /* It takes over @name. */
-static struct part *findnew_part(struct parts *parts, char *name)
+static struct stretch *findnew_part(struct stretches *parts, char *name)
 {
-	struct part *part;
+	struct stretch *part;
 
 	for (part = parts->items; part && part < parts->items + parts->nr; part++) {
 		if (!strcmp(part->name, name)) {
@@ -59,19 +55,21 @@ static struct part *findnew_part(struct parts *parts, char *name)
 	return part;
 }
 
-static void add_range(struct part *part, const struct sampled_function *f, u64 first, u64 last)
+static void add_range(struct stretch *part, const struct sampled_address *addresses, int nr,
+		      u64 first, u64 last)
 {
-	for (int i = 0; i < f->nr; i++) {
-		if (f->addresses[i].blamed >= first && f->addresses[i].blamed <= last)
-			hist_weights__add(&part->weights, f->addresses[i].weights);
+	for (int i = 0; i < nr; i++) {
+		if (addresses[i].offset >= first && addresses[i].offset <= last)
+			hist_weights__add(&part->weights, addresses[i].weights);
 	}
 }
 
 /* A loop runs from the target of a backward jump to the last jump there. */
-static void find_loops(struct parts *loops, const struct sampled_function *f,
-		       struct annotated_source *src)
+static void find_loops(struct stretches *loops, struct symbol *sym,
+		       const struct sampled_address *addresses, int nr)
 {
-	bool *seen = must_alloc(symbol__size(f->sym), sizeof(*seen));
+	struct annotated_source *src = symbol__annotation(sym)->src;
+	bool *seen = must_alloc(symbol__size(sym), sizeof(*seen));
 	/* As the listing has its addresses. */
 	u64 base = use_browser == 1 && annotate_opts.use_offset ? 0 : src->start;
 	struct annotation_line *al;
@@ -81,56 +79,42 @@ static void find_loops(struct parts *loops, const struct sampled_function *f,
 		s64 target = dl->ops.target.offset;
 		char *name;
 
-		if (al->offset == -1 || !disasm_line__is_valid_local_jump(dl, f->sym) ||
+		if (al->offset == -1 || !disasm_line__is_valid_local_jump(dl, sym) ||
 		    target > al->offset || seen[target])
 			continue;
 		seen[target] = true;
 		name = must_printf("loop %" PRIx64 "-%" PRIx64, base + target, base + al->offset);
-		add_range(findnew_part(loops, name), f, target, al->offset);
+		add_range(findnew_part(loops, name), addresses, nr, target, al->offset);
 	}
 	free(seen);
 }
 
-/* Of the lines that were inlined into each other at @addr, the user's innermost; or NULL. */
-static char *own_line(struct line_tables *tables, u64 addr, const char *cwd)
+static void find_lines(struct stretches *lines, const struct sampled_address *addresses, int nr)
 {
-	struct source_line *lines = NULL;
-	int nr = line_tables__find(tables, addr, &lines);
-	char *name = NULL;
+	int *stacks = must_alloc(nr, sizeof(*stacks));
 
+	for (int i = 0; i < nr; i++)
+		stacks[i] = stacks__add(browse.stacks, 0,
+					stacks__module_of_map(browse.stacks, addresses[i].map),
+					addresses[i].sym->start + addresses[i].offset);
+	stacks__name(browse.stacks);
 	for (int i = 0; i < nr; i++) {
-		const char *file = lines[i].file;
+		const struct frame *frame = stacks__frame(browse.stacks, stacks[i]);
+		char *name;
 
-		if (!name && file && (i == nr - 1 || own_code__source(file, cwd)))
-			name = must_printf("%s:%d", perf_basename(file), lines[i].line);
-		free(lines[i].file);
-		free(lines[i].function);
+		while (frame->outer && (frame->owner != OWNER__USER || !frame->file))
+			frame = frame->outer;
+		if (!frame->file)
+			continue;
+		name = must_printf("%s:%d", perf_basename(frame->file), frame->line);
+		hist_weights__add(&findnew_part(lines, name)->weights, addresses[i].weights);
 	}
-	free(lines);
-	return name;
-}
-
-static void find_lines(struct parts *lines, const struct sampled_function *f)
-{
-	struct line_tables *tables = f->nr ? line_tables__open(map__dso(f->map)) : NULL;
-	char *cwd = get_current_dir_name();
-
-	for (int i = 0; tables && i < f->nr; i++) {
-		u64 addr = map__rip_2objdump(f->map, f->sym->start + f->addresses[i].blamed);
-		char *line = own_line(tables, addr, cwd ?: "/");
-
-		if (line)
-			hist_weights__add(&findnew_part(lines, line)->weights,
-					  f->addresses[i].weights);
-	}
-	if (tables)
-		line_tables__close(tables);
-	free(cwd);
+	free(stacks);
 }
 
 static int largest_first(const void *left, const void *right)
 {
-	const struct part *a = left, *b = right;
+	const struct stretch *a = left, *b = right;
 	double more = browse__period(a->weights) - browse__period(b->weights);
 
 	if (more)
@@ -143,7 +127,7 @@ static bool has_enough_samples(const struct topdown_row *row)
 	const struct topdown_outcome *outcome = row__outcome(row);
 
 	/* One wait can be all of a line's time, and is seen and not estimated. */
-	if (browse.rec.profile.wall_clock && outcome->cycles >= MIN_NS)
+	if (browse__is_time() && outcome->cycles >= MIN_NS)
 		return true;
 	return row__place(row)->samples >= MIN_SAMPLES &&
 	       (outcome->verdict == VERDICT__OK || outcome->bottleneck >= 0);
@@ -161,7 +145,7 @@ static void print_titles(FILE *out, const struct topdown_tree *tree)
 		fprintf(out, "  %s", text);
 	}
 	fprintf(out, "  %-17s %% of %s%s\n", "bottleneck", topdown__metric(tree, 0)->domain,
-		browse.rec.profile.wall_clock ? "" : " +- error");
+		browse__is_time() ? "" : " +- error");
 }
 
 static void print_row(FILE *out, const struct topdown_row *row, double percent, const char *name)
@@ -175,13 +159,13 @@ static void print_row(FILE *out, const struct topdown_row *row, double percent, 
 		browse__format_share(row, node, text, sizeof(text));
 		fprintf(out, "  %s", text);
 	}
-	fprintf(out, "  %-17s ", browse__bottleneck(row));
+	fprintf(out, "  %-17s ", row__bottleneck(row));
 	format__text(out, name);
 	fputc('\n', out);
 }
 
 /* Print the largest parts, and free them all. The function itself is always printed. */
-static void print_parts(FILE *out, struct parts *parts, double whole, bool is_function)
+static void print_parts(FILE *out, struct stretches *parts, double whole, bool is_function)
 {
 	struct hist_weights **weights = must_alloc(parts->nr, sizeof(*weights));
 	int left = use_browser == 1 ? MAX_TUI_ROWS : MAX_ROWS;
@@ -213,16 +197,17 @@ static void print_parts(FILE *out, struct parts *parts, double whole, bool is_fu
 	view__exit(&view);
 }
 
-void sampled_function__print_shares(struct sampled_function *f, struct annotated_source *src,
-				    FILE *out)
+void browse__print_shares(struct symbol *sym, const struct sampled_address *addresses, int nr,
+			  FILE *out)
 {
-	struct parts function = {}, loops = {}, lines = {};
+	struct stretches function = {}, loops = {}, lines = {};
 	double whole;
 
-	add_range(findnew_part(&function, symbol_name__shorten(f->sym->name)), f, 0, UINT64_MAX);
+	add_range(findnew_part(&function, symbol_name__shorten(sym->name)), addresses, nr, 0,
+		  UINT64_MAX);
 	whole = browse__period(function.items->weights);
-	find_loops(&loops, f, src);
-	find_lines(&lines, f);
+	find_loops(&loops, sym, addresses, nr);
+	find_lines(&lines, addresses, nr);
 	print_parts(out, &function, whole, /*is_function=*/true);
 	print_parts(out, &loops, whole, /*is_function=*/false);
 	print_parts(out, &lines, whole, /*is_function=*/false);

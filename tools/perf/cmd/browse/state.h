@@ -2,7 +2,7 @@
 #ifndef __PERF_CMD_BROWSE_STATE_H
 #define __PERF_CMD_BROWSE_STATE_H
 
-#include <stddef.h>
+#include <stdio.h>
 
 #include "analysis/profile/recording.h"
 #include "analysis/tree/topdown.h"
@@ -11,81 +11,107 @@
 #include "hist-weights.h"
 #include "mutex.h"
 
-struct thread;
+struct annotated_source;
+struct symbol;
 
-/* What the files behind browse.h share. */
+/* What the files behind browse.h share. Each calls only those that are above it here. */
+
+/* What the tree makes of a kind of sample: of a node of the wall clock, or of an event. */
+enum role {
+	ROLE__NONE,
+	ROLE__PART,
+	ROLE__TOTAL,	/* such as slots, which the shares are parts of */
+	ROLE__SIZE,	/* a total that adds to the period of an entry: cycles, or any time */
+};
 
 /**
- * struct sample_kind - What the weights of an entry are told apart by.
- * @hit: Its event and state. It has no weight.
- * @taken: The tree has a use for it.
- * @measures: It adds to the period of an entry.
- * @is_total: It is of cycles or slots, which the shares are parts of.
+ * struct sampled_address - The samples at one address of a function.
+ * @sym: The function.
+ * @offset: From its start.
+ * @map: One of its mappings.
+ * @weights: The samples.
+ * @frame: For time that is from a profile, the frame there; else NULL.
  */
-struct sample_kind {
-	struct hit hit;
-	bool taken, measures, is_total;
+struct sampled_address {
+	struct symbol *sym;
+	u64 offset;
+	struct map *map;
+	struct hist_weights *weights;
+	const struct frame *frame;
 };
 
 /**
  * struct browse - There is one, as there is one list of columns in perf.
  * @enabled: See browse__enable().
- * @rec: The session and its CPU. Its profile has hits only for the wall clock of a file.
+ * @rec: The session and its CPU. Its profile has entries only for the time of a file.
  * @list: The event whose hists have all the samples.
- * @kinds: The kinds of samples.
+ * @roles: By the kind of sample: the node for time, and else the index of the evsel.
  * @nr_kinds: How many.
  * @view: Of the list, as of the last browse__update().
  * @narrow: The terminal has no room for decimals.
  * @help: The line under the list.
- * @nowhere: Has made-up functions for time that has no address.
+ * @stacks: For the lines of an annotation, and the modules of a live trace.
+ * @stand_ins: Maps with made-up functions, for frames that perf has no symbol for.
+ * @nr_stand_ins: How many.
  * @lock: In 'perf top', one thread adds samples while another shows them. It guards the rest.
  * @whole: All the samples.
+ * @addresses: And by address.
+ * @nr_addresses: How many.
+ * @address_index: Finds those.
  */
 struct browse {
 	bool enabled;
 	struct recording rec;
 	struct evsel *list;
-	struct sample_kind *kinds;
+	enum role *roles;
 	int nr_kinds;
 	struct view view;
 	bool narrow;
 	char help[256];
-	struct map *nowhere;
+	struct stacks *stacks;
+	struct map **stand_ins;
+	int nr_stand_ins;
 	struct mutex lock;	/* see above */
 	struct hist_weights *whole;
+	struct sampled_address *addresses;
+	int nr_addresses;
+	struct index address_index;
 };
+
+/* list.c */
 
 extern struct browse browse;
 
-/* As browse__add(), with the sample taken for one of @kind that weighs @period. */
+static inline bool browse__is_time(void)
+{
+	return profile__is_time(&browse.rec.profile);
+}
+
+/* As browse__add(), with the sample taken for one of @kind that weighs @period, at @frame. */
 int browse__add_as(struct hist_entry_iter *iter, struct addr_location *al, int max_stack, void *arg,
-		   int kind, double period);
-
-/* Make @list, which may be NULL, the list of the wall clock. Its kinds of samples are states. */
-int browse__open_wall_clock(struct evsel *list);
-
-/* Add the time of @hit at @spots[@at], whose callers are in @spots too. 0 or -ENOMEM. */
-int browse__add_time(struct thread *thread, const struct spot *spots, int at,
-		     const struct hit *hit);
-
+		   int kind, double period, const struct frame *frame);
 /* Fill an empty view. Scope 0 is the whole, and scope i + 1 is @parts[i], which may be NULL. */
 int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *view);
-
+/* What @weights would be the period of, as an entry of the list. */
+double browse__period(const struct hist_weights *weights);
 /* A finding that is about the recording, not about one of the scopes; or NULL. */
 const struct finding *browse__doubt(const struct view *view);
 
-/* What @weights would be the period of, as an entry of the list. */
-double browse__period(const struct hist_weights *weights);
+/* columns.c */
 
-/* The width of a share or its title. */
-int browse__share_width(void);
 int browse__format_title(const struct topdown_tree *tree, int node, char *buf, size_t size);
 int browse__format_share(const struct topdown_row *row, int node, char *buf, size_t size);
-
-/* The bare name of a row's bottleneck, "none" or "unknown". */
-const char *browse__bottleneck(const struct topdown_row *row);
-
 /* Put the columns of @tree before the sort keys, unless there are some. */
-int browse__add_columns(const struct topdown_tree *tree);
+void browse__add_columns(const struct topdown_tree *tree);
+
+/* heading.c: write the shares of @sym, and of its loops and lines, from its @nr addresses. */
+void browse__print_shares(struct symbol *sym, const struct sampled_address *addresses, int nr,
+			  FILE *out);
+
+/* annotate.c: for annotate_opts.add_column. */
+void browse__annotate(struct symbol *sym);
+
+/* time.c: add the profile of time of @rec to the list. 0 or -ENOMEM. */
+int browse__add_profile(const struct recording *rec);
 
 #endif /* __PERF_CMD_BROWSE_STATE_H */

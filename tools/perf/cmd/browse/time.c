@@ -1,107 +1,90 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Putting elapsed time into the list: time that is known by place and state, and is no sample. */
+/* Putting a profile of time into the list, as if its entries were samples. */
 #include <elf.h>
 #include <errno.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <linux/zalloc.h>
 
 #include "addr_location.h"
 #include "analysis/base/alloc.h"
+#include "analysis/profile/samples.h"
 #include "callchain.h"
 #include "cmd/browse/state.h"
-#include "debug.h"
 #include "dso.h"
-#include "evlist.h"
-#include "evsel.h"
 #include "hist.h"
 #include "machine.h"
 #include "map.h"
 #include "sample.h"
-#include "sort.h"
 #include "symbol.h"
 #include "thread.h"
 #include "util/annotate.h"
 #include "util/session.h"
 
-/* A hit is added once for each of its samples, so that perf counts those; but not without end. */
-#define MAX_REPEATS 10000
+/* An entry is added once for each of its samples, so that perf counts those; but not without end. */
+#define MAX_REPEATS 10000L
 
-int browse__open_wall_clock(struct evsel *list)
+static struct map *findnew_stand_in(const char *module)
 {
-	struct profile *p = &browse.rec.profile;
+	struct dso *dso;
+	struct map *map;
 
-	if (!list) {
-		pr_err("The recording has neither a clock nor cycles. Record it with 'perf record --wall-clock'.\n");
-		return -EINVAL;
+	for (int i = 0; i < browse.nr_stand_ins; i++) {
+		if (!strcmp(dso__long_name(map__dso(browse.stand_ins[i])), module))
+			return browse.stand_ins[i];
 	}
-	zfree(&browse.kinds);
-	browse.nr_kinds = 0;
-	for (int state = 0; state < WALL__NR_NODES; state++)
-		*array__add(browse.kinds, browse.nr_kinds) = (struct sample_kind){
-			.hit = { .evsel = list, .state = state }, .taken = true, .measures = true,
-		};
-	browse.list = list;
-	p->wall_clock = true;
-	p->chains = true;
-	p->keys = BIT(SCOPE__THREAD);
-	if (sort_order && strstr(sort_order, "cpu"))
-		p->keys |= BIT(SCOPE__CPU);
-	if (sort_order && strstr(sort_order, "cgroup"))
-		p->keys |= BIT(SCOPE__CGROUP);
-	p->max_stack = PERF_MAX_STACK_DEPTH;
-	if (!browse.rec.session->data)
-		return 0;
-	/* A wait is charged to its caller, and at the end, when its thread may be gone. */
-	if (evlist__combined_sample_type(list->evlist) & PERF_SAMPLE_STACK_USER)
-		dwarf_callchain_users = true;
-	symbol_conf.keep_exited_threads = true;
-	symbol_conf.hide_unresolved = false;
-	symbol_conf.inline_name = false;
-	return 0;
+	dso = dso__new(module);
+	map = dso ? map__new2(0, dso) : NULL;
+	if (!map)
+		out_of_memory();
+	dso__set_loaded(dso);
+	dso__set_annotate_warned(dso);
+	dso__put(dso);
+	*array__add(browse.stand_ins, browse.nr_stand_ins) = map;
+	return map;
 }
 
-/* A made-up function for each state, since perf names no entry that has none. */
-static struct symbol *findnew_nowhere(enum wall_time state)
+/* Set the map and the symbol of @stack's frame. Returns its address in that map. */
+static u64 locate(const struct recording *rec, int stack, struct map_symbol *ms)
 {
-	u64 start = state == WALL__KERNEL;
-	struct symbol *sym;
+	const struct frame *frame = recording__frame(rec, stack);
+	const char *name = stack ? frame__symbol(frame) : NO_SAMPLE;
+	const struct module *module = frame->module;
+	/* Equal names are one pointer, so that serves as the address of a made-up function. */
+	u64 start = (unsigned long)name;
 
-	if (!browse.nowhere) {
-		struct dso *dso = dso__new("[unknown]");
-
-		browse.nowhere = dso ? map__new2(0, dso) : NULL;
-		dso__put(dso);
-	}
-	if (!browse.nowhere)
-		return NULL;
-	sym = dso__find_symbol_nocache(map__dso(browse.nowhere), start);
-	if (sym)
-		return sym;
-	sym = symbol__new(start, 1, STB_GLOBAL, STT_FUNC,
-			  start ? "(in the kernel)" : "(no sample)");
-	if (sym)
-		dso__insert_symbol(map__dso(browse.nowhere), sym);
-	return sym;
+	/* The recorder goes on using its own. */
+	if (stack && !rec->session)
+		module = stacks__add_module(browse.stacks, module);
+	ms->map = stack ? module__map(module) : NULL;
+	ms->sym = ms->map ? map__find_symbol(ms->map, frame->address) : NULL;
+	if (ms->sym || (ms->map && !frame->symbol))
+		return frame->address;
+	ms->map = findnew_stand_in(module->name);
+	ms->sym = dso__find_symbol_nocache(map__dso(ms->map), start);
+	if (ms->sym)
+		return start;
+	ms->sym = symbol__new(start, 1, STB_GLOBAL, STT_FUNC, name);
+	if (!ms->sym)
+		out_of_memory();
+	dso__insert_symbol(map__dso(ms->map), ms->sym);
+	return start;
 }
 
 /* Fill the cursor as thread__resolve_callchain() would have. */
-static int fill_cursor(struct thread *thread, const struct spot *spots, int at)
+static int fill_cursor(const struct recording *rec, struct thread *thread, int stack)
 {
+	int parent = stack ? stacks__parent(rec->profile.stacks, stack) : 0, err = 0;
 	bool callee_first = callchain_param.order == ORDER_CALLEE;
-	const struct spot *spot = &spots[at];
-	struct map_symbol ms = { .thread = thread, .map = spot->map, .sym = spot->sym };
-	u64 ip = spot->map ? map__unmap_ip(spot->map, spot->addr) : spot->addr;
-	int err = 0;
+	struct map_symbol ms = { .thread = thread };
+	u64 address = locate(rec, stack, &ms);
 
-	if (!callee_first && spot->caller >= 0)
-		err = fill_cursor(thread, spots, spot->caller);
+	if (!callee_first && parent)
+		err = fill_cursor(rec, thread, parent);
 	if (!err)
-		err = callchain_cursor_append(get_tls_callchain_cursor(), ip, &ms, /*branch=*/false,
+		err = callchain_cursor_append(get_tls_callchain_cursor(),
+					      map__unmap_ip(ms.map, address), &ms, /*branch=*/false,
 					      NULL, 0, 0, 0, /*srcline=*/NULL);
-	if (!err && callee_first && spot->caller >= 0)
-		err = fill_cursor(thread, spots, spot->caller);
+	if (!err && callee_first && parent)
+		err = fill_cursor(rec, thread, parent);
 	return err;
 }
 
@@ -119,7 +102,7 @@ static int finish_entry(struct hist_entry_iter *iter, struct addr_location *al, 
 		err = callchain_append(he->callchain, cursor, iter->sample->period);
 		callchain_cursor_commit(cursor);
 	}
-	if (symbol_conf.init_annotation && he->ms.sym && al->map != browse.nowhere &&
+	if (symbol_conf.init_annotation && he->ms.sym && !dso__annotate_warned(map__dso(al->map)) &&
 	    annotation__trylock(symbol__annotation(he->ms.sym))) {
 		hist_entry__inc_addr_samples(he, iter->sample, al->addr);
 		annotation__unlock(symbol__annotation(he->ms.sym));
@@ -127,28 +110,28 @@ static int finish_entry(struct hist_entry_iter *iter, struct addr_location *al, 
 	return err;
 }
 
-int browse__add_time(struct thread *thread, const struct spot *spots, int at,
-		     const struct hit *hit)
+static int add_entry(const struct recording *rec, const struct profile_entry *entry,
+		     struct thread *thread)
 {
-	long repeats = min(hit->samples ?: 1, (long)MAX_REPEATS);
-	struct perf_sample sample = { .evsel = browse.list, .cgroup = hit->origin.cgroup };
-	struct addr_location al = {
-		.thread = thread, .map = spots[at].map, .sym = spots[at].sym,
-		.addr = spots[at].addr, .cpu = hit->origin.cpu, .socket = -1, .parallelism = 1,
-		.cpumode = PERF_RECORD_MISC_USER, .level = '.',
+	int stack = profile__function(&rec->profile, entry), err = 0;
+	const struct frame *frame = recording__frame(rec, stack);
+	bool in_kernel = frame->module->kind == MODULE__KERNEL;
+	long repeats = min(entry->samples ?: 1, MAX_REPEATS);
+	struct perf_sample sample = {
+		.evsel = browse.list, .cgroup = entry->cgroup,
+		.time = entry->slice * rec->profile.quantum,
 	};
-	int err = get_tls_callchain_cursor() ? 0 : -ENOMEM;
+	struct addr_location al = {
+		.thread = thread, .cpu = entry->cpu, .socket = -1, .parallelism = 1,
+		.cpumode = in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+		.level = in_kernel ? 'k' : '.',
+	};
+	struct map_symbol ms;
 
-	if (!al.map && !al.addr) {
-		al.sym = findnew_nowhere(hit->state);
-		al.map = browse.nowhere;
-		al.addr = al.sym ? al.sym->start : 0;
-	} else if (al.map && dso__kernel(map__dso(al.map))) {
-		al.cpumode = PERF_RECORD_MISC_KERNEL;
-		al.level = 'k';
-	}
-	sample.period = llround(hit->weight / repeats);
-	while (!err && repeats--) {
+	al.addr = locate(rec, stack, &ms);
+	al.map = ms.map;
+	al.sym = ms.sym;
+	for (long i = 0; !err && i < repeats; i++) {
 		struct hist_entry_iter iter = {
 			.sample = &sample, .add_entry_cb = finish_entry,
 			.ops = symbol_conf.cumulate_callchain ? &hist_iter_cumulative :
@@ -161,40 +144,30 @@ int browse__add_time(struct thread *thread, const struct spot *spots, int at,
 		addr_location__copy(&own, &al);
 		callchain_cursor_reset(get_tls_callchain_cursor());
 		if (symbol_conf.use_callchain || symbol_conf.cumulate_callchain)
-			err = fill_cursor(thread, spots, at);
+			err = fill_cursor(rec, thread, stack);
 		if (!err)
-			err = browse__add_as(&iter, &own, /*max_stack=*/0, NULL, hit->state,
-					     sample.period);
+			err = browse__add_as(&iter, &own, /*max_stack=*/0, NULL, entry->node,
+					     entry->weight / repeats, frame);
 		addr_location__exit(&own);
 	}
 	return err;
 }
 
-static int add_hits(void)
+int browse__add_profile(const struct recording *rec)
 {
-	struct profile *p = &browse.rec.profile;
-	int err = 0;
-
-	if (!p->wall_clock)
-		return 0;
-	profile__finish(p);
-	for (const struct hit *hit = p->hits; hit && hit < p->hits + p->nr_hits && !err; hit++) {
+	profile__for_each_entry(&rec->profile, entry) {
 		struct thread *thread = machine__findnew_thread(&browse.rec.session->machines.host,
-								/*pid=*/-1, hit->origin.tid);
+								/*pid=*/-1, entry->tid);
+		int err = thread && get_tls_callchain_cursor() ? 0 : -ENOMEM;
 
-		if (!thread)
-			return -ENOMEM;
 		/* The name that it had then, before an exec. */
-		if (hit->origin.comm && strcmp(hit->origin.comm, thread__comm_str(thread)))
-			err = thread__set_comm(thread, hit->origin.comm, /*timestamp=*/0);
+		if (!err && entry->comm && strcmp(entry->comm, thread__comm_str(thread)))
+			err = thread__set_comm(thread, entry->comm, /*timestamp=*/0);
 		if (!err)
-			err = browse__add_time(thread, p->spots, profile__function(p, hit), hit);
+			err = add_entry(rec, entry, thread);
 		thread__put(thread);
+		if (err)
+			return err;
 	}
-	return err;
-}
-
-int browse__finish(void)
-{
-	return add_hits();
+	return 0;
 }

@@ -4,8 +4,10 @@
 #include <errno.h>
 #include <string.h>
 
-#include "addr_location.h"
+#include "analysis/base/alloc.h"
 #include "analysis/core/this-machine.h"
+#include "analysis/record/recorder.h"
+#include "analysis/trace/trace.h"
 #include "cgroup.h"
 #include "cmd/browse/state.h"
 #include "cmd/options/options.h"
@@ -15,7 +17,6 @@
 #include "evlist.h"
 #include "hist.h"
 #include "parse-events.h"
-#include "sample.h"
 #include "sort.h"
 #include "stat.h"
 #include "util/session.h"
@@ -23,6 +24,8 @@
 
 /* The argument of a -G that came before any event. */
 static const char *early_cgroup;
+/* For the wall clock of a process. */
+static struct recorder *recorder;
 
 int browse_top__parse_cgroups(const struct option *opt, const char *names, int unset)
 {
@@ -62,7 +65,8 @@ int browse_top__add_events(struct perf_top *top)
 	}
 	if (analysis_options.wall_clock && parse_event(top->evlist, "cpu-clock"))
 		return -EINVAL;
-	if (!analysis_options.wall_clock && record_topdown__add_events(top->evlist, &top->record_opts))
+	if (!analysis_options.wall_clock &&
+	    record_topdown__add_events(top->evlist, &top->record_opts))
 		return -EINVAL;
 	if (early_cgroup && parse_cgroups(&opt, early_cgroup, /*unset=*/0))
 		return -EINVAL;
@@ -85,35 +89,44 @@ int browse_top__open(struct perf_top *top)
 	if (browse__open(top->session))
 		return -EINVAL;
 	top->sym_evsel = browse.list;
-	if (analysis_options.wall_clock) {
-		browse.rec.profile.user_only = browse.list->core.attr.exclude_kernel;
-		browse.rec.profile.has_waits = target__has_task(&top->record_opts.target);
-	}
-	if (browse.rec.profile.has_waits && browse_top__start_watching(top)) {
-		ui__error("Cannot start the thread that watches the waits\n");
-		return -EINVAL;
+	browse.rec.user_only = browse.list->core.attr.exclude_kernel;
+	if (analysis_options.wall_clock && target__has_task(&top->record_opts.target)) {
+		recorder = recorder__start(&(struct recorder_setup){
+			.threads = evlist__core(top->evlist)->threads,
+			.only_threads = !top->record_opts.target.pid,
+			.inherit = !top->record_opts.no_inherit,
+			.stacks = true,
+		});
+		if (!recorder) {
+			ui__error("Cannot follow the target's waits: %s\n", strerror(errno));
+			return -EINVAL;
+		}
+		browse.rec.has_waits = true;
 	}
 	return browse__update();
 }
 
-int browse_top__add_clock(struct hist_entry_iter *iter, struct addr_location *al, int max_stack,
-			  void *arg)
+void browse_top__collect(void)
 {
-	const struct perf_sample *sample = iter->sample;
-	bool in_kernel = sample->cpumode == PERF_RECORD_MISC_KERNEL;
-	double running, runnable;
-	struct addr_location own;
-	int err = 0;
+	struct recording rec = { .profile.keys = browse.rec.profile.keys };
+	struct hists *hists;
 
-	browse_top__weigh(sample->tid, sample->period, &running, &runnable);
-	/* With --children, adding moves a location from caller to caller. */
-	addr_location__init(&own);
-	addr_location__copy(&own, al);
-	if (runnable >= 1)
-		err = browse__add_as(iter, &own, max_stack, arg, WALL__RUNNABLE, runnable);
-	addr_location__exit(&own);
-	if (err)
-		return err;
-	return browse__add_as(iter, al, max_stack, arg, in_kernel ? WALL__KERNEL : WALL__USER,
-			      running);
+	if (!recorder)
+		return;
+	hists = evsel__hists(browse.list);
+	profile__measure(&rec.profile, NULL);
+	recording__use_trace(&rec, recorder__hold(recorder));
+	mutex_lock(&hists->lock);
+	if (browse__add_profile(&rec))
+		out_of_memory();
+	mutex_unlock(&hists->lock);
+	browse.rec.path.times = rec.path.times;
+	recording__close(&rec);
+	recorder__resume(recorder);
+}
+
+void browse_top__stop(void)
+{
+	if (recorder)
+		trace__delete(recorder__stop(recorder, /*exited=*/false));
 }

@@ -19,15 +19,10 @@ int browse_top__add_events(struct perf_top *top);
 /* In place of browse__open(), once the events are open. */
 int browse_top__open(struct perf_top *top);
 
+/* Before each refresh: add the elapsed time since the last. */
+void browse_top__collect(void);
+
 /* Once its threads have ended. */
-void browse_top__stop_watching(void);
-
-/* For browse.c: browse__add() for a live sample of the clock. */
-int browse_top__add_clock(struct hist_entry_iter *iter, struct addr_location *al, int max_stack,
-			  void *arg);
-
-/* For top.c: divide the target's elapsed time, and say what a sample stands for. */
-int browse_top__start_watching(struct perf_top *top);
-void browse_top__weigh(int tid, double period, double *running, double *runnable);
+void browse_top__stop(void);
 
 #endif /* __PERF_CMD_BROWSE_TOP_H */

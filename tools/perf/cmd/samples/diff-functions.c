@@ -7,7 +7,6 @@
 #include <string.h>
 #include <linux/kernel.h>
 
-#include "analysis/compare/changed-lines.h"
 #include "analysis/compare/functions.h"
 #include "analysis/compare/gate.h"
 #include "analysis/print/changes.h"
@@ -31,28 +30,30 @@ bool diff_functions__wanted(void)
 static int add_file(struct costs *costs, struct recording *rec)
 {
 	*rec = (struct recording){
-		.profile = { .wall_clock = costs->wall_clock, .chains = true },
-		.model = analysis_options.model,
-		.smt = analysis_options.smt,
+		.model = analysis_options.model, .smt = analysis_options.smt,
+		.chains = true, .lines = LINES__PROGRAM,
 	};
+	if (costs->in_seconds)
+		profile__measure(&rec->profile, NULL);
 	if (recording__read(rec, costs->title)) {
 		pr_err("Cannot read %s\n", costs->title);
 		return -1;
 	}
+	recording__blame(rec);
 	return costs__add(costs, rec);
 }
 
-static int read_side(struct costs *costs, struct recording *rec)
+static int read_side(struct costs *costs, struct recording *rec, bool is_first)
 {
 	int status = add_file(costs, rec);
 
-	/* With neither option, it is cycles if there are any. */
-	if (status == -ENODATA && !analysis_options.topdown && !costs->wall_clock) {
+	/* With neither option, it is cycles if the first has any. */
+	if (status == -ENODATA && is_first && !analysis_options.topdown && !costs->in_seconds) {
 		recording__close(rec);
-		costs->wall_clock = true;
+		costs->in_seconds = true;
 		status = add_file(costs, rec);
 	}
-	if (status == -ENODATA && costs->wall_clock)
+	if (status == -ENODATA && costs->in_seconds)
 		pr_err("%s has no samples of time. Record a longer run, with 'perf record --wall-clock'\n",
 		       costs->title);
 	else if (status == -ENODATA)
@@ -88,19 +89,11 @@ static int compare(struct costs *sides, const struct recording *recs)
 	struct printer printer = {
 		.out = stdout, .format = analysis_options.json ? PRINT__JSON : PRINT__TEXT,
 	};
-	struct changed_lines lines = {};
 	struct function_diff diff;
 	int status = 0;
 
-	if (sides[0].wall_clock != sides[1].wall_clock) {
-		pr_err("Only %s has cycles; use --wall-clock\n", sides[0].title);
-		return -1;
-	}
 	function_diff__init(&diff, sides);
 	warn_of_arguments(&diff, recs);
-	for (int side = 0; side < 2; side++)
-		changed_lines__add(&lines, &diff, side, &recs[side]);
-	changed_lines__finish(&lines, &diff);
 	function_diff__print(&diff, &printer,
 			     min_t(unsigned int, analysis_options.td_top, INT_MAX));
 	if (analysis_options.svg)
@@ -130,11 +123,11 @@ int diff_functions__run(int argc, const char **argv, bool unsupported)
 	if (analysis_options__check_files(options, sides[0].title, "/proc/self/fd/1") ||
 	    analysis_options__check_files(options, sides[1].title, "/proc/self/fd/1"))
 		return GATE__MISTAKE;
-	sides[0].wall_clock = options->wall_clock;
-	status = read_side(&sides[0], &recs[0]);
-	sides[1].wall_clock = sides[0].wall_clock;
+	sides[0].in_seconds = options->wall_clock;
+	status = read_side(&sides[0], &recs[0], /*is_first=*/true);
+	sides[1].in_seconds = sides[0].in_seconds;
 	if (!status)
-		status = read_side(&sides[1], &recs[1]);
+		status = read_side(&sides[1], &recs[1], /*is_first=*/false);
 	if (!status)
 		status = compare(sides, recs);
 	for (int side = 0; side < 2; side++) {

@@ -9,129 +9,86 @@
 #include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/compare/digest.h"
 #include "analysis/core/result.h"
-#include "analysis/profile/recording.h"
+#include "analysis/profile/samples.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "data.h"
-#include "dso.h"
 #include "evlist.h"
 #include "evsel.h"
 #include "strbuf.h"
-#include "strlist.h"
-#include "symbol.h"
 #include "util/session.h"
 
 /* Time that was not sampled, such as that of a wait, is as sure as if it had been this often. */
-#define RESOLUTION_NS 1e6
+#define RESOLUTION_NS	1e6
+/* A cause with this part of a function's cost is the function's why. */
+#define MIN_WHY		0.25
 
 /* One recording, while it is added. */
 struct reading {
 	struct costs *costs;
 	struct recording *rec;
 	struct view view;
-	int *spots;		/* by scope of the view */
-	int *functions;		/* by spot, plus 1; 0 until it is looked up */
-	int *frames;		/* by spot; room for one chain */
-	double scale;		/* from the weight of a hit to a cost */
+	int *stacks;		/* by scope of the view */
+	int *functions;		/* by stack, plus 1; 0 until it is looked up */
+	double scale;		/* from a weight to a cost */
 };
 
-static const char *intern(struct costs *costs, const char *text)
+/* Without a build id in the recording, perf takes that of the file as it is now. */
+static bool is_rewritten(const struct recording *rec, const struct module *module)
 {
-	struct str_node *node;
-
-	if (!costs->names)
-		costs->names = strlist__new(NULL, NULL);
-	if (!costs->names)
-		return COST__UNNAMED;
-	node = strlist__find(costs->names, text);
-	if (!node && !strlist__add(costs->names, text))
-		node = strlist__find(costs->names, text);
-	return node ? node->s : COST__UNNAMED;
-}
-
-static bool has_build_ids(struct perf_session *session)
-{
+	struct stat recorded, file;
 	struct evsel *evsel;
+	bool has_ids;
 
-	evlist__for_each_entry(session->evlist, evsel) {
-		if (evsel->core.attr.build_id)
-			return true;
-	}
-	return perf_header__has_feat(&session->header, HEADER_BUILD_ID);
+	if (rec->trace)
+		return false;
+	has_ids = perf_header__has_feat(&rec->session->header, HEADER_BUILD_ID);
+	evlist__for_each_entry(rec->evlist, evsel)
+		has_ids |= evsel->core.attr.build_id;
+	return !(has_ids && module->build_id.size) &&
+	       !fstat(perf_data__fd(rec->session->data), &recorded) && S_ISREG(recorded.st_mode) &&
+	       !stat(module->path, &file) && file.st_mtime > recorded.st_mtime;
 }
 
-static int image_of(struct costs *costs, const struct recording *rec, struct map *map)
+static int image_of(struct reading *r, const struct module *module)
 {
-	struct stat file;
+	struct costs *costs = r->costs;
+	struct module like = *module;
+	struct image *image;
 
-	for (int i = 0; i < costs->nr_images; i++) {
-		if (image__is(&costs->images[i], map))
-			return i;
-	}
-	if (fstat(perf_data__fd(rec->session->data), &file) || !S_ISREG(file.st_mode))
-		file.st_mtime = 0;
-	image__init(array__add(costs->images, costs->nr_images), map, file.st_mtime,
-		    has_build_ids(rec->session));
-	return costs->nr_images - 1;
+	/* A JIT's map is named for its process, which is another in each run. */
+	if (like.kind == MODULE__JIT)
+		like.path = like.name;
+	module = stacks__add_module(costs->names, &like);
+	if (module->number < costs->nr_images)
+		return module->number;
+	image = array__add(costs->images, costs->nr_images);
+	image__init(image, costs->names, module);
+	if (image->state == IMAGE__SYMBOLS && is_rewritten(r->rec, module))
+		image->state = IMAGE__REWRITTEN;
+	return module->number;
 }
 
-static int function_at(struct costs *costs, const struct recording *rec, int at)
+static int find_function(struct reading *r, int stack)
 {
-	const struct spot *spot = &rec->profile.spots[at];
-	struct cost key = { .image = image_of(costs, rec, spot->map) };
-	char *name = function_name__bare(spot->sym ? spot->sym->name : COST__UNNAMED);
-	const struct image_symbol *symbol = NULL;
+	const struct frame *frame = recording__frame(r->rec, stack);
+	struct cost key = { .image = image_of(r, frame->module) };
+	const struct image_symbol *symbol;
+	struct costs *costs = r->costs;
 
-	if (spot->sym)
-		symbol = image__symbol_at(&costs->images[key.image], spot->sym->start);
-	key.name = intern(costs, name);
-	key.source = intern(costs, symbol ? symbol->source : "");
-	free(name);
-	return index__findnew(&costs->index, costs->functions, costs->nr_functions, &key, runs);
+	symbol = image__symbol_at(&costs->images[key.image], frame->address);
+	key.name = function_name__lasting(costs->names, frame->symbol ?: COST__UNNAMED);
+	key.source = stacks__string(costs->names, symbol ? symbol->source : "");
+	return index__findnew(&costs->function_index, costs->functions, costs->nr_functions, &key,
+			      runs);
 }
 
-static int cached_function(struct reading *r, int spot)
+static int function_at(struct reading *r, int stack)
 {
-	if (!r->functions[spot])
-		r->functions[spot] = function_at(r->costs, r->rec, spot) + 1;
-	return r->functions[spot] - 1;
-}
-
-static bool in_kernel(const struct spot *spot)
-{
-	return spot->dso && dso__kernel(spot->dso);
-}
-
-/*
- * A wait goes to the code that asked for it, if that has a name. Time in the kernel is spread over
- * many functions, of which the user changed none, so it goes to the one that entered the kernel:
- * even a chain by frame pointers has that.
- */
-static int charged_spot(const struct profile *p, const struct hit *hit)
-{
-	int spot = hit->spot, asker = profile__function(p, hit);
-
-	if (p->wall_clock && hit->state >= WALL__BLOCKED && p->spots[asker].sym)
-		return asker;
-	while (p->wall_clock && spot >= 0 && in_kernel(&p->spots[spot]))
-		spot = p->spots[spot].caller;
-	return spot < 0 ? hit->spot : spot;
-}
-
-static bool is_cost(const struct costs *costs, const struct hit *hit)
-{
-	if (costs->wall_clock)
-		return hit->state != WALL__RUNNABLE && hit->state != WALL__THROTTLED;
-	return costs->measures && strlist__has_entry(costs->measures, evsel__name(hit->evsel));
-}
-
-int costs__function_of(struct costs *costs, const struct recording *rec, const struct hit *hit)
-{
-	if (!is_cost(costs, hit))
-		return -1;
-	return function_at(costs, rec, charged_spot(&rec->profile, hit));
+	if (!r->functions[stack])
+		r->functions[stack] = find_function(r, stack) + 1;
+	return r->functions[stack] - 1;
 }
 
 int costs__find_node(const struct costs *costs, const char *name)
@@ -154,7 +111,7 @@ static void add_nodes(struct costs *costs, const struct topdown_tree *tree)
 		if (parent >= 0)
 			parent = costs__find_node(costs, topdown__metric(tree, parent)->name);
 		*array__add(costs->nodes, costs->nr_nodes) =
-			(struct cost_node){ intern(costs, name), parent };
+			(struct cost_node){ stacks__string(costs->names, name), parent };
 	}
 }
 
@@ -167,207 +124,234 @@ static struct node_cost *nodes_of(struct costs *costs, int function)
 	return cost->nodes;
 }
 
-static void add_shares(struct reading *r, const struct topdown_tree *tree)
+static void add_shares(struct reading *r, const struct topdown_tree *tree, int scope)
 {
-	int nr_scopes = r->view.result->readings.nr_scopes;
+	struct node_cost *nodes = nodes_of(r->costs, function_at(r, r->stacks[scope]));
+	double cycles = tree->outcomes[scope].cycles;
 
 	for (int node = 0; node < tree->nr_nodes; node++) {
 		int own = costs__find_node(r->costs, topdown__metric(tree, node)->name);
+		double amount = cycles * topdown__value(tree, node, scope)->value / 100;
 
-		for (int scope = 1; own >= 0 && scope < nr_scopes; scope++) {
-			double cycles = tree->outcomes[scope].cycles;
-			double amount = cycles * topdown__value(tree, node, scope)->value / 100;
-			struct node_cost *nodes;
-
-			if (isnan(amount) || r->spots[scope] < 0)
-				continue;
-			nodes = nodes_of(r->costs, cached_function(r, r->spots[scope]));
-			nodes[own].amount += amount;
-			nodes[own].known += cycles;
-		}
+		if (own < 0 || isnan(amount))
+			continue;
+		nodes[own].amount += amount;
+		nodes[own].known += cycles;
 	}
 }
 
-/* The nodes of the wall clock are numbered as its states are. */
-static void add_state(struct costs *costs, int function, int state, double seconds)
+/* The nodes of the wall clock are numbered as an entry has them. */
+static void add_time(struct costs *costs, int function, int node, double seconds)
 {
 	struct node_cost *nodes = nodes_of(costs, function);
 
-	for (int node = 0; node < costs->nr_nodes; node++)
-		nodes[node].known += seconds;
-	for (; state >= 0 && state < costs->nr_nodes; state = costs->nodes[state].parent)
-		nodes[state].amount += seconds;
+	for (int i = 0; i < costs->nr_nodes; i++)
+		nodes[i].known += seconds;
+	for (; node >= 0 && node < costs->nr_nodes; node = costs->nodes[node].parent)
+		nodes[node].amount += seconds;
 }
 
-static void add_chain(struct reading *r, int spot, u64 weight)
+static void add_line(struct reading *r, int function, int stack, double amount)
 {
+	const struct frame *own = stacks__own(r->rec->profile.stacks, stack);
+	struct line_cost key = { .function = function };
 	struct costs *costs = r->costs;
-	int frame = call_tree__enter(&costs->stacks, -1, NULL, scope_kind__name(SCOPE__ALL), weight);
-	int nr = 0;
+	int at;
 
-	for (; spot >= 0; spot = r->rec->profile.spots[spot].caller)
-		r->frames[nr++] = spot;
-	while (nr--) {
-		long function = cached_function(r, r->frames[nr]);
-
-		frame = call_tree__enter(&costs->stacks, frame, (void *)(function + 1),
-				      costs->functions[function].name, weight);
-	}
+	if (!own)
+		return;
+	key.name = stacks__string(costs->names, own->function);
+	key.file = stacks__string(costs->names, own->file);
+	key.line = own->line;
+	at = index__findnew(&costs->line_index, costs->lines, costs->nr_lines, &key, amount);
+	costs->lines[at].amount += amount;
 }
 
-static void add_hit(struct reading *r, const struct hit *hit)
+/* Add @amount to the node of a stack, and to those of its callers. Returns that node. */
+static int add_calls(struct reading *r, int stack, double amount)
 {
+	int parent = stack ? stacks__parent(r->rec->profile.stacks, stack) : 0;
+	struct call_tree *calls = &r->costs->calls;
+	long function = function_at(r, stack);
+
+	if (parent)
+		parent = add_calls(r, parent, amount);
+	else
+		call_tree__enter(calls, -1, NULL, scope_kind__name(SCOPE__ALL), amount);
+	return call_tree__enter(calls, parent, (void *)(function + 1),
+				r->costs->functions[function].name, amount);
+}
+
+static void add_cost(struct reading *r, const struct profile_entry *entry)
+{
+	int stack = profile__function(&r->rec->profile, entry), function = function_at(r, stack);
+	double amount = entry->weight * r->scale, squares = entry->squares;
 	struct costs *costs = r->costs;
-	int spot = charged_spot(&r->rec->profile, hit), function = cached_function(r, spot);
 	struct cost *cost = &costs->functions[function];
-	double squares = hit->squares;
+	const char *evidence = NULL;
+	enum why why = stacks__why(r->rec->profile.stacks, entry->stack, &evidence);
 
 	while (cost->nr_runs <= costs->runs)
 		array__add(cost->runs, cost->nr_runs);
-	cost->runs[costs->runs] += hit->weight * r->scale;
-	if (costs->wall_clock && (hit->state >= WALL__BLOCKED || !hit->samples))
-		squares = hit->weight * RESOLUTION_NS;
+	cost->runs[costs->runs] += amount;
+	if (costs->in_seconds && (entry->node >= WALL__BLOCKED || !entry->samples))
+		squares = entry->weight * RESOLUTION_NS;
 	cost->variance += squares * r->scale * r->scale;
-	if (costs->wall_clock)
-		add_state(costs, function, hit->state, hit->weight * r->scale);
-	add_chain(r, spot, costs->wall_clock ? hit->weight : hit->weight * r->scale);
+	cost->whys[why] += amount;
+	cost->evidence[why] = cost->evidence[why] ?: stacks__string(costs->names, evidence);
+	if (costs->in_seconds)
+		add_time(costs, function, entry->node, amount);
+	add_line(r, function, entry->stack, amount);
+	add_calls(r, stack, amount);
 }
 
-static void find_measures(struct costs *costs, const struct readings *r)
+/*
+ * A thread that is preempted by another of the program's own waits for the program's work. Without
+ * that time, the same work would seem to cost less the more threads share a CPU.
+ */
+static void add_wait_for_cpu(struct reading *r, const struct profile_entry *entry)
 {
-	if (!costs->measures)
-		costs->measures = strlist__new(NULL, NULL);
-	for (int i = 0; costs->measures && i < r->nr_events; i++) {
-		if (r->events[i].id.kind == EVENT__CYCLES)
-			strlist__add(costs->measures, evsel__name(r->events[i].evsel));
+	const double *totals = r->rec->path.times.ns;
+	struct profile_entry queued = *entry;
+
+	queued.node = WALL__USER;
+	queued.weight = 0;
+	if (!(entry->flags & PART__IN_CALL) && totals[WALL__QUEUED] > 0)
+		queued.weight = entry->weight * totals[WALL__QUEUED] / totals[WALL__RUNNABLE];
+	if (queued.weight)
+		add_cost(r, &queued);
+	r->costs->runnable += (entry->weight - queued.weight) * r->scale;
+}
+
+static bool is_cost(const struct reading *r, const struct profile_entry *entry)
+{
+	const struct readings *readings = &r->view.result->readings;
+
+	if (r->costs->in_seconds)
+		return entry->node != WALL__RUNNABLE && entry->node != WALL__THROTTLED;
+	for (int i = 0; i < readings->nr_events; i++) {
+		if (readings->events[i].evsel == r->rec->profile.measures[entry->measure].evsel)
+			return readings->events[i].id.kind == EVENT__CYCLES;
 	}
+	return false;
 }
 
 /* Groups that fit the counters together each have all of the cycles. */
 static double find_scale(const struct reading *r)
 {
 	const struct topdown *topdown = r->view.topdown;
-	const struct profile *p = &r->rec->profile;
 	double weight = 0, cycles = 0;
 
-	for (int i = 0; i < p->nr_hits; i++)
-		weight += is_cost(r->costs, &p->hits[i]) ? p->hits[i].weight : 0;
+	profile__for_each_entry(&r->rec->profile, entry)
+		weight += is_cost(r, entry) ? entry->weight : 0;
 	if (!weight)
 		return NAN;
-	if (r->costs->wall_clock)
+	if (r->costs->in_seconds)
 		return 1.0 / NSEC_PER_SEC;
 	for (int t = 0; topdown && t < topdown->nr_trees; t++)
 		cycles += fmax(topdown->trees[t].outcomes->cycles, 0);
 	return cycles ? cycles / weight : 1;
 }
 
-static void describe(struct costs *costs, const struct reading *r)
+static void describe(struct costs *costs, const struct recording *rec)
 {
-	const struct perf_env *env = perf_session__env(r->rec->session);
-	const struct cpu_model *model = &r->view.result->readings.model;
-	const struct topdown *topdown = r->view.topdown;
-	const char *cpu = env->cpu_desc ?: model->name;
 	struct strbuf events = STRBUF_INIT;
 	struct evsel *evsel;
 
-	costs->cpu = cpu ? must_strdup(cpu) : NULL;
-	evlist__for_each_entry(r->rec->session->evlist, evsel) {
+	costs->cpu = stacks__string(costs->names,
+				    perf_session__env(rec->session)->cpu_desc ?: rec->model.name);
+	evlist__for_each_entry(rec->evlist, evsel) {
 		if (!evsel__is_dummy_event(evsel))
 			strbuf_addf(&events, "%s%s", events.len ? ", " : "", evsel__name(evsel));
 	}
-	costs->events = strbuf_detach(&events, NULL) ?: must_strdup("");
-	for (int t = 0; topdown && t < topdown->nr_trees; t++)
-		add_nodes(costs, &topdown->trees[t]);
+	costs->events = stacks__string(costs->names, events.buf);
+	strbuf_release(&events);
 }
 
-static void note_doubt(struct costs *costs, const struct findings *findings)
+static void note_findings(struct costs *costs, const struct findings *findings)
 {
-	for (const struct finding *f = findings->items;
-	     f && f < findings->items + findings->nr; f++) {
-		bool of_recording = f->scope < 0 && f->metric < 0;
+	bool contended = false;
 
-		if (!costs->doubt && of_recording && f->verdict == VERDICT__SUSPECT)
-			costs->doubt = must_strdup(f->text);
-	}
-}
-
-static bool has_contention(const struct findings *findings)
-{
 	for (int i = 0; i < findings->nr; i++) {
-		if (findings->items[i].check == CHECK__LOCK_CONTENTION)
-			return true;
+		const struct finding *f = &findings->items[i];
+
+		contended |= f->check == CHECK__LOCK_CONTENTION;
+		if (!costs->doubt && f->scope < 0 && f->metric < 0 && f->verdict == VERDICT__SUSPECT)
+			costs->doubt = stacks__string(costs->names, f->text);
 	}
-	return false;
-}
-
-/*
- * A thread that is preempted by another of the program's own gives that one a part of its share.
- * Without that time, the same work would seem to cost less the more threads share a CPU.
- */
-static void add_wait_for_cpu(struct reading *r, const struct hit *hit)
-{
-	const double *totals = r->rec->profile.totals.ns;
-	struct hit queued = *hit;
-
-	queued.state = WALL__USER;
-	queued.weight = 0;
-	if (!hit->in_call && totals[WALL__QUEUED] > 0)
-		queued.weight = hit->weight * totals[WALL__QUEUED] / totals[WALL__RUNNABLE];
-	if (queued.weight)
-		add_hit(r, &queued);
-	r->costs->runnable += (hit->weight - queued.weight) * r->scale;
+	costs->nr_contended += contended;
 }
 
 static void add_run(struct reading *r)
 {
 	const struct topdown *topdown = r->view.topdown;
-	const struct profile *p = &r->rec->profile;
+	struct costs *costs = r->costs;
 
-	if (!r->costs->events)
-		describe(r->costs, r);
-	for (int i = 0; i < p->nr_hits; i++) {
-		if (is_cost(r->costs, &p->hits[i]))
-			add_hit(r, &p->hits[i]);
-		else if (p->wall_clock)
-			add_wait_for_cpu(r, &p->hits[i]);
+	costs->names = costs->names ?: stacks__new(LINES__NONE);
+	if (r->rec->session)
+		describe(costs, r->rec);
+	for (int t = 0; !costs->nr_functions && topdown && t < topdown->nr_trees; t++)
+		add_nodes(costs, &topdown->trees[t]);
+	profile__for_each_entry(&r->rec->profile, entry) {
+		if (is_cost(r, entry))
+			add_cost(r, entry);
+		else if (costs->in_seconds)
+			add_wait_for_cpu(r, entry);
 	}
-	for (int t = 0; !p->wall_clock && topdown && t < topdown->nr_trees; t++)
-		add_shares(r, &topdown->trees[t]);
-	note_doubt(r->costs, &r->view.result->findings);
-	r->costs->nr_contended += has_contention(&r->view.result->findings);
-	r->costs->kernel_hidden = p->has_waits && p->user_only;
-	r->costs->runs++;
+	for (int t = 0; !costs->in_seconds && topdown && t < topdown->nr_trees; t++) {
+		for (int scope = 1; scope < r->view.result->readings.nr_scopes; scope++)
+			add_shares(r, &topdown->trees[t], scope);
+	}
+	note_findings(costs, &r->view.result->findings);
+	costs->kernel_hidden = r->rec->has_waits && r->rec->user_only;
+	costs->runs++;
 }
 
 int costs__add(struct costs *costs, struct recording *rec)
 {
 	struct request request = {
-		.topdown = !costs->wall_clock, .wall_clock = costs->wall_clock, .lenient = true,
+		.topdown = !costs->in_seconds, .wall_clock = costs->in_seconds, .lenient = true,
 	};
-	struct reading r = {
-		.costs = costs,
-		.rec = rec,
-		.functions = must_alloc(rec->profile.nr_spots, sizeof(*r.functions)),
-		.frames = must_alloc(rec->profile.nr_spots, sizeof(*r.frames)),
-	};
-	struct grouping grouping = { .spots = &r.spots };
-	int status = 0;
+	struct reading r = { .costs = costs, .rec = rec };
+	int status = -1;
 
-	if (recording__view(rec, &request, &grouping, &r.view)) {
-		status = -1;
-	} else {
-		find_measures(costs, &r.view.result->readings);
+	r.functions = must_alloc(stacks__nr(rec->profile.stacks), sizeof(*r.functions));
+	if (!recording__view(rec, &request, &(struct grouping){ .stacks = &r.stacks }, &r.view)) {
 		r.scale = find_scale(&r);
-		if (isnan(r.scale))
-			status = -ENODATA;
-		else
-			add_run(&r);
+		status = isnan(r.scale) ? -ENODATA : 0;
 	}
+	if (!status)
+		add_run(&r);
 	view__exit(&r.view);
-	free(r.spots);
+	free(r.stacks);
 	free(r.functions);
-	free(r.frames);
 	return status;
+}
+
+double cost__total(const struct cost *cost)
+{
+	double sum = 0;
+
+	for (int run = 0; run < cost->nr_runs; run++)
+		sum += cost->runs[run];
+	return sum;
+}
+
+enum why cost__why(const struct cost *cost)
+{
+	double total = cost__total(cost), most = MIN_WHY * total;
+	enum why found = WHY__UNKNOWN;
+
+	/* That is the lack of a cause, which only most of a function can show. */
+	if (cost->whys[WHY__COMPUTING] > total / 2)
+		found = WHY__COMPUTING;
+	for (enum why why = WHY__UNKNOWN + 1; why < WHY__MAX; why++) {
+		if (why != WHY__COMPUTING && cost->whys[why] > most) {
+			most = cost->whys[why];
+			found = why;
+		}
+	}
+	return found;
 }
 
 void costs__exit(struct costs *costs)
@@ -379,13 +363,11 @@ void costs__exit(struct costs *costs)
 	for (int i = 0; i < costs->nr_images; i++)
 		image__exit(&costs->images[i]);
 	free(costs->functions);
+	free(costs->lines);
 	free(costs->images);
 	free(costs->nodes);
-	free(costs->cpu);
-	free(costs->events);
-	free(costs->doubt);
-	call_tree__exit(&costs->stacks);
-	index__exit(&costs->index);
-	strlist__delete(costs->names);
-	strlist__delete(costs->measures);
+	call_tree__exit(&costs->calls);
+	index__exit(&costs->function_index);
+	index__exit(&costs->line_index);
+	stacks__delete(costs->names);
 }

@@ -12,27 +12,30 @@ struct partners {
 	int *of[2];
 };
 
-static double total_of(const struct cost *cost)
+/* Where there are no symbols to ask, the functions that were sampled are all that is known. */
+static bool has_function(const struct costs *side, const struct image *image, const char *name)
 {
-	double sum = 0;
+	for (int i = 0; image->state == IMAGE__NO_FILE && i < side->nr_functions; i++) {
+		const struct cost *c = &side->functions[i];
 
-	for (int run = 0; run < cost->nr_runs; run++)
-		sum += cost->runs[run];
-	return sum;
+		if (&side->images[c->image] == image && !strcmp(c->name, name))
+			return strcmp(name, COST__UNNAMED);
+	}
+	return image__has(image, name, NULL);
 }
 
-/* What a binary cost; with @other, only in the functions that both have. */
-static double weight_of(const struct costs *side, const struct image *image,
+/* What a module of a side cost; with @other, only in the functions that this of the other has. */
+static double weight_of(const struct costs *sides, int side, const struct image *image,
 			const struct image *other)
 {
 	double sum = 0;
 
-	for (int i = 0; i < side->nr_functions; i++) {
-		const struct cost *c = &side->functions[i];
+	for (int i = 0; i < sides[side].nr_functions; i++) {
+		const struct cost *c = &sides[side].functions[i];
 
-		if (&side->images[c->image] == image &&
-		    (!other || image__has(other, c->name, NULL)))
-			sum += total_of(c);
+		if (&sides[side].images[c->image] == image &&
+		    (!other || has_function(&sides[!side], other, c->name)))
+			sum += cost__total(c);
 	}
 	return sum;
 }
@@ -42,7 +45,7 @@ static double weight_of(const struct costs *side, const struct image *image,
 static double same_path(const struct costs *sides __maybe_unused, const struct image *a,
 			const struct image *b)
 {
-	return !strcmp(a->path, b->path);
+	return !strcmp(a->module->path, b->module->path);
 }
 
 static size_t unversioned_length(const char *name)
@@ -55,17 +58,18 @@ static size_t unversioned_length(const char *name)
 static double same_name(const struct costs *sides __maybe_unused, const struct image *a,
 			const struct image *b)
 {
-	size_t len = unversioned_length(a->name);
+	size_t len = unversioned_length(a->module->name);
 
-	return len == unversioned_length(b->name) && !strncmp(a->name, b->name, len);
+	return len == unversioned_length(b->module->name) &&
+	       !strncmp(a->module->name, b->module->name, len);
 }
 
 static double same_functions(const struct costs *sides, const struct image *a,
 			     const struct image *b)
 {
-	double shared = weight_of(&sides[0], a, b) + weight_of(&sides[1], b, a);
+	double shared = weight_of(sides, 0, a, b) + weight_of(sides, 1, b, a);
 
-	if (shared < (weight_of(&sides[0], a, NULL) + weight_of(&sides[1], b, NULL)) / 2)
+	if (shared < (weight_of(sides, 0, a, NULL) + weight_of(sides, 1, b, NULL)) / 2)
 		return 0;
 	return shared;
 }
@@ -73,10 +77,10 @@ static double same_functions(const struct costs *sides, const struct image *a,
 static double both_programs(const struct costs *sides, const struct image *a,
 			    const struct image *b)
 {
-	if (a->state == IMAGE__NO_FILE || b->state == IMAGE__NO_FILE || strstr(a->name, ".so") ||
-	    strstr(b->name, ".so"))
+	if (a->state == IMAGE__NO_FILE || b->state == IMAGE__NO_FILE ||
+	    strstr(a->module->name, ".so") || strstr(b->module->name, ".so"))
 		return 0;
-	return weight_of(&sides[0], a, NULL) + weight_of(&sides[1], b, NULL);
+	return weight_of(sides, 0, a, NULL) + weight_of(sides, 1, b, NULL);
 }
 
 /* Pair the two that fit best, of those that are still single. False if none fit. */
@@ -145,21 +149,22 @@ static void warn_of_symbols(struct function_diff *diff, int side, int at, int pa
 	double whole = 0;
 
 	for (int i = 0; i < own->nr_functions; i++)
-		whole += total_of(&own->functions[i]);
-	if (b->state == IMAGE__SYMBOLS || weight_of(own, b, NULL) < SHIFT__LEAST * whole)
+		whole += cost__total(&own->functions[i]);
+	if (b->state == IMAGE__SYMBOLS ||
+	    weight_of(diff->sides, side, b, NULL) < SHIFT__LEAST * whole)
 		return;
 	if (b->state == IMAGE__GONE)
 		function_diff__warn(diff,
 				    "the symbols of %s in %s are gone, so it is compared as a whole: that build is neither at its path nor in the build-id cache. Build it again and give it to 'perf buildid-cache --add'.",
-				    b->path, own->title);
+				    b->module->path, own->title);
 	else if (b->state == IMAGE__REWRITTEN)
 		function_diff__warn(diff,
 				    "%s is newer than %s, which lacks its build id, so its names there may be wrong. Link it with -Wl,--build-id, and record without -B.",
-				    b->path, own->title);
+				    b->module->path, own->title);
 	else if (b->state == IMAGE__STRIPPED && partner >= 0 &&
 		 other->images[partner].state == IMAGE__SYMBOLS)
 		function_diff__warn(diff, "%s in %s is stripped, so it is compared as a whole.",
-				    b->path, own->title);
+				    b->module->path, own->title);
 }
 
 static struct function_change identify(const struct partners *partners, int side,
@@ -173,6 +178,9 @@ static struct function_change identify(const struct partners *partners, int side
 		row.images[!side] = &partners->sides[!side].images[partner];
 	if (is_one_row(row.images))
 		row.name = COST__UNNAMED;
+	if (partner >= 0 &&
+	    (row.images[0]->state == IMAGE__NO_FILE || row.images[1]->state == IMAGE__NO_FILE))
+		return row;
 	/* A function that is alone with its name may have gone to another file. */
 	for (int i = 0; i < 2; i++) {
 		if (row.images[i] && image__has_several(row.images[i], row.name))
@@ -207,10 +215,15 @@ static void add_row(struct function_diff *diff, const struct function_change *id
 		row->nodes[side] = must_alloc(diff->sides[side].nr_nodes, sizeof(struct node_cost));
 		if (!b)
 			continue;
-		row->dso = b->name;
+		row->dso = b->module->name;
 		row->exists[side] = b->state == IMAGE__NO_FILE ||
 				    !strcmp(row->name, COST__UNNAMED) ||
 				    image__has(b, row->name, row->source);
+		row->bodies[side] = image__read_body(b, row->name, row->source);
+	}
+	if (row->bodies[0].digest && row->bodies[1].digest) {
+		row->same_code = row->bodies[0].digest == row->bodies[1].digest;
+		row->edited = !row->same_code;
 	}
 }
 
@@ -219,13 +232,18 @@ static void add_cost(struct function_diff *diff, int side, int function)
 	const struct costs *costs = &diff->sides[side];
 	const struct cost *cost = &costs->functions[function];
 	struct function_change *row = &diff->rows[diff->nr - 1];
+	int pooled = diff->pairs / diff->runs;
 
 	diff->row_of[side][function] = diff->nr - 1;
-	for (int run = 0; run < min(cost->nr_runs, diff->runs); run++) {
-		row->shift.runs[side][run] += cost->runs[run];
-		row->cost[side] += cost->runs[run] / diff->runs;
+	for (int run = 0; run < min(cost->nr_runs, diff->pairs); run++) {
+		row->shift.runs[side][run % diff->runs] += cost->runs[run] / pooled;
+		row->cost[side] += cost->runs[run] / diff->pairs;
 	}
-	row->shift.variance[side] += cost->variance / costs->runs;
+	row->shift.variance[side] += cost->variance / costs->runs / pooled;
+	if (!row->why[side])
+		row->why[side] = cost__why(cost);
+	if (side && !row->evidence)
+		row->evidence = cost->evidence[row->why[side]];
 	for (int node = 0; cost->nodes && node < costs->nr_nodes; node++) {
 		row->nodes[side][node].amount += cost->nodes[node].amount;
 		row->nodes[side][node].known += cost->nodes[node].known;
@@ -243,7 +261,6 @@ void function_diff__match(struct function_diff *diff)
 		const struct costs *costs = &diff->sides[side];
 
 		diff->row_of[side] = must_alloc(costs->nr_functions, sizeof(int));
-		diff->nr_known[side] = costs->nr_functions;
 		for (int i = 0; i < costs->nr_images; i++)
 			warn_of_symbols(diff, side, i, partners.of[side][i]);
 		for (int i = 0; i < costs->nr_functions; i++)

@@ -91,10 +91,7 @@ static bool calls(const struct function_change *row, int side, const char *name)
 
 static bool may_have_gained(const struct move *m, struct function_change *row)
 {
-	if (row == m->from || -excess(m, row) < m->least || !strcmp(row->name, COST__UNNAMED))
-		return false;
-	function_change__read_bodies(row);
-	return true;
+	return row != m->from && -excess(m, row) >= m->least && strcmp(row->name, COST__UNNAMED);
 }
 
 static bool is_host(const struct move *m, struct function_change *row)
@@ -208,7 +205,6 @@ static bool follow(struct move *m, enum evidence evidence)
 	if (m->from->moved || excess(m, m->from) < m->least ||
 	    !strcmp(m->from->name, COST__UNNAMED))
 		return false;
-	function_change__read_bodies(m->from);
 	if (evidence == BY_CALLS)
 		return follow_inlining(m);
 	if (m->from->exists[!m->side])

@@ -12,6 +12,8 @@
 #define MAX_SAME_MIX	0.05
 /* Most functions do not move by more than this for nothing. */
 #define MAX_COMMON	1.15
+/* So many of the largest changes get their lines. */
+#define MAX_WITH_LINES	5
 
 void function_diff__warn(struct function_diff *diff, const char *format, ...)
 {
@@ -23,16 +25,6 @@ void function_diff__warn(struct function_diff *diff, const char *format, ...)
 	vfprintf(out, format, args);
 	va_end(args);
 	fclose(out);
-}
-
-void function_change__read_bodies(struct function_change *row)
-{
-	for (int side = 0; side < 2 && !row->has_bodies; side++) {
-		if (row->images[side])
-			row->bodies[side] = image__read_body(row->images[side], row->name,
-							     row->source);
-	}
-	row->has_bodies = true;
 }
 
 static void judge(struct function_diff *diff)
@@ -53,7 +45,7 @@ static double share_of(const struct function_diff *diff, const struct function_c
 {
 	int node = costs__find_node(&diff->sides[side], name);
 
-	if (node < 0 || row->nodes[side][node].known < row->shift.mean[side] * diff->runs / 2)
+	if (node < 0 || row->nodes[side][node].known < row->shift.mean[side] * diff->pairs / 2)
 		return NAN;
 	return row->nodes[side][node].amount / row->nodes[side][node].known;
 }
@@ -99,7 +91,7 @@ static void explain(const struct function_diff *diff, struct function_change *ro
 	if (culprit < 0)
 		return;
 	row->node = after->nodes[culprit].name;
-	row->same_mix = !after->wall_clock;
+	row->same_mix = !after->in_seconds;
 	for (int i = 0; i < after->nr_nodes; i++) {
 		const struct cost_node *n = &after->nodes[i];
 
@@ -127,10 +119,6 @@ static void classify(const struct function_diff *diff, struct function_change *r
 	if (!row->note && row->node && !strcmp(row->node, "wall_kernel") &&
 	    (diff->sides[0].kernel_hidden || diff->sides[1].kernel_hidden))
 		row->note = must_strdup(guess);
-	if (fmax(row->cost[0], row->cost[1]) < least)
-		return;
-	function_change__read_bodies(row);
-	row->same_code = row->bodies[0].digest && row->bodies[0].digest == row->bodies[1].digest;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -156,13 +144,13 @@ static void sort_rows(struct function_diff *diff)
 		places[order[i] - diff->rows] = i;
 	}
 	for (int side = 0; side < 2; side++) {
-		const struct call_tree *stacks = &diff->sides[side].stacks;
+		const struct call_tree *calls = &diff->sides[side].calls;
 		int *row_of = diff->row_of[side];
 
 		for (int i = 0; i < diff->sides[side].nr_functions; i++)
 			row_of[i] = places[row_of[i]];
-		for (int i = 1; i < stacks->nr; i++)
-			stacks->frames[i].scope = row_of[(long)stacks->frames[i].symbol - 1];
+		for (int i = 1; i < calls->nr; i++)
+			calls->frames[i].scope = row_of[(long)calls->frames[i].symbol - 1];
 	}
 	free(diff->rows);
 	diff->rows = sorted;
@@ -173,7 +161,7 @@ static void sort_rows(struct function_diff *diff)
 static void warn_of_conditions(struct function_diff *diff)
 {
 	const struct costs *before = &diff->sides[0], *after = &diff->sides[1];
-	const char *other_cause = diff->runs > 1 ? "the compiler's options" : "the machine's speed";
+	const char *other_cause = diff->pairs > 1 ? "the compiler's options" : "the machine's speed";
 	double common = diff->summary.common;
 
 	if (before->cpu && after->cpu && strcmp(before->cpu, after->cpu))
@@ -198,7 +186,9 @@ static void warn_of_conditions(struct function_diff *diff)
 
 void function_diff__init(struct function_diff *diff, struct costs *sides)
 {
-	*diff = (struct function_diff){ .sides = sides, .runs = min(sides[0].runs, sides[1].runs) };
+	*diff = (struct function_diff){ .sides = sides };
+	diff->pairs = min(sides[0].runs, sides[1].runs);
+	diff->runs = diff->pairs < SHIFT__FIRST_LOOK ? 1 : diff->pairs;
 	function_diff__match(diff);
 	judge(diff);
 	function_diff__follow_moves(diff);
@@ -206,6 +196,12 @@ void function_diff__init(struct function_diff *diff, struct costs *sides)
 	for (int i = 0; i < diff->nr; i++)
 		classify(diff, &diff->rows[i]);
 	sort_rows(diff);
+	for (int i = 0, left = MAX_WITH_LINES; i < diff->nr && left; i++) {
+		if (diff->rows[i].kind == CHANGE__CHANGED) {
+			function_diff__find_lines(diff, i);
+			left--;
+		}
+	}
 	warn_of_conditions(diff);
 }
 
@@ -241,11 +237,6 @@ void function_diff__exit(struct function_diff *diff)
 			free(row->shift.runs[side]);
 			free(row->nodes[side]);
 			free(row->bodies[side].callees);
-		}
-		for (int line = 0; line < row->nr_lines; line++) {
-			free(row->lines[line].function);
-			free(row->lines[line].file);
-			free(row->lines[line].text);
 		}
 		free(row->lines);
 		free(row->note);

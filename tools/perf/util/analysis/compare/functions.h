@@ -28,21 +28,20 @@ enum change_kind {
  * struct changed_line - A line of the user's own behind a change.
  * @function: The function that it is in.
  * @file: Its file, or NULL if there are no line tables.
- * @folder: How much of that is the working folder.
- * @line: Its number: in the new build, unless the cost fell.
+ * @short_file: That, from the working folder.
  * @text: Its source, or NULL.
+ * @line: Its number: in the new build, unless the cost fell.
  * @change: Its part of the function's change.
  */
 struct changed_line {
-	char *function, *file, *text;
-	int folder, line;
+	const char *function, *file, *short_file, *text;
+	int line;
 	double change;
 };
 
 /**
  * struct function_change - One function of both builds.
- * @images: Private: its binary on each side, or NULL. Valid only during function_diff__init():
- *          changed_lines__add() may move the arrays that these point into.
+ * @images: Its module on each side, or NULL.
  * @name: Its bare name.
  * @source: Its source file if others of the binary have the same name, else NULL.
  * @dso: The name of its binary: after the change, if that has it.
@@ -52,6 +51,9 @@ struct changed_line {
  * @kind: What to make of that.
  * @exists: Whether the build has such a function, sampled or not.
  * @same_code: Both have, with the same instructions.
+ * @edited: Both have, with other instructions.
+ * @why: On each side.
+ * @evidence: For the second of those, or NULL.
  * @node: The deepest node that has most of the change, or NULL.
  * @node_change: The change in that node.
  * @same_mix: Each node at level 1 grew or shrank about alike.
@@ -59,9 +61,8 @@ struct changed_line {
  * @note: A sentence on where its time moved, or NULL.
  * @lines: Optional: the largest first.
  * @nr_lines: How many.
- * @nodes: Private: by side, then node of that side.
- * @bodies: Private: read if @has_bodies.
- * @has_bodies: Private.
+ * @nodes: Its cost in all runs: by side, then node of that side.
+ * @bodies: Its instructions on each side.
  */
 struct function_change {
 	const struct image *images[2];
@@ -70,7 +71,9 @@ struct function_change {
 	double cost[2], moved;
 	struct shift shift;
 	enum change_kind kind;
-	bool exists[2], same_code;
+	bool exists[2], same_code, edited;
+	enum why why[2];
+	const char *evidence;
 	const char *node;
 	double node_change;
 	bool same_mix;
@@ -80,28 +83,27 @@ struct function_change {
 	int nr_lines;
 	struct node_cost *nodes[2];
 	struct body bodies[2];
-	bool has_bodies;
 };
 
 /**
  * struct function_diff - All of them.
- * @sides: The two sides. The @scope of each frame of their stacks is set to its row.
- * @runs: How many runs a side. Several are taken to have been made in turns.
+ * @sides: The two sides. The @scope of each node of their calls is set to its row.
+ * @pairs: How many runs a side. Several are taken to have been made in turns.
+ * @runs: As many; or 1 if they are too few for their scatter to tell, and are taken as one.
  * @rows: The functions, the largest change first.
  * @nr: How many.
  * @summary: Of all rows.
  * @row_of: By side, then function of that side: its row.
- * @nr_known: By side, how many functions it had then.
  * @warnings: What makes the sides hard to compare.
  * @nr_warnings: How many.
  */
 struct function_diff {
 	struct costs *sides;
-	int runs;
+	int pairs, runs;
 	struct function_change *rows;
 	int nr;
 	struct shift_summary summary;
-	int *row_of[2], nr_known[2];
+	int *row_of[2];
 	char **warnings;
 	int nr_warnings;
 };
@@ -110,16 +112,14 @@ struct function_diff {
 void function_diff__init(struct function_diff *diff, struct costs *sides);
 void function_diff__exit(struct function_diff *diff);
 
-/* The steps of that: a row for each function of either side, and what moved between them. */
+/* The steps of that: a row for each function, what moved between them, and a row's lines. */
 void function_diff__match(struct function_diff *diff);
 void function_diff__follow_moves(struct function_diff *diff);
+void function_diff__find_lines(struct function_diff *diff, int row);
 
 /* Give each function of @diff that ran for longer or shorter its node in @by_cycles. */
 void function_diff__take_nodes(struct function_diff *diff, const struct function_diff *by_cycles);
 
 __printf(2, 3) void function_diff__warn(struct function_diff *diff, const char *format, ...);
-
-/* Read the instructions of both builds, unless that has been done. */
-void function_change__read_bodies(struct function_change *row);
 
 #endif /* __PERF_ANALYSIS_FUNCTIONS_H */

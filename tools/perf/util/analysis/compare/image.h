@@ -1,19 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_ANALYSIS_IMAGE_H
-#define __PERF_ANALYSIS_IMAGE_H
+#ifndef __PERF_ANALYSIS_COMPARE_IMAGE_H
+#define __PERF_ANALYSIS_COMPARE_IMAGE_H
 
-#include <stdbool.h>
-#include <time.h>
-#include <linux/types.h>
+#include "analysis/symbols/frame.h"
 
-#include "build-id.h"
+struct stacks;
 
-struct map;
-
-/* What a comparison has to know of a program or library, once its recording has been closed. */
+/* What a comparison has to know of a module beyond its samples: its functions and their code. */
 
 enum image_state {
-	IMAGE__NO_FILE,	/* the kernel, or what a JIT wrote: it has only names */
+	IMAGE__NO_FILE,		/* only its frames have names, as for the kernel or a script */
 	IMAGE__SYMBOLS,
 	IMAGE__STRIPPED,	/* it has at most the names that it exports */
 	IMAGE__GONE,		/* neither its path nor the build-id cache has that build */
@@ -30,58 +26,37 @@ enum image_state {
  * @is_clone: The compiler had added something.
  */
 struct image_symbol {
-	char *name;
-	const char *source;
+	const char *name, *source;
 	u64 start, end;
 	bool is_clone;
 };
 
 /**
- * struct image - A program or library.
- * @name: The last part of @path.
- * @path: Where it was when it ran.
- * @build_id: Its size is 0 if it has none.
+ * struct image - The functions of a module.
+ * @module: The module.
  * @state: What can be read of it.
- * @code: The file that has its instructions now, or NULL.
- * @machine: EM_X86_64 and the like.
- * @fixed_start: As in struct machine_code.
- * @fixed_end: As in struct machine_code.
  * @symbols: By address.
  * @by_name: The same, by name and then by source.
  * @nr_symbols: How many.
- * @sources: Private: the strings of the sources.
  */
 struct image {
-	char *name, *path;
-	struct build_id build_id;
+	const struct module *module;
 	enum image_state state;
-	char *code;
-	u16 machine;
-	u64 fixed_start, fixed_end;
 	struct image_symbol *symbols, **by_name;
 	int nr_symbols;
-	struct strlist *sources;
 };
 
-/**
- * image__init() - Read what there is to know of a program or library.
- * @image: Gets it.
- * @map: One of its mappings; NULL for addresses that were in none.
- * @recorded: When the recording ended, or 0.
- * @has_ids: The recording has build ids. Otherwise perf takes that of the file as it is now.
- */
-void image__init(struct image *image, struct map *map, time_t recorded, bool has_ids);
+/* @module is one of @stacks, which get the strings. */
+void image__init(struct image *image, struct stacks *stacks, const struct module *module);
 void image__exit(struct image *image);
 
-/* Is it what @map maps, in this or in another recording? */
-bool image__is(const struct image *image, struct map *map);
+/* The name by which a function is the same in another build. It belongs to @stacks. */
+const char *function_name__lasting(struct stacks *stacks, const char *name);
 
 /* The symbol that has this offset in it, or NULL. */
 const struct image_symbol *image__symbol_at(const struct image *image, u64 offset);
-
 /* Has it a function of this name; and, unless @source is NULL, from that source? */
 bool image__has(const struct image *image, const char *name, const char *source);
-
 /* Has it functions of this name from several sources? */
 bool image__has_several(const struct image *image, const char *name);
 
@@ -100,4 +75,4 @@ struct body {
 /* @source is as for image__has(). */
 struct body image__read_body(const struct image *image, const char *name, const char *source);
 
-#endif /* __PERF_ANALYSIS_IMAGE_H */
+#endif /* __PERF_ANALYSIS_COMPARE_IMAGE_H */

@@ -30,13 +30,17 @@
 #define MIN_RUNNABLE	0.05
 /* If noise could hide more than this part of the whole, finding nothing says little. */
 #define MAX_HIDDEN	0.25
+/* A function with a smaller part of the whole has too few probes for its why to be compared. */
+#define MIN_WHY		0.05
+/* Other options of the compiler change them all. */
+#define MAX_EDITED	12
 
 const char *function_diff__amount(const struct function_diff *diff, double amount, bool sign,
 				  char buf[static 32])
 {
 	static const char * const of_time[] = { " us", " ms", " s" };
 	static const char * const of_cycles[] = { "", " k", " M", " G", " T" };
-	bool time = diff->sides->wall_clock;
+	bool time = diff->sides->in_seconds;
 	size_t unit = 0;
 	int decimals = 0;
 
@@ -171,7 +175,7 @@ static void add_common_line(struct strbuf *text, const struct function_diff *dif
 	}
 	if (nr > 1)
 		strbuf_addf(text, " %s:%d is behind it and %d more, %s together.",
-			    line->file + line->folder, line->line, nr - 1,
+			    line->short_file, line->line, nr - 1,
 			    function_diff__amount(diff, sum, true, amount));
 }
 
@@ -189,7 +193,7 @@ char *function_diff__verdict(const struct function_diff *diff)
 	label = label_of(diff, row);
 	strbuf_addf(&text, "%s: %s%s", label,
 		    function_diff__amount(diff, row->shift.change, true, amount),
-		    diff->sides->wall_clock ? "" : " cycles");
+		    diff->sides->in_seconds ? "" : " cycles");
 	part = row->shift.change / (diff->summary.whole[1] - diff->summary.whole[0]);
 	if (part > 0 && part < MAX_PART)
 		strbuf_addf(&text, ", %.0f%% of the change", 100 * part);
@@ -232,7 +236,7 @@ static void print_line(const struct function_diff *diff, const struct changed_li
 
 	strbuf_addf(&text, "%s", function_diff__amount(diff, line->change, true, amount));
 	if (line->file)
-		strbuf_addf(&text, " at %s:%d", line->file + line->folder, line->line);
+		strbuf_addf(&text, " at %s:%d", line->short_file, line->line);
 	if (line->file && line->change < 0)
 		strbuf_addstr(&text, " of the old build");
 	if (line->function) {
@@ -300,7 +304,7 @@ static bool only_calls(const struct function_change *row)
 
 static bool has_own_row(const struct function_change *row, const struct printer *p, int *left)
 {
-	if (!*left || only_calls(row) ||
+	if (!*left || (only_calls(row) && !row->edited) ||
 	    (p->format == PRINT__TEXT && row->kind < CHANGE__MOVED))
 		return false;
 	(*left)--;
@@ -323,7 +327,7 @@ static void print_text(const struct function_diff *diff, const struct printer *p
 		free(label);
 	}
 	note(p, function_diff__verdict(diff));
-	fprintf(p->out, "\n %-*s %*s %*s %*s\n", width, diff->sides->wall_clock ? "time" : "cycles",
+	fprintf(p->out, "\n %-*s %*s %*s %*s\n", width, diff->sides->in_seconds ? "time" : "cycles",
 		AMOUNT_WIDTH, "before", AMOUNT_WIDTH, "after", AMOUNT_WIDTH, "change");
 	for (row = diff->rows, left = top; row < end; row++) {
 		if (has_own_row(row, p, &left)) {
@@ -356,13 +360,13 @@ static void print_record(const struct function_diff *diff, const struct function
 			 const char *judgement, const struct printer *p)
 {
 	const struct changed_line *line = row->nr_lines ? row->lines : &(struct changed_line){};
-	bool has_code = row->bodies[0].digest && row->bodies[1].digest;
-	int decimals = diff->sides->wall_clock ? 9 : 0;
+	bool has_code = row->same_code || row->edited;
+	int decimals = diff->sides->in_seconds ? 9 : 0;
 	const struct field fields[] = {
 		FIELD_TEXT("scope", row->name, false),
 		FIELD_TEXT("pmu", NULL, true),
 		FIELD_TEXT("cgroup", NULL, true),
-		FIELD_TEXT("name", diff->sides->wall_clock ? "seconds" : "cycles", false),
+		FIELD_TEXT("name", diff->sides->in_seconds ? "seconds" : "cycles", false),
 		FIELD_TEXT("unit", NULL, false),
 		FIELD_NUMBER("before", row->cost[0], decimals, false),
 		FIELD_NUMBER("after", row->cost[1], decimals, false),
@@ -383,6 +387,8 @@ static void print_record(const struct function_diff *diff, const struct function
 		FIELD_TEXT("own-function", line->function, true),
 		FIELD_TEXT("own-file", line->file, true),
 		FIELD_NUMBER("own-line", line->line ?: NAN, 0, true),
+		FIELD_TEXT("why-before", why__name(row->why[0]), true),
+		FIELD_TEXT("why-after", why__name(row->why[1]), true),
 	};
 
 	fputs(p->format == PRINT__JSON ? "{" : "", p->out);
@@ -424,6 +430,45 @@ static void print_records(const struct function_diff *diff, struct printer *p, i
 	note(p, function_diff__verdict(diff));
 }
 
+static void note_edits(const struct function_diff *diff, const struct printer *p)
+{
+	struct strbuf names = STRBUF_INIT;
+	int nr = 0;
+
+	for (int i = 0; i < diff->nr; i++) {
+		char *label;
+
+		if (!diff->rows[i].edited || nr++ >= MAX_EDITED)
+			continue;
+		label = label_of(diff, &diff->rows[i]);
+		strbuf_addf(&names, "%s%s", names.len ? ", " : "", label);
+		free(label);
+	}
+	if (nr > MAX_EDITED)
+		strbuf_addf(&names, " and %d more", nr - MAX_EDITED);
+	if (nr)
+		note(p, must_printf("Sampled functions whose own code changed: %s.", names.buf));
+	strbuf_release(&names);
+}
+
+/* No why is no evidence, so a new one counts only where the function got slower. */
+static void note_why(const struct function_diff *diff, const struct function_change *row,
+		     const struct printer *p)
+{
+	bool is_slower = row->kind == CHANGE__CHANGED && row->shift.change > 0;
+	const char *before = why__name(row->why[0]), *after = why__name(row->why[1]);
+	char *label;
+
+	if (!after || row->why[0] == row->why[1] ||
+	    (!before && (!is_slower || row->why[1] == WHY__COMPUTING)) ||
+	    fmax(row->cost[0], row->cost[1]) < MIN_WHY * diff->summary.whole[1])
+		return;
+	label = label_of(diff, row);
+	note(p, must_printf("The why of %s changed from %s to %s.%s%s", label, before ?: "none found",
+			    after, row->evidence ? " " : "", row->evidence ?: ""));
+	free(label);
+}
+
 void function_diff__print(const struct function_diff *diff, struct printer *p, int top)
 {
 	const struct costs *sides = diff->sides;
@@ -436,6 +481,9 @@ void function_diff__print(const struct function_diff *diff, struct printer *p, i
 		print_text(diff, p, top ?: diff->nr);
 	else
 		print_records(diff, p, top ?: diff->nr);
+	note_edits(diff, p);
+	for (int i = 0; i < diff->nr; i++)
+		note_why(diff, &diff->rows[i], p);
 	for (int i = 0; i < diff->nr_warnings; i++)
 		note(p, must_printf("Warning: %s", diff->warnings[i]));
 	if (fmax(runnable[0], runnable[1]) > MIN_RUNNABLE * diff->summary.whole[1])
@@ -445,6 +493,9 @@ void function_diff__print(const struct function_diff *diff, struct printer *p, i
 	if (diff->runs > 1)
 		note(p, must_printf("Means of %d sampled pairs in turn, %s.", diff->runs,
 				    CONFIDENCE));
+	else if (!sides->events)
+		note(p, must_printf("There was time for %d sampled pair%s, too few to judge drift. Intervals are %s.",
+				    diff->pairs, diff->pairs > 1 ? "s" : "", CONFIDENCE));
 	else
 		note(p, must_strdup("Intervals are " CONFIDENCE ". " NO_DRIFT));
 	if (p->format == PRINT__TEXT)

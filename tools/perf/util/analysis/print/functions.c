@@ -73,7 +73,7 @@ static void print_level2(const struct printer *p, const struct topdown_row *row)
 		fputc('\n', p->out);
 }
 
-static const char *bottleneck_of(const struct topdown_row *row)
+const char *row__bottleneck(const struct topdown_row *row)
 {
 	const struct topdown_outcome *outcome = row__outcome(row);
 
@@ -95,7 +95,7 @@ static void print_row(const struct printer *p, const struct topdown *topdown,
 			print_share(p, row, node);
 	}
 	fprintf(p->out, isfinite(ipc) ? " %5.2f" : "     -", ipc);
-	fprintf(p->out, "  %-*s ", NODE_WIDTH, bottleneck_of(row));
+	fprintf(p->out, "  %-*s ", NODE_WIDTH, row__bottleneck(row));
 	print_place(p, row__place(row));
 	if (*row->tree->binder.pmu)
 		fprintf(p->out, " on %s", row->tree->binder.pmu);

@@ -146,6 +146,8 @@ bool print_wall_clock_advice(const struct printer *p, const struct topdown *wall
 /* What tells a row from the others: its scope, PMU and cgroup. */
 const char *row__label(const struct topdown_row *row, char *buf, size_t size);
 const char *row__color(const struct topdown_row *row, int node);
+/* The bare name of its bottleneck, "none" or "unknown". */
+const char *row__bottleneck(const struct topdown_row *row);
 
 /* A short title for a column of level 1. */
 const char *node_name__title(const char *name);

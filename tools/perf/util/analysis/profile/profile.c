@@ -137,6 +137,21 @@ void profile__add_counter(struct profile *p, const struct trace *trace, int coun
 	}
 }
 
+void profile__rewrite(struct profile *p, bool (*rewrite)(struct profile_entry *entry, void *data),
+		      void *data)
+{
+	struct profile old = *p;
+
+	index__exit(&p->index);
+	p->entries = NULL;
+	p->nr_entries = 0;
+	profile__for_each_entry(&old, entry) {
+		if (rewrite(entry, data))
+			profile__add(p, *entry);
+	}
+	free(old.entries);
+}
+
 int profile__function(const struct profile *p, const struct profile_entry *entry)
 {
 	return stacks__function(p->stacks, entry->stack, entry->flags & PART__IN_CALL);

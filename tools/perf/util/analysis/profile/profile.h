@@ -93,6 +93,11 @@ void profile__add_parts(struct profile *p, const struct trace *trace, const stru
 			int nr);
 /* Add the trace's samples of one of its counters, in the measure of that event. */
 void profile__add_counter(struct profile *p, const struct trace *trace, int counter);
+/* Fold the entries anew. @rewrite may change each, or return false to drop it. */
+void profile__rewrite(struct profile *p, bool (*rewrite)(struct profile_entry *entry, void *data),
+		      void *data);
+/* Move the samples of a clock to the instructions that they waited for, as a trace has them. */
+void profile__blame(struct profile *p);
 void profile__exit(struct profile *p);
 
 /* The stack of the function that an entry is charged to: see stacks__function(). */

@@ -170,8 +170,9 @@ static bool is_listed_code(const struct frame *frame)
 	return !functions || (frame->symbol && strlist__has_entry(functions, frame->symbol));
 }
 
-static bool passes_filters(const struct recording *rec, const struct profile_entry *entry)
+static bool passes_filters(struct profile_entry *entry, void *data)
 {
+	const struct recording *rec = data;
 	const struct profile *p = &rec->profile;
 	int function = profile__function(p, entry);
 	bool has_parent = parent_pattern == default_parent_pattern;
@@ -185,21 +186,6 @@ static bool passes_filters(const struct recording *rec, const struct profile_ent
 	while (rec->with_callees && function && !recording__matches(rec, function))
 		function = stacks__parent(p->stacks, function);
 	return has_parent && recording__matches(rec, function);
-}
-
-/* The filters on code need names, so they apply last. */
-static void filter_entries(struct recording *rec)
-{
-	struct profile all = rec->profile, *p = &rec->profile;
-
-	index__exit(&p->index);
-	p->entries = NULL;
-	p->nr_entries = 0;
-	profile__for_each_entry(&all, entry) {
-		if (passes_filters(rec, entry))
-			profile__add(p, *entry);
-	}
-	free(all.entries);
 }
 
 int recording__finish(struct recording *rec)
@@ -219,8 +205,15 @@ int recording__finish(struct recording *rec)
 	} else if (profile__is_time(&rec->profile) && !reader->clock) {
 		turn_cycles_into_time(rec);
 	}
-	filter_entries(rec);
+	/* The filters on code need names, so they apply last. */
+	profile__rewrite(&rec->profile, passes_filters, rec);
 	return 0;
+}
+
+void recording__blame(struct recording *rec)
+{
+	if (!rec->trace && rec->reader->clock)
+		profile__blame(&rec->profile);
 }
 
 bool recording__has_chains(const struct recording *rec)

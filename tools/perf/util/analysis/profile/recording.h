@@ -122,6 +122,9 @@ bool recording__see(struct recording *rec, const union perf_event *event,
 int recording__add(struct recording *rec, struct perf_sample *sample, struct addr_location *al);
 int recording__finish(struct recording *rec);
 
+/* Once it is read, for lines and instructions: profile__blame(), if its samples need that. */
+void recording__blame(struct recording *rec);
+
 /* Also after a failure. Views may outlive it, but for the evsels of their events. */
 void recording__close(struct recording *rec);
 

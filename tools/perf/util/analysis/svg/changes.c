@@ -34,24 +34,22 @@ struct box {
  * @diff: The comparison.
  * @stacks: A frame's @scope is its row.
  * @boxes: By frame.
- * @unit: How many of a frame's @cycles make one of a cost.
  */
 struct merged {
 	const struct function_diff *diff;
 	struct call_tree stacks;
 	struct box *boxes;
-	double unit;
 };
 
 static void merge_side(struct merged *m, int side)
 {
 	const struct costs *costs = &m->diff->sides[side];
-	int *frames = must_alloc(costs->stacks.nr, sizeof(*frames));
+	int *frames = must_alloc(costs->calls.nr, sizeof(*frames));
 
-	for (int i = 1; i < costs->stacks.nr; i++) {
-		const struct call_node *frame = &costs->stacks.frames[i];
+	for (int i = 1; i < costs->calls.nr; i++) {
+		const struct call_node *frame = &costs->calls.frames[i];
 		const struct function_change *row = &m->diff->rows[frame->scope];
-		double amount = frame->size / m->unit / costs->runs;
+		double amount = frame->size / costs->runs;
 		int parent = frames[frame->parent];
 
 		frames[i] = call_tree__enter(&m->stacks, parent, row, frame->name, 0);
@@ -79,7 +77,7 @@ static void add_up(struct merged *m)
 			box->added += fmax(change, 0);
 		else if (row->kind == CHANGE__CHANGED)
 			box->saved += fmax(-change, 0);
-		frame->size += llround(fmax(fmax(box->own[0], box->own[1]), 0) * m->unit);
+		frame->size += fmax(fmax(box->own[0], box->own[1]), 0);
 		m->stacks.frames[frame->parent].size += frame->size;
 		m->boxes[frame->parent].added += box->added;
 		m->boxes[frame->parent].saved += box->saved;
@@ -101,16 +99,16 @@ static void describe(const struct flame *flame, const struct call_node *frame, F
 	if (box->saved)
 		fprintf(out, "\nfaster: %s",
 			function_diff__amount(m->diff, -box->saved, true, amount));
-	stripes->bands[BAND__SLOWER] = 100 * box->added * m->unit / frame->size;
-	stripes->bands[BAND__FASTER] = 100 * box->saved * m->unit / frame->size;
+	stripes->bands[BAND__SLOWER] = 100 * box->added / frame->size;
+	stripes->bands[BAND__FASTER] = 100 * box->saved / frame->size;
 }
 
 static void draw_flame(struct story *story, const struct function_diff *diff)
 {
-	struct merged m = { .diff = diff, .unit = diff->sides->wall_clock ? 1e9 : 1 };
+	struct merged m = { .diff = diff };
 	struct flame flame = { &m.stacks, describe, &m };
 
-	m.boxes = must_alloc(1 + diff->sides[0].stacks.nr + diff->sides[1].stacks.nr,
+	m.boxes = must_alloc(1 + diff->sides[0].calls.nr + diff->sides[1].calls.nr,
 			     sizeof(*m.boxes));
 	call_tree__enter(&m.stacks, -1, NULL, scope_kind__name(SCOPE__ALL), 0);
 	merge_side(&m, 0);
@@ -135,7 +133,7 @@ static const char *find_hint(const struct costs *costs, int node)
 	for (; node >= 0; node = costs->nodes[node].parent) {
 		const char *name = costs->nodes[node].name;
 
-		for (int time = 0; costs->wall_clock && time < WALL__NR_NODES; time++) {
+		for (int time = 0; costs->in_seconds && time < WALL__NR_NODES; time++) {
 			if (strstarts(wall_time__label(time), name))
 				return wall_clock__hint(&(struct wall_times){}, time);
 		}
@@ -162,7 +160,7 @@ static void print_hints(const struct function_diff *diff, FILE *out)
 			hint = "See what calls it more often, or with more data.";
 		else if (row->node)
 			hint = find_hint(after, costs__find_node(after, row->node));
-		else if (after->wall_clock)
+		else if (after->in_seconds)
 			hint = wall_clock__hint(&(struct wall_times){}, WALL__RUNNING);
 		if (!hint)
 			continue;
@@ -181,7 +179,7 @@ static void draw_totals(struct story *story, const struct function_diff *diff)
 	const struct stripes plain = { .bands[BAND__PLAIN] = 100 };
 	char amount[32];
 
-	story__heading(story, diff->sides->wall_clock ? "The time" : "The cycles");
+	story__heading(story, diff->sides->in_seconds ? "The time" : "The cycles");
 	for (int side = 0; side < 2; side++) {
 		story->y += 4;
 		svg__box(story->out, &plain, MARGIN, story->y,
