@@ -163,6 +163,8 @@ int browse__open(struct perf_session *session)
 		pr_err("Shares need to know all events before the first sample, so they cannot be shown for a pipe. Record to a file.\n");
 		return -EINVAL;
 	}
+	if (!session->data)
+		perf_env__read_pmu_mappings(perf_session__env(session));
 	browse__close();
 	browse.stacks = stacks__new(LINES__ALL);
 	browse.rec = (struct recording){

@@ -13,13 +13,11 @@
 #include "cmd/options/options.h"
 #include "cmd/samples/topdown.h"
 #include "debug.h"
-#include "env.h"
 #include "evlist.h"
 #include "hist.h"
 #include "parse-events.h"
 #include "sort.h"
 #include "stat.h"
-#include "util/session.h"
 #include "util/top.h"
 
 /* The argument of a -G that came before any event. */
@@ -85,7 +83,6 @@ int browse_top__open(struct perf_top *top)
 	readings__describe_host(&host, &stat_config);
 	analysis_options.model = host.model;
 	analysis_options.smt = host.smt;
-	perf_env__read_pmu_mappings(perf_session__env(top->session));
 	if (browse__open(top->session))
 		return -EINVAL;
 	top->sym_evsel = browse.list;

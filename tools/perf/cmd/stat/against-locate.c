@@ -18,7 +18,6 @@
 #include "analysis/record/recorder.h"
 #include "analysis/trace/trace.h"
 #include "cmd/stat/live-state.h"
-#include "cmd/stat/locate.h"
 #include "cmd/stat/picture.h"
 #include "debug.h"
 #include "evlist.h"
@@ -53,12 +52,16 @@ struct turns {
 /* The events of level 1, or NULL if this machine cannot sample them. */
 static struct evlist *find_counters(const struct live *live)
 {
-	struct evlist *evlist = locate__can_count_a_tree(live) ? evlist__new() : NULL;
+	struct request request = { .topdown = true, .level = 1 };
 	struct plan plan = host__plan(&live->host, live->command.target);
+	struct evlist *evlist = NULL;
 
 	plan.period = CYCLES_PERIOD;
-	if (evlist &&
-	    host__add_events(evlist, &plan, &(struct request){ .topdown = true, .level = 1 })) {
+	/* Try each event first, so that the lack of a PMU is no error. */
+	plan.refused = true;
+	if (plan__make(&plan, &request) && plan.measurable && plan.nr_events)
+		evlist = evlist__new();
+	if (evlist && host__add_events(evlist, &plan, &request)) {
 		evlist__put(evlist);
 		evlist = NULL;
 	}

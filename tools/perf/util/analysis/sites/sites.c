@@ -226,7 +226,7 @@ static struct group heaviest(struct group all, bool known)
 	heaviest(__all, known);						\
 })
 
-static const char *read_line(struct stacks *stacks, const char *path, int number)
+const char *source__read_line(struct stacks *stacks, const char *path, int number)
 {
 	FILE *in = is_regular_file(path) ? fopen(path, "re") : NULL;
 	const char *text = NULL;
@@ -306,7 +306,7 @@ static struct site make_site(struct stacks *stacks, struct group all)
 	site.instruction_weight = most.weight;
 
 	if (site.own && site.own->line)
-		site.text = read_line(stacks, site.own->file, site.own->line);
+		site.text = source__read_line(stacks, site.own->file, site.own->line);
 	return site;
 }
 

@@ -111,6 +111,9 @@ static inline bool site__waits(const struct site *site)
 	return site->node >= WALL__BLOCKED;
 }
 
+/* Line @number of a file, without its indentation; or NULL. It belongs to @stacks. */
+const char *source__read_line(struct stacks *stacks, const char *path, int number);
+
 /* "file.c:12 in function", for a reader. The caller frees it, as it does the next. */
 char *site__name(const struct site *site);
 /* "main > add > std::map::operator[] > ... > memcmp [libc.so.6]", or NULL. */
