@@ -17,6 +17,7 @@ struct analysis_options {
 	unsigned int td_top, warmup;
 	enum td_format td_format;
 	const char *metrics, *output, *svg, *baseline, *prometheus, *against, *setup;
+	const char *region, *firefox, *folded;
 	struct cpu_model model;
 	enum smt_state smt;
 	struct condition *conditions;
@@ -43,6 +44,7 @@ enum {
 	USES__MODEL, USES__REPORT, USES__RECORD, USES__NULL, USES__INTERVAL, USES__FOREVER,
 	USES__BPF, USES__HYBRID_MERGE, USES__IOSTAT, USES__PER_THREAD, USES__TASK, USES__TABLE,
 	USES__TIMEOUT, USES__COMMAND, USES__CPUS, USES__SETUP, USES__WALL_CLOCK,
+	USES__REGION, USES__FIREFOX, USES__FOLDED,
 	USES__MAX,
 };
 

@@ -38,6 +38,9 @@ static const char * const names[USES__MAX] = {
 	[USES__WARMUP] = "--warmup",
 	[USES__SETUP] = "--setup",
 	[USES__WALL_CLOCK] = "--wall-clock",
+	[USES__REGION] = "--region",
+	[USES__FIREFOX] = "--firefox",
+	[USES__FOLDED] = "--folded",
 	[USES__CPUS] = "-a or -C",
 	[USES__FAIL_IF] = "--fail-if",
 	[USES__COMPARE] = "--compare",
@@ -78,6 +81,10 @@ static const struct {
 	{ U(AGAINST), 0, U(COMMAND), "needs a command to compare with its own" },
 	{ U(AGAINST) | U(LOCATE) | U(SETUP), U(REPORT), 0, "that runs nothing" },
 	{ U(COMPARE), 0, U(REPORT), "is for report; a live run has --against and --baseline" },
+	{ U(REGION) | U(FIREFOX) | U(FOLDED), 0, U(LOCATE) | U(REPORT), "is for --locate" },
+	{ U(REGION) | U(FIREFOX) | U(FOLDED), U(AGAINST), 0, "it is about the recording of one run" },
+	{ U(REGION), U(CPUS) | U(DRILLDOWN) | U(NO_MULTIPLEX) | U(BASELINE) | U(FAIL_IF), 0,
+	  "that is about the counts of whole runs" },
 	{ U(WARMUP), 0, U(AGAINST), "is for --against" },
 	{ U(WALL_CLOCK), U(CPUS) | U(PER_THREAD) | U(IOSTAT), 0,
 	  "it divides the time of one program, among all its threads" },
@@ -107,6 +114,9 @@ static u64 options_used(const struct analysis_options *o)
 		[USES__WARMUP] = o->warmup,
 		[USES__SETUP] = o->setup,
 		[USES__WALL_CLOCK] = o->wall_clock,
+		[USES__REGION] = o->region,
+		[USES__FIREFOX] = o->firefox,
+		[USES__FOLDED] = o->folded,
 		[USES__FAIL_IF] = o->nr_conditions,
 		[USES__COMPARE] = o->compare,
 		[USES__MODEL] = *o->model.id || o->smt,
@@ -210,6 +220,8 @@ int analysis_options__check_files(const struct analysis_options *o, const char *
 		return -1;
 	}
 	if (file__check_export(o->svg, EXPORT__SVG) ||
+	    file__check_export(o->firefox, EXPORT__FIREFOX) ||
+	    file__check_export(o->folded, EXPORT__FOLDED) ||
 	    file__check_export(o->prometheus, EXPORT__PROMETHEUS))
 		return -1;
 	/* A live run opens its output, and so empties it, long before it reads the baseline. */

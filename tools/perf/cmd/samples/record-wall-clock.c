@@ -10,7 +10,9 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/record/recorder.h"
+#include "analysis/symbols/runtimes.h"
 #include "analysis/trace/file.h"
+#include "analysis/trace/header.h"
 #include "analysis/trace/trace.h"
 #include "cmd/options/options.h"
 #include "cmd/samples/record-wall-clock.h"
@@ -34,6 +36,7 @@ struct wall_recorder {
 	struct trace_output output;
 	const struct perf_tool *tool;
 	perf_event__handler_t write;
+	const char **words;
 	bool enabled, new_file, staged;
 	/* While the output is staged: the file, or -1 if it is yet to be made. */
 	int file;
@@ -108,8 +111,18 @@ int wall_recorder__new(struct wall_recorder **recorder, struct evlist *evlist,
 		/* The memory that a user may lock is left to the recorder. */
 		opts->mmap_pages = 1;
 	}
+	if (!target__has_task(&opts->target))
+		runtimes__set_switches();
 	*recorder = r;
 	return 0;
+}
+
+const char **wall_recorder__mask(struct wall_recorder *r, int argc, const char **argv)
+{
+	if (!r)
+		return argv;
+	r->words = recording_header__mask(argc, argv);
+	return r->words;
 }
 
 void wall_recorder__config(struct wall_recorder *r)
@@ -194,6 +207,7 @@ int wall_recorder__start(struct wall_recorder *r)
 		setup.probing = PROBING__BRIEF;
 	} else {
 		setup.workload = evlist__workload_pid(r->evlist);
+		runtimes__unset_switches();
 	}
 	r->recorder = recorder__start(&setup);
 	if (!r->recorder) {
@@ -238,6 +252,8 @@ int wall_recorder__finish(struct wall_recorder *r, bool exited, const struct per
 	if (!r || !r->recorder)
 		return 0;
 	trace = recorder__stop(r->recorder, exited && !target__has_task(&r->opts->target));
+	if (!target__has_task(&r->opts->target))
+		runtimes__clean_up(trace->stacks);
 	if (r->output.clock) {
 		struct perf_event_attr *attr = &r->output.clock->core.attr;
 
@@ -256,5 +272,7 @@ int wall_recorder__finish(struct wall_recorder *r, bool exited, const struct per
 
 void wall_recorder__delete(struct wall_recorder *r)
 {
+	if (r)
+		recording_header__free_words(r->words);
 	free(r);
 }

@@ -20,6 +20,8 @@ struct wall_recorder;
 /* Check the options, and add the events. @switches_output: --switch-output was given. */
 int wall_recorder__new(struct wall_recorder **recorder, struct evlist *evlist,
 		       struct record_opts *opts, struct perf_data *data, bool switches_output);
+/* The command line for the header: with the option, a copy of @argv with its secrets masked. */
+const char **wall_recorder__mask(struct wall_recorder *recorder, int argc, const char **argv);
 /* After evlist__config(). */
 void wall_recorder__config(struct wall_recorder *recorder);
 /* Once the events are open and the workload is ready to go, before anything is written. */

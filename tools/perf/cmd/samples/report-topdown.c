@@ -5,7 +5,11 @@
 #include "analysis/base/alloc.h"
 #include "analysis/core/call-tree.h"
 #include "analysis/core/result.h"
+#include "analysis/export/firefox.h"
+#include "analysis/export/folded.h"
+#include "analysis/print/regions.h"
 #include "analysis/profile/recording.h"
+#include "analysis/sites/location.h"
 #include "analysis/svg/svg.h"
 #include "analysis/tree/topdown.h"
 #include "builtin.h"
@@ -37,7 +41,7 @@ struct report_analysis {
 #define CHAIN_OPTIONS "max-stack;ignore-callees;inline;unwind-style;stitch-lbr"
 #define TABLE_OPTIONS \
 	"topdown;wall-clock;json;svg;td-level;td-top;td-all;cpu-model;smt;sort;stdio;stdio-color;" \
-	"locate;children;parent;percent-limit"
+	"locate;children;parent;percent-limit;region;firefox;folded"
 
 static bool has_effect(const struct report_analysis *a, const char *option)
 {
@@ -81,7 +85,8 @@ static void choose_chains(struct report_analysis *a, const char *typed)
 	if (name_list__has(typed, "call-graph") && callchain_param.mode != CHAIN_NONE &&
 	    !analysis_options.json)
 		a->grouping.callers = &a->callers;
-	shows_frames = analysis_options.svg || a->grouping.callers;
+	shows_frames = analysis_options.svg || analysis_options.firefox ||
+		       analysis_options.folded || a->grouping.callers;
 	rec->chains = shows_frames || a->grouping.children ||
 		      parent_pattern != default_parent_pattern;
 	/* Line tables are slow to read. */
@@ -97,7 +102,7 @@ int report_analysis__new(struct report_analysis **analysis, const char *typed, b
 	unsigned int keys;
 	char *unknown;
 
-	options->wall_clock |= options->sites;
+	options->wall_clock |= options->sites || options->region;
 	if (options->topdown && options->wall_clock) {
 		pr_err("--topdown and --wall-clock are a table each: give one at a time\n");
 		return -1;
@@ -107,7 +112,7 @@ int report_analysis__new(struct report_analysis **analysis, const char *typed, b
 	else
 		options->topdown |= options->json || options->svg || options->td_all ||
 				    options->td_top || needs_tree || *options->model.id ||
-				    options->smt;
+				    options->smt || options->firefox || options->folded;
 	if (!options->topdown && !options->wall_clock)
 		return 0;
 	sort_order = sort_order ?: "dso,symbol";
@@ -124,6 +129,10 @@ int report_analysis__new(struct report_analysis **analysis, const char *typed, b
 	a->needs_tree = needs_tree;
 	a->grouping.keys = keys;
 	a->rec.profile.keys = keys;
+	if (options->firefox || options->folded)
+		a->rec.profile.keys |= BIT(SCOPE__THREAD);
+	a->rec.timeline = options->firefox && !(keys & BIT(SCOPE__TIME));
+	a->rec.region = options->region;
 	a->rec.model = options->model;
 	a->rec.smt = options->smt;
 	choose_chains(a, typed ?: "");
@@ -190,6 +199,24 @@ static int draw(struct report_analysis *a, const struct analysis_session *s)
 	return status;
 }
 
+static int export(const struct recording *rec, const char *title)
+{
+	const struct analysis_options *options = &analysis_options;
+
+	if (options->firefox && firefox__write(options->firefox, title, rec))
+		return -1;
+	return options->folded ? folded__write(options->folded, &rec->profile) : 0;
+}
+
+static void print_regions_of(const struct recording *rec, const struct printer *p)
+{
+	struct location location = { .trace = rec->trace };
+
+	regions__init(&location.regions, rec->spans, rec->region);
+	print_regions(p, &location);
+	regions__exit(&location.regions);
+}
+
 /* Without the events of a tree, print the ratios of those that there are. */
 static int print_ratios_instead(struct report_analysis *a, struct analysis_session *s)
 {
@@ -211,6 +238,8 @@ static int print_wall_clock_of(struct report_analysis *a, struct analysis_sessio
 		print_wall_functions(&s->printer, &s->view);
 	else
 		printer__view(&s->printer, &s->view);
+	if (s->printer.format == PRINT__TEXT && a->rec.spans)
+		print_regions_of(&a->rec, &s->printer);
 	if (analysis_options.svg && draw(a, s))
 		return -1;
 	if (!a->rec.has_waits)
@@ -279,6 +308,8 @@ int report_analysis__print(struct report_analysis *a)
 	command__from_words(&s.printer.command, env->nr_cmdline, env->cmdline_argv, "record",
 			    record_options);
 	status = print_all(a, &s);
+	if (!status)
+		status = export(&a->rec, s.printer.command.title);
 	analysis_session__exit(&s);
 	return status ? EXIT_FAILURE : 0;
 }

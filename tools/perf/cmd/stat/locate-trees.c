@@ -35,7 +35,8 @@ void locate__choose_trees(const struct live *live, struct analysis_options *opti
 
 	if (!live->command.argc && !stat_config.timeout)
 		stat_config.timeout = DEFAULT_WINDOW_MS;
-	if (can_count_a_tree(live)) {
+	/* Counters cannot be told of a region, which is known only at the end. */
+	if (!options->region && can_count_a_tree(live)) {
 		options->wall_clock |= !whole_cpus && options->td_format != TD_FORMAT__FLAT;
 		return;
 	}

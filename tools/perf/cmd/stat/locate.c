@@ -48,7 +48,7 @@ static struct recorder_setup how_to_record(const struct live *live)
 				evlist__first(*live->command.evlist)->cgrp;
 	struct recorder_setup how = { .stacks = true, .probing = PROBING__FULL };
 
-	if (!target__none(target))
+	if (!target__none(target) || options->region)
 		how.probing = PROBING__BRIEF;
 	if (options->nr_conditions || (target__has_cpu(target) && !target__has_task(target)))
 		how.probing = PROBING__NONE;
@@ -117,7 +117,9 @@ static void analyse(struct live *live, struct trace *trace)
 	struct locate *l = live->session.locate;
 
 	l->rec.model = live->host.model;
-	l->rec.region = NULL;
+	l->rec.region = live->session.options->region;
+	l->rec.timeline = live->session.options->firefox;
+	l->rec.profile.keys = BIT(SCOPE__COMM);
 	profile__measure(&l->rec.profile, NULL);
 	if (recording__use_trace(&l->rec, trace)) {
 		l->status = analysis_session__write_failure(&live->session);

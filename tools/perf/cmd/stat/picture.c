@@ -12,6 +12,9 @@
 #include "cmd/stat/session.h"
 #include "util/format.h"
 
+/* Narrower boxes have no room for a name, and their towers would leave most of the graph empty. */
+#define MIN_BOX_PERCENT 0.5
+
 /* One for text, whatever the session prints. It only borrows the command. */
 static struct printer start_text(const struct analysis_session *s, struct story *story)
 {
@@ -54,13 +57,11 @@ static void tell_findings(struct analysis_session *s, struct story *story)
 
 static void tell_stacks(struct locate *l, struct story *story)
 {
-	struct request request = {
-		.topdown = l->table.topdown, .wall_clock = true, .lenient = true,
-	};
+	struct request request = { .wall_clock = true, .lenient = true };
 	struct call_tree stacks = {};
 	struct view boxes = {};
 
-	if (!recording__stacks(&l->rec, &request, /*min_percent=*/0, &stacks, &boxes))
+	if (!recording__stacks(&l->rec, &request, MIN_BOX_PERCENT, &stacks, &boxes))
 		story__flame(story, "The flame graph", boxes.topdown, &stacks);
 	view__exit(&boxes);
 	call_tree__exit(&stacks);
@@ -69,9 +70,8 @@ static void tell_stacks(struct locate *l, struct story *story)
 static void tell_lines(struct analysis_session *s, struct story *story)
 {
 	struct printer p = start_text(s, story);
-	const struct locate *l = s->locate;
 
-	print_location(&p, &l->location, l->table.topdown ? &l->table : NULL);
+	print_location(&p, &s->locate->location);
 	story__end_text(story, "The lines");
 }
 
@@ -91,23 +91,26 @@ static void tell_advice(struct analysis_session *s, struct story *story)
 int analysis_session__tell(struct analysis_session *s, const struct function_diff *changes)
 {
 	const char *title = s->printer.command.title ?: "saved counts";
+	const struct location *l = s->locate ? &s->locate->location : NULL;
 	struct story story;
 
 	story__start(&story, s->baseline.result ? "What changed in %.*s" :
 		     "Where the time of %.*s goes", format__cut(title, 80), title);
 	if (s->baseline.result)
 		tell_change(s, &story);
-	story__trees(&story, "The time", s->view.wall, s->baseline.wall);
-	story__trees(&story, "The top-down tree", view__counted(&s->view),
-		     view__counted(&s->baseline));
-	tell_findings(s, &story);
-	if (s->locate && s->locate->location.file)
-		tell_stacks(s->locate, &story);
-	if (s->locate)
+	if (l)
 		tell_lines(s, &story);
 	if (changes)
 		story__changes(&story, changes);
 	else
 		tell_advice(s, &story);
+	story__trees(&story, "The time", s->view.wall, s->baseline.wall);
+	if (l && l->spans)
+		story__lanes(&story, "The timeline", l->spans, l->path, &l->regions);
+	story__trees(&story, "The top-down tree", view__counted(&s->view),
+		     view__counted(&s->baseline));
+	tell_findings(s, &story);
+	if (l && l->trace)
+		tell_stacks(s->locate, &story);
 	return story__write(&story, s->options->svg);
 }

@@ -6,9 +6,9 @@ struct analysis_session;
 struct function_diff;
 
 /*
- * --svg with --locate or a comparison: the time, the tree, the findings, the flame graph, the lines
- * and what helps, as far as the session and the optional @changes have them. Returns 0, or -1 after
- * printing an error.
+ * --svg with --locate or a comparison: the answer and what helps; then the time, the timeline, the
+ * tree, the findings and the flame graph, as far as the session and the optional @changes have
+ * them. Returns 0, or -1 after printing an error.
  */
 int analysis_session__tell(struct analysis_session *s, const struct function_diff *changes);
 

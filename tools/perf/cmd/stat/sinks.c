@@ -7,8 +7,11 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
+#include "analysis/export/firefox.h"
+#include "analysis/export/folded.h"
 #include "analysis/export/prometheus.h"
 #include "analysis/svg/svg.h"
+#include "cmd/stat/locate.h"
 #include "cmd/stat/picture.h"
 #include "cmd/stat/session.h"
 #include "debug.h"
@@ -42,6 +45,38 @@ static int svg_finish(struct analysis_session *s, void *timeline)
 static void svg_exit(void *timeline)
 {
 	timeline__exit(timeline);
+}
+
+static const char *firefox_file(const struct analysis_options *options)
+{
+	return options->firefox;
+}
+
+static const char *folded_file(const struct analysis_options *options)
+{
+	return options->folded;
+}
+
+static const struct recording *located(const struct analysis_session *s, const char *file)
+{
+	if (s->locate && s->locate->location.trace)
+		return &s->locate->rec;
+	pr_err("%s is not written, since --locate has no profile\n", file);
+	return NULL;
+}
+
+static int firefox_finish(struct analysis_session *s, void *state __maybe_unused)
+{
+	const struct recording *rec = located(s, s->options->firefox);
+
+	return rec ? firefox__write(s->options->firefox, s->printer.command.title, rec) : -1;
+}
+
+static int folded_finish(struct analysis_session *s, void *state __maybe_unused)
+{
+	const struct recording *rec = located(s, s->options->folded);
+
+	return rec ? folded__write(s->options->folded, &rec->profile) : -1;
 }
 
 struct exporter {
@@ -144,6 +179,8 @@ static const struct sink sinks[] = {
 		.round = prometheus_round,
 		.exit = prometheus_exit,
 	},
+	{ .file = firefox_file, .finish = firefox_finish },
+	{ .file = folded_file, .finish = folded_finish },
 	{ .wanted = analysis_options__compare, .finish = comparison_finish },
 	{ .wanted = gate_wanted, .finish = gate_finish },
 };

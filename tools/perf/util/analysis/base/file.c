@@ -276,6 +276,28 @@ int file__export(const char *path, enum export_kind kind, const char *data, size
 	return -1;
 }
 
+FILE *file__start_export(const char *path, enum export_kind kind)
+{
+	FILE *out;
+
+	if (file__check_export(path, kind))
+		return NULL;
+	out = fopen(path, "we");
+	if (!out)
+		pr_err("Cannot write %s %s: %m\n", exports[kind].option, path);
+	return out;
+}
+
+int file__end_export(FILE *out, const char *path, enum export_kind kind)
+{
+	bool failed = ferror(out);
+
+	if (!fclose(out) && !failed)
+		return 0;
+	pr_err("Cannot write %s %s: %m\n", exports[kind].option, path);
+	return -1;
+}
+
 struct late_file {
 	int fd;
 	bool emptied;

@@ -37,6 +37,11 @@ int file__check_export(const char *path, enum export_kind kind);
 /* Check once more, and file__replace() it. */
 int file__export(const char *path, enum export_kind kind, const char *data, size_t size);
 
+/* For an export too large to hold: check once more, and open it. NULL after printing an error. */
+FILE *file__start_export(const char *path, enum export_kind kind);
+/* Close @out. Returns 0, or -1 after printing an error if not all was written. */
+int file__end_export(FILE *out, const char *path, enum export_kind kind);
+
 /* As fopen(path, "we"), but the file keeps what it has until there is something to write to it. */
 FILE *file__open_output(const char *path);
 

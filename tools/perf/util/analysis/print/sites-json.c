@@ -7,6 +7,7 @@
 
 #include "analysis/print/fields.h"
 #include "analysis/print/print.h"
+#include "analysis/print/regions.h"
 #include "analysis/print/sites.h"
 #include "analysis/sites/location.h"
 #include "analysis/tree/wall-clock.h"
@@ -148,6 +149,7 @@ void print_location_json(const struct printer *p, const struct location *l)
 		print_sites(p, l, "event-sites", &l->counted.all, /*share=*/NULL, 0);
 	print_commands(p, l);
 	print_locks(p, l);
+	print_regions_json(p, l);
 }
 
 void print_location_notes_json(const struct printer *p, const struct location *l, bool first)

@@ -8,6 +8,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/print/print.h"
+#include "analysis/print/regions.h"
 #include "analysis/sites/location.h"
 #include "analysis/trace/trace.h"
 #include "format.h"
@@ -247,6 +248,7 @@ static void print_answer(FILE *out, const struct location *l)
 
 void print_location(struct printer *p, const struct location *l)
 {
+	print_regions(p, l);
 	if (l->trace)
 		print_answer(p->out, l);
 	for (int i = 0; i < l->nr_notes; i++)

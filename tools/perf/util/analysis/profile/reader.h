@@ -17,6 +17,7 @@ struct version3;
  * @seconds: How long they took, going by their frequency.
  * @trace: Collects the trace, if there is one.
  * @version3: Divides the time, if the recording is of that format.
+ * @nr_coarsened: How many entries a timeline had when it was last made coarser.
  * @has_events: The events have been looked at. Through a pipe, they come with the first sample.
  * @inlines: What symbol_conf.inline_name was.
  */
@@ -27,6 +28,7 @@ struct sample_reader {
 	double cycles, seconds;
 	struct trace_reader *trace;
 	struct version3 *version3;
+	int nr_coarsened;
 	bool has_events, inlines;
 };
 
@@ -37,6 +39,8 @@ struct sample_reader {
 int recording__place(struct recording *rec, struct perf_sample *sample, struct addr_location *al,
 		     bool follow, struct profile_entry *entry);
 
+/* If @rec is to be a timeline, give its profile the keys and the quantum for a run of @ns, or 0. */
+void recording__start_timeline(struct recording *rec, u64 ns);
 /* Find the critical path of the recording's trace, and add it. 0, or -1 after an error. */
 int recording__add_path(struct recording *rec);
 /* Free that, and the trace if it is from a file. */

@@ -6,7 +6,9 @@
 #include "analysis/base/alloc.h"
 #include "analysis/path/spans.h"
 #include "analysis/profile/reader.h"
+#include "analysis/sites/regions.h"
 #include "analysis/trace/trace.h"
+#include "debug.h"
 #include "evlist.h"
 #include "intlist.h"
 #include "perf.h"
@@ -66,6 +68,9 @@ static void take_samples(struct path *path, const struct trace *trace)
 
 int recording__add_path(struct recording *rec)
 {
+	char *problem = NULL;
+
+	recording__start_timeline(rec, rec->trace->end - rec->trace->start);
 	rec->profile.stacks = rec->trace->stacks;
 	rec->has_waits = true;
 	rec->user_only = !rec->trace->kernel_sampled;
@@ -73,7 +78,12 @@ int recording__add_path(struct recording *rec)
 		take_samples(&rec->path, rec->trace);
 	} else {
 		rec->spans = spans__new(rec->trace);
-		path__init(&rec->path, rec->spans);
+		problem = path__init_region(&rec->path, rec->spans, rec->region);
+	}
+	if (problem) {
+		pr_err("%s\n", problem);
+		free(problem);
+		return -1;
 	}
 	for (int i = 0; i < rec->path.nr_parts; i++)
 		add_part(rec, &rec->path.parts[i]);

@@ -14,6 +14,7 @@
 #include "analysis/source/recorded.h"
 #include "analysis/trace/file.h"
 #include "callchain.h"
+#include "debug.h"
 #include "evlist.h"
 #include "evsel.h"
 #include "sample.h"
@@ -23,10 +24,35 @@
 #include "util/session.h"
 
 #define NOMINAL_GHZ 3.0
+/* Of a timeline: its slices if its length is known, and else its entries, of 100 bytes each. */
+#define MAX_SLICES	20000
+#define MAX_ENTRIES	250000
 
 bool evlist__has_waits(struct evlist *evlist)
 {
 	return evlist__find_evsel_by_str(evlist, TRACE__BYTES) || evlist__is_version3(evlist);
+}
+
+void recording__start_timeline(struct recording *rec, u64 ns)
+{
+	if (!rec->timeline)
+		return;
+	rec->profile.keys |= BIT(SCOPE__THREAD) | BIT(SCOPE__TIME);
+	rec->profile.quantum = (ns / MAX_SLICES / NSEC_PER_MSEC + 1) * NSEC_PER_MSEC;
+}
+
+static bool halve_slice(struct profile_entry *entry, void *data __maybe_unused)
+{
+	entry->slice /= 2;
+	return true;
+}
+
+/* Make the slices twice as long. Stacks that are all different stay so, and the limit rises. */
+static void coarsen_timeline(struct recording *rec)
+{
+	rec->profile.quantum *= 2;
+	profile__rewrite(&rec->profile, halve_slice, NULL);
+	rec->reader->nr_coarsened = rec->profile.nr_entries;
 }
 
 void recording__start(struct recording *rec, struct perf_session *session)
@@ -40,6 +66,7 @@ void recording__start(struct recording *rec, struct perf_session *session)
 	rec->evlist = session->evlist;
 	rec->profile.stacks = reader->stacks;
 	rec->profile.quantum = symbol_conf.time_quantum;
+	recording__start_timeline(rec, 0);
 	if (!rec->chains && !profile__is_time(&rec->profile))
 		return;
 	if (evlist__combined_sample_type(rec->evlist) & PERF_SAMPLE_STACK_USER)
@@ -145,6 +172,8 @@ int recording__add(struct recording *rec, struct perf_sample *sample, struct add
 	err = recording__place(rec, sample, al, rec->chains || entry.flags, &entry);
 	if (entry.stack >= 0)
 		profile__add(p, entry);
+	if (rec->timeline && p->nr_entries > max(MAX_ENTRIES, rec->reader->nr_coarsened / 4 * 5))
+		coarsen_timeline(rec);
 	return err;
 }
 
@@ -204,6 +233,10 @@ int recording__finish(struct recording *rec)
 			return -1;
 	} else if (profile__is_time(&rec->profile) && !reader->clock) {
 		turn_cycles_into_time(rec);
+	}
+	if (rec->region && !rec->spans) {
+		pr_err("This recording has no regions. 'perf record --wall-clock' and 'perf stat --locate' keep them.\n");
+		return -1;
 	}
 	/* The filters on code need names, so they apply last. */
 	profile__rewrite(&rec->profile, passes_filters, rec);

@@ -67,6 +67,7 @@ struct event_total {
  * @function: If not NULL, only the functions that have this in their name count.
  * @with_callees: And so does what they call.
  * @region: If not NULL, only the time inside the trace's marks of this name counts.
+ * @timeline: Tell threads and times apart too, as finely as a bounded profile can.
  * @filter: For a trace.
  * @session: The file, or NULL for a live trace.
  * @evlist: The events, or NULL if a live trace has none.
@@ -92,6 +93,7 @@ struct recording {
 	const char *function;
 	bool with_callees;
 	const char *region;
+	bool timeline;
 	struct recording_filter filter;
 	struct perf_session *session;
 	struct evlist *evlist;

@@ -120,6 +120,7 @@ void location__init(struct location *l, const struct recording *rec)
 		find_off_path(l);
 		find_commands(l);
 		l->nr_locks = contended_locks__find(&l->locks, l->spans, l->profile);
+		regions__init(&l->regions, l->spans, rec->region);
 	}
 	location__add_notes(l);
 }
@@ -169,6 +170,7 @@ void location__exit(struct location *l)
 	sites__exit(&l->off_path.all);
 	sites__exit(&l->sites.all);
 	contended_locks__delete(l->locks, l->nr_locks);
+	regions__exit(&l->regions);
 	run_commands__exit(&l->commands);
 	memset(l, 0, sizeof(*l));
 }

@@ -7,6 +7,7 @@
 #include "analysis/profile/profile.h"
 #include "analysis/sites/commands.h"
 #include "analysis/sites/locks.h"
+#include "analysis/sites/regions.h"
 #include "analysis/sites/sites.h"
 
 struct recording;
@@ -52,6 +53,7 @@ struct shown_sites {
  * @nr_commands_shown: If it is several, how many of them matter; else 0.
  * @locks: The contended ones.
  * @nr_locks: How many.
+ * @regions: Those that the program marked, or its requests.
  * @likely: A why whose top-down category has most of the user time, by the evidence; or none.
  * @likely_percent: The part of the user time that has it.
  * @serial: What ran while few threads did, if the path has the finding "serial"; or NULL.
@@ -73,6 +75,7 @@ struct location {
 	int nr_commands_shown;
 	struct contended_lock *locks;
 	int nr_locks;
+	struct regions regions;
 	enum why likely;
 	double likely_percent;
 	char *serial;

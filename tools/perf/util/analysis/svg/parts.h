@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <linux/compiler.h>
 
+#include "analysis/core/wall-times.h"
 #include "analysis/svg/svg.h"
 
 struct call_node;
@@ -28,6 +29,8 @@ struct svg_band {
 };
 
 extern const struct svg_band svg_bands[SVG__NR_BANDS];
+/* The band of each node of the tree of elapsed time. */
+extern const int svg_wall_bands[WALL__NR_NODES];
 
 /* The band of a state of the wall clock, or else of a node's ancestor at level 1. */
 int svg__band(const struct topdown_tree *tree, int node);

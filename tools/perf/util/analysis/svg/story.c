@@ -119,7 +119,7 @@ void story__trees(struct story *story, const char *heading, const struct topdown
 void story__flame(struct story *story, const char *heading, const struct topdown *boxes,
 		  const struct call_tree *stacks)
 {
-	if (stacks->nr < 2)
+	if (stacks->nr < 2 || !stacks->frames->size)
 		return;
 	story__heading(story, heading);
 	story->y = svg__samples(story->out, boxes, stacks, story->y);

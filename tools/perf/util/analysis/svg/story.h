@@ -7,6 +7,9 @@
 #include <linux/compiler.h>
 
 struct call_tree;
+struct path;
+struct regions;
+struct spans;
 struct topdown;
 
 /*
@@ -60,6 +63,9 @@ void story__end_text(struct story *story, const char *heading);
 void story__trees(struct story *story, const char *heading, const struct topdown *topdown,
 		  const struct topdown *before);
 
+/* A chapter with a lane for each region and each thread, on which the path is marked. */
+void story__lanes(struct story *story, const char *heading, const struct spans *spans,
+		  const struct path *path, const struct regions *regions);
 /* A chapter with the flame graph of recording__stacks(), if it has frames. @boxes may be NULL. */
 void story__flame(struct story *story, const char *heading, const struct topdown *boxes,
 		  const struct call_tree *stacks);

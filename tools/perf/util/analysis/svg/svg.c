@@ -34,7 +34,7 @@ const struct svg_band svg_bands[SVG__NR_BANDS] = {
 	{ NULL, "withheld", "url(#hatch)" },
 };
 
-static const int wall_bands[WALL__NR_NODES] = {
+const int svg_wall_bands[WALL__NR_NODES] = {
 	[WALL__RUNNING] = BAND__USER,
 	[WALL__USER] = BAND__USER,
 	[WALL__KERNEL] = BAND__KERNEL,
@@ -50,7 +50,7 @@ static const int wall_bands[WALL__NR_NODES] = {
 int svg__band(const struct topdown_tree *tree, int node)
 {
 	if (topdown_tree__is_wall_clock(tree))
-		return wall_bands[node];
+		return svg_wall_bands[node];
 	while (tree->nodes[node].parent >= 0)
 		node = tree->nodes[node].parent;
 	for (int i = 0; i < SVG__NR_BANDS; i++) {

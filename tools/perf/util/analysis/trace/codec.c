@@ -155,6 +155,7 @@ static void code_modules(struct codec *c)
 		CODE(c, m.language, LANGUAGE__JAVA);
 		CODE(c, m.owner, OWNER__USER);
 		CODE(c, m.lacks, LACK__VERSION);
+		CODE(c, m.mtime, ULLONG_MAX);
 		CODE(c, m.build_id.size, sizeof(m.build_id.data));
 		for (size_t byte = 0; byte < m.build_id.size; byte++)
 			CODE(c, m.build_id.data[byte], UCHAR_MAX);
@@ -211,27 +212,22 @@ static const struct frame *code_frame(struct codec *c, const struct frame *frame
 	return frames;
 }
 
-/* The stack that stands for frames that could not be unwound has no frame. */
 static void code_stacks(struct codec *c)
 {
 	int nr = code_count(c, c->out ? stacks__nr(c->stacks) - 1 : 0) + 1;
 
 	*array__add(c->stack_numbers, c->nr_stacks) = 0;
 	for (int i = 1; i < nr && !c->bad; i++) {
-		int parent = c->out ? stacks__parent(c->stacks, i) : 0, number;
-		const struct frame *frame = NULL;
+		const struct frame *frame = c->out ? stacks__frame(c->stacks, i) : NULL;
+		int parent = c->out ? stacks__parent(c->stacks, i) : 0;
 
-		if (c->out && (parent || !stacks__is_cut(c->stacks, i)))
-			frame = stacks__frame(c->stacks, i);
 		parent = i - 1 - code_number(c, i - 1 - parent, i - 1);
 		frame = code_frame(c, frame);
+		c->bad |= !frame;
 		if (c->out || c->bad)
 			continue;
-		if (frame)
-			number = stacks__add_frame(c->stacks, c->stack_numbers[parent], frame);
-		else
-			number = stacks__add_cut(c->stacks);
-		*array__add(c->stack_numbers, c->nr_stacks) = number;
+		parent = c->stack_numbers[parent];
+		*array__add(c->stack_numbers, c->nr_stacks) = stacks__add_frame(c->stacks, parent, frame);
 	}
 }
 
@@ -367,6 +363,7 @@ static void code_trace(struct codec *c, struct trace *trace)
 	CODE(c, trace->kernel_sampled, 1);
 	CODE(c, trace->polled, 1);
 	CODE(c, trace->thinned, 1);
+	CODE(c, trace->whole_cpus, 1);
 	CODE(c, trace->no_probes, INT_MAX);
 	code_modules(c);
 	code_stacks(c);

@@ -6,7 +6,7 @@
 
 struct trace;
 
-/* A trace as bytes, which are the same on any machine. perf.data-file-format.txt describes them. */
+/* A trace as bytes, which are the same on any machine. */
 
 /* Returns bytes that the caller frees. */
 char *trace__encode(const struct trace *trace, size_t *size);

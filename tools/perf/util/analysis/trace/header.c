@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/secrets.h"
 #include "analysis/trace/header.h"
 #include "util/header.h"
 #include "util/session.h"
@@ -46,11 +46,22 @@ int recording_header__finish(struct evlist *evlist, int fd, off_t start, int arg
 	else if (!perf_header__has_feat(header, HEADER_EVENT_DESC))
 		err = -ENOSPC;
 	perf_env__exit(&header->env);
-	free(masked);
+	recording_header__free_words(masked);
 	return err;
 }
 
 const char **recording_header__mask(int argc, const char **argv)
 {
-	return memcpy(must_alloc(argc, sizeof(*argv)), argv, argc * sizeof(*argv));
+	const char **masked = must_alloc(argc + 1, sizeof(*masked));
+
+	for (int i = 0; i < argc; i++)
+		masked[i] = secrets__mask_word(i ? argv[i - 1] : "", argv[i]);
+	return masked;
+}
+
+void recording_header__free_words(const char **words)
+{
+	for (int i = 0; words && words[i]; i++)
+		free((char *)words[i]);
+	free(words);
 }

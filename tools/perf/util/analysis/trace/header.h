@@ -14,7 +14,8 @@ int recording_header__start(struct evlist *evlist, int fd);
 int recording_header__finish(struct evlist *evlist, int fd, off_t start, int argc,
 			     const char **argv);
 
-/* These words with their secrets masked, in one allocation that the caller frees. */
+/* These words with their secrets masked, and NULL after them. */
 const char **recording_header__mask(int argc, const char **argv);
+void recording_header__free_words(const char **words);
 
 #endif /* __PERF_ANALYSIS_TRACE_HEADER_H */

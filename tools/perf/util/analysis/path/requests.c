@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <linux/kernel.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/base/index.h"
+#include "analysis/path/requests.h"
+#include "analysis/path/spans.h"
+#include "analysis/symbols/stacks.h"
+#include "analysis/trace/trace.h"
+
+/* The waits of one thread at one stack. */
+struct waits {
+	int stack, nr;
+	u64 ns;
+};
+
+static bool is_for_others(const struct span *span)
+{
+	static const bool kinds[WAIT__MAX] = {
+		[WAIT__FUTEX] = true, [WAIT__SIGNAL] = true, [WAIT__OWN_PIPE] = true,
+		[WAIT__OUTSIDE] = true, [WAIT__PEER] = true, [WAIT__POLL] = true,
+		[WAIT__ACCEPT] = true, [WAIT__TIMEOUT] = true,
+	};
+
+	return span->state == SPAN__BLOCKED && kinds[span->kind];
+}
+
+/* Of the code that asked for the wait, whatever the runtime did to carry it out. */
+static int depth_of(const struct stacks *stacks, int stack)
+{
+	int depth = 0;
+
+	stacks__for_each_frame(stacks, stacks__function(stacks, stack, /*in_call=*/true), at, frame)
+		depth++;
+	return depth;
+}
+
+/*
+ * How deep the thread waits for work, or -1 if it never does. The longest waits and the most
+ * frequent ones both count: a wait for work that was taken for work would be blamed.
+ */
+static int find_usual_depth(const struct stacks *stacks, const struct thread_spans *spans)
+{
+	struct waits *all = NULL, longest = {}, most = {};
+	struct index index = {};
+	int nr = 0;
+
+	for (const struct span *span = spans->items; span < spans->items + spans->nr; span++) {
+		struct waits key = { .stack = span->stack };
+		int at;
+
+		if (!is_for_others(span))
+			continue;
+		at = index__findnew(&index, all, nr, &key, nr);
+		all[at].nr++;
+		all[at].ns += span->end - span->start;
+		if (all[at].ns > longest.ns)
+			longest = all[at];
+		if (all[at].nr > most.nr)
+			most = all[at];
+	}
+	free(all);
+	index__exit(&index);
+	return nr ? max(depth_of(stacks, longest.stack), depth_of(stacks, most.stack)) : -1;
+}
+
+/* A wait that no poll saw is as a rule a short one for work, of a service that is busy. */
+static bool is_for_work(const struct stacks *stacks, const struct span *span, int usual_depth)
+{
+	if (span->state != SPAN__BLOCKED)
+		return false;
+	if (span->kind == WAIT__UNKNOWN || span->kind == WAIT__HIDDEN)
+		return true;
+	return is_for_others(span) && depth_of(stacks, span->stack) <= usual_depth;
+}
+
+/* Sets @serves for each thread, and returns whether any does. */
+static bool find_servers(const struct trace *trace, bool *serves)
+{
+	bool any = false;
+
+	for (const struct trace_event *e = trace->events; e < trace->events + trace->nr_events; e++) {
+		if (e->type != TRACE__POLL || e->kind != WAIT__ACCEPT)
+			continue;
+		any = true;
+		for (int t = e->thread;
+		     t >= 0 && trace->threads[t].pid == trace->threads[e->thread].pid;
+		     t = trace->threads[t].parent)
+			serves[t] = true;
+	}
+	for (int t = 0; t < trace->nr_threads; t++)
+		serves[t] |= trace->threads[t].parent >= 0 && serves[trace->threads[t].parent];
+	return any;
+}
+
+int spans__find_requests(const struct spans *spans, bool any, struct trace_mark **marks)
+{
+	const struct trace *trace = spans->trace;
+	const char *name = stacks__string(trace->stacks, REQUESTS__NAME);
+	bool *serves = must_alloc(trace->nr_threads, sizeof(*serves));
+	bool all = trace->root < 0 || (!find_servers(trace, serves) && (any || !trace->exited));
+	int nr = 0;
+
+	*marks = NULL;
+	for (int t = 0; t < trace->nr_threads; t++) {
+		const struct thread_spans *own = &spans->threads[t];
+		int usual_depth = all || serves[t] ? find_usual_depth(trace->stacks, own) : -1;
+		const struct span *last = NULL;
+
+		for (int i = 0; usual_depth >= 0 && i < own->nr; i++) {
+			const struct span *span = &own->items[i];
+
+			if (!is_for_work(trace->stacks, span, usual_depth))
+				continue;
+			if (last && span->start > last->end)
+				*array__add(*marks, nr) = (struct trace_mark){
+					last->end, span->start, name, t, trace->threads[t].pid,
+				};
+			last = span;
+		}
+	}
+	free(serves);
+	return nr;
+}

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/zalloc.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/path/path.h"
+#include "analysis/path/requests.h"
+#include "analysis/path/spans.h"
+#include "analysis/sites/regions.h"
+#include "analysis/sites/slowest.h"
+#include "analysis/trace/trace.h"
+#include "util/format.h"
+
+/* A program that woke less often than this is not taken for a service. */
+#define MIN_REQUESTS	20
+#define MAX_LISTED	20
+
+/* In the order of their ends. */
+struct intervals {
+	struct trace_mark *items;
+	int nr;
+};
+
+/* How much of @mark is in those that are of its process, or of the whole program. */
+static u64 overlap(const struct intervals *all, const struct trace_mark *mark)
+{
+	int low = 0, high = all->nr;
+	u64 ns = 0;
+
+	while (low < high) {
+		int middle = (low + high) / 2;
+
+		if (all->items[middle].end <= mark->start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < all->nr && all->items[low].start < mark->end; low++) {
+		const struct trace_mark *other = &all->items[low];
+
+		if (other->pid && (other->pid != mark->pid ||
+				   (mark->thread >= 0 && other->thread != mark->thread)))
+			continue;
+		ns += min(other->end, mark->end) - max(other->start, mark->start);
+	}
+	return min(ns, mark->end - mark->start);
+}
+
+static bool is_enabled_time(const struct trace_mark *mark)
+{
+	return !strcmp(mark->name, TRACE__ENABLED);
+}
+
+/* Those with @name, or with NULL all, that are mostly in the time that -D and --control leave. */
+static int add_instances(const struct trace *trace, const struct trace_mark *marks, int nr_marks,
+			 const char *name, struct instance **instances)
+{
+	struct intervals enabled = {}, probed = {};
+	int nr = 0;
+
+	for (int i = 0; i < trace->nr_marks; i++) {
+		if (is_enabled_time(&trace->marks[i]))
+			*array__add(enabled.items, enabled.nr) = trace->marks[i];
+	}
+	for (const struct trace_event *e = trace->events; e < trace->events + trace->nr_events; e++) {
+		if (e->type == TRACE__PROBED)
+			*array__add(probed.items, probed.nr) = (struct trace_mark){
+				e->time - min(e->value, e->time), e->time, NULL, e->thread,
+				trace->threads[e->thread].pid,
+			};
+	}
+	for (const struct trace_mark *mark = marks; mark < marks + nr_marks; mark++) {
+		u64 ns = mark->end - mark->start;
+
+		if (is_enabled_time(mark) || (name && strcmp(mark->name, name)) ||
+		    (enabled.nr && 2 * overlap(&enabled, mark) < ns))
+			continue;
+		*array__add(*instances, nr) = (struct instance){ mark, ns - overlap(&probed, mark) };
+	}
+	free(enabled.items);
+	free(probed.items);
+	return nr;
+}
+
+/* The program's own marks come before the requests, which @regions gets. */
+static int find_instances(struct regions *regions, const struct spans *spans, const char *name,
+			  struct instance **instances)
+{
+	const struct trace *trace = spans->trace;
+	int nr = add_instances(trace, trace->marks, trace->nr_marks, name, instances);
+
+	if (nr || (name && strcmp(name, REQUESTS__NAME)))
+		return nr;
+	regions->nr_requests = spans__find_requests(spans, /*any=*/name, &regions->requests);
+	if (!name && regions->nr_requests < MIN_REQUESTS)
+		regions->nr_requests = 0;
+	return add_instances(trace, regions->requests, regions->nr_requests, name, instances);
+}
+
+static int compare_instances(const void *left, const void *right)
+{
+	const struct instance *a = left, *b = right;
+
+	if (a->mark->name != b->mark->name)
+		return a->mark->name < b->mark->name ? -1 : 1;
+	if (a->ns != b->ns)
+		return a->ns < b->ns ? -1 : 1;
+	return (a->mark > b->mark) - (a->mark < b->mark);
+}
+
+static int compare_regions(const void *left, const void *right)
+{
+	const struct region *a = left, *b = right;
+
+	if (a->total != b->total)
+		return a->total > b->total ? -1 : 1;
+	return strcmp(a->name, b->name);
+}
+
+static struct region make_region(const struct spans *spans, const struct instance *sorted, int nr)
+{
+	struct region region = {
+		.name = sorted->mark->name,
+		.count = nr,
+		.median = (sorted[(nr - 1) / 2].ns + sorted[nr / 2].ns) / 2,
+		.p99 = sorted[DIV_ROUND_UP(99L * nr, 100) - 1].ns,
+		.max = sorted[nr - 1].ns,
+		.slowest = slowest__new(spans, sorted, nr),
+	};
+
+	for (int i = 0; i < nr; i++)
+		region.total += sorted[i].ns;
+	return region;
+}
+
+void regions__init(struct regions *regions, const struct spans *spans, const char *name)
+{
+	struct instance *instances = NULL;
+	int nr;
+
+	*regions = (struct regions){ .trace = spans->trace };
+	nr = find_instances(regions, spans, name, &instances);
+	if (!nr)
+		return;
+	qsort(instances, nr, sizeof(*instances), compare_instances);
+	for (int first = 0, end = 0; first < nr; first = end) {
+		while (end < nr && instances[end].mark->name == instances[first].mark->name)
+			end++;
+		*array__add(regions->items, regions->nr) = make_region(spans, instances + first,
+								       end - first);
+	}
+	qsort(regions->items, regions->nr, sizeof(*regions->items), compare_regions);
+	free(instances);
+}
+
+void regions__exit(struct regions *regions)
+{
+	for (int i = 0; i < regions->nr; i++)
+		slowest__delete(regions->items[i].slowest);
+	free(regions->items);
+	free(regions->requests);
+	*regions = (struct regions){};
+}
+
+static char *list_names(const struct spans *spans, const char *name)
+{
+	const struct trace *trace = spans->trace;
+	struct regions all;
+	char *text;
+	size_t size;
+	FILE *out = must_memstream(&text, &size);
+
+	regions__init(&all, spans, NULL);
+	fprintf(out, "There is no region '%s'. ", name);
+	if (all.nr)
+		fputs("The regions are", out);
+	else
+		fputs("The program marked none: it can write lines \"START END NAME\" to marker-PID.txt", out);
+	for (int i = 0; i < all.nr && i < MAX_LISTED; i++)
+		fprintf(out, "%s '%s'", i ? "," : "", all.items[i].name);
+	if (all.nr > MAX_LISTED)
+		fprintf(out, " and %d more", all.nr - MAX_LISTED);
+	fputc('.', out);
+	for (int i = 0; i < trace->nr_objects; i++) {
+		if (trace->objects[i].kind == OBJECT__BAD_MARK && trace->objects[i].name)
+			fprintf(out, " %s.", trace->objects[i].name);
+	}
+	fclose(out);
+	regions__exit(&all);
+	return format__clean(text);
+}
+
+char *path__init_region(struct path *path, const struct spans *spans, const char *name)
+{
+	struct instance *instances = NULL;
+	struct regions found = {};
+	int nr = name ? find_instances(&found, spans, name, &instances) : 0;
+	struct trace_mark *copies = NULL;
+
+	if (!nr) {
+		path__init(path, spans);
+	} else {
+		const struct trace_mark *marks = instances->mark;
+
+		/* As a rule they are side by side, and a million copies would be 32 MB. */
+		if (instances[nr - 1].mark != marks + nr - 1) {
+			copies = must_alloc(nr, sizeof(*copies));
+			for (int i = 0; i < nr; i++)
+				copies[i] = *instances[i].mark;
+		}
+		zfree(&instances);
+		path__init_marks(path, spans, copies ?: marks, nr);
+	}
+	free(copies);
+	regions__exit(&found);
+	return name && !nr ? list_names(spans, name) : NULL;
+}

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A timeline of the run: a lane for each region and each thread, with the critical path marked. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/path/path.h"
+#include "analysis/path/spans.h"
+#include "analysis/sites/regions.h"
+#include "analysis/svg/parts.h"
+#include "analysis/svg/story.h"
+#include "analysis/trace/trace.h"
+#include "util/format.h"
+
+#define LABEL_WIDTH	260
+/* One for each pixel, so that the size of the picture does not depend on the run's length. */
+#define COLUMNS		(CHART_WIDTH - LABEL_WIDTH)
+#define LEFT		(MARGIN + LABEL_WIDTH)
+#define LANE_HEIGHT	17
+#define MAX_LANES	30
+/* With more threads than lanes, this many lanes are for all the other threads of one name. */
+#define FOLDED_LANES	8
+#define MAX_REGIONS	6
+
+/* A lane has a row for each band, and then another for the time on the critical path. */
+enum { ROW__PATH = SVG__NR_BANDS, NR_ROWS = 2 * SVG__NR_BANDS };
+
+/* @rows has the part of each column that is in each band, summed over the threads. */
+struct lane {
+	const char *name, *command;
+	int nr_threads, tid;
+	float rows[NR_ROWS][COLUMNS];
+};
+
+struct ranked_thread {
+	int thread;
+	double ns;
+};
+
+static void add_time(float *row, const struct trace *trace, u64 start, u64 end, double share)
+{
+	double scale = COLUMNS / fmax(trace->end - trace->start, 1);
+	double from = fmax((s64)(start - trace->start) * scale, 0);
+	double to = fmin((s64)(end - trace->start) * scale, COLUMNS);
+
+	for (int column = fmin(from, COLUMNS); column < to; column++)
+		row[column] += share * (fmin(to, column + 1) - fmax(from, column));
+}
+
+/* The band of a column among the rows from @first, or -1. A little running shows over waiting. */
+static int band_at(const struct lane *lane, int first, int column)
+{
+	double most = 0;
+	int band = -1;
+
+	for (int i = 0; i < SVG__NR_BANDS; i++) {
+		double weight = lane->rows[first + i][column];
+
+		if (i == BAND__USER || i == BAND__KERNEL)
+			weight *= 3 * lane->nr_threads;
+		if (weight > most) {
+			most = weight;
+			band = i;
+		}
+	}
+	return band;
+}
+
+/* One element for all the columns that are set. */
+static void draw_runs(FILE *out, const bool *set, double y, double height, const char *colour,
+		      const char *opacity)
+{
+	if (!memchr(set, true, COLUMNS))
+		return;
+	fputs("<path d=\"", out);
+	for (int first = 0, end = 0; first < COLUMNS; first = end) {
+		while (end < COLUMNS && set[end] == set[first])
+			end++;
+		if (set[first])
+			fprintf(out, "M%d %.1fh%d", LEFT + first, y, end - first);
+	}
+	fprintf(out, "\" stroke=\"%s\" stroke-width=\"%g\" opacity=\"%s\"/>", colour, height, opacity);
+}
+
+static void draw_label(FILE *out, const char *label, const char *title, double y)
+{
+	int room = (LABEL_WIDTH - 8) / LETTER_WIDTH, len = format__cut(label, room);
+
+	fputs("<g class=\"lane\"><title>", out);
+	format__xml(out, title);
+	fputs("</title>", out);
+	svg__text(out, MARGIN, y + 11, "", "%.*s%s", len, label, label[len] ? ".." : "");
+}
+
+static void draw_lane(FILE *out, const struct lane *lane, double y)
+{
+	char *label, *title;
+	bool set[COLUMNS];
+
+	if (lane->nr_threads > 1)
+		label = must_printf("%s (%d more)", lane->name, lane->nr_threads);
+	else
+		label = must_strdup(lane->command ?: lane->name);
+	title = lane->nr_threads > 1 ? must_strdup(label) : must_printf("%s, thread %d", label, lane->tid);
+	draw_label(out, label, title, y);
+	for (int row = 0; row < NR_ROWS; row++) {
+		int band = row % SVG__NR_BANDS;
+		bool on_path = row >= ROW__PATH, thin = !on_path && band == BAND__BLOCKED;
+
+		for (int column = 0; column < COLUMNS; column++)
+			set[column] = band_at(lane, row - band, column) == band;
+		draw_runs(out, set, y + 6, thin ? 2 : 12, svg_bands[band].fill, on_path ? "1" : PALE);
+	}
+	for (int column = 0; column < COLUMNS; column++)
+		set[column] = band_at(lane, ROW__PATH, column) >= 0;
+	draw_runs(out, set, y + 13, 2, "#000", "1");
+	fputs("</g>\n", out);
+	free(label);
+	free(title);
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+	const struct ranked_thread *a = left, *b = right;
+
+	if (a->ns != b->ns)
+		return a->ns > b->ns ? -1 : 1;
+	return a->thread - b->thread;
+}
+
+/* By their time on the path, and then by what they ran off it. */
+static struct ranked_thread *rank_threads(const struct trace *trace, const struct path *path)
+{
+	struct ranked_thread *ranked = must_alloc(trace->nr_threads, sizeof(*ranked));
+
+	for (int i = 0; i < trace->nr_threads; i++)
+		ranked[i].thread = i;
+	for (int i = 0; i < path->nr_parts; i++) {
+		if (path->parts[i].thread >= 0)
+			ranked[path->parts[i].thread].ns += 2 * path->parts[i].ns;
+	}
+	for (int i = 0; i < path->nr_off_path; i++)
+		ranked[path->off_path[i].thread].ns += path->off_path[i].ns;
+	qsort(ranked, trace->nr_threads, sizeof(*ranked), compare_ranks);
+	return ranked;
+}
+
+/* The threads that matter most get lanes of their own, in the order of their births. */
+static int assign_lanes(const struct trace *trace, const struct path *path, struct lane *lanes,
+			int *lane_of)
+{
+	int own = trace->nr_threads <= MAX_LANES ? trace->nr_threads : MAX_LANES - FOLDED_LANES;
+	struct ranked_thread *ranked = rank_threads(trace, path);
+	int nr = own;
+
+	for (int i = 0; i < own; i++)
+		ranked[i].ns = 0;
+	qsort(ranked, own, sizeof(*ranked), compare_ranks);
+	for (int i = 0; i < trace->nr_threads; i++) {
+		const struct trace_thread *thread = &trace->threads[ranked[i].thread];
+		const char *name = thread->name ?: "[unknown]";
+		int at = min(i, own);
+
+		while (i >= own && at < nr && lanes[at].name != name)
+			at++;
+		if (at == MAX_LANES) {
+			at--;
+			name = "others";
+		}
+		nr = max(nr, at + 1);
+		lanes[at].name = name;
+		lanes[at].tid = thread->tid;
+		lanes[at].nr_threads++;
+		lane_of[ranked[i].thread] = at;
+	}
+	free(ranked);
+	return nr;
+}
+
+static double draw_threads(FILE *out, const struct spans *spans, const struct path *path, double y)
+{
+	static const int bands[] = {
+		[SPAN__RUNNING] = BAND__USER, [SPAN__RUNNABLE] = BAND__RUNNABLE,
+		[SPAN__BLOCKED] = BAND__BLOCKED,
+	};
+	const struct trace *trace = spans->trace;
+	struct lane *lanes = must_alloc(MAX_LANES, sizeof(*lanes));
+	int *lane_of = must_alloc(trace->nr_threads, sizeof(*lane_of));
+	int nr = assign_lanes(trace, path, lanes, lane_of);
+
+	for (int t = 0; t < trace->nr_threads; t++) {
+		struct lane *lane = &lanes[lane_of[t]];
+
+		for (int i = 0; i < spans->threads[t].nr; i++) {
+			const struct span *span = &spans->threads[t].items[i];
+
+			add_time(lane->rows[bands[span->state]], trace, span->start, span->end, 1);
+			if (trace->threads[t].pid == trace->threads[t].tid)
+				lane->command = trace->objects[span->command].name;
+		}
+	}
+	for (const struct part *p = path->parts; p < path->parts + path->nr_parts; p++) {
+		if (p->thread >= 0 && p->end > p->start)
+			add_time(lanes[lane_of[p->thread]].rows[ROW__PATH + svg_wall_bands[p->node]],
+				 trace, p->start, p->end, p->ns / (p->end - p->start));
+	}
+	for (int i = 0; i < nr; i++, y += LANE_HEIGHT)
+		draw_lane(out, &lanes[i], y);
+	free(lanes);
+	free(lane_of);
+	return y;
+}
+
+static void draw_marks(FILE *out, const struct trace *trace, const struct trace_mark *marks, int nr,
+		       const char *name, const char *colour, double y)
+{
+	float row[COLUMNS] = {};
+	bool set[COLUMNS];
+
+	for (int i = 0; i < nr; i++) {
+		if (marks[i].name == name)
+			add_time(row, trace, marks[i].start, marks[i].end, 1);
+	}
+	for (int column = 0; column < COLUMNS; column++)
+		set[column] = row[column] > 0;
+	draw_runs(out, set, y + 6, 8, colour, "1");
+}
+
+static double draw_regions(FILE *out, const struct regions *regions, double y)
+{
+	const struct trace *trace = regions->trace;
+
+	for (int i = 0; i < min(regions->nr, MAX_REGIONS); i++, y += LANE_HEIGHT) {
+		const struct slowest *slowest = regions->items[i].slowest;
+		const char *name = regions->items[i].name;
+		char *label = must_printf("region %s%s", name, slowest ? " (slowest in black)" : "");
+
+		draw_label(out, label, label, y);
+		draw_marks(out, trace, trace->marks, trace->nr_marks, name, "#b8a9d9", y);
+		draw_marks(out, trace, regions->requests, regions->nr_requests, name, "#b8a9d9", y);
+		if (slowest)
+			draw_marks(out, trace, slowest->marks, slowest->nr, name, "#000", y);
+		fputs("</g>\n", out);
+		free(label);
+	}
+	return y;
+}
+
+/* Ticks at 1, 2 or 5 times a power of ten. */
+static void draw_axis(FILE *out, double seconds, double top, double y)
+{
+	double step = pow(10, floor(log10(seconds / 4)));
+
+	if (seconds / step > 20)
+		step *= 5;
+	else if (seconds / step > 8)
+		step *= 2;
+	for (int i = 0; i * step <= seconds; i++) {
+		double x = LEFT + i * step * COLUMNS / seconds;
+
+		fprintf(out, "<path d=\"M%.1f %.1fV%.1f\" stroke=\"#000\" opacity=\"0.12\"/>\n", x, top, y + 3);
+		svg__text(out, x, y + 15, " text-anchor=\"middle\" fill=\"#555\"", "%g s", i * step);
+	}
+}
+
+void story__lanes(struct story *story, const char *heading, const struct spans *spans,
+		  const struct path *path, const struct regions *regions)
+{
+	const struct trace *trace = spans->trace;
+	double x = MARGIN, top;
+
+	if (!trace->nr_threads || trace->end <= trace->start)
+		return;
+	story__heading(story, heading);
+	top = story->y + 4;
+	story->y = draw_threads(story->out, spans, path, draw_regions(story->out, regions, top));
+	draw_axis(story->out, (double)(trace->end - trace->start) / NSEC_PER_SEC, top, story->y);
+	for (int band = BAND__USER; band <= BAND__BLOCKED; band++)
+		x = svg__legend_entry(story->out, band, x, story->y + 24);
+	svg__text(story->out, MARGIN, story->y + 56, " fill=\"#555\"",
+		  "Underlined: the critical path, which held the program up. Pale: off it, where a thin line is any wait.");
+	story->y += 56 + MARGIN;
+}
