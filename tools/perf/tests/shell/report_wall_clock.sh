@@ -21,4 +21,4 @@ grep -E '"scope": "sleep".*"wall-clock-bottleneck": "wall_sleep"' out | cut -c-8
 perf report -i data --wall-clock --max-stack 0 >out 2>err
 [ "$(grep -c 'has no effect' err)" = 0 ]
 perf report -i data --wall-clock --sort cgroup 2>err || true
-grep -F 'record --wall-clock --all-cgroups' err
+grep -F 'record -e cpu-clock --all-cgroups' err

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+struct function_change;
 struct function_diff;
 struct printer;
 
@@ -11,6 +12,9 @@ struct printer;
 
 /* The answer, in a sentence that the caller frees. */
 char *function_diff__verdict(const struct function_diff *diff);
+
+/* What tells a function from the others. The caller frees it too. */
+char *function_diff__label(const struct function_diff *diff, const struct function_change *row);
 
 /* Write an amount with its unit, as "1.90 G" or "15.2 ms", to @buf. */
 const char *function_diff__amount(const struct function_diff *diff, double amount, bool sign,

@@ -39,13 +39,14 @@ static void add_part(struct recording *rec, const struct part *part)
 	if (!filter->nr_times)
 		profile__add_parts(&rec->profile, rec->trace, part, 1);
 	for (int i = 0; i < filter->nr_times; i++) {
+		u64 end = max(part->end, part->start + 1);
 		struct part piece = *part;
 
 		piece.start = max(part->start, filter->times[i].start);
-		piece.end = min(part->end, filter->times[i].end ?: part->end);
+		piece.end = min(end, filter->times[i].end ?: end);
 		if (piece.end <= piece.start)
 			continue;
-		piece.ns *= (double)(piece.end - piece.start) / (part->end - part->start);
+		piece.ns *= (double)(piece.end - piece.start) / (end - part->start);
 		profile__add_parts(&rec->profile, rec->trace, &piece, 1);
 	}
 }
