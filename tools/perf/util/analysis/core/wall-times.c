@@ -26,6 +26,17 @@ static const char * const labels[WALL__MAX] = {
 	[WALL__STOLEN] = "wall_stolen_time",
 	[WALL__LOST] = "wall_lost_time",
 	[WALL__POLLED] = "wall_polled_time",
+	[WALL__SATURATED] = "wall_saturated_time",
+	[WALL__ON_GIL] = "wall_on_gil_time",
+	[WALL__BUSY] = "wall_busy_time",
+	[WALL__GUESSED] = "wall_guessed_time",
+	[WALL__THINNED] = "wall_thinned_time",
+	[WALL__OVERHEAD] = "wall_overhead_time",
+	[WALL__SERIAL] = "wall_serial_time",
+	[WALL__SERIAL_START] = "wall_serial_start_time",
+	[WALL__SERIAL_END] = "wall_serial_end_time",
+	[WALL__SERIAL_ON_CPU] = "wall_serial_on_cpu_time",
+	[WALL__SERIAL_THREADS] = "wall_serial_threads_time",
 };
 
 const char *wall_time__label(enum wall_time time)

@@ -8,7 +8,7 @@ struct readings;
 
 /*
  * Elapsed time, divided. The times are events of the readings like any other, so they are summed,
- * averaged, saved and compared as counts are.
+ * averaged, saved and compared as counts are. Recordings store their order, so new ones go last.
  */
 
 enum wall_time {
@@ -28,12 +28,23 @@ enum wall_time {
 	/* What the findings rest on. */
 	WALL__ON_CPU = WALL__NR_NODES,	/* the sum over the threads, not a share */
 	WALL__ON_MUTEX,		/* likewise: waiting for a mutex that another of them holds */
-	WALL__QUEUED,		/* the part of runnable that was behind its own threads */
+	WALL__QUEUED,		/* in old files, the part of runnable behind its own threads */
 	WALL__IDLE,		/* the part of blocked in which a service waited for work */
 	WALL__HIDDEN,		/* the part of blocked whose cause this user may not see */
 	WALL__STOLEN,		/* the part of running that the hypervisor took */
 	WALL__LOST,		/* the time of which records were lost */
 	WALL__POLLED,		/* the time that was divided with /proc alone */
+	WALL__SATURATED,	/* the part of running that kept its own threads from a CPU */
+	WALL__ON_GIL,		/* as WALL__ON_MUTEX, for an interpreter's lock */
+	WALL__BUSY,		/* the time that was shared out, for want of an exit */
+	WALL__GUESSED,		/* the time that rests on a guess at a waker */
+	WALL__THINNED,		/* the time that was divided with a part of the events */
+	WALL__OVERHEAD,		/* the CPU time that recording cost the program */
+	WALL__SERIAL,		/* the time in which few of its threads ran */
+	WALL__SERIAL_START,	/* the longest stretch of that, from the start of the run */
+	WALL__SERIAL_END,
+	WALL__SERIAL_ON_CPU,	/* WALL__SERIAL, times the threads that ran */
+	WALL__SERIAL_THREADS,	/* WALL__SERIAL, times the threads that might have */
 	WALL__MAX,
 };
 

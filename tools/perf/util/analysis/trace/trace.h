@@ -20,7 +20,7 @@ enum trace_type {
 	TRACE__FORK,		/* a new thread, which waits for a CPU */
 	TRACE__EXEC,		/* @object is its command from now on */
 	TRACE__EXIT,
-	TRACE__SWITCH_IN,
+	TRACE__SWITCH_IN,	/* @value is 0, or what trace__date_wakes() gave before thinning */
 	TRACE__PREEMPTED,	/* switched out, and it could run on */
 	TRACE__BLOCKED,		/* switched out to wait */
 	TRACE__WAKE,		/* the scheduler's word: the thread @object, or -1, woke it */
@@ -32,7 +32,8 @@ enum trace_type {
 				/* the time @value at the latest, or for ever with 0 */
 	TRACE__DELAY,		/* @value is all its time on run queues so far, from schedstat */
 	TRACE__PROBED,		/* probes held it up for the last @value nanoseconds */
-	TRACE__FOLDED,		/* see trace__thin() */
+	TRACE__FOLDED,		/* its switches are missing until its next switch-in, and it ran */
+				/* for @value nanoseconds of that; see thin.h for @kind */
 	TRACE__THROTTLE,	/* the cgroup's throttled time grew by @value; of no thread */
 	TRACE__LOST,		/* records of the last @value nanoseconds were lost; of no thread */
 };

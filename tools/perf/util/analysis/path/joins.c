@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Where who woke whom is not who held whom up. A thread that joins a background thread was not
+ * held up by all that it ever did; and one that polls for a worker is never woken by it.
+ */
+#include <stdlib.h>
+
+#include "analysis/path/timeline.h"
+
+/* To shorten a waker gains no more than the waits for it. Under 3 % of a life, that is noise ... */
+#define BRIEF		32
+/* ... and under 6 %, for the join of a thread that has mostly waited for other things. */
+#define BRIEF_JOIN	16
+/* It takes this many sleeps in a row to be a poller. */
+#define MIN_POLLS	3
+#define NR_FINISHES	16
+
+struct record {
+	u64 inside, outside;	/* its waits so far, by who ended them */
+	u64 awaited;		/* the waits of others that it ended */
+	u64 busy_since;		/* when it was born, or last had to wait for another */
+	const struct span *timer;	/* its last wait, if that was for one */
+	u64 beat;		/* the time from the timer before to that one */
+	int nr_timers;		/* in a row */
+	int nr_polls;		/* of those, how many had next to nothing between them */
+};
+
+struct judge {
+	struct timeline *tl;
+	struct record *records;
+	/* The last threads to come to the end of long work. */
+	struct finish {
+		u64 since, time;
+		int thread;
+	} finishes[NR_FINISHES];
+	unsigned int nr_finishes;
+};
+
+static u64 age(const struct judge *j, int thread, u64 time)
+{
+	return time - min(time, j->tl->spans.threads[thread].items->start);
+}
+
+static bool is_brief(const struct judge *j, int thread, const struct span *wait)
+{
+	const struct record *self = &j->records[thread], *waker = &j->records[wait->waker];
+	const struct span *last = timeline__last(j->tl, wait->waker);
+	bool joins = j->tl->lives[wait->waker].exited && last->end <= wait->end + NEAR;
+	u64 lived = age(j, thread, wait->end), length = wait->end - wait->start;
+
+	/* A thread that timed out until this wake-up was waiting for the waker all along. */
+	if (wait->deadline && self->timer && self->timer->kind == WAIT__TIMEOUT)
+		return false;
+	/* To wait out one beat of a heartbeat does not make the others count. */
+	if (joins && waker->nr_timers >= 2 && length < waker->beat + waker->beat / 2)
+		return true;
+	if (joins && self->outside > lived / 2 && self->inside * BRIEF_JOIN < lived)
+		return true;
+	return self->inside * BRIEF < lived ||
+	       waker->awaited * BRIEF < age(j, wait->waker, wait->end);
+}
+
+/* Does the thread do next to nothing after this sleep, and then sleep again? */
+static bool polls_again(const struct judge *j, int thread, const struct span *sleep)
+{
+	const struct span *last = timeline__last(j->tl, thread);
+	u64 ran = 0;
+
+	for (const struct span *span = sleep + 1; span <= last; span++) {
+		if (span->state == SPAN__BLOCKED)
+			return wait_kind__is_timer(span->kind);
+		ran += span__ran(span);
+		if (span->wakes || ran > (sleep->end - sleep->start) / 2)
+			break;
+	}
+	return false;
+}
+
+/* A worker that worked all through the last sleep but one, and finished in the last, ended them. */
+static void find_worker(struct judge *j, int thread, struct span *sleep)
+{
+	for (const struct finish *f = j->finishes; f < j->finishes + NR_FINISHES; f++) {
+		if (f->thread == thread || f->time <= max(sleep->start, sleep->woken) ||
+		    f->since > j->records[thread].timer->start)
+			continue;
+		sleep->waker = f->thread;
+		sleep->woken = f->time;
+	}
+}
+
+static void end_timer(struct judge *j, int thread, struct span *wait)
+{
+	struct record *self = &j->records[thread];
+	bool again = polls_again(j, thread, wait);
+
+	if (++self->nr_polls >= MIN_POLLS && !again)
+		find_worker(j, thread, wait);
+	if (!again)
+		self->nr_polls = 0;
+	if (self->timer)
+		self->beat = wait->end - self->timer->end;
+	self->timer = wait;
+	self->nr_timers++;
+}
+
+static void end_wait(struct judge *j, int thread, struct span *wait)
+{
+	struct record *self = &j->records[thread];
+	u64 length = wait->end - wait->start;
+
+	if (wait->waker < 0 && wait_kind__is_timer(wait->kind)) {
+		self->outside += length;
+		end_timer(j, thread, wait);
+		return;
+	}
+	if (wait->waker < 0) {
+		self->outside += length;
+		j->tl->nr_reads += wait_kind__is_read(wait->kind);
+	} else {
+		self->inside += length;
+		j->records[wait->waker].awaited += length;
+		wait->brief |= is_brief(j, thread, wait);
+		if (length > NEAR)
+			self->busy_since = wait->end;
+	}
+	self->nr_polls = 0;
+	if (length > NEAR) {
+		self->nr_timers = 0;
+		self->timer = NULL;
+	}
+}
+
+/* It exits, or has nothing to do until another thread says so. */
+static void note_finish(struct judge *j, const struct change *change)
+{
+	const struct span *next = change->entered;
+	struct finish finish = { j->records[change->thread].busy_since, change->time, change->thread };
+
+	if (!next && j->tl->lives[change->thread].exited)
+		finish.since = j->tl->spans.threads[change->thread].items->start;
+	else if (!next || next->state != SPAN__BLOCKED || wait_kind__is_mutex(next->kind) ||
+		 (next->waker < 0 && next != timeline__last(j->tl, change->thread)))
+		return;
+	if (finish.time > finish.since + NEAR)
+		j->finishes[j->nr_finishes++ % NR_FINISHES] = finish;
+}
+
+void timeline__judge_waits(struct timeline *tl)
+{
+	struct judge j = { .tl = tl, .records = must_alloc(tl->nr_threads, sizeof(*j.records)) };
+	struct change change;
+	struct sweep sweep;
+
+	sweep__init(&sweep, tl, 0);
+	while (sweep__next(&sweep, &change)) {
+		struct span *left = change.left;
+
+		if (!left) {
+			j.records[change.thread].busy_since = change.time;
+			continue;
+		}
+		/* The scheduler may name a thread of which no switch was seen. */
+		if (left->waker >= 0 && !tl->spans.threads[left->waker].nr)
+			left->waker = -1;
+		if (wait_kind__is_mutex(left->kind) && (left->waker >= 0 || !change.entered))
+			*(left->kind == WAIT__GIL ? &tl->on_gil : &tl->on_mutex) +=
+				left->end - left->start;
+		if (left->waker >= 0 || (left->state == SPAN__BLOCKED && change.entered))
+			end_wait(&j, change.thread, left);
+		if (left->state == SPAN__RUNNING)
+			note_finish(&j, &change);
+	}
+	sweep__exit(&sweep);
+	free(j.records);
+}

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+/* When few threads ran. One that waits for a CPU counts too, so a loaded machine changes nothing. */
+#include <math.h>
+
+#include "analysis/path/timeline.h"
+
+#define NR_SLICES	100
+/* How many threads it uses is what it kept up for this many slices. */
+#define SUSTAINED	8
+/* Under this many threads are few, as is a quarter of those that it uses. */
+#define FEW		1.5
+/* Under this many, it waits: that is another matter. */
+#define LEAST		0.5
+#define MIN_PART	0.25
+#define MIN_ELAPSED	(50 * NSEC_PER_MSEC)
+
+/* Add a stretch of time to the mean of each slice. */
+static void add_time(double *slices, const struct trace *trace, u64 start, u64 end, double weight)
+{
+	double width = (double)(trace->end - trace->start) / NR_SLICES;
+	double from = (start - trace->start) / width, to = (end - trace->start) / width;
+
+	for (int i = from; i < NR_SLICES && i < to; i++)
+		slices[i] += weight * (fmin(to, i + 1) - fmax(from, i));
+}
+
+static double sustained(const double *slices)
+{
+	double most = 0;
+
+	for (int i = 0; i < NR_SLICES; i++) {
+		int nr = 0;
+
+		for (int k = 0; k < NR_SLICES; k++)
+			nr += slices[k] >= slices[i];
+		if (nr >= SUSTAINED)
+			most = fmax(most, slices[i]);
+	}
+	return most;
+}
+
+bool spans__find_serial(const struct spans *spans, struct serial *serial)
+{
+	const struct timeline *tl = spans__timeline(spans);
+	const struct trace *trace = spans->trace;
+	double busy[NR_SLICES] = {}, more[NR_SLICES] = {}, used, width;
+	int nr = 0, length = 0, longest = 0;
+
+	*serial = (struct serial){};
+	if (trace->end < trace->start + MIN_ELAPSED)
+		return false;
+	width = (double)(trace->end - trace->start) / NR_SLICES;
+	for (int thread = 0; thread < tl->nr_threads; thread++) {
+		const struct thread_spans *row = &spans->threads[thread];
+
+		/* A shell that waits for its child is not a thread that the program might use. */
+		if (row->nr && tl->lives[thread].process != thread)
+			add_time(more, trace, row->items->start, timeline__last(tl, thread)->end, 1);
+		for (int i = 0; i < row->nr; i++) {
+			const struct span *span = &row->items[i];
+
+			if (span->state != SPAN__BLOCKED && span->waker < 0 && span->end > span->start)
+				add_time(busy, trace, span->start, span->end,
+					 span->folded ? (double)span->ran / (span->end - span->start) : 1);
+		}
+	}
+	used = sustained(busy);
+	for (int i = 0; i < NR_SLICES; i++) {
+		double possible = round(fmax(used, 1 + more[i]));
+
+		if (busy[i] < LEAST || busy[i] >= fmax(FEW, used / 4) || possible < busy[i] + 0.75) {
+			length = 0;
+			continue;
+		}
+		nr++;
+		serial->running += busy[i];
+		serial->possible = fmax(serial->possible, possible);
+		if (++length > longest) {
+			longest = length;
+			serial->start = trace->start + (u64)((i + 1 - length) * width);
+			serial->end = trace->start + (u64)((i + 1) * width);
+		}
+	}
+	serial->ns = nr * width;
+	serial->running /= nr ?: 1;
+	return nr >= MIN_PART * NR_SLICES && longest >= SUSTAINED;
+}

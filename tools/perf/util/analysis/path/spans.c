@@ -1,0 +1,438 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From events to the states of each thread. Whatever comes, as after lost records, they add up. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/path/timeline.h"
+#include "analysis/symbols/stacks.h"
+#include "analysis/trace/thin.h"
+
+/* A burst of probes is preempted only so often. */
+#define MAX_PROBED_SPANS 256
+
+/* What is known of the code at a stack. */
+enum { CODE__UNSEEN, CODE__PLAIN, CODE__SPINS, CODE__SYSCALL };
+
+struct builder {
+	struct timeline *tl;
+	const struct trace *trace;
+	struct {
+		int command;
+		struct lane_run *run;	/* the one that it is in, or NULL */
+		int own_lane;		/* plus 1 */
+		bool found_ready;	/* nothing has shown yet that it runs */
+	} *threads;
+	u8 *code;
+	int nr_stacks;
+	double throttled;
+};
+
+struct span *spans__before(const struct spans *spans, int thread, u64 time)
+{
+	const struct thread_spans *row = &spans->threads[thread];
+	int nr = count_below(row->items, row->nr, start, time);
+
+	return nr ? &row->items[nr - 1] : NULL;
+}
+
+static struct span *add_span(struct builder *b, int thread, u64 time, int state, int cpu)
+{
+	struct thread_spans *row = &b->tl->spans.threads[thread];
+	struct span *span = array__add(row->items, row->nr);
+
+	if (row->nr > 1)
+		span[-1].end = time;
+	*span = (struct span){
+		.start = time, .end = b->trace->end, .command = b->threads[thread].command,
+		.waker = -1, .cpu = cpu, .state = state,
+	};
+	return span;
+}
+
+/* Go on in the same state, in a new span. */
+static struct span *cut_span(struct builder *b, int thread, u64 time)
+{
+	struct span *span = timeline__last(b->tl, thread);
+
+	if (time <= span->start || span->folded)
+		return span;
+	span = add_span(b, thread, time, span->state, span->cpu);
+	span->spins = span[-1].spins;
+	return span;
+}
+
+static struct span *enter(struct builder *b, int thread, u64 time, int state, int cpu);
+
+/* If that CPU has another thread, its switch-out was lost. */
+static void clear_cpu(struct builder *b, int cpu, u64 time)
+{
+	const struct lane *lane = &b->tl->lanes[cpu];
+
+	if (lane->nr && b->threads[lane->runs[lane->nr - 1].thread].run == &lane->runs[lane->nr - 1])
+		enter(b, lane->runs[lane->nr - 1].thread, time, SPAN__BLOCKED, -1);
+}
+
+static void end_run(struct builder *b, int thread, u64 time)
+{
+	if (b->threads[thread].run)
+		b->threads[thread].run->end = time;
+	b->threads[thread].run = NULL;
+	b->threads[thread].found_ready = false;
+}
+
+static struct span *enter(struct builder *b, int thread, u64 time, int state, int cpu)
+{
+	struct timeline *tl = b->tl;
+	struct lane *lane;
+
+	end_run(b, thread, time);
+	if (state != SPAN__RUNNING)
+		return add_span(b, thread, time, state, cpu);
+	if (cpu >= 0 && !b->trace->polled) {
+		clear_cpu(b, cpu, time);
+		lane = &tl->lanes[cpu];
+	} else {
+		if (!b->threads[thread].own_lane) {
+			array__add(tl->lanes, tl->nr_lanes);
+			b->threads[thread].own_lane = tl->nr_lanes;
+		}
+		lane = &tl->lanes[b->threads[thread].own_lane - 1];
+	}
+	b->threads[thread].run = array__add(lane->runs, lane->nr);
+	*b->threads[thread].run = (struct lane_run){ time, b->trace->end, thread };
+	return add_span(b, thread, time, state, cpu);
+}
+
+/* @queued is as trace__date_wakes() gives it. */
+static void switch_in(struct builder *b, int thread, u64 time, int cpu, u64 queued)
+{
+	const struct thread_spans *row = &b->tl->spans.threads[thread];
+	struct span *last = timeline__last(b->tl, thread);
+	bool spins = false;
+
+	if (b->threads[thread].found_ready) {
+		last->state = SPAN__RUNNABLE;
+		end_run(b, thread, last->start);
+	}
+	if (last && last->state == SPAN__BLOCKED && queued > 1)
+		last = enter(b, thread, time - min(queued - 1, time - last->start), SPAN__RUNNABLE, cpu);
+	if (last && last->state == SPAN__RUNNABLE) {
+		last->cpu = cpu;
+		spins = row->nr > 1 && last[-1].spins;
+	}
+	enter(b, thread, time, SPAN__RUNNING, cpu)->spins = spins;
+}
+
+/* It was on that CPU, whatever the records so far say. */
+static void make_run(struct builder *b, int thread, u64 time, int cpu)
+{
+	const struct span *last = timeline__last(b->tl, thread);
+
+	if (!last || last->state != SPAN__RUNNING || last->folded)
+		switch_in(b, thread, time, cpu, 0);
+	b->threads[thread].found_ready = false;
+}
+
+static int code_at(struct builder *b, int stack)
+{
+	const struct stacks *stacks = b->trace->stacks;
+	const char *evidence;
+
+	if (stack <= 0 || stack >= b->nr_stacks)
+		return CODE__PLAIN;
+	if (b->code[stack])
+		return b->code[stack];
+	b->code[stack] = CODE__PLAIN;
+	if (stacks__why(stacks, stack, &evidence) == WHY__SPINNING)
+		b->code[stack] = CODE__SPINS;
+	else if (stacks__frame(stacks, stack)->instruction == INSTRUCTION__SYSCALL)
+		b->code[stack] = CODE__SYSCALL;
+	return b->code[stack];
+}
+
+static void add_tick(struct builder *b, struct ticks *ticks, const struct trace_event *event)
+{
+	*array__add(ticks->items, ticks->nr) = (struct tick){
+		.time = event->time, .ns = event->value, .stack = event->stack,
+		.command = b->threads[event->thread].command,
+		.kernel = event->kind == SAMPLE__KERNEL,
+		.spins = code_at(b, event->stack) == CODE__SPINS,
+	};
+}
+
+static void take_sample(struct builder *b, const struct trace_event *event)
+{
+	struct life *life = &b->tl->lives[event->thread];
+	struct span *span = timeline__last(b->tl, event->thread);
+	int code = code_at(b, event->stack);
+	u64 since = event->value;
+
+	if (life->ticks.nr)
+		since = min(since, event->time - life->ticks.items[life->ticks.nr - 1].time);
+	add_tick(b, &life->ticks, event);
+	if (code == CODE__SYSCALL)
+		add_tick(b, &life->hints[HINT__SYSCALL], event);
+	if (b->trace->polled)
+		return;
+	if (!span || span->state != SPAN__RUNNING || (span->cpu < 0 && event->cpu >= 0))
+		enter(b, event->thread, event->time, SPAN__RUNNING, event->cpu);
+	b->threads[event->thread].found_ready = false;
+	/* It began or stopped spinning about half way between two samples. */
+	if (timeline__last(b->tl, event->thread)->spins != (code == CODE__SPINS))
+		cut_span(b, event->thread, event->time - since / 2)->spins = code == CODE__SPINS;
+}
+
+static void take_probed(struct builder *b, int thread, u64 time, u64 ns)
+{
+	struct thread_spans *row = &b->tl->spans.threads[thread];
+	struct ticks *ticks = &b->tl->lives[thread].ticks;
+	int last;
+
+	if (timeline__last(b->tl, thread)->state == SPAN__RUNNING)
+		cut_span(b, thread, time);
+	last = row->nr - 2;
+	for (int i = last; ns && i >= 0 && i > last - MAX_PROBED_SPANS && !row->items[i].folded;
+	     i--) {
+		u64 ran = span__ran(&row->items[i]);
+		struct span *span;
+
+		if (ran > ns) {
+			array__add(row->items, row->nr);
+			span = &row->items[i];
+			memmove(span + 1, span, (row->nr - i - 1) * sizeof(*span));
+			span->end -= ns;
+			span[1].start = span->end;
+			i++;
+		}
+		span = &row->items[i];
+		if (!ran)
+			continue;
+		span->probed = true;
+		span->spins = false;
+		ns -= min(ns, ran);
+		while (ticks->nr && ticks->items[ticks->nr - 1].time > span->start)
+			ticks->nr--;
+	}
+}
+
+static void take_change(struct builder *b, const struct trace_event *event, u64 queued)
+{
+	int thread = event->thread;
+	struct span *last = timeline__last(b->tl, thread);
+
+	switch (event->type) {
+	case TRACE__FOUND:
+		if (last)
+			break;
+		enter(b, thread, event->time, event->value ? SPAN__RUNNING : SPAN__BLOCKED, -1);
+		b->threads[thread].found_ready = event->value;
+		break;
+	case TRACE__FORK:
+		if (!last)
+			enter(b, thread, event->time, SPAN__RUNNABLE, -1);
+		break;
+	case TRACE__SWITCH_IN:
+		switch_in(b, thread, event->time, event->cpu, queued);
+		break;
+	case TRACE__PREEMPTED:
+	case TRACE__BLOCKED:
+		make_run(b, thread, event->time, event->cpu);
+		enter(b, thread, event->time,
+		      event->type == TRACE__BLOCKED ? SPAN__BLOCKED : SPAN__RUNNABLE, event->cpu);
+		break;
+	case TRACE__FOLDED:
+		last = enter(b, thread, event->time, SPAN__RUNNING, -1);
+		last->folded = true;
+		last->ran = event->value;
+		b->tl->folds = max(b->tl->folds, event->kind);
+		break;
+	case TRACE__EXIT:
+		make_run(b, thread, event->time, -1);
+		end_run(b, thread, event->time);
+		timeline__last(b->tl, thread)->end = event->time;
+		b->tl->lives[thread].exited = true;
+		break;
+	default:
+		break;
+	}
+}
+
+static void take_event(struct builder *b, const struct trace_event *event, u64 queued)
+{
+	struct span *last = timeline__last(b->tl, event->thread);
+	struct life *life = &b->tl->lives[event->thread];
+
+	/* The kernel writes an exit record for a set-user-ID program, which /proc finds again. */
+	if (life->exited && event->type == TRACE__FOUND) {
+		life->exited = false;
+		add_span(b, event->thread, last->end, SPAN__BLOCKED, -1)->kind = WAIT__HIDDEN;
+		enter(b, event->thread, event->time, event->value ? SPAN__RUNNING : SPAN__BLOCKED, -1);
+	} else if (life->exited) {
+		return;
+	} else if (event->type == TRACE__EXEC) {
+		b->threads[event->thread].command = event->object;
+		if (last && last->state == SPAN__RUNNING)
+			cut_span(b, event->thread, event->time)->command = event->object;
+	} else if (event->type == TRACE__SAMPLE) {
+		take_sample(b, event);
+	} else if (event->type == TRACE__IN_KERNEL || event->type == TRACE__FAULT) {
+		add_tick(b, &life->hints[event->type == TRACE__FAULT ? HINT__FAULT : HINT__CALL], event);
+	} else if (event->type == TRACE__PROBED && last) {
+		take_probed(b, event->thread, event->time, event->value);
+	} else if (event->type == TRACE__POLL && last && last->state == SPAN__BLOCKED) {
+		last->kind = event->kind < WAIT__MAX ? event->kind : WAIT__UNKNOWN;
+		last->polled = last->kind != WAIT__UNKNOWN;
+		last->deadline = event->value;
+		last->stack = event->stack ?: last->stack;
+		last->object = event->object ?: last->object;
+	} else if (event->type == TRACE__WAKE && last && last->state == SPAN__BLOCKED) {
+		last->traced = true;
+		if (event->object < b->trace->nr_threads && event->object != event->thread)
+			last->waker = max(event->object, -1);
+	} else {
+		take_change(b, event, queued);
+	}
+}
+
+/* A thread whose exit was lost must not go on for ever. The others soon have a record. */
+static void take_loss(struct builder *b, const struct trace_event *event)
+{
+	b->tl->lost += event->value;
+	if (event->cpu >= 0)
+		clear_cpu(b, event->cpu, event->time);
+}
+
+static void read_events(struct builder *b)
+{
+	const struct trace *trace = b->trace;
+	u64 *queued = trace__date_wakes(trace), now = trace->start;
+
+	for (int i = 0; i < trace->nr_events; i++)
+		b->tl->nr_cpus = max(b->tl->nr_cpus, trace->events[i].cpu + 1);
+	while (b->tl->nr_lanes < b->tl->nr_cpus)
+		array__add(b->tl->lanes, b->tl->nr_lanes);
+	for (int i = 0; i < trace->nr_events; i++) {
+		struct trace_event event = trace->events[i];
+
+		now = min(max(event.time, now), trace->end);
+		event.time = now;
+		if (event.type == TRACE__THROTTLE)
+			b->throttled += event.value;
+		else if (event.type == TRACE__LOST)
+			take_loss(b, &event);
+		else if (event.thread >= 0)
+			take_event(b, &event, queued[i]);
+	}
+	free(queued);
+}
+
+int timeline__process(const struct timeline *tl, int pid)
+{
+	int at = count_below(tl->processes, tl->nr_threads, pid, pid);
+
+	if (at == tl->nr_threads || tl->processes[at].pid != (u64)pid)
+		return -1;
+	return tl->processes[at].thread;
+}
+
+static int by_pid(const void *a, const void *b)
+{
+	const struct process *x = a, *y = b;
+
+	return (x->pid > y->pid) - (x->pid < y->pid) ?: x->thread - y->thread;
+}
+
+/* A thread that has the number of its process begins a new one, if the number is used again. */
+static void group_threads(struct timeline *tl)
+{
+	const struct trace_thread *threads = tl->spans.trace->threads;
+	int first = 0;
+
+	tl->processes = must_alloc(tl->nr_threads, sizeof(*tl->processes));
+	for (int i = 0; i < tl->nr_threads; i++)
+		tl->processes[i] = (struct process){ threads[i].pid, i };
+	qsort(tl->processes, tl->nr_threads, sizeof(*tl->processes), by_pid);
+	for (int i = 0; i < tl->nr_threads; i++) {
+		int thread = tl->processes[i].thread;
+
+		if (!i || threads[thread].pid != threads[first].pid ||
+		    threads[thread].pid == threads[thread].tid)
+			first = thread;
+		tl->lives[thread].process = first;
+		tl->lives[thread].killer = thread;
+	}
+}
+
+/* For how long the CPUs had none of its threads, although one was ready. cpu.stat sums alike. */
+static double time_behind_others(const struct timeline *tl)
+{
+	double ns = 0;
+
+	for (const struct lane *lane = tl->lanes; lane < tl->lanes + tl->nr_lanes; lane++) {
+		for (int i = 0; i < lane->nr; i++) {
+			const struct lane_run *run = &lane->runs[i];
+			const struct span *wait = spans__before(&tl->spans, run->thread, run->start);
+
+			if (wait && wait->state == SPAN__RUNNABLE)
+				ns += run->start - max(wait->start, i ? run[-1].end : 0);
+		}
+	}
+	for (int thread = 0; thread < tl->spans.trace->nr_threads; thread++) {
+		const struct span *last = timeline__last(tl, thread);
+
+		if (last && last->state == SPAN__RUNNABLE)
+			ns += last->end - last->start;
+	}
+	return ns;
+}
+
+struct spans *spans__new(const struct trace *trace)
+{
+	struct timeline *tl = must_alloc(1, sizeof(*tl));
+	struct builder b = { .tl = tl, .trace = trace, .nr_stacks = stacks__nr(trace->stacks) };
+
+	tl->spans.trace = trace;
+	tl->nr_threads = trace->nr_threads;
+	tl->spans.threads = must_alloc(trace->nr_threads, sizeof(*tl->spans.threads));
+	tl->lives = must_alloc(trace->nr_threads, sizeof(*tl->lives));
+	b.threads = must_alloc(trace->nr_threads, sizeof(*b.threads));
+	b.code = must_alloc(b.nr_stacks, sizeof(*b.code));
+	for (int i = 0; i < trace->nr_threads; i++)
+		b.threads[i].command = trace->threads[i].command;
+	group_threads(tl);
+	read_events(&b);
+	free(b.threads);
+	free(b.code);
+	timeline__find_wakers(tl);
+	timeline__judge_waits(tl);
+	for (int i = 0; i < trace->nr_threads; i++) {
+		if (tl->spans.threads[i].nr && trace->period && !trace->kernel_sampled &&
+		    !trace->polled)
+			timeline__add_missed_ticks(tl, i);
+	}
+	if (b.throttled)
+		tl->throttled = fmin(b.throttled / time_behind_others(tl), 1);
+	return &tl->spans;
+}
+
+void spans__delete(struct spans *spans)
+{
+	struct timeline *tl = container_of(spans, struct timeline, spans);
+
+	if (!spans)
+		return;
+	for (int i = 0; i < tl->nr_threads; i++) {
+		free(spans->threads[i].items);
+		free(tl->lives[i].ticks.items);
+		for (int kind = 0; kind < HINT__MAX; kind++)
+			free(tl->lives[i].hints[kind].items);
+	}
+	for (int i = 0; i < tl->nr_lanes; i++)
+		free(tl->lanes[i].runs);
+	free(tl->processes);
+	free(tl->lanes);
+	free(tl->lives);
+	free(spans->threads);
+	free(tl);
+}

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Keeps a trace small: by thinning it, or by starting afresh. */
+#include "analysis/trace/thin.h"
+
+#include <linux/kernel.h>
+#include <stdlib.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/base/index.h"
+#include "analysis/trace/trace.h"
+
+/* The type of an event that is on its way out. */
+#define DROPPED		0xff
+/* A thread with fewer short waits than this is no part of a flood. */
+#define MIN_FLOOD	32
+/* With fewer cells than this, their starts say too little of the run. */
+#define MIN_CELLS	8
+
+struct switcher {
+	struct trace_event *out, *in;	/* its last switches */
+	struct trace_event *fold;	/* if @in has ended one, which may yet grow */
+	int nr_short;
+	bool is_folded, has_delay;
+};
+
+/* The samples of one thread and event; or of all threads, for their mean. */
+struct stream {
+	int thread, type, counter;
+	int nr;
+	u64 sum, time;
+	struct trace_event *kept;
+};
+
+static bool is_sample(const struct trace_event *event)
+{
+	return event->type == TRACE__SAMPLE || event->type == TRACE__COUNTER ||
+	       event->type == TRACE__FAULT || event->type == TRACE__IN_KERNEL;
+}
+
+/* Returns how many samples are left. */
+static int compact(struct trace *trace)
+{
+	int nr = 0, nr_samples = 0;
+
+	for (int i = 0; i < trace->nr_events; i++) {
+		nr_samples += is_sample(&trace->events[i]);
+		if (trace->events[i].type != DROPPED)
+			trace->events[nr++] = trace->events[i];
+	}
+	trace->nr_events = nr;
+	return nr_samples;
+}
+
+/* schedstat's sums mean nothing once waits are missing, so each wait gets its own part first. */
+static void store_wakes(struct trace *trace)
+{
+	struct switcher *threads = must_alloc(trace->nr_threads, sizeof(*threads));
+	u64 *queued = trace__date_wakes(trace);
+
+	for (int i = trace->nr_events - 1; i >= 0; i--) {
+		struct trace_event *event = &trace->events[i];
+
+		if (event->type == TRACE__SWITCH_IN && threads[event->thread].has_delay)
+			event->value = queued[i] ?: 1;
+		if (event->type != TRACE__DELAY)
+			continue;
+		/* The last is what later ones are compared with. */
+		if (threads[event->thread].has_delay)
+			event->type = DROPPED;
+		threads[event->thread].has_delay = true;
+	}
+	free(queued);
+	free(threads);
+}
+
+static void end_switch(struct switcher *s, struct trace_event *in, u8 kind)
+{
+	struct trace_event *out = s->out;
+	bool was_folded = out->type == TRACE__FOLDED;
+
+	if (!was_folded && (thin__is_long(kind, in->time - out->time) ||
+			    ++s->nr_short < MIN_FLOOD || thin__shows(kind, out->time))) {
+		s->fold = NULL;
+		return;
+	}
+	s->nr_short = MIN_FLOOD;
+	if (s->fold && !thin__is_long(kind, out->time - s->in->time)) {
+		s->fold->value += out->time - s->in->time + out->value;
+		s->in->type = DROPPED;
+		out->type = DROPPED;
+	} else {
+		s->fold = out;
+		out->type = TRACE__FOLDED;
+		out->kind = kind;
+	}
+}
+
+static void fold_switches(struct trace *trace, u8 kind)
+{
+	struct switcher *threads = must_alloc(trace->nr_threads, sizeof(*threads));
+	struct trace_event *end = trace->events + trace->nr_events;
+
+	for (struct trace_event *event = trace->events; event < end; event++) {
+		struct switcher *s = &threads[max(event->thread, 0)];
+
+		if (event->type == TRACE__SWITCH_IN) {
+			if (s->out)
+				end_switch(s, event, kind);
+			else
+				s->fold = NULL;
+			s->in = event;
+			s->out = NULL;
+		} else if (event->type == TRACE__BLOCKED || event->type == TRACE__PREEMPTED ||
+			   event->type == TRACE__FOLDED) {
+			s->out = event;
+		} else if (event->type == TRACE__EXEC || event->type == TRACE__PROBED) {
+			s->fold = NULL;
+		}
+	}
+	for (struct trace_event *event = trace->events; event < end; event++) {
+		struct switcher *s = &threads[max(event->thread, 0)];
+
+		if (event->type == TRACE__FOLDED || event->type == TRACE__SWITCH_IN)
+			s->is_folded = event->type == TRACE__FOLDED;
+		else if (event->thread >= 0 && s->is_folded && event->type != TRACE__COUNTER &&
+			 (is_sample(event) || event->type == TRACE__POLL ||
+			  event->type == TRACE__WAKE))
+			event->type = DROPPED;
+	}
+	free(threads);
+}
+
+struct streams {
+	struct stream *items;
+	int nr;
+	struct index index;
+};
+
+static struct stream *find_stream(struct streams *s, const struct trace_event *event, int thread)
+{
+	struct stream key = {
+		.thread = thread, .type = event->type,
+		.counter = event->type == TRACE__COUNTER ? event->object : 0,
+	};
+	int found = index__findnew(&s->index, s->items, s->nr, &key, nr);
+
+	return &s->items[found];
+}
+
+/* Keep one sample in @factor. It is the one that fills a period, so none is favoured. */
+static void merge_samples(struct trace *trace, int factor)
+{
+	struct trace_event *end = trace->events + trace->nr_events;
+	struct streams streams = {};
+
+	for (struct trace_event *event = trace->events; event < end; event++) {
+		struct stream *all = is_sample(event) ? find_stream(&streams, event, -1) : NULL;
+
+		if (all) {
+			all->sum += event->value;
+			all->nr++;
+		}
+	}
+	for (struct trace_event *event = trace->events; event < end; event++) {
+		struct stream *s;
+		u64 period;
+
+		if (!is_sample(event))
+			continue;
+		s = find_stream(&streams, event, -1);
+		period = s->sum / s->nr * factor;
+		s = find_stream(&streams, event, event->thread);
+		s->sum += event->value;
+		/* Faults and calls have no period, and are just counted. */
+		if (s->kept && (period ? s->sum < period : ++s->nr % factor)) {
+			event->type = DROPPED;
+			continue;
+		}
+		event->value = s->sum;
+		s->sum = 0;
+		s->kept = event;
+	}
+	for (int i = 0; i < streams.nr; i++) {
+		if (streams.items[i].kept)
+			streams.items[i].kept->value += streams.items[i].sum;
+	}
+	free(streams.items);
+	index__exit(&streams.index);
+}
+
+void trace__thin(struct trace *trace, int limit)
+{
+	int nr_samples, before, kind = 1;
+	u64 elapsed;
+
+	if (trace->nr_events <= limit)
+		return;
+	trace->thinned = true;
+	elapsed = trace->events[trace->nr_events - 1].time - trace->events->time;
+	for (int i = 0; i < trace->nr_events; i++) {
+		if (trace->events[i].type == TRACE__FOLDED)
+			kind = max_t(int, kind, trace->events[i].kind);
+	}
+	store_wakes(trace);
+	nr_samples = compact(trace);
+	/* The samples may have a quarter of the room, however many switches there are. */
+	while (trace->nr_events - nr_samples + min(nr_samples, limit / 4) > limit) {
+		before = trace->nr_events;
+		fold_switches(trace, kind);
+		nr_samples = compact(trace);
+		/* Longer cells help only if the short waits are much of what is left. */
+		if (elapsed >> thin__cell_bits(kind + 1) >= MIN_CELLS &&
+		    trace->nr_events < before - before / 16)
+			kind++;
+		else if (kind / THIN__LONGER < THIN__MAX_LONGER)
+			kind += THIN__LONGER;
+		else
+			break;
+	}
+	if (trace->nr_events > limit) {
+		int room = max(limit - (trace->nr_events - nr_samples), limit / 4) ?: 1;
+
+		merge_samples(trace, nr_samples / room + 1);
+		compact(trace);
+	}
+}
+
+void trace__restart(struct trace *trace, u64 time, int *moved)
+{
+	struct {
+		struct trace_event state, poll;
+		bool seen;
+	} *last = must_alloc(trace->nr_threads, sizeof(*last));
+	int nr = 0;
+
+	for (int i = 0; i < trace->nr_events; i++) {
+		const struct trace_event *event = &trace->events[i];
+
+		if (event->type == TRACE__POLL) {
+			last[event->thread].poll = *event;
+		} else if (event->type == TRACE__EXEC) {
+			trace->threads[event->thread].command = event->object;
+		} else if (event->type <= TRACE__BLOCKED) {
+			last[event->thread].state = *event;
+			last[event->thread].poll.type = DROPPED;
+			last[event->thread].seen = true;
+		}
+	}
+	trace->nr_events = 0;
+	for (int i = 0; i < trace->nr_threads; i++) {
+		struct trace_event *state = &last[i].state, *poll = &last[i].poll;
+		struct trace_thread thread = trace->threads[i];
+		bool waits = state->type == TRACE__BLOCKED ||
+			     (state->type == TRACE__FOUND && !state->value);
+
+		moved[i] = state->type == TRACE__EXIT ? -1 : nr++;
+		if (moved[i] < 0)
+			continue;
+		if (thread.parent >= 0)
+			thread.parent = moved[thread.parent];
+		trace->threads[moved[i]] = thread;
+		if (last[i].seen)
+			trace__add(trace, &(struct trace_event){
+				.time = time, .value = !waits, .thread = moved[i], .cpu = -1,
+				.type = TRACE__FOUND,
+			});
+		poll->time = time;
+		poll->thread = moved[i];
+		if (waits && poll->type == TRACE__POLL)
+			trace__add(trace, poll);
+	}
+	free(last);
+	trace->nr_threads = nr;
+	trace->root = trace->root < 0 ? -1 : moved[trace->root];
+	trace->start = time;
+	trace->end = time;
+	trace->nr_marks = 0;
+	trace->overhead = 0;
+	trace->thinned = false;
+}
