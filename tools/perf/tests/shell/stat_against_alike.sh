@@ -11,10 +11,9 @@ perf stat -e page-faults --against 'cat /dev/null >/dev/null' \
 	--fail-if 'page-faults > +15%' --fail-if 'page-faults < -15%' \
 	-- sh -c 'cat /dev/null >/dev/null'
 
-# With -i it is dd that is counted, and not a shell around it.
+# With -i it is awk that is counted, and not a shell around it. Its array takes over 1,000 pages.
 status=0
-perf stat -i -e page-faults --against 'dd if=/dev/zero of=/dev/null bs=1 count=1 2>/dev/null' \
+perf stat -i -e page-faults --against 'awk "BEGIN {}" 2>/dev/null' \
 	--fail-if 'page-faults > +50%' \
-	-- dd if=/dev/zero of=/dev/null bs=1M count=1 status=none || status=$?
-# Only root sees the faults that the kernel takes as it fills the buffer.
-[ "$status" = 1 ] || [ "$(id -u)" != 0 ]
+	-- awk 'BEGIN { for (i = 0; i < 100000; i++) a[i] = i }' || status=$?
+[ "$status" = 1 ]
