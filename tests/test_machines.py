@@ -166,6 +166,18 @@ class NoHarm(Case):
                   if row["run"] == "1" and row["errno"] == "0"]
         self.assertCountEqual(opened, set(opened))
 
+    def test_a_usual_skylake_counts_its_stalls(self):
+        for machine, mapped in (("skylake", ""), ("skylake-stalls", "stall-width 4")):
+            for options in ([], ["-d"], ["-r2"], ["-a", "--for-each-cgroup", "/"]):
+                output = self.stat(machine, "skylake-memory", "-x;", *options,
+                                   rows=f"counters 4\nwatchdog 1\nparanoid 0\n{mapped}")
+                # Of 3e9 cycles and 1.5e9 instructions: 9e7 and 2.1e9.
+                self.assertHas(metrics(output), {
+                    "frontend_cycles_idle": "0.03", "backend_cycles_idle": "0.70",
+                    "stalled_cycles_per_instruction": "1.40"})
+                self.assertEqual(output.count("stalled-cycles-backend"), 1)
+                self.assertNotIn("multiplexed", output)
+
     def test_out_of_files(self):
         output = self.stat("icelakex-224", "icelake-steady", "--topdown", "--td-level=4", "-a", "-A",
                            "-x,", rows="files 5000", status=None)

@@ -16,7 +16,6 @@
 #include "analysis/measure/host.h"
 #include "analysis/measure/passes.h"
 #include "analysis/measure/probe.h"
-#include "analysis/measure/twins.h"
 #include "analysis/print/display.h"
 #include "cmd/options/cmdline.h"
 #include "cmd/stat/live-state.h"
@@ -131,17 +130,6 @@ int analysis__add_events(int (*add_default_events)(void))
 	return -1;
 }
 
-static void share_counters(struct evlist *evlist)
-{
-	struct counters counters = {
-		&live.host.model, live.host.smt == SMT__ON, sysctl__nmi_watchdog_enabled()
-	};
-
-	if (!live.session.reader.request.topdown && !live.command.record &&
-	    !live.command.target->use_bpf && !live.session.options->no_multiplex)
-		evlist__share_counters(evlist, &counters);
-}
-
 /* The live view: as many of the worst rows as the terminal has lines for. */
 static void fit_terminal(struct analysis_session *s)
 {
@@ -172,7 +160,6 @@ int analysis__start(void)
 	const struct event_id *id = &branches;
 	int status = 0;
 
-	share_counters(*live.command.evlist);
 	evlist_source__init(&live.source, *live.command.evlist, &stat_config, /*env=*/NULL);
 	if (s->reader.request.wall_clock) {
 		live_wall__init(&live.wall, &live.command);

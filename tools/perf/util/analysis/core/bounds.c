@@ -141,7 +141,7 @@ struct limits *limits__new(const struct readings *r)
 		const struct event_id *id = &r->events[event].id;
 		struct limits *limits = &all[event];
 
-		if ((!event_id__is_core(id) && !id->cmask) || r->events[event].copy)
+		if (!event_id__is_core(id) && !id->cmask)
 			continue;
 		limits->width = cpu_model__core(&r->model, id->pmu)->width ?: MAX_WIDTH;
 		limits->per_cycle = most_per_cycle(id, limits->width);

@@ -288,7 +288,7 @@ static bool has_event(const struct table_binder *b, enum event_kind kind, bool a
 		const struct stat_event *event = &b->m->r->events[i];
 
 		if (event->id.kind == kind && event->id.any == any && event->supported &&
-		    !event->copy && !strcmp(event->id.pmu, b->pmu))
+		    !strcmp(event->id.pmu, b->pmu))
 			return true;
 	}
 	return false;
@@ -344,8 +344,7 @@ int table_binder__add(struct table_binder *b, int index, struct metric metric)
 
 static bool is_of_a_core(const struct stat_event *event)
 {
-	return !event->copy &&
-	       (event_id__is_core(&event->id) || event->id.kind == EVENT__SENT_SHARE);
+	return event_id__is_core(&event->id) || event->id.kind == EVENT__SENT_SHARE;
 }
 
 static bool same_tree(const struct stat_event *event, const struct table_binder *b)

@@ -133,7 +133,7 @@ int readings__find(const struct readings *r, const struct event_id *id, const ch
 	for (int i = 0; i < r->nr_events; i++) {
 		if (!event_id__equal(&r->events[i].id, id) || strcmp(r->events[i].cgroup, cgroup))
 			continue;
-		if (r->events[i].supported && !r->events[i].copy)
+		if (r->events[i].supported)
 			return i;
 		if (found < 0 || (r->events[i].supported && !r->events[found].supported))
 			found = i;

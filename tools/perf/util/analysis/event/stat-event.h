@@ -16,7 +16,6 @@
  * @group: Events with the same number were on the PMU at the same time.
  * @supported: It could be opened.
  * @typed: The user asked for it, not a metric: it gets shadow metrics.
- * @copy: It was not opened, and only repeats another event's count.
  * @per: For samples in groups that took turns: the cycles event of its group. Else -1.
  * @evsel: Where it came from, if from an evlist.
  * @name: Private; see stat_event__name().
@@ -27,7 +26,7 @@ struct stat_event {
 	double scale;
 	struct event_id id;
 	int group;
-	bool supported, typed, copy;
+	bool supported, typed;
 	int per;
 	struct evsel *evsel;
 	const char *name, *errata;

@@ -34,7 +34,7 @@ struct perf_stat_aggr evsel__shown_count(const struct evsel *evsel,
 	const struct count *count;
 
 	if (!config->result || !config->result->of_passes)
-		return (evsel->twin ?: evsel)->stats->aggr[aggr_idx];
+		return evsel->stats->aggr[aggr_idx];
 	r = &config->result->readings;
 	count = readings__count(r, readings__index(r, evsel), aggr_idx);
 	return (struct perf_stat_aggr){
@@ -48,7 +48,7 @@ double evsel__shown_noise(const struct evsel *evsel, const struct perf_stat_conf
 	const struct readings *r;
 
 	if (!config->result || !config->result->of_passes)
-		return stddev_stats(&(evsel->twin ?: evsel)->stats->res_stats);
+		return stddev_stats(&evsel->stats->res_stats);
 	r = &config->result->readings;
 	if (!r->noise || config->aggr_mode != AGGR_GLOBAL)
 		return 0;

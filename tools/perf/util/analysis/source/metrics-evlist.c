@@ -42,7 +42,7 @@ static struct evsel *on_same_pmu(struct evsel *evsel, struct evsel *operand)
 static int resolve_event(struct binder *b, enum expr_op op, struct evsel *operand)
 {
 	struct evsel *own = on_same_pmu(b->evsel, operand);
-	int event = readings__index(b->m->r, own->twin ?: own);
+	int event = readings__index(b->m->r, own);
 	enum event_kind kind;
 
 	/* Without a mean in the table, a latency that is not sampled reads 0. */

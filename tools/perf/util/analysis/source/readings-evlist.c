@@ -120,7 +120,6 @@ void readings__add_evsels(struct readings *r, struct evlist *evlist,
 		event->scale = evsel->scale;
 		event->group = evsel__leader(evsel)->core.idx;
 		event->supported = evsel->supported;
-		event->copy = evsel->twin;
 		event->typed = !evsel->metric_leader && !evsel->metric_id &&
 			       !evsel->default_metricgroup;
 		/* Merged, it is the sum over both kinds of core. */
@@ -181,8 +180,7 @@ void readings__load_evsel(struct readings *r, int event, struct evsel *evsel)
 			aggr->counts.val, aggr->counts.ena, aggr->counts.run, aggr->nr, 0, 0
 		};
 	}
-	/* A twin's sources are checked once, under the event that was opened. */
-	if (r->sources != r->scopes && !r->events[event].copy)
+	if (r->sources != r->scopes)
 		load_sources(r, event, evsel);
 }
 
@@ -194,7 +192,7 @@ void readings__load_evlist(struct readings *r)
 		if (!evsel)
 			continue;
 		r->events[event].supported = evsel->supported;
-		readings__load_evsel(r, event, evsel->twin ?: evsel);
+		readings__load_evsel(r, event, evsel);
 	}
 }
 

@@ -19,7 +19,7 @@ static int find_event(const struct table_binder *b, enum event_kind kind, u8 exc
 	for (int i = 0; i < b->m->r->nr_events; i++) {
 		const struct stat_event *event = &b->m->r->events[i];
 
-		if (event->id.kind == kind && event->supported && !event->copy &&
+		if (event->id.kind == kind && event->supported &&
 		    !strcmp(event->cgroup, b->cgroup) &&
 		    (kind == EVENT__CLOCK ||
 		     (event->id.exclude == exclude && !strcmp(event->id.pmu, b->pmu))))
