@@ -33,6 +33,12 @@ class Shadow(Case):
         for unit, value in OF_2011.items():
             self.assertAlmostEqual(found[unit], float(value), delta=0.005)
 
+    def test_a_plain_run_reads_the_same(self):
+        text = self.stat("skylake", "stalls-2011")
+        self.assertRegex(text, r"instructions .*\n +# +0.50 +stalled cycles per insn.*\n"
+                         r".* stalled-cycles-frontend +# +49.76% frontend cycles idle.*\n"
+                         r".* stalled-cycles-backend +# +0.37% backend cycles idle.*\n\n")
+
     def test_ladder_counts(self):
         # Each of the four over their sum, 115245723920.
         self.assertHas(self.shadows("icelake", "icelake-ladder", LADDER), {

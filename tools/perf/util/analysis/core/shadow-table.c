@@ -270,3 +270,14 @@ struct metric_text shadow_rule__text(const struct shadow_rule *rule, double valu
 	}
 	return text;
 }
+
+bool shadow__stall_text(const char *name, double ratio, struct metric_text *text)
+{
+	for (const struct shadow_rule *rule = rules; rule < rules + ARRAY_SIZE(rules); rule++) {
+		if (strcmp(rule->names, name) || !(rule->flags & (STALL | SECOND_LINE)))
+			continue;
+		*text = shadow_rule__text(rule, rule->flags & PERCENT ? 100 * ratio : ratio);
+		return true;
+	}
+	return false;
+}

@@ -83,4 +83,7 @@ struct metric_text {
 /* @value is that of the formula, times 100 for a percentage. */
 struct metric_text shadow_rule__text(const struct shadow_rule *rule, double value);
 
+/* If @name is one of the default run's three metrics of stalls, word it as -e does. */
+bool shadow__stall_text(const char *name, double ratio, struct metric_text *text);
+
 #endif /* __PERF_ANALYSIS_SHADOW_TABLE_H */

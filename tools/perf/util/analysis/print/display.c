@@ -103,9 +103,14 @@ void evsel__print_metric(const struct evsel *evsel, struct perf_stat_config *con
 
 	for (int i = 0; i < list->nr; i++) {
 		int at = list->metrics[i];
+		struct metric_text text;
 
-		if (config->result->metrics.items[at].key == mexp)
-			return print_one(config, at, aggr_idx, text_of(config, at, aggr_idx), out);
+		if (config->result->metrics.items[at].key != mexp)
+			continue;
+		text = text_of(config, at, aggr_idx);
+		if (evsel->default_metricgroup && is_text(config) && !config->metric_only)
+			shadow__stall_text(mexp->metric_name, text.value, &text);
+		return print_one(config, at, aggr_idx, text, out);
 	}
 }
 
