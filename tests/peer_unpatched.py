@@ -44,7 +44,9 @@ def comparable(output, hybrid_columns):
 class Matrix(Case):
     def both(self, machine, counts, options, *ours):
         options = options if "-I10" in options else [*options, "true"]
-        results = [subprocess.run([*self.on(machine, counts), perf, "stat", *options],
+        # Unpatched, a thread gets half of its core's recovery cycles even if it is alone.
+        rows = "0x10d 0\n0x20010d 0" if machine == "skylake" else ""
+        results = [subprocess.run([*self.on(machine, counts, rows), perf, "stat", *options],
                                   cwd=self.dir, env=self.env, capture_output=True, text=True)
                    for perf, options in ((UNPATCHED, options), (PERF, [*ours, *options]))]
         self.assertEqual(results[0].returncode, results[1].returncode)

@@ -75,6 +75,14 @@ class OrdinaryUsers(Case):
                 "0x10e 6e8\n0x2c2 6e8\n0x10d 0")
         self.assertEqual(level1(self.tree("skylake", None, rows=rows)), [40.0, 0, 30.0, 30.0])
 
+    def test_a_thread_alone_has_all_its_cores_events(self):
+        # Of 3e9 cycles: uops_executed.core_cycles_ge_3, and offcore_requests_buffer.sq_full.
+        rows = "0x30002b1 9e8\n0x1b2 6e8\n"
+        for alone in (24e6, 0):
+            tree = nodes(self.tree("skylake", "skylake-memory", "--td-level=4",
+                                   rows=f"{rows}0x23c {alone}"))
+            self.assertEqual((tree["tma_ports_utilized_3m"], tree["tma_sq_full"]), (30, 20))
+
 
 class FalseAlarms(Case):
     def test_scaling_error_at_the_bound(self):

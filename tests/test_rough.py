@@ -4,8 +4,9 @@ import os
 import random
 import sys
 from collections import Counter
+from itertools import product
 
-from rig import LEVEL1, Case
+from rig import LEVEL1, Case, level1, metrics, objects
 
 RUNS = int(os.environ.get("ROUGH_RUNS", 40))
 # Name, slots a cycle, general counters, and whether it has SMT.
@@ -72,6 +73,25 @@ class Rough(Case):
             parent = "tma_" + (named["parent"] or named["name"]).removeprefix("tma_")
             tally["led"] += 1
             tally["right"] += parent == leader
+
+    def test_a_tasks_tree_is_the_same_whoever_measures_it(self):
+        """Root's -M counts recovery for the whole core; the tree and an ordinary user do not."""
+        self.env["REPLAY_TRUTH"] = "truth"
+        for machine, sibling in product(("haswell", "skylake"), (0, 0.5, 1)):
+            # With this seed, over a third of the slots are bad speculation.
+            rows = f"rough 2\nwidth 4\nseconds 3\nsibling {sibling}\n"
+            root, user = (level1(self.tree(machine, None, rows=f"{rows}paranoid {paranoid}"))
+                          for paranoid in (-1, 2))
+            self.assertEqual(root, user)
+            saved = self.stat(machine, None, "-x;", "-M", "TopdownL1", rows=rows)
+            live = [float(metrics(saved)[f"%  {name}"]) for name in LEVEL1]
+            (read,) = objects(self.report(saved, "--topdown", "--cpu-model", machine, "-j",
+                                          "--td-format=tree"))
+            _, truth = self.truth()
+            self.assertGreater(truth[1], 30)
+            for shares in (root, live, level1(read)):
+                for share, true in zip(shares, truth, strict=True):
+                    self.assertAlmostEqual(share, true, delta=0.5, msg=(machine, sibling))
 
     def test_rates(self):
         self.env["REPLAY_TRUTH"] = "truth"

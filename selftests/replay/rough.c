@@ -126,7 +126,8 @@ static double count_of(const struct row *key, const struct slice *s)
 	case 0x10e: return s->slots * (s->shares[RETIRING] + s->shares[SPECULATION]) - recovery;
 	case 0x10d: case 0x100030d: return recovery / table__get()->width;
 	case 0x10d | ANY_THREAD: case 0x100030d | ANY_THREAD:
-		return 2 * recovery / table__get()->width;
+		/* A task's sibling adds as much only while it runs. Every CPU of -a is busy. */
+		return (key->cpu < 0 ? 2 - s->alone : 2) * recovery / table__get()->width;
 	/* The corrections, and the halves of level 2. */
 	case 0x100d: case 0x10ad: case 0x104010d: return 0;
 	case 0x8400 ... 0x8700: return s->slots * s->shares[parents[key->config >> 8 & 3]] / 2;

@@ -96,8 +96,6 @@ static int bind_literal(struct table_binder *b, const char *name)
 		return formulas__constant(f, b->smt);
 	if (!strcasecmp(name, "#core_wide"))
 		return formulas__constant(f, b->core_wide);
-	if (!strcmp(name, MODEL__OWN_THREAD))
-		return formulas__constant(f, b->own_thread);
 	if (!strcasecmp(name, "#target_cpu"))
 		return formulas__constant(f, !has_task_clock(r));
 	if (!strcasecmp(name, "#system_tsc_freq"))
@@ -145,6 +143,7 @@ static int bind_event(struct table_binder *b, const struct model_operand *operan
 	const struct readings *r = b->m->r;
 	const struct event_id *id = &operand->id;
 	bool supported = event >= 0 && r->events[event].supported;
+	int count, alone, xclk;
 
 	if (id->kind == EVENT__DURATION)
 		return metrics__operand(b->m, OPERAND__ELAPSED, -1, 1, NULL);
@@ -162,7 +161,11 @@ static int bind_event(struct table_binder *b, const struct model_operand *operan
 		return missing(b, operand->name);
 	if (operand->type == MODEL__AGGR_NR)
 		return metrics__operand(b->m, OPERAND__AGGR_NR, event, 1, NULL);
-	return bind_count(b, event, id->kind == EVENT__CPU_TIME ? 1 / 1e9 : 1);
+	count = bind_count(b, event, id->kind == EVENT__CPU_TIME ? 1 / 1e9 : 1);
+	if (b->smt && !b->core_wide && readings__is_halved(r, event, &alone, &xclk))
+		return metrics__unhalve(b->m, count, bind_count(b, alone, 1),
+					bind_count(b, xclk, 1));
+	return count;
 }
 
 /* Returns @node if the counts can give it, or else the saved file's own percentage, if any. */
@@ -282,13 +285,12 @@ static int count_lacking(const struct table_binder *like, bool smt, bool core_wi
 	return lacking;
 }
 
-static bool has_event(const struct table_binder *b, enum event_kind kind, bool any)
+static bool has_event(const struct table_binder *b, enum event_kind kind)
 {
 	for (int i = 0; i < b->m->r->nr_events; i++) {
 		const struct stat_event *event = &b->m->r->events[i];
 
-		if (event->id.kind == kind && event->id.any == any && event->supported &&
-		    !strcmp(event->id.pmu, b->pmu))
+		if (event->id.kind == kind && event->supported && !strcmp(event->id.pmu, b->pmu))
 			return true;
 	}
 	return false;
@@ -367,11 +369,7 @@ static struct table_binder binder_for(struct metrics *m, const struct stat_event
 		if (votes[event->id.exclude] > votes[b.exclude])
 			b.exclude = event->id.exclude;
 	}
-	b.general = has_event(&b, EVENT__GENERAL_SLOTS, /*any=*/false) &&
-		    !has_event(&b, EVENT__RETIRING, /*any=*/false);
-	b.own_thread = has_event(&b, EVENT__XCLK_ALONE, /*any=*/false) &&
-		       has_event(&b, EVENT__RECOVERY_CYCLES, /*any=*/false) &&
-		       !has_event(&b, EVENT__RECOVERY_CYCLES, /*any=*/true);
+	b.general = has_event(&b, EVENT__GENERAL_SLOTS) && !has_event(&b, EVENT__RETIRING);
 	return b;
 }
 

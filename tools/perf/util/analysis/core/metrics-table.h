@@ -22,7 +22,6 @@ struct model;
  * @smt: What #smt_on is.
  * @core_wide: What #core_wide is.
  * @general: The events are those of a model without perf_metrics.
- * @own_thread: Estimate what any=1 would count from this thread's own events.
  * @no_corrections: Take a missing event for 0.
  * @no_sent: Leave aside the percentages that a saved file gave.
  * @max_level: If not 0: to a threshold, the top-down nodes below this level are unknown.
@@ -35,7 +34,7 @@ struct table_binder {
 	struct metrics *m;
 	const char *pmu, *cgroup;
 	u8 exclude;
-	bool smt, core_wide, general, own_thread, no_corrections, no_sent;
+	bool smt, core_wide, general, no_corrections, no_sent;
 	int max_level;
 	const struct model *model;
 	int *events, *copies;

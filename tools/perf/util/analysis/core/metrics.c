@@ -91,6 +91,15 @@ int metrics__tsc_frequency(struct metrics *m, const char *cgroup)
 	return metrics__operand(m, OPERAND__MISSING, -1, 1, "msr@tsc@");
 }
 
+int metrics__unhalve(struct metrics *m, int count, int alone, int xclk)
+{
+	struct formulas *f = &m->formulas;
+	int part_alone = formulas__binary(f, EXPR_OP__DIV, alone, xclk);
+	int factor = formulas__binary(f, EXPR_OP__ADD, formulas__constant(f, 1), part_alone);
+
+	return formulas__binary(f, EXPR_OP__MUL, count, factor);
+}
+
 const char *node_name__bare(const char *name)
 {
 	return strstarts(name, "tma_") ? name + strlen("tma_") : name;

@@ -179,6 +179,12 @@ int metrics__operand(struct metrics *m, enum operand_type type, int event, doubl
 /* The node for #system_tsc_freq: from the counts of @cgroup if they tell, else from the host. */
 int metrics__tsc_frequency(struct metrics *m, const char *cgroup);
 
+/*
+ * A thread has half of its core's events only while the sibling runs, and all of them otherwise.
+ * Returns the node whose half is the thread's part of @count. See readings__is_halved().
+ */
+int metrics__unhalve(struct metrics *m, int count, int alone, int xclk);
+
 /* A top-down node's name without Intel's "tma_". */
 const char *node_name__bare(const char *name);
 

@@ -107,13 +107,17 @@ static int resolve_latency(struct model *model, const char *name)
 	return add_operand(model, MODEL__UNKNOWABLE, cure)->node;
 }
 
-/* The formulas halve the count of the core to get that of a thread. */
+/*
+ * The formulas halve the count of the core to get that of a thread. Unless whole cores are measured
+ * the thread's own event is exact, and needs no privilege; only saved counts may lack it.
+ */
 static int or_own_thread(struct model *model, int of_core)
 {
 	int of_thread = compile(model, "2 * INT_MISC.RECOVERY_CYCLES");
-	int own_thread = compile(model, MODEL__OWN_THREAD);
+	int use_core = compile(model,
+			       "1 if #core_wide else (has_event(INT_MISC.RECOVERY_CYCLES_ANY) > has_event(INT_MISC.RECOVERY_CYCLES))");
 
-	return formulas__if(&model->formulas, own_thread, of_thread, of_core);
+	return formulas__if(&model->formulas, use_core, of_core, of_thread);
 }
 
 static int resolve(struct formula_names *names, enum expr_op op, const char *name)

@@ -12,9 +12,6 @@
  * of results can share it.
  */
 
-/* Not perf's: 1 if what any=1 would count has to be estimated from this thread's own events. */
-#define MODEL__OWN_THREAD "#own_thread"
-
 enum model_operand_type {
 	MODEL__COUNT,		/* of an event */
 	MODEL__AGGR_NR,		/* aggr_nr() or source_count() of it */

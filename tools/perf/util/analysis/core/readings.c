@@ -196,3 +196,19 @@ void readings__mark_partial(struct readings *r)
 		}
 	}
 }
+
+bool readings__is_halved(const struct readings *r, int event, int *alone, int *xclk)
+{
+	/* uops_executed.core, offcore_requests_buffer.sq_full and core_power.lvl*_turbo_license */
+	static const u16 of_core[] = { 0x02b1, 0x01b2, 0x0728, 0x1828, 0x2028 };
+	const struct event_id *id = &r->events[event].id;
+	bool halved = id->kind == EVENT__RECOVERY_CYCLES && id->any;
+
+	for (size_t i = 0; i < ARRAY_SIZE(of_core); i++)
+		halved |= id->type == PERF_TYPE_RAW && (u16)id->config == of_core[i];
+	if (!halved || cpu_model__core(&r->model, id->pmu)->family != CORE__FOUR_WIDE)
+		return false;
+	*alone = readings__partner(r, event, EVENT__XCLK_ALONE);
+	*xclk = readings__partner(r, event, EVENT__XCLK);
+	return *alone >= 0 && *xclk >= 0;
+}

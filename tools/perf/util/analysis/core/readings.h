@@ -173,6 +173,12 @@ static inline int readings__partner(const struct readings *r, int event, enum ev
 	return stat_events__partner(r->events, r->nr_events, event, kind);
 }
 
+/*
+ * Is @event one that counts for a whole core, and that Intel's formulas before Ice Lake halve under
+ * SMT? True only if there are also the events @alone and @xclk, which say how long the sibling ran.
+ */
+bool readings__is_halved(const struct readings *r, int event, int *alone, int *xclk);
+
 /* The first event that is @id, a supported one if there is one; or -1. */
 int readings__find(const struct readings *r, const struct event_id *id, const char *cgroup);
 

@@ -216,7 +216,7 @@ bool wanted__add_request(struct wanted *list, const struct request *request)
 	struct metrics m = { .r = &none };
 	struct table_binder binder = {
 		.m = &m, .pmu = list->pmu, .cgroup = "", .smt = plan->smt,
-		.core_wide = plan->core_wide, .own_thread = plan->own_thread,
+		.core_wide = plan->core_wide,
 		.general = needs_general_forms(list), .max_level = request->level,
 	};
 	bool exists = request->topdown && add_tree(list, &binder, request);
