@@ -89,6 +89,19 @@ class FalseAlarms(Case):
         tree = self.tree("icelake", "icelake-steady", rows="0x3c 1.94e8 running=60")
         self.assertEqual(tree["verdict"], "ok")
 
+    def test_a_loop_at_the_width_that_took_turns(self):
+        for uops, running, verdict in ((4.1e9, 50, "suspect"), (4.1e9, 100, "invalid"),
+                                       (4.6e9, 50, "invalid")):
+            rows = "".join(f"{event} {count} running={running}\n" for event, count in (
+                ("0x3c", 1e9), ("0x10e", uops), ("0x2c2", uops), ("0x19c", 0), ("0x10d", 0)))
+            live = self.tree("skylake-nosmt", None, rows=rows + "0xc0 4e9")
+            (saved,) = objects(self.report(
+                self.stat("skylake-nosmt", None, "-x,", "-e", "r3c,r10e,r2c2,r19c,r10d", rows=rows),
+                "--topdown", "--cpu-model=skylake", "-j", "--td-format=tree"))
+            for tree in (live, saved):
+                self.assertEqual(tree["verdict"], verdict, (uops, running))
+                self.assertEqual(nodes(tree)["tma_retiring"], 100 if verdict == "suspect" else None)
+
     def test_skew_on_an_idle_cpu(self):
         idle = ("0x3c 3000\n0xc0 2000\n0x400 125000\n0x8000 25000\n0x8100 0\n0x8200 50000\n"
                 "0x8300 50000").replace("\n", " cpu=3\n") + " cpu=3"

@@ -135,9 +135,15 @@ static enum verdict judge(struct checks *c, int event, const struct bound *bound
 
 	if (count->value <= most * TOLERANCE + 1 || is_negligible(c, event, source))
 		return VERDICT__OK;
+	covered = min(count__share(count), count__share(limit));
+	/*
+	 * A loop can run at the pipeline's width, and then any error of scaling takes it over. Nor
+	 * do equal times in a saved file prove that two events took the same turns.
+	 */
+	if (covered < 1 && bound->factor > 1 && count->value <= most * SCALING_TOLERANCE)
+		return VERDICT__OK;
 	if (c->r->events[event].group == c->r->events[bound->event].group)
 		return VERDICT__INVALID;
-	covered = min(count__share(count), count__share(limit));
 	/* Allow for skew, except in saved counts of one source: small ones would all pass. */
 	if ((c->r->on_host || c->r->nr_sources > 1) &&
 	    count->value <= most + MAX_SKEW * bound->factor / covered)
