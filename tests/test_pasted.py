@@ -2,7 +2,7 @@
 """Results as people post them. The figures are made up; the shapes are those of real posts."""
 import re
 
-from rig import PERF, Case, level1, metrics, nodes, objects, unwrapped
+from rig import PERF, TOP, Case, level1, metrics, nodes, objects, unwrapped
 
 SHARES = [12.0, 8.0, 55.0, 25.0]
 # The same level 1, as one perf or tool after another prints it.
@@ -152,3 +152,25 @@ class Names(Case):
         text = "1000000000 cpu_cycles\n4000000000 stall_slot\n2000000000 op_spec\n1500000000 op_retired\n"
         (tree,) = objects(self.report(text, "--td-format=tree", "-j", "--cpu-model=0x00000000410fd490"))
         self.assertEqual(nodes(tree)["retiring"], 30)
+
+
+class TableAboveCounts(Case):
+    """The counts of a core whose CPU4 is idle, and whose CPU0 has a corrupt count."""
+
+    COUNTS = (TOP / "Documentation/examples/corrupt.csv").read_text()
+    TABLE = ("S0-C0 FE Frontend_Bound: 54.11 %\nS0-C0 BAD Bad_Speculation: 13273.43 % <==\n"
+             "S0-C0 BE Backend_Bound: -13254.60 %\nS0-C0 RET Retiring: 27.59 %\n")
+
+    def test_the_threads_are_added_up(self):
+        for table in (self.TABLE, self.TABLE.replace("S0-C0 ", "")):
+            text = self.report(table + self.COUNTS, "--topdown", "--cpu-model=skylake")
+            self.assertIn("Bottleneck: tma_frontend_bound, 54.1%", text)
+
+    def test_the_idle_thread_has_no_tree(self):
+        text = self.report(self.COUNTS, "--topdown", "--cpu-model=skylake", "-A", "--td-all")
+        self.assertRegex(text, r"CPU4( +-){4} ")
+        self.assertNotIn("Bottleneck of the worst", text)
+
+    def test_a_worst_without_a_name(self):
+        text = self.report("FE Frontend_Bound: 80.0 %\nS0-C1 FE Frontend_Bound: 60.0 %\n", "--topdown")
+        self.assertIn("Bottleneck: tma_frontend_bound, 80.0%", text)

@@ -69,13 +69,13 @@ static void print_meaning(const struct printer *p, const struct topdown_row *row
 	const struct metric *metric = topdown__metric(tree, outcome->bottleneck);
 	const char *description = tree->nodes[outcome->bottleneck].description, *end = description;
 	char *text, buf[256];
+	const char *label = of_many ? row__label(row, buf, sizeof(buf)) : "";
 
 	/* The first sentence; "e.g. " and "i.e. " end none. */
 	while (*end && !(strstarts(end, ". ") && isupper(*skip_spaces(end + 1))))
 		end++;
 	text = must_printf("Bottleneck%s%s: %s, %.1f%% of %s. %.*s%s",
-			   of_many ? " of the worst, " : "",
-			   of_many ? row__label(row, buf, sizeof(buf)) : "", metric->name,
+			   *label ? " of the worst, " : "", label, metric->name,
 			   topdown__value(tree, outcome->bottleneck, row->scope)->value,
 			   metric->domain, (int)(end - description), description,
 			   end > description && end[-1] != '.' ? "." : "");

@@ -202,12 +202,14 @@ const char *readings__add_saved(struct readings *r, const struct saved_layout *l
 				bool for_cores, const char **note)
 {
 	const char *problem, *title = round->facts.title;
-	bool by_cpu, paired = false;
+	bool by_cpu = false, paired = false;
 
 	for (int i = 0; i < layout->nr_events; i++)
 		add_event(r, round, &layout->events[i]);
 	add_sources(r, layout, round);
-	by_cpu = r->sources[0].kind == SCOPE__CPU;
+	/* A table of the sender's shares, with places of its own, may come first. */
+	for (int i = 0; i < r->nr_sources; i++)
+		by_cpu |= r->sources[i].kind == SCOPE__CPU;
 
 	if (by_cpu && mode == AGGR_CORE) {
 		paired = cpus_pair_up(r, layout, round);

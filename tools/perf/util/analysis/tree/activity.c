@@ -102,6 +102,9 @@ void topdown_tree__measure(struct topdown_tree *tree, int first, int end)
 		double ns = busy_time(r, clock, any, scope);
 
 		outcome->cycles = count_of(r, any, scope) / per_cycle;
+		/* With no tree to show that it ran, the cycles may all be its sibling's. */
+		if (any == core_cycles && outcome->verdict == VERDICT__UNAVAILABLE)
+			outcome->cycles = NAN;
 		outcome->slots = slots >= 0 ? count_of(r, slots, scope) : outcome->cycles * width;
 		outcome->instructions = count_of(r, instructions, scope);
 		outcome->time = any < 0 ? 1 : 1 - readings__count(r, any, scope)->elsewhere;

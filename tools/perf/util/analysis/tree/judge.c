@@ -14,6 +14,8 @@
 /* An error this large is from a handful of samples, and is itself a guess. */
 #define MAX_NAMED_ERROR	20.0
 
+/* In percent of the slots. A chase through DRAM retires ten times as much. */
+#define IDLE_RETIRING	0.01
 /* They count cycles that their siblings count too, and would hide those if they could win. */
 #define OVERLAPPING_NODES "tma_l3_hit_latency;tma_store_latency"
 
@@ -197,6 +199,25 @@ static void doubt_half_core(struct topdown *topdown, const struct topdown_tree *
 			"one thread's events are divided by the slots of its whole core");
 }
 
+/* A thread that retired nothing was idle: the cycles and the slots are those of its sibling. */
+static bool is_idle_thread(const struct topdown_tree *tree, int scope)
+{
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		if (!strcmp(topdown__metric(tree, node)->name, "tma_retiring"))
+			return topdown__value(tree, node, scope)->value < IDLE_RETIRING;
+	}
+	return false;
+}
+
+static void withhold_all(const struct topdown_tree *tree, int scope)
+{
+	for (int node = 0; node < tree->nr_nodes; node++)
+		*topdown__value(tree, node, scope) = (struct metric_value){
+			.value = NAN, .verdict = VERDICT__UNAVAILABLE, .flags = VALUE__ABSENT,
+			.over = -1,
+		};
+}
+
 static bool has_too_few_samples(struct topdown *topdown, const struct topdown_tree *tree, int scope)
 {
 	double error = 0;
@@ -293,12 +314,14 @@ void topdown__judge_scopes(struct topdown *topdown, struct topdown_tree *tree, i
 
 	for (int scope = first; scope < end; scope++) {
 		struct topdown_outcome *outcome = &tree->outcomes[scope];
-		bool few;
+		bool few, half_core = of_cores && r->scopes[scope].nr_cpus == 1;
 
 		*outcome = (struct topdown_outcome){
 			.bottleneck = -1, .runner_up = -1, .rest = NAN,
 		};
-		if (of_cores && r->scopes[scope].nr_cpus == 1)
+		if (half_core && is_idle_thread(tree, scope))
+			withhold_all(tree, scope);
+		else if (half_core)
 			doubt_half_core(topdown, tree, scope);
 		if (r->kind != READINGS__SAMPLES)
 			withhold_zero_parents(topdown, tree, scope);
