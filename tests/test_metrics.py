@@ -79,6 +79,13 @@ class OldNames(Case):
         self.assertHas(metrics(self.stat("skylake-nosmt", None, "-x;", "-M", "ILP,CPI", rows=rows)),
                        {"ILP": "2.47", "CPI": "3.51"})
 
+    def test_a_group_has_each_metric_once(self):
+        for machine in ("skylake", "skylakex", "icelake", "icelakex"):
+            found = metrics(self.stat(machine, "icelake-steady", "-x;", "-M", "Summary"))
+            self.assertEqual([name for name in found if re.search("(?i)instructions|cpu_util", name)
+                              and not name.startswith("tma_")], [])
+            self.assertLessEqual({"CPI", "CLKS", "tma_info_inst_mix_instructions"}, set(found))
+
     def test_nearest_names(self):
         self.assertIn("Did you mean: tma_retiring",
                       self.stat("skylake", None, "-M", "tma_retirng", status=None))
