@@ -86,6 +86,15 @@ class OldNames(Case):
                               and not name.startswith("tma_")], [])
             self.assertLessEqual({"CPI", "CLKS", "tma_info_inst_mix_instructions"}, set(found))
 
+    def test_utilization_needs_no_known_tsc_frequency(self):
+        """The rig's counters run for a second, whatever the elapsed time, on one of 8 CPUs."""
+        for machine, rows in (("skylake", ""), ("skylake-nomsr", ""), ("skylake", "paranoid 2")):
+            found = metrics(self.stat(machine, "skylake-memory", "-x;", "-M",
+                                      "CPU_Utilization,tma_info_system_time", rows=rows,
+                                      workload=("sleep", "0.2")))
+            self.assertAlmostEqual(float(found["CPU_Utilization"]),
+                                   1 / 8 / float(found["tma_info_system_time"]), delta=0.03)
+
     def test_nearest_names(self):
         self.assertIn("Did you mean: tma_retiring",
                       self.stat("skylake", None, "-M", "tma_retirng", status=None))
