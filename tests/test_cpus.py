@@ -122,6 +122,19 @@ class Counters(Case):
             tree = self.trees(f"GenuineIntel-6-FE-0:{pmus}", "icelake-steady", "-a", "--td-level=2")[0]
             self.assertEqual((level1(tree), tree["bottleneck"]), ([20, 10, 40, 30], "tma_memory_bound"))
 
+    def test_zen_samples_what_it_counts(self):
+        # With every kind of token that AMD's JSON lists, by its masks.
+        for cpuid, masks in (("AuthenticAMD-23-31-0", (0xff, 0x7f)), ("AuthenticAMD-25-21-0", (0xff, 0x3f))):
+            rows = f"0x76 1e9\n0xc0 1e9\n0xa9 6e8\n0x100{masks[0]:x}ae 1e8\n0x100{masks[1]:x}af 2e8"
+            self.assertEqual(level1(self.tree(f"{cpuid}:amd", None, rows=rows)), [60, 30])
+            self.assertIn("record -e de_dis_uop_queue_empty_di0 ",
+                          self.stat(f"{cpuid}:amd", None, "--topdown", rows=rows))
+
+    def test_zens_saved_counts_with_fewer_tokens(self):
+        text = ("1000000000 cycles\n600000000 ra9\n100000000 cpu/event=0xae,umask=0x77,cmask=1/\n"
+                "200000000 cpu/event=0xaf,umask=0x3f,cmask=1/\n")
+        self.assertRegex(self.report(text, "--topdown", "--cpu-model=amdzen3"), "backend_stalled +30.0%")
+
     def test_powers_default_miss_rate(self):
         # Only its generic cache events are replayed: a million hits and four million misses.
         output = self.stat("0x00800200:arm", None, "-M", "llc_miss_rate",

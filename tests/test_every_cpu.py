@@ -62,7 +62,7 @@ DRIVER = {
               "topdown-bad-spec": 0x8100, "topdown-fe-bound": 0x8200, "topdown-be-bound": 0x8300,
               "executed-stalls": 0x1803fb1},
     "amd": {"cycles": 0x76, "instructions": 0xc0},
-    "amdzen2": {"tokens": 0x100ffae}, "amdzen3": {"tokens": 0x10077ae},
+    "amdzen2": {"tokens": 0x100ffae}, "amdzen3": {"tokens": 0x100ffae},
     "arm": {"cycles": 0x11, "instructions": 0x08, "inst_spec": 0x1b, "stall_frontend": 0x23,
             "stall_backend": 0x24},
     "cpu_lowpower": {"topdown_retiring.all": 0xc2},

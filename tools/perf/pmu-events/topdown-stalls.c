@@ -71,10 +71,13 @@ static const struct pmu_metric generic_misses[] = {
 
 /* Zen's dispatch stalls for want of any token: cycles with at least one such stall. */
 #define TOKENS(event, umask)	"cpu@event\\=" event "\\,umask\\=" umask "\\,cmask\\=1@"
-#define ALL_TOKENS(umask)	"(" TOKENS("0xae", umask) " + " TOKENS("0xaf", "0x3f") ")"
-#define ZEN_BACKEND(umask) { \
+/* Saved counts may have a mask with fewer kinds of token. */
+#define TOKENS_OR(event, umask, fewer) \
+	"(" TOKENS(event, fewer) " if has_event(" TOKENS(event, fewer) ") > " \
+	"has_event(" TOKENS(event, umask) ") else " TOKENS(event, umask) ")"
+#define ZEN_BACKEND(first, second) { \
 	.metric_name = "backend_stalled", .long_desc = "", \
-	.metric_expr = "min(" ALL_TOKENS(umask) " / cycles, 1)", \
+	.metric_expr = "min((" first " + " second ") / cycles, 1)", \
 }
 
 const struct topdown_addition topdown_stalls[] = {
@@ -138,8 +141,13 @@ const struct topdown_addition topdown_stalls[] = {
 		  DTLB_MISSES(l2_dtlb_misses),
 		  L2_MISSES(l2_cache_req_stat.ls_rd_blk_c)) },
 	/* Their tables still have Zen 1's event 0x87, but by the driver the cores do not. */
-	{ "amdzen2", NULL, METRICS(ZEN_BACKEND("0xff")) },
-	{ "amdzen3", NULL, METRICS(ZEN_BACKEND("0x77")) },
+	{ "amdzen2", NULL,
+	  METRICS(ZEN_BACKEND(TOKENS("0xae", "0xff"), TOKENS_OR("0xaf", "0x7f", "0x3f"))) },
+	{ "amdzen3", NULL,
+	  METRICS(ZEN_BACKEND(TOKENS_OR("0xae", "0xff", "0x77"), TOKENS("0xaf", "0x3f"))) },
+	/* Until Linux 6.9, the driver mapped the generic event to 0x87 all the same. */
+	{ "amdzen2;amdzen3", NULL,
+	  METRICS({ .metric_name = "frontend_stalled", SAMPLE("de_dis_uop_queue_empty_di0") }) },
 
 	{ POWER, NULL,
 	  METRICS({ .metric_name = CYCLES, .metric_expr = EITHER(cycles, PM_RUN_CYC) },
