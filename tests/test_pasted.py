@@ -174,3 +174,12 @@ class TableAboveCounts(Case):
     def test_a_worst_without_a_name(self):
         text = self.report("FE Frontend_Bound: 80.0 %\nS0-C1 FE Frontend_Bound: 60.0 %\n", "--topdown")
         self.assertIn("Bottleneck: tma_frontend_bound, 80.0%", text)
+
+
+class Pastes(Case):
+    def test_the_row_that_arms_tool_marks(self):
+        for row in ("\u2502 \u00bb Backend Bound \u2502 55.00 \u2502 % \u2502",
+                    "\u2502 Backend Bound \u00bb \u2502 55.00 \u2502 % \u2502",
+                    "\u00bbBackend Bound.... 55.00% slots"):
+            text = self.report(f"Frontend Bound... 12.00% slots\n{row}\n", "--topdown")
+            self.assertRegex(text, r"backend_bound +55.0% .*<==")

@@ -14,6 +14,8 @@ size_t saved__to_plain(char *line, size_t len)
 		{ "\xef\xbb\xbf", "" }, { "\xc2\xa0", " " }, { "\xe2\x80\xaf", " " },
 		{ "\xe2\x80\x89", " " }, { "\xe2\x80\x99", "'" }, { "\xc2\xb1", "+-" },
 		{ "\xe2\x94\x82", "|" },
+		/* Arm's topdown-tool puts this double angle before its bottleneck. */
+		{ "\xc2\xbb", " " },
 	};
 	unsigned char odd = 0;
 	char *to = line;
