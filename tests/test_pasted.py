@@ -183,3 +183,11 @@ class Pastes(Case):
                     "\u00bbBackend Bound.... 55.00% slots"):
             text = self.report(f"Frontend Bound... 12.00% slots\n{row}\n", "--topdown")
             self.assertRegex(text, r"backend_bound +55.0% .*<==")
+
+    def test_an_event_of_powers_names_the_vendor(self):
+        counts = "1000000 LLC-loads\n4000000 LLC-load-misses\n"
+        self.assertIn("invalid", self.report(counts))
+        for event in ("pm_run_cyc", "PM_DATA_FROM_L3MISS:u"):
+            text = self.report(f"{counts}900000000 {event}\n")
+            self.assertIn("80.00% of all LL-cache accesses", text)
+            self.assertNotIn("invalid", text)

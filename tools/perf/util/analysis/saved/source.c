@@ -74,6 +74,11 @@ static void choose_model(struct saved_source *s, const struct request *request,
 				   s->name, s->inferred.name);
 	}
 	*model = s->inferred;
+	/* Any of POWER's own events tells that much, which changes what its generic ones mean. */
+	for (int i = 0; !*model->id && i < s->round.nr_events; i++) {
+		if (!strncasecmp(s->round.events[i].text, "pm_", strlen("pm_")))
+			model->vendor = CPU_VENDOR__POWER;
+	}
 }
 
 static int describe(struct source *source, struct stat_result *result, struct request *request)
