@@ -191,3 +191,14 @@ class Pastes(Case):
             text = self.report(f"{counts}900000000 {event}\n")
             self.assertIn("80.00% of all LL-cache accesses", text)
             self.assertNotIn("invalid", text)
+
+    def test_misses_that_cannot_have_cost_the_time_are_not_named(self):
+        def run(seconds, l1_misses, branch_misses):
+            return (f"{seconds * 3000000000} cycles\n9000000000 instructions\n2000000000 branches\n"
+                    f"{branch_misses} branch-misses\n{l1_misses} L1-dcache-load-misses\n"
+                    f"{seconds}.000000000 seconds time elapsed\n")
+
+        before = self.write("before", run(2, 100000, 20000))
+        text = unwrapped(self.report(run(3, 30000000, 40000), "--baseline", before))
+        self.assertIn("With it, L1-dcache-load-misses rose 300-fold.", text)
+        self.assertNotIn("With it", self.report(run(3, 300000, 40000), "--baseline", before))

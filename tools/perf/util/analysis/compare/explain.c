@@ -76,43 +76,85 @@ const char *comparison__explain(const struct comparison *c, double *cycles, doub
 /* Less than this part of the time, or of a rate, is not worth a sentence. */
 #define MIN_TIME_CHANGE	0.01
 #define MIN_RATE_CHANGE	0.10
+/* Nor is a miss rate that moved by less than one access in a thousand, ... */
+#define MIN_RATE_POINTS	0.1
+/* ... nor misses that would have to cost more than any does to account for the cycles. */
+#define MAX_MISS_CYCLES	2000
 
-/* The logarithm of after over before, of all events of a kind together; or NaN. */
-static double log_change(const struct comparison *c, enum event_kind kind)
+/* The change of all events of a kind together, and in @before what they were. */
+static double sum_changes(const struct comparison *c, enum event_kind kind, double *before)
 {
-	double before = 0, after = 0;
+	double difference = 0;
 
+	*before = 0;
 	for (const struct change *change = c->changes; change < c->changes + c->nr; change++) {
 		const struct quantity *q = change->after;
 
 		if (q && q->id && q->id->kind == kind && !q->repeat && !isnan(change->difference) &&
 		    !(q->id->exclude & EVENT_EXCLUDE_USER)) {
-			before += change->before->value;
-			after += change->before->value + change->difference;
+			*before += change->before->value;
+			difference += change->difference;
 		}
 	}
-	return before > 0 && after > 0 ? log(after / before) : NAN;
+	return difference;
 }
 
-/* The miss rate that moved the most in the same direction as the time. */
-static void add_miss_rate(struct strbuf *text, const struct comparison *c, double time)
+/* The logarithm of after over before, of the same; or NaN. */
+static double log_change(const struct comparison *c, enum event_kind kind)
 {
-	const struct change *most = NULL;
-	double largest = MIN_RATE_CHANGE;
+	double before, difference = sum_changes(c, kind, &before);
 
+	return before > 0 && before + difference > 0 ? log1p(difference / before) : NAN;
+}
+
+static bool counts_misses(const struct quantity *q)
+{
+	enum event_kind kind = q->id ? q->id->kind : EVENT__OTHER;
+
+	/* From the branches to the TLB, each kind of access is followed by its misses. */
+	return kind >= EVENT__BRANCHES && kind <= EVENT__ITLB_MISSES &&
+	       (kind - EVENT__BRANCHES) % 2;
+}
+
+/* The logarithm of its change, if that is beyond its noise and goes with @time; or else 0. */
+static double moved_with(const struct change *change, double time)
+{
+	double moved;
+
+	if (!change->before || !change->after || !change->after->whole ||
+	    (change->low <= 0 && change->high >= 0))
+		return 0;
+	moved = log1p(change->difference / change->before->value);
+	return isfinite(moved) && moved * time > 0 ? fabs(moved) : 0;
+}
+
+/* The misses that moved the most with the time, of those that are enough to matter. */
+static void add_misses(struct strbuf *text, const struct comparison *c, double time)
+{
+	const struct change *rate = NULL, *count = NULL;
+	double by_rate = log1p(MIN_RATE_CHANGE), by_count = log(2), before, cycles;
+
+	cycles = fabs(sum_changes(c, EVENT__CYCLES, &before));
 	for (const struct change *change = c->changes; change < c->changes + c->nr; change++) {
-		double moved = change->difference / (change->before ? change->before->value : NAN);
+		double moved = moved_with(change, time);
 
-		if (change->after && change->after->whole &&
-		    str_ends_with(change->after->name, "miss_rate") && moved * time > 0 &&
-		    fabs(moved) > largest && !(change->low <= 0 && change->high >= 0)) {
-			most = change;
-			largest = fabs(moved);
+		if (moved > by_rate && str_ends_with(change->after->name, "miss_rate") &&
+		    fabs(change->difference) >= MIN_RATE_POINTS) {
+			rate = change;
+			by_rate = moved;
+		} else if (moved > by_count && counts_misses(change->after) && cycles &&
+			   fabs(change->difference) * MAX_MISS_CYCLES >= cycles) {
+			count = change;
+			by_count = moved;
 		}
 	}
-	if (most)
-		strbuf_addf(text, " With it, %s went from %.2f%% to %.2f%%.", most->after->name,
-			    most->before->value, most->after->value);
+	/* A rate says more, but a file may have the misses without the accesses. */
+	if (count && (!rate || by_count > 2 * by_rate))
+		strbuf_addf(text, " With it, %s %s %.0f-fold.", count->after->name,
+			    time > 0 ? "rose" : "fell", exp(by_count));
+	else if (rate)
+		strbuf_addf(text, " With it, %s went from %.2f%% to %.2f%%.", rate->after->name,
+			    rate->before->value, rate->after->value);
 }
 
 /* Other work on the machine disturbs the elapsed time far more than it does the CPU time. */
@@ -221,6 +263,6 @@ char *comparison__explain_time(const struct comparison *c)
 			    factors[most].name,
 			    100 * expm1(factors[most].sign * factors[most].part));
 	strbuf_addch(&text, '.');
-	add_miss_rate(&text, c, time);
+	add_misses(&text, c, time);
 	return strbuf_detach(&text, NULL);
 }
