@@ -202,3 +202,17 @@ class Pastes(Case):
         text = unwrapped(self.report(run(3, 30000000, 40000), "--baseline", before))
         self.assertIn("With it, L1-dcache-load-misses rose 300-fold.", text)
         self.assertNotIn("With it", self.report(run(3, 300000, 40000), "--baseline", before))
+
+    MACHINE = """ Performance counter stats for 'system wide':
+    8,000,000,000      cpu-clock
+    {}      cpu-cycles
+                       TopdownL1                 #     20.0 %  tma_backend_bound
+                                                 #     45.0 %  tma_bad_speculation
+       1.000000000 seconds time elapsed
+"""
+
+    def test_an_idle_machine_gets_no_advice(self):
+        text = self.report(self.MACHINE.format("800,000,000"), "--topdown")
+        self.assertIn("the machine is idle: its CPUs average 0.1 GHz", unwrapped(text))
+        self.assertNotIn("What helps", text)
+        self.assertIn("What helps", self.report(self.MACHINE.format("3,000,000,000"), "--topdown"))

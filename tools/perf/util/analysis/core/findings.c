@@ -93,6 +93,10 @@ static const struct {
 		"mostly-kernel", true,
 		"The tree is mostly of the kernel's code: look at the system calls and page faults that cause it."
 	},
+	[CHECK__MOSTLY_IDLE] = {
+		"mostly-idle", true,
+		"The tree is of what little ran. Measure under load, or measure the program itself."
+	},
 	[CHECK__PHASES] = {
 		"phases", true, "The whole is their mean, and may fit none. Look at each by itself."
 	},

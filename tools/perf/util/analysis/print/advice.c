@@ -120,27 +120,36 @@ static void print_next_steps(const struct printer *p, const struct topdown *topd
 	strbuf_release(&event);
 }
 
-static void print_waiting(const struct printer *p, const struct topdown *topdown)
+static bool has_finding(const struct topdown *topdown, enum check check)
 {
 	const struct findings *findings = &topdown->result->findings;
-	struct strbuf words = STRBUF_INIT;
 
 	for (int i = 0; i < findings->nr; i++) {
-		if (findings->items[i].check != CHECK__MOSTLY_WAITING)
-			continue;
-		strbuf_addstr(&words, PRINT__RECORD_SLEEPS);
-		print_command(p, "See what it waits for, with the right to sample the kernel",
-			      &words, topdown->trees);
-		print_report_step(p, " --no-children");
-		fputc('\n', p->out);
+		if (findings->items[i].check == check)
+			return true;
 	}
+	return false;
+}
+
+static void print_waiting(const struct printer *p, const struct topdown *topdown)
+{
+	struct strbuf words = STRBUF_INIT;
+
+	strbuf_addstr(&words, PRINT__RECORD_SLEEPS);
+	print_command(p, "See what it waits for, with the right to sample the kernel", &words,
+		      topdown->trees);
+	print_report_step(p, " --no-children");
+	fputc('\n', p->out);
 }
 
 void print_advice(const struct printer *p, const struct topdown *topdown)
 {
 	const struct topdown_row *worst = &topdown->worst;
 
-	print_waiting(p, topdown);
+	if (has_finding(topdown, CHECK__MOSTLY_IDLE))
+		return;
+	if (has_finding(topdown, CHECK__MOSTLY_WAITING))
+		print_waiting(p, topdown);
 	if (row__outcome(worst)->undecided && metric__overlaps(topdown__metric(worst->tree, 0)) &&
 	    topdown->result->readings.kind != READINGS__SAMPLES) {
 		fputs(" The bottleneck is unknown: it takes the stalls of both sides.\n\n",

@@ -11,6 +11,9 @@
 #define WAITING_BELOW		0.5
 #define WAITING_MIN_SECONDS	0.1
 #define KERNEL_ABOVE		0.5
+/* Half the clock of the slowest CPU that runs, and for all CPUs together less than a busy one. */
+#define IDLE_GHZ		0.2
+#define ONE_CPU_GHZ		2.0
 /* User and system time may be counted in ticks, so it takes a few for their ratio to mean much. */
 #define MIN_CPU_SECONDS		0.05
 
@@ -145,6 +148,11 @@ void topdown__note_activity(struct topdown *topdown)
 		findings__report(&result->findings, CHECK__MOSTLY_WAITING, VERDICT__OK,
 				 "it was on a CPU for only %.1f %% of the time",
 				 100 * outcome->cpus_utilized);
+	if (!r->per_task && r->nr_scopes == 1 && !*busiest.tree->binder.cgroup &&
+	    !(busiest.tree->binder.exclude & (EVENT_EXCLUDE_USER | EVENT_EXCLUDE_KERNEL)) &&
+	    outcome->ghz < IDLE_GHZ && outcome->ghz * outcome->cpus_utilized < ONE_CPU_GHZ)
+		findings__report(&result->findings, CHECK__MOSTLY_IDLE, VERDICT__OK,
+				 "the machine is idle: its CPUs average %.1f GHz", outcome->ghz);
 	if (r->per_task && outcome->kernel > KERNEL_ABOVE)
 		findings__report(&result->findings, CHECK__MOSTLY_KERNEL, VERDICT__OK,
 				 "%.0f %% of its time on a CPU was in the kernel",
