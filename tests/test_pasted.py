@@ -216,3 +216,8 @@ class Pastes(Case):
         self.assertIn("the machine is idle: its CPUs average 0.1 GHz", unwrapped(text))
         self.assertNotIn("What helps", text)
         self.assertIn("What helps", self.report(self.MACHINE.format("3,000,000,000"), "--topdown"))
+
+    def test_shares_beside_counts_are_pointed_to(self):
+        paste = self.MACHINE.format("800,000,000")
+        self.assertIn("top-down shares, which --topdown shows", self.report(paste))
+        self.assertNotIn("--topdown shows", self.report(paste, "--topdown"))

@@ -34,7 +34,7 @@ static struct {
 	struct timespec *ts;
 	enum aggr_mode aggr_mode;
 	int results, status;	/* of the results before the one in hand */
-	bool told;
+	bool told, has_shares;
 } report;
 
 /* Where no level was asked for, the counts have chosen it, and what is out of sight is no loss. */
@@ -120,6 +120,19 @@ static void note_sent_figures(const struct view *view)
 	}
 }
 
+/* Without --topdown, the sender's shares are shown only where the counts give them too. */
+static void point_to_shares(const struct analysis_session *s)
+{
+	const struct metrics *m = &s->view.result->metrics;
+
+	for (int i = 0; i < m->nr; i++) {
+		if (m->items[i].level)
+			return;
+	}
+	if (report.has_shares && s->printer.format == PRINT__TEXT && !quiet)
+		fprintf(s->printer.out, " It also has top-down shares, which --topdown shows.\n\n");
+}
+
 static void print_view(struct analysis_session *s)
 {
 	struct printer counts = s->printer;
@@ -176,6 +189,7 @@ static int conclude(struct analysis_session *s)
 	if (s->reader.tally && analysis_session__prints_counts(s))
 		print_view(s);
 	print_collect_command(s);
+	point_to_shares(s);
 	return sinks__finish(s);
 }
 
@@ -266,7 +280,8 @@ static int read_saved(int fd, const char *name, enum aggr_mode aggr_mode)
 	status = saved_source__peek(saved);
 	/* A diff is a comparison, and percentages with no counts can only be a tree. */
 	options->compare |= !status && saved->round.side && !options->baseline;
-	options->topdown |= !status && saved_source__has_only_shares(saved);
+	report.has_shares = !status && saved_source__nr_shares(saved);
+	options->topdown |= report.has_shares && saved_source__nr_shares(saved) == saved->round.nr;
 	if (!status && saved_source__has_wall_times(saved, &only_wall)) {
 		options->wall_clock = true;
 		options->topdown &= !only_wall;

@@ -314,13 +314,13 @@ int saved_source__peek(struct saved_source *s)
 	return s->held ? 0 : -1;
 }
 
-bool saved_source__has_only_shares(const struct saved_source *s)
+int saved_source__nr_shares(const struct saved_source *s)
 {
-	for (int i = 0; i < s->round.nr; i++) {
-		if (*s->round.events[s->round.counts[i].event].text != SAVED__SHARE_PREFIX)
-			return false;
-	}
-	return s->round.nr > 0;
+	int nr = 0;
+
+	for (int i = 0; i < s->round.nr; i++)
+		nr += *s->round.events[s->round.counts[i].event].text == SAVED__SHARE_PREFIX;
+	return nr;
 }
 
 bool saved_source__has_wall_times(const struct saved_source *s, bool *only)

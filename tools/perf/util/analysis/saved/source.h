@@ -60,8 +60,8 @@ void saved_source__close(struct saved_source *s);
 /* Read up to the first round, for the caller to see @round. Returns 0, or -1 after an error. */
 int saved_source__peek(struct saved_source *s);
 
-/* Has the round in hand a sender's top-down percentages, and no count of a CPU's events? */
-bool saved_source__has_only_shares(const struct saved_source *s);
+/* How many rows of the round in hand are percentages, and not counts. */
+int saved_source__nr_shares(const struct saved_source *s);
 
 /* Has it the times of --wall-clock? @only is set if it has no other counts. */
 bool saved_source__has_wall_times(const struct saved_source *s, bool *only);
