@@ -36,7 +36,8 @@ static noinline void large_code(void)
 /* A volatile asm statement cannot become a conditional move, so this stays a branch. */
 static noinline void random_branches(void)
 {
-	static __u64 state = 1;
+	static __u64 seed = 1;
+	__u64 state = seed;
 
 	for (int i = 0; i < 3000; i++) {
 		state ^= state << 13;
@@ -45,6 +46,7 @@ static noinline void random_branches(void)
 		if (state & 1)
 			asm volatile(NOP ::);
 	}
+	seed = state;
 }
 
 /* Of doubles: that is one uop of 13 cycles, where Skylake divides integers in microcode. */
