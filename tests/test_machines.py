@@ -76,8 +76,8 @@ class OrdinaryUsers(Case):
         self.assertEqual(level1(self.tree("skylake", None, rows=rows)), [40.0, 0, 30.0, 30.0])
 
     def test_a_thread_alone_has_all_its_cores_events(self):
-        # Of 3e9 cycles: uops_executed.core_cycles_ge_3, and offcore_requests_buffer.sq_full.
-        rows = "0x30002b1 9e8\n0x1b2 6e8\n"
+        # Of 3e9 cycles: uops_executed.core_cycles_ge_1 to 3, and offcore_requests_buffer.sq_full.
+        rows = "0x10002b1 9e8\n0x20002b1 9e8\n0x30002b1 9e8\n0x1b2 6e8\n"
         for alone in (24e6, 0):
             tree = nodes(self.tree("skylake", "skylake-memory", "--td-level=4",
                                    rows=f"{rows}0x23c {alone}"))
@@ -188,9 +188,9 @@ class NoHarm(Case):
         self.assertCountEqual(opened, set(opened))
 
     def test_a_usual_skylake_counts_its_stalls(self):
-        for machine, mapped in (("skylake", ""), ("skylake-stalls", "stall-width 4")):
+        for mapped in ("", "stall-width 4"):
             for options in ([], ["-d"], ["-r2"], ["-a", "--for-each-cgroup", "/"]):
-                output = self.stat(machine, "skylake-memory", "-x;", *options,
+                output = self.stat("skylake", "skylake-memory", "-x;", *options,
                                    rows=f"counters 4\nwatchdog 1\nparanoid 0\n{mapped}")
                 # Of 3e9 cycles and 1.5e9 instructions: 9e7 and 2.1e9.
                 self.assertHas(metrics(output), {

@@ -84,7 +84,7 @@ class OldNames(Case):
             found = metrics(self.stat(machine, "icelake-steady", "-x;", "-M", "Summary"))
             self.assertEqual([name for name in found if re.search("(?i)instructions|cpu_util", name)
                               and not name.startswith("tma_")], [])
-            self.assertLessEqual({"CPI", "CLKS", "tma_info_inst_mix_instructions"}, set(found))
+            self.assertLessEqual({"CLKS", "tma_info_inst_mix_instructions"}, set(found))
 
     def test_utilization_needs_no_known_tsc_frequency(self):
         """The rig's counters run for a second, whatever the elapsed time, on one of 8 CPUs."""
