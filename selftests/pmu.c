@@ -120,7 +120,7 @@ double counter_scaled(int fd)
 int count_group(const char *name, const __u64 *events, int nr, double *ratios)
 {
 	const struct workload *workload = workload_find(name);
-	int fds[MAX_GROUP];
+	int fds[MAX_GROUP] = {};
 
 	for (int i = 0; i < nr; i++) {
 		fds[i] = counter_open(events[i], i ? fds[0] : -1, false);
