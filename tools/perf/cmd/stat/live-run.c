@@ -15,7 +15,7 @@ static bool needs_same_input(const struct live *live)
 {
 	const struct analysis_options *options = live->session.options;
 
-	if (!live->command.argc || stat_config.ctl_fd == STDIN_FILENO)
+	if (!live->command.argc)
 		return false;
 	/* A plain -r lets each run read on from where the last one stopped, as it always has. */
 	if (options->nr_conditions && stat_config.run_count > 1)
@@ -62,7 +62,7 @@ void live__start_runner(struct live *live)
 			    (live->command.target->initial_delay || stat_config.ctl_fd >= 0);
 	live->command.target->small_parent = needs_peak_memory(live);
 	if (needs_same_input(live))
-		runner->input = input__new();
+		runner->input = input__new(/*except=*/stat_config.ctl_fd);
 }
 
 int live__set_up(struct live *live)
@@ -103,7 +103,7 @@ int live__run(struct live *live, const char **argv)
 	if (live->session.options->nr_conditions)
 		evidence__add_run(&live->session.evidence, &runner->run, &experiment);
 	if (runner->run.end == RUN__NO_INPUT) {
-		pr_err("Cannot keep standard input for the next run: %s. Redirect it from a file, or set TMPDIR.\n",
+		pr_err("Cannot keep standard input, or another pipe, for the next run: %s. Redirect it from a file, or set TMPDIR.\n",
 		       strerror(runner->run.error));
 		return -1;
 	}

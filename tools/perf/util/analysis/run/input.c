@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/run/input.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -31,8 +32,11 @@ struct pause {
 };
 
 /**
- * struct input - See input.h.
- * @source: What standard input was.
+ * struct input - One descriptor; see input.h.
+ * @next: The next one.
+ * @same: An earlier one of the same pipe, which does the work for both; or NULL.
+ * @fd: Its number.
+ * @source: What that was.
  * @start: For a file, the offset that it had. Else -1.
  * @spool: An unnamed file with all that was taken out of a pipe, or -1.
  * @kept: How much that is.
@@ -50,7 +54,8 @@ struct pause {
  * @buffer: Its buffer.
  */
 struct input {
-	int source;
+	struct input *next, *same;
+	int fd, source;
 	off_t start;
 	int spool;
 	off_t kept;
@@ -72,34 +77,92 @@ static void close_fd(int *fd)
 	*fd = -1;
 }
 
-static void read_from_nothing(void)
+/* Another descriptor is read only by a command that names it, so that can have it as it was. */
+static void leave_between_runs(struct input *input)
 {
-	int null = open("/dev/null", O_RDONLY);
+	int null = input->fd ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
 
-	if (null > STDIN_FILENO) {
-		dup2(null, STDIN_FILENO);
-		close(null);
-	}
+	dup2(input->fd ? input->source : null, input->fd);
+	close_fd(&null);
 }
 
-struct input *input__new(void)
+static bool is_same_file(int fd, int other)
 {
-	struct input *input;
+	struct stat a, b;
+
+	return !fstat(fd, &a) && !fstat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* Those that a child inherits, after standard error. Returns how many, and a list to free. */
+static int list_inherited(int **fds)
+{
+	DIR *dir = opendir("/proc/self/fd");
+	struct dirent *entry;
+	int nr = 0;
+
+	*fds = NULL;
+	while (dir && (entry = readdir(dir))) {
+		int fd = atoi(entry->d_name);
+
+		if (fd > STDERR_FILENO && !fcntl(fd, F_GETFD))
+			*array__add(*fds, nr) = fd;
+	}
+	if (dir)
+		closedir(dir);
+	return nr;
+}
+
+static bool is_input(int fd, const int *inherited, int nr)
+{
+	int mode = fcntl(fd, F_GETFL) & (O_ACCMODE | O_PATH);
 	struct stat info;
 
-	/* If perf was started with it closed, then it is now one of perf's own files. */
-	if (fstat(STDIN_FILENO, &info) || S_ISCHR(info.st_mode) || S_ISDIR(info.st_mode) ||
-	    (fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) == O_WRONLY)
-		return NULL;
-	input = must_alloc(1, sizeof(*input));
-	input->source = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (fstat(fd, &info))
+		return false;
+	if (fd == STDIN_FILENO)
+		return !S_ISCHR(info.st_mode) && !S_ISDIR(info.st_mode) && mode != O_WRONLY;
+	if (S_ISREG(info.st_mode))
+		return mode == O_RDONLY && lseek(fd, 0, SEEK_CUR) >= 0;
+	/* A workload that has both ends of a pipe, as of make's jobserver, talks through it. */
+	for (int i = 0; i < nr; i++) {
+		if (fcntl(inherited[i], F_GETFL) & O_ACCMODE && is_same_file(fd, inherited[i]))
+			return false;
+	}
+	return S_ISFIFO(info.st_mode) && mode == O_RDONLY;
+}
+
+static void take_over(struct input **list, int fd)
+{
+	struct input *input = must_alloc(1, sizeof(*input));
+
+	input->fd = fd;
+	input->source = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	input->error = input->source < 0 ? errno : 0;
-	input->start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+	input->start = lseek(fd, 0, SEEK_CUR);
 	input->spool = -1;
 	input->pipe = -1;
 	input->stop = -1;
-	read_from_nothing();
-	return input;
+	for (; *list; list = &(*list)->next) {
+		if (!input->same && input->start < 0 && is_same_file(fd, (*list)->source))
+			input->same = *list;
+	}
+	*list = input;
+	leave_between_runs(input);
+}
+
+struct input *input__new(int except)
+{
+	struct input *list = NULL;
+	int *fds, nr = list_inherited(&fds);
+
+	for (int i = -1; i < nr; i++) {
+		int fd = i < 0 ? STDIN_FILENO : fds[i];
+
+		if (fd != except && is_input(fd, fds, nr))
+			take_over(&list, fd);
+	}
+	free(fds);
+	return list;
 }
 
 void input__delete(struct input *input)
@@ -107,7 +170,8 @@ void input__delete(struct input *input)
 	if (!input)
 		return;
 	input__end(input);
-	dup2(input->source, STDIN_FILENO);
+	input__delete(input->next);
+	dup2(input->source, input->fd);
 	close_fd(&input->source);
 	close_fd(&input->spool);
 	free(input->pauses);
@@ -240,7 +304,7 @@ static int start_feeder(struct input *input)
 
 	if (pipe2(ends, O_CLOEXEC))
 		return errno;
-	dup2(ends[0], STDIN_FILENO);
+	dup2(ends[0], input->fd);
 	close(ends[0]);
 	input->pipe = ends[1];
 	fcntl(input->pipe, F_SETFL, O_NONBLOCK);
@@ -262,22 +326,18 @@ static int start_feeder(struct input *input)
 
 int input__begin(struct input *input)
 {
-	int err;
-
 	if (!input)
 		return 0;
 	if (input->error)
 		return -input->error;
-	if (input->start >= 0) {
-		if (lseek(input->source, input->start, SEEK_SET) < 0 ||
-		    dup2(input->source, STDIN_FILENO) < 0)
-			input->error = errno;
-		return -input->error;
-	}
-	err = start_feeder(input);
-	if (err)
-		input->error = err;
-	return -err;
+	if (input->same)
+		dup2(input->same->fd, input->fd);
+	else if (input->start < 0)
+		input->error = start_feeder(input);
+	else if (lseek(input->source, input->start, SEEK_SET) < 0 ||
+		 dup2(input->source, input->fd) < 0)
+		input->error = errno;
+	return -input->error ?: input__begin(input->next);
 }
 
 int input__end(struct input *input)
@@ -290,6 +350,6 @@ int input__end(struct input *input)
 	}
 	close_fd(&input->stop);
 	close_fd(&input->pipe);
-	read_from_nothing();
-	return -input->error;
+	leave_between_runs(input);
+	return input__end(input->next) ?: -input->error;
 }

@@ -11,14 +11,14 @@ struct input;
 
 /*
  * Every run of a workload goes through the runner, whether it is counted or sampled. The runner
- * gives each the same standard input, and says how each ended.
+ * gives each the same input, and says how each ended.
  */
 
 enum run_end {
 	RUN__REFUSED,		/* the events could not be opened, so the workload did not run */
 	RUN__INTERRUPTED,	/* perf was asked to end */
 	RUN__FAILED,		/* the workload failed, or --pre or --post did */
-	RUN__NO_INPUT,		/* its standard input could not be kept for it */
+	RUN__NO_INPUT,		/* its input could not be kept for it */
 	RUN__DONE,
 };
 
