@@ -137,7 +137,7 @@ static const struct option common_options[] = {
 	OPT_CALLBACK(0, "against", NULL, "command",
 		     "compare with this shell command, in runs that take turns", parse_against),
 	OPT_CALLBACK(0, "warmup", NULL, "n",
-		     "with --against: first run each command n times, unmeasured", parse_warmup),
+		     "first run each command n times, unmeasured", parse_warmup),
 	OPT_CALLBACK(0, "setup", NULL, "command",
 		     "run this once, before anything is measured; exit with 125 if it fails",
 		     parse_setup),

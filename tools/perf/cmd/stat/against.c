@@ -22,10 +22,11 @@ static int run_one(struct against *a, bool after, bool measured)
 	struct analysis_session *s = &a->live->session;
 	struct view *view = after ? &s->view : &s->baseline;
 	struct stats *times = stat_config.walltime_nsecs_stats;
+	const char **argv = a->live->sides.argv[after];
 	int status;
 
 	init_stats(times);
-	status = live__run(a->live, a->live->sides.argv[after]);
+	status = measured ? live__run(a->live, argv) : live__warm_up(a->live, argv);
 	if (*a->live->command.interrupted) {
 		pr_err("# Interrupted, so nothing is compared\n");
 		return -(128 + *a->live->command.interrupted);

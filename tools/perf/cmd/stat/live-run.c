@@ -20,7 +20,8 @@ static bool needs_same_input(const struct live *live)
 	/* A plain -r lets each run read on from where the last one stopped, as it always has. */
 	if (options->nr_conditions && stat_config.run_count > 1)
 		return true;
-	return options->against || options->drilldown || options->no_multiplex || options->locate;
+	return options->against || options->drilldown || options->no_multiplex ||
+	       options->locate || options->warmup;
 }
 
 /* It costs one more exec() of perf a run, before the run's time starts. */
@@ -107,6 +108,20 @@ int live__run(struct live *live, const char **argv)
 		       strerror(runner->run.error));
 		return -1;
 	}
+	return status;
+}
+
+int live__warm_up(struct live *live, const char **argv)
+{
+	struct runner *runner = live->command.runner;
+	struct run_watcher *watcher = runner->watcher;
+	int status;
+
+	runner->watcher = NULL;
+	status = live__run(live, argv);
+	runner->watcher = watcher;
+	evlist__reset_stats(*live->command.evlist);
+	init_stats(stat_config.walltime_nsecs_stats);
 	return status;
 }
 

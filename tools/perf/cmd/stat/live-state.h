@@ -63,6 +63,9 @@ struct experiment live__experiment(const struct live *live, const char **argv);
 /* Count one run of @argv, which ends in NULL. Returns as command.run does; the runner has more. */
 int live__run(struct live *live, const char **argv);
 
+/* The same for a run of --warmup, which leaves no counts. */
+int live__warm_up(struct live *live, const char **argv);
+
 /* Read the evlist's counts into @view, as a run of this length. With @tally, as one of several. */
 int live__read_run(struct live *live, struct view *view, double seconds, bool tally);
 

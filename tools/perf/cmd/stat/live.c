@@ -200,6 +200,18 @@ static double seconds_since(const struct stats *before)
 	return (times->mean * times->n - before->mean * before->n) / 1e9;
 }
 
+static int warm_up(void)
+{
+	for (unsigned int i = 0; i < live.session.options->warmup; i++) {
+		if (!live__warm_up(&live, live.command.argv) && !*live.command.interrupted)
+			continue;
+		pr_err("# A run of --warmup failed or was interrupted, so nothing is measured\n");
+		live.failure = live.command.runner->run.status;
+		return -1;
+	}
+	return 0;
+}
+
 int analysis__run(int run_idx)
 {
 	struct analysis_session *s = &live.session;
@@ -216,6 +228,8 @@ int analysis__run(int run_idx)
 		live.setup_failed = true;
 		return -1;
 	}
+	if (!run_idx && !s->options->against && warm_up())
+		return -1;
 	live.run_idx = run_idx;
 	if (s->options->against)
 		status = against__run(&live);
@@ -375,6 +389,8 @@ int analysis__exit(int status)
 		status = GATE__CANNOT_TELL;
 	} else if (s->view.result && status != -1) {
 		status = conclude(status);
+	} else if (!live.runs && live.failure) {
+		status = live.failure;
 	}
 	if (live.started && stat_config.output &&
 	    (fflush(stat_config.output) || ferror(stat_config.output))) {

@@ -57,6 +57,7 @@ static const struct {
 	{ "per-node", "--per-node", NULL, false, false },
 	{ "per-thread", "--per-thread", NULL, false, false },
 	{ "setup", "--setup", NULL, true, false },
+	{ "warmup", "--warmup", NULL, true, false },
 	{ "pre", "--pre", NULL, true, false },
 	{ "post", "--post", NULL, true, false },
 	{ "sync", "-S", NULL, false, false },
