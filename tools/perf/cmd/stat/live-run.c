@@ -86,7 +86,7 @@ struct experiment live__experiment(const struct live *live, const char **argv)
 	};
 }
 
-int live__run(struct live *live, const char **argv)
+static int run_once(struct live *live, const char **argv)
 {
 	struct runner *runner = live->command.runner;
 	struct experiment experiment = live__experiment(live, argv);
@@ -111,6 +111,22 @@ int live__run(struct live *live, const char **argv)
 	return status;
 }
 
+int live__run(struct live *live, const char **argv)
+{
+	struct analysis_session *s = &live->session;
+	struct experiment experiment = live__experiment(live, argv);
+	int status = run_once(live, argv);
+	const char *flaw;
+
+	if (live->command.runner->run.end != RUN__DONE || experiment__is_timer(&experiment))
+		return status;
+	flaw = evidence__add_repeat(&s->evidence, argv == live->sides.argv[0], &experiment);
+	/* A gate says so itself. */
+	if (flaw && analysis_options__compare(s->options) && !s->options->nr_conditions)
+		pr_warning("# Warning: %s\n", flaw);
+	return status;
+}
+
 int live__warm_up(struct live *live, const char **argv)
 {
 	struct runner *runner = live->command.runner;
@@ -118,7 +134,7 @@ int live__warm_up(struct live *live, const char **argv)
 	int status;
 
 	runner->watcher = NULL;
-	status = live__run(live, argv);
+	status = run_once(live, argv);
 	runner->watcher = watcher;
 	evlist__reset_stats(*live->command.evlist);
 	init_stats(stat_config.walltime_nsecs_stats);

@@ -34,6 +34,12 @@ static const char undercounted[] =
 	"the counters missed much of the CPU time, as they do a setuid program's; try -a";
 static const char unwaited[] =
 	"the workload did not wait for a process, so the kernel left that out; have it wait";
+static const char did_less[] =
+	"a later run took under a quarter of the first one's CPU time, so it did other work; "
+	"restore the start with --pre, or leave the first run out with --warmup 1";
+
+/* Cold caches can cost the first run of any program this many seconds more. */
+#define COLD_START 0.010
 
 /* A task that has ended stays in /proc until its parent has seen to it. */
 static bool is_running(int pid)
@@ -96,6 +102,14 @@ static double seconds_counted(struct evlist *evlist)
 	evlist__for_each_entry(evlist, evsel)
 		most = fmax(most, seconds_enabled(evsel));
 	return most;
+}
+
+static double seconds_used(const struct experiment *e)
+{
+	const struct rusage *usage = &e->config->ru_data;
+
+	return usage->ru_utime.tv_sec + usage->ru_utime.tv_usec / 1e6 +
+	       usage->ru_stime.tv_sec + usage->ru_stime.tv_usec / 1e6;
 }
 
 static const char *flaw_of_window(const struct run *run, const struct experiment *e)
@@ -187,9 +201,7 @@ static bool is_undercounted(const struct run *run, const struct experiment *e)
  */
 static bool is_unwaited(const struct experiment *e)
 {
-	const struct rusage *usage = &e->config->ru_data;
-	double used = usage->ru_utime.tv_sec + usage->ru_utime.tv_usec / 1e6 +
-		      usage->ru_stime.tv_sec + usage->ru_stime.tv_usec / 1e6;
+	double used = seconds_used(e);
 	struct evsel *evsel;
 
 	evlist__for_each_entry(e->evlist, evsel) {
@@ -224,6 +236,18 @@ void evidence__add_run(struct evidence *evidence, const struct run *run, const s
 		evidence->unwaited++;
 }
 
+const char *evidence__add_repeat(struct evidence *evidence, bool side, const struct experiment *e)
+{
+	double *first = &evidence->first_seconds[side], used = seconds_used(e);
+
+	if (!*first)
+		*first = used;
+	if (evidence->flaw || used >= *first / 4 || used >= *first - COLD_START)
+		return NULL;
+	evidence->flaw = did_less;
+	return did_less;
+}
+
 void evidence__add_file(struct evidence *evidence)
 {
 	evidence->parts++;
@@ -232,7 +256,7 @@ void evidence__add_file(struct evidence *evidence)
 
 const char *evidence__lack(const struct evidence *evidence)
 {
-	if (evidence->parts && evidence->whole == evidence->parts)
+	if (evidence->parts && evidence->whole == evidence->parts && !evidence->flaw)
 		return NULL;
 	return evidence->flaw ?: "nothing was measured";
 }

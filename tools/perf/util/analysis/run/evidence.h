@@ -19,6 +19,7 @@ struct target;
  * @parts: How many runs or files the result is of.
  * @whole: How many of them were shown to be whole.
  * @flaw: What was wrong with the first that was not.
+ * @first_seconds: For each of two commands, the CPU time of its first measured run; or 0.
  * @left_children: A workload left processes behind, which went on after it.
  * @dropped: A workload is a program whose counters the kernel drops.
  * @undercounted: How many runs used far more CPU time than their counters were enabled for.
@@ -27,6 +28,7 @@ struct target;
 struct evidence {
 	int parts, whole;
 	const char *flaw;
+	double first_seconds[2];
 	bool left_children, dropped;
 	int undercounted, unwaited;
 };
@@ -51,6 +53,13 @@ struct experiment {
  */
 void evidence__add_run(struct evidence *evidence, const struct run *run,
 		       const struct experiment *experiment);
+
+/*
+ * Did the measured run that has just ended repeat the work of the first of its @side? If not, this
+ * returns why, and nothing can be told. Else NULL.
+ */
+const char *evidence__add_repeat(struct evidence *evidence, bool side,
+				 const struct experiment *experiment);
 
 /* A file was read to its end. The lines that it had to leave out are its view's gap. */
 void evidence__add_file(struct evidence *evidence);
