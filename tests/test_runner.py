@@ -156,8 +156,9 @@ class Evidence(Live):
         self.build()
         # The pipe ends when the orphan does.
         orphan = ("sh", "-c", "(./unruly 16000 spin &) | cat")
-        for condition in "user_seconds > 0.05", "system_seconds > 0.05", "peak_memory > 50e6":
-            self.assertIn("did not wait", self.gate("--fail-if", condition, *orphan, status=CANNOT_TELL))
+        # It spins for 0.1 s, in user space and in the kernel.
+        self.gate("--fail-if", "user_seconds > 0.04", "--fail-if", "system_seconds > 0.04", *orphan, status=HOLDS)
+        self.gate("--fail-if", f"peak_memory > {16000 * PAGE}", *orphan, status=HOLDS)
         self.gate("--fail-if", "page-faults > 16000", *orphan, status=HOLDS)
 
     def test_a_window_has_to_be_whole(self):

@@ -52,16 +52,19 @@ static double peak_memory(const struct live *live)
 void live__start_runner(struct live *live)
 {
 	struct runner *runner = live->command.runner;
+	bool gate = live->session.options->nr_conditions;
+	struct target *target = live->command.target;
 
 	runner->interrupted = live->command.interrupted;
 	runner->pre = live->command.pre;
 	runner->post = live->command.post;
 	runner->timeout = stat_config.timeout;
-	runner->mind_children = live->session.options->nr_conditions && live->command.argc &&
-				!target__has_task(live->command.target) && !stat_config.no_inherit;
-	runner->own_clock = runner->mind_children && target__none(live->command.target) &&
-			    (live->command.target->initial_delay || stat_config.ctl_fd >= 0);
-	live->command.target->small_parent = needs_peak_memory(live);
+	target->small_parent = needs_peak_memory(live);
+	runner->usage = &stat_config.ru_data;
+	runner->mind_children = (gate || target->small_parent) && live->command.argc &&
+				!target__has_task(target) && !stat_config.no_inherit;
+	runner->own_clock = gate && runner->mind_children && target__none(target) &&
+			    (target->initial_delay || stat_config.ctl_fd >= 0);
 	if (needs_same_input(live))
 		runner->input = input__new(/*except=*/stat_config.ctl_fd);
 }

@@ -105,15 +105,18 @@ static enum gate_status test_value(struct test *t)
 	return holds(c, value * scale) ? GATE__BAD : GATE__GOOD;
 }
 
+static bool is_from_usage(const struct quantity *q)
+{
+	return (q->id && q->id->kind == EVENT__CPU_TIME) || str_ends_with(q->name, "_seconds") ||
+	       !strcmp(q->name, "peak_memory");
+}
+
 /* Why @q leaves out some of the workload's work, or NULL. */
 static const char *unseen_by(const struct quantity *q, const struct evidence *evidence)
 {
-	bool from_rusage = (q->id && q->id->kind == EVENT__CPU_TIME) ||
-			   str_ends_with(q->name, "_seconds") || !strcmp(q->name, "peak_memory");
-
 	if (!strcmp(q->name, "seconds") || (q->id && q->id->kind == EVENT__DURATION))
 		return NULL;
-	return evidence__unseen(evidence, /*counted=*/!from_rusage);
+	return evidence__unseen(evidence, /*counted=*/!is_from_usage(q));
 }
 
 static enum gate_status test_seen_value(struct test *t)
@@ -122,8 +125,9 @@ static enum gate_status test_seen_value(struct test *t)
 	const char *unseen = unseen_by(q, t->evidence);
 	enum gate_status status = test_value(t);
 
-	/* A count that is too high would only be higher with the rest. */
-	if (!unseen || (status == GATE__BAD && q->id && t->c->above && !t->c->change))
+	/* A count, a time or a peak that is too high would only be higher with the rest. */
+	if (!unseen || (status == GATE__BAD && (q->id || is_from_usage(q)) && t->c->above &&
+			!t->c->change))
 		return status;
 	t->straddles = false;
 	return cannot_tell(t, "is incomplete: ", unseen);

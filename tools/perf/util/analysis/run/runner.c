@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <linux/kernel.h>
@@ -70,9 +71,44 @@ int runner__begin(struct runner *runner)
 		return -1;
 	if (runner->mind_children && !prctl(PR_SET_CHILD_SUBREAPER, 1)) {
 		runner->nr_earlier = list_children(&runner->earlier);
+		/* What has ended by now is not the workload's. */
+		while (waitpid(-1, NULL, WNOHANG) > 0)
+			;
+		runner->orphans = (struct rusage){};
 		runner->minding = true;
 	}
 	return 0;
+}
+
+static bool is_earlier(const struct runner *runner, pid_t pid)
+{
+	for (int i = 0; i < runner->nr_earlier; i++) {
+		if (runner->earlier[i] == pid)
+			return true;
+	}
+	return false;
+}
+
+/* As the kernel adds a child's to its parent's. */
+static void add_usage(struct rusage *sum, const struct rusage *usage)
+{
+	timeradd(&sum->ru_utime, &usage->ru_utime, &sum->ru_utime);
+	timeradd(&sum->ru_stime, &usage->ru_stime, &sum->ru_stime);
+	sum->ru_maxrss = max(sum->ru_maxrss, usage->ru_maxrss);
+	sum->ru_minflt += usage->ru_minflt;
+	sum->ru_majflt += usage->ru_majflt;
+	sum->ru_nvcsw += usage->ru_nvcsw;
+	sum->ru_nivcsw += usage->ru_nivcsw;
+}
+
+static bool reap(struct runner *runner, pid_t which)
+{
+	struct rusage usage;
+	pid_t pid = wait4(which, NULL, WNOHANG, &usage);
+
+	if (pid > 0 && !is_earlier(runner, pid))
+		add_usage(&runner->orphans, &usage);
+	return pid > 0;
 }
 
 void runner__reap(struct runner *runner)
@@ -83,27 +119,26 @@ void runner__reap(struct runner *runner)
 		if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) || !info.si_pid ||
 		    info.si_pid == runner->run.pid)
 			break;
-		waitpid(info.si_pid, NULL, WNOHANG);
+		reap(runner, info.si_pid);
 	}
 }
 
 /* Has perf a child that it did not have before the run? */
-static bool has_adopted(const struct runner *runner)
+static bool has_adopted(struct runner *runner)
 {
 	pid_t *pids;
 	int nr, known = 0;
 
-	while (waitpid(-1, NULL, WNOHANG) > 0)
+	while (reap(runner, -1))
 		;
 	if (!runner->nr_earlier)
 		return has_children();
 	nr = list_children(&pids);
-	for (int i = 0; i < nr; i++) {
-		for (int j = 0; j < runner->nr_earlier; j++)
-			known += pids[i] == runner->earlier[j];
-	}
+	for (int i = 0; i < nr; i++)
+		known += is_earlier(runner, pids[i]);
 	free(pids);
-	return nr > known;
+	/* One that has ended meanwhile is not in the list. */
+	return nr > known || reap(runner, -1);
 }
 
 static void look_for_children(struct runner *runner)
@@ -111,6 +146,8 @@ static void look_for_children(struct runner *runner)
 	u64 deadline = rdclock() + CHILDREN_GRACE_MS * NSEC_PER_MSEC;
 	struct run *run = &runner->run;
 
+	/* From here on the handler of SIGCHLD leaves the sum alone. */
+	runner->minding = false;
 	while (run->started && !run->outlived) {
 		run->left_children = has_adopted(runner);
 		if (!run->left_children || rdclock() >= deadline)
@@ -120,7 +157,7 @@ static void look_for_children(struct runner *runner)
 	/* What --pre, --post and --setup leave behind is not the workload's. */
 	prctl(PR_SET_CHILD_SUBREAPER, 0);
 	free(runner->earlier);
-	runner->minding = false;
+	add_usage(runner->usage, &runner->orphans);
 }
 
 /* The headers in tools/ have the numbers of only a few calls, and this is none of them. */

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 struct evlist;
@@ -72,10 +73,12 @@ struct run_watcher {
  * @input: From input__new(), if there are to be several runs; or NULL.
  * @mind_children: Find out whether a counted workload leaves processes behind. perf then adopts
  *                 its orphans, so runner__reap() has to be called.
+ * @usage: With @mind_children, the workload's resource usage, to which its orphans' is added.
  * @own_clock: Count the workload's task-clock from its exec(), since its events start later.
  * @watcher: Or NULL. It may be changed between runs.
  * @run: The run in hand, or the last.
  * @minding: Private: perf is a subreaper.
+ * @orphans: Private: the resource usage of those that it has reaped.
  * @earlier: Private: while @minding, the children that perf had before the run.
  * @nr_earlier: Private: how many.
  * @clock: Private: the event of @own_clock if above 0.
@@ -88,9 +91,11 @@ struct runner {
 	unsigned int timeout;
 	struct input *input;
 	bool mind_children, own_clock;
+	struct rusage *usage;
 	struct run_watcher *watcher;
 	struct run run;
-	bool minding;
+	atomic_bool minding;
+	struct rusage orphans;
 	pid_t *earlier;
 	int nr_earlier, clock;
 	bool watching;
