@@ -203,6 +203,10 @@ static long open_counter(const struct perf_event_attr *attr, int pid, int cpu, i
 		errno = err;
 		return -1;
 	}
+	/* A gate holds a bare task-clock against the workload's resource usage, which is real. */
+	if (attr->type == PERF_TYPE_SOFTWARE && attr->enable_on_exec && !attr->read_format &&
+	    !attr->sample_type)
+		return REAL(syscall)(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 	c.row = table__find(&c.key);
 	c.varies = c.row && c.row->interval != ANY;
 	c.step = c.row ? c.row->value : default_step(&c.key);

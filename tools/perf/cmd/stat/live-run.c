@@ -63,8 +63,7 @@ void live__start_runner(struct live *live)
 	runner->usage = &stat_config.ru_data;
 	runner->mind_children = (gate || target->small_parent) && live->command.argc &&
 				!target__has_task(target) && !stat_config.no_inherit;
-	runner->own_clock = gate && runner->mind_children && target__none(target) &&
-			    (target->initial_delay || stat_config.ctl_fd >= 0);
+	runner->own_clock = gate && runner->mind_children;
 	if (needs_same_input(live))
 		runner->input = input__new(/*except=*/stat_config.ctl_fd);
 }

@@ -33,7 +33,7 @@ static const char dropped[] =
 static const char undercounted[] =
 	"the counters missed much of the CPU time, as they do a setuid program's; try -a";
 static const char unwaited[] =
-	"the workload did not wait for a process, so the kernel left that out; have it wait";
+	"the workload did not wait for a process, so the kernel left it out; is SIGCHLD ignored?";
 static const char did_less[] =
 	"a later run took under a quarter of the first one's CPU time, so it did other work; "
 	"restore the start with --pre, or leave the first run out with --warmup 1";
@@ -196,20 +196,17 @@ static bool is_undercounted(const struct run *run, const struct experiment *e)
 }
 
 /*
- * The resource usage has only the processes that were waited for, all the way up to perf. A
- * software event runs in the others too, but also while a hypervisor has taken the CPU.
+ * The resource usage lacks the children of a process that ignores SIGCHLD. The clock runs in those
+ * too, but also while the CPU is taken away, which is known to a tick or two and only for the whole
+ * machine; and the two draw the line between tasks a few microseconds apart.
  */
-static bool is_unwaited(const struct experiment *e)
+static bool is_unwaited(const struct run *run, const struct experiment *e)
 {
-	double used = seconds_used(e);
-	struct evsel *evsel;
+	const struct rusage *usage = &e->config->ru_data;
+	double used = seconds_used(e), switches = usage->ru_nvcsw + usage->ru_nivcsw;
+	double slack = run->stolen_seconds + 0.02 * used + 0.00001 * switches;
 
-	evlist__for_each_entry(e->evlist, evsel) {
-		if (evsel->core.attr.type == PERF_TYPE_SOFTWARE &&
-		    seconds_enabled(evsel) > 2 * used + 0.030)
-			return true;
-	}
-	return false;
+	return run->clock_seconds > used + 0.020 + fmin(slack, used + 0.010);
 }
 
 void evidence__add_run(struct evidence *evidence, const struct run *run, const struct experiment *e)
@@ -224,6 +221,8 @@ void evidence__add_run(struct evidence *evidence, const struct run *run, const s
 	}
 	evidence->whole++;
 	evidence->left_children |= run->left_children;
+	if (is_unwaited(run, e))
+		evidence->unwaited++;
 	if (!target__none(e->target))
 		return;
 	program = find_program(e->argv[0]);
@@ -232,8 +231,6 @@ void evidence__add_run(struct evidence *evidence, const struct run *run, const s
 	free(program);
 	if (is_undercounted(run, e))
 		evidence->undercounted++;
-	if (is_unwaited(e))
-		evidence->unwaited++;
 }
 
 const char *evidence__add_repeat(struct evidence *evidence, bool side, const struct experiment *e)

@@ -3,7 +3,9 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <math.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -177,12 +179,27 @@ static int open_clock(pid_t pid)
 	return sys_perf_event_open(&attr, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+static double stolen_so_far(void)
+{
+	FILE *file = fopen("/proc/stat", "re");
+	unsigned long long irq, softirq, steal;
+	double ticks = NAN;
+
+	if (!file)
+		return NAN;
+	if (fscanf(file, "cpu %*u %*u %*u %*u %*u %llu %llu %llu", &irq, &softirq, &steal) == 3)
+		ticks = irq + softirq + steal;
+	fclose(file);
+	return ticks / sysconf(_SC_CLK_TCK);
+}
+
 static void read_clock(struct runner *runner)
 {
 	u64 nsecs;
 
 	if (read(runner->clock, &nsecs, sizeof(nsecs)) == sizeof(nsecs))
 		runner->run.clock_seconds = nsecs / 1e9;
+	runner->run.stolen_seconds += stolen_so_far();
 	close(runner->clock);
 	runner->clock = 0;
 }
@@ -196,8 +213,10 @@ int runner__release(struct runner *runner, pid_t pid)
 		runner->watching = true;
 		runner->pidfd = open_pidfd(pid);
 	}
-	if (runner->own_clock)
+	if (runner->own_clock) {
 		runner->clock = open_clock(pid);
+		runner->run.stolen_seconds = -stolen_so_far();
+	}
 	runner->run.started = true;
 	return 0;
 }

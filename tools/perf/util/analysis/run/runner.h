@@ -30,6 +30,7 @@ enum run_end {
  * @error: For RUN__NO_INPUT, the errno.
  * @pid: The workload of a counted run; -1 if there is only a target.
  * @clock_seconds: With the runner's @own_clock, the CPU time that counters could see; else 0.
+ * @stolen_seconds: With it, what interrupts and a hypervisor took from all CPUs meanwhile.
  * @started: It was let go.
  * @counted: The events were enabled at some time before it ended.
  * @outlived: The workload was still there when the counting stopped.
@@ -40,7 +41,7 @@ struct run {
 	enum run_end end;
 	int status, error;
 	pid_t pid;
-	double clock_seconds;
+	double clock_seconds, stolen_seconds;
 	bool started, counted, outlived, signalled, left_children;
 };
 
@@ -74,7 +75,7 @@ struct run_watcher {
  * @mind_children: Find out whether a counted workload leaves processes behind. perf then adopts
  *                 its orphans, so runner__reap() has to be called.
  * @usage: With @mind_children, the workload's resource usage, to which its orphans' is added.
- * @own_clock: Count the workload's task-clock from its exec(), since its events start later.
+ * @own_clock: Count the workload's task-clock from its exec(), whatever its events are.
  * @watcher: Or NULL. It may be changed between runs.
  * @run: The run in hand, or the last.
  * @minding: Private: perf is a subreaper.
