@@ -112,6 +112,7 @@ int against__run(struct live *live)
 
 	for (int look = 0; look < PAIRED__LOOKS && total <= MAX_PAIRS && !status; look++) {
 		status = run_pairs(&a, total);
+		s->pairs.last = look == PAIRED__LOOKS - 1 || 2 * total > MAX_PAIRS;
 		if (status || !is_undecided(live))
 			break;
 		total *= 2;

@@ -14,6 +14,8 @@
 
 /* When neither side says how many runs it had: few enough to err on the side of "noise". */
 #define ASSUMED_RUNS 3
+/* Of the normal distribution, for 5 %. Three stalls on one side and none on the other exceed it. */
+#define QUANTILE 1.645
 
 static bool same_quantity(const struct quantity *a, const struct quantity *b)
 {
@@ -45,7 +47,7 @@ static const char *make_alike(struct quantity *before, const struct quantity *af
 static struct change compare(const struct comparison *c, struct quantity *before,
 			     const struct quantity *after)
 {
-	struct change change = { before, after, NAN, NAN, NAN, NAN, NULL };
+	struct change change = CHANGE__UNKNOWN(before, after);
 	struct welch welch;
 
 	if (!before || !after)
@@ -64,11 +66,26 @@ static struct change compare(const struct comparison *c, struct quantity *before
 	return change;
 }
 
+/* Ranks give a stall no more weight than any other run, but a user waits for all of it. */
+static void compare_means(struct change *change, const double *before, const double *after, int nr)
+{
+	double difference, squares = 0;
+
+	for (int i = 0; i < nr; i++) {
+		change->means[0] += before[i] / nr;
+		change->means[1] += after[i] / nr;
+	}
+	difference = change->means[1] - change->means[0];
+	for (int i = 0; i < nr; i++)
+		squares += pow(after[i] - before[i] - difference, 2);
+	change->means_differ = fabs(difference) > QUANTILE * sqrt(squares / nr / (nr - 1));
+}
+
 /* Noise and drift multiply times and counts, so those are compared by their ratios. */
 static struct change compare_pairs(struct comparison *c, const struct pairs *pairs, int at)
 {
 	struct quantity *sides[2] = { &c->before.quantities[at], &c->after.quantities[at] };
-	struct change change = { sides[0], sides[1], NAN, NAN, NAN, NAN, NULL };
+	struct change change = CHANGE__UNKNOWN(sides[0], sides[1]);
 	int nr = min(pairs->nr[0], pairs->nr[1]) / pairs->width;
 	double *values = must_alloc(3UL * nr, sizeof(*values)), *differences = values + 2 * nr;
 	bool ratios = !sides[1]->percent, known = !isnan(sides[0]->value + sides[1]->value);
@@ -82,6 +99,7 @@ static struct change compare_pairs(struct comparison *c, const struct pairs *pai
 	for (int i = 0; i < nr; i++)
 		differences[i] = ratios ? log(values[nr + i] / values[i]) :
 					  values[nr + i] - values[i];
+	compare_means(&change, values, values + nr, nr);
 	if (known) {
 		double before = median(values, nr);
 
@@ -153,6 +171,7 @@ void comparison__init(struct comparison *c, const struct view *before, const str
 	side__init(&c->before, before, all || c->paired);
 	side__init(&c->after, after, all || c->paired);
 	if (c->paired) {
+		c->last_look = pairs->last;
 		for (int i = 0; i < c->after.nr; i++)
 			*array__add(c->changes, c->nr) = compare_pairs(c, pairs, i);
 		return;

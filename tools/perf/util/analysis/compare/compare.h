@@ -13,22 +13,31 @@
  * @high: Where that ends.
  * @p: Of Welch's t-test, or NaN.
  * @unlike: Why the two cannot be compared, as the end of "it ..."; or NULL.
+ * @means: For pairs, whose values are medians: the means before and after.
+ * @means_differ: For pairs: by more than chance would make them, in one direction, once in 20.
  */
 struct change {
 	const struct quantity *before, *after;
 	double difference, low, high, p;
 	const char *unlike;
+	double means[2];
+	bool means_differ;
 };
+
+#define CHANGE__UNKNOWN(from, to) ((struct change){ \
+	.before = from, .after = to, .difference = NAN, .low = NAN, .high = NAN, .p = NAN })
 
 /**
  * struct pairs - Runs of two commands that took turns. A zeroed one is empty.
  * @values: For each side, by run and then by quantity.
  * @nr: For each side, how many values.
  * @width: How many quantities a run has.
+ * @last: No more will be added.
  */
 struct pairs {
 	double *values[2];
 	int nr[2], width;
+	bool last;
 };
 
 /* Add the run that @view has just evaluated. */
@@ -43,12 +52,13 @@ void pairs__exit(struct pairs *pairs);
  * @nr: How many.
  * @assumed_runs: A file did not say how many runs it was of, so this many is assumed; or 0.
  * @paired: The sides took turns. Their values are then medians.
+ * @last_look: And there will be no more pairs.
  */
 struct comparison {
 	struct side before, after;
 	struct change *changes;
 	int nr, assumed_runs;
-	bool paired;
+	bool paired, last_look;
 };
 
 /* @pairs may be NULL or empty. @all is as for side__init(). */

@@ -175,6 +175,28 @@ static bool may_be_unexplained(const struct test *t)
 	return more > t->margin;
 }
 
+/*
+ * The typical pair has passed, but a few slow runs may carry the mean over the limit. More pairs
+ * dilute one that came by chance, and at the last look chance gets the benefit of the doubt.
+ */
+static enum gate_status test_mean(struct test *t)
+{
+	const struct change *change = t->change;
+	const struct condition *c = t->c;
+	double mean = change->means[1] - (c->change ? change->means[0] : 0);
+
+	if (c->change && c->percent && mean)
+		mean *= 100 / fabs(change->means[0]);
+	if (!holds(c, mean) || (t->comparison->last_look && c->change && !change->means_differ))
+		return GATE__GOOD;
+	scnprintf(t->why, sizeof(t->why),
+		  "%s passes in most of %d pairs, but slow runs %s %s%.6g%s", t->name,
+		  t->comparison->after.runs, c->change ? "change its mean by" : "make its mean",
+		  c->change && mean > 0 ? "+" : "", mean, t->percent ? "%" : "");
+	t->straddles = !t->comparison->last_look;
+	return GATE__CANNOT_TELL;
+}
+
 static enum gate_status test_change(struct test *t)
 {
 	const struct change *change = t->change;
@@ -277,6 +299,8 @@ static void test_condition(struct ruling *ruling, const struct condition *c,
 		if (!condition__is_about(c, comparison, subject_of(c, change), best))
 			continue;
 		status = test_change(&t);
+		if (status == GATE__GOOD && comparison->paired)
+			status = test_mean(&t);
 		if (status == GATE__GOOD && may_be_unexplained(&t))
 			status = cannot_tell(&t, "may be among the waits of no known cause", "");
 		if (status != GATE__CANNOT_TELL)

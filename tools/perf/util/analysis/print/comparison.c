@@ -21,6 +21,7 @@
 #define NAME_WIDTH	24
 #define VALUE_WIDTH	15
 #define LEAST_WALL_SHARE 1.0
+#define LEAST_STALL_FACTOR 1.5
 
 static const struct quantity *either(const struct change *change)
 {
@@ -110,6 +111,19 @@ static void note_unlike(const struct comparison *c, const struct printer *p)
 	}
 }
 
+/* The table is of typical runs. */
+static void note_stalls(const struct comparison *c, const struct printer *p)
+{
+	const struct change *time = &c->changes[side__find(&c->after, "seconds") -
+						c->after.quantities];
+	double mean = time->means[1] / time->means[0];
+	double typical = 1 + relative(time, time->difference) / 100;
+
+	if (c->paired && fmax(mean / typical, typical / mean) > LEAST_STALL_FACTOR)
+		note(p, must_printf("With a few slow runs, the mean time changed by %+.1f%%.",
+				    100 * (mean - 1)));
+}
+
 static void print_notes(const struct comparison *c, const struct printer *p)
 {
 	const struct cpu_model *before = &c->before.view->result->readings.model;
@@ -123,6 +137,7 @@ static void print_notes(const struct comparison *c, const struct printer *p)
 	note_missing(c, p, true);
 	note_missing(c, p, false);
 	note_unlike(c, p);
+	note_stalls(c, p);
 	if (c->paired)
 		note(p, must_printf("Medians of %d pairs of runs in turn, at 99 %% confidence.",
 				    c->after.runs));
@@ -342,9 +357,10 @@ static void print_records(const struct comparison *c, struct printer *p)
 		struct quantity culprit = {
 			(char *)node, "cycles", scope_kind__name(SCOPE__ALL), "", "", .value = NAN
 		};
+		struct change change = CHANGE__UNKNOWN(NULL, &culprit);
 
-		print_fields(&(struct change){ NULL, &culprit, of_node, NAN, NAN, NAN, NULL },
-			     "explains-cycles", p);
+		change.difference = of_node;
+		print_fields(&change, "explains-cycles", p);
 	}
 	fflush(p->out);
 	print_notes(c, p);
