@@ -124,7 +124,8 @@ class Runs(Case):
             self.assertEqual((perf.wait(60), (self.dir / "runs").read_text()), (CANNOT_TELL, "\n"), more)
 
     def test_context_switches_of_user_space_are_no_count(self):
-        self.stat("icelake", None, "-ecs", "--fail-if", "cs > 10", rows="paranoid 2", status=CANNOT_TELL)
+        self.stat("icelake", None, "-ecs:u", "--fail-if", "cs > 10", rows="paranoid 2", status=CANNOT_TELL)
+        self.stat("icelake", None, "-ecs", "-i", "--fail-if", "cs > 10", rows="paranoid 2", status=CANNOT_TELL)
 
     def test_a_node_of_saved_counts_says_what_it_needs(self):
         counts = "1000 cpu_cycles\n100 stall_frontend\n600 stall_backend\n"

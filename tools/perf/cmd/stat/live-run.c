@@ -6,6 +6,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
+#include "analysis/measure/probe.h"
 #include "analysis/run/input.h"
 #include "cmd/stat/live-state.h"
 #include "debug.h"
@@ -49,6 +50,18 @@ static double peak_memory(const struct live *live)
 	return stat_config.ru_data.ru_maxrss * 1024.0;
 }
 
+/* A saved file is compared as it was counted. */
+static bool can_amend_counts(const struct live *live)
+{
+	const struct analysis_options *options = live->session.options;
+	const struct target *target = live->command.target;
+
+	if (options->baseline || !analysis_options__compare(options) || live->command.record)
+		return false;
+	return target__none(target) && !target->initial_delay && stat_config.ctl_fd < 0 &&
+	       !stat_config.interval;
+}
+
 void live__start_runner(struct live *live)
 {
 	struct runner *runner = live->command.runner;
@@ -64,6 +77,10 @@ void live__start_runner(struct live *live)
 	runner->mind_children = (gate || target->small_parent) && live->command.argc &&
 				!target__has_task(target) && !stat_config.no_inherit;
 	runner->own_clock = gate && runner->mind_children;
+	runner->amends_counts = runner->mind_children && can_amend_counts(live);
+	live->session.evidence.amended = runner->amends_counts && !probe__kernel();
+	/* A copy of perf takes more faults before its exec() than a small program does after. */
+	target->small_parent |= live->session.evidence.amended;
 	if (needs_same_input(live))
 		runner->input = input__new(/*except=*/stat_config.ctl_fd);
 }

@@ -12,6 +12,7 @@
 #include "analysis/core/result.h"
 #include "analysis/core/wall-times.h"
 #include "analysis/run/evidence.h"
+#include "analysis/run/usage.h"
 #include "analysis/tree/view.h"
 #include "pmu-events/pmu-events.h"
 #include "util/format.h"
@@ -116,13 +117,26 @@ static const char *unseen_by(const struct quantity *q, const struct evidence *ev
 {
 	if (!strcmp(q->name, "seconds") || (q->id && q->id->kind == EVENT__DURATION))
 		return NULL;
+	if (evidence->amended && q->id && !q->levels && usage__has(q->id->type, q->id->config))
+		return evidence__unseen(evidence, /*counted=*/false);
 	return evidence__unseen(evidence, /*counted=*/!is_from_usage(q));
+}
+
+/* Faults of user space alone can be a thousandth of all. They do if that is what was asked for. */
+static const char *lacks_faults(const struct test *t)
+{
+	const struct quantity *q = t->change->after;
+
+	if (!q->id || !usage__has(q->id->type, q->id->config) || !q->fell_back ||
+	    strchr(t->c->name, ':') || (t->c->change && !t->comparison->paired))
+		return NULL;
+	return "it lacks the faults in the kernel; to test the rest, add :u to the name";
 }
 
 static enum gate_status test_seen_value(struct test *t)
 {
 	const struct quantity *q = t->change->after;
-	const char *unseen = unseen_by(q, t->evidence);
+	const char *unseen = unseen_by(q, t->evidence) ?: lacks_faults(t);
 	enum gate_status status = test_value(t);
 
 	/* A count, a time or a peak that is too high would only be higher with the rest. */

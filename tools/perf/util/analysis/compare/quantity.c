@@ -11,6 +11,7 @@
 #include "analysis/core/shadow.h"
 #include "analysis/core/wall-times.h"
 #include "analysis/tree/view.h"
+#include "util/evsel.h"
 
 #define LEVELS (EVENT_EXCLUDE_USER | EVENT_EXCLUDE_KERNEL)
 
@@ -68,6 +69,8 @@ static void add_events(struct side *side, const struct event_facts *facts, int s
 			.id = &event->id,
 			.whole = r->scopes[scope].kind == SCOPE__ALL,
 			.repeat = facts[i].repeat,
+			.fell_back = event->evsel ? event->evsel->fallenback_eacces :
+						    facts[i].levels & EVENT_EXCLUDE_KERNEL,
 			.levels = facts[i].levels,
 			.scale = event->scale,
 			.value = verdict < VERDICT__INVALID ? count->value * event->scale : NAN,
@@ -117,8 +120,7 @@ static void add_metric(struct side *side, const struct event_facts *facts, int i
 		if (event < 0)
 			continue;
 		q.obstacle = q.obstacle ?: obstacle_of(m->r, facts, event, scope);
-		if (m->r->events[event].id.kind != EVENT__CLOCK)
-			q.levels |= facts[event].levels;
+		q.levels |= facts[event].levels;
 	}
 	for (int i = first; i < side->nr; i++) {
 		const struct quantity *same = &side->quantities[i];
@@ -151,6 +153,9 @@ static struct event_facts *find_facts(const struct readings *r)
 		event_id__parse(&id, event->label, &r->model, "");
 		facts[i].levels = suffix && !strcmp(suffix, ":u") ? EVENT_EXCLUDE_KERNEL :
 								    id.exclude & LEVELS;
+		/* A clock runs in the kernel whatever it is told. */
+		if (event->id.kind == EVENT__CLOCK)
+			facts[i].levels = 0;
 		facts[i].repeat = readings__find(r, &event->id, event->cgroup) != i;
 		/* Skip the copies that metrics open. Those of -e may have different filters. */
 		facts[i].skip = event->id.kind == EVENT__SENT_SHARE ||

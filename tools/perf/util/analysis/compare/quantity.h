@@ -18,6 +18,7 @@ struct view;
  * @whole: Its scope is the whole.
  * @percent: It is a percentage.
  * @repeat: An earlier event of its scope is the same one.
+ * @fell_back: It is of user space only, and as far as is known nobody asked for that.
  * @levels: The privilege levels that the labels of its events exclude.
  * @scale: For an event, what its count was multiplied by.
  * @value: NaN if there is none.
@@ -29,7 +30,7 @@ struct quantity {
 	char *name;
 	const char *unit, *scope, *pmu, *cgroup;
 	const struct event_id *id;
-	bool whole, percent, repeat;
+	bool whole, percent, repeat, fell_back;
 	u8 levels;
 	double scale, value, error;
 	enum verdict verdict;

@@ -21,6 +21,7 @@ struct target;
  * @flaw: What was wrong with the first that was not.
  * @first_seconds: For each of two commands, the CPU time of its first measured run; or 0.
  * @left_children: A workload left processes behind, which went on after it.
+ * @amended: Faults and switches that fell back to user space are from the resource usage.
  * @dropped: A workload is a program whose counters the kernel drops.
  * @undercounted: How many runs used far more CPU time than their counters were enabled for.
  * @unwaited: In how many the counters saw far more CPU time than the resource usage has.
@@ -29,7 +30,7 @@ struct evidence {
 	int parts, whole;
 	const char *flaw;
 	double first_seconds[2];
-	bool left_children, dropped;
+	bool left_children, amended, dropped;
 	int undercounted, unwaited;
 };
 

@@ -76,6 +76,7 @@ struct run_watcher {
  *                 its orphans, so runner__reap() has to be called.
  * @usage: With @mind_children, the workload's resource usage, to which its orphans' is added.
  * @own_clock: Count the workload's task-clock from its exec(), whatever its events are.
+ * @amends_counts: The events cover what @usage does, so it can stand in for some: see usage.h.
  * @watcher: Or NULL. It may be changed between runs.
  * @run: The run in hand, or the last.
  * @minding: Private: perf is a subreaper.
@@ -91,7 +92,7 @@ struct runner {
 	const char *pre, *post;
 	unsigned int timeout;
 	struct input *input;
-	bool mind_children, own_clock;
+	bool mind_children, own_clock, amends_counts;
 	struct rusage *usage;
 	struct run_watcher *watcher;
 	struct run run;
