@@ -104,6 +104,12 @@ struct runner {
 	int pidfd;
 };
 
+/*
+ * Before any file is opened: put /dev/null in the place of a standard descriptor that is closed,
+ * or the next file would get what is meant for it. For a child it stays closed.
+ */
+void runner__reserve_standard_fds(void);
+
 void runner__exit(struct runner *runner);
 
 /**
