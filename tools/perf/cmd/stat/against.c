@@ -34,8 +34,7 @@ static int run_one(struct against *a, bool after, bool measured)
 	if (status) {
 		pr_err("# The %s failed, so nothing more is run\n",
 		       after ? "workload" : "command of --against");
-		/* --pre and --post give a wait status, with which perf would exit with 0. */
-		return status > 0 ? a->live->command.runner->run.status : status;
+		return status;
 	}
 	if (!measured)
 		return 0;

@@ -89,7 +89,7 @@ int live__set_up(struct live *live)
 {
 	/* Standard input is the workload's. */
 	char *line = must_printf("exec </dev/null; %s", live->session.options->setup);
-	int status = runner__shell(live->command.runner, line);
+	int status = runner__shell(line);
 
 	free(line);
 	if (status && !*live->command.interrupted)

@@ -187,7 +187,8 @@ int analysis__start(void)
 
 bool analysis__needs_ending(void)
 {
-	return sinks__any(live.session.options) || live.session.printer.columns;
+	return sinks__any(live.session.options) || live.session.options->locate ||
+	       live.session.printer.columns;
 }
 
 /* The length of the run that was added to the times of -r since they were @before. */
@@ -309,7 +310,7 @@ void analysis__print(struct timespec *ts, bool silent)
 	struct analysis_session *s = &live.session;
 	int err;
 
-	if (silent && !analysis__needs_ending() && !s->options->locate)
+	if (silent && !analysis__needs_ending())
 		return;
 	if (ts) {
 		s->reader.tally = analysis_options__compare(s->options) || stat_config.summary ||

@@ -64,7 +64,7 @@ int analysis__add_events(int (*add_default_events)(void));
 /* After the events have their CPUs, and before they have counts. */
 int analysis__start(void);
 
-/* Is there something left to do when the run is over, which SIGTERM must not cut off? */
+/* Is there something left to do when the run is over, which a signal must not cut off? */
 bool analysis__needs_ending(void);
 
 /* One run of -r, which may be several of the workload. Returns as @run does. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The children that the runner starts by itself: shell commands, and 'perf record'. */
+/* The 'perf record' that the runner starts by itself. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -112,12 +112,6 @@ static int run_child(struct runner *runner, const char *path, const char * const
 	return wait_for(runner, pid, limit);
 }
 
-int runner__shell(struct runner *runner, const char *command)
-{
-	return run_child(runner, "/bin/sh", (const char *[]){ "sh", "-c", command, NULL },
-			 /*limit=*/NULL);
-}
-
 static void add_words(const char ***argv, int *argc, const char * const *words)
 {
 	for (; words && *words; words++)
@@ -149,7 +143,7 @@ static int record(struct runner *runner, const char *file, const char * const *o
 	int status = 0;
 
 	if (runner->pre)
-		status = runner__shell(runner, runner->pre);
+		status = runner__shell(runner->pre);
 	if (status)
 		return status;
 	input__hold_pauses(runner->input, true);
@@ -164,7 +158,7 @@ static int record(struct runner *runner, const char *file, const char * const *o
 	if (!runner->run.started)
 		return -1;
 	if (!status && runner->post)
-		status = runner__shell(runner, runner->post);
+		status = runner__shell(runner->post);
 	return status;
 }
 

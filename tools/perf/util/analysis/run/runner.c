@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -27,6 +28,8 @@
 
 /* For what is about to end too, such as the reader of a process substitution. */
 #define CHILDREN_GRACE_MS 100
+/* From SIGTERM to SIGKILL. */
+#define FAMILY_GRACE_MS 2000
 
 void runner__reserve_standard_fds(void)
 {
@@ -94,10 +97,10 @@ int runner__begin(struct runner *runner)
 	return 0;
 }
 
-static bool is_earlier(const struct runner *runner, pid_t pid)
+static bool is_among(pid_t pid, const pid_t *pids, int nr)
 {
-	for (int i = 0; i < runner->nr_earlier; i++) {
-		if (runner->earlier[i] == pid)
+	for (int i = 0; i < nr; i++) {
+		if (pids[i] == pid)
 			return true;
 	}
 	return false;
@@ -120,7 +123,7 @@ static bool reap(struct runner *runner, pid_t which)
 	struct rusage usage;
 	pid_t pid = wait4(which, NULL, WNOHANG, &usage);
 
-	if (pid > 0 && !is_earlier(runner, pid))
+	if (pid > 0 && !is_among(pid, runner->earlier, runner->nr_earlier))
 		add_usage(&runner->orphans, &usage);
 	return pid > 0;
 }
@@ -149,7 +152,7 @@ static bool has_adopted(struct runner *runner)
 		return has_children();
 	nr = list_children(&pids);
 	for (int i = 0; i < nr; i++)
-		known += is_earlier(runner, pids[i]);
+		known += is_among(pids[i], runner->earlier, runner->nr_earlier);
 	free(pids);
 	/* One that has ended meanwhile is not in the list. */
 	return nr > known || reap(runner, -1);
@@ -172,6 +175,39 @@ static void look_for_children(struct runner *runner)
 	prctl(PR_SET_CHILD_SUBREAPER, 0);
 	free(runner->earlier);
 	add_usage(runner->usage, &runner->orphans);
+}
+
+/* A process group would keep them from the terminal, so perf adopts each as its parent ends. */
+void runner__end_family(pid_t pid)
+{
+	u64 deadline = rdclock() + FAMILY_GRACE_MS * NSEC_PER_MSEC;
+	pid_t *others, *told = NULL, *pids;
+	int nr_others = list_children(&others), nr_told = 0;
+	bool found;
+
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	do {
+		int nr = list_children(&pids);
+
+		/* The children of one that ended during the search may have been passed by. */
+		found = waitpid(-1, NULL, WNOHANG) > 0;
+		for (int i = 0; i < nr; i++) {
+			if (pids[i] != pid && is_among(pids[i], others, nr_others))
+				continue;
+			found = true;
+			if (rdclock() > deadline) {
+				kill(pids[i], SIGKILL);
+			} else if (!is_among(pids[i], told, nr_told)) {
+				*array__add(told, nr_told) = pids[i];
+				kill(pids[i], SIGTERM);
+			}
+		}
+		free(pids);
+		usleep(USEC_PER_MSEC);
+	} while (found && rdclock() < deadline + NSEC_PER_SEC);
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
+	free(others);
+	free(told);
 }
 
 /* The headers in tools/ have the numbers of only a few calls, and this is none of them. */
@@ -303,13 +339,11 @@ void runner__end(struct runner *runner)
 		read_clock(runner);
 }
 
-/* run_perf_stat() negates 128 and a signal, and passes on what system() said of --pre or --post. */
+/* run_perf_stat() negates 128 and a signal. */
 static int exit_status_of(int status)
 {
 	if (status == -1)
 		return 255;
-	if (status > 255)
-		return WEXITSTATUS(status);
 	return abs(status);
 }
 

@@ -125,8 +125,14 @@ void runner__exit(struct runner *runner);
 enum run_end runner__record(struct runner *runner, const char *file, const char * const *options,
 			    const char * const *workload);
 
-/* Run a shell command that is not measured. Returns its exit status, or 128 and a signal. */
-int runner__shell(struct runner *runner, const char *command);
+/*
+ * Run a shell command that is not measured. Returns its exit status, or 128 and a signal. A signal
+ * that asks perf to end first ends the command.
+ */
+int runner__shell(const char *command);
+
+/* End the child @pid and all that descends from it, and wait for that. */
+void runner__end_family(pid_t pid);
 
 /* The steps of a counted run, in the order in which builtin-stat.c takes them. */
 
