@@ -27,6 +27,8 @@ static int run_one(struct against *a, bool after, bool measured)
 
 	init_stats(times);
 	status = measured ? live__run(a->live, argv) : live__warm_up(a->live, argv);
+	if (measured)
+		live__step(a->live, status);
 	if (*a->live->command.interrupted) {
 		pr_err("# Interrupted, so nothing is compared\n");
 		return -(128 + *a->live->command.interrupted);
@@ -107,9 +109,12 @@ int against__run(struct live *live)
 	struct analysis_session *s = &live->session;
 	struct against a = { .live = live, .seed = { getpid(), time(NULL), time(NULL) >> 16 } };
 	int total = pairs_at_first_look();
-	int status = warm_up(&a);
+	int status;
 
+	live->planned = 2 * (s->options->warmup + total);
+	status = warm_up(&a);
 	for (int look = 0; look < PAIRED__LOOKS && total <= MAX_PAIRS && !status; look++) {
+		live->planned = 2 * (s->options->warmup + total);
 		status = run_pairs(&a, total);
 		s->pairs.last = look == PAIRED__LOOKS - 1 || 2 * total > MAX_PAIRS;
 		if (status || !is_undecided(live))

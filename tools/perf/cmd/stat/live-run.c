@@ -141,9 +141,20 @@ int live__run(struct live *live, const char **argv)
 		return status;
 	flaw = evidence__add_repeat(&s->evidence, argv == live->sides.argv[0], &experiment);
 	/* A gate says so itself. */
-	if (flaw && analysis_options__compare(s->options) && !s->options->nr_conditions)
+	if (flaw && analysis_options__compare(s->options) && !s->options->nr_conditions) {
+		progress__clear(&live->progress);
 		pr_warning("# Warning: %s\n", flaw);
+	}
 	return status;
+}
+
+void live__step(struct live *live, int status)
+{
+	live->steps++;
+	if (status || live->steps == live->planned || *live->command.interrupted)
+		progress__clear(&live->progress);
+	else
+		progress__show(&live->progress, live->steps, live->planned, "runs");
 }
 
 int live__warm_up(struct live *live, const char **argv)
@@ -155,6 +166,7 @@ int live__warm_up(struct live *live, const char **argv)
 	runner->watcher = NULL;
 	status = run_once(live, argv);
 	runner->watcher = watcher;
+	live__step(live, status);
 	evlist__reset_stats(*live->command.evlist);
 	init_stats(stat_config.walltime_nsecs_stats);
 	return status;

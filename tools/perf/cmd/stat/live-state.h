@@ -2,6 +2,7 @@
 #ifndef __PERF_CMD_STAT_LIVE_STATE_H
 #define __PERF_CMD_STAT_LIVE_STATE_H
 
+#include "analysis/base/progress.h"
 #include "analysis/measure/drilldown.h"
 #include "analysis/run/runner.h"
 #include "analysis/run/sides.h"
@@ -28,6 +29,9 @@
  * @drill: The way down so far.
  * @sides: For --against, how its command and the workload are started.
  * @wall: For --wall-clock.
+ * @progress: Of a gate or a comparison.
+ * @steps: How many runs that has counted.
+ * @planned: How many it will have, unless more turn out to be needed.
  * @run_idx: Which run of -r this is.
  * @runs: How many have been made.
  * @started: Nothing was wrong with the command.
@@ -44,7 +48,8 @@ struct live {
 	struct drilldown drill;
 	struct sides sides;
 	struct live_wall wall;
-	int run_idx, runs;
+	struct progress progress;
+	int steps, planned, run_idx, runs;
 	bool started, finished, setup_failed;
 	int failure;
 };
@@ -65,6 +70,9 @@ int live__run(struct live *live, const char **argv);
 
 /* The same for a run of --warmup, which leaves no counts. */
 int live__warm_up(struct live *live, const char **argv);
+
+/* One more of the planned runs is over, with this status. */
+void live__step(struct live *live, int status);
 
 /* Read the evlist's counts into @view, as a run of this length. With @tally, as one of several. */
 int live__read_run(struct live *live, struct view *view, double seconds, bool tally);

@@ -229,6 +229,10 @@ int analysis__run(int run_idx)
 		live.setup_failed = true;
 		return -1;
 	}
+	if (!run_idx && analysis_options__compare(s->options) && !stat_config.interval) {
+		live.planned = s->options->warmup + stat_config.run_count;
+		progress__start(&live.progress);
+	}
 	if (!run_idx && !s->options->against && warm_up())
 		return -1;
 	live.run_idx = run_idx;
@@ -241,6 +245,8 @@ int analysis__run(int run_idx)
 	/* As in each pass of --drilldown, --timeout is no failure if another run is to follow. */
 	if (s->options->locate && stat_config.timeout && status == -(128 + SIGTERM))
 		status = 0;
+	if (!s->options->against)
+		live__step(&live, status);
 	if (!live.failure)
 		live.failure = status;
 	live.runs++;
