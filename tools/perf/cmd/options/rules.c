@@ -208,9 +208,9 @@ int analysis_options__check_files(const struct analysis_options *o, const char *
 			twice |= file__same(file, written_file(o, output, j));
 		if (!twice && !file__same(file, input) && !file__same(file, o->baseline))
 			continue;
-		fprintf(stderr, "%s is to be %s too; choose another name\n", file,
-			twice ? "written once, so it cannot take another output" :
-				"read, so it cannot be written");
+		pr_err("%s is to be %s too; choose another name\n", file,
+		       twice ? "written once, so it cannot take another output" :
+			       "read, so it cannot be written");
 		return -1;
 	}
 	if (file__check_export(o->svg, EXPORT__SVG) ||

@@ -356,6 +356,7 @@ struct ruling conditions__test(const struct condition *conditions, int nr,
 	if (missing) {
 		scnprintf(ruling.reason, sizeof(ruling.reason), "'%s': %s", conditions->text,
 			  missing);
+		format__clean(ruling.reason);
 		return ruling;
 	}
 	ruling.status = GATE__GOOD;

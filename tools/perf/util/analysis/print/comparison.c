@@ -74,7 +74,7 @@ static void note(const struct printer *p, char *text)
 	if (p->format == PRINT__TEXT)
 		format__wrap(p->out, " ", "   ", text);
 	else
-		fprintf(stderr, "# %s\n", text);
+		fprintf(stderr, "# %s\n", format__clean(text));
 	free(text);
 }
 
@@ -194,14 +194,17 @@ static void print_row(const struct comparison *c, const struct change *change, i
 	/* The medians of the two sides can differ the other way from most of the pairs. */
 	if (c->paired && !isnan(change->difference))
 		after = before + change->difference;
-	fprintf(p->out, " %-*s", width, q->name);
+	fputc(' ', p->out);
+	format__text(p->out, q->name);
+	fprintf(p->out, "%*s", width - (int)strlen(q->name), "");
 	print_value(p, change->before, before, whole);
 	print_value(p, q, after, whole);
 	print_change(c, change, p);
 	if (is_peak_memory(q))
 		fputs("\n   (bytes, of the largest process and not the sum)", p->out);
 	if (*q->cgroup || (*q->pmu && !q->id))
-		fprintf(p->out, "  %s%s%s", q->pmu, *q->pmu ? " " : "", q->cgroup);
+		fprintf(p->out, "  %s%s", q->pmu, *q->pmu ? " " : "");
+	format__text(p->out, q->cgroup);
 	fputc('\n', p->out);
 }
 
@@ -272,8 +275,10 @@ static void print_table_of_changes(const struct comparison *c, const char *basel
 		if (has_text_row(c, change) && !is_folded(c, change))
 			width = max_t(int, width, strlen(change->after->name));
 	}
-	fprintf(p->out, " Compared with %s:\n %-*s %*s %*s    change\n", baseline, width, "",
-		VALUE_WIDTH, "before", VALUE_WIDTH, "after");
+	fputs(" Compared with ", p->out);
+	format__lines(p->out, baseline);
+	fprintf(p->out, ":\n %-*s %*s %*s    change\n", width, "", VALUE_WIDTH, "before",
+		VALUE_WIDTH, "after");
 	for (const struct change *change = c->changes; change < c->changes + c->nr; change++) {
 		if (!has_text_row(c, change))
 			continue;
