@@ -148,6 +148,14 @@ class Runs(Case):
         self.assertAlmostEqual(sum(rows) / 3, float(re.search(r"([\d.]+) \+- .* elapsed", text)[1]), places=3)
 
 
+class Pipes(Case):
+    def test_a_recording_says_which_machine_it_is_from(self):
+        text = self.call("sh", "-c", f'"$@" | {PERF} stat report -i - --topdown --td-all', "sh",
+                         *self.on("icelakex-224", "icelake-steady"), PERF, "stat", "record", "-a",
+                         "--per-socket", "--topdown", "true")
+        self.assertEqual(re.findall(r"(?m)^ (S\d) .* 40\.0", text), ["S0", "S1"], text)
+
+
 class NothingIsLost(Case):
     def test_a_file_that_is_read_is_not_written(self):
         for command in ("report -i - -o a < a", "report -i b --baseline - -o a < a", "report a --svg ./a",

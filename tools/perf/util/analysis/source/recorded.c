@@ -25,11 +25,8 @@ static bool has_smt(const struct perf_env *env)
 
 void readings__describe_machine(struct readings *r, const struct perf_env *env)
 {
-	/* A pipe has no header, and is nearly always read where it is written. */
 	if (!*r->model.id && env->cpuid)
 		cpu_model__init(&r->model, env->cpuid);
-	else if (!*r->model.id)
-		cpu_model__init_host(&r->model);
 	if (!r->smt && env->nr_sibling_threads)
 		r->smt = has_smt(env) ? SMT__ON : SMT__OFF;
 }
