@@ -69,7 +69,7 @@ static char *mask_urls(const char *word)
 
 	while ((url = strstr(word, "://"))) {
 		const char *user = url + strlen("://"), *colon = user + strcspn(user, ":/" BLANKS);
-		bool port = *colon != ':' || strchr("/", colon[1 + strspn(colon + 1, "0123456789")]);
+		bool port = *colon != ':' || colon[1 + strspn(colon + 1, "0123456789")] == '/';
 		const char *host = memrchr(user, '@', strcspn(user, port ? "/" BLANKS : BLANKS));
 
 		strbuf_addf(&masked, "%.*s%s", (int)(user - word), word, host ? MASK : "");
