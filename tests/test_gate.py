@@ -124,7 +124,8 @@ class Runs(Case):
             self.assertEqual((perf.wait(60), (self.dir / "runs").read_text()), (CANNOT_TELL, "\n"), more)
 
     def test_context_switches_of_user_space_are_no_count(self):
-        self.stat("icelake", None, "-ecs", "--fail-if", "cs > 10", rows="paranoid 2", status=CANNOT_TELL)
+        self.stat("icelake", None, "-ecs:u", "--fail-if", "cs > 10", rows="paranoid 2", status=CANNOT_TELL)
+        self.stat("icelake", None, "-ecs", "-i", "--fail-if", "cs > 10", rows="paranoid 2", status=CANNOT_TELL)
 
     def test_a_node_of_saved_counts_says_what_it_needs(self):
         counts = "1000 cpu_cycles\n100 stall_frontend\n600 stall_backend\n"
@@ -145,6 +146,14 @@ class Runs(Case):
         rows = [float(time) for time in re.findall(r"([\d.]+) \([-+]", text)]
         self.assertEqual(len(rows), 3)
         self.assertAlmostEqual(sum(rows) / 3, float(re.search(r"([\d.]+) \+- .* elapsed", text)[1]), places=3)
+
+
+class Pipes(Case):
+    def test_a_recording_says_which_machine_it_is_from(self):
+        text = self.call("sh", "-c", f'"$@" | {PERF} stat report -i - --topdown --td-all', "sh",
+                         *self.on("icelakex-224", "icelake-steady"), PERF, "stat", "record", "-a",
+                         "--per-socket", "--topdown", "true")
+        self.assertEqual(re.findall(r"(?m)^ (S\d) .* 40\.0", text), ["S0", "S1"], text)
 
 
 class NothingIsLost(Case):

@@ -75,11 +75,32 @@ class OrdinaryUsers(Case):
                 "0x10e 6e8\n0x2c2 6e8\n0x10d 0")
         self.assertEqual(level1(self.tree("skylake", None, rows=rows)), [40.0, 0, 30.0, 30.0])
 
+    def test_a_thread_alone_has_all_its_cores_events(self):
+        # Of 3e9 cycles: uops_executed.core_cycles_ge_1 to 3, and offcore_requests_buffer.sq_full.
+        rows = "0x10002b1 9e8\n0x20002b1 9e8\n0x30002b1 9e8\n0x1b2 6e8\n"
+        for alone in (24e6, 0):
+            tree = nodes(self.tree("skylake", "skylake-memory", "--td-level=4",
+                                   rows=f"{rows}0x23c {alone}"))
+            self.assertEqual((tree["tma_ports_utilized_3m"], tree["tma_sq_full"]), (30, 20))
+
 
 class FalseAlarms(Case):
     def test_scaling_error_at_the_bound(self):
         tree = self.tree("icelake", "icelake-steady", rows="0x3c 1.94e8 running=60")
         self.assertEqual(tree["verdict"], "ok")
+
+    def test_a_loop_at_the_width_that_took_turns(self):
+        for uops, running, verdict in ((4.1e9, 50, "suspect"), (4.1e9, 100, "invalid"),
+                                       (4.6e9, 50, "invalid")):
+            rows = "".join(f"{event} {count} running={running}\n" for event, count in (
+                ("0x3c", 1e9), ("0x10e", uops), ("0x2c2", uops), ("0x19c", 0), ("0x10d", 0)))
+            live = self.tree("skylake-nosmt", None, rows=rows + "0xc0 4e9")
+            (saved,) = objects(self.report(
+                self.stat("skylake-nosmt", None, "-x,", "-e", "r3c,r10e,r2c2,r19c,r10d", rows=rows),
+                "--topdown", "--cpu-model=skylake", "-j", "--td-format=tree"))
+            for tree in (live, saved):
+                self.assertEqual(tree["verdict"], verdict, (uops, running))
+                self.assertEqual(nodes(tree)["tma_retiring"], 100 if verdict == "suspect" else None)
 
     def test_skew_on_an_idle_cpu(self):
         idle = ("0x3c 3000\n0xc0 2000\n0x400 125000\n0x8000 25000\n0x8100 0\n0x8200 50000\n"
@@ -165,6 +186,18 @@ class NoHarm(Case):
         opened = [(row["type"], row["config"]) for row in self.opened()
                   if row["run"] == "1" and row["errno"] == "0"]
         self.assertCountEqual(opened, set(opened))
+
+    def test_a_usual_skylake_counts_its_stalls(self):
+        for mapped in ("", "stall-width 4"):
+            for options in ([], ["-d"], ["-r2"], ["-a", "--for-each-cgroup", "/"]):
+                output = self.stat("skylake", "skylake-memory", "-x;", *options,
+                                   rows=f"counters 4\nwatchdog 1\nparanoid 0\n{mapped}")
+                # Of 3e9 cycles and 1.5e9 instructions: 9e7 and 2.1e9.
+                self.assertHas(metrics(output), {
+                    "frontend_cycles_idle": "0.03", "backend_cycles_idle": "0.70",
+                    "stalled_cycles_per_instruction": "1.40"})
+                self.assertEqual(output.count("stalled-cycles-backend"), 1)
+                self.assertNotIn("multiplexed", output)
 
     def test_out_of_files(self):
         output = self.stat("icelakex-224", "icelake-steady", "--topdown", "--td-level=4", "-a", "-A",

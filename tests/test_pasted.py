@@ -2,7 +2,7 @@
 """Results as people post them. The figures are made up; the shapes are those of real posts."""
 import re
 
-from rig import PERF, Case, level1, metrics, nodes, objects, unwrapped
+from rig import PERF, TOP, Case, level1, metrics, nodes, objects, unwrapped
 
 SHARES = [12.0, 8.0, 55.0, 25.0]
 # The same level 1, as one perf or tool after another prints it.
@@ -152,3 +152,72 @@ class Names(Case):
         text = "1000000000 cpu_cycles\n4000000000 stall_slot\n2000000000 op_spec\n1500000000 op_retired\n"
         (tree,) = objects(self.report(text, "--td-format=tree", "-j", "--cpu-model=0x00000000410fd490"))
         self.assertEqual(nodes(tree)["retiring"], 30)
+
+
+class TableAboveCounts(Case):
+    """The counts of a core whose CPU4 is idle, and whose CPU0 has a corrupt count."""
+
+    COUNTS = (TOP / "Documentation/examples/corrupt.csv").read_text()
+    TABLE = ("S0-C0 FE Frontend_Bound: 54.11 %\nS0-C0 BAD Bad_Speculation: 13273.43 % <==\n"
+             "S0-C0 BE Backend_Bound: -13254.60 %\nS0-C0 RET Retiring: 27.59 %\n")
+
+    def test_the_threads_are_added_up(self):
+        for table in (self.TABLE, self.TABLE.replace("S0-C0 ", "")):
+            text = self.report(table + self.COUNTS, "--topdown", "--cpu-model=skylake")
+            self.assertIn("Bottleneck: tma_frontend_bound, 54.1%", text)
+
+    def test_the_idle_thread_has_no_tree(self):
+        text = self.report(self.COUNTS, "--topdown", "--cpu-model=skylake", "-A", "--td-all")
+        self.assertRegex(text, r"CPU4( +-){4} ")
+        self.assertNotIn("Bottleneck of the worst", text)
+
+    def test_a_worst_without_a_name(self):
+        text = self.report("FE Frontend_Bound: 80.0 %\nS0-C1 FE Frontend_Bound: 60.0 %\n", "--topdown")
+        self.assertIn("Bottleneck: tma_frontend_bound, 80.0%", text)
+
+
+class Pastes(Case):
+    def test_the_row_that_arms_tool_marks(self):
+        for row in ("\u2502 \u00bb Backend Bound \u2502 55.00 \u2502 % \u2502",
+                    "\u2502 Backend Bound \u00bb \u2502 55.00 \u2502 % \u2502",
+                    "\u00bbBackend Bound.... 55.00% slots"):
+            text = self.report(f"Frontend Bound... 12.00% slots\n{row}\n", "--topdown")
+            self.assertRegex(text, r"backend_bound +55.0% .*<==")
+
+    def test_an_event_of_powers_names_the_vendor(self):
+        counts = "1000000 LLC-loads\n4000000 LLC-load-misses\n"
+        self.assertIn("invalid", self.report(counts))
+        for event in ("pm_run_cyc", "PM_DATA_FROM_L3MISS:u"):
+            text = self.report(f"{counts}900000000 {event}\n")
+            self.assertIn("80.00% of all LL-cache accesses", text)
+            self.assertNotIn("invalid", text)
+
+    def test_misses_that_cannot_have_cost_the_time_are_not_named(self):
+        def run(seconds, l1_misses, branch_misses):
+            return (f"{seconds * 3000000000} cycles\n9000000000 instructions\n2000000000 branches\n"
+                    f"{branch_misses} branch-misses\n{l1_misses} L1-dcache-load-misses\n"
+                    f"{seconds}.000000000 seconds time elapsed\n")
+
+        before = self.write("before", run(2, 100000, 20000))
+        text = unwrapped(self.report(run(3, 30000000, 40000), "--baseline", before))
+        self.assertIn("With it, L1-dcache-load-misses rose 300-fold.", text)
+        self.assertNotIn("With it", self.report(run(3, 300000, 40000), "--baseline", before))
+
+    MACHINE = """ Performance counter stats for 'system wide':
+    8,000,000,000      cpu-clock
+    {}      cpu-cycles
+                       TopdownL1                 #     20.0 %  tma_backend_bound
+                                                 #     45.0 %  tma_bad_speculation
+       1.000000000 seconds time elapsed
+"""
+
+    def test_an_idle_machine_gets_no_advice(self):
+        text = self.report(self.MACHINE.format("800,000,000"), "--topdown")
+        self.assertIn("the machine is idle: its CPUs average 0.1 GHz", unwrapped(text))
+        self.assertNotIn("What helps", text)
+        self.assertIn("What helps", self.report(self.MACHINE.format("3,000,000,000"), "--topdown"))
+
+    def test_shares_beside_counts_are_pointed_to(self):
+        paste = self.MACHINE.format("800,000,000")
+        self.assertIn("top-down shares, which --topdown shows", self.report(paste))
+        self.assertNotIn("--topdown shows", self.report(paste, "--topdown"))

@@ -85,7 +85,9 @@ static const struct {
 	{ U(REGION) | U(FIREFOX) | U(FOLDED), U(AGAINST), 0, "it is about the recording of one run" },
 	{ U(REGION), U(CPUS) | U(DRILLDOWN) | U(NO_MULTIPLEX) | U(BASELINE) | U(FAIL_IF), 0,
 	  "that is about the counts of whole runs" },
-	{ U(WARMUP), 0, U(AGAINST), "is for --against" },
+	{ U(WARMUP), U(REPORT) | U(RECORD) | U(INTERVAL) | U(DRILLDOWN) | U(NO_MULTIPLEX), 0,
+	  "it is for whole runs of a command that are all counted alike" },
+	{ U(WARMUP), 0, U(COMMAND), "needs a command to run" },
 	{ U(WALL_CLOCK), U(CPUS) | U(PER_THREAD) | U(IOSTAT), 0,
 	  "it divides the time of one program, among all its threads" },
 	{ U(WALL_CLOCK), U(RECORD), 0,
@@ -214,9 +216,9 @@ int analysis_options__check_files(const struct analysis_options *o, const char *
 			twice |= file__same(file, written_file(o, output, j));
 		if (!twice && !file__same(file, input) && !file__same(file, o->baseline))
 			continue;
-		fprintf(stderr, "%s is to be %s too; choose another name\n", file,
-			twice ? "written once, so it cannot take another output" :
-				"read, so it cannot be written");
+		pr_err("%s is to be %s too; choose another name\n", file,
+		       twice ? "written once, so it cannot take another output" :
+			       "read, so it cannot be written");
 		return -1;
 	}
 	if (file__check_export(o->svg, EXPORT__SVG) ||

@@ -22,10 +22,13 @@ static int run_one(struct against *a, bool after, bool measured)
 	struct analysis_session *s = &a->live->session;
 	struct view *view = after ? &s->view : &s->baseline;
 	struct stats *times = stat_config.walltime_nsecs_stats;
+	const char **argv = a->live->sides.argv[after];
 	int status;
 
 	init_stats(times);
-	status = live__run(a->live, a->live->sides.argv[after]);
+	status = measured ? live__run(a->live, argv) : live__warm_up(a->live, argv);
+	if (measured)
+		live__step(a->live, status);
 	if (*a->live->command.interrupted) {
 		pr_err("# Interrupted, so nothing is compared\n");
 		return -(128 + *a->live->command.interrupted);
@@ -33,8 +36,7 @@ static int run_one(struct against *a, bool after, bool measured)
 	if (status) {
 		pr_err("# The %s failed, so nothing more is run\n",
 		       after ? "workload" : "command of --against");
-		/* --pre and --post give a wait status, with which perf would exit with 0. */
-		return status > 0 ? a->live->command.runner->run.status : status;
+		return status;
 	}
 	if (!measured)
 		return 0;
@@ -107,10 +109,14 @@ int against__run(struct live *live)
 	struct analysis_session *s = &live->session;
 	struct against a = { .live = live, .seed = { getpid(), time(NULL), time(NULL) >> 16 } };
 	int total = pairs_at_first_look();
-	int status = warm_up(&a);
+	int status;
 
+	live->planned = 2 * (s->options->warmup + total);
+	status = warm_up(&a);
 	for (int look = 0; look < PAIRED__LOOKS && total <= MAX_PAIRS && !status; look++) {
+		live->planned = 2 * (s->options->warmup + total);
 		status = run_pairs(&a, total);
+		s->pairs.last = look == PAIRED__LOOKS - 1 || 2 * total > MAX_PAIRS;
 		if (status || !is_undecided(live))
 			break;
 		total *= 2;

@@ -6,6 +6,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
+#include "analysis/measure/probe.h"
 #include "analysis/run/input.h"
 #include "cmd/stat/live-state.h"
 #include "debug.h"
@@ -15,13 +16,13 @@ static bool needs_same_input(const struct live *live)
 {
 	const struct analysis_options *options = live->session.options;
 
-	if (!live->command.argc || stat_config.ctl_fd == STDIN_FILENO)
+	if (!live->command.argc)
 		return false;
 	/* A plain -r lets each run read on from where the last one stopped, as it always has. */
 	if (options->nr_conditions && stat_config.run_count > 1)
 		return true;
 	return options->against || options->drilldown || options->no_multiplex ||
-	       (options->locate && stat_config.run_count > 1);
+	       options->warmup || (options->locate && stat_config.run_count > 1);
 }
 
 /* It costs one more exec() of perf a run, before the run's time starts. */
@@ -49,28 +50,46 @@ static double peak_memory(const struct live *live)
 	return stat_config.ru_data.ru_maxrss * 1024.0;
 }
 
+/* A saved file is compared as it was counted. */
+static bool can_amend_counts(const struct live *live)
+{
+	const struct analysis_options *options = live->session.options;
+	const struct target *target = live->command.target;
+
+	if (options->baseline || !analysis_options__compare(options) || live->command.record)
+		return false;
+	return target__none(target) && !target->initial_delay && stat_config.ctl_fd < 0 &&
+	       !stat_config.interval;
+}
+
 void live__start_runner(struct live *live)
 {
 	struct runner *runner = live->command.runner;
+	bool gate = live->session.options->nr_conditions;
+	struct target *target = live->command.target;
 
 	runner->interrupted = live->command.interrupted;
 	runner->pre = live->command.pre;
 	runner->post = live->command.post;
 	runner->timeout = stat_config.timeout;
-	runner->mind_children = live->session.options->nr_conditions && live->command.argc &&
-				!target__has_task(live->command.target) && !stat_config.no_inherit;
-	runner->own_clock = runner->mind_children && target__none(live->command.target) &&
-			    (live->command.target->initial_delay || stat_config.ctl_fd >= 0);
-	live->command.target->small_parent = needs_peak_memory(live);
+	target->small_parent = needs_peak_memory(live);
+	runner->usage = &stat_config.ru_data;
+	runner->mind_children = (gate || target->small_parent) && live->command.argc &&
+				!target__has_task(target) && !stat_config.no_inherit;
+	runner->own_clock = gate && runner->mind_children;
+	runner->amends_counts = runner->mind_children && can_amend_counts(live);
+	live->session.evidence.amended = runner->amends_counts && !probe__kernel();
+	/* A copy of perf takes more faults before its exec() than a small program does after. */
+	target->small_parent |= live->session.evidence.amended;
 	if (needs_same_input(live))
-		runner->input = input__new();
+		runner->input = input__new(/*except=*/stat_config.ctl_fd);
 }
 
 int live__set_up(struct live *live)
 {
 	/* Standard input is the workload's. */
 	char *line = must_printf("exec </dev/null; %s", live->session.options->setup);
-	int status = runner__shell(live->command.runner, line);
+	int status = runner__shell(line);
 
 	free(line);
 	if (status && !*live->command.interrupted)
@@ -86,7 +105,7 @@ struct experiment live__experiment(const struct live *live, const char **argv)
 	};
 }
 
-int live__run(struct live *live, const char **argv)
+static int run_once(struct live *live, const char **argv)
 {
 	struct runner *runner = live->command.runner;
 	struct experiment experiment = live__experiment(live, argv);
@@ -105,10 +124,52 @@ int live__run(struct live *live, const char **argv)
 	if (live->session.options->nr_conditions)
 		evidence__add_run(&live->session.evidence, &runner->run, &experiment);
 	if (runner->run.end == RUN__NO_INPUT) {
-		pr_err("Cannot keep standard input for the next run: %s. Redirect it from a file, or set TMPDIR.\n",
+		pr_err("Cannot keep standard input, or another pipe, for the next run: %s. Redirect it from a file, or set TMPDIR.\n",
 		       strerror(runner->run.error));
 		return -1;
 	}
+	return status;
+}
+
+int live__run(struct live *live, const char **argv)
+{
+	struct analysis_session *s = &live->session;
+	struct experiment experiment = live__experiment(live, argv);
+	int status = run_once(live, argv);
+	const char *flaw;
+
+	if (live->command.runner->run.end != RUN__DONE || experiment__is_timer(&experiment))
+		return status;
+	flaw = evidence__add_repeat(&s->evidence, argv == live->sides.argv[0], &experiment);
+	/* A gate says so itself. */
+	if (flaw && analysis_options__compare(s->options) && !s->options->nr_conditions) {
+		progress__clear(&live->progress);
+		pr_warning("# Warning: %s\n", flaw);
+	}
+	return status;
+}
+
+void live__step(struct live *live, int status)
+{
+	live->steps++;
+	if (status || live->steps == live->planned || *live->command.interrupted)
+		progress__clear(&live->progress);
+	else
+		progress__show(&live->progress, live->steps, live->planned, "runs");
+}
+
+int live__warm_up(struct live *live, const char **argv)
+{
+	struct runner *runner = live->command.runner;
+	struct run_watcher *watcher = runner->watcher;
+	int status;
+
+	runner->watcher = NULL;
+	status = run_once(live, argv);
+	runner->watcher = watcher;
+	live__step(live, status);
+	evlist__reset_stats(*live->command.evlist);
+	init_stats(stat_config.walltime_nsecs_stats);
 	return status;
 }
 

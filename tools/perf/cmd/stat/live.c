@@ -16,7 +16,6 @@
 #include "analysis/measure/host.h"
 #include "analysis/measure/passes.h"
 #include "analysis/measure/probe.h"
-#include "analysis/measure/twins.h"
 #include "analysis/print/display.h"
 #include "cmd/options/cmdline.h"
 #include "cmd/stat/live-state.h"
@@ -133,17 +132,6 @@ int analysis__add_events(int (*add_default_events)(void))
 	return -1;
 }
 
-static void share_counters(struct evlist *evlist)
-{
-	struct counters counters = {
-		&live.host.model, live.host.smt == SMT__ON, sysctl__nmi_watchdog_enabled()
-	};
-
-	if (!live.session.reader.request.topdown && !live.command.record &&
-	    !live.command.target->use_bpf && !live.session.options->no_multiplex)
-		evlist__share_counters(evlist, &counters);
-}
-
 /* The live view: as many of the worst rows as the terminal has lines for. */
 static void fit_terminal(struct analysis_session *s)
 {
@@ -174,7 +162,6 @@ int analysis__start(void)
 	const struct event_id *id = &branches;
 	int status = 0;
 
-	share_counters(*live.command.evlist);
 	evlist_source__init(&live.source, *live.command.evlist, &stat_config, /*env=*/NULL);
 	if (s->reader.request.wall_clock) {
 		live_wall__init(&live.wall, &live.command);
@@ -204,7 +191,8 @@ int analysis__start(void)
 
 bool analysis__needs_ending(void)
 {
-	return sinks__any(live.session.options) || live.session.printer.columns;
+	return sinks__any(live.session.options) || live.session.options->locate ||
+	       live.session.printer.columns;
 }
 
 /* The length of the run that was added to the times of -r since they were @before. */
@@ -215,6 +203,18 @@ static double seconds_since(const struct stats *before)
 	if (times->n <= before->n)
 		return times->mean / 1e9;
 	return (times->mean * times->n - before->mean * before->n) / 1e9;
+}
+
+static int warm_up(void)
+{
+	for (unsigned int i = 0; i < live.session.options->warmup; i++) {
+		if (!live__warm_up(&live, live.command.argv) && !*live.command.interrupted)
+			continue;
+		pr_err("# A run of --warmup failed or was interrupted, so nothing is measured\n");
+		live.failure = live.command.runner->run.status;
+		return -1;
+	}
+	return 0;
 }
 
 int analysis__run(int run_idx)
@@ -233,6 +233,12 @@ int analysis__run(int run_idx)
 		live.setup_failed = true;
 		return -1;
 	}
+	if (!run_idx && analysis_options__compare(s->options) && !stat_config.interval) {
+		live.planned = s->options->warmup + stat_config.run_count;
+		progress__start(&live.progress);
+	}
+	if (!run_idx && !s->options->against && warm_up())
+		return -1;
 	live.run_idx = run_idx;
 	if (s->options->against)
 		status = against__run(&live);
@@ -245,6 +251,8 @@ int analysis__run(int run_idx)
 	/* As in each pass of --drilldown, --timeout is no failure: it is how long to look. */
 	if (s->options->locate && stat_config.timeout && status == -(128 + SIGTERM))
 		status = 0;
+	if (!s->options->against)
+		live__step(&live, status);
 	if (!live.failure)
 		live.failure = status;
 	live.runs++;
@@ -314,7 +322,7 @@ void analysis__print(struct timespec *ts, bool silent)
 	struct analysis_session *s = &live.session;
 	int err;
 
-	if (silent && !analysis__needs_ending() && !s->options->locate)
+	if (silent && !analysis__needs_ending())
 		return;
 	if (ts) {
 		s->reader.tally = analysis_options__compare(s->options) || stat_config.summary ||
@@ -394,6 +402,8 @@ int analysis__exit(int status)
 		status = GATE__CANNOT_TELL;
 	} else if (s->view.result && status != -1) {
 		status = conclude(status);
+	} else if (!live.runs && live.failure) {
+		status = live.failure;
 	}
 	if (live.started && stat_config.output &&
 	    (fflush(stat_config.output) || ferror(stat_config.output))) {

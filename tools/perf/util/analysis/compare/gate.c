@@ -12,6 +12,7 @@
 #include "analysis/core/result.h"
 #include "analysis/core/wall-times.h"
 #include "analysis/run/evidence.h"
+#include "analysis/run/usage.h"
 #include "analysis/tree/view.h"
 #include "pmu-events/pmu-events.h"
 #include "util/format.h"
@@ -105,25 +106,42 @@ static enum gate_status test_value(struct test *t)
 	return holds(c, value * scale) ? GATE__BAD : GATE__GOOD;
 }
 
+static bool is_from_usage(const struct quantity *q)
+{
+	return (q->id && q->id->kind == EVENT__CPU_TIME) || str_ends_with(q->name, "_seconds") ||
+	       !strcmp(q->name, "peak_memory");
+}
+
 /* Why @q leaves out some of the workload's work, or NULL. */
 static const char *unseen_by(const struct quantity *q, const struct evidence *evidence)
 {
-	bool from_rusage = (q->id && q->id->kind == EVENT__CPU_TIME) ||
-			   str_ends_with(q->name, "_seconds") || !strcmp(q->name, "peak_memory");
-
 	if (!strcmp(q->name, "seconds") || (q->id && q->id->kind == EVENT__DURATION))
 		return NULL;
-	return evidence__unseen(evidence, /*counted=*/!from_rusage);
+	if (evidence->amended && q->id && !q->levels && usage__has(q->id->type, q->id->config))
+		return evidence__unseen(evidence, /*counted=*/false);
+	return evidence__unseen(evidence, /*counted=*/!is_from_usage(q));
+}
+
+/* Faults of user space alone can be a thousandth of all. They do if that is what was asked for. */
+static const char *lacks_faults(const struct test *t)
+{
+	const struct quantity *q = t->change->after;
+
+	if (!q->id || !usage__has(q->id->type, q->id->config) || !q->fell_back ||
+	    strchr(t->c->name, ':') || (t->c->change && !t->comparison->paired))
+		return NULL;
+	return "it lacks the faults in the kernel; to test the rest, add :u to the name";
 }
 
 static enum gate_status test_seen_value(struct test *t)
 {
 	const struct quantity *q = t->change->after;
-	const char *unseen = unseen_by(q, t->evidence);
+	const char *unseen = unseen_by(q, t->evidence) ?: lacks_faults(t);
 	enum gate_status status = test_value(t);
 
-	/* A count that is too high would only be higher with the rest. */
-	if (!unseen || (status == GATE__BAD && q->id && t->c->above && !t->c->change))
+	/* A count, a time or a peak that is too high would only be higher with the rest. */
+	if (!unseen || (status == GATE__BAD && (q->id || is_from_usage(q)) && t->c->above &&
+			!t->c->change))
 		return status;
 	t->straddles = false;
 	return cannot_tell(t, "is incomplete: ", unseen);
@@ -169,6 +187,28 @@ static bool may_be_unexplained(const struct test *t)
 	if (more && t->c->change && t->c->percent)
 		more *= 100 / fabs(change->before->value);
 	return more > t->margin;
+}
+
+/*
+ * The typical pair has passed, but a few slow runs may carry the mean over the limit. More pairs
+ * dilute one that came by chance, and at the last look chance gets the benefit of the doubt.
+ */
+static enum gate_status test_mean(struct test *t)
+{
+	const struct change *change = t->change;
+	const struct condition *c = t->c;
+	double mean = change->means[1] - (c->change ? change->means[0] : 0);
+
+	if (c->change && c->percent && mean)
+		mean *= 100 / fabs(change->means[0]);
+	if (!holds(c, mean) || (t->comparison->last_look && c->change && !change->means_differ))
+		return GATE__GOOD;
+	scnprintf(t->why, sizeof(t->why),
+		  "%s passes in most of %d pairs, but slow runs %s %s%.6g%s", t->name,
+		  t->comparison->after.runs, c->change ? "change its mean by" : "make its mean",
+		  c->change && mean > 0 ? "+" : "", mean, t->percent ? "%" : "");
+	t->straddles = !t->comparison->last_look;
+	return GATE__CANNOT_TELL;
 }
 
 static enum gate_status test_change(struct test *t)
@@ -273,6 +313,8 @@ static void test_condition(struct ruling *ruling, const struct condition *c,
 		if (!condition__is_about(c, comparison, subject_of(c, change), best))
 			continue;
 		status = test_change(&t);
+		if (status == GATE__GOOD && comparison->paired)
+			status = test_mean(&t);
 		if (status == GATE__GOOD && may_be_unexplained(&t))
 			status = cannot_tell(&t, "may be among the waits of no known cause", "");
 		if (status != GATE__CANNOT_TELL)
@@ -314,6 +356,7 @@ struct ruling conditions__test(const struct condition *conditions, int nr,
 	if (missing) {
 		scnprintf(ruling.reason, sizeof(ruling.reason), "'%s': %s", conditions->text,
 			  missing);
+		format__clean(ruling.reason);
 		return ruling;
 	}
 	ruling.status = GATE__GOOD;

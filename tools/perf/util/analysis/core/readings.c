@@ -133,7 +133,7 @@ int readings__find(const struct readings *r, const struct event_id *id, const ch
 	for (int i = 0; i < r->nr_events; i++) {
 		if (!event_id__equal(&r->events[i].id, id) || strcmp(r->events[i].cgroup, cgroup))
 			continue;
-		if (r->events[i].supported && !r->events[i].copy)
+		if (r->events[i].supported)
 			return i;
 		if (found < 0 || (r->events[i].supported && !r->events[found].supported))
 			found = i;
@@ -195,4 +195,20 @@ void readings__mark_partial(struct readings *r)
 				sum->flags |= COUNT__PARTIAL;
 		}
 	}
+}
+
+bool readings__is_halved(const struct readings *r, int event, int *alone, int *xclk)
+{
+	/* uops_executed.core, offcore_requests_buffer.sq_full and core_power.lvl*_turbo_license */
+	static const u16 of_core[] = { 0x02b1, 0x01b2, 0x0728, 0x1828, 0x2028 };
+	const struct event_id *id = &r->events[event].id;
+	bool halved = id->kind == EVENT__RECOVERY_CYCLES && id->any;
+
+	for (size_t i = 0; i < ARRAY_SIZE(of_core); i++)
+		halved |= id->type == PERF_TYPE_RAW && (u16)id->config == of_core[i];
+	if (!halved || cpu_model__core(&r->model, id->pmu)->family != CORE__FOUR_WIDE)
+		return false;
+	*alone = readings__partner(r, event, EVENT__XCLK_ALONE);
+	*xclk = readings__partner(r, event, EVENT__XCLK);
+	return *alone >= 0 && *xclk >= 0;
 }

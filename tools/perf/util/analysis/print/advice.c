@@ -69,13 +69,13 @@ static void print_meaning(const struct printer *p, const struct topdown_row *row
 	const struct metric *metric = topdown__metric(tree, outcome->bottleneck);
 	const char *description = tree->nodes[outcome->bottleneck].description, *end = description;
 	char *text, buf[256];
+	const char *label = of_many ? row__label(row, buf, sizeof(buf)) : "";
 
 	/* The first sentence; "e.g. " and "i.e. " end none. */
 	while (*end && !(strstarts(end, ". ") && isupper(*skip_spaces(end + 1))))
 		end++;
 	text = must_printf("Bottleneck%s%s: %s, %.1f%% of %s. %.*s%s",
-			   of_many ? " of the worst, " : "",
-			   of_many ? row__label(row, buf, sizeof(buf)) : "", metric->name,
+			   *label ? " of the worst, " : "", label, metric->name,
 			   topdown__value(tree, outcome->bottleneck, row->scope)->value,
 			   metric->domain, (int)(end - description), description,
 			   end > description && end[-1] != '.' ? "." : "");
@@ -120,27 +120,36 @@ static void print_next_steps(const struct printer *p, const struct topdown *topd
 	strbuf_release(&event);
 }
 
-static void print_waiting(const struct printer *p, const struct topdown *topdown)
+static bool has_finding(const struct topdown *topdown, enum check check)
 {
 	const struct findings *findings = &topdown->result->findings;
-	struct strbuf words = STRBUF_INIT;
 
 	for (int i = 0; i < findings->nr; i++) {
-		if (findings->items[i].check != CHECK__MOSTLY_WAITING)
-			continue;
-		strbuf_addstr(&words, PRINT__RECORD_SLEEPS);
-		print_command(p, "See what it waits for, with the right to sample the kernel",
-			      &words, topdown->trees);
-		print_report_step(p, " --no-children");
-		fputc('\n', p->out);
+		if (findings->items[i].check == check)
+			return true;
 	}
+	return false;
+}
+
+static void print_waiting(const struct printer *p, const struct topdown *topdown)
+{
+	struct strbuf words = STRBUF_INIT;
+
+	strbuf_addstr(&words, PRINT__RECORD_SLEEPS);
+	print_command(p, "See what it waits for, with the right to sample the kernel", &words,
+		      topdown->trees);
+	print_report_step(p, " --no-children");
+	fputc('\n', p->out);
 }
 
 void print_advice(const struct printer *p, const struct topdown *topdown)
 {
 	const struct topdown_row *worst = &topdown->worst;
 
-	print_waiting(p, topdown);
+	if (has_finding(topdown, CHECK__MOSTLY_IDLE))
+		return;
+	if (has_finding(topdown, CHECK__MOSTLY_WAITING))
+		print_waiting(p, topdown);
 	if (row__outcome(worst)->undecided && metric__overlaps(topdown__metric(worst->tree, 0)) &&
 	    topdown->result->readings.kind != READINGS__SAMPLES) {
 		fputs(" The bottleneck is unknown: it takes the stalls of both sides.\n\n",

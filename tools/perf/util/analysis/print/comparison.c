@@ -21,6 +21,7 @@
 #define NAME_WIDTH	24
 #define VALUE_WIDTH	15
 #define LEAST_WALL_SHARE 1.0
+#define LEAST_STALL_FACTOR 1.5
 
 static const struct quantity *either(const struct change *change)
 {
@@ -73,7 +74,7 @@ static void note(const struct printer *p, char *text)
 	if (p->format == PRINT__TEXT)
 		format__wrap(p->out, " ", "   ", text);
 	else
-		fprintf(stderr, "# %s\n", text);
+		fprintf(stderr, "# %s\n", format__clean(text));
 	free(text);
 }
 
@@ -110,6 +111,19 @@ static void note_unlike(const struct comparison *c, const struct printer *p)
 	}
 }
 
+/* The table is of typical runs. */
+static void note_stalls(const struct comparison *c, const struct printer *p)
+{
+	const struct change *time = &c->changes[side__find(&c->after, "seconds") -
+						c->after.quantities];
+	double mean = time->means[1] / time->means[0];
+	double typical = 1 + relative(time, time->difference) / 100;
+
+	if (c->paired && fmax(mean / typical, typical / mean) > LEAST_STALL_FACTOR)
+		note(p, must_printf("With a few slow runs, the mean time changed by %+.1f%%.",
+				    100 * (mean - 1)));
+}
+
 static void print_notes(const struct comparison *c, const struct printer *p)
 {
 	const struct cpu_model *before = &c->before.view->result->readings.model;
@@ -123,6 +137,7 @@ static void print_notes(const struct comparison *c, const struct printer *p)
 	note_missing(c, p, true);
 	note_missing(c, p, false);
 	note_unlike(c, p);
+	note_stalls(c, p);
 	if (c->paired)
 		note(p, must_printf("Medians of %d pairs of runs in turn, at 99 %% confidence.",
 				    c->after.runs));
@@ -179,14 +194,17 @@ static void print_row(const struct comparison *c, const struct change *change, i
 	/* The medians of the two sides can differ the other way from most of the pairs. */
 	if (c->paired && !isnan(change->difference))
 		after = before + change->difference;
-	fprintf(p->out, " %-*s", width, q->name);
+	fputc(' ', p->out);
+	format__text(p->out, q->name);
+	fprintf(p->out, "%*s", width - (int)strlen(q->name), "");
 	print_value(p, change->before, before, whole);
 	print_value(p, q, after, whole);
 	print_change(c, change, p);
 	if (is_peak_memory(q))
 		fputs("\n   (bytes, of the largest process and not the sum)", p->out);
 	if (*q->cgroup || (*q->pmu && !q->id))
-		fprintf(p->out, "  %s%s%s", q->pmu, *q->pmu ? " " : "", q->cgroup);
+		fprintf(p->out, "  %s%s", q->pmu, *q->pmu ? " " : "");
+	format__text(p->out, q->cgroup);
 	fputc('\n', p->out);
 }
 
@@ -257,8 +275,10 @@ static void print_table_of_changes(const struct comparison *c, const char *basel
 		if (has_text_row(c, change) && !is_folded(c, change))
 			width = max_t(int, width, strlen(change->after->name));
 	}
-	fprintf(p->out, " Compared with %s:\n %-*s %*s %*s    change\n", baseline, width, "",
-		VALUE_WIDTH, "before", VALUE_WIDTH, "after");
+	fputs(" Compared with ", p->out);
+	format__lines(p->out, baseline);
+	fprintf(p->out, ":\n %-*s %*s %*s    change\n", width, "", VALUE_WIDTH, "before",
+		VALUE_WIDTH, "after");
 	for (const struct change *change = c->changes; change < c->changes + c->nr; change++) {
 		if (!has_text_row(c, change))
 			continue;
@@ -342,9 +362,10 @@ static void print_records(const struct comparison *c, struct printer *p)
 		struct quantity culprit = {
 			(char *)node, "cycles", scope_kind__name(SCOPE__ALL), "", "", .value = NAN
 		};
+		struct change change = CHANGE__UNKNOWN(NULL, &culprit);
 
-		print_fields(&(struct change){ NULL, &culprit, of_node, NAN, NAN, NAN, NULL },
-			     "explains-cycles", p);
+		change.difference = of_node;
+		print_fields(&change, "explains-cycles", p);
 	}
 	fflush(p->out);
 	print_notes(c, p);

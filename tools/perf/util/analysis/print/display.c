@@ -34,7 +34,7 @@ struct perf_stat_aggr evsel__shown_count(const struct evsel *evsel,
 	const struct count *count;
 
 	if (!config->result || !config->result->of_passes)
-		return (evsel->twin ?: evsel)->stats->aggr[aggr_idx];
+		return evsel->stats->aggr[aggr_idx];
 	r = &config->result->readings;
 	count = readings__count(r, readings__index(r, evsel), aggr_idx);
 	return (struct perf_stat_aggr){
@@ -48,7 +48,7 @@ double evsel__shown_noise(const struct evsel *evsel, const struct perf_stat_conf
 	const struct readings *r;
 
 	if (!config->result || !config->result->of_passes)
-		return stddev_stats(&(evsel->twin ?: evsel)->stats->res_stats);
+		return stddev_stats(&evsel->stats->res_stats);
 	r = &config->result->readings;
 	if (!r->noise || config->aggr_mode != AGGR_GLOBAL)
 		return 0;
@@ -103,9 +103,14 @@ void evsel__print_metric(const struct evsel *evsel, struct perf_stat_config *con
 
 	for (int i = 0; i < list->nr; i++) {
 		int at = list->metrics[i];
+		struct metric_text text;
 
-		if (config->result->metrics.items[at].key == mexp)
-			return print_one(config, at, aggr_idx, text_of(config, at, aggr_idx), out);
+		if (config->result->metrics.items[at].key != mexp)
+			continue;
+		text = text_of(config, at, aggr_idx);
+		if (evsel->default_metricgroup && is_text(config) && !config->metric_only)
+			shadow__stall_text(mexp->metric_name, text.value, &text);
+		return print_one(config, at, aggr_idx, text, out);
 	}
 }
 

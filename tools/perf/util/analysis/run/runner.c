@@ -3,10 +3,15 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <math.h>
 #include <poll.h>
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <linux/kernel.h>
@@ -23,6 +28,19 @@
 
 /* For what is about to end too, such as the reader of a process substitution. */
 #define CHILDREN_GRACE_MS 100
+/* From SIGTERM to SIGKILL. */
+#define FAMILY_GRACE_MS 2000
+
+void runner__reserve_standard_fds(void)
+{
+	int fd;
+
+	do {
+		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+	} while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
+}
 
 void runner__exit(struct runner *runner)
 {
@@ -72,9 +90,44 @@ int runner__begin(struct runner *runner)
 		runner->watcher->begin(runner->watcher);
 	if (runner->mind_children && !prctl(PR_SET_CHILD_SUBREAPER, 1)) {
 		runner->nr_earlier = list_children(&runner->earlier);
+		/* What has ended by now is not the workload's. */
+		while (waitpid(-1, NULL, WNOHANG) > 0)
+			;
+		runner->orphans = (struct rusage){};
 		runner->minding = true;
 	}
 	return 0;
+}
+
+static bool is_among(pid_t pid, const pid_t *pids, int nr)
+{
+	for (int i = 0; i < nr; i++) {
+		if (pids[i] == pid)
+			return true;
+	}
+	return false;
+}
+
+/* As the kernel adds a child's to its parent's. */
+static void add_usage(struct rusage *sum, const struct rusage *usage)
+{
+	timeradd(&sum->ru_utime, &usage->ru_utime, &sum->ru_utime);
+	timeradd(&sum->ru_stime, &usage->ru_stime, &sum->ru_stime);
+	sum->ru_maxrss = max(sum->ru_maxrss, usage->ru_maxrss);
+	sum->ru_minflt += usage->ru_minflt;
+	sum->ru_majflt += usage->ru_majflt;
+	sum->ru_nvcsw += usage->ru_nvcsw;
+	sum->ru_nivcsw += usage->ru_nivcsw;
+}
+
+static bool reap(struct runner *runner, pid_t which)
+{
+	struct rusage usage;
+	pid_t pid = wait4(which, NULL, WNOHANG, &usage);
+
+	if (pid > 0 && !is_among(pid, runner->earlier, runner->nr_earlier))
+		add_usage(&runner->orphans, &usage);
+	return pid > 0;
 }
 
 void runner__reap(struct runner *runner)
@@ -85,27 +138,26 @@ void runner__reap(struct runner *runner)
 		if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) || !info.si_pid ||
 		    info.si_pid == runner->run.pid)
 			break;
-		waitpid(info.si_pid, NULL, WNOHANG);
+		reap(runner, info.si_pid);
 	}
 }
 
 /* Has perf a child that it did not have before the run? */
-static bool has_adopted(const struct runner *runner)
+static bool has_adopted(struct runner *runner)
 {
 	pid_t *pids;
 	int nr, known = 0;
 
-	while (waitpid(-1, NULL, WNOHANG) > 0)
+	while (reap(runner, -1))
 		;
 	if (!runner->nr_earlier)
 		return has_children();
 	nr = list_children(&pids);
-	for (int i = 0; i < nr; i++) {
-		for (int j = 0; j < runner->nr_earlier; j++)
-			known += pids[i] == runner->earlier[j];
-	}
+	for (int i = 0; i < nr; i++)
+		known += is_among(pids[i], runner->earlier, runner->nr_earlier);
 	free(pids);
-	return nr > known;
+	/* One that has ended meanwhile is not in the list. */
+	return nr > known || reap(runner, -1);
 }
 
 static void look_for_children(struct runner *runner)
@@ -113,6 +165,8 @@ static void look_for_children(struct runner *runner)
 	u64 deadline = rdclock() + CHILDREN_GRACE_MS * NSEC_PER_MSEC;
 	struct run *run = &runner->run;
 
+	/* From here on the handler of SIGCHLD leaves the sum alone. */
+	runner->minding = false;
 	while (run->started && !run->outlived) {
 		run->left_children = has_adopted(runner);
 		if (!run->left_children || rdclock() >= deadline)
@@ -122,7 +176,40 @@ static void look_for_children(struct runner *runner)
 	/* What --pre, --post and --setup leave behind is not the workload's. */
 	prctl(PR_SET_CHILD_SUBREAPER, 0);
 	free(runner->earlier);
-	runner->minding = false;
+	add_usage(runner->usage, &runner->orphans);
+}
+
+/* A process group would keep them from the terminal, so perf adopts each as its parent ends. */
+void runner__end_family(pid_t pid)
+{
+	u64 deadline = rdclock() + FAMILY_GRACE_MS * NSEC_PER_MSEC;
+	pid_t *others, *told = NULL, *pids;
+	int nr_others = list_children(&others), nr_told = 0;
+	bool found;
+
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	do {
+		int nr = list_children(&pids);
+
+		/* The children of one that ended during the search may have been passed by. */
+		found = waitpid(-1, NULL, WNOHANG) > 0;
+		for (int i = 0; i < nr; i++) {
+			if (pids[i] != pid && is_among(pids[i], others, nr_others))
+				continue;
+			found = true;
+			if (rdclock() > deadline) {
+				kill(pids[i], SIGKILL);
+			} else if (!is_among(pids[i], told, nr_told)) {
+				*array__add(told, nr_told) = pids[i];
+				kill(pids[i], SIGTERM);
+			}
+		}
+		free(pids);
+		usleep(USEC_PER_MSEC);
+	} while (found && rdclock() < deadline + NSEC_PER_SEC);
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
+	free(others);
+	free(told);
 }
 
 /* The headers in tools/ have the numbers of only a few calls, and this is none of them. */
@@ -142,12 +229,27 @@ static int open_clock(pid_t pid)
 	return sys_perf_event_open(&attr, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+static double stolen_so_far(void)
+{
+	FILE *file = fopen("/proc/stat", "re");
+	unsigned long long irq, softirq, steal;
+	double ticks = NAN;
+
+	if (!file)
+		return NAN;
+	if (fscanf(file, "cpu %*u %*u %*u %*u %*u %llu %llu %llu", &irq, &softirq, &steal) == 3)
+		ticks = irq + softirq + steal;
+	fclose(file);
+	return ticks / sysconf(_SC_CLK_TCK);
+}
+
 static void read_clock(struct runner *runner)
 {
 	u64 nsecs;
 
 	if (read(runner->clock, &nsecs, sizeof(nsecs)) == sizeof(nsecs))
 		runner->run.clock_seconds = nsecs / 1e9;
+	runner->run.stolen_seconds += stolen_so_far();
 	close(runner->clock);
 	runner->clock = 0;
 }
@@ -161,8 +263,10 @@ int runner__release(struct runner *runner, pid_t pid)
 		runner->watching = true;
 		runner->pidfd = open_pidfd(pid);
 	}
-	if (runner->own_clock)
+	if (runner->own_clock) {
 		runner->clock = open_clock(pid);
+		runner->run.stolen_seconds = -stolen_so_far();
+	}
 	runner->run.started = true;
 	return 0;
 }
@@ -234,13 +338,11 @@ void runner__end(struct runner *runner)
 		read_clock(runner);
 }
 
-/* run_perf_stat() negates 128 and a signal, and passes on what system() said of --pre or --post. */
+/* run_perf_stat() negates 128 and a signal. */
 static int exit_status_of(int status)
 {
 	if (status == -1)
 		return 255;
-	if (status > 255)
-		return WEXITSTATUS(status);
 	return abs(status);
 }
 

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 struct evlist;
@@ -11,14 +12,14 @@ struct input;
 
 /*
  * Every run of a workload goes through the runner, whether it is counted or sampled. The runner
- * gives each the same standard input, and says how each ended.
+ * gives each the same input, and says how each ended.
  */
 
 enum run_end {
 	RUN__REFUSED,		/* the events could not be opened, so the workload did not run */
 	RUN__INTERRUPTED,	/* perf was asked to end */
 	RUN__FAILED,		/* the workload failed, or --pre or --post did */
-	RUN__NO_INPUT,		/* its standard input could not be kept for it */
+	RUN__NO_INPUT,		/* its input could not be kept for it */
 	RUN__DONE,
 };
 
@@ -29,6 +30,7 @@ enum run_end {
  * @error: For RUN__NO_INPUT, the errno.
  * @pid: The workload of a counted run; -1 if there is only a target.
  * @clock_seconds: With the runner's @own_clock, the CPU time that counters could see; else 0.
+ * @stolen_seconds: With it, what interrupts and a hypervisor took from all CPUs meanwhile.
  * @started: It was let go.
  * @counted: The events were enabled at some time before it ended.
  * @outlived: The workload was still there when the counting stopped.
@@ -39,7 +41,7 @@ struct run {
 	enum run_end end;
 	int status, error;
 	pid_t pid;
-	double clock_seconds;
+	double clock_seconds, stolen_seconds;
 	bool started, counted, outlived, signalled, left_children;
 };
 
@@ -73,10 +75,13 @@ struct run_watcher {
  * @input: From input__new(), if there are to be several runs; or NULL.
  * @mind_children: Find out whether a counted workload leaves processes behind. perf then adopts
  *                 its orphans, so runner__reap() has to be called.
- * @own_clock: Count the workload's task-clock from its exec(), since its events start later.
+ * @usage: With @mind_children, the workload's resource usage, to which its orphans' is added.
+ * @own_clock: Count the workload's task-clock from its exec(), whatever its events are.
+ * @amends_counts: The events cover what @usage does, so it can stand in for some: see usage.h.
  * @watcher: Or NULL. It may be changed between runs.
  * @run: The run in hand, or the last.
  * @minding: Private: perf is a subreaper.
+ * @orphans: Private: the resource usage of those that it has reaped.
  * @earlier: Private: while @minding, the children that perf had before the run.
  * @nr_earlier: Private: how many.
  * @clock: Private: the event of @own_clock if above 0.
@@ -88,15 +93,23 @@ struct runner {
 	const char *pre, *post;
 	unsigned int timeout;
 	struct input *input;
-	bool mind_children, own_clock;
+	bool mind_children, own_clock, amends_counts;
+	struct rusage *usage;
 	struct run_watcher *watcher;
 	struct run run;
-	bool minding;
+	atomic_bool minding;
+	struct rusage orphans;
 	pid_t *earlier;
 	int nr_earlier, clock;
 	bool watching;
 	int pidfd;
 };
+
+/*
+ * Before any file is opened: put /dev/null in the place of a standard descriptor that is closed,
+ * or the next file would get what is meant for it. For a child it stays closed.
+ */
+void runner__reserve_standard_fds(void);
 
 void runner__exit(struct runner *runner);
 
@@ -113,8 +126,14 @@ void runner__exit(struct runner *runner);
 enum run_end runner__record(struct runner *runner, const char *file, const char * const *options,
 			    const char * const *workload);
 
-/* Run a shell command that is not measured. Returns its exit status, or 128 and a signal. */
-int runner__shell(struct runner *runner, const char *command);
+/*
+ * Run a shell command that is not measured. Returns its exit status, or 128 and a signal. A signal
+ * that asks perf to end first ends the command.
+ */
+int runner__shell(const char *command);
+
+/* End the child @pid and all that descends from it, and wait for that. */
+void runner__end_family(pid_t pid);
 
 /* The steps of a counted run, in the order in which builtin-stat.c takes them. */
 
