@@ -19,6 +19,7 @@
 #define MAX_SOURCE_LEN	160
 #define MAX_COMMAND_LEN	120
 #define MAX_HELD	3
+#define MIN_QUEUED	0.02
 
 /* Takes @text over. */
 static void print_line(FILE *out, const char *before, char *text)
@@ -129,7 +130,6 @@ void print_site(FILE *out, const struct location *l, const struct site *site, do
 			   cut_command(commands->items[commands->of_object[site->command]].text));
 	print_line(out, INDENT, state_of(l, site));
 	print_why(out, site, with_cure);
-	fputc('\n', out);
 }
 
 static void print_sites(FILE *out, const struct location *l, const struct shown_sites *sites,
@@ -138,9 +138,13 @@ static void print_sites(FILE *out, const struct location *l, const struct shown_
 	bool cured[WHY__MAX] = {};
 
 	for (int i = 0; i < sites->nr_shown; i++) {
-		const struct site *site = &sites->all.items[i];
+		const struct site *site = sites->shown[i];
 
 		print_site(out, l, site, whole, !cured[site->why]);
+		if (sites->queued[i] > MIN_QUEUED * whole)
+			fprintf(out, INDENT "and for another %.1f%% it waited here for a CPU\n",
+				100 * sites->queued[i] / whole);
+		fputc('\n', out);
 		cured[site->why] = true;
 	}
 }
@@ -190,7 +194,7 @@ static void print_off_path(FILE *out, const struct location *l)
 		return;
 	fputs(" This ran without holding it up, in shares of the CPU time:\n", out);
 	for (int i = 0; i < l->off_path.nr_shown; i++) {
-		const struct site *site = &l->off_path.all.items[i];
+		const struct site *site = l->off_path.shown[i];
 		struct strbuf text = STRBUF_INIT;
 		char *name = site__name(site);
 

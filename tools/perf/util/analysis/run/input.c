@@ -8,28 +8,19 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 #include <internal/lib.h>
 #include <linux/kernel.h>
-#include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
 
 /* What a pipe holds by default. */
 #define PIPE_SIZE 65536
-
-/* The source kept a run waiting for @ms before it gave the byte at @offset, or ended there. */
-struct pause {
-	off_t offset;
-	int ms;
-};
 
 /**
  * struct input - One descriptor; see input.h.
@@ -42,11 +33,6 @@ struct pause {
  * @kept: How much that is.
  * @wanted: A workload has read from the pipe.
  * @at_end: The pipe has no more.
- * @pauses: In order.
- * @nr_pauses: How many.
- * @waited_ns: Waits too short to be one of those yet.
- * @paced: Repeat the pauses.
- * @held: Begin none of them yet.
  * @error: Why it could not be kept, as an errno; or 0.
  * @pipe: The end of this run's pipe that @feeder writes to, or -1.
  * @stop: An eventfd that ends @feeder, or -1 if there is none.
@@ -60,11 +46,6 @@ struct input {
 	int spool;
 	off_t kept;
 	bool wanted, at_end;
-	struct pause *pauses;
-	int nr_pauses;
-	long long waited_ns;
-	bool paced;
-	atomic_bool held;
 	int error, pipe, stop;
 	pthread_t feeder;
 	char buffer[PIPE_SIZE];
@@ -174,20 +155,7 @@ void input__delete(struct input *input)
 	dup2(input->source, input->fd);
 	close_fd(&input->source);
 	close_fd(&input->spool);
-	free(input->pauses);
 	free(input);
-}
-
-void input__keep_pace(struct input *input)
-{
-	if (input)
-		input->paced = true;
-}
-
-void input__hold_pauses(struct input *input, bool held)
-{
-	if (input)
-		input->held = held;
 }
 
 /* False if the run ended first. */
@@ -198,24 +166,6 @@ static bool wait_for(struct input *input, int fd, short events)
 	while (poll(fds, ARRAY_SIZE(fds), -1) < 0 && errno == EINTR)
 		;
 	return !fds[0].revents;
-}
-
-static bool wait_for_source(struct input *input)
-{
-	struct timespec start, end;
-
-	clock_gettime(CLOCK_MONOTONIC, &start);
-	if (!wait_for(input, input->source, POLLIN))
-		return false;
-	clock_gettime(CLOCK_MONOTONIC, &end);
-	input->waited_ns += (long long)(end.tv_sec - start.tv_sec) * NSEC_PER_SEC +
-			    end.tv_nsec - start.tv_nsec;
-	if (input->waited_ns >= NSEC_PER_MSEC) {
-		*array__add(input->pauses, input->nr_pauses) =
-			(struct pause){ input->kept, input->waited_ns / NSEC_PER_MSEC };
-		input->waited_ns %= NSEC_PER_MSEC;
-	}
-	return true;
 }
 
 static ssize_t note_end(struct input *input, ssize_t len)
@@ -252,10 +202,10 @@ static void take(struct input *input)
 		input->kept += len;
 }
 
-/* Pass on some of the spool, from @offset up to @end. Returns how much. */
-static ssize_t pass_on(struct input *input, off_t offset, off_t end)
+/* Pass on some of the spool, from @offset on. Returns how much. */
+static ssize_t pass_on(struct input *input, off_t offset)
 {
-	size_t size = min_t(off_t, end - offset, sizeof(input->buffer));
+	size_t size = min_t(off_t, input->kept - offset, sizeof(input->buffer));
 	ssize_t len = pread(input->spool, input->buffer, size, offset);
 
 	if (len > 0)
@@ -268,8 +218,6 @@ static ssize_t pass_on(struct input *input, off_t offset, off_t end)
 static void *feed(void *data)
 {
 	struct input *input = data;
-	int pause = 0, nr_pauses = input->paced ? input->nr_pauses : 0;
-	struct pollfd stop = { input->stop, POLLIN, 0 };
 	off_t fed = 0;
 
 	while (!input->error && wait_for(input, input->pipe, POLLOUT)) {
@@ -278,15 +226,9 @@ static void *feed(void *data)
 			input->wanted = true;
 			fcntl(input->pipe, F_SETPIPE_SZ, PIPE_SIZE);
 		}
-		if (pause < nr_pauses && input->held)
-			poll(&stop, 1, 1);
-		else if (pause < nr_pauses && input->pauses[pause].offset <= fed)
-			poll(&stop, 1, input->pauses[pause++].ms);
-		else if (pause < nr_pauses)
-			fed += pass_on(input, fed, input->pauses[pause].offset);
-		else if (fed < input->kept)
-			fed += pass_on(input, fed, input->kept);
-		else if (input->at_end || !wait_for_source(input))
+		if (fed < input->kept)
+			fed += pass_on(input, fed);
+		else if (input->at_end || !wait_for(input, input->source, POLLIN))
 			break;
 		else if (input->wanted)
 			take(input);

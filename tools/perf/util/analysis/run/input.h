@@ -20,14 +20,8 @@ struct input;
 /* Take them over, all but the descriptor @except. NULL if there are none. */
 struct input *input__new(int except);
 
-/* Give it back. This and the next four take NULL. */
+/* Give it back. This and the next two take NULL. */
 void input__delete(struct input *input);
-
-/* From now on, let a pipe keep a run waiting wherever its source kept an earlier one. */
-void input__keep_pace(struct input *input);
-
-/* While @held, those pauses do not begin, since there is no workload yet to wait. */
-void input__hold_pauses(struct input *input, bool held);
 
 /* Make each start from its beginning, for a child to inherit. 0, or a negative errno. */
 int input__begin(struct input *input);

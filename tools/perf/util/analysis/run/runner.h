@@ -113,19 +113,6 @@ void runner__reserve_standard_fds(void);
 
 void runner__exit(struct runner *runner);
 
-/**
- * runner__record() - Run the workload once under 'perf record', between --pre and --post.
- * @runner: The runner. With a timeout, the run ends after it, and that is no failure.
- * @file: Where the recording goes. It is emptied first.
- * @options: The other options of 'perf record', up to a NULL. Its messages go to standard error.
- * @workload: Up to a NULL. It may be NULL or empty if @options name a target.
- *
- * Return: How it ended; @runner->run has the rest. Only after RUN__REFUSED does it make sense to
- * try other events. If @file cannot be made, that is RUN__FAILED with its errno in @error.
- */
-enum run_end runner__record(struct runner *runner, const char *file, const char * const *options,
-			    const char * const *workload);
-
 /*
  * Run a shell command that is not measured. Returns its exit status, or 128 and a signal. A signal
  * that asks perf to end first ends the command.

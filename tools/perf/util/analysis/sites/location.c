@@ -10,7 +10,6 @@
 #include "analysis/profile/recording.h"
 #include "analysis/trace/trace.h"
 
-#define MAX_SHOWN		5
 #define MAX_SHOWN_OFF_PATH	3
 /* Of the elapsed time; and off the path, of the CPU time. */
 #define MIN_SHOWN		0.02
@@ -35,16 +34,41 @@ struct location_note *location__note(struct location *location, const char *chec
 	return note;
 }
 
-/* A wait was timed, not sampled, so one is enough. */
-static void show(struct shown_sites *sites, int most, double least)
+static bool lacks_a_cpu(const struct site *site)
 {
-	for (int i = 0; i < min(sites->all.nr, most); i++) {
-		const struct site *site = &sites->all.items[i];
+	return site->node == WALL__RUNNABLE || site->node == WALL__THROTTLED;
+}
 
-		if (site->weight < least ||
-		    (site->node <= WALL__KERNEL && site->frame && site->samples < MIN_SITE_SAMPLES))
-			break;
-		sites->nr_shown++;
+/* The largest site at the same place that is no wait for a CPU, or NULL. */
+static const struct site *find_twin(const struct sites *sites, const struct site *site)
+{
+	for (int i = 0; i < sites->nr; i++) {
+		if (!lacks_a_cpu(&sites->items[i]) && site__is_at(&sites->items[i], site))
+			return &sites->items[i];
+	}
+	return NULL;
+}
+
+static void show(struct shown_sites *s, int most, double least)
+{
+	for (const struct site *site = s->all.items; site && site < s->all.items + s->all.nr &&
+	     site->weight >= least / 4; site++) {
+		const struct site *shown = site;
+		int at = 0;
+
+		if (lacks_a_cpu(site))
+			shown = find_twin(&s->all, site) ?: site;
+		while (at < s->nr_shown && s->shown[at] != shown)
+			at++;
+		/* A wait was timed, not sampled, so one is enough. */
+		if (at == s->nr_shown && (at == most || site->weight < least ||
+					  (shown->node <= WALL__KERNEL && shown->frame &&
+					   shown->samples < MIN_SITE_SAMPLES)))
+			continue;
+		s->nr_shown += at == s->nr_shown;
+		s->shown[at] = shown;
+		if (shown != site)
+			s->queued[at] += site->weight;
 	}
 }
 
@@ -77,7 +101,7 @@ static void find_commands(struct location *l)
 	int shown = 0;
 
 	run_commands__init(&l->commands, l->spans, l->path->parts, l->path->nr_parts);
-	while (shown < min(c->nr, MAX_SHOWN) &&
+	while (shown < min(c->nr, LOCATION__MAX_SHOWN) &&
 	       (c->items[shown].ns >= MIN_SHOWN * l->sites.all.weight ||
 		c->items[shown].cpu_ns >= MIN_SHOWN_OFF_PATH * l->cpu_ns))
 		shown++;
@@ -110,10 +134,10 @@ void location__init(struct location *l, const struct recording *rec)
 	l->profile = &rec->profile;
 
 	find_sites(&l->sites.all, l->profile, l->trace);
-	show(&l->sites, MAX_SHOWN, MIN_SHOWN * l->sites.all.weight);
+	show(&l->sites, LOCATION__MAX_SHOWN, MIN_SHOWN * l->sites.all.weight);
 	/* A flat profile still has a largest site. */
 	if (!l->sites.nr_shown && l->sites.all.samples >= LOCATION__ENOUGH_SAMPLES)
-		l->sites.nr_shown = 1;
+		show(&l->sites, 1, 0);
 	find_likely(l);
 
 	if (l->spans) {
@@ -132,7 +156,7 @@ void location__add_counter(struct location *l, int counter, const char *event, c
 	profile__add_counter(&profile, l->trace, counter);
 	find_sites(&l->counted.all, &profile, /*trace=*/NULL);
 	profile__exit(&profile);
-	show(&l->counted, MAX_SHOWN, MIN_SHOWN * l->counted.all.weight);
+	show(&l->counted, LOCATION__MAX_SHOWN, MIN_SHOWN * l->counted.all.weight);
 	l->event = must_strdup(event);
 	l->node = node;
 }

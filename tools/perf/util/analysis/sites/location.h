@@ -30,13 +30,19 @@ struct location_note {
 	char *text, *command;
 };
 
+#define LOCATION__MAX_SHOWN 5
+
 /**
- * struct shown_sites - Sites, and how many of the first matter and have samples enough.
+ * struct shown_sites - Sites, and those of them that matter and have samples enough.
  * @all: From the largest down.
- * @nr_shown: How many of them text shows.
+ * @shown: Those that text shows. The wait for a CPU at one of these is not among them.
+ * @queued: For each of those, that wait.
+ * @nr_shown: How many.
  */
 struct shown_sites {
 	struct sites all;
+	const struct site *shown[LOCATION__MAX_SHOWN];
+	double queued[LOCATION__MAX_SHOWN];
 	int nr_shown;
 };
 

@@ -127,15 +127,15 @@ static void note_lack(struct location *l, const struct module *module)
 /* Whoever times a build or a script is after its commands, and not the insides of their tools. */
 static void note_lacks(struct location *l)
 {
-	const struct site *sites = l->sites.all.items;
+	const struct site * const *sites = l->sites.shown;
 	bool packaged = l->nr_commands_shown > 1;
 
 	for (int i = 0; i < l->sites.nr_shown; i++) {
-		const struct module *module = sites[i].lacking;
+		const struct module *module = sites[i]->lacking;
 		bool noted = !module;
 
 		for (int j = 0; j < i; j++)
-			noted |= sites[j].lacking == module;
+			noted |= sites[j]->lacking == module;
 		if (noted)
 			continue;
 		if (module->owner == OWNER__USER || module->kind == MODULE__JIT ||
@@ -151,7 +151,7 @@ static void note_lacks(struct location *l)
 static void note_changed_source(struct location *l)
 {
 	for (int i = 0; i < l->sites.nr_shown; i++) {
-		const struct site *site = &l->sites.all.items[i];
+		const struct site *site = l->sites.shown[i];
 		struct stat source, binary;
 
 		if (!site->text || stat(site->own->file, &source) ||
@@ -206,7 +206,7 @@ static bool is_measured(const struct trace *trace, int pid)
 static void note_peer(struct location *l)
 {
 	for (int i = 0; i < l->sites.nr_shown; i++) {
-		const struct site *site = &l->sites.all.items[i];
+		const struct site *site = l->sites.shown[i];
 		const struct trace_object *object = &l->trace->objects[site->object];
 
 		if (site->node != WALL__PEER || site->why || !object->peer ||

@@ -349,17 +349,12 @@ void sites__finish(struct sites *sites, const struct trace *trace)
 	sites->nr_charges = 0;
 }
 
-const struct site *sites__find(const struct sites *sites, const struct site *like)
+bool site__is_at(const struct site *site, const struct site *other)
 {
-	struct site_key wanted = key_of(like);
+	struct site_key a = key_of(site), b = key_of(other);
 
-	for (int i = 0; i < sites->nr; i++) {
-		struct site_key key = key_of(&sites->items[i]);
-
-		if (!compare_keys(&key, &wanted))
-			return &sites->items[i];
-	}
-	return NULL;
+	a.node = b.node;
+	return !compare_keys(&a, &b);
 }
 
 void sites__exit(struct sites *sites)
