@@ -67,6 +67,7 @@ static void print_slowest(FILE *out, const struct location *l, const struct regi
 		/* The site's weight includes what a typical instance has there too. */
 		print_site(out, l, slow->site, slow->site->weight * slowest->extra / slow->extra,
 			   /*with_cure=*/!i);
+		fputc('\n', out);
 	}
 }
 

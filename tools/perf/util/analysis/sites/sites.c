@@ -357,6 +357,15 @@ bool site__is_at(const struct site *site, const struct site *other)
 	return !compare_keys(&a, &b);
 }
 
+const struct site *sites__find(const struct sites *sites, const struct site *like)
+{
+	for (int i = 0; i < sites->nr; i++) {
+		if (sites->items[i].node == like->node && site__is_at(&sites->items[i], like))
+			return &sites->items[i];
+	}
+	return NULL;
+}
+
 void sites__exit(struct sites *sites)
 {
 	free(sites->items);

@@ -103,6 +103,8 @@ void sites__add(struct sites *sites, const struct profile *profile,
 void sites__finish(struct sites *sites, const struct trace *trace);
 void sites__exit(struct sites *sites);
 
+/* The site at the same place and in the same node as @like, which has the same stacks; or NULL. */
+const struct site *sites__find(const struct sites *sites, const struct site *like);
 /* Are they the same place, whatever their nodes? */
 bool site__is_at(const struct site *site, const struct site *other);
 
