@@ -2,6 +2,7 @@
 """Flame graphs: as files, and in Chromium, by clicking and searching."""
 import json
 import random
+import re
 import shutil
 import unittest
 from xml.etree import ElementTree
@@ -95,10 +96,28 @@ class Files(Drawing):
         self.call("gcc", "-O1", "-g", "-o", "spin", self.write("spin.c", SPIN))
         self.call(PERF, "stat", "--locate", "-j", "--svg", "out.svg", "./spin")
         self.assertEqual([name for name in self.chapters() if "top-down" not in name],
-                         ["The time", "Findings", "The flame graph", "The lines", "What helps"])
+                         ["The lines", "What helps", "The time", "The timeline", "Findings", "The flame graph"])
         self.assertIn("hot", self.boxes())
         self.assertRegex(" ".join(ElementTree.parse(self.dir / "out.svg").getroot().itertext()),
-                         r"(?s)wall_running.*spin.c:3 in hot.*clock\(\) < CLOCKS_PER_SEC")
+                         r"(?s)spin.c:3 in hot.*clock\(\) < CLOCKS_PER_SEC.*wall_running")
+
+    def lanes(self):
+        """Each label, and the pixels that are underlined as the critical path."""
+        return [(lane.find("{*}text").text,
+                 sum(int(width) for path in lane.iterfind("{*}path[@stroke='#000']")
+                     for width in re.findall(r"h(\d+)", path.get("d"))))
+                for lane in ElementTree.parse(self.dir / "out.svg").iterfind("{*}g[@class='lane']")]
+
+    def test_the_lanes_of_a_script(self):
+        self.needs_real_counters()
+        self.call(PERF, "stat", "--locate", "--svg", "out.svg", "sh", "-c",
+                  "sleep 0.1 & sleep 1; wait; echo 0 $((1 << 59)) '<all>' >marker-$$.txt")
+        lanes = dict(self.lanes())
+        self.assertIn("region <all>", lanes)
+        self.assertGreater(lanes["sleep 1"], lanes["sleep 0.1"])
+        self.call(PERF, "stat", "--locate", "--svg", "out.svg", "sh", "-c", "for i in $(seq 60); do sleep 0; done")
+        self.assertLessEqual(len(self.lanes()), 30)
+        self.assertRegex("\n".join(dict(self.lanes())), r"sleep \(\d\d more\)")
 
 
 @unittest.skipUnless(shutil.which("chromium"), "needs chromium")

@@ -12,4 +12,4 @@ perf record -q -e cpu-clock:u -o probe true || exit 2
 perf stat --locate --svg why.svg perf test -w noploop 0.3
 
 sed -nE 's/.*font-size="14".*>(.*)<.*/\1/p' why.svg | tr '\n' , |
-	grep -E '^The time,(The top-down tree,)?Findings,The flame graph,The lines,What helps,$'
+	grep -E '^The lines,What helps,The time,The timeline,(The top-down tree,)?Findings,The flame graph,$'
