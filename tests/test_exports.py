@@ -110,8 +110,11 @@ class Exports(Case):
         self.export()
         self.env["PROFILER_CLI_SESSION_DIR"] = str(self.dir / "sessions")
         self.addCleanup(self.call, READER, "stop", "--all")
-        self.call(READER, "load", "profile.json")
-        functions = json.loads(self.call(READER, "thread", "functions", "--thread", "t-0", "--json"))["functions"]
+        # It waits only half a second for its daemon, which goes on starting.
+        self.call("sh", "-c", '"$0" load profile.json --session test; for i in $(seq 100); do'
+                              ' "$0" profile info --session test && exit; sleep 0.2; done; exit 1', READER)
+        thread = "--session", "test", "--thread", "t-0"
+        functions = json.loads(self.call(READER, "thread", "functions", *thread, "--json"))["functions"]
         self.assertEqual({row["name"]: (round(row["selfSamples"], 6), round(row["totalSamples"], 6)) for row in functions},
                          {"main": (0, 100), "parse": (10, 30), "next_token": (20, 20), "save": (65, 65), ODD: (5, 5)})
-        self.assertRegex(self.call(READER, "thread", "markers", "--thread", "t-0"), r"job .*85")
+        self.assertRegex(self.call(READER, "thread", "markers", *thread), r"job .*85")

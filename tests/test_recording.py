@@ -123,7 +123,7 @@ class Live(Case):
     def test_a_file_that_cannot_be_written_leaves_the_workload_alone(self):
         for options in [], ["-e", "cpu-clock", "-F", "5000", "-m", "2"]:
             done = subprocess.run(
-                [PERF, "record", "-qN", "--wall-clock", "-o", "perf.data", *options, "sh", "-c",
+                [PERF, "record", "-N", "--wall-clock", "-o", "perf.data", *options, "sh", "-c",
                  "./app compute nap && echo finished"],
                 cwd=self.dir, env=self.env, capture_output=True, text=True,
                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (12000, 12000)))
@@ -152,7 +152,7 @@ class Damaged(Case):
         body = self.trace.body()
         whole = traces.sealed(body)
         self.assertIn("is cut short", self.read(whole[:-20]))
-        self.assertIn("is cut short", self.read(b""))
+        self.assertIn("is cut short", self.read(whole[:4]))
         self.assertIn("is corrupt", self.read(whole.replace(b"save", b"sane")))
         self.assertIn("only a later perf", self.read(traces.sealed(body, version=5)))
         self.assertIn("is cut short", self.read(struct.pack("<IIQ", 4, 0, 2**64 - 1) + body))

@@ -84,9 +84,9 @@ class Trace:
         """Each function has a line of its own, and each stack an address."""
         functions = list(dict.fromkeys(name.lstrip("+") for stack in self.stacks for name in stack))
         names = [name.lstrip("+") for name in calls]
-        out = numbers(number, len(names) - 1)
+        out, start = numbers(number, len(names) - 1), 4096 * (functions.index(names[0]) + 1)
         for name in reversed(names):
-            out += numbers(0, 16 * number, 16 * number) + self.string(name) + self.string(names[0])
+            out += numbers(0, start + number, start) + self.string(name) + self.string(names[0])
             out += self.string("/src/app.c") + numbers(functions.index(name) + 1, 3, 0, 0, 0)
         return out
 
@@ -136,9 +136,11 @@ def write_recording(path, trace):
         for at, (attr, (name, *_)) in enumerate(zip(attrs, events)))
     start = 128 + 3 * 144
     Path(path).write_bytes(
-        struct.pack("<8s9Q24x3Q", b"PERFILE2", 104, 144, 128, 3 * 144, start, len(data), 0, 0, 1 << 12, 1, 2, 3) +
+        struct.pack("<8s9Q24x3Q", b"PERFILE2", 104, 144, 128, 3 * 144, start, len(data), 0, 0,
+                    1 << 7 | 1 << 12, 1, 2, 3) +
         b"".join(attr + struct.pack("<QQ", 104 + 8 * at, 8) for at, attr in enumerate(attrs)) + data +
-        struct.pack("<QQ", start + len(data) + 16, len(names)) + names)
+        # The features: the number of CPUs, and the names of the events.
+        struct.pack("<4Q2I", start + len(data) + 32, 8, start + len(data) + 40, len(names), 64, 64) + names)
 
 
 def service(requests=800, marks=False, stall=None, attached=True):

@@ -65,11 +65,14 @@ static int find_usual_depth(const struct stacks *stacks, const struct thread_spa
 	return nr ? max(depth_of(stacks, longest.stack), depth_of(stacks, most.stack)) : -1;
 }
 
-/* A wait that no poll saw is as a rule a short one for work, of a service that is busy. */
+/*
+ * A wait that no poll saw is as a rule a short one for work, of a service that is busy. So are those
+ * that were folded, and the requests between them cannot be told apart.
+ */
 static bool is_for_work(const struct stacks *stacks, const struct span *span, int usual_depth)
 {
 	if (span->state != SPAN__BLOCKED)
-		return false;
+		return span->folded;
 	if (span->kind == WAIT__UNKNOWN || span->kind == WAIT__HIDDEN)
 		return true;
 	return is_for_others(span) && depth_of(stacks, span->stack) <= usual_depth;

@@ -49,7 +49,8 @@ static void print_table_of(FILE *out, const struct regions *regions)
 	if (regions->nr > MAX_ROWS)
 		fprintf(out, " and %d more, which JSON has\n", regions->nr - MAX_ROWS);
 	if (regions->nr_requests)
-		print_paragraph(out, must_strdup("A request is a thread's time between two waits for work. An event loop may serve several in one."));
+		print_paragraph(out, must_printf("A request is a thread's time between two waits for work. An event loop may serve several in one.%s",
+						 regions->trace->thinned ? " Most short ones were thinned away, so the count is too low and p99 too high." : ""));
 	fputc('\n', out);
 }
 

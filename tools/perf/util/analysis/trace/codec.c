@@ -293,6 +293,7 @@ static void code_marks(struct codec *c, struct trace *trace)
 static void add_event(struct codec *c, struct trace *trace, struct trace_event e)
 {
 	c->bad |= e.thread < 0 && e.type != TRACE__THROTTLE && e.type != TRACE__LOST;
+	c->bad |= e.type == TRACE__POLL && e.kind >= WAIT__MAX;
 	if (e.type == TRACE__WAKE) {
 		c->bad |= e.object >= c->nr_threads;
 	} else if (e.type == TRACE__COUNTER) {
@@ -334,7 +335,7 @@ static void code_events(struct codec *c, struct trace *trace)
 		if (mask & 0x08)
 			old->object = CODE_INDEX(c, e.object, INT_MAX);
 		if (mask & 0x10)
-			old->kind = code_number(c, e.kind, WAIT__MAX - 1);
+			old->kind = code_number(c, e.kind, UCHAR_MAX);
 		if (mask & 0x20)
 			old->value = code_number(c, e.value, ULLONG_MAX);
 		old->type = type;
