@@ -103,7 +103,6 @@ bool function__writes(const struct function *function, int at)
 
 enum why function__why(const struct function *function, int at, const char **evidence)
 {
-	*evidence = NULL;
 	if (function->facts && function->facts[at].why) {
 		*evidence = function->facts[at].evidence;
 		return function->facts[at].why;
@@ -116,6 +115,7 @@ enum why function__why(const struct function *function, int at, const char **evi
 		*evidence = "The samples waited for an atomic operation or a fence.";
 		return WHY__ATOMIC;
 	}
+	*evidence = NULL;
 	return WHY__UNKNOWN;
 }
 
@@ -228,41 +228,56 @@ static void blame(struct judge *judge, int at, enum why why, const char *evidenc
 	judge->function->facts[at].evidence = stacks__string(judge->stacks, evidence);
 }
 
-/* A miss that other work hides costs nothing: the samples have to pile up on the access. */
+/* A miss that other work hides costs nothing: the samples have to pile up on those that miss. */
 static bool stands_out(const struct function *function, int at)
 {
-	int samples = 0, length = 0;
+	int samples = 0, missed = 0, length = 0;
 
 	for_each_in_loop(function, at, i) {
 		samples += function->facts[i].samples;
+		if (function->facts[i].why == WHY__CACHE_MISSES)
+			missed += function->facts[i].samples;
 		length++;
 	}
-	return function->facts[at].samples * max(length, 20) >= 3 * samples;
+	return 6 * missed >= samples || function->facts[at].samples * length >= 4 * samples;
 }
 
-static void judge_access(struct judge *judge, int at)
+/* How the loop goes from one address of this access to the next. */
+static void describe_walk(struct function *function, int at)
 {
-	const struct instruction *insns = judge->function->insns.at;
-	struct facts *facts = &judge->function->facts[at];
+	const struct instruction *insns = function->insns.at;
+	struct facts *facts = &function->facts[at];
+	s64 low = insns[at].operand.offset, high = low;
 	u32 inputs = instruction__inputs(&insns[at]);
-	char evidence[EVIDENCE_SIZE];
-	enum why shared, missed;
 
 	facts->accesses.is_stepped = true;
 	facts->accesses.bytes_used = 0;
 	for (int i = facts->first; i <= facts->last; i++) {
 		if (insns[i].results & inputs && !insns[i].is_step)
 			facts->accesses.is_stepped = false;
-		if (insns[i].has_address && instruction__inputs(&insns[i]) == inputs)
-			facts->accesses.bytes_used += insns[i].width;
+		if (!insns[i].has_address || instruction__inputs(&insns[i]) != inputs)
+			continue;
+		facts->accesses.bytes_used += insns[i].width;
+		low = min_t(s64, low, insns[i].operand.offset);
+		high = max_t(s64, high, insns[i].operand.offset);
 	}
+	facts->accesses.span = high - low;
+}
+
+static void judge_access(struct judge *judge, int at)
+{
+	struct facts *facts = &judge->function->facts[at];
+	char evidence[EVIDENCE_SIZE];
+	enum why shared, missed;
+
+	describe_walk(judge->function, at);
 	shared = passes__share(&facts->accesses, &judge->all, judge->caches, evidence);
 	if (shared != WHY__UNKNOWN && shared != WHY__COMPUTING) {
 		blame(judge, at, shared, evidence);
 		return;
 	}
 	missed = passes__miss(&facts->accesses, judge->caches, evidence);
-	if (missed == WHY__CACHE_MISSES && stands_out(judge->function, at))
+	if (missed == WHY__CACHE_MISSES)
 		blame(judge, at, missed, evidence);
 	facts->in_doubt = shared != WHY__COMPUTING || missed != WHY__COMPUTING;
 }
@@ -279,7 +294,8 @@ static const char *spins(const struct function *function, int at)
 	if (insns[facts->last].target != facts->first || facts->last - facts->first > LONGEST_SPIN)
 		return pauses ? "It pauses the CPU, while it waits for another thread." : NULL;
 	for (int i = facts->first; i <= facts->last; i++) {
-		pauses |= insns[i].is_pause;
+		/* A lock that is free is taken in a loop whose pause never runs. */
+		pauses |= insns[i].is_pause && 4 * function->facts[i].samples >= facts->samples;
 		results |= insns[i].results;
 		if (insns[i].flow == FLOW__CALL || insns[i].is_indirect || insns[i].width > 8) {
 			works = true;
@@ -441,6 +457,10 @@ static void judge_function(struct judge *judge)
 		facts[i].branch = -1;
 		if (facts[i].samples)
 			judge_instruction(judge, i);
+	}
+	for (int i = 0; i < nr; i++) {
+		if (facts[i].why == WHY__CACHE_MISSES && !stands_out(judge->function, i))
+			blame(judge, i, WHY__UNKNOWN, NULL);
 	}
 	for (int i = 0; i < nr; i++) {
 		if (function__landings(judge->function, i, NULL))

@@ -248,17 +248,21 @@ static bool has_many_lines(const struct spread *spread, u64 extent, const struct
 	return extent > 2 * caches->second;
 }
 
-static bool strides_miss(const struct passes *passes, const struct spread *spread,
-			 const struct caches *caches)
+/* The stride as the source has it, if that misses; or 0. */
+static s64 missing_stride(const struct passes *passes, const struct spread *spread,
+			  const struct caches *caches)
 {
 	s64 stride = llabs(spread->stride);
+	s64 unrolled = passes->span < stride ? stride / (stride - passes->span) : 1;
 
 	/* A walk that soon turns back is within a tile. An unrolled one uses all that it passes. */
-	if (spread->strides < 0.99 * spread->steps || 2 * passes->bytes_used > stride)
-		return false;
+	if (100 * (spread->steps - spread->strides) > unrolled * spread->steps ||
+	    2 * passes->bytes_used > stride)
+		return 0;
+	stride /= unrolled;
 	if (stride >= LONG_STRIDE)
-		return spread->extent > 2 * caches->second;
-	return passes->is_stepped && spread->extent > caches->last / 2;
+		return spread->extent > 2 * caches->second ? stride : 0;
+	return passes->is_stepped && spread->extent > caches->last / 2 ? stride : 0;
 }
 
 /* Samples of a walk in order climb, or fall, far more often than not. */
@@ -316,9 +320,11 @@ enum why passes__miss(const struct passes *passes, const struct caches *caches, 
 	if (spread.passes < ENOUGH_PASSES)
 		return WHY__UNKNOWN;
 	if (2 * spread.strides > spread.steps && (u64)llabs(spread.stride) >= caches->line) {
-		if (!strides_miss(passes, &spread, caches))
+		s64 stride = missing_stride(passes, &spread, caches);
+
+		if (!stride)
 			return WHY__UNKNOWN;
-		scnprintf(order, sizeof(order), "%s apart", size_text(llabs(spread.stride)).text);
+		scnprintf(order, sizeof(order), "%s apart", size_text(stride).text);
 		return say_misses(passes, &spread, caches, order, evidence);
 	}
 	if (spread.jumps >= OFTEN_NEW * spread.steps &&
@@ -377,13 +383,12 @@ static void say_shared(const struct access *a, const struct access *b, u64 line,
 enum why passes__share(const struct passes *passes, const struct passes *all,
 		       const struct caches *caches, char *evidence)
 {
-	int looked = 0, in_parallel = 0, met = 0, written = 0, same = 0;
+	int in_parallel = 0, met = 0, written = 0, same = 0;
 	const struct access *example[2] = {};
 
-	for (int i = 0; i < passes->nr_accesses; i += 1 + passes->nr_accesses / 64) {
+	for (int i = 0; i < passes->nr_accesses; i++) {
 		const struct access *own = &passes->accesses[i], *rival;
 
-		looked++;
 		if (!own->in_parallel)
 			continue;
 		in_parallel++;
@@ -400,8 +405,8 @@ enum why passes__share(const struct passes *passes, const struct passes *all,
 	}
 	if (!met)
 		return WHY__COMPUTING;
-	/* Most of the time has to be that of threads that ran at once, and in one another's lines. */
-	if (written < 5 || 2 * written < in_parallel || 4 * in_parallel < looked)
+	/* While threads ran at once, which a busy machine seldom lets them, it mostly met another. */
+	if (written < 5 || 2 * written < in_parallel || 20 * in_parallel < passes->nr_accesses)
 		return WHY__UNKNOWN;
 	if (same && 5 * same < written)
 		return WHY__UNKNOWN;

@@ -44,7 +44,8 @@ struct access {
  * @accesses: Single ones.
  * @nr_accesses: How many.
  * @is_stepped: Its loop only adds to its address, so the CPU need not wait to know the next.
- * @bytes_used: What one pass of that loop accesses next to it, its own bytes included.
+ * @bytes_used: What one pass of that loop accesses by the same registers, as if it is unrolled.
+ * @span: From the first of those addresses to the last.
  */
 struct passes {
 	struct burst *bursts;
@@ -52,7 +53,7 @@ struct passes {
 	struct access *accesses;
 	int nr_accesses;
 	bool is_stepped;
-	int bytes_used;
+	s64 bytes_used, span;
 };
 
 /* The bytes of a line, of the second level and of the last. Without them nothing misses or fits. */
