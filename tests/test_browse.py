@@ -228,11 +228,11 @@ class WallClock(Terminal):
         self.call(PERF, "record", "-e", "cpu-clock:u", "-operf.data", "./naps", "1")
         for option in "--wall-clock", "--topdown":
             text = self.call(PERF, "annotate", option, "--stdio", "divide")
-            self.assertRegex(text, r"div +%\w+ +<== waited for: divide")
-            self.assertEqual(text.count("waited for: "), 1)
+            self.assertRegex(text, r"div +%\w+ +<== divide")
+            self.assertEqual(text.count("<== "), 1)
 
     def test_top_sees_running_and_waiting(self):
         self.start(PERF, "top", "--wall-clock", "-d1", "-p", self.background("./naps", "10000"))
-        self.screen(r"wall_sleep +\[.\] \S*nanosleep")
+        self.screen(r"wall_sleep +\[.\] nap\b")
         self.screen(r" 0.0 +wall_(user|runnable) +\[.\] divide")
         self.screen("status 0", "q")

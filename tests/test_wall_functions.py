@@ -68,13 +68,6 @@ class Live(Case):
         self.record(USERS[-1], "often", options=["--all-user"])
         self.assertNotIn("[kernel-hidden]", self.call(PERF, "report", "-f", "--wall-clock"))
 
-    def test_a_missing_key_gets_a_command_that_needs_no_pmu(self):
-        self.record(USERS[-1], "often")
-        self.assertIn("record --wall-clock --sample-cpu",
-                      self.call(PERF, "report", "-f", "--wall-clock", "--sort=cpu", status=1))
-        self.record(USERS[-1], "often", options=["--sample-cpu"])
-        self.assertGreater(seconds(self.rows("--sort=cpu")["(no CPU)"], "sleep"), 0)
-
     def test_threads_share_the_time(self):
         took = self.record(USERS[-1], "parallel", "once")
         rows = self.rows()

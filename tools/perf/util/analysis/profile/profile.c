@@ -106,6 +106,8 @@ void profile__add_parts(struct profile *p, const struct trace *trace, const stru
 		};
 
 		set_thread(&entry, trace, part->thread);
+		if (part->node >= WALL__BLOCKED)
+			entry.cpu = -1;
 		if (part->samples)
 			entry.squares = part->ns * part->ns / part->samples;
 		/* Of waits that were folded, only the mean is known. */

@@ -33,8 +33,8 @@ static void add_part(struct recording *rec, const struct part *part)
 
 	if (!is_listed_thread(rec->trace, part->thread))
 		return;
-	if (filter->cpus &&
-	    (part->cpu < 0 || part->cpu >= MAX_NR_CPUS || !test_bit(part->cpu, filter->cpus)))
+	if (filter->cpus && (part->node >= WALL__BLOCKED || (u16)part->cpu >= MAX_NR_CPUS ||
+			     !test_bit(part->cpu, filter->cpus)))
 		return;
 	if (!filter->nr_times)
 		profile__add_parts(&rec->profile, rec->trace, part, 1);
