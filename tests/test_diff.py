@@ -4,6 +4,7 @@ import os
 import platform
 import random
 import struct
+import sys
 import unittest
 
 import recording
@@ -185,6 +186,14 @@ class Matching(Diff):
                          self.built("new", {"other": 4000}, [PROGRAM.replace("* 5", "* 77")]))
         self.assertHas(rows[0], {"judgement": "changed", "same-instructions": False})
 
+    @x86
+    def test_an_edit_that_costs_nothing_itself_is_listed(self):
+        old = self.built("old", {"other": 10, "leaf": 3000, "caller": 500})
+        new = self.built("new", {"other": 10, "leaf": 6000, "caller": 500}, [PROGRAM.replace("* 5", "* 77")])
+        self.assertRegex(self.text("--topdown", old, new),
+                         r"^leaf: .* Sampled functions whose own code changed: other\. ")
+        self.assertNotIn("own code changed", self.text("--topdown", old, f"./{old}"))
+
     def test_renamed(self):
         old = self.built("old", {"other": 3000, "leaf": 3000})
         new = self.built("new", {"better": 3000, "leaf": 3000}, OTHER="better")
@@ -349,6 +358,21 @@ class InTurns(Live):
         text = self.located("usleep(60000)", start=start)
         self.assertRegex(unwrapped(text), r"victim: \+[\d.]+ ms.* through sleeping\.")
         self.assertRegex(text, rf"ms at timed.c:{PLANTED} in victim\n +EXTRA; /\* planted")
+
+    def test_a_line_of_python(self):
+        script = ("import time\ndef steady():\n    time.sleep(0.01)\n"
+                  "def victim():\n    time.sleep(0.01)\n    %s\nsteady()\nvictim()\n")
+        output = self.call(PERF, "stat", "-j", "--against", f"{sys.executable} -S {self.write('old.py', script % 'pass')}",
+                           "--locate", "--", sys.executable, "-S", self.write("new.py", script % "time.sleep(0.06)"))
+        self.assertHas(self.functions(output)[0], {"scope": "victim", "dso": "new.py", "judgement": "changed",
+                                                   "own-line": 6})
+
+    def test_an_interrupt_under_a_gate_is_no_pass(self):
+        # The first sampled run follows 10 counted pairs.
+        script = 'echo >>runs; [ $(wc -l <runs) -le 20 ] || { kill -INT $(cat pid); sleep 0.2; }'
+        self.assertIn("interrupted", self.call(
+            "sh", "-c", 'echo $$ >pid; exec "$@"', "sh", PERF, "stat", "--against", script, "--locate",
+            "--fail-if", "page-faults > +500%", "--", "sh", "-c", script, status=125))
 
     def test_a_command_that_fails_when_it_is_sampled(self):
         script = 'echo >>runs; [ $(wc -l <runs) -le 20 ] || exit 7'
