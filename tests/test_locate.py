@@ -4,7 +4,9 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
+import threading
 import time
 import unittest
 
@@ -77,6 +79,11 @@ def here(source):
     return next(n for n, line in enumerate(source.splitlines(), 1) if "HERE" in line)
 
 
+def own_time(line):
+    """Without the waits for a CPU, which depend on the load."""
+    return {**line, "sites": [site for site in line["sites"] if site["node"] != "wall_runnable"]}
+
+
 class Located(Case):
     def setUp(self):
         super().setUp()
@@ -90,7 +97,8 @@ class Located(Case):
     def locate(self, *workload, options=(), **more):
         (line,) = objects(self.call(PERF, "stat", "--locate", "-j", *options, "--",
                                     *workload or ["./prog"], **more))
-        return line
+        self.assertAlmostEqual(sum(site["elapsed-percent"] for site in line["sites"]), 100, delta=1)
+        return own_time(line)
 
     def assertAt(self, site, source, name="prog.c", least=50):
         self.assertEqual((site["own-file"], site["own-line"]),
@@ -114,8 +122,9 @@ class Lines(Located):
                 self.assertAt(sites[0], MAP, "prog.cc", least=80)
                 self.assertRegex(sites[0]["own-function"], r"^Index::add\b")
                 self.assertEqual(sites[0]["callers"], ["main"])
+                sites = [site for site in sites if site["node"] == "wall_user"]
                 self.assertAlmostEqual(sum(site["percent"] for site in sites), 100, delta=1)
-                lines = [site["own-line"] for site in sites if site["own-line"]]
+                lines = [(site["own-line"], site["own-function"]) for site in sites if site["own-line"]]
                 self.assertEqual(len(lines), len(set(lines)))
 
     def test_rust(self):
@@ -147,7 +156,8 @@ class Lines(Located):
                                              (["-s"], None, "no-symbols", "debuginfod")):
             self.build(SPIN, *flags)
             line = self.locate()
-            (site,) = [site for site in line["sites"] if site["dso"] == "prog" and site["percent"] > 2]
+            (site,) = [site for site in line["sites"] if site["dso"] == "prog" and site["node"] == "wall_user"
+                       and site["percent"] > 2]
             self.assertHas(site, {"function": function, "own-function": function, "own-line": None})
             self.assertIn(cure, self.checks(line)[check]["message"])
 
@@ -181,18 +191,41 @@ class Lines(Located):
         self.assertNotIn("%", self.call(PERF, "stat", "--locate", "true").split("few-samples")[1])
 
     def test_a_longer_run_is_not_advised_where_it_would_not_help(self):
-        self.write("once.sh", "[ -e waited ] || sleep 0.5; : >waited")
-        self.assertIn("did not wait as the first", self.checks(self.locate("sh", "once.sh"))["few-samples"]["message"])
+        self.assertNotIn("few-samples", self.checks(self.locate("sleep", "0.2")))
         # These processes end well within the millisecond to their first sample.
         self.build("void _start(void) { _exit(0); }", "-include", "unistd.h", "-static", "-nostartfiles",
                    "-fno-stack-protector")
         line = self.locate("sh", "-c", "for i in $(seq 400); do ./prog; done")
         self.assertIn("Start fewer", self.checks(line)["few-samples"]["message"])
 
-    def test_the_recording_is_small(self):
+    def test_the_recording_is_small_and_holds_no_memory(self):
         self.build(SPIN.replace("0.25", "0.5"), "-g")
-        self.assertLess((self.dir / self.locate()["recording"]).stat().st_size, 0.5 * 20e6)
+        self.env["ANY_VARIABLE"] = "not-to-be-recorded"
+        recording = (self.dir / self.locate("./prog", "--password=hunter2")["recording"]).read_bytes()
+        self.assertLess(len(recording), 0.5 * 1e6)
+        self.assertNotIn(b"not-to-be-recorded", recording)
+        self.assertNotIn(b"hunter2", recording)
 
+    def test_the_recording_gives_the_same_answer_again(self):
+        self.build(SPIN, "-g")
+        line = self.locate()
+        (self.dir / "prog").unlink()
+        (again,) = objects(self.call(PERF, "report", "--locate", "--json", "-i", line["recording"]))
+        self.assertEqual(own_time(again)["sites"], line["sites"])
+        self.assertEqual(again["commands"], line["commands"])
+
+    def test_functions_that_share_a_line_stay_apart(self):
+        source = C + """volatile long sink;
+#define F(name, n) __attribute__((noinline)) void name(void) { for (int i = 0; i < n; i++) sink += i; }
+F(most, 300000) F(some, 100001) // HERE
+int main(void) { FOR(0.4) { most(); some(); } }
+"""
+        self.build(source, "-g")
+        first, second = self.locate()["sites"][:2]
+        self.assertEqual([(site["own-function"], site["own-line"]) for site in (first, second)],
+                         [("most", here(source)), ("some", here(source))])
+        # Three to one, within four standard errors of 400 samples and the unevenness of the loops.
+        self.assertAlmostEqual(first["percent"], 75, delta=15)
 
 class Following(Located):
     def test_a_sleep_leads_to_its_call(self):
@@ -200,9 +233,11 @@ class Following(Located):
         self.build(source, "-g")
         line = self.locate()
         self.assertAt(line["sites"][0], source, least=80)
-        self.assertEqual((line["sites-node"], line["sites"][0]["cause"]), ("wall_sleep", "a timer"))
+        self.assertEqual((line["sites"][0]["node"], line["sites"][0]["cause"]), ("wall_sleep", "a timer"))
+        self.assertEqual(line["sites"][0]["waits"], 1)
+        self.assertGreater(line["sites"][0]["longest-seconds"], 0.39)
 
-    def test_slow_input_is_slow_again_when_it_is_sampled(self):
+    def test_slow_input_leads_to_the_read(self):
         source = C + """int main(void) {
     char c;
     int bytes = 0;
@@ -216,13 +251,15 @@ class Following(Located):
         with subprocess.Popen([PERF, "stat", "--locate", "-j", "./prog"], cwd=self.dir, env=self.env,
                               stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                               stderr=subprocess.PIPE) as perf:
-            # The first run has started.
+            # It has started.
             perf.stdout.readline()
             for _ in range(3):
                 os.write(perf.stdin.fileno(), b"x")
-                time.sleep(0.4)
+                time.sleep(0.2)
             (line,) = objects(perf.communicate()[1].decode())
-        self.assertEqual((perf.returncode, line["sites-node"]), (0, "wall_peer"))
+        line = own_time(line)
+        self.assertEqual((perf.returncode, line["sites"][0]["node"]), (0, "wall_peer"))
+        self.assertRegex(line["sites"][0]["object"], "^a pipe")
         self.assertAt(line["sites"][0], source, least=80)
 
     def test_kernel_time_leads_to_the_faults(self):
@@ -237,7 +274,7 @@ int main(void) {
 }"""
         self.build(source, "-g")
         line = self.locate()
-        self.assertEqual(line["sites-node"], "wall_kernel")
+        self.assertEqual(line["sites"][0]["node"], "wall_kernel")
         self.assertAt(line["sites"][0], source, least=40)
         self.assertEqual(line["sites"][0]["cause"], "a page fault")
 
@@ -253,7 +290,7 @@ int main(void) {
 }"""
         self.build(source, "-g")
         line = self.locate()
-        self.assertEqual(line["sites-node"], "wall_kernel")
+        self.assertEqual(line["sites"][0]["node"], "wall_kernel")
         self.assertAt(line["sites"][0], source)
         self.assertIn("system call", line["sites"][0]["cause"])
 
@@ -261,7 +298,7 @@ int main(void) {
         self.build(SPIN.replace("0.25", "0.1"), "-g")
         cpu = min(os.sched_getaffinity(0))
         line = self.locate("taskset", "-c", cpu, "sh", "-c", "./prog & ./prog & ./prog & wait")
-        self.assertEqual(line["sites-node"], "wall_user")
+        self.assertEqual(line["sites"][0]["node"], "wall_user")
         self.assertAt(line["sites"][0], SPIN)
 
     def test_a_running_process(self):
@@ -272,18 +309,102 @@ int main(void) {
                                             "--timeout", "400"))
             finally:
                 process.kill()
-        self.assertAt(line["sites"][0], SPIN)
+        self.assertAt(own_time(line)["sites"][0], SPIN)
+
+    def test_the_children_that_a_service_already_has(self):
+        self.build(SPIN.replace("0.25", "60").replace("main(void) {", 'main(void) { write(1, "\\n", 1);'), "-g")
+        with subprocess.Popen(["sh", "-c", "./prog; true"], cwd=self.dir, stdout=subprocess.PIPE,
+                              start_new_session=True) as master:
+            try:
+                master.stdout.readline()
+                followed, alone = (objects(self.call(PERF, "stat", "--locate", "-j", "-p", master.pid,
+                                                     "--timeout", "300", *more))[0] for more in ([], ["-i"]))
+            finally:
+                os.killpg(master.pid, signal.SIGKILL)
+        self.assertAt(own_time(followed)["sites"][0], SPIN)
+        self.assertNotIn("hot", [site["function"] for site in alone["sites"]])
+
+    def test_a_rare_slow_call_and_not_a_frequent_quick_one(self):
+        source = C + """#include <fcntl.h>
+char buffer[8 << 20];
+int main(void) {
+    int fd = open("/dev/urandom", O_RDONLY);
+    FOR(0.4) {
+        for (int i = 0; i < 1000; i++)
+            getppid();
+        if (read(fd, buffer, sizeof(buffer)) < 0) // HERE
+            return 1;
+    }
+}"""
+        self.build(source, "-g")
+        self.assertAt(self.locate()["sites"][0], source, least=70)
+
+    def test_tiny_reads_are_counted(self):
+        source = C + """#include <fcntl.h>
+int main(void) {
+    int fd = open("/dev/zero", O_RDONLY);
+    char c;
+    for (int i = 0; i < 1000000; i++)
+        if (read(fd, &c, 1) < 0) // HERE
+            return 1;
+}"""
+        self.build(source, "-g")
+        site = next(site for site in self.locate()["sites"] if site["node"] == "wall_kernel")
+        self.assertHas(site, {"own-line": here(source), "why": "small-io"})
+        reads = int(re.search(r"at least (\d+) reads, of 1 byte ", site["evidence"])[1])
+        # The loader makes a few, and those after the last look in /proc are missed.
+        self.assertTrue(500000 < reads < 1000100, reads)
+
+    def test_a_socket_has_its_address_its_process_and_its_pattern(self):
+        source = C + """#include <arpa/inet.h>
+int main(int argc, char **argv) {
+    struct sockaddr_in to = { AF_INET, htons(atoi(argv[1])), { htonl(INADDR_LOOPBACK) } };
+    int fd = socket(AF_INET, SOCK_STREAM, 0);
+    char c = 0;
+    if (connect(fd, (void *)&to, sizeof(to)))
+        return 1;
+    for (int i = 0; i < 8; i++) {
+        if (write(fd, &c, 1) < 0 || (argc < 3 && write(fd, &c, 1) < 0))
+            return 1;
+        if (read(fd, &c, 1) < 0) // HERE
+            return 1;
+    }
+}"""
+        self.build(source, "-g")
+
+        def serve(size, pause):
+            with listener.accept()[0] as peer:
+                while peer.recv(size, socket.MSG_WAITALL):
+                    time.sleep(pause)
+                    peer.send(b"x")
+
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            port = listener.getsockname()[1]
+            for more, size, pause, why in (([], 2, 0, "nagle"), (["one write"], 1, 0.04, None)):
+                threading.Thread(target=serve, args=(size, pause), daemon=True).start()
+                line = self.locate("./prog", port, *more)
+                self.assertAt(line["sites"][0], source)
+                self.assertEqual(line["sites"][0]["why"], why)
+                self.assertRegex(line["sites"][0]["object"], rf"^127.0.0.1:{port} .*pid {os.getpid()}\)")
+        self.assertEqual(self.checks(line)["other-side"]["command"], f"perf stat --locate -p {os.getpid()}")
+
+    def test_commands_are_counted_and_folded_unless_one_stands_out(self):
+        line = self.locate("sh", "-c", "for i in $(seq 40); do basename a/$i; done >/dev/null;"
+                                       "for t in 0.021 0.022 0.023 0.9; do sleep $t; done")
+        counts = {command["command"]: command["count"] for command in line["commands"]}
+        self.assertHas(counts, {"sleep 0.9": 1, "sleep ...": 3})
+        self.assertEqual([count for name, count in counts.items() if name.startswith("basename")], [40])
+        self.assertAlmostEqual(sum(command["elapsed-percent"] for command in line["commands"]), 100, delta=1)
 
     def test_both_trees_where_there_are_counters(self):
         self.build(SPIN, "-g")
-        (line,) = objects(self.stat("skylake-nosmt", "skylake-memory", "--locate", "-j",
+        (line,) = objects(self.stat("skylake-nosmt", "skylake-memory", "--locate", "--drilldown", "-j",
                                     workload=["./prog"], rows="0x20d1 2e8"))
         self.assertHas(line, {"bottleneck": "tma_mem_latency", "sites-node": "tma_dram_bound"})
         self.assertIn("wall_user", [node["name"] for node in line["wall-clock"]])
-        self.assertAt(line["sites"][0], SPIN)
-        self.assertIsNone(line["sites"][0]["instruction"])
-        # At the period of the event's table, these misses would make 2,000 samples a second.
-        self.assertLess((self.dir / line["recording"]).stat().st_size, 0.25 * 20e6)
+        self.assertAt(own_time(line)["sites"][0], SPIN)
+        self.assertAt(line["event-sites"][0], SPIN)
+        self.assertIsNone(line["event-sites"][0]["instruction"])
 
     def test_topdown_without_counters_gives_the_command(self):
         self.assertRegex(self.stat("no-pmu", None, "--topdown", workload=["echo", "a b"], status=22),
@@ -296,32 +417,46 @@ class Runs(Located):
         self.build(SPIN.replace("0.25", "0.03"), "-g")
 
     def without_pmu(self, *words, **more):
-        """So that there are two runs on any machine."""
         return self.call(*self.on("no-pmu", None), PERF, "stat", "--locate", *words, **more)
 
     def runs(self):
         return len((self.dir / "runs").read_text())
 
-    def test_every_run_gets_the_input(self):
-        self.without_pmu("sh", "-c", "cat >>seen", stdin="input\n")
-        self.assertEqual((self.dir / "seen").read_text(), "input\n" * 2)
+    def test_the_command_runs_once_unless_more_runs_are_asked_for(self):
+        for options, runs in (([], 1), (["--drilldown"], 1), (["--svg", "a.svg"], 1), (["-r", "2"], 3)):
+            self.write("seen", "")
+            self.without_pmu(*options, "sh", "-c", "cat >>seen", stdin="input\n")
+            self.assertEqual((self.dir / "seen").read_text(), "input\n" * runs)
+        self.write("runs", "")
+        self.stat("skylake-nosmt", "skylake-memory", "--locate", workload=["sh", "-c", "echo >>runs"])
+        self.assertEqual(self.runs(), 1)
+
+    def test_the_recording_is_not_there_while_the_workload_runs(self):
+        self.assertNotIn("perf-locate", self.without_pmu("-o", "/dev/null", "ls", "-a"))
+        self.assertTrue((self.dir / "perf-locate.data").exists())
+
+    def test_a_workload_that_fails_keeps_its_status_and_its_sites(self):
+        (line,) = objects(self.without_pmu("-j", "sh", "-c", "./prog; exit 3", status=3))
+        self.assertIn("hot", [site["function"] for site in line["sites"]])
 
     def test_a_workload_that_fails_is_not_run_again(self):
         for gate, status in (([], 3), (["--fail-if", "seconds > 100"], 125)):
             self.write("runs", "")
-            text = self.without_pmu(*gate, "sh", "-c", RUNS, "sh", 2, "exit 3", status=status)
+            text = self.without_pmu("-r", 2, *gate, "sh", "-c", RUNS, "sh", 3, "exit 3", status=status)
             self.assertIn("failed with status 3", text)
-            self.assertEqual(self.runs(), 2)
+            self.assertEqual(self.runs(), 3)
             self.assertFalse(list(self.dir.glob("perf-locate*")))
 
-    def test_a_first_run_that_fails_is_the_last(self):
-        self.assertIn("not run again", unwrapped(self.without_pmu("sh", "-c", RUNS, "sh", 1, "exit 3", status=3)))
-        self.assertEqual(self.runs(), 1)
+    def test_a_full_disk_costs_only_the_recording(self):
+        text = self.call("prlimit", "--fsize=100", PERF, "stat", "--locate", "sh", "-c", "./prog; echo done",
+                         status=1)
+        self.assertRegex(unwrapped(text), "done.*cannot write its recording.* in hot")
+        self.assertFalse(list(self.dir.glob("perf-locate*")))
 
     def test_a_timeout_is_no_failure(self):
         self.build(SPIN.replace("0.25", "60"), "-g")
         (line,) = objects(self.without_pmu("-j", "--timeout", "500", "./prog"))
-        self.assertAt(line["sites"][0], SPIN)
+        self.assertAt(own_time(line)["sites"][0], SPIN)
 
     def test_the_result_reads_back(self):
         self.without_pmu("-j", "-o", "saved.json", "./prog")
@@ -330,20 +465,24 @@ class Runs(Located):
         self.assertTrue(saved["sites"])
         self.assertEqual(*([node["value"] for node in line["wall-clock"]] for line in (read, saved)))
 
-    def test_the_tree_stays_where_no_event_may_be_opened(self):
+    def test_where_no_event_may_be_opened_proc_gives_the_commands_and_the_lines_that_wait(self):
+        source = C + "int main(void) {\n usleep(400000); // HERE\n return 0; }"
+        self.build(source, "-g")
         self.call("gcc", "-O1", "-pthread", "-o", "wall", TOP / "tests/wall-workload.c")
-        (line,) = objects(self.call("./wall", "refuse", PERF, "stat", "--locate", "-j", "sleep", "0.3"))
-        self.assertHas(line, {"sites": [], "recording": None, "wall-clock-bottleneck": "wall_sleep"})
+        command = ["./wall", "refuse", PERF, "stat", "--locate", "sh", "-c", "./prog; true"]
+        (line,) = objects(self.call(*command[:5], "-j", *command[5:]))
+        self.assertAt(own_time(line)["sites"][0], source)
+        self.assertEqual(line["commands"][0]["command"], "./prog")
         self.assertIn("perf_event_open()", self.checks(line)["no-sampling"]["message"])
+        self.assertLess(len(self.call(*command).splitlines()), 60)
 
-    def test_an_interrupt_ends_it(self):
-        done = subprocess.run([*self.on("no-pmu", None), PERF, "stat", "--locate", "sh", "-c", RUNS, "sh",
-                               "2", "kill -INT 0"], cwd=self.dir, env=self.env, text=True,
+    def test_an_interrupt_ends_it_with_the_answer_so_far(self):
+        done = subprocess.run([*self.on("no-pmu", None), PERF, "stat", "--locate", "sh", "-c",
+                               "./prog; kill -INT 0"], cwd=self.dir, env=self.env, text=True,
                               stdin=subprocess.DEVNULL, capture_output=True, start_new_session=True,
                               preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         self.assertIn(done.returncode, (-signal.SIGINT, 128 + signal.SIGINT))
-        self.assertIn("interrupted", done.stderr)
-        self.assertEqual(self.runs(), 2)
+        self.assertIn(" in hot", done.stderr)
 
     def test_a_folder_that_cannot_be_written(self):
         text = self.call(*self.on("no-pmu", None), "env", "-C", "/proc", PERF, "stat", "--locate", "sh",
@@ -360,15 +499,17 @@ class Runs(Located):
         self.assertEqual((self.dir / "perf-locate-3.data").read_bytes()[:8], b"PERFILE2")
 
     def test_the_sampling_keeps_the_experiment(self):
-        # Two thirds of the slots go to the other thread, for which no event stands.
-        rows = ("0x76 3e9\n0xc0 3e9\n0x1000001a0 0.9e9\n0x100001ea0 0.9e9\n0x1000060a0 12e9\n"
-                "0x7aa 4.2e9\n0xc1 4.2e9")
-        for options, kept in ((["-i", "--all-user", "-D", "1"], ["--no-inherit", "--all-user", "--delay=1"]),
-                              (["-a", "-G", "/"], ["--topdown", "--cgroup=/"])):
-            if "-a" in options and os.geteuid():
-                continue
-            text = self.stat("amdzen4", None, "--locate", *options, workload=["./prog"], rows=rows)
-            header = self.call(PERF, "report", "--header-only", "-i",
-                               re.search(r"recording is in (\S+)\.\n", text)[1])
-            for word in kept:
-                self.assertIn(f" {word} ", header)
+        def functions(*options):
+            return [site["function"] for site in
+                    self.locate("sh", "-c", "./prog; sleep 0.6", options=options)["sites"]]
+
+        self.assertIn("hot", functions())
+        self.assertNotIn("hot", functions("-i"))
+        self.assertNotIn("hot", functions("-D", "450"))
+
+    def test_whole_cpus(self):
+        if os.geteuid():
+            self.assertIn("paranoid", self.without_pmu("-a", "./prog", status=None))
+            return
+        (line,) = objects(self.without_pmu("-j", "-a", "./prog"))[-1:]
+        self.assertIn("hot", [site["function"] for site in line["sites"]])

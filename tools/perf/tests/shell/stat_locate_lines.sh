@@ -4,8 +4,7 @@
 
 set -e -o pipefail
 
-perf stat -x, -e cycles true 2>&1 | grep '^[0-9]' >/dev/null || exit 2
-perf list --raw-dump metric | grep -w tma_retiring >/dev/null || exit 2
+perf stat -e task-clock true 2>/dev/null || exit 2
 perf check feature -q dwarf || exit 2
 
 dir=$(mktemp -d /tmp/__perf_test.stat.XXXXX)
