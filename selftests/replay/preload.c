@@ -175,6 +175,15 @@ static long open_sampler(struct perf_event_attr attr, const struct counter *c, i
 		attr.sample_period *= table__get()->seconds * 1e9 / c->step;
 	if (is_core(&c->key) || c->key.cpu >= real_cpus)
 		attr.config = counts ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_DUMMY;
+	/* A made-up CPU stands on a real one, whose records must not come twice. */
+	if (c->key.cpu >= real_cpus) {
+		attr.context_switch = 0;
+		attr.task = 0;
+		attr.comm = 0;
+		attr.mmap = 0;
+		attr.mmap2 = 0;
+		attr.mmap_data = 0;
+	}
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config1 = 0;
 	attr.precise_ip = 0;
@@ -210,7 +219,7 @@ static long open_counter(const struct perf_event_attr *attr, int pid, int cpu, i
 	c.row = table__find(&c.key);
 	c.varies = c.row && c.row->interval != ANY;
 	c.step = c.row ? c.row->value : default_step(&c.key);
-	if (attr->sample_type & PERF_SAMPLE_IP)
+	if (attr->sample_type & PERF_SAMPLE_IP || attr->use_clockid)
 		return open_sampler(*attr, &c, pid, group_fd);
 	c.fixed = fixed >= 0 && !fixed_wanted[cpu + 1][fixed] &&
 		  !(fixed == FIXED_CYCLES && table__get()->watchdog);
