@@ -19,6 +19,7 @@
 /* One for each pixel, so that the size of the picture does not depend on the run's length. */
 #define COLUMNS		(CHART_WIDTH - LABEL_WIDTH)
 #define LEFT		(MARGIN + LABEL_WIDTH)
+#define LABEL_LEN	((int)((LABEL_WIDTH - 8) / LETTER_WIDTH))
 #define LANE_HEIGHT	17
 #define MAX_LANES	30
 /* With more threads than lanes, this many lanes are for all the other threads of one name. */
@@ -87,7 +88,7 @@ static void draw_runs(FILE *out, const bool *set, double y, double height, const
 
 static void draw_label(FILE *out, const char *label, const char *title, double y)
 {
-	int room = (LABEL_WIDTH - 8) / LETTER_WIDTH, len = format__cut(label, room);
+	int len = format__cut(label, LABEL_LEN);
 
 	fputs("<g class=\"lane\"><title>", out);
 	format__xml(out, title);
@@ -95,16 +96,37 @@ static void draw_label(FILE *out, const char *label, const char *title, double y
 	svg__text(out, MARGIN, y + 11, "", "%.*s%s", len, label, label[len] ? ".." : "");
 }
 
+/* A compiler's runs differ in a file, far down a long line: "cc1 ... parse.c". */
+static char *shorten_command(const char *command)
+{
+	char *copy, *rest, *program, *word, *label = NULL;
+
+	if (strlen(command) <= LABEL_LEN)
+		return must_strdup(command);
+	copy = must_strdup(command);
+	rest = copy;
+	program = basename(strsep(&rest, " "));
+	while (!label && (word = strsep(&rest, " "))) {
+		if (*word != '-' && strchr(basename(word), '.') && !strstr(word, ".."))
+			label = must_printf("%s ... %s", program, basename(word));
+	}
+	label = label ?: must_strdup(command + (program - copy));
+	free(copy);
+	return label;
+}
+
 static void draw_lane(FILE *out, const struct lane *lane, double y)
 {
 	char *label, *title;
 	bool set[COLUMNS];
 
-	if (lane->nr_threads > 1)
+	if (lane->nr_threads > 1) {
 		label = must_printf("%s (%d more)", lane->name, lane->nr_threads);
-	else
-		label = must_strdup(lane->command ?: lane->name);
-	title = lane->nr_threads > 1 ? must_strdup(label) : must_printf("%s, thread %d", label, lane->tid);
+		title = must_strdup(label);
+	} else {
+		label = shorten_command(lane->command ?: lane->name);
+		title = must_printf("%s, thread %d", lane->command ?: lane->name, lane->tid);
+	}
 	draw_label(out, label, title, y);
 	for (int row = 0; row < NR_ROWS; row++) {
 		int band = row % SVG__NR_BANDS;

@@ -16,6 +16,8 @@
 #define LINE_HEIGHT	15
 /* Of 12-pixel monospace, in the width of a chart. */
 #define MAX_COLUMNS	124
+/* Of the rest of a line that is longer: deeper than any line of an answer starts. */
+#define WRAP_INDENT	32
 
 void story__start(struct story *story, const char *format, ...)
 {
@@ -81,12 +83,13 @@ static void draw_line(struct story *story, const char *line)
 {
 	if (!*line)
 		story->y += LINE_HEIGHT / 2;
-	while (*line) {
-		int len = format__cut(line, MAX_COLUMNS) ?: 1;
+	for (int indent = 0; *line; indent = WRAP_INDENT) {
+		int len = format__cut(line, MAX_COLUMNS - indent) ?: 1;
 
 		story->y += LINE_HEIGHT;
 		svg__text(story->out, MARGIN, story->y,
-			  " font-family=\"monospace\" xml:space=\"preserve\"", "%.*s", len, line);
+			  " font-family=\"monospace\" xml:space=\"preserve\"", "%*s%.*s", indent, "",
+			  len, line);
 		line += len;
 	}
 }
