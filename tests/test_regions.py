@@ -128,6 +128,17 @@ class Made(Regions):
         self.assertIn("There is no region 'wrok'. The regions are 'work', 'sleep'.",
                       unwrapped(self.call(*report, "wrok", status=None)))
 
+    def test_many_marks_add_up(self):
+        """More than the 65,536 whose path is found at a time."""
+        trace = traces.Trace()
+        for _ in range(140000):
+            start = trace.now[0]
+            trace.run("main > step", 0.001)
+            trace.mark("step", start)
+            trace.run("main > step", 0.003)
+        trace.write(self.dir / "perf.data")
+        self.assertEqual(rows(self.call(PERF, "report", "--json", "--region", "step")), {"all": 0.14, "step": 0.14})
+
 
 class Live(Regions):
     def setUp(self):

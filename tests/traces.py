@@ -103,9 +103,13 @@ class Trace:
         for at, name in enumerate(self.names):
             out += numbers(PID, PID + at, at > 0, 1) + self.string(name) + numbers(0, 0, 0, 0)
         out += numbers(not self.attached, len(self.marks))
+        events, last = [], 0
         for start, until, name, thread in self.marks:
-            out += numbers(start, until - start) + self.string(name) + numbers(thread + 1, PID)
-        events, last = [numbers(len(self.events) + len(exits))], 0
+            events.append(numbers((until - last) % 2**64, until - start) + self.string(name) +
+                          numbers(thread + 1, 0 if last else PID))
+            last = until
+        events.append(numbers(len(self.events) + len(exits)))
+        last = 0
         for time, kind_of_event, thread, stack, target, kind, value in sorted(
                 self.events + exits, key=lambda event: event[0]):
             events.append(numbers(kind_of_event, 0x3f, time - last, thread + 1, thread + 1, stack,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
-#include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/path/path.h"
@@ -16,6 +16,8 @@
 /* A program that woke less often than this is not taken for a service. */
 #define MIN_REQUESTS	20
 #define MAX_LISTED	20
+/* A path takes 100 bytes for each mark while it is found, so it is found for this many at a time. */
+#define WINDOW		65536
 
 /* In the order of their ends. */
 struct intervals {
@@ -192,28 +194,52 @@ static char *list_names(const struct spans *spans, const char *name)
 	return format__clean(text);
 }
 
+/* Add the path of the time from @start to @end that is in the instances. */
+static void add_window(struct path *path, const struct spans *spans,
+		       const struct instance *instances, int nr, u64 start, u64 end)
+{
+	struct trace_mark *marks = NULL;
+	struct path window;
+	int nr_marks = 0;
+
+	for (int i = 0; i < nr; i++) {
+		struct trace_mark mark = *instances[i].mark;
+
+		mark.start = max(mark.start, start);
+		mark.end = min(mark.end, end);
+		if (mark.start < mark.end)
+			*array__add(marks, nr_marks) = mark;
+	}
+	path__init_marks(&window, spans, marks, nr_marks);
+	for (int i = 0; i < window.nr_parts; i++)
+		*array__add(path->parts, path->nr_parts) = window.parts[i];
+	for (int i = 0; i < window.nr_off_path; i++)
+		*array__add(path->off_path, path->nr_off_path) = window.off_path[i];
+	for (int i = 0; i < WALL__MAX; i++)
+		path->times.ns[i] += window.times.ns[i];
+	path->busy |= window.busy;
+	path__exit(&window);
+	free(marks);
+}
+
 char *path__init_region(struct path *path, const struct spans *spans, const char *name)
 {
 	struct instance *instances = NULL;
 	struct regions found = {};
 	int nr = name ? find_instances(&found, spans, name, &instances) : 0;
-	struct trace_mark *copies = NULL;
+	u64 start = 0;
 
-	if (!nr) {
-		path__init(path, spans);
-	} else {
-		const struct trace_mark *marks = instances->mark;
-
-		/* As a rule they are side by side, and a million copies would be 32 MB. */
-		if (instances[nr - 1].mark != marks + nr - 1) {
-			copies = must_alloc(nr, sizeof(*copies));
-			for (int i = 0; i < nr; i++)
-				copies[i] = *instances[i].mark;
-		}
-		zfree(&instances);
-		path__init_marks(path, spans, copies ?: marks, nr);
+	*path = (struct path){};
+	for (int i = WINDOW; i < nr; i += WINDOW) {
+		if (instances[i].mark->end > start)
+			add_window(path, spans, instances, nr, start, instances[i].mark->end);
+		start = max(start, instances[i].mark->end);
 	}
-	free(copies);
+	if (nr)
+		add_window(path, spans, instances, nr, start, UINT64_MAX);
+	else
+		path__init(path, spans);
+	free(instances);
 	regions__exit(&found);
 	return name && !nr ? list_names(spans, name) : NULL;
 }

@@ -271,19 +271,22 @@ static void code_threads(struct codec *c, struct trace *trace)
 	CODE_INDEX(c, trace->root, c->nr_threads);
 }
 
+/* As a rule they come in the order of their ends, and one process after the other. */
 static void code_marks(struct codec *c, struct trace *trace)
 {
 	int nr = code_count(c, trace->nr_marks);
+	struct trace_mark last = {};
 
 	for (int i = 0; i < nr && !c->bad; i++) {
 		struct trace_mark m = c->out ? trace->marks[i] : (struct trace_mark){};
 
-		CODE(c, m.start, MAX_TIME);
-		m.end = m.start + code_number(c, m.end - m.start, MAX_TIME);
+		m.end = last.end + code_number(c, m.end - last.end, ULLONG_MAX);
+		m.start = m.end - code_number(c, m.end - m.start, m.end);
 		m.name = code_string(c, m.name);
 		CODE_INDEX(c, m.thread, c->nr_threads);
-		CODE(c, m.pid, INT_MAX);
-		c->bad |= !m.name;
+		m.pid = last.pid ^ code_number(c, m.pid ^ last.pid, INT_MAX);
+		c->bad |= !m.name || m.end > MAX_TIME;
+		last = m;
 		if (!c->out)
 			*array__add(trace->marks, trace->nr_marks) = m;
 	}
