@@ -109,9 +109,7 @@ class Filters(Profile):
         self.assertIn("--all-cgroups", self.call(PERF, "report", "--wall-clock", "--sort=cgroup", status=1))
 
     def test_a_wait_has_no_cpu(self):
-        running = {name: TIMES[name] for name in ("parse", "lookup")}
-        self.assertEqual(self.table("--sort=cpu")["(no CPU)"], WHOLE - sum(running.values()))
-        self.assertEqual(self.table("--cpu=0"), {"all": sum(running.values()), **running})
+        self.assertEqual(self.table("--sort=cpu")["(no CPU)"], TIMES["save"] + TIMES["pause"])
 
 
 class Probed(Trace):

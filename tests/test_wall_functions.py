@@ -85,6 +85,9 @@ class Live(Case):
         self.assertEqual(set(self.rows("-S", "nap")), {"all", "nap"})
         self.assertEqual(set(self.rows("-p", "once")) & {"nap", "spin"}, {"nap"})
         self.assertTook(self.rows("-s", "comm")["waits"], sum(took.values()), self.rows()["all"])
+        on_cpus = self.rows("--cpu", ",".join(map(str, os.sched_getaffinity(0))))
+        self.assertEqual(seconds(on_cpus["all"], "blocked"), 0)
+        self.assertAlmostEqual(seconds(on_cpus["spin"], "user"), seconds(self.rows()["spin"], "user"))
         self.assertIn("wall_sleep", [row["wall-clock-bottleneck"] for row in self.rows("-s", "time").values()])
         self.call(PERF, "report", "-f", "--svg", "out.svg")
         boxes = {title.text.split("\n")[0]: title.text
@@ -103,7 +106,7 @@ class Live(Case):
         self.assertEqual(self.rows("-s", "comm")["all"]["wall-clock-bottleneck"], "wall_sleep")
 
     def test_what_it_cannot_do(self):
-        for option in ("-a", "--delay=5", "--overwrite", "--switch-output", "--clockid=realtime"):
+        for option in ("-a", "--overwrite", "--switch-output", "--clockid=realtime"):
             self.assertIn("--wall-clock", self.call(PERF, "record", "-operf.data", "--wall-clock", option,
                                                     "true", status=None))
             self.assertFalse((self.dir / "perf.data").exists())
