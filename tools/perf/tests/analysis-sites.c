@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "analysis/profile/profile.h"
+#include "analysis/sites/sites.h"
+#include "analysis/symbols/stacks.h"
+#include "debug.h"
+#include "tests.h"
+
+static int call(struct stacks *stacks, int parent, const char *function, int line)
+{
+	static u64 address;
+	struct frame frame = {
+		.module = stacks__add_module(stacks, &(struct module){
+			.kind = MODULE__FILE, .name = "app", .path = "/nowhere/app",
+		}),
+		.address = ++address, .function = function, .symbol = function,
+		.file = line ? "/nowhere/app.c" : NULL, .line = line,
+		.owner = line ? OWNER__USER : OWNER__RUNTIME,
+	};
+
+	return stacks__add_frame(stacks, parent, &frame);
+}
+
+static void add(struct sites *sites, struct profile *p, int stack, enum wall_time node, double ns)
+{
+	sites__add(sites, p, &(struct profile_entry){ .stack = stack, .node = node, .weight = ns });
+}
+
+static int check(const struct sites *sites)
+{
+	const struct site *site = sites->items;
+
+	TEST_ASSERT_EQUAL("a site for each function and node", sites->nr, 3);
+	TEST_ASSERT_VAL("library code goes to its caller", site->weight == 3 + 2 + 2);
+	TEST_ASSERT_VAL("line", !strcmp(site->own->function, "decode") && site->own->line == 7);
+	/* main has most of the line, and copy most of its leaves; but main never led to copy. */
+	TEST_ASSERT_VAL("leaf", !strcmp(site->leaf->function, "copy"));
+	TEST_ASSERT_VAL("a route that happened", !strcmp(site->callers[0], "worker"));
+	TEST_ASSERT_VAL("a wait", site[1].node == WALL__DISK && site[1].weight == 5);
+	TEST_ASSERT_VAL("on the same line", !strcmp(site[2].own->function, "encode"));
+	return TEST_OK;
+}
+
+static int test__analysis_sites(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	struct stacks *stacks = stacks__new(LINES__NONE);
+	struct profile p = { .stacks = stacks };
+	int in_main = call(stacks, 0, "main", 20), in_worker = call(stacks, 0, "worker", 30);
+	int decode = call(stacks, in_main, "decode", 7);
+	struct sites sites = {};
+	int status;
+
+	add(&sites, &p, call(stacks, call(stacks, in_worker, "decode", 7), "copy", 0), WALL__USER, 3);
+	add(&sites, &p, call(stacks, decode, "fill", 0), WALL__USER, 2);
+	add(&sites, &p, call(stacks, decode, "scan", 0), WALL__USER, 2);
+	add(&sites, &p, call(stacks, decode, "fsync", 0), WALL__DISK, 5);
+	add(&sites, &p, call(stacks, in_main, "encode", 7), WALL__USER, 1);
+	sites__finish(&sites, /*trace=*/NULL);
+
+	status = check(&sites);
+	sites__exit(&sites);
+	stacks__delete(stacks);
+	return status;
+}
+
+DEFINE_SUITE("Stat analysis: sites", analysis_sites);
