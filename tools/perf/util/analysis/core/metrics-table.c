@@ -15,6 +15,17 @@
 
 #define NO_VALID_FORMULA "#valid formula"
 
+/**
+ * struct binding - A model's operands and nodes, in a set of metrics.
+ * @events: By operand of the model, its event in the readings, or -1.
+ * @copies: By node of the model's graph, that of the set's.
+ * @absent: The last event that has_event() did not find.
+ */
+struct binding {
+	int *events, *copies;
+	const char *absent;
+};
+
 static int find_event(const struct table_binder *b, struct event_id id)
 {
 	const struct readings *r = b->m->r;
@@ -36,10 +47,11 @@ static int find_event(const struct table_binder *b, struct event_id id)
 
 static void alloc_arrays(struct table_binder *b)
 {
-	b->events = must_alloc(b->model->nr_operands, sizeof(*b->events));
-	b->copies = must_alloc(b->model->formulas.nr, sizeof(*b->copies));
+	b->binding = must_alloc(1, sizeof(*b->binding));
+	b->binding->events = must_alloc(b->model->nr_operands, sizeof(int));
+	b->binding->copies = must_alloc(b->model->formulas.nr, sizeof(int));
 	for (int i = 0; i < b->model->formulas.nr; i++)
-		b->copies[i] = FORMULA__NONE;
+		b->binding->copies[i] = FORMULA__NONE;
 }
 
 void table_binder__bind(struct table_binder *b, const struct model *model)
@@ -49,14 +61,19 @@ void table_binder__bind(struct table_binder *b, const struct model *model)
 	for (int i = 0; i < model->nr_operands; i++) {
 		const struct model_operand *operand = &model->operands[i];
 
-		b->events[i] = operand->type < MODEL__METRIC ? find_event(b, operand->id) : -1;
+		b->binding->events[i] = -1;
+		if (operand->type < MODEL__METRIC)
+			b->binding->events[i] = find_event(b, operand->id);
 	}
 }
 
 void table_binder__exit(struct table_binder *b)
 {
-	zfree(&b->events);
-	zfree(&b->copies);
+	if (b->binding) {
+		free(b->binding->events);
+		free(b->binding->copies);
+	}
+	zfree(&b->binding);
 	b->model = NULL;
 }
 
@@ -66,7 +83,7 @@ struct table_binder table_binder__like(const struct table_binder *b, struct metr
 
 	like.m = m;
 	alloc_arrays(&like);
-	memcpy(like.events, b->events, b->model->nr_operands * sizeof(*b->events));
+	memcpy(like.binding->events, b->binding->events, b->model->nr_operands * sizeof(int));
 	return like;
 }
 
@@ -152,7 +169,7 @@ static int bind_event(struct table_binder *b, const struct model_operand *operan
 		bool has = r->nr_events ? supported : event_id__is_core(id);
 
 		if (!has)
-			b->absent = operand->name;
+			b->binding->absent = operand->name;
 		return formulas__constant(&b->m->formulas, has);
 	}
 	if (b->no_corrections && !supported && !event_id__is_perf_metric(id))
@@ -198,7 +215,7 @@ static int bind_metric(struct table_binder *b, const struct model_operand *opera
 	if (operand->value == FORMULA__NONE)
 		return missing(b, NO_VALID_FORMULA);
 	/* A formula that refers to itself finds this NaN, and so does not recurse for ever. */
-	b->copies[operand->node] = formulas__constant(&b->m->formulas, NAN);
+	b->binding->copies[operand->node] = formulas__constant(&b->m->formulas, NAN);
 	node = copy_value(b, operand->value);
 	if (b->m->r->kind == READINGS__SHARES && !b->no_sent)
 		return or_sent(b, &operand->entry, node);
@@ -216,13 +233,13 @@ static int bind_operand(int number, void *data)
 		return bind_literal(b, operand->name);
 	if (operand->type == MODEL__UNKNOWABLE)
 		return missing(b, operand->name);
-	return bind_event(b, operand, b->events[number]);
+	return bind_event(b, operand, b->binding->events[number]);
 }
 
 static int copy_value(struct table_binder *b, int node)
 {
 	struct formula_copy copy = {
-		&b->model->formulas, &b->m->formulas, b->copies, bind_operand, b
+		&b->model->formulas, &b->m->formulas, b->binding->copies, bind_operand, b
 	};
 
 	return formulas__copy(&copy, node);
@@ -335,11 +352,11 @@ int table_binder__add(struct table_binder *b, int index, struct metric metric)
 	metric.pmu = b->pmu;
 	metric.cgroup = b->cgroup;
 	metric.exclude = b->exclude;
-	b->absent = NULL;
+	b->binding->absent = NULL;
 	metric.value = table_binder__value(b, index);
 	/* The 0 of "... if has_event(x) else 0" is no measurement. */
-	if (b->absent && b->m->formulas.nodes[metric.value].op == EXPR_OP__NUMBER)
-		metric.value = missing(b, b->absent);
+	if (b->binding->absent && b->m->formulas.nodes[metric.value].op == EXPR_OP__NUMBER)
+		metric.value = missing(b, b->binding->absent);
 	metric.threshold = table_binder__threshold(b, index);
 	return metrics__add(b->m, metric);
 }
@@ -411,7 +428,8 @@ static void add_all(struct table_binder *b)
 
 		for (int user = first; operand->level && user < first + b->model->nr_metrics;
 		     user++)
-			metrics__add_hidden(m, user, operand->name, b->copies[operand->node]);
+			metrics__add_hidden(m, user, operand->name,
+					    b->binding->copies[operand->node]);
 	}
 }
 

@@ -26,9 +26,7 @@ struct model;
  * @no_sent: Leave aside the percentages that a saved file gave.
  * @max_level: If not 0: to a threshold, the top-down nodes below this level are unknown.
  * @model: The model.
- * @events: The binding: by operand of @model, its event in the readings, or -1.
- * @copies: Private: by node of @model's graph, that of @m's.
- * @absent: Private: the last event that has_event() did not find.
+ * @binding: What table_binder__bind() has matched, and what has been copied since.
  */
 struct table_binder {
 	struct metrics *m;
@@ -37,8 +35,7 @@ struct table_binder {
 	bool smt, core_wide, general, no_corrections, no_sent;
 	int max_level;
 	const struct model *model;
-	int *events, *copies;
-	const char *absent;
+	struct binding *binding;
 };
 
 /* @model has to last until table_binder__exit(). What was added to the set does not need it. */

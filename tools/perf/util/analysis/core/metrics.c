@@ -27,6 +27,13 @@
  */
 #define MANY_TURNS_NS 1e8
 
+struct operand_state {
+	float share;
+	int group;
+	u8 flags, if_nonzero;
+	bool few_turns;
+};
+
 int metrics__operand(struct metrics *m, enum operand_type type, int event, double factor,
 		     const char *missing)
 {
@@ -402,13 +409,14 @@ static void weigh(const struct metrics *m, const int *operands, int nr, bool str
 	value->flags = flags | (strict && least + other < MIN_OVERLAP ? VALUE__APART : 0);
 }
 
-static s8 over_threshold(struct metrics *m, int node)
+/* @any_flags are those of all the operands together. */
+static s8 over_threshold(struct metrics *m, int node, u8 any_flags)
 {
 	struct metric_value basis;
 
 	if (node == FORMULA__NONE || isnan(m->formulas.values[node]))
 		return -1;
-	if (!m->formulas.values[node] || !(m->any_flags & (COUNT__INVALID | VALUE__ABSENT)))
+	if (!m->formulas.values[node] || !(any_flags & (COUNT__INVALID | VALUE__ABSENT)))
 		return m->formulas.values[node] != 0;
 	weigh(m, m->scratch, formulas__inputs(&m->formulas, node, true, m->scratch, NULL), false,
 	      &basis);
@@ -418,14 +426,14 @@ static s8 over_threshold(struct metrics *m, int node)
 void metrics__evaluate(struct metrics *m, int scope, struct findings *findings)
 {
 	bool reported_apart = false;
+	u8 any_flags = 0;
 
 	if (!m->values)
 		m->values = must_alloc((m->r->nr_scopes + 1UL) * m->nr, sizeof(*m->values));
 	load_operands(m, scope);
 	formulas__evaluate(&m->formulas);
-	m->any_flags = 0;
 	for (int i = 0; i < m->nr_operands; i++)
-		m->any_flags |= m->state[i].flags;
+		any_flags |= m->state[i].flags;
 
 	for (int i = 0; i < m->nr; i++) {
 		const struct metric *metric = &m->items[i];
@@ -456,7 +464,7 @@ void metrics__evaluate(struct metrics *m, int scope, struct findings *findings)
 			continue;
 		}
 		value->value = number;
-		value->over = over_threshold(m, metric->threshold);
+		value->over = over_threshold(m, metric->threshold, any_flags);
 		if (metric->hidden)
 			continue;
 		if (value->flags & VALUE__APART && !reported_apart) {

@@ -53,14 +53,6 @@ struct operand {
 	bool used, event_asked, event_refused;
 };
 
-/* Private: what the last evaluation saw of an operand. */
-struct operand_state {
-	float share;
-	int group;
-	u8 flags, if_nonzero;
-	bool few_turns;
-};
-
 enum metric_origin {
 	METRIC__SHADOW,
 	METRIC__TABLE,
@@ -140,9 +132,8 @@ struct metric_value {
  * @values: By scope, SCOPE__REST included, then metric.
  * @noise: Their standard errors, or NULL.
  * @shaky: Likewise, for samples: noise could take it to either side of its threshold.
- * @state: Private: per operand, what the last evaluation saw.
- * @any_flags: Private: the flags of them all.
- * @scratch: Private: room for a list of operands.
+ * @state: By operand, what the last evaluation saw of it.
+ * @scratch: Room for a list of operands, for any caller of formulas__inputs().
  */
 struct metrics {
 	struct readings *r;
@@ -155,7 +146,6 @@ struct metrics {
 	double *noise;
 	bool *shaky;
 	struct operand_state *state;
-	u8 any_flags;
 	int *scratch;
 };
 

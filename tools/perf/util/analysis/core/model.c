@@ -9,6 +9,18 @@
 #include "analysis/base/alloc.h"
 #include "util/hashmap.h"
 
+/* A model, and how the names in its formulas are found. */
+struct named_model {
+	struct model model;
+	struct hashmap operands;
+	struct formula_names names;
+};
+
+static struct named_model *named(const struct model *model)
+{
+	return container_of(model, struct named_model, model);
+}
+
 static size_t name_hash(long key, void *ctx __maybe_unused)
 {
 	return str_hash((const char *)key);
@@ -23,7 +35,7 @@ const struct model_operand *model__find(const struct model *model, const char *n
 {
 	long at;
 
-	if (!hashmap__find(model->by_name, name, &at))
+	if (!hashmap__find(&named(model)->operands, name, &at))
 		return NULL;
 	return &model->operands[at];
 }
@@ -41,13 +53,13 @@ static struct model_operand *add_operand(struct model *model, enum model_operand
 		event_id__parse(&operand->id, name, &model->cpu, model->pmu);
 	/* If this fails, the operand is only there twice. */
 	if (type == MODEL__COUNT || type == MODEL__METRIC || type == MODEL__LITERAL)
-		hashmap__add(model->by_name, operand->name, at);
+		hashmap__add(&named(model)->operands, operand->name, at);
 	return operand;
 }
 
 static int compile(struct model *model, const char *formula)
 {
-	return formulas__compile(&model->formulas, formula, &model->names);
+	return formulas__compile(&model->formulas, formula, &named(model)->names);
 }
 
 /* A node may have a second form, for saved counts that left the cycles out. */
@@ -122,7 +134,7 @@ static int or_own_thread(struct model *model, int of_core)
 
 static int resolve(struct formula_names *names, enum expr_op op, const char *name)
 {
-	struct model *model = container_of(names, struct model, names);
+	struct model *model = &container_of(names, struct named_model, names)->model;
 	const struct model_operand *operand;
 	struct pmu_metric entry;
 
@@ -148,7 +160,7 @@ static int resolve(struct formula_names *names, enum expr_op op, const char *nam
 
 static int resolve_literal(struct formula_names *names, const char *name)
 {
-	struct model *model = container_of(names, struct model, names);
+	struct model *model = &container_of(names, struct named_model, names)->model;
 	const struct model_operand *operand;
 
 	/* The argument of strcmp_cpuid_str(). */
@@ -160,15 +172,14 @@ static int resolve_literal(struct formula_names *names, const char *name)
 
 struct model *model__new(const struct cpu_model *cpu, const char *pmu, bool general)
 {
-	struct model *model = must_alloc(1, sizeof(*model));
+	struct model *model = must_alloc(1, sizeof(struct named_model));
 
 	model->cpu = *cpu;
 	model->pmu = must_strdup(pmu);
 	model->general = general;
-	model->names.resolve = resolve;
-	model->names.machine = resolve_literal;
-	model->by_name = must_alloc(1, sizeof(*model->by_name));
-	hashmap__init(model->by_name, name_hash, name_equal, /*ctx=*/NULL);
+	named(model)->names.resolve = resolve;
+	named(model)->names.machine = resolve_literal;
+	hashmap__init(&named(model)->operands, name_hash, name_equal, /*ctx=*/NULL);
 	return model;
 }
 
@@ -176,7 +187,7 @@ void model__delete(struct model *model)
 {
 	for (int i = 0; i < model->nr_operands; i++)
 		free(model->operands[i].name);
-	hashmap__free(model->by_name);
+	hashmap__clear(&named(model)->operands);
 	formulas__exit(&model->formulas);
 	free(model->operands);
 	free(model->metrics);

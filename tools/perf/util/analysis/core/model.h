@@ -71,8 +71,6 @@ struct model_metric {
  * @nr_operands: How many.
  * @metrics: What was asked for, in that order.
  * @nr_metrics: How many.
- * @by_name: Private: the operands.
- * @names: Private.
  */
 struct model {
 	struct cpu_model cpu;
@@ -83,8 +81,6 @@ struct model {
 	int nr_operands;
 	struct model_metric *metrics;
 	int nr_metrics;
-	struct hashmap *by_name;
-	struct formula_names names;
 };
 
 struct model *model__new(const struct cpu_model *cpu, const char *pmu, bool general);

@@ -16,8 +16,6 @@ struct metric_list {
  * @metrics: What follows from them.
  * @columns: Metrics that are beside no event, and that --metric-only prints, in that order.
  * @of_passes: The counts were merged from several passes, so its evsels have none.
- * @limits: Private: for the checks.
- * @beside: Private: see stat_result__beside().
  *
  * Add events to @readings and metrics to @metrics, then stat_result__prepare(). After that,
  * each stat_result__evaluate() turns the current counts into a complete result, and printing
@@ -29,8 +27,6 @@ struct stat_result {
 	struct metrics metrics;
 	struct metric_list columns;
 	bool of_passes;
-	struct limits *limits;
-	struct metric_list *beside;
 };
 
 struct stat_result *stat_result__new(void);
@@ -41,10 +37,6 @@ void stat_result__prepare(struct stat_result *result, bool checked);
 void stat_result__evaluate(struct stat_result *result);
 
 /* The metrics that are printed beside an event. */
-static inline const struct metric_list *stat_result__beside(const struct stat_result *result,
-							    int event)
-{
-	return &result->beside[event];
-}
+const struct metric_list *stat_result__beside(const struct stat_result *result, int event);
 
 #endif /* __PERF_ANALYSIS_RESULT_H */

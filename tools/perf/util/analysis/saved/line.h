@@ -98,8 +98,8 @@ enum saved_break {
  * @unfinished: The line has no newline, so it may be cut short.
  * @after_run: Only CPU times have followed the last elapsed time.
  * @unsure_label: The last row's label is unknown, and nothing came after it on its line.
- * @json: Private to the JSON reader.
- * @table: Private to the reader of shares.
+ * @json: The line that json.c is reading.
+ * @table: The header of the table that table.c is reading, or NULL.
  */
 struct saved_parser {
 	void (*row)(struct saved_parser *parser, const struct saved_row *row);

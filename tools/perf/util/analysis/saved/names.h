@@ -8,8 +8,8 @@
  * struct saved_names - The events or the places of a file, each kept once.
  * @items: In the order in which they came.
  * @nr: How many.
- * @last: Private: the one that was found last.
- * @index: Private.
+ * @last: The one that was found last.
+ * @index: Of them all, by text and cgroup.
  */
 struct saved_names {
 	struct saved_name *items;

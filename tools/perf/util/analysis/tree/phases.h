@@ -11,8 +11,8 @@ struct topdown;
 
 /**
  * struct phases - A zeroed one is empty.
- * @trees: Private: one for each tree.
- * @nr_trees: Private.
+ * @trees: What is remembered of each tree.
+ * @nr_trees: How many.
  */
 struct phases {
 	struct tree_phases *trees;
