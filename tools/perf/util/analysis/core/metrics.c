@@ -14,7 +14,7 @@
 #include "pmu-events/topdown-tables.h"
 #include "tool_pmu.h"
 #include "tsc.h"
-#include "util/pmu.h"
+#include "util/format.h"
 
 /*
  * Two groups that ran for less than the whole time between them may never have run together.
@@ -164,13 +164,16 @@ int pmu_metric__level(const struct pmu_metric *entry)
 
 void metric__describe(struct metric *metric, const struct pmu_metric *entry)
 {
-	char *unit = NULL;
+	char *unit;
+	/* perf_pmu__convert_scale() would call setlocale() three times for each node. */
+	locale_t old = format__use_c_locale();
 
-	if (!entry->unit || perf_pmu__convert_scale(entry->unit, &unit, &metric->scale) < 0 ||
-	    unit == entry->unit)
+	metric->scale = strtod(entry->unit ?: "", &unit);
+	uselocale(old);
+	if (!entry->unit || unit == entry->unit)
 		metric->scale = 1;
 	metric->name = must_strdup(entry->metric_name);
-	metric->unit = must_strdup(unit ?: "");
+	metric->unit = must_strdup(unit);
 	metric->title = must_printf("%s%s%s", metric->unit, entry->unit ? "  " : "", metric->name);
 	metric->percent = *metric->unit == '%' || strstarts(metric->unit, "percent") ||
 			  strstarts(metric->name, "tma_bottleneck_");
