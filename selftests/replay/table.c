@@ -128,9 +128,10 @@ static void read_lines(FILE *file)
 const struct table *table__get(void)
 {
 	static bool loaded;
-	char *first = getenv("REPLAY_SETTINGS");
 
 	if (!loaded) {
+		char *first = getenv("REPLAY_SETTINGS");
+
 		loaded = true;
 		if (first && *first)
 			read_lines(fmemopen(first, strlen(first), "r"));
