@@ -59,4 +59,5 @@ class Manual(Case):
     def test_make_run(self):
         self.needs_real_counters()
         self.env["HOME"] = str(self.dir)
-        self.assertRegex(self.call(TOP / "scripts/demo"), r"(?s)tma_frontend_bound +\d.*wall_user.*words.cc:13 in Index::add")
+        self.assertRegex(self.call(TOP / "scripts/demo"), r"(?s)49.76% frontend cycles idle.*:c1 +# +64.35%.*"
+                         r"tma_frontend_bound +7.4.*wall_user.*words.cc:13 in Index::add")

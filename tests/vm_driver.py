@@ -18,6 +18,14 @@ def boot(kernel, cpu):
     return dict(re.findall(r"(?ms)^@@ (\S+)\n(.*?)(?=^@@)", output))
 
 
+class Clang(Case):
+    def test_it_builds_them_and_inlines_no_workload(self):
+        self.call("make", "-C", TOP / "build/linux/tools/testing/selftests/perf_stat", "LLVM=1",
+                  f"OUTPUT={self.dir}", "USERCFLAGS=-Werror")
+        self.assertRegex(self.call("objdump", "--disassemble=three_functions", "workload"),
+                         "(?s)<random_branches>.*<dependent_divides>.*<independent_adds>")
+
+
 class Booted:
     def section(self, name):
         return boot(self.kernel, self.cpu)[name]
