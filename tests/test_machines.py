@@ -197,6 +197,7 @@ class NoHarm(Case):
                     "frontend_cycles_idle": "0.03", "backend_cycles_idle": "0.70",
                     "stalled_cycles_per_instruction": "1.40"})
                 self.assertEqual(output.count("stalled-cycles-backend"), 1)
+                self.assertRegex(output, ";instructions;.*insn_per_cycle")
                 self.assertNotIn("multiplexed", output)
 
     def test_out_of_files(self):

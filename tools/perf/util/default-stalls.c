@@ -43,7 +43,7 @@ static void use_kept_events(struct metric_expr *mexp, struct evsel **kept)
 }
 
 /* Move the metrics that are printed beside @evsel to the evsels that stay. */
-static int move_metrics(struct evsel *evsel, struct evsel **kept)
+static int move_metrics(struct evsel *evsel, struct evsel **kept, bool cgroups)
 {
 	struct rblist *metrics = evlist__metric_events(evsel->evlist);
 	struct metric_event *from = metricgroup__lookup(metrics, evsel, /*create=*/false);
@@ -64,8 +64,11 @@ static int move_metrics(struct evsel *evsel, struct evsel **kept)
 		if (!to)
 			return -ENOMEM;
 		to->is_default = true;
-		/* The list is reversed when it is copied, so this one comes last. */
-		list_move(&mexp->nd, &to->head);
+		/* It is to come last. Each copy reverses the list, and cgroups make a second. */
+		if (cgroups)
+			list_move_tail(&mexp->nd, &to->head);
+		else
+			list_move(&mexp->nd, &to->head);
 	}
 	if (list_empty(&from->head))
 		rblist__remove_node(metrics, &from->nd);
@@ -83,7 +86,7 @@ static void make_group(struct evsel **first, int nr)
 		(*first)->core.nr_members = nr;
 }
 
-int evlist__merge_default_events(struct evlist *evlist, bool detailed)
+int evlist__merge_default_events(struct evlist *evlist, bool detailed, bool cgroups)
 {
 	struct evsel *kept[NR_EVENTS] = {}, *evsel, *next;
 
@@ -101,7 +104,7 @@ int evlist__merge_default_events(struct evlist *evlist, bool detailed)
 		return 0;
 
 	evlist__for_each_entry(evlist, evsel) {
-		if (move_metrics(evsel, kept))
+		if (move_metrics(evsel, kept, cgroups))
 			return -ENOMEM;
 	}
 	evlist__for_each_entry_safe(evlist, next, evsel) {
