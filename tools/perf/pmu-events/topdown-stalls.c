@@ -73,8 +73,8 @@ static const struct pmu_metric generic_misses[] = {
 #define TOKENS(event, umask)	"cpu@event\\=" event "\\,umask\\=" umask "\\,cmask\\=1@"
 /* Saved counts may have a mask with fewer kinds of token. */
 #define TOKENS_OR(event, umask, fewer) \
-	"(" TOKENS(event, fewer) " if has_event(" TOKENS(event, fewer) ") > " \
-	"has_event(" TOKENS(event, umask) ") else " TOKENS(event, umask) ")"
+	"(" TOKENS(#event, #fewer) " if has_event(" TOKENS(#event, #fewer) ") > " \
+	"has_event(" TOKENS(#event, #umask) ") else " TOKENS(#event, #umask) ")"
 #define ZEN_BACKEND(first, second) { \
 	.metric_name = "backend_stalled", .long_desc = "", \
 	.metric_expr = "min((" first " + " second ") / cycles, 1)", \
@@ -142,9 +142,9 @@ const struct topdown_addition topdown_stalls[] = {
 		  L2_MISSES(l2_cache_req_stat.ls_rd_blk_c)) },
 	/* Their tables still have Zen 1's event 0x87, but by the driver the cores do not. */
 	{ "amdzen2", NULL,
-	  METRICS(ZEN_BACKEND(TOKENS("0xae", "0xff"), TOKENS_OR("0xaf", "0x7f", "0x3f"))) },
+	  METRICS(ZEN_BACKEND(TOKENS("0xae", "0xff"), TOKENS_OR(0xaf, 0x7f, 0x3f))) },
 	{ "amdzen3", NULL,
-	  METRICS(ZEN_BACKEND(TOKENS_OR("0xae", "0xff", "0x77"), TOKENS("0xaf", "0x3f"))) },
+	  METRICS(ZEN_BACKEND(TOKENS_OR(0xae, 0xff, 0x77), TOKENS("0xaf", "0x3f"))) },
 	/* Until Linux 6.9, the driver mapped the generic event to 0x87 all the same. */
 	{ "amdzen2;amdzen3", NULL,
 	  METRICS({ .metric_name = "frontend_stalled", SAMPLE("de_dis_uop_queue_empty_di0") }) },
