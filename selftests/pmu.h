@@ -8,7 +8,7 @@
 
 #define CMASK(n)		((__u64)(n) << 24)
 /* With this bit, an event is one of enum perf_hw_id; without it, an encoding. */
-#define GENERIC			(1ULL << 63)
+#define GENERIC			0x8000000000000000ULL
 #define MAX_GROUP		5
 
 /* Encodings, from tools/perf/pmu-events/arch/x86. */

@@ -7,9 +7,6 @@
 #include <sys/prctl.h>
 #include <time.h>
 
-/* Each loop has to stay a function of its own. Clang does not know noipa. */
-#define noinline __attribute__((__noinline__))
-
 #ifdef __x86_64__
 /* Skylake's uop cache holds 18 uops for 32 bytes of code, which one-byte NOPs would overflow. */
 #define NOP	"nopl 0x100(%%rax)"
@@ -28,13 +25,13 @@
 #endif
 
 /* 2 MiB with one jump to a line: far more than the instruction cache or the predictors hold. */
-static noinline void large_code(void)
+static void large_code(void)
 {
 	asm volatile(".rept 32768\n" JUMP "\n .balign 64\n 1:\n .endr");
 }
 
 /* A volatile asm statement cannot become a conditional move, so this stays a branch. */
-static noinline void random_branches(void)
+static void random_branches(void)
 {
 	static __u64 seed = 1;
 	__u64 state = seed;
@@ -50,7 +47,7 @@ static noinline void random_branches(void)
 }
 
 /* Of doubles: that is one uop of 13 cycles, where Skylake divides integers in microcode. */
-static noinline void dependent_divides(void)
+static void dependent_divides(void)
 {
 	static double value = 1.7;
 
@@ -60,7 +57,7 @@ static noinline void dependent_divides(void)
 }
 
 /* The NOPs fill slots that the ALUs cannot. Alone they would be stalls: they never execute. */
-static noinline void independent_adds(void)
+static void independent_adds(void)
 {
 	long a = 0, b = 0, c = 0, d = 0, step = 1;
 
