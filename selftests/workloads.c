@@ -103,9 +103,12 @@ static void pointer_chase(void)
 /* Three functions with a bottleneck each, that take turns after some ten microseconds. */
 static void three_functions(void)
 {
-	random_branches();
-	dependent_divides();
-	independent_adds();
+	void (*steps[])(void) = { random_branches, dependent_divides, independent_adds };
+
+	/* Now no compiler knows what is called, so none can inline it. */
+	asm volatile("" : "+m" (steps));
+	for (int i = 0; i < 3; i++)
+		steps[i]();
 }
 
 const struct workload workloads[] = {

@@ -22,8 +22,8 @@ class Clang(Case):
     def test_it_builds_them_and_inlines_no_workload(self):
         self.call("make", "-C", TOP / "build/linux/tools/testing/selftests/perf_stat", "LLVM=1",
                   f"OUTPUT={self.dir}", "USERCFLAGS=-Werror")
-        self.assertRegex(self.call("objdump", "--disassemble=three_functions", "workload"),
-                         "(?s)<random_branches>.*<dependent_divides>.*<independent_adds>")
+        self.assertNotIn("divsd", self.call("objdump", "--disassemble=three_functions", "workload"))
+        self.assertIn("divsd", self.call("objdump", "--disassemble=dependent_divides", "workload"))
 
 
 class Booted:
