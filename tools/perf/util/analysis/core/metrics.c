@@ -14,7 +14,7 @@
 #include "pmu-events/topdown-tables.h"
 #include "tool_pmu.h"
 #include "tsc.h"
-#include "util/pmu.h"
+#include "util/format.h"
 
 /*
  * Two groups that ran for less than the whole time between them may never have run together.
@@ -26,6 +26,13 @@
  * That keeps a top-down share within 2 points; see "Rough runs" in the manual.
  */
 #define MANY_TURNS_NS 1e8
+
+struct operand_state {
+	float share;
+	int group;
+	u8 flags, if_nonzero;
+	bool few_turns;
+};
 
 int metrics__operand(struct metrics *m, enum operand_type type, int event, double factor,
 		     const char *missing)
@@ -157,13 +164,16 @@ int pmu_metric__level(const struct pmu_metric *entry)
 
 void metric__describe(struct metric *metric, const struct pmu_metric *entry)
 {
-	char *unit = NULL;
+	char *unit;
+	/* perf_pmu__convert_scale() would call setlocale() three times for each node. */
+	locale_t old = format__use_c_locale();
 
-	if (!entry->unit || perf_pmu__convert_scale(entry->unit, &unit, &metric->scale) < 0 ||
-	    unit == entry->unit)
+	metric->scale = strtod(entry->unit ?: "", &unit);
+	uselocale(old);
+	if (!entry->unit || unit == entry->unit)
 		metric->scale = 1;
 	metric->name = must_strdup(entry->metric_name);
-	metric->unit = must_strdup(unit ?: "");
+	metric->unit = must_strdup(unit);
 	metric->title = must_printf("%s%s%s", metric->unit, entry->unit ? "  " : "", metric->name);
 	metric->percent = *metric->unit == '%' || strstarts(metric->unit, "percent") ||
 			  strstarts(metric->name, "tma_bottleneck_");
@@ -402,13 +412,14 @@ static void weigh(const struct metrics *m, const int *operands, int nr, bool str
 	value->flags = flags | (strict && least + other < MIN_OVERLAP ? VALUE__APART : 0);
 }
 
-static s8 over_threshold(struct metrics *m, int node)
+/* @any_flags are those of all the operands together. */
+static s8 over_threshold(struct metrics *m, int node, u8 any_flags)
 {
 	struct metric_value basis;
 
 	if (node == FORMULA__NONE || isnan(m->formulas.values[node]))
 		return -1;
-	if (!m->formulas.values[node] || !(m->any_flags & (COUNT__INVALID | VALUE__ABSENT)))
+	if (!m->formulas.values[node] || !(any_flags & (COUNT__INVALID | VALUE__ABSENT)))
 		return m->formulas.values[node] != 0;
 	weigh(m, m->scratch, formulas__inputs(&m->formulas, node, true, m->scratch, NULL), false,
 	      &basis);
@@ -418,14 +429,14 @@ static s8 over_threshold(struct metrics *m, int node)
 void metrics__evaluate(struct metrics *m, int scope, struct findings *findings)
 {
 	bool reported_apart = false;
+	u8 any_flags = 0;
 
 	if (!m->values)
 		m->values = must_alloc((m->r->nr_scopes + 1UL) * m->nr, sizeof(*m->values));
 	load_operands(m, scope);
 	formulas__evaluate(&m->formulas);
-	m->any_flags = 0;
 	for (int i = 0; i < m->nr_operands; i++)
-		m->any_flags |= m->state[i].flags;
+		any_flags |= m->state[i].flags;
 
 	for (int i = 0; i < m->nr; i++) {
 		const struct metric *metric = &m->items[i];
@@ -456,7 +467,7 @@ void metrics__evaluate(struct metrics *m, int scope, struct findings *findings)
 			continue;
 		}
 		value->value = number;
-		value->over = over_threshold(m, metric->threshold);
+		value->over = over_threshold(m, metric->threshold, any_flags);
 		if (metric->hidden)
 			continue;
 		if (value->flags & VALUE__APART && !reported_apart) {
