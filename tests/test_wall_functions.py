@@ -111,12 +111,12 @@ class Live(Case):
                                                     "true", status=None))
             self.assertFalse((self.dir / "perf.data").exists())
 
-    def test_without_the_switches_there_is_running_time(self):
-        """The replay rig has no records of switches."""
+    def test_time_and_replayed_counters_in_one_recording(self):
         self.record(self.on("icelake", "icelake-steady"), "compute", "once", options=["--topdown"])
         rows = self.rows()
-        self.assertGreater(rows["spin"]["time-percent"], 50)
-        self.assertIsNone(seconds(rows["all"], "blocked"))
+        self.assertGreater(seconds(rows["spin"], "running"), 0.1)
+        self.assertGreater(seconds(rows["nap"], "sleep"), 0.2)
+        self.assertRegex(self.call(PERF, "report", "--topdown", "--cpu-model=icelake"), r"(?s)frontend.* spin \[")
 
     def test_a_plain_recording(self):
         self.call("gcc", "-O2", "-pthread", "-o", "waits", TOP / "tests/waits.c")
