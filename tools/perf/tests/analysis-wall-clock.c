@@ -1,170 +1,388 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The engine, on made-up events. Times are in milliseconds, and each case lasts for 100. */
+/* The critical path of made-up traces. Times are in milliseconds, and each case lasts for 100. */
 #include <math.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
-#include "analysis/wall/engine.h"
+#include "analysis/base/alloc.h"
+#include "analysis/path/path.h"
+#include "analysis/path/spans.h"
+#include "analysis/symbols/stacks.h"
+#include "analysis/trace/trace.h"
 #include "debug.h"
 #include "tests.h"
 
-enum { MAIN = 1, HELPER, WORKER, CHILD };
+/* Threads, and their CPUs. The last two are processes of their own. */
+enum { MAIN, HELPER, WORKER, CHILD, SERVER, NR_THREADS };
+/* Stacks. */
+enum { NOWHERE, PARSE, LOG, SPIN, READ, NR_STACKS };
 
 struct step {
-	double time;
-	enum wall_event_type type;
-	int tid;
-	double value;
-	enum wait_kind kind;
+	double time, value;
+	enum trace_type type;
+	int thread, kind, object, stack;
+	double until;
 };
 
-#define STEP(time, type, tid, value)	{ time, WALL_EVENT__##type, tid, value, WAIT__UNKNOWN }
-#define START			STEP(0, FOUND, MAIN, 1)
-#define SPAWN(time, tid)	STEP(time, FORK, tid, MAIN)
-#define IN(time, tid)		STEP(time, SWITCH_IN, tid, 0)
-#define PREEMPT(time, tid)	STEP(time, PREEMPTED, tid, 0)
-#define EXIT(time, tid)		STEP(time, EXIT, tid, 0)
-#define DELAY(time, tid, total)	STEP(time, DELAY, tid, total)
-#define TIMED(time, tid, kind, timeout)	{ time, WALL_EVENT__POLL, tid, timeout, WAIT__##kind }
-#define WAIT(time, tid, kind)	TIMED(time, tid, kind, 0)
-#define BEAT(time)		TIMED(time, HELPER, SLEEP, 30)
+#define STEP(at, what, who, ...) { .time = at, .type = TRACE__##what, .thread = who, __VA_ARGS__ }
+#define SPAWN(time, thread)	STEP(time, FORK, thread)
+#define IN(time, thread)	STEP(time, SWITCH_IN, thread)
+#define PREEMPT(time, thread)	STEP(time, PREEMPTED, thread)
+#define EXIT(time, thread)	STEP(time, EXIT, thread)
+#define DELAY(time, thread, total)	STEP(time, DELAY, thread, .value = total)
+#define TIMED(time, thread, on, ms)	STEP(time, POLL, thread, .kind = WAIT__##on, .value = ms)
+#define WAIT(time, thread, on)	TIMED(time, thread, on, 0)
+#define AGAIN(time, thread, on, ms)	IN(time, thread), TIMED(time, thread, on, ms)
+#define BEAT(time)		AGAIN(time, HELPER, SLEEP, 30)
+#define END(time, thread)	IN(time, thread), EXIT(time, thread)
+/* A sample in the middle of each millisecond. */
+#define RUN(from, to, thread, at)	STEP(from, SAMPLE, thread, .until = to, .stack = at)
 
-static const struct {
+/* Each list has what is to be checked; but with any of @ms, all of level 1 and the causes are. */
+static const struct path_case {
 	const char *name;
-	int root;
-	double ms[WALL__MAX];
-	struct step steps[32];
+	struct step steps[40];
+	double ms[WALL__MAX], threads[NR_THREADS], stacks[NR_STACKS], off_path[NR_STACKS];
+	struct {
+		int flag;
+		double ms;
+	} flagged;
+	bool attached, one_cpu, hidden;
 } cases[] = {
 	{
-		"schedstat tells the wait for a CPU from the sleep before it", MAIN,
-		{ [WALL__RUNNING] = 40, [WALL__RUNNABLE] = 20, [WALL__SLEEP] = 40 },
-		{ START, DELAY(1, MAIN, 5), WAIT(10, MAIN, SLEEP), IN(70, MAIN),
-		  DELAY(80, MAIN, 25), EXIT(100, MAIN) },
+		"schedstat tells the wait for a CPU from the sleep before it",
+		{ DELAY(1, MAIN, 5), WAIT(10, MAIN, SLEEP), IN(70, MAIN), DELAY(80, MAIN, 25) },
+		.ms = { [WALL__RUNNING] = 40, [WALL__RUNNABLE] = 20, [WALL__SLEEP] = 40 },
 	}, {
-		"an instant is shared by those that run or could run", MAIN,
-		{ [WALL__RUNNING] = 80, [WALL__RUNNABLE] = 20 },
-		{ START, SPAWN(0, WORKER), PREEMPT(20, WORKER), IN(60, WORKER),
-		  EXIT(60, WORKER), EXIT(100, MAIN) },
+		"a thread that nobody waits for is off the path",
+		{ SPAWN(0, WORKER), PREEMPT(20, WORKER), END(60, WORKER) },
+		.ms = { [WALL__RUNNING] = 100, [WALL__ON_CPU] = 120 }, .threads = { [MAIN] = 100 },
 	}, {
-		"a heartbeat and an idle thread count for nothing", MAIN,
-		{ [WALL__PEER] = 100 },
-		{ START, SPAWN(0, HELPER), SPAWN(0, WORKER), BEAT(0), WAIT(0, WORKER, FUTEX),
-		  WAIT(0, MAIN, OUTSIDE), IN(30, HELPER), BEAT(30), IN(60, HELPER), BEAT(60),
-		  IN(90, HELPER), BEAT(90), IN(100, MAIN), EXIT(100, MAIN) },
+		"with no exit, an instant is shared by those that run or could run",
+		{ SPAWN(0, WORKER), PREEMPT(20, WORKER), END(60, WORKER) }, .attached = true,
+		.ms = { [WALL__RUNNING] = 80, [WALL__RUNNABLE] = 20 },
 	}, {
-		"nor does a listener", MAIN,
-		{ [WALL__SLEEP] = 100 },
-		{ START, SPAWN(0, HELPER), WAIT(0, HELPER, OUTSIDE), WAIT(0, MAIN, SLEEP),
-		  IN(100, MAIN), EXIT(100, MAIN) },
+		"a heartbeat and an idle thread count for nothing",
+		{ SPAWN(0, HELPER), SPAWN(0, WORKER), BEAT(0), WAIT(0, WORKER, FUTEX),
+		  WAIT(0, MAIN, OUTSIDE), BEAT(30), BEAT(60), BEAT(90), IN(100, MAIN) },
+		.ms = { [WALL__PEER] = 100 },
 	}, {
-		"nor one that dies with the process, and gets a CPU late", MAIN,
-		{ [WALL__SLEEP] = 90, [WALL__RUNNING] = 10 },
-		{ START, SPAWN(0, HELPER), WAIT(0, HELPER, SIGNAL), WAIT(0, MAIN, SLEEP),
-		  IN(90, MAIN), EXIT(90, MAIN), IN(100, HELPER), EXIT(100, HELPER) },
+		"nor does a heartbeat that is near the end of a wait by chance",
+		{ SPAWN(0, HELPER), BEAT(0), WAIT(0, MAIN, PEER), BEAT(30), BEAT(60), BEAT(90),
+		  IN(90, MAIN) },
+		.ms = { [WALL__PEER] = 90, [WALL__RUNNING] = 10 },
 	}, {
-		"with no exit to start from, timers come last", 0,
-		{ [WALL__PEER] = 100 },
-		{ START, SPAWN(0, HELPER), WAIT(0, HELPER, OUTSIDE), WAIT(0, MAIN, SLEEP) },
+		"nor a thread that just runs on beside a wait for a peer",
+		{ SPAWN(0, HELPER), WAIT(0, MAIN, PEER), IN(90, MAIN) },
+		.ms = { [WALL__PEER] = 90, [WALL__RUNNING] = 10 },
 	}, {
-		"but before a wait that one of its own threads ended", 0,
-		{ [WALL__SLEEP] = 100 },
-		{ START, SPAWN(0, CHILD), WAIT(0, MAIN, OWN_PIPE), WAIT(0, CHILD, SLEEP),
-		  IN(100, CHILD), IN(100, MAIN) },
+		"unless the scheduler says that it was the waker",
+		{ SPAWN(0, HELPER), WAIT(0, MAIN, PEER), STEP(80, WAKE, MAIN, .object = HELPER),
+		  IN(90, MAIN) },
+		.ms = { [WALL__RUNNABLE] = 10, [WALL__RUNNING] = 90 }, .threads = { [HELPER] = 80 },
 	}, {
-		"a joined worker held it up for all of its life", MAIN,
-		{ [WALL__DISK] = 100 },
-		{ START, SPAWN(0, WORKER), WAIT(0, WORKER, DISK), WAIT(0, MAIN, SLEEP),
-		  IN(40, MAIN), WAIT(40, MAIN, FUTEX), IN(100, WORKER), EXIT(100, WORKER),
-		  IN(100, MAIN), EXIT(100, MAIN) },
+		"nor does a listener count",
+		{ SPAWN(0, HELPER), WAIT(0, HELPER, OUTSIDE), WAIT(0, MAIN, SLEEP), IN(100, MAIN) },
+		.ms = { [WALL__SLEEP] = 100 },
 	}, {
-		"a joined heartbeat did so for the rest of one beat", MAIN,
-		{ [WALL__PEER] = 80, [WALL__SLEEP] = 10, [WALL__RUNNING] = 10 },
-		{ START, SPAWN(0, HELPER), BEAT(0), WAIT(0, MAIN, OUTSIDE), IN(30, HELPER),
-		  BEAT(30), IN(60, HELPER), BEAT(60), IN(80, MAIN), WAIT(80, MAIN, FUTEX),
-		  IN(90, HELPER), EXIT(90, HELPER), IN(90, MAIN), EXIT(100, MAIN) },
+		"nor one that dies with the process, and gets a CPU late",
+		{ SPAWN(0, HELPER), WAIT(0, HELPER, SIGNAL), WAIT(0, MAIN, SLEEP), END(90, MAIN),
+		  END(100, HELPER) },
+		.ms = { [WALL__SLEEP] = 90, [WALL__RUNNING] = 10 },
 	}, {
-		"a futex is a timer if it runs to its timeout, and else a lock", MAIN,
-		{ [WALL__SLEEP] = 30, [WALL__LOCK] = 70 },
-		{ START, TIMED(0, MAIN, FUTEX, 30), IN(30, MAIN), TIMED(30, MAIN, FUTEX, 500),
-		  IN(100, MAIN), EXIT(100, MAIN) },
+		"with no exit to start from, timers come last",
+		{ SPAWN(0, HELPER), WAIT(0, HELPER, OUTSIDE), WAIT(0, MAIN, SLEEP) },
+		.attached = true, .ms = { [WALL__PEER] = 100, [WALL__IDLE] = 100 },
 	}, {
-		"what follows a child's exit record is running time", MAIN,
-		{ [WALL__SLEEP] = 60, [WALL__RUNNING] = 40 },
-		{ START, SPAWN(0, CHILD), WAIT(0, MAIN, CHILD), WAIT(0, CHILD, SLEEP),
-		  IN(60, CHILD), EXIT(60, CHILD), IN(100, MAIN), EXIT(100, MAIN) },
+		"but before a wait that one of its own threads ended",
+		{ SPAWN(0, CHILD), WAIT(0, MAIN, OWN_PIPE), WAIT(0, CHILD, SLEEP), IN(100, CHILD),
+		  IN(100, MAIN) },
+		.attached = true, .ms = { [WALL__SLEEP] = 100 },
 	}, {
-		"a wait that no poll saw is like the last one of its length", MAIN,
-		{ [WALL__DISK] = 100 },
-		{ START, WAIT(0, MAIN, DISK), IN(50, MAIN), STEP(50, BLOCKED, MAIN, 0),
-		  IN(100, MAIN), EXIT(100, MAIN) },
+		"a service's heartbeat comes after its worker's timer",
+		{ SPAWN(0, HELPER), SPAWN(0, WORKER), WAIT(0, MAIN, FUTEX), BEAT(0),
+		  TIMED(10, WORKER, SLEEP, 40), BEAT(30), IN(50, WORKER),
+		  TIMED(60, WORKER, SLEEP, 50), BEAT(60), BEAT(90) },
+		.attached = true, .threads = { [WORKER] = 100 },
 	}, {
-		"throttling is a part of runnable", MAIN,
-		{ [WALL__RUNNING] = 30, [WALL__RUNNABLE] = 70, [WALL__THROTTLED] = 60 },
-		{ START, PREEMPT(20, MAIN), IN(90, MAIN), STEP(95, THROTTLE, 0, 60),
-		  EXIT(100, MAIN) },
+		"a process that another one keeps waiting is not idle",
+		{ SPAWN(0, CHILD), SPAWN(0, SERVER), WAIT(0, MAIN, POLL), WAIT(0, CHILD, POLL),
+		  TIMED(0, SERVER, POLL, 90), AGAIN(90, SERVER, POLL, 0), IN(90, CHILD) },
+		.attached = true, .ms = { [WALL__SLEEP] = 90, [WALL__RUNNING] = 10 },
+		.threads = { [SERVER] = 90 },
+	}, {
+		"a joined worker held it up for all of its life",
+		{ SPAWN(0, WORKER), WAIT(0, WORKER, DISK), WAIT(0, MAIN, SLEEP),
+		  AGAIN(40, MAIN, FUTEX, 0), END(100, WORKER), IN(100, MAIN) },
+		.ms = { [WALL__DISK] = 100 },
+	}, {
+		"a joined heartbeat did so for the rest of one beat",
+		{ SPAWN(0, HELPER), BEAT(0), WAIT(0, MAIN, OUTSIDE), BEAT(30), BEAT(60),
+		  AGAIN(80, MAIN, FUTEX, 0), END(90, HELPER), IN(90, MAIN) },
+		.ms = { [WALL__PEER] = 80, [WALL__SLEEP] = 10, [WALL__RUNNING] = 10 },
+	}, {
+		"and a background thread for just the join",
+		{ SPAWN(0, HELPER), WAIT(0, MAIN, SLEEP), AGAIN(33, MAIN, SLEEP, 0),
+		  AGAIN(66, MAIN, SLEEP, 0), AGAIN(98, MAIN, FUTEX, 0), EXIT(100, HELPER),
+		  IN(100, MAIN) },
+		.ms = { [WALL__SLEEP] = 98, [WALL__RUNNING] = 2 },
+	}, {
+		"also after the join of a worker",
+		{ SPAWN(0, HELPER), SPAWN(0, WORKER), WAIT(0, MAIN, FUTEX), EXIT(98, WORKER),
+		  AGAIN(98, MAIN, FUTEX, 0), EXIT(100, HELPER), IN(100, MAIN) },
+		.threads = { [WORKER] = 98, [HELPER] = 2 },
+	}, {
+		"a poller is held up by the worker that ends in its last sleep",
+		{ SPAWN(0, WORKER), WAIT(0, MAIN, SLEEP), AGAIN(33, MAIN, SLEEP, 0),
+		  AGAIN(66, MAIN, SLEEP, 0), EXIT(90, WORKER), IN(100, MAIN) },
+		.ms = { [WALL__SLEEP] = 10, [WALL__RUNNING] = 90 }, .threads = { [WORKER] = 90 },
+	}, {
+		"but not by one that ended earlier",
+		{ SPAWN(0, WORKER), WAIT(0, MAIN, SLEEP), AGAIN(25, MAIN, SLEEP, 0),
+		  AGAIN(50, MAIN, SLEEP, 0), EXIT(60, WORKER), AGAIN(75, MAIN, SLEEP, 0),
+		  IN(100, MAIN) },
+		.ms = { [WALL__SLEEP] = 100 },
+	}, {
+		"a thread ticks until the worker wakes it",
+		{ SPAWN(0, WORKER), TIMED(0, WORKER, SLEEP, 35), TIMED(0, MAIN, FUTEX, 40),
+		  AGAIN(35, WORKER, SLEEP, 35), AGAIN(40, MAIN, FUTEX, 40),
+		  AGAIN(70, WORKER, SLEEP, 30), AGAIN(80, MAIN, FUTEX, 40), END(100, WORKER),
+		  IN(100, MAIN) },
+		.threads = { [WORKER] = 100 },
+	}, {
+		"a producer that sleeps holds its consumer up",
+		{ SPAWN(0, WORKER), WAIT(0, WORKER, FUTEX), WAIT(0, MAIN, SLEEP),
+		  AGAIN(30, MAIN, SLEEP, 0), IN(30, WORKER), RUN(30, 50, WORKER, PARSE),
+		  WAIT(50, WORKER, FUTEX), AGAIN(60, MAIN, SLEEP, 0), IN(60, WORKER),
+		  RUN(60, 80, WORKER, PARSE), WAIT(80, WORKER, FUTEX), AGAIN(90, MAIN, FUTEX, 0),
+		  IN(90, WORKER), RUN(90, 100, WORKER, PARSE), EXIT(100, WORKER), IN(100, MAIN) },
+		.ms = { [WALL__SLEEP] = 90, [WALL__RUNNING] = 10 }, .stacks = { [PARSE] = 10 },
+		.off_path = { [PARSE] = 40 },
+	}, {
+		"the path has what ran under a lock, and not what ran beside it",
+		{ SPAWN(0, WORKER), RUN(0, 50, WORKER, PARSE), RUN(0, 20, MAIN, LOG),
+		  WAIT(20, MAIN, MUTEX), IN(50, MAIN), RUN(50, 100, MAIN, PARSE),
+		  RUN(50, 70, WORKER, LOG), WAIT(70, WORKER, MUTEX) },
+		.stacks = { [PARSE] = 100 }, .off_path = { [LOG] = 40 },
+		.ms = { [WALL__RUNNING] = 100, [WALL__ON_MUTEX] = 60 },
+		.flagged = { PART__HOLDING, 30 },
+	}, {
+		"a thread that spins waits",
+		{ SPAWN(0, WORKER), RUN(0, 10, MAIN, LOG), RUN(10, 80, MAIN, SPIN),
+		  RUN(80, 100, MAIN, LOG), RUN(0, 80, WORKER, PARSE), EXIT(80, WORKER) },
+		.stacks = { [PARSE] = 80, [LOG] = 20 }, .off_path = { [SPIN] = 70, [LOG] = 10 },
+		.flagged = { PART__SPUN_FOR, 70 },
+	}, {
+		"time behind its own thread is that thread's",
+		{ PREEMPT(20, MAIN), SPAWN(20, WORKER), RUN(20, 50, WORKER, PARSE),
+		  PREEMPT(50, WORKER), IN(60, MAIN) },
+		.one_cpu = true, .stacks = { [PARSE] = 30 }, .flagged = { PART__QUEUED, 30 },
+		.ms = { [WALL__RUNNING] = 90, [WALL__RUNNABLE] = 10, [WALL__SATURATED] = 30 },
+	}, {
+		"of two threads that run on, the waker is a guess",
+		{ SPAWN(0, HELPER), SPAWN(0, WORKER), WAIT(0, MAIN, FUTEX), RUN(0, 90, HELPER, LOG),
+		  RUN(0, 90, WORKER, PARSE), IN(80, MAIN) },
+		.flagged = { PART__GUESSED, 80 },
+	}, {
+		"a futex is a timer if it runs to its timeout, and else a lock",
+		{ TIMED(0, MAIN, FUTEX, 30), AGAIN(30, MAIN, FUTEX, 500), IN(100, MAIN) },
+		.ms = { [WALL__SLEEP] = 30, [WALL__LOCK] = 70 },
+	}, {
+		"what follows a child's exit record is running time",
+		{ SPAWN(0, CHILD), WAIT(0, MAIN, CHILD), WAIT(0, CHILD, SLEEP), END(60, CHILD),
+		  IN(100, MAIN) },
+		.ms = { [WALL__SLEEP] = 60, [WALL__RUNNING] = 40 },
+	}, {
+		"a parent that an alarm wakes waited for what its child did",
+		{ SPAWN(0, CHILD), WAIT(0, MAIN, SIGNAL), WAIT(0, CHILD, DISK), IN(100, MAIN) },
+		.ms = { [WALL__DISK] = 100 },
+	}, {
+		"a wait that no poll saw is like the last one of its length",
+		{ WAIT(0, MAIN, DISK), IN(50, MAIN), STEP(50, BLOCKED, MAIN), IN(100, MAIN) },
+		.ms = { [WALL__DISK] = 100 },
+	}, {
+		"throttling is a part of runnable",
+		{ PREEMPT(20, MAIN), IN(90, MAIN), STEP(95, THROTTLE, -1, .value = 60) },
+		.ms = { [WALL__RUNNING] = 30, [WALL__RUNNABLE] = 70, [WALL__THROTTLED] = 60 },
+	}, {
+		"missed ticks are the kernel's, in the call that was seen between them",
+		{ RUN(0, 20, MAIN, PARSE), STEP(50, IN_KERNEL, MAIN, .stack = READ),
+		  RUN(80, 100, MAIN, PARSE) },
+		.ms = { [WALL__RUNNING] = 100, [WALL__USER] = 40, [WALL__KERNEL] = 60 },
+		.stacks = { [PARSE] = 40, [READ] = 60 },
+	}, {
+		"but a long gap is not that of a call from another time",
+		{ STEP(10, IN_KERNEL, MAIN, .stack = READ), RUN(0, 20, MAIN, PARSE),
+		  RUN(80, 100, MAIN, PARSE) },
+		.stacks = { [PARSE] = 40, [NOWHERE] = 60 },
+	}, {
+		"probes, and the waits behind them, are left out",
+		{ SPAWN(0, WORKER), WAIT(0, MAIN, FUTEX), STEP(60, PROBED, WORKER, .value = 25),
+		  EXIT(100, WORKER), IN(100, MAIN) },
+		.ms = { [WALL__RUNNING] = 75 },
+	}, {
+		"a hidden wait leaves the causes unknown",
+		{ WAIT(0, MAIN, HIDDEN), IN(100, MAIN) }, .hidden = true,
+		.ms = { [WALL__HIDDEN] = 100 },
+	}, {
+		"one thread ran alone before two did",
+		{ SPAWN(60, CHILD) },
+		.ms = { [WALL__RUNNING] = 100, [WALL__SERIAL] = 60, [WALL__SERIAL_END] = 60 },
 	},
 };
 
-static void add_stretch(void *sum, const struct wall_stretch *stretch)
+static u64 at_ms(double ms)
 {
-	*(double *)sum += stretch->ns;
+	return NSEC_PER_SEC + llround(ms * NSEC_PER_MSEC);
 }
 
-static void add_step(struct wall_engine *engine, const struct step *step)
+static struct trace *new_trace(bool attached, double ms)
 {
-	bool is_time = step->type != WALL_EVENT__FOUND && step->type != WALL_EVENT__FORK;
-	struct wall_event event = {
-		.time = NSEC_PER_SEC + step->time * NSEC_PER_MSEC,
-		.value = step->value * (is_time ? NSEC_PER_MSEC : 1),
-		.pid = step->tid == CHILD ? CHILD : MAIN,
-		.tid = step->tid,
-		.cpu = step->tid,
-		.type = step->type,
-		.kind = step->kind,
-		.flags = WALL_EVENT__RELATIVE,
+	struct trace *trace = trace__new(stacks__new(LINES__NONE));
+	const struct module *module = stacks__module_of_map(trace->stacks, NULL);
+	static const char * const names[NR_STACKS] = { "", "parse", "log", "spin", "read" };
+
+	for (int stack = PARSE; stack < NR_STACKS; stack++)
+		stacks__add_frame(trace->stacks, NOWHERE, &(struct frame){
+			.module = module, .address = stack, .function = names[stack],
+			.symbol = names[stack], .why = stack == SPIN ? WHY__SPINNING : WHY__UNKNOWN,
+		});
+	for (int thread = 0; thread < NR_THREADS; thread++)
+		*array__add(trace->threads, trace->nr_threads) = (struct trace_thread){
+			.pid = 1 + (thread < CHILD ? MAIN : thread), .tid = 1 + thread,
+			.parent = thread == MAIN ? -1 : MAIN,
+		};
+	trace->start = at_ms(0);
+	trace->end = at_ms(ms);
+	trace->root = attached ? -1 : MAIN;
+	trace->exited = !attached;
+	trace__add(trace, &(struct trace_event){ .time = at_ms(0), .value = 1, .cpu = -1 });
+	return trace;
+}
+
+static void add_step(struct trace *trace, const struct step *step, enum trace_type type, int cpu)
+{
+	struct trace_event event = {
+		.time = at_ms(step->time), .value = step->value * NSEC_PER_MSEC,
+		.thread = step->thread, .stack = step->stack, .object = step->object, .cpu = cpu,
+		.type = type, .kind = step->kind,
 	};
 
-	wall_engine__add(engine, &event);
+	if (type != step->type)
+		event.value = 0;
+	if (type == TRACE__POLL && event.value)
+		event.value += event.time;
+	if (type == TRACE__SAMPLE) {
+		trace->period = NSEC_PER_MSEC;
+		event.value = trace->period;
+	}
+	/* Keep them in the order of time. */
+	array__add(trace->events, trace->nr_events);
+	for (int i = trace->nr_events - 1;; i--) {
+		if (!i || trace->events[i - 1].time <= event.time) {
+			trace->events[i] = event;
+			break;
+		}
+		trace->events[i] = trace->events[i - 1];
+	}
 }
 
 /* A new thread gets a CPU at once, and a poll comes as soon as its thread has blocked. */
-static void play(struct wall_engine *engine, const struct step *step)
+static void play(struct trace *trace, struct step step, bool one_cpu)
 {
-	if (step->type == WALL_EVENT__POLL)
-		add_step(engine, &(struct step)STEP(step->time, BLOCKED, step->tid, 0));
-	add_step(engine, step);
-	if (step->type == WALL_EVENT__FORK)
-		add_step(engine, &(struct step)IN(step->time, step->tid));
+	int cpu = one_cpu ? 0 : step.thread;
+
+	if (step.type == TRACE__SAMPLE) {
+		for (step.time += 0.5; step.time < step.until; step.time++)
+			add_step(trace, &step, TRACE__SAMPLE, cpu);
+		return;
+	}
+	if (step.type == TRACE__POLL)
+		add_step(trace, &step, TRACE__BLOCKED, cpu);
+	add_step(trace, &step, step.type, cpu);
+	if (step.type == TRACE__FORK)
+		add_step(trace, &step, TRACE__SWITCH_IN, cpu);
+}
+
+static bool is_near(const char *name, const char *what, int which, double ns, double ms)
+{
+	if (fabs(ns / NSEC_PER_MSEC - ms) < 0.01)
+		return true;
+	pr_debug("%s: %s %d has %f ms, not %f\n", name, what, which, ns / NSEC_PER_MSEC, ms);
+	return false;
+}
+
+static bool has_times(const struct path_case *c, const double *ns)
+{
+	bool any = false, right = true;
+
+	for (int time = 0; time < WALL__MAX; time++)
+		any |= c->ms[time] > 0;
+	for (int time = 0; any && time < WALL__MAX; time++) {
+		bool is_cause = time > WALL__BLOCKED && time < WALL__NR_NODES;
+
+		if (c->hidden && is_cause)
+			right &= isnan(ns[time]);
+		else if (c->ms[time] || is_cause || time == WALL__RUNNING ||
+			 time == WALL__RUNNABLE || time == WALL__IDLE)
+			right &= is_near(c->name, wall_time__label(time), time, ns[time], c->ms[time]);
+	}
+	return right;
+}
+
+static bool has_parts(const struct path_case *c, const struct path *path)
+{
+	double threads[NR_THREADS] = {}, stacks[NR_STACKS] = {}, off_path[NR_STACKS] = {};
+	double all = 0, flagged = 0;
+	bool right = true;
+
+	for (const struct part *p = path->parts; p < path->parts + path->nr_parts; p++) {
+		all += p->ns;
+		threads[p->thread] += p->ns;
+		flagged += p->flags & c->flagged.flag ? p->ns : 0;
+		stacks[p->stack] += p->node <= WALL__KERNEL ? p->ns : 0;
+	}
+	for (int i = 0; i < path->nr_off_path; i++)
+		off_path[path->off_path[i].stack] += path->off_path[i].ns;
+	for (int i = 0; i < NR_THREADS; i++)
+		right &= !c->threads[i] || is_near(c->name, "thread", i, threads[i], c->threads[i]);
+	for (int i = 0; i < NR_STACKS; i++) {
+		right &= !c->stacks[i] || is_near(c->name, "stack", i, stacks[i], c->stacks[i]);
+		right &= !c->off_path[i] || is_near(c->name, "off", i, off_path[i], c->off_path[i]);
+	}
+	right &= is_near(c->name, "flag", c->flagged.flag, flagged, c->flagged.ms);
+	return right && is_near(c->name, "sum", 0, all,
+				wall_times__elapsed(&path->times) / NSEC_PER_MSEC);
+}
+
+static void find_path(struct path *path, const struct trace *trace)
+{
+	struct spans *spans = spans__new(trace);
+
+	path__init(path, spans);
+	spans__delete(spans);
 }
 
 static int test_cases(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		double charged = 0;
-		struct wall_setup setup = {
-			.root = cases[i].root, .charge = add_stretch, .data = &charged,
-		};
-		struct wall_engine *engine = wall_engine__new(&setup);
-		struct wall_times times;
+	bool right = true;
 
-		for (const struct step *step = cases[i].steps; step->tid || step->type; step++)
-			play(engine, step);
-		wall_engine__cut(engine, NSEC_PER_SEC + 100 * NSEC_PER_MSEC, true, &times);
-		wall_engine__delete(engine);
-		for (int node = 0; node < WALL__NR_NODES; node++) {
-			/* There are no samples, and blocked is what the others leave. */
-			if (node == WALL__USER || node == WALL__KERNEL || node == WALL__BLOCKED ||
-			    fabs(times.ns[node] / NSEC_PER_MSEC - cases[i].ms[node]) < 0.01)
-				continue;
-			pr_debug("%s: %s is %f\n", cases[i].name, wall_time__label(node),
-				 times.ns[node] / NSEC_PER_MSEC);
-			return TEST_FAIL;
-		}
-		TEST_ASSERT_VAL(cases[i].name, fabs(wall_times__elapsed(&times) - 1e8) < 10);
-		TEST_ASSERT_VAL(cases[i].name, fabs(charged - 1e8) < 10);
+	for (const struct path_case *c = cases; c < cases + ARRAY_SIZE(cases); c++) {
+		struct trace *trace = new_trace(c->attached, 100);
+		struct path path;
+
+		for (const struct step *step = c->steps; step->type; step++)
+			play(trace, *step, c->one_cpu);
+		if (!c->attached)
+			play(trace, (struct step)EXIT(100, MAIN), c->one_cpu);
+		find_path(&path, trace);
+		right &= has_times(c, path.times.ns);
+		right &= has_parts(c, &path);
+		path__exit(&path);
+		trace__delete(trace);
 	}
-	return TEST_OK;
+	return right ? TEST_OK : TEST_FAIL;
 }
 
 /* Whatever comes, as after lost records, the time is all there once and no part is negative. */
@@ -172,83 +390,154 @@ static int test_any_events(void)
 {
 	unsigned short seed[3] = {};
 
-	for (int trial = 0; trial < 20; trial++) {
-		struct wall_setup setup = { .root = MAIN, .period = NSEC_PER_MSEC };
-		struct wall_engine *engine = wall_engine__new(&setup);
-		struct step step = START;
-		struct wall_times times;
-		double elapsed;
+	for (int trial = 0; trial < 60; trial++) {
+		struct trace *trace = new_trace(trial % 2, 500);
+		struct step step = {};
+		struct path path;
 
-		for (int i = 0; i < 20000; i++) {
-			add_step(engine, &step);
+		while (step.time < 500) {
 			step.time += nrand48(seed) % 4 / 8.0;
-			step.type = nrand48(seed) % (WALL_EVENT__LOST + 1);
-			step.tid = MAIN + nrand48(seed) % CHILD;
-			step.value = nrand48(seed) % (CHILD + 1);
-			step.kind = nrand48(seed) % WAIT__MAX;
+			step.type = nrand48(seed) % (TRACE__LOST + 1);
+			step.thread = step.type < TRACE__THROTTLE ? nrand48(seed) % NR_THREADS : -1;
+			step.value = nrand48(seed) % 4;
+			step.kind = step.type == TRACE__FOLDED ? 1 : nrand48(seed) % WAIT__MAX;
+			step.stack = nrand48(seed) % NR_STACKS;
+			step.object = step.type == TRACE__WAKE ? nrand48(seed) % NR_THREADS : 0;
+			/* These two take time away. */
+			if ((step.type != TRACE__EXIT && step.type != TRACE__PROBED) || trial >= 40)
+				add_step(trace, &step, step.type, nrand48(seed) % 3 - 1);
 		}
-		elapsed = step.time * NSEC_PER_MSEC;
-		wall_engine__cut(engine, NSEC_PER_SEC + elapsed, trial % 2, &times);
-		wall_engine__delete(engine);
-		TEST_ASSERT_VAL("sum", fabs(wall_times__elapsed(&times) - elapsed) < NSEC_PER_MSEC);
+		if (trial % 3 == 0)
+			trace__thin(trace, 500);
+		find_path(&path, trace);
+		trace__delete(trace);
+		TEST_ASSERT_VAL("sum", wall_times__elapsed(&path.times) < 500.01 * NSEC_PER_MSEC);
+		TEST_ASSERT_VAL("sum", trial >= 40 || is_near("any", "trial", trial,
+							      wall_times__elapsed(&path.times), 500));
 		for (int time = 0; time < WALL__MAX; time++)
-			TEST_ASSERT_VAL(wall_time__label(time), !(times.ns[time] < 0));
+			TEST_ASSERT_VAL(wall_time__label(time), !(path.times.ns[time] < 0));
+		path__exit(&path);
 	}
 	return TEST_OK;
 }
 
-static void add_workers_sleep(void *sum, const struct wall_stretch *stretch)
+/*
+ * In each round of 0.1 ms, MAIN runs for 0.05, CHILD for 0.03, and two wake-ups take 0.01 each.
+ * After every 1,000 rounds, MAIN waits 25 ms for the disk.
+ */
+static struct trace *ping_pong(bool attached, int stalls)
 {
-	if (stretch->tid == WORKER && stretch->state == WALL__SLEEP)
-		*(double *)sum += stretch->ns / NSEC_PER_MSEC;
+	struct trace *trace = new_trace(attached, stalls * 125);
+	double time = 0;
+
+	play(trace, (struct step)SPAWN(0, CHILD), false);
+	play(trace, (struct step)WAIT(0, CHILD, OWN_PIPE), false);
+	for (int round = 1; round <= 1000 * stalls; round++, time += 0.1) {
+		const struct step steps[] = {
+			WAIT(time + 0.05, MAIN, OWN_PIPE), IN(time + 0.06, CHILD),
+			WAIT(time + 0.09, CHILD, OWN_PIPE), IN(time + 0.1, MAIN),
+		};
+
+		for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
+			play(trace, steps[i], false);
+		if (round % 1000)
+			continue;
+		play(trace, (struct step)WAIT(time + 0.1, MAIN, DISK), false);
+		time += 25;
+		play(trace, (struct step)IN(time + 0.1, MAIN), false);
+	}
+	return trace;
 }
 
-/* Two threads wait for timers. All the time in which neither runs is the worker's. */
-static int test_whose_timer(void)
+static int test_thinning(void)
 {
-	static const struct {
-		const char *name;
-		int root;
-		double ms;
-		struct step steps[24];
-	} timers[] = {
-		{
-			"a thread ticks until the worker wakes it", MAIN, 100,
-			{ START, SPAWN(0, WORKER), TIMED(0, WORKER, SLEEP, 35),
-			  TIMED(0, MAIN, FUTEX, 40), IN(35, WORKER), TIMED(35, WORKER, SLEEP, 35),
-			  IN(40, MAIN), TIMED(40, MAIN, FUTEX, 40), IN(70, WORKER),
-			  TIMED(70, WORKER, SLEEP, 30), IN(80, MAIN), TIMED(80, MAIN, FUTEX, 40),
-			  IN(100, WORKER), EXIT(100, WORKER), IN(100, MAIN), EXIT(100, MAIN) },
-		}, {
-			"a service has a heartbeat", 0, 80,
-			{ START, SPAWN(0, HELPER), SPAWN(0, WORKER), WAIT(0, MAIN, FUTEX), BEAT(0),
-			  TIMED(10, WORKER, SLEEP, 40), IN(30, HELPER), BEAT(30), IN(50, WORKER),
-			  TIMED(60, WORKER, SLEEP, 50), IN(60, HELPER), BEAT(60), IN(90, HELPER),
-			  BEAT(90) },
-		},
-	};
+	const int stalls = 20, limit = 10000;
 
-	for (size_t i = 0; i < ARRAY_SIZE(timers); i++) {
-		double ms = 0;
-		struct wall_setup setup = {
-			.root = timers[i].root, .charge = add_workers_sleep, .data = &ms,
-		};
-		struct wall_engine *engine = wall_engine__new(&setup);
-		struct wall_times times;
+	for (int attached = 0; attached < 2; attached++) {
+		struct trace *trace = ping_pong(attached, stalls);
+		double *ns, point = stalls * 125.0 * NSEC_PER_MSEC / 100, child = 0;
+		struct path path;
+		int waits = 0;
 
-		for (const struct step *step = timers[i].steps; step->tid; step++)
-			play(engine, step);
-		wall_engine__cut(engine, NSEC_PER_SEC + 100 * NSEC_PER_MSEC, true, &times);
-		wall_engine__delete(engine);
-		TEST_ASSERT_VAL(timers[i].name, fabs(ms - timers[i].ms) < 0.01);
+		/* The second time, it has to fold what is folded already. */
+		trace__thin(trace, 4 * limit);
+		trace__thin(trace, limit);
+		TEST_ASSERT_VAL("events", trace->thinned && trace->nr_events <= limit);
+		find_path(&path, trace);
+		trace__delete(trace);
+		for (const struct part *p = path.parts; p < path.parts + path.nr_parts; p++) {
+			waits += p->node == WALL__DISK ? p->waits : 0;
+			child += p->thread == CHILD && p->node == WALL__RUNNING ? p->ns : 0;
+		}
+		ns = path.times.ns;
+		TEST_ASSERT_EQUAL("long waits", waits, stalls);
+		TEST_ASSERT_VAL("disk", is_near("thinned", "disk", 0, ns[WALL__DISK], 25 * stalls));
+		TEST_ASSERT_VAL("running", fabs(ns[WALL__RUNNING] / point - 64) < 1);
+		TEST_ASSERT_VAL("runnable", fabs(ns[WALL__RUNNABLE] / point - 16) < 1);
+		TEST_ASSERT_VAL("on CPU", fabs(ns[WALL__ON_CPU] / point - 64) < 0.1);
+		TEST_ASSERT_VAL("child", fabs(child / point - 24) < 1);
+		path__exit(&path);
 	}
+	return TEST_OK;
+}
+
+static int test_merging(void)
+{
+	struct trace *trace = new_trace(/*attached=*/false, 4000);
+	struct path path;
+
+	/* It is in the kernel for the last quarter. */
+	play(trace, (struct step)RUN(0, 3000, MAIN, PARSE), false);
+	trace__thin(trace, 1000);
+	trace__thin(trace, 400);
+	TEST_ASSERT_VAL("events", trace->nr_events <= 400);
+	find_path(&path, trace);
+	trace__delete(trace);
+	TEST_ASSERT_VAL("user", fabs(path.times.ns[WALL__USER] / NSEC_PER_SEC - 3) < 0.04);
+	path__exit(&path);
+	return TEST_OK;
+}
+
+static int test_intervals(void)
+{
+	const struct step steps[] = {
+		SPAWN(0, HELPER), SPAWN(0, CHILD), EXIT(10, HELPER), WAIT(20, MAIN, CHILD),
+		WAIT(30, CHILD, DISK),
+	};
+	const struct trace_mark marks[] = {
+		{ at_ms(25), at_ms(50), .thread = CHILD }, { at_ms(40), at_ms(45), .thread = MAIN },
+		{ at_ms(45), at_ms(60), .thread = -1, .pid = 1 + CHILD },
+	};
+	struct trace *trace = new_trace(/*attached=*/true, 100);
+	struct spans *spans;
+	int moved[NR_THREADS];
+	struct path path;
+
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
+		play(trace, steps[i], false);
+	spans = spans__new(trace);
+	path__init_marks(&path, spans, marks, ARRAY_SIZE(marks));
+	spans__delete(spans);
+	TEST_ASSERT_VAL("marks", is_near("marks", "running", 0, path.times.ns[WALL__RUNNING], 5));
+	TEST_ASSERT_VAL("marks", is_near("marks", "disk", 0, path.times.ns[WALL__DISK], 30));
+	path__exit(&path);
+
+	trace__restart(trace, trace->end, moved);
+	trace->end = at_ms(150);
+	TEST_ASSERT_VAL("moved", moved[HELPER] < 0 && moved[CHILD] == CHILD - 1);
+	find_path(&path, trace);
+	trace__delete(trace);
+	TEST_ASSERT_VAL("restart", is_near("restart", "disk", 0, path.times.ns[WALL__DISK], 50));
+	path__exit(&path);
 	return TEST_OK;
 }
 
 static int test__analysis_wall_clock(struct test_suite *test __maybe_unused,
 				     int subtest __maybe_unused)
 {
-	if (test_cases() || test_whose_timer() || test_any_events())
+	if (test_cases() || test_any_events() ||
+	    test_thinning() || test_merging() ||
+	    test_intervals())
 		return TEST_FAIL;
 	return TEST_OK;
 }

@@ -129,7 +129,7 @@ static const struct {
 	},
 	[CHECK__LOCK_CONTENTION] = {
 		"lock-contention", true,
-		"The tree has what the holder did meanwhile. Hold the mutex for less time, or split it; more threads will not help."
+		"The tree has what the holder did meanwhile. Hold the lock for less time, or split it; more threads will not help."
 	},
 	[CHECK__IDLE] = {
 		"idle", true,
@@ -150,6 +150,21 @@ static const struct {
 	[CHECK__LOST_SWITCHES] = {
 		"lost-switches", true,
 		"perf had no CPU or no room for them. Leave it a CPU, or raise kernel.perf_event_mlock_kb."
+	},
+	[CHECK__SERIAL] = {
+		"serial", true, "More CPUs will not shorten that part: make it faster, or split it."
+	},
+	[CHECK__GUESSED_WAKERS] = {
+		"guessed-wakers", true,
+		"The scheduler's own record would say: that takes root, or CAP_PERFMON and a readable tracefs."
+	},
+	[CHECK__THINNED] = {
+		"thinned", true,
+		"Long waits are all there. Short ones and their counts are estimates from a part of the time."
+	},
+	[CHECK__PERTURBED] = {
+		"perturbed", true,
+		"It switches so often that the shares are partly perf's. Time it with plain 'perf stat', and hand over more work at each switch."
 	},
 	[CHECK__WITHHELD] = { "withheld", true, "" },
 };

@@ -41,7 +41,9 @@ static void print_node(const struct printer *p, const struct topdown_row *row, i
 
 	fprintf(p->out, " %*s%-*s", indent, "", NAME_WIDTH - indent, metric->name);
 	if (isnan(value->value)) {
-		fputs(indent ? " unknown: too few samples\n" : " unknown\n", p->out);
+		bool sampled = row->tree->nodes[node].parent == WALL__RUNNING;
+
+		fputs(sampled ? " unknown: too few samples\n" : " unknown\n", p->out);
 		return;
 	}
 	print_share(p, color, value->value, value->verdict == VERDICT__SUSPECT,
@@ -68,7 +70,7 @@ void print_wall_clock(const struct printer *p, const struct topdown *wall)
 	const struct readings *r = &wall->result->readings;
 	struct wall_times times;
 	const double *ns = times.ns;
-	double point;
+	double point, unexplained;
 
 	readings__get_wall_times(r, row.scope, &times);
 	point = wall_times__elapsed(&times) / 100;
@@ -76,7 +78,14 @@ void print_wall_clock(const struct printer *p, const struct topdown *wall)
 	if (!isnan(row__outcome(&row)->cpus_utilized))
 		fprintf(p->out, ", with %.2f threads running on average",
 			row__outcome(&row)->cpus_utilized);
-	fputs("\n\n", p->out);
+	fputc('\n', p->out);
+	if (ns[WALL__BUSY] > 0)
+		fputs(" With no exit to walk back from, the shares are of the time of busy threads.\n",
+		      p->out);
+	else if (!isnan(ns[WALL__BUSY]))
+		fputs(" Along the critical path: a share is the most that removing it could gain.\n",
+		      p->out);
+	fputc('\n', p->out);
 	for (int node = 0; node < WALL__NR_NODES; node++) {
 		int parent = row.tree->nodes[node].parent;
 
@@ -89,15 +98,16 @@ void print_wall_clock(const struct printer *p, const struct topdown *wall)
 		print_remark(p, &row, "(behind others)",
 			     (ns[WALL__RUNNABLE] - ns[WALL__THROTTLED] - ns[WALL__QUEUED]) / point);
 	}
-	print_remark(p, &row, "(no known cause)",
-		     (ns[WALL__BLOCKED] - ns[WALL__SLEEP] - ns[WALL__LOCK] - ns[WALL__DISK] -
-		      ns[WALL__PEER]) / point);
+	unexplained = ns[WALL__BLOCKED];
+	for (int cause = WALL__SLEEP; cause < WALL__NR_NODES; cause++)
+		unexplained -= fmax(ns[cause], 0);
+	print_remark(p, &row, "(no known cause)", unexplained / point);
 	fputc('\n', p->out);
 	if (wall_times__queue(&times) == WALL_QUEUE__OWN)
 		fputs(" It is saturated: it waits for a CPU mostly behind its own threads.\n\n",
 		      p->out);
 	else if (wall_times__queue(&times) == WALL_QUEUE__OTHERS &&
-		 ns[WALL__RUNNABLE] >= LEAST_STARVED * point)
+		 ns[WALL__RUNNABLE] >= LEAST_STARVED * point && !wall_times__are_idle(&times))
 		fputs(" It is starved: it waits for a CPU mostly behind other programs.\n\n",
 		      p->out);
 }

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <linux/kernel.h>
+#include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
@@ -39,7 +40,7 @@ static const struct {
 		"Raise the container's CPU limit (cpu.max, or cpu.cfs_quota_us), or use less CPU time."
 	},
 	[WALL__BLOCKED] = {
-		"wall_blocked", -1, "None of its threads could run.",
+		"wall_blocked", -1, "It waited for something other than its own threads.",
 		"Find the calls that wait, and overlap them with other work."
 	},
 	[WALL__SLEEP] = {
@@ -162,7 +163,7 @@ static void find_bottleneck(const struct wall_times *times, struct topdown_outco
 	struct wall_times own = *times;
 	int node, child, second;
 
-	/* Threads that queue behind each other would not, if they had less to run. */
+	/* Threads that queue behind each other would not, if they had less to run. Old files only. */
 	if (times->ns[WALL__QUEUED] > 0) {
 		own.ns[WALL__RUNNING] += times->ns[WALL__QUEUED];
 		own.ns[WALL__RUNNABLE] -= times->ns[WALL__QUEUED];
@@ -201,6 +202,22 @@ static enum verdict lost_verdict(const struct wall_times *times)
 	return VERDICT__OK;
 }
 
+/* Of the elapsed time or the CPU time, whichever is more: threads bear the cost side by side. */
+#define MAX_OVERHEAD 0.10
+
+/* By how much recording slowed the program, as a part of what it would have taken. */
+static double slowdown(const struct wall_times *times)
+{
+	double whole = fmax(wall_times__elapsed(times), times->ns[WALL__ON_CPU]);
+
+	return times->ns[WALL__OVERHEAD] / fmax(whole - times->ns[WALL__OVERHEAD], whole / 10);
+}
+
+bool wall_times__are_perturbed(const struct wall_times *times)
+{
+	return slowdown(times) > MAX_OVERHEAD;
+}
+
 void wall_clock__judge_scope(struct topdown_tree *tree, int scope)
 {
 	struct topdown_outcome *outcome = &tree->outcomes[scope];
@@ -213,6 +230,8 @@ void wall_clock__judge_scope(struct topdown_tree *tree, int scope)
 		struct metric_value *value = topdown__value(tree, node, scope);
 
 		value->verdict = value->verdict ?: lost_verdict(&times);
+		if (!value->verdict && wall_times__are_perturbed(&times))
+			value->verdict = VERDICT__SUSPECT;
 	}
 	*outcome = (struct topdown_outcome){
 		.verdict = topdown__value(tree, WALL__RUNNING, scope)->verdict,
@@ -228,6 +247,23 @@ void wall_clock__judge_scope(struct topdown_tree *tree, int scope)
 #define MIN_WAITERS	0.1
 /* Less than this part of the elapsed time is not worth a note. */
 #define MIN_NOTED	0.05
+/* With more than this part, the bottleneck may hang on it. */
+#define MIN_GUESSED	0.25
+
+/* @lock is WALL__ON_MUTEX or WALL__ON_GIL. */
+static bool contends(const struct wall_times *times, enum wall_time lock)
+{
+	return times->ns[lock] >
+	       MIN_WAITERS * fmax(wall_times__elapsed(times), times->ns[WALL__ON_CPU]);
+}
+
+/* If it mostly waits, or its threads queue for a lock, that is why few of them run. */
+bool wall_times__are_serial(const struct wall_times *times)
+{
+	return times->ns[WALL__SERIAL] > 0 && !contends(times, WALL__ON_MUTEX) &&
+	       !contends(times, WALL__ON_GIL) &&
+	       times->ns[WALL__BLOCKED] < wall_times__elapsed(times) / 2;
+}
 
 static void add_findings(struct topdown *wall)
 {
@@ -239,10 +275,33 @@ static void add_findings(struct topdown *wall)
 	readings__get_wall_times(&wall->result->readings, 0, &times);
 	elapsed = wall_times__elapsed(&times);
 	ns = times.ns;
-	if (ns[WALL__ON_MUTEX] > MIN_WAITERS * fmax(elapsed, ns[WALL__ON_CPU]))
+	if (contends(&times, WALL__ON_GIL))
+		findings__report(findings, CHECK__LOCK_CONTENTION, VERDICT__OK,
+				 "on average %.1f of its threads waited for the interpreter's global lock, while %.1f ran",
+				 ns[WALL__ON_GIL] / elapsed, ns[WALL__ON_CPU] / elapsed);
+	else if (contends(&times, WALL__ON_MUTEX))
 		findings__report(findings, CHECK__LOCK_CONTENTION, VERDICT__OK,
 				 "on average %.1f of its threads waited for a mutex that another held, while %.1f ran",
 				 ns[WALL__ON_MUTEX] / elapsed, ns[WALL__ON_CPU] / elapsed);
+	if (wall_times__are_serial(&times))
+		findings__report(findings, CHECK__SERIAL, VERDICT__OK,
+				 "for %.0f %% of the time, and longest from %.2f to %.2f seconds, %.1f of a possible %.0f threads ran",
+				 100 * fmin(ns[WALL__SERIAL] / elapsed, 1),
+				 ns[WALL__SERIAL_START] / NSEC_PER_SEC,
+				 ns[WALL__SERIAL_END] / NSEC_PER_SEC,
+				 ns[WALL__SERIAL_ON_CPU] / ns[WALL__SERIAL],
+				 ns[WALL__SERIAL_THREADS] / ns[WALL__SERIAL]);
+	if (ns[WALL__GUESSED] > MIN_GUESSED * elapsed && !(ns[WALL__POLLED] > 0))
+		findings__report(findings, CHECK__GUESSED_WAKERS, VERDICT__OK,
+				 "%.0f %% of the time is charged by a guess at which thread woke which",
+				 100 * ns[WALL__GUESSED] / elapsed);
+	if (ns[WALL__THINNED] > 0)
+		findings__report(findings, CHECK__THINNED, VERDICT__OK,
+				 "it had more switches or samples than perf keeps");
+	if (wall_times__are_perturbed(&times))
+		findings__report(findings, CHECK__PERTURBED, VERDICT__SUSPECT,
+				 "to record its switches slowed it by about %.0f %%",
+				 100 * slowdown(&times));
 	if (wall_times__are_idle(&times))
 		findings__report(findings, CHECK__IDLE, VERDICT__OK,
 				 "for %.0f %% of the time it waited for requests or input",
@@ -274,19 +333,29 @@ void wall_clock__judge(struct topdown *wall)
 
 enum wall_queue wall_times__queue(const struct wall_times *times)
 {
-	double waiting = times->ns[WALL__RUNNABLE] - times->ns[WALL__THROTTLED];
+	double saturated = fmax(times->ns[WALL__SATURATED], 0);
+	double waiting = times->ns[WALL__RUNNABLE] - times->ns[WALL__THROTTLED] + saturated;
 
 	if (!(waiting > wall_times__elapsed(times) * THRESHOLD / 100) ||
 	    isnan(times->ns[WALL__QUEUED]))
 		return WALL_QUEUE__NONE;
-	if (times->ns[WALL__QUEUED] > waiting / 2)
+	if (times->ns[WALL__QUEUED] + saturated > waiting / 2)
 		return WALL_QUEUE__OWN;
 	return WALL_QUEUE__OTHERS;
 }
 
+/* The one place where advice is chosen, so that it never goes against a finding. */
 const char *wall_clock__hint(const struct wall_times *times, enum wall_time node)
 {
-	if (node == WALL__USER && wall_times__queue(times) == WALL_QUEUE__OWN)
+	if (node != WALL__RUNNING && node != WALL__USER)
+		return nodes[node].hint;
+	if (contends(times, WALL__ON_GIL))
+		return "Only one thread at a time runs in the interpreter. Do less there, or use processes.";
+	if (contends(times, WALL__ON_MUTEX))
+		return "Find the lines that run while the lock is held, and do less there.";
+	if (wall_times__queue(times) == WALL_QUEUE__OWN)
 		return "Find the hottest lines, and do less there; or give it more CPUs.";
+	if (wall_times__are_serial(times))
+		return "Find what runs alone, and do less there or divide it among the threads.";
 	return nodes[node].hint;
 }

@@ -34,8 +34,13 @@ void wall_clock__judge_scope(struct topdown_tree *tree, int scope);
 static inline bool wall_times__are_idle(const struct wall_times *times)
 {
 	return times->ns[WALL__IDLE] > wall_times__elapsed(times) / 4 &&
-	       times->ns[WALL__IDLE] > times->ns[WALL__BLOCKED] / 2;
+	       times->ns[WALL__IDLE] > times->ns[WALL__BLOCKED] / 2 &&
+	       times->ns[WALL__IDLE] > times->ns[WALL__RUNNABLE];
 }
+
+/* Do they have the finding "serial"? And "perturbed", with which no gate may pass or fail? */
+bool wall_times__are_serial(const struct wall_times *times);
+bool wall_times__are_perturbed(const struct wall_times *times);
 
 /* Whom those that waited for a CPU mostly stood behind, if that time is worth a word. */
 enum wall_queue { WALL_QUEUE__NONE, WALL_QUEUE__OWN, WALL_QUEUE__OTHERS };
