@@ -38,7 +38,7 @@ def build_shapes(folder):
 def by_function(sites, key):
     shares = collections.Counter()
     for site in sites:
-        shares[site["function"]] += site[key]
+        shares[site["own-function"]] += site[key]
     return shares
 
 
@@ -63,7 +63,7 @@ def gains(program, shape, parts):
 def faults(result, gained):
     shown = by_function(result["sites"], "elapsed-percent")
     beside = by_function(result["off-path"], "cpu-percent")
-    first = result["sites"][0]["function"]
+    first = result["sites"][0]["own-function"]
     if gained.get(first, 0) < max(gained.values()) - NOISE:
         yield f"{first} is first"
     for part, gain in gained.items():

@@ -154,8 +154,8 @@ static const struct {
 	[CHECK__SERIAL] = {
 		"serial", true, "More CPUs will not shorten that part: make it faster, or split it."
 	},
-	[CHECK__GUESSED_WAKERS] = {
-		"guessed-wakers", true,
+	[CHECK__WAKER_GUESSED] = {
+		"waker-guessed", true,
 		"The scheduler's own record would say: that takes root, or CAP_PERFMON and a readable tracefs."
 	},
 	[CHECK__THINNED] = {

@@ -14,6 +14,7 @@
 /* It takes this many sleeps in a row to be a poller. */
 #define MIN_POLLS	3
 #define NR_FINISHES	16
+#define MAX_SPANS	8
 
 struct record {
 	u64 inside, outside;	/* its waits so far, by who ended them */
@@ -41,12 +42,28 @@ static u64 age(const struct judge *j, int thread, u64 time)
 	return time - min(time, j->tl->spans.threads[thread].items->start);
 }
 
-static bool is_brief(const struct judge *j, int thread, const struct span *wait)
+/* For how long it waited for what its waker did. On a loaded machine, both also wait for CPUs. */
+static u64 net_length(const struct judge *j, const struct span *wait)
+{
+	const struct span *span = spans__before(&j->tl->spans, wait->waker, wait->woken);
+	const struct span *first = j->tl->spans.threads[wait->waker].items;
+	u64 length = wait->woken - min(wait->woken, wait->start);
+
+	for (int i = 0; span && i < MAX_SPANS && span->end > wait->start && length; i++, span--) {
+		if (span->state == SPAN__RUNNABLE)
+			length -= min(span->end, wait->woken) - max(span->start, wait->start);
+		if (span == first)
+			break;
+	}
+	return length;
+}
+
+static bool is_brief(const struct judge *j, int thread, const struct span *wait, u64 length)
 {
 	const struct record *self = &j->records[thread], *waker = &j->records[wait->waker];
 	const struct span *last = timeline__last(j->tl, wait->waker);
 	bool joins = j->tl->lives[wait->waker].exited && last->end <= wait->end + NEAR;
-	u64 lived = age(j, thread, wait->end), length = wait->end - wait->start;
+	u64 lived = age(j, thread, wait->end);
 
 	/* A thread that timed out until this wake-up was waiting for the waker all along. */
 	if (wait->deadline && self->timer && self->timer->kind == WAIT__TIMEOUT)
@@ -117,9 +134,11 @@ static void end_wait(struct judge *j, int thread, struct span *wait)
 		self->outside += length;
 		j->tl->nr_reads += wait_kind__is_read(wait->kind);
 	} else {
-		self->inside += length;
-		j->records[wait->waker].awaited += length;
-		wait->brief |= is_brief(j, thread, wait);
+		u64 net = net_length(j, wait);
+
+		self->inside += net;
+		j->records[wait->waker].awaited += net;
+		wait->brief |= is_brief(j, thread, wait, net);
 		if (length > NEAR)
 			self->busy_since = wait->end;
 	}

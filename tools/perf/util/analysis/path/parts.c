@@ -85,7 +85,8 @@ struct part *draft__add(struct draft *draft, int thread, const struct span *span
 	part = add_part(draft, thread, span, start, end, nodes[span->kind] ?: WALL__BLOCKED);
 	part->flags = PART__IN_CALL | (span->kind == WAIT__ACCEPT ? PART__IDLE : 0);
 	part->samples = span->polled;
-	part->waits = start == span->start;
+	/* Of the pieces of a wait, the one that has its middle counts it. */
+	part->waits = 2 * start <= span->start + span->end && 2 * end > span->start + span->end;
 	/* Until draft__divide(), this tells it from other waits of no known cause. */
 	if (span->kind == WAIT__HIDDEN)
 		part->node = WALL__HIDDEN;
@@ -101,9 +102,11 @@ void draft__add_teardown(struct draft *draft, int thread, u64 start, u64 end)
 	 * that. A longer silence is a set-user-ID program, which gets an exit record too.
 	 */
 	bool hidden = end - last->end > 4 * FAR + 4 * life->ran;
+	struct part *part = add_part(draft, thread, last, start, end,
+				     hidden ? WALL__HIDDEN : WALL__KERNEL);
 
-	add_part(draft, thread, last, start, end, hidden ? WALL__HIDDEN : WALL__KERNEL)->flags =
-		PART__IN_CALL;
+	part->stack = life->fork;
+	part->flags = PART__IN_CALL;
 }
 
 void draft__add_gap(struct draft *draft, int thread, const struct span *wait, u64 start, u64 end)

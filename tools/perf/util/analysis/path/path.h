@@ -35,7 +35,7 @@ struct trace_mark;
  * @object: What it waited for, or 0.
  * @command: The object of the thread's command line.
  * @samples: How many samples or polls it rests on.
- * @waits: For a wait: how many began here. That is 1, or 0 for a later piece, unless it is folded.
+ * @waits: For a wait: how many it stands for. That is 1, or 0 for a further piece, unless folded.
  * @cpu: Where it ran, or -1.
  * @node: A leaf of the tree, as an enum wall_time; or its parent if the leaf is not known.
  * @flags: PART__IN_CALL and the others.

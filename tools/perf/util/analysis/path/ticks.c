@@ -80,6 +80,21 @@ static int find_stack(const struct life *life, const struct cursor *c, u64 from,
 	return hint && hint->command == c->span->command ? hint->stack : 0;
 }
 
+/* A new process has to drop all that a slow fork() copied, whether it calls exec() or exits. */
+static int stack_of_fork(const struct timeline *tl, int thread)
+{
+	u64 born = tl->spans.threads[thread].items->start, reach = 2 * tl->spans.trace->period;
+	int parent = tl->spans.trace->threads[thread].parent;
+	const struct tick *tick;
+
+	if (parent < 0 || tl->lives[thread].process != thread)
+		return 0;
+	tick = ticks__nearest(&tl->lives[parent].ticks, born, born - min(born, reach), born);
+	if (!tick || !tick->kernel || tick == tl->lives[parent].ticks.items)
+		return 0;
+	return tick[-1].stack == tick->stack ? tick->stack : 0;
+}
+
 /*
  * The gaps are uneven: each CPU has a clock for the thread, and threads of one program swap their
  * clocks at a switch. So what counts is the debt so far, and an early sample pays for a late one.
@@ -90,8 +105,10 @@ void timeline__add_missed_ticks(struct timeline *tl, int thread)
 	struct cursor c = { first, first, timeline__last(tl, thread), first->start };
 	double debt = 0, period = tl->spans.trace->period;
 	struct life *life = &tl->lives[thread];
+	int fork = stack_of_fork(tl, thread);
 	struct ticks all = {};
 
+	life->fork = life->ticks.nr ? 0 : fork;
 	for (int i = 0; i <= life->ticks.nr; i++) {
 		const struct tick *sample = i < life->ticks.nr ? &life->ticks.items[i] : NULL;
 		u64 from = c.time, to = sample ? sample->time : c.last->end, gap;
@@ -109,11 +126,13 @@ void timeline__add_missed_ticks(struct timeline *tl, int thread)
 		debt -= missed * period;
 		nr = fmin(missed, MAX_MISSED);
 		for (int k = 0; k < nr; k++) {
+			int stack;
+
 			advance(&at, to, gap / (nr + 1));
+			stack = !i && fork ? fork : find_stack(life, &at, from, to, nr <= SHORT_GAP);
 			*array__add(all.items, all.nr) = (struct tick){
 				.time = at.time, .ns = missed * period / nr, .kernel = true,
-				.stack = find_stack(life, &at, from, to, nr <= SHORT_GAP),
-				.command = at.span->command,
+				.stack = stack, .command = at.span->command,
 			};
 		}
 		if (sample)

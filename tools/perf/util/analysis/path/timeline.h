@@ -44,6 +44,7 @@ struct life {
 	struct ticks ticks, hints[HINT__MAX];
 	int process;		/* the first thread of that */
 	int killer;		/* the thread whose exit took this one with it, or itself */
+	int fork;		/* if it has no sample, the stack of a slow fork() that made it */
 	u64 ran;
 	bool exited;
 };

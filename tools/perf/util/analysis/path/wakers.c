@@ -35,7 +35,7 @@ struct actor {
 	struct list_head node;
 	u64 objects;		/* a Bloom filter of those that it ever waits for */
 	int partner, votes;	/* the thread that is mostly near when it wakes */
-	int waker;		/* its last */
+	int waker, asker;	/* its last; and the last that ended a wait for a socket */
 	int dead_child;		/* of a process, the last */
 	int timers;		/* how many waits in a row were for those */
 	u64 died;		/* of a process that is exiting, when its last thread did */
@@ -213,6 +213,11 @@ static void cost_of(const struct search *s, struct candidate *c)
 	bool is_peer = object->peer == s->trace->threads[c->thread].pid;
 	bool partner = self->partner == c->thread && self->votes >= PARTNER_VOTES;
 	bool child = is_child(s, c->thread, s->thread);
+	/* SIGCHLD comes once the child has been taken apart, for which it needs a CPU. */
+	bool signals = child && has_ended(s, c) && !is_futex && !object->peer &&
+		       !s->actors[s->tl->lives[c->thread].process].reaped;
+	/* A server that reads what this thread sends may well run on after its answer. */
+	bool answers = other->asker == s->thread && object->kind == OBJECT__SOCKET && !object->peer;
 	bool beats = other->timers >= 2 && !partner && !timeline__exits(s->tl, c->thread, c->run);
 
 	if (wait->kind == WAIT__OWN_PIPE && sibling && wait->polled)
@@ -220,10 +225,13 @@ static void cost_of(const struct search *s, struct candidate *c)
 	/* Only for a wait that must end inside can the waker be a thread that just runs on. */
 	c->sure = is_peer || (is_futex && sibling) || (wait->kind == WAIT__OWN_PIPE && !sibling) ||
 		  (shares && (is_lock || is_futex || object->kind == OBJECT__PIPE));
+	/* The network may keep data for longer than its sender runs. */
+	if (is_peer && object->kind != OBJECT__PIPE && wait->polled)
+		limit = 2 * NEAR_EXIT;
 	/* Of many short waits, schedstat dates each only roughly. */
-	if (c->sure || (partner && !wait->polled))
+	else if (c->sure || (partner && !wait->polled) || signals)
 		limit = FAR;
-	else if (c->edge >= NEAR || beats)
+	else if ((c->edge >= NEAR && !answers) || beats)
 		return;
 	else if (partner || has_ended(s, c))
 		limit = NEAR_EXIT + (wait->end - wait->start) / 100;
@@ -281,7 +289,7 @@ static void set_waker(struct search *s, const struct candidate *c)
 	wait->guessed = !c->sure;
 	c->run->wakes = true;
 	s->actors[s->thread].waker = c->thread;
-	if (wait->kind == WAIT__CHILD && has_ended(s, c))
+	if (!wait_kind__is_read(wait->kind) && has_ended(s, c) && is_child(s, c->thread, s->thread))
 		s->actors[s->tl->lives[c->thread].process].reaped = true;
 }
 
@@ -405,6 +413,29 @@ static void follow_child(struct search *s)
 	}
 }
 
+/* It waited for data that TCP held back. That is the fault of their sender, which waits too. */
+static bool follow_sender(struct search *s)
+{
+	const struct trace_object *objects = s->trace->objects;
+	const struct actor *other;
+	int nr = 0;
+
+	if (objects[s->wait->object].kind != OBJECT__SOCKET)
+		return false;
+	list_for_each_entry(other, &s->stopped, node) {
+		if (nr++ == MAX_STOPPED)
+			break;
+		if (s->trace->threads[other - s->actors].pid == objects[s->wait->object].peer &&
+		    other->at->state == SPAN__BLOCKED && other->at->end >= s->wait->end &&
+		    objects[other->at->object].kind == OBJECT__HELD_BACK) {
+			s->wait->waker = other - s->actors;
+			s->wait->woken = s->wait->end;
+			return true;
+		}
+	}
+	return false;
+}
+
 static void vote(struct actor *actor, const struct candidate *near)
 {
 	if (near && (!actor->votes || near->thread == actor->partner)) {
@@ -440,10 +471,12 @@ static void end_wait(struct search *s, int thread, struct span *wait)
 		wait->woken = wait->end;
 		if (s->actors[wait->waker].at)
 			s->actors[wait->waker].at->wakes = true;
-	} else if (may_end_inside(s)) {
+	} else if (may_end_inside(s) && !follow_sender(s)) {
 		choose_waker(s);
 		vote(actor, near);
 	}
+	if (wait->waker >= 0 && (wait->kind == WAIT__PEER || wait->kind == WAIT__POLL))
+		actor->asker = wait->waker;
 	if (wait->waker < 0 && wait->kind == WAIT__SIGNAL)
 		follow_child(s);
 	if (wait->waker < 0 && wait_kind__is_timer(wait->kind))
@@ -535,7 +568,7 @@ void timeline__find_wakers(struct timeline *tl)
 		const struct thread_spans *row = &tl->spans.threads[thread];
 		struct actor *actor = &s.actors[thread];
 
-		*actor = (struct actor){ .partner = -1, .waker = -1, .dead_child = -1 };
+		*actor = (struct actor){ .partner = -1, .waker = -1, .asker = -1, .dead_child = -1 };
 		INIT_LIST_HEAD(&actor->node);
 		for (int i = 0; i < row->nr; i++) {
 			actor->objects |= object_bits(s.trace, row->items[i].object);

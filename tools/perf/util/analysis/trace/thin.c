@@ -73,15 +73,17 @@ static void store_wakes(struct trace *trace)
 	free(threads);
 }
 
-static void end_switch(struct switcher *s, struct trace_event *in, u8 kind)
+/* Returns whether it is kept only because the start of a cell shows it. */
+static bool end_switch(struct switcher *s, struct trace_event *in, u8 kind)
 {
 	struct trace_event *out = s->out;
 	bool was_folded = out->type == TRACE__FOLDED;
+	bool floods = was_folded ||
+		      (!thin__is_long(kind, in->time - out->time) && ++s->nr_short >= MIN_FLOOD);
 
-	if (!was_folded && (thin__is_long(kind, in->time - out->time) ||
-			    ++s->nr_short < MIN_FLOOD || thin__shows(kind, out->time))) {
+	if (!floods || (!was_folded && thin__shows(kind, out->time))) {
 		s->fold = NULL;
-		return;
+		return floods;
 	}
 	s->nr_short = MIN_FLOOD;
 	if (s->fold && !thin__is_long(kind, out->time - s->in->time)) {
@@ -93,19 +95,22 @@ static void end_switch(struct switcher *s, struct trace_event *in, u8 kind)
 		out->type = TRACE__FOLDED;
 		out->kind = kind;
 	}
+	return false;
 }
 
-static void fold_switches(struct trace *trace, u8 kind)
+/* Returns how many short waits are left, that longer cells would halve. */
+static int fold_switches(struct trace *trace, u8 kind)
 {
 	struct switcher *threads = must_alloc(trace->nr_threads, sizeof(*threads));
 	struct trace_event *end = trace->events + trace->nr_events;
+	int nr_shown = 0;
 
 	for (struct trace_event *event = trace->events; event < end; event++) {
 		struct switcher *s = &threads[max(event->thread, 0)];
 
 		if (event->type == TRACE__SWITCH_IN) {
 			if (s->out)
-				end_switch(s, event, kind);
+				nr_shown += end_switch(s, event, kind);
 			else
 				s->fold = NULL;
 			s->in = event;
@@ -128,6 +133,7 @@ static void fold_switches(struct trace *trace, u8 kind)
 			event->type = DROPPED;
 	}
 	free(threads);
+	return nr_shown;
 }
 
 struct streams {
@@ -190,7 +196,7 @@ static void merge_samples(struct trace *trace, int factor)
 
 void trace__thin(struct trace *trace, int limit)
 {
-	int nr_samples, before, kind = 1;
+	int nr_samples, kind = 1;
 	u64 elapsed;
 
 	if (trace->nr_events <= limit)
@@ -205,12 +211,12 @@ void trace__thin(struct trace *trace, int limit)
 	nr_samples = compact(trace);
 	/* The samples may have a quarter of the room, however many switches there are. */
 	while (trace->nr_events - nr_samples + min(nr_samples, limit / 4) > limit) {
-		before = trace->nr_events;
-		fold_switches(trace, kind);
+		int nr_shown = fold_switches(trace, kind);
+
 		nr_samples = compact(trace);
 		/* Longer cells help only if the short waits are much of what is left. */
 		if (elapsed >> thin__cell_bits(kind + 1) >= MIN_CELLS &&
-		    trace->nr_events < before - before / 16)
+		    nr_shown > (trace->nr_events - nr_samples) / 8)
 			kind++;
 		else if (kind / THIN__LONGER < THIN__MAX_LONGER)
 			kind += THIN__LONGER;

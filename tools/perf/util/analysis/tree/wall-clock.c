@@ -292,7 +292,7 @@ static void add_findings(struct topdown *wall)
 				 ns[WALL__SERIAL_ON_CPU] / ns[WALL__SERIAL],
 				 ns[WALL__SERIAL_THREADS] / ns[WALL__SERIAL]);
 	if (ns[WALL__GUESSED] > MIN_GUESSED * elapsed && !(ns[WALL__POLLED] > 0))
-		findings__report(findings, CHECK__GUESSED_WAKERS, VERDICT__OK,
+		findings__report(findings, CHECK__WAKER_GUESSED, VERDICT__OK,
 				 "%.0f %% of the time is charged by a guess at which thread woke which",
 				 100 * ns[WALL__GUESSED] / elapsed);
 	if (ns[WALL__THINNED] > 0)

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The critical path, live, on the programs of tests/shapes.
+
+A loaded machine may give any part of the time to waiting for a CPU, so that is left out.
+tools/perf/tests/analysis-wall-clock.c has the rules one by one, on made-up traces.
+"""
+import os
+import tempfile
+
+from path_shapes import NOBODY, build_shapes, by_function, locate
+from rig import PERF, Case, objects, unwrapped
+
+
+def checks(result):
+    return {finding["check"]: finding for finding in result["findings"]}
+
+
+class Shapes(Case):
+    @classmethod
+    def setUpClass(cls):
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        os.chmod(folder.name, 0o755)
+        cls.shapes = build_shapes(folder.name)
+
+    def setUp(self):
+        super().setUp()
+        self.needs_real_counters()
+        self.dir.chmod(0o777)
+
+    def locate(self, shape):
+        return locate(self.dir, self.shapes[shape][0], shape)
+
+    def shares(self, result):
+        return by_function([site for site in result["sites"] if site["node"] != "wall_runnable"],
+                           "elapsed-percent")
+
+    def test_the_part_that_the_others_wait_for_comes_first(self):
+        # In each, that part takes at least twice as long as any other.
+        for shape, first in ("slow-consumer", "transform"), ("pipeline", "transform"), ("lock", "store"):
+            with self.subTest(shape):
+                self.assertEqual(self.shares(self.locate(shape)).most_common(1)[0][0], first)
+
+    def test_a_poller_is_held_up_by_its_worker(self):
+        shares = self.shares(self.locate("poller"))
+        # Its last sleep of 5 ms, against 400 ms of work.
+        self.assertLess(shares["fetch"], shares["transform"] / 4)
+
+    def test_a_background_thread_is_off_the_path(self):
+        result = self.locate("background")
+        self.assertEqual(self.shares(result).most_common(1)[0][0], "fetch")
+        self.assertEqual(result["off-path"][0]["own-function"], "transform")
+        self.assertNotIn("serial", checks(result))
+
+    def test_a_step_that_runs_alone_is_serial(self):
+        (result,) = objects(self.call(*NOBODY, PERF, "stat", "--wall-clock", "-j",
+                                      self.shapes["poller"][0], "poller"))
+        self.assertIn("of a possible 2 threads ran", checks(result)["serial"]["message"])
+
+
+class Findings(Case):
+    """On saved times, in milliseconds of a run of one second."""
+
+    def judge(self, *options, status=0, **times):
+        times = {"running": 0, "runnable": 0, "throttled": 0, "queued": 0, "blocked": 0, **times}
+        return unwrapped(self.report(
+            "".join(f"{ms}000000,ns,wall_{key}_time,1,100.00,,\n" for key, ms in times.items()),
+            "--wall-clock", *options, status=status))
+
+    def test_advice_never_goes_against_a_finding(self):
+        serial = dict(running=1000, on_cpu=1000, serial=600, serial_start=100, serial_end=700,
+                      serial_on_cpu=600, serial_threads=2400)
+        self.assertIn("60 % of the time, and longest from 0.10 to 0.70 seconds, 1.0 of a possible 4",
+                      self.judge(**serial))
+        for lock, advice in ("on_mutex", "while the lock is held"), ("on_gil", "use processes"):
+            text = self.judge(**serial, **{lock: 900})
+            self.assertIn("[lock-contention]", text)
+            self.assertIn(advice, text)
+            self.assertNotIn("[serial]", text)
+            self.assertNotIn("over more threads", text)
+
+    def test_it_is_idle_or_starved_and_not_both(self):
+        for idle in 700, 300:
+            text = self.judge(runnable=1000 - idle, blocked=idle, peer=idle, idle=idle)
+            self.assertEqual(("[idle]" in text, "starved" in text), (idle > 500, idle < 500))
+
+    def test_the_text_says_what_a_share_is(self):
+        self.assertIn("the most that removing it could gain", self.judge(running=1000, busy=0))
+        self.assertIn("busy threads", self.judge(running=1000, busy=1000))
+
+    def test_a_run_that_was_slowed_by_over_a_tenth_is_perturbed(self):
+        # 80 on 920 is 9 %, and 200 on 800 is 25 %.
+        self.assertNotIn("perturbed", self.judge(running=1000, on_cpu=1000, overhead=80))
+        self.assertIn("suspect [perturbed]: to record its switches slowed it by about 25 %",
+                      self.judge(running=1000, on_cpu=1000, overhead=200))
+        self.judge("--fail-if", "wall_blocked > 10%", running=1000, overhead=200, status=125)
