@@ -151,10 +151,10 @@ class Programs(Live):
         for user in USERS:
             result, (own,) = self.measure(*pinned, self.workload, MILLISECONDS, "spin:1000",
                                           "+spinner", before=user)
-            self.assertShares(result, own, LEVEL1, 5)
-            # Whenever one runs, the other is behind it with the other half of that instant.
-            self.assertAlmostEqual(count(result, "wall_queued_time") /
-                                   count(result, "wall_running_time"), 1, delta=0.25)
+            # They take equal turns, and the main thread's wait for its turn is the other's running.
+            self.assertAlmostEqual(count(result, "wall_saturated_time") /
+                                   count(result, "wall_running_time"), 1 / 2, delta=0.1)
+            self.assertAlmostEqual(count(result, "wall_running_time") / own["running"], 2, delta=0.3)
 
     def test_a_quota_throttles(self):
         v1 = Path("/sys/fs/cgroup/cpu")
@@ -204,10 +204,11 @@ class Programs(Live):
         pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]
         for user in USERS:
             result, jobs = self.measure(*pinned, "make", "-sj4", before=user)
-            own = {key: sum(job[key] for job in jobs) / len(jobs) for key in jobs[0]}
-            self.assertShares(result, own, LEVEL1, 5)
-            self.assertAlmostEqual(count(result, "wall_queued_time") /
-                                   count(result, "wall_running_time"), 3, delta=0.75)
+            # Whichever job has the CPU holds the last one up, and that has a quarter of the turns.
+            self.assertAlmostEqual(count(result, "wall_running_time") /
+                                   sum(job["running"] for job in jobs), 1, delta=0.15)
+            self.assertAlmostEqual(count(result, "wall_saturated_time") /
+                                   count(result, "wall_running_time"), 3 / 4, delta=0.1)
 
     def test_a_thousand_short_processes_do_not_block_their_shell(self):
         for user in USERS:
@@ -249,20 +250,21 @@ class Attached(Live):
         self.assertHas(shares(result), {"blocked": 100, "sleep": 0})
 
     def test_the_time_ends_with_the_process_and_not_at_the_next_second(self):
-        def seconds():
-            process = self.start("sleep", 60)
-            perf = self.start(PERF, "stat", "--wall-clock", "-j", "-o", "result", "-p", process.pid,
-                              "--control", "fd:0,1")
-            print("ping", file=perf.stdin, flush=True)
-            perf.stdout.readline()
-            time.sleep(0.05)
-            process.kill()
-            process.wait()
-            perf.wait()
-            return objects((self.dir / "result").read_text())[0]["seconds"]
-
-        # A busy machine can hold any one run up for that long.
-        self.assertTrue(any(seconds() < 0.95 for _ in range(10)))
+        start = time.monotonic()
+        process = self.start("sleep", 60)
+        perf = self.start(PERF, "stat", "--wall-clock", "-j", "-o", "result", "-p", process.pid,
+                          "--control", "fd:0,1")
+        print("ping", file=perf.stdin, flush=True)
+        perf.stdout.readline()
+        time.sleep(0.05)
+        process.kill()
+        process.wait()
+        lived = time.monotonic() - start
+        perf.wait()
+        (result,) = objects((self.dir / "result").read_text())
+        # It began after the start, and has half of that second to see the end on a busy machine.
+        self.assertLess(result["seconds"], lived + 0.5)
+        self.assertLess(count(result, "wall_blocked_time"), lived * 1e9)
 
     def test_timers_come_last_in_each_interval(self):
         results = self.attach("peer:0 +heartbeat", "-I", 200, "--interval-count", 3)
@@ -279,7 +281,7 @@ class Attached(Live):
         (result,) = objects(self.call(*NOBODY, PERF, "stat", "--wall-clock", "-j", "-p",
                                       process.pid, "--timeout", 200))
         self.assertGreater(shares(result)["blocked"], 50)
-        self.assertEqual(sum(shares(result)[cause] for cause in CAUSES), 0)
+        self.assertEqual([shares(result)[cause] for cause in CAUSES], [None] * len(CAUSES))
         self.assertLessEqual({"hidden-waits", "no-switches"}, set(checks(result)))
 
 

@@ -45,7 +45,7 @@ static __attribute__((noinline)) void fetch(long us)
 static cpu_set_t allowed;
 
 /* Some schedulers would leave two busy threads on one CPU. */
-static void move_to(int number)
+static cpu_set_t only_cpu(int number)
 {
 	cpu_set_t one;
 
@@ -55,29 +55,30 @@ static void move_to(int number)
 		if (CPU_ISSET(cpu, &allowed) && !number--)
 			CPU_SET(cpu, &one);
 	}
-	sched_setaffinity(0, sizeof(one), &one);
+	return one;
+}
+
+static void move_to(pid_t pid, int number)
+{
+	cpu_set_t one = only_cpu(number);
+
+	sched_setaffinity(pid, sizeof(one), &one);
 }
 
 static void *start_thread(void *run)
 {
-	move_to(1);
 	((void (*)(void))run)();
 	return NULL;
 }
 
-static pthread_t spawn(void (*run)(void))
-{
-	pthread_t thread;
-
-	if (pthread_create(&thread, NULL, start_thread, run))
-		exit(2);
-	return thread;
-}
-
 static void together(void (*first)(void), void (*second)(void))
 {
-	pthread_t thread = spawn(second);
+	cpu_set_t one = only_cpu(1);
+	pthread_t thread;
 
+	if (pthread_create(&thread, NULL, start_thread, second))
+		exit(2);
+	pthread_setaffinity_np(thread, sizeof(one), &one);
 	first();
 	pthread_join(thread, NULL);
 }
@@ -226,10 +227,11 @@ static void receive(int fd, size_t size)
 
 static int is_child(int cpu)
 {
-	if (fork())
-		return 0;
-	move_to(cpu);
-	return 1;
+	pid_t pid = fork();
+
+	if (pid > 0)
+		move_to(pid, cpu);
+	return !pid;
 }
 
 static void wait_for_all(void)
@@ -331,7 +333,7 @@ static const struct {
 int main(int argc, char **argv)
 {
 	sched_getaffinity(0, sizeof(allowed), &allowed);
-	move_to(0);
+	move_to(0, 0);
 	if (argc > 2)
 		halved = argv[2];
 	for (size_t i = 0; i < sizeof(shapes) / sizeof(*shapes); i++) {

@@ -14,6 +14,7 @@
 #include "analysis/run/evidence.h"
 #include "analysis/run/usage.h"
 #include "analysis/tree/view.h"
+#include "analysis/tree/wall-clock.h"
 #include "pmu-events/pmu-events.h"
 #include "util/format.h"
 
@@ -44,6 +45,11 @@ static enum gate_status cannot_tell(struct test *t, const char *why, const char 
 static enum gate_status check_side(struct test *t, const struct quantity *q,
 				   const struct side *side, const char *where)
 {
+	struct wall_times times;
+
+	readings__get_wall_times(&side->view->result->readings, 0, &times);
+	if (wall_times__are_perturbed(&times))
+		return cannot_tell(t, "is of a run that measuring has slowed by over 10 %", where);
 	if (!q || isnan(q->value))
 		return cannot_tell(t, q && q->verdict == VERDICT__INVALID ? "is invalid" :
 				   "is missing or not counted", where);
