@@ -42,8 +42,10 @@ int report_locate__print(struct analysis_session *s, const struct recording *rec
 	p->layout = LAYOUT__TREE;
 	p->location = &location;
 	p->locates = true;
-	if (rec->spans)
+	if (rec->spans) {
+		location__explain(&location, &s->view.result->findings);
 		printer__view(p, &s->view);
+	}
 	if (p->format == PRINT__TEXT)
 		print_location(p, &location);
 	else if (!p->location_printed)

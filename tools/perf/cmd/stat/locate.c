@@ -283,6 +283,7 @@ void locate__finish(struct live *live)
 
 	if (!runs_once(s->options))
 		run_again(live);
+	location__explain(&s->locate->location, &s->view.result->findings);
 	if (s->locate->rec.trace)
 		write_recording(live);
 }

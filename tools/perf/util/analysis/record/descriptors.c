@@ -150,8 +150,8 @@ static void describe_socket(struct recorder *r, struct known_file *known, const 
 	other.st_ino = ends.inode;
 	if (ends.inode)
 		ends.peer = max(find_own_holder(r, 0, &other, 0600), 0) ?:
-			    find_any_holder(r, &other, 0600);
-	r->nr_peers += !!ends.inode;
+			    find_any_holder(r, &other, 0600) ?: ends.peer;
+	r->nr_peers += ends.searched;
 	known->object = add_peer(r, (struct trace_object){
 		.name = ends.name, .kind = OBJECT__SOCKET, .peer = ends.peer,
 	});

@@ -159,6 +159,8 @@ static struct ring_event counter_event(const struct recorder *r, struct evsel *e
 	event.attr.exclude_hv |= !r->trace->kernel_sampled;
 	event.attr.read_format = 0;
 	add_stack(r, &event.attr);
+	if (!event.attr.freq)
+		event.attr.sample_type &= ~PERF_SAMPLE_PERIOD;
 	return event;
 }
 

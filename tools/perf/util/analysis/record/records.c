@@ -153,7 +153,7 @@ static void take_sample(struct recorder *r, const struct ring_record *record)
 		.pid = record->pid, .tid = record->tid, .time = record->time,
 	};
 	struct trace_event event = {
-		.time = record->time, .value = r->trace->period, .cpu = record->cpu,
+		.time = record->time, .value = record->event->attr.sample_period, .cpu = record->cpu,
 		.type = TRACE__SAMPLE,
 	};
 	struct live_thread *t = thread_of(r, record);

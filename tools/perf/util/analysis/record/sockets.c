@@ -13,10 +13,14 @@
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <api/fs/fs.h>
 #include <linux/kernel.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
 #include <linux/sockios.h>
+#include <linux/unix_diag.h>
 
 #include "analysis/record/proc.h"
 #include "dwarf-regs.h"
@@ -78,12 +82,44 @@ static u64 find_inode(int pid, const char *table, unsigned int from, unsigned in
 	return found;
 }
 
+/* See sock_diag(7). */
+static u64 unix_peer(u64 inode)
+{
+	struct {
+		struct nlmsghdr header;
+		struct unix_diag_req body;
+	} request = {
+		{ .nlmsg_len = sizeof(request), .nlmsg_type = SOCK_DIAG_BY_FAMILY,
+		  .nlmsg_flags = NLM_F_REQUEST },
+		{ .sdiag_family = AF_UNIX, .udiag_ino = inode, .udiag_show = UDIAG_SHOW_PEER,
+		  .udiag_cookie = { UINT_MAX, UINT_MAX } },
+	};
+	struct {
+		struct nlmsghdr header;
+		struct unix_diag_msg body;
+		struct nlattr attribute;
+		u32 peer;
+	} reply = {};
+	int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+
+	if (fd < 0)
+		return 0;
+	if (send(fd, &request, sizeof(request), 0) < 0 ||
+	    recv(fd, &reply, sizeof(reply), MSG_DONTWAIT) < 0 ||
+	    reply.header.nlmsg_type != SOCK_DIAG_BY_FAMILY ||
+	    reply.attribute.nla_type != UNIX_DIAG_PEER)
+		reply.peer = 0;
+	close(fd);
+	return reply.peer;
+}
+
 static void read_unix(int socket, const union address *own, const union address *other,
 		      struct socket_ends *ends)
 {
 	const char *path = *other->local.sun_path ? other->local.sun_path : own->local.sun_path;
 	socklen_t size = sizeof(struct ucred);
 	struct ucred peer;
+	struct stat file;
 
 	if (*path)
 		scnprintf(ends->name, sizeof(ends->name), "%.*s", (int)sizeof(own->local.sun_path),
@@ -91,6 +127,8 @@ static void read_unix(int socket, const union address *own, const union address 
 	/* Of a pair without a path, that is only who made it. */
 	if (*path && !getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size))
 		ends->peer = peer.pid;
+	if (!fstat(socket, &file))
+		ends->inode = unix_peer(file.st_ino);
 }
 
 void socket__read_ends(int pid, int fd, bool search, struct socket_ends *ends)
@@ -116,6 +154,7 @@ void socket__read_ends(int pid, int fd, bool search, struct socket_ends *ends)
 	scnprintf(ends->name, sizeof(ends->name), strchr(host, ':') ? "[%s]:%s" : "%s:%s", host,
 		  port);
 	/* The port is at the same place in both families. */
+	ends->searched = search;
 	if (search)
 		ends->inode = find_inode(pid, "tcp", ntohs(own.v4.sin_port), atoi(port)) ?:
 			      find_inode(pid, "tcp6", ntohs(own.v4.sin_port), atoi(port));

@@ -11,15 +11,17 @@
  * struct socket_ends - The other end of a socket.
  * @name: Its address and port, or its path.
  * @peer: For a Unix socket, the process there; or 0.
- * @inode: For TCP within this machine, that of the socket there; or 0.
+ * @inode: Within this machine, that of the socket there; or 0.
+ * @searched: All TCP sockets were gone through for that.
  */
 struct socket_ends {
 	char name[128];
 	int peer;
 	u64 inode;
+	bool searched;
 };
 
-/* What is not known stays as it is. The @inode is looked for only with @search, as that is slow. */
+/* What is not known stays as it is. TCP's @inode is looked for only with @search, as that is slow. */
 void socket__read_ends(int pid, int fd, bool search, struct socket_ends *ends);
 
 /* Does Nagle's algorithm hold a small write back, until the one before is acknowledged? */

@@ -188,7 +188,6 @@ void location__exit(struct location *l)
 	}
 	free(l->notes);
 	free(l->event);
-	free(l->serial);
 	free(l->file);
 	sites__exit(&l->counted.all);
 	sites__exit(&l->off_path.all);

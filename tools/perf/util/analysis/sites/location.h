@@ -62,7 +62,6 @@ struct shown_sites {
  * @regions: Those that the program marked, or its requests.
  * @likely: A why whose top-down category has most of the user time, by the evidence; or none.
  * @likely_percent: The part of the user time that has it.
- * @serial: What ran while few threads did, if the path has the finding "serial"; or NULL.
  * @counted: The sites of the samples of @event.
  * @event: The event of a bottleneck of the counters' tree, if that was sampled too; or NULL.
  * @node: The node that it stands for. It is not owned.
@@ -84,7 +83,6 @@ struct location {
 	struct regions regions;
 	enum why likely;
 	double likely_percent;
-	char *serial;
 	struct shown_sites counted;
 	char *event;
 	const char *node;
@@ -102,6 +100,8 @@ void location__exit(struct location *location);
 
 __printf(4, 5) struct location_note *location__note(struct location *location, const char *check,
 						    enum verdict verdict, const char *format, ...);
+/* Add to the findings of the same run what only the sites know, such as what ran alone. */
+void location__explain(const struct location *location, struct findings *findings);
 /* The last step of location__init(). */
 void location__add_notes(struct location *location);
 

@@ -167,7 +167,7 @@ static void note_changed_source(struct location *l)
 
 static void note_shares(struct location *l)
 {
-	double cut = 0, hidden = 0, guessed = 0, least = MIN_NOTED * l->sites.all.weight;
+	double cut = 0, hidden = 0, least = MIN_NOTED * l->sites.all.weight;
 	struct stacks *stacks = l->trace->stacks;
 
 	profile__for_each_entry(l->profile, entry) {
@@ -177,8 +177,6 @@ static void note_shares(struct location *l)
 			cut += entry->weight;
 		if (entry->node == WALL__KERNEL && !entry->stack)
 			hidden += entry->weight;
-		if (entry->flags & PART__GUESSED)
-			guessed += entry->weight;
 	}
 	if (cut > least)
 		location__note(l, "stack-cut", VERDICT__SUSPECT,
@@ -188,10 +186,6 @@ static void note_shares(struct location *l)
 		location__note(l, "kernel-hidden", VERDICT__OK,
 			       "You may not sample the kernel, and for %.0f %% of the time it is not known which call or fault it worked for. Run as root, or set kernel.perf_event_paranoid to 1.",
 			       100 * hidden / l->sites.all.weight);
-	if (guessed > 3 * least)
-		location__note(l, "waker-guessed", VERDICT__OK,
-			       "For %.0f %% of the time, the path rests on a guess at which thread woke which. The scheduler tells that to a user who may read its tracepoints, such as root.",
-			       100 * guessed / l->sites.all.weight);
 }
 
 static bool is_measured(const struct trace *trace, int pid)
@@ -221,36 +215,6 @@ static void note_peer(struct location *l)
 	}
 }
 
-/* What ran then is the command or else the site that had most of the path. */
-static void note_serial(struct location *l)
-{
-	const struct trace *trace = l->trace;
-	struct profile profile = { .stacks = trace->stacks };
-	struct sites sites = {};
-	struct serial serial;
-	char *what;
-
-	if (!l->spans || !spans__find_serial(l->spans, &serial))
-		return;
-	for (const struct part *p = l->path->parts; p < l->path->parts + l->path->nr_parts; p++) {
-		if (p->end > serial.start && p->start < serial.end && p->node <= WALL__KERNEL)
-			profile__add_parts(&profile, trace, p, 1);
-	}
-	profile__for_each_entry(&profile, entry)
-		sites__add(&sites, &profile, entry);
-	sites__finish(&sites, /*trace=*/NULL);
-
-	if (sites.nr) {
-		if (l->nr_commands_shown && !sites.items->own && sites.items->command)
-			what = must_strdup(trace->objects[sites.items->command].name);
-		else
-			what = site__name(sites.items);
-		l->serial = what;
-	}
-	sites__exit(&sites);
-	profile__exit(&profile);
-}
-
 static void note_trace(struct location *l)
 {
 	const struct trace *trace = l->trace;
@@ -272,6 +236,47 @@ void location__add_notes(struct location *l)
 	note_lacks(l);
 	note_changed_source(l);
 	note_peer(l);
-	note_serial(l);
 	note_trace(l);
+}
+
+/* The command, or else the site, that had most of the path then. The caller frees it. */
+static char *what_ran(const struct location *l, u64 start, u64 end)
+{
+	struct profile profile = { .stacks = l->trace->stacks };
+	struct sites sites = {};
+	char *what = NULL;
+
+	for (int i = 0; i < l->path->nr_parts; i++) {
+		const struct part *part = &l->path->parts[i];
+
+		if (part->end > start && part->start < end && part->node <= WALL__KERNEL)
+			profile__add_parts(&profile, l->trace, part, 1);
+	}
+	profile__for_each_entry(&profile, entry)
+		sites__add(&sites, &profile, entry);
+	sites__finish(&sites, /*trace=*/NULL);
+
+	if (sites.nr && l->nr_commands_shown && !sites.items->own && sites.items->command)
+		what = must_strdup(l->trace->objects[sites.items->command].name);
+	else if (sites.nr && sites.items->frame)
+		what = site__name(sites.items);
+	sites__exit(&sites);
+	profile__exit(&profile);
+	return what;
+}
+
+void location__explain(const struct location *l, struct findings *findings)
+{
+	for (int i = 0; l->spans && i < findings->nr; i++) {
+		char *text = findings->items[i].text, *what = NULL;
+		struct serial serial;
+
+		if (findings->items[i].check == CHECK__SERIAL && spans__find_serial(l->spans, &serial))
+			what = what_ran(l, serial.start, serial.end);
+		if (!what)
+			continue;
+		findings->items[i].text = must_printf("%s, and that was mostly %s", text, what);
+		free(text);
+		free(what);
+	}
 }
