@@ -115,6 +115,7 @@ class Live(Case):
         seconds = self.seconds()
         self.assertGreater(seconds["nap"], 0.1)
         self.assertNotIn("compute", seconds)
+        self.assertNotIn("compute", self.call(PERF, "script"))
 
     def test_the_file_is_not_there_while_the_workload_runs(self):
         self.assertEqual(self.record("ls").split(), ["app", "app.c"])
@@ -156,6 +157,16 @@ class Damaged(Case):
         self.assertIn("is corrupt", self.read(whole.replace(b"save", b"sane")))
         self.assertIn("only a later perf", self.read(traces.sealed(body, version=5)))
         self.assertIn("is cut short", self.read(struct.pack("<IIQ", 4, 0, 2**64 - 1) + body))
+
+    def test_a_file_that_is_cut(self):
+        self.trace.write(self.dir / "perf.data")
+        os.truncate(self.dir / "perf.data", 700)
+        self.assertIn("perf.data is cut short: it has 700 bytes", self.call(PERF, "report", status=None))
+
+    def test_the_folds_of_a_thinned_trace(self):
+        """Their kind is no kind of wait, and goes up to 159."""
+        self.trace.add(0, traces.FOLDED, kind=4 * 32 + 3)
+        self.assertIn("save", rows(self.read(traces.sealed(self.trace.body()), 0)))
 
     def test_indices_out_of_range(self):
         for wrong in {"stack": 99}, {"target": 2}, {"kind": 99}, {"thread": 2}, {"thread": -1}:

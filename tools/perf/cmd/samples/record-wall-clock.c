@@ -266,6 +266,8 @@ int wall_recorder__finish(struct wall_recorder *r, bool exited, const struct per
 	r->output.write = write_record;
 	r->output.data = r;
 	err = (r->staged && unstage_output(r)) || trace__write_records(trace, &r->output);
+	if (err && r->staged && r->new_file)
+		unlink(r->data->path);
 	trace__delete(trace);
 	return err ? -1 : 0;
 }

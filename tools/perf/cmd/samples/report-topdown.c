@@ -277,6 +277,9 @@ static int print_all(struct report_analysis *a, struct analysis_session *s)
 		status = print_ratios_instead(a, s);
 	if (!status && analysis_options.svg)
 		status = draw(a, s);
+	/* Whoever only asks for an export misses no tree. */
+	if (!a->needs_tree && (analysis_options.firefox || analysis_options.folded))
+		return status;
 	if (advise_on_events(session, command, &s->view) && a->needs_tree)
 		return -1;
 	return status;

@@ -64,7 +64,9 @@ struct writer {
 	struct plain_sample *waits;
 	struct source *sources;
 	struct extent *extents;
-	int nr_waits, nr_sources, err;
+	/* The times that -D and --control leave, in order; or none for all. */
+	struct trace_mark *enabled;
+	int nr_waits, nr_sources, nr_enabled, err;
 	/* A pass either writes, or only adds up @bytes. */
 	bool measuring;
 	double bytes;
@@ -201,6 +203,13 @@ static void put_plain(struct writer *w, const struct plain_sample *plain)
 		   chain[1] == PERF_CONTEXT_KERNEL ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
 }
 
+static int compare_time(const void *time, const void *enabled)
+{
+	const struct trace_mark *mark = enabled;
+
+	return (*(const u64 *)time > mark->end) - (*(const u64 *)time < mark->start);
+}
+
 /* The samples of the trace come first, and then its waits. False for an event that is neither. */
 static bool get_plain(const struct writer *w, int n, struct plain_sample *plain)
 {
@@ -211,6 +220,9 @@ static bool get_plain(const struct writer *w, int n, struct plain_sample *plain)
 		return true;
 	}
 	if (e->type != TRACE__SAMPLE && e->type != TRACE__COUNTER)
+		return false;
+	if (w->enabled &&
+	    !bsearch(&e->time, w->enabled, w->nr_enabled, sizeof(*w->enabled), compare_time))
 		return false;
 	*plain = (struct plain_sample){
 		.thread = e->thread, .stack = e->stack, .cpu = max_t(int, e->cpu, 0),
@@ -273,6 +285,10 @@ static void add_sources(struct writer *w)
 {
 	struct plain_sample plain;
 
+	for (int i = 0; i < w->trace->nr_marks; i++) {
+		if (!strcmp(w->trace->marks[i].name, TRACE__ENABLED))
+			*array__add(w->enabled, w->nr_enabled) = w->trace->marks[i];
+	}
 	array__add(w->sources, w->nr_sources)->evsel = w->output->clock;
 	array__add(w->sources, w->nr_sources)->evsel = w->output->waits;
 	for (struct evsel **counter = w->output->counters; counter && *counter; counter++)
@@ -363,6 +379,7 @@ int trace__write_records(const struct trace *trace, const struct trace_output *o
 	free(bytes);
 	free(w.event);
 	free(w.waits);
+	free(w.enabled);
 	free(w.sources);
 	free(w.extents);
 	free(w.mapped);
