@@ -101,6 +101,16 @@ class Made(Regions):
                 traces.rotate_log(trace)
         self.assertEqual(self.named(trace), ["rotate_log"])
 
+    def test_a_thread_that_seldom_wakes_serves_no_requests(self):
+        trace = traces.Trace(("app", "flusher"), attached=True)
+        for _ in range(401):
+            trace.wait("main > next_request", 1, traces.PEER)
+            trace.run("main > handle", 0.1)
+        for _ in range(4):
+            trace.wait("flusher > next_job", 50, traces.PEER, thread=1)
+            trace.wait("flusher > flush", 30, traces.DISK, thread=1)
+        self.assertHas(self.regions(trace)["request"], {"count": 400, "slow-sites": []})
+
     def test_a_command_that_accepts_nothing_has_no_requests_unless_asked(self):
         trace = traces.service(stall=traces.rotate_log, attached=False)
         self.assertEqual(self.regions(trace), {})

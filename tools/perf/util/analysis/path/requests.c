@@ -9,6 +9,9 @@
 #include "analysis/symbols/stacks.h"
 #include "analysis/trace/trace.h"
 
+/* Threads with under this part of the requests of others do housekeeping, such as flushing a log. */
+#define MIN_SHARE 0.1
+
 /* The waits of one thread at one stack. */
 struct waits {
 	int stack, nr;
@@ -38,9 +41,11 @@ static int depth_of(const struct stacks *stacks, int stack)
 
 /*
  * How deep the thread waits for work, or -1 if it never does. The longest waits and the most
- * frequent ones both count: a wait for work that was taken for work would be blamed.
+ * frequent ones both count: a wait for work that was taken for work would be blamed. *@role gets
+ * the stack of the most frequent, which the threads of one pool have in common.
  */
-static int find_usual_depth(const struct stacks *stacks, const struct thread_spans *spans)
+static int find_usual_depth(const struct stacks *stacks, const struct thread_spans *spans,
+			    int *role)
 {
 	struct waits *all = NULL, longest = {}, most = {};
 	struct index index = {};
@@ -62,6 +67,7 @@ static int find_usual_depth(const struct stacks *stacks, const struct thread_spa
 	}
 	free(all);
 	index__exit(&index);
+	*role = most.stack;
 	return nr ? max(depth_of(stacks, longest.stack), depth_of(stacks, most.stack)) : -1;
 }
 
@@ -97,20 +103,40 @@ static bool find_servers(const struct trace *trace, bool *serves)
 	return any;
 }
 
+/* Returns how many are left. */
+static int drop_housekeeping(const struct trace *trace, const int *roles, struct trace_mark *marks,
+			     int nr)
+{
+	int *counts = must_alloc(stacks__nr(trace->stacks), sizeof(*counts)), most = 0, kept = 0;
+
+	for (int i = 0; i < nr; i++) {
+		counts[roles[marks[i].thread]]++;
+		most = max(most, counts[roles[marks[i].thread]]);
+	}
+	for (int i = 0; i < nr; i++) {
+		if (counts[roles[marks[i].thread]] >= MIN_SHARE * most)
+			marks[kept++] = marks[i];
+	}
+	free(counts);
+	return kept;
+}
+
 int spans__find_requests(const struct spans *spans, bool any, struct trace_mark **marks)
 {
 	const struct trace *trace = spans->trace;
 	const char *name = stacks__string(trace->stacks, REQUESTS__NAME);
 	bool *serves = must_alloc(trace->nr_threads, sizeof(*serves));
 	bool all = trace->root < 0 || (!find_servers(trace, serves) && (any || !trace->exited));
-	int nr = 0;
+	int *roles = must_alloc(trace->nr_threads, sizeof(*roles)), nr = 0;
 
 	*marks = NULL;
 	for (int t = 0; t < trace->nr_threads; t++) {
 		const struct thread_spans *own = &spans->threads[t];
-		int usual_depth = all || serves[t] ? find_usual_depth(trace->stacks, own) : -1;
 		const struct span *last = NULL;
+		int usual_depth = -1;
 
+		if (all || serves[t])
+			usual_depth = find_usual_depth(trace->stacks, own, &roles[t]);
 		for (int i = 0; usual_depth >= 0 && i < own->nr; i++) {
 			const struct span *span = &own->items[i];
 
@@ -123,6 +149,8 @@ int spans__find_requests(const struct spans *spans, bool any, struct trace_mark 
 			last = span;
 		}
 	}
+	nr = drop_housekeeping(trace, roles, *marks, nr);
+	free(roles);
 	free(serves);
 	return nr;
 }

@@ -69,7 +69,6 @@ static void print_slowest(FILE *out, const struct location *l, const struct regi
 		print_site(out, l, slow->site, slow->site->weight * slowest->extra / slow->extra,
 			   /*with_cure=*/!i);
 		fputc('\n', out);
-		fputc('\n', out);
 	}
 }
 

@@ -97,7 +97,7 @@ static bool is_beyond_noise(const struct trace *trace, const struct site *site,
 		return true;
 	/* Time without samples is either the kernel's or the hypervisor's. */
 	if (site->node == WALL__KERNEL && !trace->kernel_sampled)
-		return extra > (double)MAX_LATE * nr_slow;
+		return extra > fmax(MAX_LATE, 2 * trace->stolen * (trace->end - trace->start));
 	if (samples < 3 * sqrt(fmax(usual->samples, 1)))
 		return false;
 	return trace->thinned || 2 * samples * trace->period >= extra;
