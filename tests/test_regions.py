@@ -111,6 +111,13 @@ class Made(Regions):
             trace.wait("flusher > flush", 30, traces.DISK, thread=1)
         self.assertHas(self.regions(trace)["request"], {"count": 400, "slow-sites": []})
 
+    def test_waits_without_a_stack_do_not_make_the_others_work(self):
+        trace = traces.Trace(attached=True)
+        for number in range(401):
+            trace.wait(() if number % 100 else "main > next_request", 1 if number % 100 else 20, traces.PEER)
+            trace.run("main > handle", 0.1)
+        self.assertHas(self.regions(trace)["request"], {"count": 400, "slow-sites": []})
+
     def test_a_command_that_accepts_nothing_has_no_requests_unless_asked(self):
         trace = traces.service(stall=traces.rotate_log, attached=False)
         self.assertEqual(self.regions(trace), {})

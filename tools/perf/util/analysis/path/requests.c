@@ -55,7 +55,7 @@ static int find_usual_depth(const struct stacks *stacks, const struct thread_spa
 		struct waits key = { .stack = span->stack };
 		int at;
 
-		if (!is_for_others(span))
+		if (!is_for_others(span) || !span->stack)
 			continue;
 		at = index__findnew(&index, all, nr, &key, nr);
 		all[at].nr++;
