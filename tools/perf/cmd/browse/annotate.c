@@ -205,7 +205,7 @@ static void print_wall_legend(const struct culprit *c, FILE *out)
 		format__wrap(out, "", "  ", text);
 		free(text);
 	}
-	if (!evsel__is_clock(browse.list) || !c->nr || !c->addresses->frame)
+	if (!evsel__is_clock(browse.list) || !browse.rec.session->data)
 		fputs("Skid: samples land some instructions after their cause.\n", out);
 	fprintf(out, "Columns: %% of the time; %% of %s.\n",
 		c->node < 0 ? "nothing" : row__bottleneck(&c->row));

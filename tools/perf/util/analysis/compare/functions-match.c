@@ -5,6 +5,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/compare/functions.h"
+#include "analysis/symbols/stacks.h"
 
 /* By side, then binary of that side: the index of the other side's, or -1. */
 struct partners {
@@ -189,25 +190,8 @@ static struct function_change identify(const struct partners *partners, int side
 	return row;
 }
 
-/* One function of one side, and the row that it belongs to. */
-struct member {
-	struct function_change row;
-	int side, function;
-};
-
-static int compare_members(const void *left, const void *right)
+static void set_up_row(const struct function_diff *diff, struct function_change *row)
 {
-	const struct function_change *a = left, *b = right;
-
-	return memcmp(a->images, b->images, sizeof(a->images)) ?: strcmp(a->name, b->name) ?:
-	       strcmp(a->source ?: "", b->source ?: "");
-}
-
-static void add_row(struct function_diff *diff, const struct function_change *identity)
-{
-	struct function_change *row = array__add(diff->rows, diff->nr);
-
-	*row = *identity;
 	for (int side = 0; side < 2; side++) {
 		const struct image *b = row->images[side];
 
@@ -231,10 +215,9 @@ static void add_cost(struct function_diff *diff, int side, int function)
 {
 	const struct costs *costs = &diff->sides[side];
 	const struct cost *cost = &costs->functions[function];
-	struct function_change *row = &diff->rows[diff->nr - 1];
+	struct function_change *row = &diff->rows[diff->row_of[side][function]];
 	int pooled = diff->pairs / diff->runs;
 
-	diff->row_of[side][function] = diff->nr - 1;
 	for (int run = 0; run < min(cost->nr_runs, diff->pairs); run++) {
 		row->shift.runs[side][run % diff->runs] += cost->runs[run] / pooled;
 		row->cost[side] += cost->runs[run] / diff->pairs;
@@ -253,8 +236,8 @@ static void add_cost(struct function_diff *diff, int side, int function)
 void function_diff__match(struct function_diff *diff)
 {
 	struct partners partners = { .sides = diff->sides };
-	struct member *members = NULL;
-	int nr = 0;
+	struct stacks *names = diff->sides[0].names ?: diff->sides[1].names;
+	struct index index = {};
 
 	pair_images(&partners);
 	for (int side = 0; side < 2; side++) {
@@ -263,19 +246,21 @@ void function_diff__match(struct function_diff *diff)
 		diff->row_of[side] = must_alloc(costs->nr_functions, sizeof(int));
 		for (int i = 0; i < costs->nr_images; i++)
 			warn_of_symbols(diff, side, i, partners.of[side][i]);
-		for (int i = 0; i < costs->nr_functions; i++)
-			*array__add(members, nr) = (struct member){
-				identify(&partners, side, &costs->functions[i]), side, i
-			};
+		for (int i = 0; i < costs->nr_functions; i++) {
+			struct function_change key;
+			int known = diff->nr;
+
+			key = identify(&partners, side, &costs->functions[i]);
+			key.name = stacks__string(names, key.name);
+			key.source = stacks__string(names, key.source);
+			diff->row_of[side][i] =
+				index__findnew(&index, diff->rows, diff->nr, &key, dso);
+			if (diff->nr > known)
+				set_up_row(diff, &diff->rows[known]);
+			add_cost(diff, side, i);
+		}
 	}
-	if (nr)
-		qsort(members, nr, sizeof(*members), compare_members);
-	for (int i = 0; i < nr; i++) {
-		if (!i || compare_members(&members[i - 1], &members[i]))
-			add_row(diff, &members[i].row);
-		add_cost(diff, members[i].side, members[i].function);
-	}
-	free(members);
+	index__exit(&index);
 	free(partners.of[0]);
 	free(partners.of[1]);
 }

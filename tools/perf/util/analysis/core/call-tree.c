@@ -2,6 +2,7 @@
 #include "analysis/core/call-tree.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/base/alloc.h"
 
@@ -21,6 +22,30 @@ int call_tree__enter(struct call_tree *s, int parent, const void *symbol, const 
 	}
 	s->frames[at].size += size;
 	return at;
+}
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct call_node *a = *(void * const *)left, *b = *(void * const *)right;
+
+	if (a->size != b->size)
+		return a->size > b->size ? -1 : 1;
+	return strcmp(a->name, b->name);
+}
+
+const struct call_node **call_tree__children(const struct call_tree *s,
+					     const struct call_node *node, int *nr)
+{
+	const struct call_node **children = NULL;
+
+	*nr = 0;
+	for (int at = node->child; at; at = s->frames[at].sibling) {
+		if (s->frames[at].size)
+			*array__add(children, *nr) = &s->frames[at];
+	}
+	if (*nr)
+		qsort(children, *nr, sizeof(*children), largest_first);
+	return children;
 }
 
 void call_tree__exit(struct call_tree *s)

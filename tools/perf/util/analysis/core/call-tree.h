@@ -35,6 +35,9 @@ struct call_tree {
 /* Add @size to the frame that @parent calls, or with -1 to the root. Returns that frame. */
 int call_tree__enter(struct call_tree *stacks, int parent, const void *symbol, const char *name,
 		     double size);
+/* Those that have a size, the largest first. The caller frees the array. */
+const struct call_node **call_tree__children(const struct call_tree *stacks,
+					     const struct call_node *node, int *nr);
 void call_tree__exit(struct call_tree *stacks);
 
 #endif /* __PERF_ANALYSIS_STACKS_H */

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the tables of samples share: the name of a row, and the ways in which it is called. */
+/* What the tables of samples share: the name of a row, and its callers. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/base/names.h"
-#include "analysis/core/scope.h"
 #include "analysis/core/call-tree.h"
+#include "analysis/core/scope.h"
 #include "analysis/print/print.h"
 #include "util/format.h"
 
@@ -47,30 +47,14 @@ void print_place(const struct printer *p, const struct place *place)
 	fputs(*place->dso == '[' ? "" : "]", p->out);
 }
 
-static int largest_first(const void *left, const void *right)
-{
-	const struct call_node *a = *(const struct call_node * const *)left;
-	const struct call_node *b = *(const struct call_node * const *)right;
-
-	if (a->size != b->size)
-		return a->size > b->size ? -1 : 1;
-	return strcmp(a->name, b->name);
-}
-
-/* A line for each caller of @frame, which goes on for as long as there is just one way. */
+/* A line for each caller of @frame, which goes on for as long as there is just one caller. */
 static void print_branches(const struct printer *p, const struct call_node *frame, int depth)
 {
-	const struct call_node *frames = p->callers->frames, **shown = NULL;
-	int nr = 0;
+	const struct call_node *frames = p->callers->frames, **shown;
+	int nr;
 
-	for (int at = frame->child; at; at = frames[at].sibling) {
-		if (frames[at].size &&
-		    100.0 * frames[at].size >= p->min_callers * frames->size)
-			*array__add(shown, nr) = &frames[at];
-	}
-	if (nr)
-		qsort(shown, nr, sizeof(*shown), largest_first);
-	for (int i = 0; i < nr; i++) {
+	shown = call_tree__children(p->callers, frame, &nr);
+	for (int i = 0; i < nr && 100 * shown[i]->size >= p->min_callers * frames->size; i++) {
 		frame = shown[i];
 		fprintf(p->out, "%*s%6.2f%%", CALLERS_INDENT + 3 * depth, "",
 			100.0 * frame->size / frames->size);

@@ -133,33 +133,19 @@ static void draw_merged(struct attempt *a, const struct call_node **frames, int 
 	close_box(a, name, &hatched, start, percent, y);
 }
 
-static int widest_first(const void *left, const void *right)
-{
-	const struct call_node *a = *(void * const *)left, *b = *(void * const *)right;
-
-	if (a->size != b->size)
-		return a->size > b->size ? -1 : 1;
-	return strcmp(a->name, b->name);
-}
-
 static void draw_frame(struct attempt *a, const struct call_node *frame, double start, double y)
 {
-	const struct call_node *frames = a->flame->stacks->frames, **children = NULL;
+	const struct call_node **children;
 	char *label = symbol_name__shorten(frame->name);
 	struct stripes stripes = {};
-	int nr = 0;
+	int nr;
 
 	open_box(a->out, frame->name, label, start, percent_of(a, frame));
 	a->flame->describe(a->flame, frame, a->out, &stripes);
 	close_box(a, label, &stripes, start, percent_of(a, frame), y);
 	free(label);
 
-	for (int child = frame->child; child; child = frames[child].sibling) {
-		if (frames[child].size)
-			*array__add(children, nr) = &frames[child];
-	}
-	if (nr)
-		qsort(children, nr, sizeof(*children), widest_first);
+	children = call_tree__children(a->flame->stacks, frame, &nr);
 	for (int i = 0; i < nr && ftell(a->out) <= MAX_BYTES; i++) {
 		if (percent_of(a, children[i]) < a->limit) {
 			draw_merged(a, children + i, nr - i, start, y + BOX_HEIGHT);
