@@ -46,7 +46,8 @@ static int test__analysis_profile(struct test_suite *test __maybe_unused,
 	TEST_ASSERT_VAL("second thread", e[1].tid == 8 && e[1].weight == 30);
 
 	TEST_ASSERT_EQUAL("by time", fold(BIT(SCOPE__TIME), e), 3);
-	TEST_ASSERT_VAL("slices", e[0].weight == 50 && e[1].weight == 100 && e[2].weight == 50 + 30);
+	TEST_ASSERT_VAL("slices", e[0].weight == 50 && e[1].weight == 100);
+	TEST_ASSERT_VAL("both threads", e[2].weight == 50 + 30);
 	TEST_ASSERT_VAL("a wait counts once", e[0].waits == 1 && !e[1].waits && e[2].waits == 1);
 	return TEST_OK;
 }

@@ -94,7 +94,7 @@ static int find_roles(void)
 		return -EINVAL;
 	r = &browse.view.result->readings;
 	browse.nr_kinds = evlist__nr_entries(browse.rec.evlist);
-	browse.roles = must_alloc(max_t(int, browse.nr_kinds, WALL__NR_NODES), sizeof(*browse.roles));
+	browse.roles = must_alloc(browse.nr_kinds + WALL__NR_NODES, sizeof(*browse.roles));
 	for (int i = 0; i < r->nr_events; i++) {
 		browse.roles[r->events[i].evsel->core.idx] = role_of(r->events[i].id.kind);
 		if (r->events[i].id.kind == EVENT__CYCLES && !browse.list)
@@ -175,7 +175,8 @@ int browse__open(struct perf_session *session)
 		return -EINVAL;
 	get_term_dimensions(&terminal);
 	/* 'perf top' cuts its lines to that width even if they go to a file. */
-	browse.narrow = (isatty(STDOUT_FILENO) || !session->data) && terminal.ws_col < WIDE_TERMINAL;
+	browse.narrow = (isatty(STDOUT_FILENO) || !session->data) &&
+			terminal.ws_col < WIDE_TERMINAL;
 	/* The list is of the cycles of all groups and kinds of core, not of one encoding. */
 	free(browse.list->name);
 	browse.list->name = must_strdup(browse__is_time() ? "time" : "cycles");

@@ -19,7 +19,7 @@
 #include "util/annotate.h"
 #include "util/session.h"
 
-/* An entry is added once for each of its samples, so that perf counts those; but not without end. */
+/* An entry is added once for each of its samples, so that perf counts those; up to this. */
 #define MAX_REPEATS 10000L
 
 static struct map *findnew_stand_in(const char *module)

@@ -276,7 +276,8 @@ static void note_findings(struct costs *costs, const struct findings *findings)
 		const struct finding *f = &findings->items[i];
 
 		contended |= f->check == CHECK__LOCK_CONTENTION;
-		if (!costs->doubt && f->scope < 0 && f->metric < 0 && f->verdict == VERDICT__SUSPECT)
+		if (!costs->doubt && f->scope < 0 && f->metric < 0 &&
+		    f->verdict == VERDICT__SUSPECT)
 			costs->doubt = stacks__string(costs->names, f->text);
 	}
 	costs->nr_contended += contended;
@@ -313,10 +314,11 @@ int costs__add(struct costs *costs, struct recording *rec)
 		.topdown = !costs->in_seconds, .wall_clock = costs->in_seconds, .lenient = true,
 	};
 	struct reading r = { .costs = costs, .rec = rec };
+	struct grouping grouping = { .stacks = &r.stacks };
 	int status = -1;
 
 	r.functions = must_alloc(stacks__nr(rec->profile.stacks), sizeof(*r.functions));
-	if (!recording__view(rec, &request, &(struct grouping){ .stacks = &r.stacks }, &r.view)) {
+	if (!recording__view(rec, &request, &grouping, &r.view)) {
 		r.scale = find_scale(&r);
 		status = isnan(r.scale) ? -ENODATA : 0;
 	}

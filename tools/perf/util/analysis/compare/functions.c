@@ -161,7 +161,7 @@ static void sort_rows(struct function_diff *diff)
 static void warn_of_conditions(struct function_diff *diff)
 {
 	const struct costs *before = &diff->sides[0], *after = &diff->sides[1];
-	const char *other_cause = diff->pairs > 1 ? "the compiler's options" : "the machine's speed";
+	const char *cause = diff->pairs > 1 ? "the compiler's options" : "the machine's speed";
 	double common = diff->summary.common;
 
 	if (before->cpu && after->cpu && strcmp(before->cpu, after->cpu))
@@ -173,7 +173,7 @@ static void warn_of_conditions(struct function_diff *diff)
 	if (common > MAX_COMMON || common < 1 / MAX_COMMON)
 		function_diff__warn(diff,
 				    "the typical function changed by %+.0f%%, so the amounts of work may differ, or %s.",
-				    100 * (common - 1), other_cause);
+				    100 * (common - 1), cause);
 	if (2 * after->nr_contended > after->runs && !before->nr_contended)
 		function_diff__warn(diff,
 				    "only in %s do threads contend for a mutex, so what runs under it may be slower only by no longer overlapping.",

@@ -23,6 +23,7 @@
 #define SAME_CODE	"It has the same instructions, so "
 #define CONFIDENCE	"at 99 % confidence for all functions"
 #define NO_DRIFT	"Two recordings cannot judge drift; 'perf stat --against OLD --locate' can."
+#define FEW_PAIRS	"There was no time for more, and so few cannot judge drift."
 #define WAITS		"wall_blocked;wall_sleep;wall_lock;wall_disk;wall_peer"
 /* Less waiting for a CPU than this part of the whole needs no word. */
 #define MIN_RUNNABLE	0.05
@@ -319,8 +320,8 @@ void function_diff__print(const struct function_diff *diff, struct printer *p, i
 		note(p, must_printf("Means of %d sampled pairs in turn, %s.", diff->runs,
 				    CONFIDENCE));
 	else if (!sides->events)
-		note(p, must_printf("There was time for %d sampled pair%s, too few to judge drift. Intervals are %s.",
-				    diff->pairs, diff->pairs > 1 ? "s" : "", CONFIDENCE));
+		note(p, must_printf("Means of %d sampled pair%s, %s. %s", diff->pairs,
+				    diff->pairs > 1 ? "s" : "", CONFIDENCE, FEW_PAIRS));
 	else
 		note(p, must_strdup("Intervals are " CONFIDENCE ". " NO_DRIFT));
 	if (p->format == PRINT__TEXT)

@@ -54,7 +54,9 @@ static void add_part(struct recording *rec, const struct part *part)
 /* Whole CPUs have no elapsed time, so all their samples stand in for a path. */
 static void take_samples(struct path *path, const struct trace *trace)
 {
-	for (const struct trace_event *e = trace->events; e < trace->events + trace->nr_events; e++) {
+	for (int i = 0; i < trace->nr_events; i++) {
+		const struct trace_event *e = &trace->events[i];
+
 		if (e->type != TRACE__SAMPLE)
 			continue;
 		*array__add(path->parts, path->nr_parts) = (struct part){
