@@ -12,6 +12,7 @@
 #include "symbol.h"
 #include "util/annotate.h"
 #include "util/format.h"
+#include "util/session.h"
 
 /* To find a node's event, each is raised by this much in turn. */
 #define PROBE	0.1
