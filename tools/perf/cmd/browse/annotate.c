@@ -12,6 +12,7 @@
 #include "symbol.h"
 #include "util/annotate.h"
 #include "util/format.h"
+#include "util/session.h"
 
 /* To find a node's event, each is raised by this much in turn. */
 #define PROBE	0.1
@@ -205,7 +206,7 @@ static void print_wall_legend(const struct culprit *c, FILE *out)
 		format__wrap(out, "", "  ", text);
 		free(text);
 	}
-	if (!evsel__is_clock(browse.list) || !c->nr || !c->addresses->frame)
+	if (!evsel__is_clock(browse.list) || !browse.rec.session->data)
 		fputs("Skid: samples land some instructions after their cause.\n", out);
 	fprintf(out, "Columns: %% of the time; %% of %s.\n",
 		c->node < 0 ? "nothing" : row__bottleneck(&c->row));
