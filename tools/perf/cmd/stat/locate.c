@@ -108,7 +108,7 @@ static void note_refusal(struct location *location)
 		cause = "A seccomp filter may forbid it: in Docker, add --cap-add PERFMON.";
 	}
 	location__note(location, "no-sampling", VERDICT__UNAVAILABLE,
-		       "perf_event_open() gave no samples, so native code has lines only where it waits. %s",
+		       "perf_event_open() gave no samples, so native code has lines only where it waits, and short commands are missed. %s",
 		       cause)->command = cure ? must_strdup(cure) : NULL;
 }
 

@@ -26,13 +26,6 @@ static double line_of(const struct frame *frame)
 	return frame->line ? frame->line : NAN;
 }
 
-static const char *command_of(const struct location *l, const struct site *site)
-{
-	if (!site->command || !l->commands.nr)
-		return NULL;
-	return l->commands.items[l->commands.of_object[site->command]].text;
-}
-
 void print_site_fields(const struct printer *p, const struct location *l, const struct sites *sites,
 		       const struct site *site, const char *share, double whole)
 {
@@ -69,7 +62,7 @@ void print_site_fields(const struct printer *p, const struct location *l, const 
 		FIELD_NUMBER("waits", waits ? site->waits : NAN, 0, true),
 		FIELD_NUMBER("longest-seconds", waits ? site->longest / 1e9 : NAN, 6, true),
 		FIELD_TEXT("object", object, !waits),
-		FIELD_TEXT("command", command_of(l, site), true),
+		FIELD_TEXT("command", run_commands__text(&l->commands, site->command), true),
 	};
 
 	printer__fields(p, fields, ARRAY_SIZE(fields), true);

@@ -115,19 +115,25 @@ static char *cut_command(const char *text)
 	return must_printf("%.*s%s", len, text, text[len] ? " ..." : "");
 }
 
+/* A line of the user's own says more than its command does. */
+static char *command_of(const struct location *l, const struct site *site)
+{
+	const char *text = run_commands__text(&l->commands, site->command);
+
+	if (!l->nr_commands_shown || !text || (site->own && site->own->line))
+		return NULL;
+	return cut_command(text);
+}
+
 void print_site(FILE *out, const struct location *l, const struct site *site, double whole,
 		bool with_cure)
 {
-	const struct run_commands *commands = &l->commands;
-
 	print_heading(out, site, whole);
 	if (site->text)
 		print_line(out, INDENT "| ",
 			   must_printf("%.*s", format__cut(site->text, MAX_SOURCE_LEN), site->text));
 	print_line(out, INDENT, site__route(site));
-	if (l->nr_commands_shown && site->command && site->frame)
-		print_line(out, INDENT "in ",
-			   cut_command(commands->items[commands->of_object[site->command]].text));
+	print_line(out, INDENT "in ", command_of(l, site));
 	print_line(out, INDENT, state_of(l, site));
 	print_why(out, site, with_cure);
 }
@@ -196,9 +202,10 @@ static void print_off_path(FILE *out, const struct location *l)
 	for (int i = 0; i < l->off_path.nr_shown; i++) {
 		const struct site *site = l->off_path.shown[i];
 		struct strbuf text = STRBUF_INIT;
-		char *name = site__name(site);
+		char *name = site__name(site), *command = command_of(l, site);
 
-		strbuf_addstr(&text, name);
+		strbuf_addf(&text, "%s%s%s", name, command ? " in " : "", command ?: "");
+		free(command);
 		add_time(&text, ", ", site->weight);
 		if (site->why && site->why != WHY__COMPUTING)
 			strbuf_addf(&text, ", %s", why__name(site->why));

@@ -86,7 +86,12 @@ static bool read_times(struct live_thread *t, s64 length, bool *switched)
 		return false;
 	/* A thread's first interval stands for that of the others, which were never met. */
 	if (!proc__schedstat(t->pid, t->tid, &schedstat) || !t->stat.state) {
-		t->owed.run += stat.state == 'R' ? length : 0;
+		double queued = schedstat.delay / (schedstat.run + schedstat.delay + 1.0);
+
+		if (stat.state == 'R') {
+			t->owed.delay += length * queued;
+			t->owed.run += length * (1 - queued);
+		}
 		*switched = true;
 	} else {
 		t->owed.run += schedstat.run - t->schedstat.run;
@@ -132,7 +137,8 @@ static void scan_thread(struct recorder *r, struct live_thread *t, u64 from, u64
 		plan(r, t, TRACE__PREEMPTED, start);
 		plan(r, t, TRACE__SWITCH_IN, start + delay);
 	}
-	if (run)
+	/* Before its first tick, nothing says whether it is in the kernel. */
+	if (run && t->stat.user + t->stat.system)
 		plan_sample(r, t, start + delay + run / 2, run, runs);
 	if (runs && !was_blocked && run + delay < length) {
 		plan(r, t, TRACE__BLOCKED, start + delay + run);

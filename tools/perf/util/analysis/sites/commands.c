@@ -120,14 +120,16 @@ static void add_line(struct run_commands *c, int item, const struct line *line)
 {
 	struct run_command *command = &c->items[item];
 
-	if (!command->text)
+	if (!command->text) {
 		command->text = must_strdup(line->text);
-	else if (!line->only_name)
+		command->object = line->object;
+	} else if (!line->only_name) {
 		command->text = merge_texts(command->text, line->text);
+	}
 	command->count += line->sums.count;
 	command->ns += line->sums.ns;
 	command->cpu_ns += line->sums.cpu_ns;
-	c->of_object[line->object] = item;
+	c->first_alike[line->object] = command->object;
 }
 
 static void fold(struct run_commands *c, const struct line *lines, int nr, double elapsed)
@@ -165,21 +167,6 @@ static int compare_commands(const void *left, const void *right)
 	return strcmp(a->text, b->text);
 }
 
-static void sort_commands(struct run_commands *c, int nr_objects)
-{
-	struct run_command *before = memcpy(must_alloc(c->nr, sizeof(*before)), c->items,
-					    c->nr * sizeof(*before));
-
-	qsort(c->items, c->nr, sizeof(*c->items), compare_commands);
-	for (int i = 0; i < nr_objects; i++) {
-		const struct run_command *now = bsearch(&before[c->of_object[i]], c->items, c->nr,
-							sizeof(*c->items), compare_commands);
-
-		c->of_object[i] = now - c->items;
-	}
-	free(before);
-}
-
 void run_commands__init(struct run_commands *c, const struct spans *spans, const struct part *parts,
 			int nr_parts)
 {
@@ -188,7 +175,7 @@ void run_commands__init(struct run_commands *c, const struct spans *spans, const
 	double elapsed = 0;
 	int nr = 0;
 
-	*c = (struct run_commands){ .of_object = must_alloc(trace->nr_objects, sizeof(int)) };
+	*c = (struct run_commands){ .first_alike = must_alloc(trace->nr_objects, sizeof(int)) };
 	add_up(lines, spans, parts, nr_parts);
 	for (int i = 0; i < trace->nr_objects; i++) {
 		const struct trace_object *object = &trace->objects[i];
@@ -210,10 +197,19 @@ void run_commands__init(struct run_commands *c, const struct spans *spans, const
 		first = end;
 	}
 	if (c->nr)
-		sort_commands(c, trace->nr_objects);
+		qsort(c->items, c->nr, sizeof(*c->items), compare_commands);
 	while (nr)
 		free(lines[--nr].shape);
 	free(lines);
+}
+
+const char *run_commands__text(const struct run_commands *c, int object)
+{
+	for (int i = 0; object && i < c->nr; i++) {
+		if (c->items[i].object == c->first_alike[object])
+			return c->items[i].text;
+	}
+	return NULL;
 }
 
 void run_commands__exit(struct run_commands *c)
@@ -221,6 +217,6 @@ void run_commands__exit(struct run_commands *c)
 	while (c->nr)
 		free(c->items[--c->nr].text);
 	free(c->items);
-	free(c->of_object);
+	free(c->first_alike);
 	memset(c, 0, sizeof(*c));
 }

@@ -95,12 +95,11 @@ static void find_off_path(struct location *l)
 }
 
 /* A shell that only starts the program, or taskset, does not make it several commands. */
-static void find_commands(struct location *l)
+static void show_commands(struct location *l)
 {
 	const struct run_commands *c = &l->commands;
 	int shown = 0;
 
-	run_commands__init(&l->commands, l->spans, l->path->parts, l->path->nr_parts);
 	while (shown < min(c->nr, LOCATION__MAX_SHOWN) &&
 	       (c->items[shown].ns >= MIN_SHOWN * l->sites.all.weight ||
 		c->items[shown].cpu_ns >= MIN_SHOWN_OFF_PATH * l->cpu_ns))
@@ -133,6 +132,10 @@ void location__init(struct location *l, const struct recording *rec)
 	l->path = &rec->path;
 	l->profile = &rec->profile;
 
+	if (l->spans)
+		run_commands__init(&l->commands, l->spans, l->path->parts, l->path->nr_parts);
+	l->sites.all.commands = l->commands.first_alike;
+	l->off_path.all.commands = l->commands.first_alike;
 	find_sites(&l->sites.all, l->profile, l->trace);
 	show(&l->sites, LOCATION__MAX_SHOWN, MIN_SHOWN * l->sites.all.weight);
 	/* A flat profile still has a largest site. */
@@ -142,7 +145,7 @@ void location__init(struct location *l, const struct recording *rec)
 
 	if (l->spans) {
 		find_off_path(l);
-		find_commands(l);
+		show_commands(l);
 		l->nr_locks = contended_locks__find(&l->locks, l->spans, l->profile);
 		regions__init(&l->regions, l->spans, rec->region);
 	}

@@ -16,14 +16,14 @@
 #include "util/path.h"
 
 /* A why is that of a site if it has this part of its time, and no other has more. */
-#define MIN_WHY 0.4
+#define MIN_WHY		0.4
+#define MIN_COMMAND	0.8
 
 /* What sites are told apart by. It has no padding. */
 struct site_key {
 	const char *file, *function;
 	const struct module *module;
-	int line;
-	short node, why;
+	int line, node, why, command;
 };
 
 /* One entry, in the terms of struct site. */
@@ -133,6 +133,9 @@ static struct site_key key_of(const struct site *site)
 		if (frame->module->kind != MODULE__JIT)
 			key.module = frame->module;
 	}
+	/* Where nothing has a name, the command is all that tells one piece of work from another. */
+	if (!key.function && !key.file && !key.why)
+		key.command = site->command;
 	return key;
 }
 
@@ -169,6 +172,8 @@ void sites__add(struct sites *sites, const struct profile *profile,
 		site.lacking = find_lacking(stacks, &site);
 	}
 
+	if (sites->commands)
+		site.command = sites->commands[site.command];
 	*array__add(sites->charges, sites->nr_charges) = (struct charge){ key_of(&site), site, 0 };
 	sites->stacks = stacks;
 	sites->weight += site.weight;
@@ -297,7 +302,8 @@ static struct site make_site(struct stacks *stacks, struct group all)
 	find_why(all, &site);
 
 	site.cause = most_of(all, /*known=*/false, s->cause).first->site.cause;
-	site.command = most_of(all, /*known=*/false, s->command).first->site.command;
+	most = most_of(all, /*known=*/false, s->command);
+	site.command = most.weight >= MIN_COMMAND * all.weight ? most.first->site.command : 0;
 	site.lacking = most_of(all, /*known=*/false, s->lacking).first->site.lacking;
 	most = most_of(all, /*known=*/true, s->object);
 	site.object = most.weight >= MIN_WHY * all.weight ? most.first->site.object : 0;

@@ -77,6 +77,7 @@ struct site {
 
 /**
  * struct sites - A zeroed one is empty.
+ * @commands: Optional: by the object of a command, that of the first which it is folded with.
  * @items: Once finished, all of them, from the largest down.
  * @nr: How many.
  * @weight: The sum of theirs.
@@ -87,6 +88,7 @@ struct site {
  * @nr_charges: How many.
  */
 struct sites {
+	const int *commands;
 	struct site *items;
 	int nr;
 	double weight, node_weights[WALL__NR_NODES];
