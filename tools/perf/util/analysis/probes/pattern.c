@@ -285,7 +285,7 @@ static enum why say_misses(const struct passes *passes, const struct spread *spr
 			   const struct caches *caches, const char *order, char *evidence)
 {
 	struct access last = {};
-	bool beyond = spread->extent > caches->last;
+	bool beyond = spread->extent > caches->last * 3 / 4;
 	char how_often[32] = "Each pass";
 
 	if (passes->nr_accesses)
