@@ -17,6 +17,9 @@ struct stacks;
 /* Samples within so many instructions of a branch show what it cost, and within so many are its. */
 #define LANDING	2
 #define SHADOW	8
+/* Longer code may be slow to fetch, which nothing here would see. */
+#define LONGEST_LOOP	512
+#define MAX_REACHED	256
 
 /**
  * struct sighting - Where and when an instruction last ran.
@@ -70,6 +73,8 @@ struct facts {
  * @insns: None if it could not be decoded.
  * @samples: How many it has had, with those at the start of what it called.
  * @facts: For each instruction, after function__watch(); else NULL.
+ * @cases: Then too: the instructions that an indirect jump may go to.
+ * @nr_cases: How many.
  */
 struct function {
 	const struct module *module;
@@ -77,6 +82,7 @@ struct function {
 	struct instructions insns;
 	int samples;
 	struct facts *facts;
+	int *cases, nr_cases;
 };
 
 void function__watch(struct function *function);
@@ -88,7 +94,18 @@ bool function__keeps_address(const struct function *function, int at);
 bool function__writes(const struct function *function, int at);
 /* What functions__judge() found, or else what the instruction itself shows. */
 enum why function__why(const struct function *function, int at, const char **evidence);
-/* How many samples landed after this branch, or indirect call or jump. @last gets the latest. */
+
+/* Instructions in the order of their distances from a branch. */
+struct reached {
+	int nr;
+	int at[MAX_REACHED], distance[MAX_REACHED];
+};
+
+/* What is less than @limit after this branch, or indirect call or jump. Returns its samples. */
+int function__reach(const struct function *function, int at, int limit, struct reached *reached);
+/* How many samples landed at this instruction, if a branch went there. */
+int function__landings_at(const struct function *function, int at);
+/* How many samples landed after this one, if it may be mispredicted. @last gets the latest. */
 int function__landings(const struct function *function, int at, struct sighting *last);
 
 /* Fewer samples than this, of @total, are not worth a probe or a word. */

@@ -20,6 +20,8 @@
 #define OFTEN_NEW		0.15
 /* Prefetchers keep up with shorter strides, unless memory itself does not. */
 #define LONG_STRIDE		512
+/* And with a few walks at once. */
+#define MAX_STREAMS		8
 /* Addresses that are farther apart are in different objects. */
 #define OTHER_OBJECT		SZ_1G
 /* Two threads that use a line within this time are taken to use it at once. */
@@ -66,7 +68,7 @@ static u64 predict(const struct passes *passes, const struct burst *burst, int a
 	for (int b = 0; b < passes->nr_bursts; b++) {
 		const struct burst *other = &passes->bursts[b];
 
-		for (int i = 0; i < other->nr; i++) {
+		for (int i = 0; i < other->nr && *longest < at; i++) {
 			int same = 0;
 
 			if (other == burst && i == at)
@@ -84,48 +86,41 @@ static u64 predict(const struct passes *passes, const struct burst *burst, int a
 }
 
 /* The misses of the best of three predictors: the usual outcome, the last one, and predict(). */
-static int misses_in(const struct passes *passes, const struct burst *burst, double rate,
-		     int *recalled)
+static int misses_in(const struct passes *passes, const struct burst *burst, int *recalled)
 {
-	int nr = burst->nr - WARM_UP, usual, changes = 0, surprises = 0, history;
+	int nr = burst->nr - WARM_UP, usual, simple = 0, surprises = 0, history;
 	struct burst sorted = *burst;
 
 	mode_of(sorted.values + WARM_UP, nr, &usual);
-	for (int i = WARM_UP; i < burst->nr; i++) {
-		bool changed = burst->values[i] != burst->values[i - 1];
-		bool right = predict(passes, burst, i, &history) == burst->values[i];
-
-		changes += changed;
-		surprises += !right;
+	for (int i = WARM_UP; i < burst->nr; i++)
+		simple += burst->values[i] != burst->values[i - 1];
+	simple = min(simple, nr - usual);
+	for (int i = WARM_UP; simple && i < burst->nr; i++) {
+		if (predict(passes, burst, i, &history) != burst->values[i])
+			surprises++;
 		/* At this rate of misses, so long a history has some 32 bits: it is no chance. */
-		*recalled += changed && right && history * min(rate, 0.5) >= 16;
+		else if (burst->values[i] != burst->values[i - 1] && history * simple >= 16 * nr)
+			++*recalled;
 	}
-	surprises = min(surprises, changes);
-	return min(surprises, nr - usual);
+	return min(simple, surprises);
 }
 
 enum why passes__mispredict(const struct passes *passes, const char *what, char *evidence)
 {
-	int nr = 0, recalled = 0;
-	double rate = 0;
+	int nr = 0, misses = 0, recalled = 0;
+	double rate;
 
-	/* The second round knows the rate. */
-	for (int round = 0; round < 2; round++) {
-		int misses = 0;
-
-		nr = 0;
-		for (int i = 0; i < passes->nr_bursts; i++) {
-			if (passes->bursts[i].nr <= WARM_UP)
-				continue;
-			misses += misses_in(passes, &passes->bursts[i], rate, &recalled);
-			nr += passes->bursts[i].nr - WARM_UP;
-		}
-		if (nr < ENOUGH_PASSES / 3)
-			return WHY__UNKNOWN;
-		rate = (double)misses / nr;
-		if (rate <= SELDOM_MISSED)
-			return WHY__COMPUTING;
+	for (int i = 0; i < passes->nr_bursts; i++) {
+		if (passes->bursts[i].nr <= WARM_UP)
+			continue;
+		misses += misses_in(passes, &passes->bursts[i], &recalled);
+		nr += passes->bursts[i].nr - WARM_UP;
 	}
+	if (nr < ENOUGH_PASSES / 3)
+		return WHY__UNKNOWN;
+	rate = (double)misses / nr;
+	if (rate <= SELDOM_MISSED)
+		return WHY__COMPUTING;
 	/* A CPU learns a sequence of thousands, of which the bursts show only some stretch twice. */
 	if (nr < ENOUGH_PASSES || rate < OFTEN_MISSED || recalled >= 4)
 		return WHY__UNKNOWN;
@@ -152,17 +147,20 @@ static struct size_text size_text(double bytes)
 	return size;
 }
 
-/* How much memory the @addresses are spread over. It sorts them. */
-static u64 extent_of(u64 *addresses, int nr)
+/* How much memory the @addresses are spread over; 0 if in fewer than @places. It sorts them. */
+static u64 extent_of(u64 *addresses, int nr, int places)
 {
 	u64 extent = 0;
 
 	qsort(addresses, nr, sizeof(*addresses), compare_values);
 	for (int i = 1; i < nr; i++) {
-		if (addresses[i] - addresses[i - 1] < OTHER_OBJECT)
-			extent += addresses[i] - addresses[i - 1];
+		u64 gap = addresses[i] - addresses[i - 1];
+
+		places -= gap >= SZ_4K;
+		if (gap < OTHER_OBJECT)
+			extent += gap;
 	}
-	return extent;
+	return places > 1 ? 0 : extent;
 }
 
 /**
@@ -173,7 +171,7 @@ static u64 extent_of(u64 *addresses, int nr)
  * @strides: How many steps are that one.
  * @jumps: How many passes are not next to a line of the last few.
  * @extent: Of all addresses.
- * @burst_extent: That of one burst, in the median.
+ * @burst_extent: That of one burst. A third of them are wider, and those take the time.
  * @seen: How many lines were jumped to or sampled once, twice, and more often.
  */
 struct spread {
@@ -210,7 +208,7 @@ static struct spread spread_of(const struct passes *passes, u64 line)
 			if (i && is_jump(burst, i, line))
 				lines[nr_lines++] = burst->values[i] / line;
 		}
-		extents[b] = extent_of(all + nr - burst->nr, burst->nr);
+		extents[b] = extent_of(all + nr - burst->nr, burst->nr, MAX_STREAMS);
 	}
 	spread.passes = nr;
 	spread.jumps = nr_lines;
@@ -220,9 +218,9 @@ static struct spread spread_of(const struct passes *passes, u64 line)
 			lines[nr_lines++] = passes->accesses[i].address / line;
 	}
 	spread.stride = mode_of(steps, spread.steps, &spread.strides);
-	spread.extent = extent_of(all, nr);
+	spread.extent = extent_of(all, nr, 1);
 	qsort(extents, passes->nr_bursts, sizeof(*extents), compare_values);
-	spread.burst_extent = extents[passes->nr_bursts / 2];
+	spread.burst_extent = extents[passes->nr_bursts * 2 / 3];
 	qsort(lines, nr_lines, sizeof(*lines), compare_values);
 	for (int i = 0, length; i < nr_lines; i += length) {
 		length = run_length(lines + i, nr_lines - i);
@@ -293,7 +291,7 @@ static enum why say_misses(const struct passes *passes, const struct spread *spr
 	if (!spread->passes)
 		scnprintf(how_often, sizeof(how_often), "Each sample");
 	else if (spread->jumps && spread->jumps < 0.9 * spread->steps)
-		scnprintf(how_often, sizeof(how_often), "About %.0f%% of the time it",
+		scnprintf(how_often, sizeof(how_often), "In %.0f%% of its passes it",
 			  100.0 * spread->jumps / spread->steps);
 	scnprintf(evidence, EVIDENCE_SIZE,
 		  "%s %s a new cache line, %s, over %s of %.80s; the %s cache has %s.", how_often,
@@ -397,6 +395,13 @@ enum why passes__share(const struct passes *passes, const struct passes *all,
 		if (!rival || !(own->writes || rival->writes))
 			continue;
 		written++;
+		/* If they fight over other bytes of the line, such as a lock, padding is no cure. */
+		if (rival->address != own->address) {
+			const struct access *third = rival_of(rival, all, caches->line);
+
+			if (third && third->address == rival->address && rival->writes)
+				own = third;
+		}
 		if (!same || rival->address == own->address) {
 			example[0] = own;
 			example[1] = rival;

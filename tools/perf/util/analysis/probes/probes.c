@@ -32,14 +32,19 @@
 #define LONGEST_COST		(200 * NSEC_PER_USEC)
 /* An instruction that has not run for so long is of another phase. */
 #define PATIENCE		(20 * NSEC_PER_MSEC)
+/* A burst is over once its thread has run for so many samples. */
+#define MAX_WAIT		6
 #define MAX_BURSTS		8
 #define MAX_ACCESSES		512
 /* A function is watched from this sample on. */
 #define FIRST_WATCHED		3
 
-/* A burst of an instruction's outcomes, or else of its addresses. It is @set until @end. */
+/*
+ * A burst of an instruction's outcomes, or else of its addresses. It is @set until @end, and its
+ * thread has had @samples meanwhile.
+ */
 struct probe {
-	int function, at, passes;
+	int function, at, passes, samples;
 	bool of_outcomes;
 	struct sighting sighting;
 	u64 set, end;
@@ -51,10 +56,10 @@ struct probes {
 	enum probing probing;
 	struct caches caches;
 	struct code code;
-	/* The samples: how many, the times of the first and last, and of each thread's last. */
+	/* The samples: how many, the time of the first, and the last. */
 	int samples;
-	u64 first, last, *last_of;
-	int nr_threads;
+	u64 first;
+	struct trace_event last;
 	struct breakpoint breakpoint;
 	struct probe probe;
 	/* The time that all passes took, and what one takes. */
@@ -103,7 +108,6 @@ void probes__delete(struct probes *probes)
 	if (probes->breakpoint.page)
 		breakpoint__remove(&probes->breakpoint);
 	code__exit(&probes->code);
-	free(probes->last_of);
 	free(probes->stalls);
 	free(probes);
 }
@@ -152,35 +156,29 @@ static void add_access(struct probes *probes, struct function *function, int at,
 		access->variable = unwinder__variable(probes->unwinder, sighting->pid, address);
 }
 
-/* Another thread had a sample since this one's last, which it has run on from without a break. */
-static bool ran_in_parallel(struct probes *probes, int thread, u64 time)
-{
-	u64 last, last_of_any = probes->last;
-
-	while (thread >= probes->nr_threads)
-		array__add(probes->last_of, probes->nr_threads);
-	last = probes->last_of[thread];
-	probes->last_of[thread] = time;
-	probes->last = time;
-	return last_of_any != last && time - last < probes->trace->period * 5 / 4;
-}
-
-void probes__sample(struct probes *probes, const struct thread_sample *sample, int thread,
-		    int stack)
+void probes__sample(struct probes *probes, const struct thread_sample *sample,
+		    const struct trace_event *event)
 {
 	struct regs_dump regs = { .mask = unwinder__registers(), .regs = (u64 *)sample->regs };
-	struct sighting sighting = { sample->time, 0, sample->pid, sample->tid, thread, false };
-	struct place place = code__find(&probes->code, stack), call;
-	const struct probe *probe = &probes->probe;
-	enum instruction_kind kind;
+	struct sighting sighting = {
+		.time = sample->time, .pid = sample->pid, .tid = sample->tid, .thread = event->thread,
+		.in_parallel = event->thread != probes->last.thread && event->cpu != probes->last.cpu &&
+			       event->time < probes->last.time + 2 * probes->trace->period,
+	};
+	struct place place = code__find(&probes->code, event->stack), call;
 	struct function *function, *caller;
+	struct probe *probe = &probes->probe;
+	enum instruction_kind kind;
 	struct facts *facts;
 	u64 address;
 
-	sighting.in_parallel = ran_in_parallel(probes, thread, sample->time);
+	probes->last = *event;
 	if (sample->tid == probe->sighting.tid && sample->time > probe->set &&
-	    sample->time < probe->end)
-		return;
+	    sample->time < probe->end) {
+		probe->samples++;
+		if (place.function == probe->function && place.at == probe->at)
+			return;
+	}
 	if (!probes->samples++)
 		probes->first = sample->time;
 	if (place.function < 0 || !sample->regs ||
@@ -199,7 +197,7 @@ void probes__sample(struct probes *probes, const struct thread_sample *sample, i
 	    instruction__address(&function->insns.at[place.at], &regs, sighting.start, &address))
 		add_access(probes, function, place.at, &sighting, address, false);
 
-	call = code__find_call(&probes->code, stack, place.at);
+	call = code__find_call(&probes->code, event->stack, place.at);
 	facts = count_sample(probes, call);
 	if (!facts)
 		return;
@@ -380,12 +378,12 @@ u64 probes__step(struct probes *probes, u64 now)
 
 	if (probes->breakpoint.page) {
 		if (!breakpoint__has(&probes->breakpoint, probes->probe.passes) &&
-		    now < probes->probe.set + PATIENCE)
+		    probes->probe.samples < MAX_WAIT && now < probes->probe.set + PATIENCE)
 			return 2 * NSEC_PER_MSEC;
 		end_burst(probes);
 	}
 	if (probes->probing == PROBING__NONE || probes->trace->no_probes ||
-	    probes->last + PATIENCE + 8 * probes->trace->period < now)
+	    probes->last.time + PATIENCE + 8 * probes->trace->period < now)
 		return 0;
 	/* What they may have taken by now: that share at first, and then less and less. */
 	if (probes->spent + MAX_PASSES * probes->cost > MAX_TIME * run / (run + MAX_TIME / MAX_SHARE))

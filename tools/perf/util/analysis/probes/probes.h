@@ -7,6 +7,7 @@
 
 struct thread_sample;
 struct trace;
+struct trace_event;
 struct unwinder;
 
 /*
@@ -27,9 +28,9 @@ void probes__delete(struct probes *probes);
 /* From now on; the recorder calls it when it learns that the program marks regions. */
 void probes__be_brief(struct probes *probes);
 
-/* Take a sample of the clock in user space, of the trace's @thread and at @stack. */
-void probes__sample(struct probes *probes, const struct thread_sample *sample, int thread,
-		    int stack);
+/* Take a sample of the clock in user space, which the trace has as @event. */
+void probes__sample(struct probes *probes, const struct thread_sample *sample,
+		    const struct trace_event *event);
 /* Start and collect bursts. Returns in how many nanoseconds it wants the next step, or 0. */
 u64 probes__step(struct probes *probes, u64 now);
 

@@ -180,7 +180,7 @@ static void take_sample(struct recorder *r, const struct ring_record *record)
 		if ((record->header->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
 			event.kind = SAMPLE__KERNEL;
 		else if (r->probes)
-			probes__sample(r->probes, &sample, t->index, event.stack);
+			probes__sample(r->probes, &sample, &event);
 		t->unsampled = 0;
 		if (t->state == LIVE__RUNNING && record->time > t->since) {
 			r->cpu_ns += record->time - t->since;
