@@ -41,7 +41,7 @@ class Why(Case):
         site = self.locate("cache-misses.chase.c")[0]
         self.assertAtMark(site, "cache-misses")
         self.assertRegex(site["evidence"], "in no order, over 6[0-4] MB")
-        again = user_sites(self.call(PERF, "report", "--locate", "-j", "-i", "perf-locate.data"))
+        again = user_sites(self.call(PERF, "report", "--locate", "--json", "-i", "perf-locate.data"))
         self.assertEqual(again[0]["evidence"], site["evidence"])
 
     def test_a_division_needs_no_probe(self):

@@ -60,7 +60,7 @@ static const struct {
 static int test_kinds(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		int at = 2, expected = cases[i].kind == INSTRUCTION__AFTER_JUMP ? 2 : 1;
+		int at = 2, expected = 1 + (cases[i].kind == INSTRUCTION__AFTER_JUMP);
 		enum instruction_kind kind;
 		struct instructions insns;
 		u8 code[32];

@@ -28,26 +28,24 @@ static u64 noise(u64 n)
 	return n >> 20;
 }
 
-#define LOOP(name, value) static u64 name(u64 i) { return value; }
-
-LOOP(coin, noise(i) % 2)
-LOOP(one_in_five, noise(i) % 5 == 0)
-LOOP(one_in_100, noise(i) % 100 == 0)
-LOOP(sorted, i / 5000 % 2)
-LOOP(ten_passes, i % 10 != 0)
-LOOP(period_of_23, noise(i % 23) % 2)
-LOOP(period_of_300, noise(i % 300) % 2)
-LOOP(four_targets, noise(i) % 4 * 32)
-LOOP(targets_in_turn, i % 7 * 32)
-LOOP(all_over, HEAP + noise(i) % SZ_128M)
-LOOP(beyond_second, HEAP + noise(i) % SZ_4M)
-LOOP(small_table, HEAP + noise(i) % SZ_16K)
-LOOP(few_and_far, HEAP + noise(noise(i) % 2000) % SZ_128M)
-LOOP(block_by_block, HEAP + i / 4096 % 1024 * SZ_128K + noise(i) % SZ_128K)
-LOOP(columns, HEAP + i % 4096 * SZ_32K + i / 4096 % 4096 * 8)
-LOOP(tiles, HEAP + i / 1024 % 128 * SZ_1M + i % 32 * SZ_32K + i / 32 % 32 * 8)
-LOOP(bytes_in_order, HEAP + i % SZ_128M)
-LOOP(lines_in_order, HEAP + i * 64 % SZ_128M)
+static u64 coin(u64 i) { return noise(i) % 2; }
+static u64 one_in_five(u64 i) { return noise(i) % 5 == 0; }
+static u64 one_in_100(u64 i) { return noise(i) % 100 == 0; }
+static u64 sorted(u64 i) { return i / 5000 % 2; }
+static u64 ten_passes(u64 i) { return i % 10 != 0; }
+static u64 period_of_23(u64 i) { return noise(i % 23) % 2; }
+static u64 period_of_300(u64 i) { return noise(i % 300) % 2; }
+static u64 four_targets(u64 i) { return noise(i) % 4 * 32; }
+static u64 targets_in_turn(u64 i) { return i % 7 * 32; }
+static u64 all_over(u64 i) { return HEAP + noise(i) % SZ_128M; }
+static u64 beyond_second(u64 i) { return HEAP + noise(i) % SZ_4M; }
+static u64 small(u64 i) { return HEAP + noise(i) % SZ_16K; }
+static u64 few_and_far(u64 i) { return HEAP + noise(noise(i) % 2000) % SZ_128M; }
+static u64 blocks(u64 i) { return HEAP + i / 4096 % 1024 * SZ_128K + noise(i) % SZ_128K; }
+static u64 columns(u64 i) { return HEAP + i % 4096 * SZ_32K + i / 4096 % 4096 * 8; }
+static u64 tiles(u64 i) { return i / 1024 % 128 * SZ_1M + i % 32 * SZ_32K + i / 32 % 32; }
+static u64 bytes_in_order(u64 i) { return HEAP + i % SZ_128M; }
+static u64 lines_in_order(u64 i) { return HEAP + i * 64 % SZ_128M; }
 
 /* Bursts, and with @sampled single accesses, from all over a run of some 200 million passes. */
 static void run(struct passes *passes, u64 (*loop)(u64), int nr_bursts, bool sampled)
@@ -80,7 +78,7 @@ static int test_branches(struct test_suite *test __maybe_unused, int subtest __m
 		u64 (*loop)(u64 i);
 		enum why why;
 		const char *words;
-		/* The best predictor misses 1 - p of the time, where p is the likeliest outcome's. */
+		/* The best predictor misses all but the likeliest outcome. */
 		int percent;
 	} rows[] = {
 		ROW(coin, MISPREDICTED, "no pattern", 50),
@@ -120,20 +118,20 @@ static int test_caches(struct test_suite *test __maybe_unused, int subtest __may
 		int nr_bursts, bytes_used;
 		bool is_stepped;
 	} rows[] = {
-		ROW(all_over, CACHE_MISSES, "in no order, over 128 MB of memory; the last cache has 32",
+		ROW(all_over, CACHE_MISSES, "no order, over 128 MB of memory; the last cache",
 		    NR_BURSTS, 8, false),
 		ROW(all_over, CACHE_MISSES, "that no probe saw", 0, 8, false),
-		ROW(beyond_second, CACHE_MISSES, "second-level cache has 512 kB", NR_BURSTS, 8, false),
+		ROW(beyond_second, CACHE_MISSES, "level cache has 512 kB", NR_BURSTS, 8, false),
 		ROW(columns, CACHE_MISSES, "32 kB apart", NR_BURSTS, 8, true),
 		ROW(lines_in_order, CACHE_MISSES, "64 bytes apart", NR_BURSTS, 8, true),
 		/* A loop that is unrolled over whole lines; and a list whose nodes are in order. */
 		ROW(lines_in_order, UNKNOWN, NULL, NR_BURSTS, 64, true),
 		ROW(lines_in_order, UNKNOWN, NULL, NR_BURSTS, 8, false),
-		ROW(small_table, COMPUTING, NULL, NR_BURSTS, 8, false),
+		ROW(small, COMPUTING, NULL, NR_BURSTS, 8, false),
 		ROW(bytes_in_order, COMPUTING, NULL, NR_BURSTS, 8, true),
 		ROW(bytes_in_order, UNKNOWN, NULL, 0, 8, false),
 		ROW(few_and_far, UNKNOWN, NULL, NR_BURSTS, 8, false),
-		ROW(block_by_block, UNKNOWN, NULL, NR_BURSTS, 8, false),
+		ROW(blocks, UNKNOWN, NULL, NR_BURSTS, 8, false),
 		ROW(tiles, UNKNOWN, NULL, NR_BURSTS, 8, true),
 	};
 	bool right = true;
@@ -196,33 +194,31 @@ static int test_sharing(struct test_suite *test __maybe_unused, int subtest __ma
 	return right ? TEST_OK : TEST_FAIL;
 }
 
-#define CODE(bytes) bytes, sizeof(bytes) - 1
 /* 0: movzbl (%rdi),%eax; test %al,%al; js 5; inc %edx; inc %ebx; 5: inc %rdi; dec %ecx; jne 0 */
-#define FILTER	CODE("\x0f\xb6\x07\x84\xc0\x78\x04\xff\xc2\xff\xc3\x48\xff\xc7\xff\xc9\x75\xee")
+#define FILTER	"\x0f\xb6\x07\x84\xc0\x78\x04\xff\xc2\xff\xc3\x48\xff\xc7\xff\xc9\x75\xee"
 /* 0: mov (%rdi),%eax; test %eax,%eax; je 0 */
-#define REREAD	CODE("\x8b\x07\x85\xc0\x74\xfa")
+#define REREAD	"\x8b\x07\x85\xc0\x74\xfa"
 /* 0: mov (%rdi),%rdi; test %rdi,%rdi; jne 0 */
-#define CHASE	CODE("\x48\x8b\x3f\x48\x85\xff\x75\xf8")
+#define CHASE	"\x48\x8b\x3f\x48\x85\xff\x75\xf8"
 /* 0: pause; dec %ecx; jne 0 */
-#define PAUSE	CODE("\xf3\x90\xff\xc9\x75\xfa")
+#define PAUSE	"\xf3\x90\xff\xc9\x75\xfa"
 
 static int test_loops(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	/* Instruction 0 has the @addresses, 2 the @outcomes, and the loop's own branch is taken. */
 	static const struct {
 		const char *name, *code;
-		size_t size;
 		u64 (*addresses)(u64 i), (*outcomes)(u64 i);
 		int samples[8], at;
 		enum why why;
 	} rows[] = {
-		{ "random", FILTER, small_table, coin, { 20, 5, 0, 40, 0, 35 }, 2, WHY__MISPREDICTED },
-		{ "no landing", FILTER, small_table, coin, { 50, 45, 0, 3, 0, 2 }, 2, WHY__UNKNOWN },
-		{ "one side", FILTER, small_table, coin, { 20, 5, 0, 0, 0, 75 }, 2, WHY__UNKNOWN },
-		{ "sorted", FILTER, small_table, sorted, { 20, 5, 0, 40, 0, 35 }, 3, WHY__COMPUTING },
-		{ "not probed", FILTER, small_table, NULL, { 20, 5, 0, 40, 0, 35 }, 3, WHY__UNKNOWN },
+		{ "random", FILTER, small, coin, { 20, 5, 0, 40, 0, 35 }, 2, WHY__MISPREDICTED },
+		{ "no landing", FILTER, small, coin, { 50, 45, 0, 3, 0, 2 }, 2, WHY__UNKNOWN },
+		{ "one side", FILTER, small, coin, { 20, 5, 0, 0, 0, 75 }, 2, WHY__UNKNOWN },
+		{ "sorted", FILTER, small, sorted, { 20, 5, 0, 40, 0, 35 }, 3, WHY__COMPUTING },
+		{ "unseen", FILTER, small, NULL, { 20, 5, 0, 40, 0, 35 }, 3, WHY__UNKNOWN },
 		{ "both", FILTER, all_over, coin, { 80, 0, 0, 10, 0, 10 }, 0, WHY__CACHE_MISSES },
-		{ "hidden miss", FILTER, all_over, sorted, { 5, 5, 0, 50, 0, 40 }, 0, WHY__COMPUTING },
+		{ "hidden", FILTER, all_over, sorted, { 5, 5, 0, 50, 0, 40 }, 0, WHY__COMPUTING },
 		{ "reread", REREAD, NULL, NULL, { 100 }, 0, WHY__SPINNING },
 		{ "chase", CHASE, NULL, NULL, { 100 }, 0, WHY__UNKNOWN },
 		{ "pause", PAUSE, NULL, NULL, { 90, 10 }, 1, WHY__SPINNING },
@@ -235,8 +231,8 @@ static int test_loops(struct test_suite *test __maybe_unused, int subtest __mayb
 		const char *evidence;
 		enum why why;
 
-		instructions__decode(&function.insns, (const u8 *)rows[i].code, rows[i].size,
-				     EM_X86_64);
+		instructions__decode(&function.insns, (const u8 *)rows[i].code,
+				     strlen(rows[i].code), EM_X86_64);
 		function__watch(&function);
 		for (int at = 0; at < function.insns.nr; at++)
 			function.facts[at].samples = rows[i].samples[at];

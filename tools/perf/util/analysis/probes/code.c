@@ -66,7 +66,8 @@ struct place code__find_call(struct code *code, int stack, int at)
 {
 	struct place call = code__find(code, at < ENTRY ? stacks__parent(code->stacks, stack) : 0);
 
-	if (call.function >= 0 && code->functions[call.function].insns.at[call.at].flow != FLOW__CALL)
+	if (call.function >= 0 &&
+	    code->functions[call.function].insns.at[call.at].flow != FLOW__CALL)
 		call.function = -1;
 	return call;
 }

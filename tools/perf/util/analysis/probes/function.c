@@ -171,9 +171,8 @@ int function__reach(const struct function *function, int at, int limit, struct r
 		for (int b = 0; b < outcomes->nr_bursts; b++) {
 			const struct burst *burst = &outcomes->bursts[b];
 
-			for (int i = 0; i < burst->nr; i++)
-				reach(reached, instructions__find(&function->insns, burst->values[i]),
-				      0);
+			for (const u64 *to = burst->values; to < burst->values + burst->nr; to++)
+				reach(reached, instructions__find(&function->insns, *to), 0);
 		}
 	}
 	return reach_on(reached, function, limit);

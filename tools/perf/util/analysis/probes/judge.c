@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A pattern says what could be slow. It is the cause only if the samples are where it would cost. */
+/* A pattern says what could be slow. It is the cause only if the samples are where that costs. */
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
@@ -9,11 +9,18 @@
 /* In instructions. */
 #define LONGEST_SPIN 24
 
-/* Without those of the loops within it. */
-#define for_each_in_loop(function, at, i)						\
-	for (int i = (function)->facts[at].first; i <= (function)->facts[at].last; i++)	\
-		if ((function)->facts[i].first == (function)->facts[at].first &&	\
-		    (function)->facts[i].last == (function)->facts[at].last)
+/* Move @i, from -1, through the loop that has instruction @at, but not the loops within that. */
+static bool next_in_loop(const struct function *function, int at, int *i)
+{
+	const struct facts *own = &function->facts[at];
+
+	for (*i = max(*i + 1, own->first); *i <= own->last; ++*i) {
+		if (function->facts[*i].first == own->first &&
+		    function->facts[*i].last == own->last)
+			return true;
+	}
+	return false;
+}
 
 /**
  * struct judge - What functions__judge() works with.
@@ -42,7 +49,7 @@ static bool stands_out(const struct function *function, int at)
 {
 	int samples = 0, missed = 0, length = 0;
 
-	for_each_in_loop(function, at, i) {
+	for (int i = -1; next_in_loop(function, at, &i);) {
 		samples += function->facts[i].samples;
 		if (function->facts[i].why == WHY__CACHE_MISSES)
 			missed += function->facts[i].samples;
@@ -193,11 +200,12 @@ static void judge_branch(struct judge *judge, int at)
 	if (why == WHY__COMPUTING)
 		return;
 	/* Whether or not it costs, its loop's branches are not predictable. */
-	for_each_in_loop(function, at, i)
+	for (int i = -1; next_in_loop(function, at, &i);)
 		function->facts[i].in_doubt |= why == WHY__MISPREDICTED;
 	function__reach(function, at, SHADOW, &shadow);
 	landings = unexplained(&shadow, function, LANDING);
-	if (!is_hot(landings, judge->total) || 8 * landings < unexplained(&shadow, function, SHADOW))
+	if (!is_hot(landings, judge->total) ||
+	    8 * landings < unexplained(&shadow, function, SHADOW))
 		why = WHY__UNKNOWN;
 	if (!insn->is_indirect && !lands_on_both_sides(function, at, landings))
 		why = WHY__UNKNOWN;
@@ -229,7 +237,7 @@ static void judge_loop(struct judge *judge, int at)
 
 	if (function->facts[at].last - function->facts[at].first >= LONGEST_LOOP)
 		return;
-	for_each_in_loop(function, at, i) {
+	for (int i = -1; next_in_loop(function, at, &i);) {
 		struct facts *facts = &function->facts[i];
 
 		/* After a call or a return, the cause may be in another function. */
@@ -244,7 +252,7 @@ static void judge_loop(struct judge *judge, int at)
 		return;
 	evidence = must_printf("Its branches are predictable and its data come from the cache%s.",
 			       is_scalar ? "; the code is scalar" : "");
-	for_each_in_loop(function, at, i) {
+	for (int i = -1; next_in_loop(function, at, &i);) {
 		if (!function->facts[i].why && function->facts[i].branch < 0)
 			blame(judge, i, WHY__COMPUTING, evidence);
 	}

@@ -121,7 +121,7 @@ enum why passes__mispredict(const struct passes *passes, const char *what, char 
 	rate = (double)misses / nr;
 	if (rate <= SELDOM_MISSED)
 		return WHY__COMPUTING;
-	/* A CPU learns a sequence of thousands, of which the bursts show only some stretch twice. */
+	/* A CPU learns a sequence of thousands, of which bursts show only some stretch twice. */
 	if (nr < ENOUGH_PASSES || rate < OFTEN_MISSED || recalled >= 4)
 		return WHY__UNKNOWN;
 	scnprintf(evidence, EVIDENCE_SIZE,
@@ -237,7 +237,7 @@ static bool has_many_lines(const struct spread *spread, u64 extent, const struct
 
 	if (once < twice + often)
 		return false;
-	/* More popular lines than chance makes: the top of a tree, say, which stays in the cache. */
+	/* More popular lines than chance makes: the top of a tree, say, which stays cached. */
 	if (often >= 4 * twice * twice / once + 2)
 		return extent > 16 * caches->second;
 	/* Chao's estimate of how many there are. */
@@ -314,7 +314,8 @@ enum why passes__miss(const struct passes *passes, const struct caches *caches, 
 		return WHY__COMPUTING;
 	if (!spread.passes && spread.extent > caches->last && samples_wander(passes) &&
 	    has_many_lines(&spread, spread.extent, caches))
-		return say_misses(passes, &spread, caches, "in an order that no probe saw", evidence);
+		return say_misses(passes, &spread, caches, "in an order that no probe saw",
+				  evidence);
 	if (spread.passes < ENOUGH_PASSES)
 		return WHY__UNKNOWN;
 	if (2 * spread.strides > spread.steps && (u64)llabs(spread.stride) >= caches->line) {
@@ -328,7 +329,7 @@ enum why passes__miss(const struct passes *passes, const struct caches *caches, 
 	if (spread.jumps >= OFTEN_NEW * spread.steps &&
 	    has_many_lines(&spread, spread.burst_extent, caches))
 		return say_misses(passes, &spread, caches, "in no order", evidence);
-	/* In order, and slowly enough for the prefetcher: a word a pass, or half that from memory. */
+	/* In order, and slow enough for the prefetcher: a word a pass, or half from memory. */
 	if (spread.strides >= 0.9 * spread.steps &&
 	    llabs(spread.stride) <= (spread.extent > caches->last / 2 ? 4 : 8))
 		return WHY__COMPUTING;
@@ -395,7 +396,7 @@ enum why passes__share(const struct passes *passes, const struct passes *all,
 		if (!rival || !(own->writes || rival->writes))
 			continue;
 		written++;
-		/* If they fight over other bytes of the line, such as a lock, padding is no cure. */
+		/* If both write other bytes of the line, such as a lock, padding is no cure. */
 		if (rival->address != own->address) {
 			const struct access *third = rival_of(rival, all, caches->line);
 
@@ -410,7 +411,7 @@ enum why passes__share(const struct passes *passes, const struct passes *all,
 	}
 	if (!met)
 		return WHY__COMPUTING;
-	/* While threads ran at once, which a busy machine seldom lets them, it mostly met another. */
+	/* It has to meet another mostly when they run at once; on a busy machine that is rare. */
 	if (written < 5 || 2 * written < in_parallel || 20 * in_parallel < passes->nr_accesses)
 		return WHY__UNKNOWN;
 	if (same && 5 * same < written)

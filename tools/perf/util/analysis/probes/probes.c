@@ -160,10 +160,14 @@ void probes__sample(struct probes *probes, const struct thread_sample *sample,
 		    const struct trace_event *event)
 {
 	struct regs_dump regs = { .mask = unwinder__registers(), .regs = (u64 *)sample->regs };
+	const struct trace_event *last = &probes->last;
 	struct sighting sighting = {
-		.time = sample->time, .pid = sample->pid, .tid = sample->tid, .thread = event->thread,
-		.in_parallel = event->thread != probes->last.thread && event->cpu != probes->last.cpu &&
-			       event->time < probes->last.time + 2 * probes->trace->period,
+		.time = sample->time,
+		.pid = sample->pid,
+		.tid = sample->tid,
+		.thread = event->thread,
+		.in_parallel = event->thread != last->thread && event->cpu != last->cpu &&
+			       event->time < last->time + 2 * probes->trace->period,
 	};
 	struct place place = code__find(&probes->code, event->stack), call;
 	struct function *function, *caller;
@@ -374,6 +378,8 @@ static void end_burst(struct probes *probes)
 u64 probes__step(struct probes *probes, u64 now)
 {
 	double run = now - probes->first;
+	/* What they may have taken by now: that share at first, and then less and less. */
+	double allowed = MAX_TIME * run / (run + MAX_TIME / MAX_SHARE);
 	struct probe probe;
 
 	if (probes->breakpoint.page) {
@@ -385,8 +391,7 @@ u64 probes__step(struct probes *probes, u64 now)
 	if (probes->probing == PROBING__NONE || probes->trace->no_probes ||
 	    probes->last.time + PATIENCE + 8 * probes->trace->period < now)
 		return 0;
-	/* What they may have taken by now: that share at first, and then less and less. */
-	if (probes->spent + MAX_PASSES * probes->cost > MAX_TIME * run / (run + MAX_TIME / MAX_SHARE))
+	if (probes->spent + MAX_PASSES * probes->cost > allowed)
 		return PATIENCE / 4;
 	if (now < probes->next_choice)
 		return probes->next_choice - now;

@@ -28,7 +28,7 @@ enum { MAP_ONE_BYTE, MAP_0F, MAP_0F38, MAP_0F3A };
 #define ANY_REG		0xff
 #define DIVISIONS	(BIT(6) | BIT(7))
 
-/* The opcodes @first to @last of a @map, with one of @regs. */
+/* The opcodes @first to @last of a @map, with one of @regs. An empty row ends a table. */
 struct opcodes {
 	u8 map, first, last, regs;
 };
@@ -40,6 +40,7 @@ static const struct opcodes divides[] = {
 	{ MAP_ONE_BYTE, 0xde, 0xde, DIVISIONS },
 	{ MAP_0F, 0x51, 0x51, ANY_REG },		/* sqrtps and its kin */
 	{ MAP_0F, 0x5e, 0x5e, ANY_REG },		/* divps and its kin */
+	{}
 };
 
 /* With an operand in memory, these write it. */
@@ -77,6 +78,7 @@ static const struct opcodes stores[] = {
 	{ MAP_0F3A, 0x1b, 0x1b, ANY_REG },			/* vextractf32x8 */
 	{ MAP_0F3A, 0x39, 0x39, ANY_REG },			/* vextracti128 */
 	{ MAP_0F3A, 0x3b, 0x3b, ANY_REG },			/* vextracti32x8 */
+	{}
 };
 
 /* These have an address, and do not wait for what is there. */
@@ -84,6 +86,7 @@ static const struct opcodes no_access[] = {
 	{ MAP_ONE_BYTE, 0x8d, 0x8d, ANY_REG },	/* lea */
 	{ MAP_0F, 0x0d, 0x0d, ANY_REG },	/* prefetchw */
 	{ MAP_0F, 0x18, 0x1f, ANY_REG },	/* prefetch, nop */
+	{}
 };
 
 /* These leave nothing but flags. */
@@ -93,6 +96,7 @@ static const struct opcodes compares[] = {
 	{ MAP_ONE_BYTE, 0x84, 0x85, ANY_REG },	/* test */
 	{ MAP_ONE_BYTE, 0xa8, 0xa9, ANY_REG },
 	{ MAP_ONE_BYTE, 0xf6, 0xf7, BIT(0) },
+	{}
 };
 
 /* These add to a register, or subtract from it. */
@@ -101,6 +105,7 @@ static const struct opcodes steps[] = {
 	{ MAP_ONE_BYTE, 0x29, 0x2d, ANY_REG },
 	{ MAP_ONE_BYTE, 0x81, 0x83, BIT(0) | BIT(5) },
 	{ MAP_ONE_BYTE, 0xff, 0xff, BIT(0) | BIT(1) },
+	{}
 };
 
 /* These work in vector registers. */
@@ -111,6 +116,7 @@ static const struct opcodes vectors[] = {
 	{ MAP_0F, 0xd0, 0xfe, ANY_REG },
 	{ MAP_0F38, 0x00, 0xdf, ANY_REG },
 	{ MAP_0F3A, 0x00, 0xdf, ANY_REG },
+	{}
 };
 
 /* Those of them with which scalar code too moves, clears and masks whole registers. */
@@ -120,6 +126,7 @@ static const struct opcodes vector_moves[] = {
 	{ MAP_0F, 0x6e, 0x6f, ANY_REG },
 	{ MAP_0F, 0x7e, 0x7e, ANY_REG },
 	{ MAP_0F, 0xef, 0xef, ANY_REG },
+	{}
 };
 
 /* An opcode, however it was encoded. */
@@ -147,11 +154,9 @@ static struct operation operation_of(struct insn *insn)
 	return op;
 }
 
-#define is_among(op, table) __is_among(op, table, ARRAY_SIZE(table))
-
-static bool __is_among(struct operation op, const struct opcodes *table, size_t nr)
+static bool is_among(struct operation op, const struct opcodes *table)
 {
-	for (size_t i = 0; i < nr; i++) {
+	for (int i = 0; table[i].regs; i++) {
 		if (op.map == table[i].map && op.opcode >= table[i].first &&
 		    op.opcode <= table[i].last && table[i].regs & BIT(op.reg))
 			return true;
@@ -418,7 +423,8 @@ void instructions__read(struct instructions *insns, const struct module *module,
 	Elf32_Ehdr header = {};
 
 	module__read(module, 0, &header, sizeof(header));
-	instructions__decode(insns, code, module__read(module, start, code, size), header.e_machine);
+	size = module__read(module, start, code, size);
+	instructions__decode(insns, code, size, header.e_machine);
 	free(code);
 }
 
@@ -464,18 +470,19 @@ bool instruction__address(const struct instruction *insn, struct regs_dump *regs
 
 bool instruction__is_taken(const struct instruction *insn, struct regs_dump *regs)
 {
-	bool carry, parity, zero, sign, overflow;
+	enum { CARRY = BIT(0), PARITY = BIT(2), ZERO = BIT(6), SIGN = BIT(7), OVERFLOW = BIT(11) };
+	/* No flag of the CPU's: the sign differs from the overflow. */
+	enum { LESS = BIT(30) };
+	/* jo, jb, je, jbe, js, jp, jl and jle. Each is followed by its opposite. */
+	static const int taken_on[] = {
+		OVERFLOW, CARRY, ZERO, CARRY | ZERO, SIGN, PARITY, LESS, LESS | ZERO,
+	};
 	u64 flags = 0;
 
 	perf_reg_value(&flags, regs, PERF_REG_X86_FLAGS);
-	carry = flags & BIT(0);
-	parity = flags & BIT(2);
-	zero = flags & BIT(6);
-	sign = flags & BIT(7);
-	overflow = flags & BIT(11);
-	/* jo, jb, je, jbe, js, jp, jl and jle, each followed by its opposite. */
-	return (bool[]){ overflow, carry, zero, carry || zero, sign, parity, sign != overflow,
-			 zero || sign != overflow }[insn->condition / 2] != insn->condition % 2;
+	if (!(flags & SIGN) != !(flags & OVERFLOW))
+		flags |= LESS;
+	return !!(flags & taken_on[insn->condition / 2]) != insn->condition % 2;
 }
 
 const char *instruction_kind__name(enum instruction_kind kind)
