@@ -110,7 +110,8 @@ static void end_timer(struct judge *j, int thread, struct span *wait)
 	struct record *self = &j->records[thread];
 	bool again = polls_again(j, thread, wait);
 
-	if (++self->nr_polls >= MIN_POLLS && !again)
+	if (++self->nr_polls >= MIN_POLLS && !again &&
+	    (wait->polled || wait->end - wait->start > (self->timer->end - self->timer->start) / 2))
 		find_worker(j, thread, wait);
 	if (!again)
 		self->nr_polls = 0;

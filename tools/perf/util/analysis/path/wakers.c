@@ -36,7 +36,7 @@ struct actor {
 	u64 objects;		/* a Bloom filter of those that it ever waits for */
 	int partner, votes;	/* the thread that is mostly near when it wakes */
 	int waker, asker;	/* its last; and the last that ended a wait for a socket */
-	int dead_child;		/* of a process, the last */
+	int child, dead_child;	/* of a process, the last to start and to end */
 	int timers;		/* how many waits in a row were for those */
 	u64 died;		/* of a process that is exiting, when its last thread did */
 	bool waits, timed_out, reaped;
@@ -358,6 +358,9 @@ static void guess_kind(struct search *s, int thread, struct span *wait, bool nea
 
 			if (at >= 0 && at < LENGTHS && (tries[try].alike || !reaps))
 				example = from->waits[near == tries[try].alike][at];
+			/* A timer is of much the same length each time. */
+			if (example && wait_kind__is_timer(example->kind) && abs(at - length) > 2)
+				example = NULL;
 		}
 	}
 	if (!example)
@@ -395,21 +398,15 @@ static bool may_end_inside(const struct search *s)
 	       wait->kind != WAIT__TIMEOUT;
 }
 
-/* A parent that an alarm woke, as in timeout(1), was held up by whatever held its child up. */
+/* A parent that a signal woke, as in timeout(1), was held up by whatever held its child up. */
 static void follow_child(struct search *s)
 {
-	int parent = s->thread;
+	int child = s->actors[s->tl->lives[s->thread].process].child;
 
-	for (int i = parent + 1; i < min(s->trace->nr_threads, parent + 1 + MAX_RUNNING); i++) {
-		const struct span *at = s->actors[i].at;
-
-		if (!at || at->end < s->wait->end || !is_child(s, i, parent))
-			continue;
-		s->wait->waker = i;
+	while (child >= 0 && s->actors[child].at->end >= s->wait->end) {
+		s->wait->waker = child;
 		s->wait->woken = s->wait->end;
-		if (at->kind != WAIT__CHILD)
-			break;
-		parent = i;
+		child = s->actors[child].at->kind == WAIT__CHILD ? s->actors[child].child : -1;
 	}
 }
 
@@ -477,7 +474,7 @@ static void end_wait(struct search *s, int thread, struct span *wait)
 	}
 	if (wait->waker >= 0 && (wait->kind == WAIT__PEER || wait->kind == WAIT__POLL))
 		actor->asker = wait->waker;
-	if (wait->waker < 0 && wait->kind == WAIT__SIGNAL)
+	if (wait->waker < 0 && (wait->kind == WAIT__SIGNAL || wait->kind == WAIT__CHILD))
 		follow_child(s);
 	if (wait->waker < 0 && wait_kind__is_timer(wait->kind))
 		actor->timers++;
@@ -537,6 +534,7 @@ static void take_change(struct search *s, const struct change *change)
 {
 	struct actor *actor = &s->actors[change->thread];
 	struct span *left = change->left, *entered = change->entered;
+	int parent = s->trace->threads[change->thread].parent;
 
 	if (left && left->state == SPAN__BLOCKED && entered) {
 		end_wait(s, change->thread, left);
@@ -546,6 +544,8 @@ static void take_change(struct search *s, const struct change *change)
 		find_candidates(s, change->thread, left);
 		choose_waker(s);
 	}
+	if (!left && s->tl->lives[change->thread].process == change->thread && parent >= 0)
+		s->actors[s->tl->lives[parent].process].child = change->thread;
 	if (!entered && s->tl->lives[change->thread].exited)
 		end_thread(s, change->thread, left);
 	actor->at = entered ?: left;
@@ -568,7 +568,7 @@ void timeline__find_wakers(struct timeline *tl)
 		const struct thread_spans *row = &tl->spans.threads[thread];
 		struct actor *actor = &s.actors[thread];
 
-		*actor = (struct actor){ .partner = -1, .waker = -1, .asker = -1, .dead_child = -1 };
+		*actor = (struct actor){ .partner = -1, .waker = -1, .asker = -1, .child = -1, .dead_child = -1 };
 		INIT_LIST_HEAD(&actor->node);
 		for (int i = 0; i < row->nr; i++) {
 			actor->objects |= object_bits(s.trace, row->items[i].object);
