@@ -87,6 +87,26 @@ static void sum_parts(struct path *path, const struct timeline *tl)
 	}
 }
 
+/* /proc does not say who had a CPU when: take what ran there off the path to be in the way. */
+static double estimate_queued(const struct path *path, int nr_cpus)
+{
+	struct {
+		double waited, ran;
+	} *cpus = must_alloc(nr_cpus + 1, sizeof(*cpus));
+	double ns = 0;
+
+	for (int i = 0; i < path->nr_parts; i++) {
+		if (path->parts[i].node == WALL__RUNNABLE)
+			cpus[path->parts[i].cpu + 1].waited += path->parts[i].ns;
+	}
+	for (int i = 0; i < path->nr_off_path; i++)
+		cpus[path->off_path[i].cpu + 1].ran += path->off_path[i].ns;
+	for (int cpu = 0; cpu <= nr_cpus; cpu++)
+		ns += fmin(cpus[cpu].waited, cpus[cpu].ran);
+	free(cpus);
+	return ns;
+}
+
 /* What is known only of the whole run, of which the intervals are taken to have had their part. */
 static void add_totals(const struct draft *draft)
 {
@@ -103,6 +123,7 @@ static void add_totals(const struct draft *draft)
 	ns[WALL__LOST] = tl->lost * part;
 	ns[WALL__OVERHEAD] = trace->overhead * part;
 	ns[WALL__STOLEN] = ns[WALL__RUNNING] * trace->stolen;
+	ns[WALL__QUEUED] = trace->polled ? estimate_queued(draft->path, tl->nr_cpus) : 0;
 	ns[WALL__POLLED] = trace->polled ? elapsed : 0;
 	ns[WALL__THINNED] = trace->thinned ? elapsed : 0;
 	ns[WALL__BUSY] = draft->path->busy ? elapsed : 0;

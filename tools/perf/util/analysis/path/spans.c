@@ -317,6 +317,7 @@ static void read_events(struct builder *b)
 
 		now = min(max(event.time, now), trace->end);
 		event.time = now;
+		event.cpu = max_t(int, event.cpu, -1);
 		if (event.type == TRACE__THROTTLE)
 			b->throttled += event.value;
 		else if (event.type == TRACE__LOST)

@@ -14,7 +14,7 @@
 /*
  * What the files of this folder share.
  *
- *   trace -> spans.c, ticks.c -> wakers.c, joins.c -> walk.c or busy.c -> parts.c -> path.c
+ *   trace -> spans.c, ticks.c -> waits.c, joins.c --> walk.c or busy.c -> parts.c -> path.c
  *            states and samples  who ended each wait  whose time it is    at which stack
  */
 
@@ -150,7 +150,7 @@ void sweep__init(struct sweep *sweep, const struct timeline *tl, u64 start);
 bool sweep__next(struct sweep *sweep, struct change *change);
 void sweep__exit(struct sweep *sweep);
 
-/* wakers.c and joins.c */
+/* waits.c and joins.c */
 void timeline__find_wakers(struct timeline *tl);
 void timeline__judge_waits(struct timeline *tl);
 

@@ -163,7 +163,7 @@ static void find_bottleneck(const struct wall_times *times, struct topdown_outco
 	struct wall_times own = *times;
 	int node, child, second;
 
-	/* Threads that queue behind each other would not, if they had less to run. Old files only. */
+	/* Threads that queue behind each other would not, if they had less to run. */
 	if (times->ns[WALL__QUEUED] > 0) {
 		own.ns[WALL__RUNNING] += times->ns[WALL__QUEUED];
 		own.ns[WALL__RUNNABLE] -= times->ns[WALL__QUEUED];

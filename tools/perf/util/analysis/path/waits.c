@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What each wait turned out to be: its kind if no poll saw it, a timeout, or one that had a waker. */
+#include <stdlib.h>
+
+#include "analysis/path/wakers.h"
+
+/* A timer is set a little before its thread leaves the CPU. */
+#define TIMER_LEAD	(100 * NSEC_PER_USEC)
+#define MAX_VOTES	4
+
+/* From under 32 microseconds to over 8 milliseconds, by powers of two. */
+static int length_of(const struct span *wait)
+{
+	int length = 0;
+
+	for (u64 ns = (wait->end - wait->start) >> 15; ns && length < LENGTHS - 1; ns >>= 1)
+		length++;
+	return length;
+}
+
+/*
+ * Most short waits fall between two polls. Each takes the cause of the last one like it that was
+ * polled: unlike a mix of all polls, that favours neither long waits nor another phase.
+ */
+static void guess_kind(struct search *s, int thread, struct span *wait, bool near, bool reaps)
+{
+	static const struct {
+		bool own, alike;
+		int reach;
+	} tries[] = {
+		{ true, true, 1 }, { true, false, 0 }, { true, true, LENGTHS }, { false, true, 1 },
+		{ true, false, 2 }, { false, true, LENGTHS }, { false, false, 2 },
+	};
+	const struct span *example = NULL;
+	int length = length_of(wait);
+
+	for (size_t try = 0; try < ARRAY_SIZE(tries) && !example; try++) {
+		const struct examples *from = tries[try].own ? &s->actors[thread].examples :
+							       &s->examples;
+
+		for (int i = 0; i <= 2 * tries[try].reach && !example; i++) {
+			int at = i % 2 ? length + (i + 1) / 2 : length - i / 2;
+
+			if (at >= 0 && at < LENGTHS && (tries[try].alike || !reaps))
+				example = from->waits[near == tries[try].alike][at];
+			/* A timer is of much the same length each time. */
+			if (example && wait_kind__is_timer(example->kind) && abs(at - length) > 2)
+				example = NULL;
+		}
+	}
+	if (!example)
+		return;
+	wait->kind = example->kind;
+	if (example->command == wait->command) {
+		wait->stack = example->stack;
+		wait->object = example->object;
+	}
+}
+
+static bool ran_to_timeout(const struct search *s, bool near)
+{
+	const struct span *wait = s->wait;
+
+	if (s->resumed + TIMER_LEAD < wait->deadline || wait->waker >= 0)
+		return false;
+	/* It got its CPU after the deadline, but may have been woken before. */
+	if (wait->end + 2 * TIMER_LEAD >= wait->deadline)
+		return true;
+	return !near && (wait->kind == WAIT__FUTEX || s->actors[s->thread].timed_out);
+}
+
+static bool may_end_inside(const struct search *s)
+{
+	const struct span *wait = s->wait;
+	int peer = s->trace->objects[wait->object].peer;
+
+	/* Only a signal cuts a sleep short. */
+	if (wait->kind == WAIT__SLEEP)
+		return s->resumed + TIMER_LEAD < wait->deadline;
+	if (peer && wait->kind != WAIT__OWN_PIPE && timeline__process(s->tl, peer) < 0)
+		return false;
+	return wait->kind != WAIT__DISK && wait->kind != WAIT__OUTSIDE &&
+	       wait->kind != WAIT__TIMEOUT;
+}
+
+/* A parent that a signal woke, as in timeout(1), was held up by whatever held its child up. */
+static void follow_child(struct search *s)
+{
+	int child = s->actors[s->tl->lives[s->thread].process].child;
+
+	while (child >= 0 && s->actors[child].at->end >= s->wait->end) {
+		s->wait->waker = child;
+		s->wait->woken = s->wait->end;
+		child = s->actors[child].at->kind == WAIT__CHILD ? s->actors[child].child : -1;
+	}
+}
+
+/* It waited for data that TCP held back. That is the fault of their sender, which waits too. */
+static bool follow_sender(struct search *s)
+{
+	const struct trace_object *objects = s->trace->objects;
+	const struct actor *other;
+	int nr = 0;
+
+	if (objects[s->wait->object].kind != OBJECT__SOCKET)
+		return false;
+	list_for_each_entry(other, &s->stopped, node) {
+		if (nr++ == MAX_STOPPED)
+			break;
+		if (s->trace->threads[other - s->actors].pid == objects[s->wait->object].peer &&
+		    other->at->state == SPAN__BLOCKED && other->at->end >= s->wait->end &&
+		    objects[other->at->object].kind == OBJECT__HELD_BACK) {
+			s->wait->waker = other - s->actors;
+			s->wait->woken = s->wait->end;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void vote(struct actor *actor, const struct candidate *near)
+{
+	if (near && (!actor->votes || near->thread == actor->partner)) {
+		actor->partner = near->thread;
+		actor->votes = min(actor->votes + 1, MAX_VOTES);
+	} else if (actor->votes) {
+		actor->votes--;
+	}
+}
+
+static void end_wait(struct search *s, int thread, struct span *wait)
+{
+	struct actor *actor = &s->actors[thread];
+	const struct candidate *near;
+
+	search__start(s, thread, wait);
+	near = search__near(s);
+	if (wait->deadline && wait->kind != WAIT__SLEEP && wait->kind != WAIT__GIL) {
+		actor->timed_out = ran_to_timeout(s, near);
+		if (actor->timed_out)
+			wait->kind = WAIT__TIMEOUT;
+	}
+	if (wait->polled) {
+		actor->examples.waits[!!near][length_of(wait)] = wait;
+		s->examples.waits[!!near][length_of(wait)] = wait;
+	} else if (!wait->kind) {
+		guess_kind(s, thread, wait, near, near && search__has_ended(s, near));
+	}
+	/* The scheduler names the thread that an interrupt came upon, too. */
+	if (wait->polled && !may_end_inside(s))
+		wait->waker = -1;
+	if (wait->waker >= 0) {
+		wait->woken = wait->end;
+		if (s->actors[wait->waker].at)
+			s->actors[wait->waker].at->wakes = true;
+	} else if (may_end_inside(s) && !follow_sender(s)) {
+		search__choose(s);
+		vote(actor, near);
+	}
+	if (wait->waker >= 0 && (wait->kind == WAIT__PEER || wait->kind == WAIT__POLL))
+		actor->asker = wait->waker;
+	if (wait->waker < 0 && (wait->kind == WAIT__SIGNAL || wait->kind == WAIT__CHILD))
+		follow_child(s);
+	if (wait->waker < 0 && wait_kind__is_timer(wait->kind))
+		actor->timers++;
+	else if (wait->end - wait->start > NEAR)
+		actor->timers = 0;
+	if (wait[1].state == SPAN__RUNNABLE) {
+		wait[1].stack = wait->stack;
+		wait[1].object = wait->object;
+	}
+}
+
+/* A wait that has not ended is likely to turn out as the thread's last one did. */
+static void leave_open(struct search *s, int thread, struct span *wait)
+{
+	const struct actor *actor = &s->actors[thread];
+
+	wait->waker = -1;
+	if (!wait->kind)
+		guess_kind(s, thread, wait, /*near=*/false, /*reaps=*/false);
+	if (wait->deadline && wait->kind != WAIT__SLEEP && wait->kind != WAIT__GIL &&
+	    (actor->timed_out || wait->kind == WAIT__FUTEX))
+		wait->kind = WAIT__TIMEOUT;
+	else if (wait->kind == WAIT__PEER || wait->kind == WAIT__POLL)
+		wait->guessed = actor->votes >= PARTNER_VOTES;
+}
+
+/* A thread that dies with its process held nothing up, though it may first wait for a CPU. */
+static void end_thread(struct search *s, int thread, const struct span *last)
+{
+	struct life *life = &s->tl->lives[thread];
+	struct actor *process = &s->actors[life->process];
+	int parent = s->trace->threads[life->process].parent;
+	u64 since, ran = 0;
+
+	if (parent >= 0)
+		s->actors[s->tl->lives[parent].process].dead_child = thread;
+	if (thread == life->process)
+		process->died = last->end;
+	if (thread == life->process || !process->died || last->end > process->died + FAR)
+		return;
+	since = process->at->end;
+	for (const struct span *span = last; span->end > since + NEAR_EXIT; span--) {
+		if (span->state == SPAN__RUNNING)
+			ran += span->end - max(span->start, since);
+		if (ran > 2 * NEAR_EXIT ||
+		    (span->deadline && !span->folded && span->deadline <= span->end + TIMER_LEAD &&
+		     s->actors[thread].timers < 3))
+			return;
+		if (span == s->tl->spans.threads[thread].items)
+			break;
+	}
+	life->killer = life->process;
+	process->died = last->end;
+}
+
+static void take_change(struct search *s, const struct change *change)
+{
+	struct actor *actor = &s->actors[change->thread];
+	struct span *left = change->left, *entered = change->entered;
+	int parent = s->trace->threads[change->thread].parent;
+
+	if (left && left->state == SPAN__BLOCKED && entered) {
+		end_wait(s, change->thread, left);
+	} else if (left && left->state == SPAN__BLOCKED) {
+		leave_open(s, change->thread, left);
+	} else if (left && left->spins) {
+		search__start(s, change->thread, left);
+		search__choose(s);
+	}
+	if (!left && s->tl->lives[change->thread].process == change->thread && parent >= 0)
+		s->actors[s->tl->lives[parent].process].child = change->thread;
+	if (!entered && s->tl->lives[change->thread].exited)
+		end_thread(s, change->thread, left);
+	actor->at = entered ?: left;
+	if (entered && entered->state == SPAN__RUNNING)
+		list_move(&actor->node, &s->running);
+	else if (!left || left->state == SPAN__RUNNING)
+		list_move(&actor->node, &s->stopped);
+}
+
+void timeline__find_wakers(struct timeline *tl)
+{
+	struct search s = { .tl = tl, .trace = tl->spans.trace };
+	struct change change;
+	struct sweep sweep;
+
+	s.actors = must_alloc(tl->nr_threads, sizeof(*s.actors));
+	INIT_LIST_HEAD(&s.running);
+	INIT_LIST_HEAD(&s.stopped);
+	for (int thread = 0; thread < tl->nr_threads; thread++) {
+		const struct thread_spans *row = &tl->spans.threads[thread];
+		struct actor *actor = &s.actors[thread];
+
+		*actor = (struct actor){
+			.partner = -1, .waker = -1, .asker = -1, .child = -1, .dead_child = -1,
+		};
+		INIT_LIST_HEAD(&actor->node);
+		for (int i = 0; i < row->nr; i++) {
+			actor->objects |= object_bits(s.trace, row->items[i].object);
+			actor->waits |= row->items[i].state == SPAN__BLOCKED;
+			tl->lives[thread].ran += span__ran(&row->items[i]);
+		}
+	}
+	sweep__init(&sweep, tl, 0);
+	while (sweep__next(&sweep, &change))
+		take_change(&s, &change);
+	sweep__exit(&sweep);
+	free(s.actors);
+}
