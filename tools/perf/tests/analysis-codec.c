@@ -14,10 +14,11 @@ static struct trace *make_trace(void)
 {
 	struct trace *trace = trace__new(stacks__new(LINES__NONE));
 	struct module app = { .kind = MODULE__FILE, .name = "app", .path = "/src/app" };
-	struct frame outer = { .module = stacks__add_module(trace->stacks, &app), .function = "main" };
-	struct frame inner = { .module = outer.module, .function = "save", .line = 7, .outer = &outer };
+	const struct module *module = stacks__add_module(trace->stacks, &app);
+	struct frame outer = { .module = module, .function = "main" };
+	struct frame inner = { .module = module, .function = "save", .line = 7, .outer = &outer };
 	struct trace_object log = { .name = "/var/log", .kind = OBJECT__SYNC };
-	struct trace_event poll = { .time = 150, .type = TRACE__POLL, .kind = WAIT__DISK, .cpu = -1 };
+	struct trace_event poll = { .time = 150, .type = TRACE__POLL, .kind = WAIT__DISK };
 
 	trace->start = 100;
 	trace->end = 1ULL << 40;
@@ -44,7 +45,8 @@ static int test__analysis_codec(struct test_suite *test __maybe_unused, int subt
 	TEST_ASSERT_VAL("its events are the same",
 			!memcmp(read->events, written->events, 2 * sizeof(*read->events)));
 	frame = stacks__frame(read->stacks, read->events->stack);
-	TEST_ASSERT_VAL("its frames too", frame->line == 7 && !strcmp(frame->outer->function, "main"));
+	TEST_ASSERT_VAL("its frames too",
+			frame->line == 7 && !strcmp(frame->outer->function, "main"));
 	TEST_ASSERT_VAL("its stack is cut", stacks__is_cut(read->stacks, read->events->stack));
 	TEST_ASSERT_VAL("it has its object",
 			!strcmp(read->objects[read->events->object].name, "/var/log"));

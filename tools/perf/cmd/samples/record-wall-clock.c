@@ -91,8 +91,9 @@ int wall_recorder__new(struct wall_recorder **recorder, struct evlist *evlist,
 
 	r = must_alloc(1, sizeof(*r));
 	*r = (struct wall_recorder){ .evlist = evlist, .opts = opts, .data = data };
-	/* perf moves a file that is not empty away. An empty one may be open elsewhere, so it stays. */
-	r->new_file = lstat(data->path ?: "perf.data", &info) || (S_ISREG(info.st_mode) && info.st_size);
+	/* perf moves a file with data away. An empty one stays, and may be open elsewhere. */
+	r->new_file = lstat(data->path ?: "perf.data", &info) ||
+		      (S_ISREG(info.st_mode) && info.st_size);
 	r->output.shared = evlist__nr_entries(evlist);
 	evlist__for_each_entry(evlist, evsel)
 		has_clock |= evsel__is_clock(evsel);
@@ -134,7 +135,8 @@ void wall_recorder__config(struct wall_recorder *r)
 	evlist__for_each_entry(r->evlist, evsel) {
 		struct perf_event_attr *attr = &evsel->core.attr;
 
-		if (evsel == r->output.clock || evsel == r->output.waits || evsel == r->output.bytes)
+		if (evsel == r->output.clock || evsel == r->output.waits ||
+		    evsel == r->output.bytes)
 			evsel__config_trace(evsel);
 		if (r->output.shared)
 			continue;

@@ -88,7 +88,8 @@ int firefox_tables__string(struct firefox_tables *t, const char *text)
 
 static int find(struct table *table, struct row row)
 {
-	int at = __index__find(&table->index, table->rows, table->nr, sizeof(row), &row, sizeof(row));
+	int at = __index__find(&table->index, table->rows, table->nr, sizeof(row), &row,
+			       sizeof(row));
 
 	if (at == table->nr)
 		*array__add(table->rows, table->nr) = row;
@@ -185,8 +186,8 @@ static void print_table(const struct table *table, int which, FILE *out)
 
 void firefox_tables__print(const struct firefox_tables *t, FILE *out)
 {
-	fputs("\"shared\":{\"nativeSymbols\":{\"length\":0,\"libIndex\":[],\"address\":[],\"name\":[],\"functionSize\":[]},\"stringArray\":[",
-	      out);
+	fputs("\"shared\":{\"nativeSymbols\":{\"length\":0,\"libIndex\":[],\"address\":[],", out);
+	fputs("\"name\":[],\"functionSize\":[]},\"stringArray\":[", out);
 	for (int i = 0; i < t->nr_strings; i++) {
 		if (i)
 			fputc(',', out);

@@ -124,7 +124,7 @@ static int compare_threads(const void *left, const void *right)
 	return (a->tid > b->tid) - (a->tid < b->tid);
 }
 
-/* The profiler draws a sample until half way to the next, so both ends of a gap get an empty one. */
+/* A sample is drawn until half way to the next, so both ends of a gap get an empty one. */
 static void sort_samples(struct firefox *f)
 {
 	int nr = f->nr_samples;
@@ -183,7 +183,8 @@ static void print_markers(const struct firefox *f, int first, int nr)
 	for (int ends = 0; ends < 2; ends++) {
 		fprintf(f->out, ",\"%s\":[", ends ? "endTime" : "startTime");
 		for (int i = 0; i < nr; i++) {
-			s64 ns = (ends ? markers[i].mark->end : markers[i].mark->start) - f->trace->start;
+			const struct trace_mark *mark = markers[i].mark;
+			s64 ns = (ends ? mark->end : mark->start) - f->trace->start;
 
 			fprintf(f->out, "%s%.6f", i ? "," : "", (double)ns / NSEC_PER_MSEC);
 		}
@@ -204,7 +205,8 @@ static void print_names(const struct firefox *f, const struct sample *samples, i
 	const char *name, *command = NULL;
 
 	if (f->threads)
-		thread = bsearch(&key, f->threads, f->trace->nr_threads, sizeof(key), compare_threads);
+		thread = bsearch(&key, f->threads, f->trace->nr_threads, sizeof(key),
+				 compare_threads);
 	thread = thread ?: &key;
 	name = thread->name;
 	for (int i = 0; i < nr; i++) {
@@ -234,8 +236,10 @@ static void print_threads(const struct firefox *f)
 			end_marker++;
 		fputs(first ? ",\n{" : "\n{", f->out);
 		print_names(f, f->samples + first, end - first);
-		fputs(",\"processType\":\"default\",\"processStartupTime\":0,\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null,\"pausedRanges\":[],\"showMarkersInTimeline\":true,",
-		      f->out);
+		fputs(",\"processType\":\"default\",\"processStartupTime\":0,", f->out);
+		fputs("\"processShutdownTime\":null,\"registerTime\":0,", f->out);
+		fputs("\"unregisterTime\":null,", f->out);
+		fputs("\"pausedRanges\":[],\"showMarkersInTimeline\":true,", f->out);
 		print_samples(f, f->samples + first, end - first);
 		print_markers(f, first_marker, end_marker - first_marker);
 		fputc('}', f->out);
@@ -249,10 +253,12 @@ static void print_meta(const struct firefox *f, const char *title)
 		"{\"meta\":{\"preprocessedProfileVersion\":%d,\"version\":33,\"interval\":%g,\"startTime\":0,\"processType\":0,\"stackwalk\":1,\"symbolicated\":true,\"symbolicationNotSupported\":true,\"sourceCodeIsNotOnSearchfox\":true,\"importedFrom\":\"perf\",\"product\":",
 		VERSION, (double)f->profile->quantum / NSEC_PER_MSEC);
 	format__json(f->out, title);
-	fputs(",\"markerSchema\":[{\"name\":\"Region\",\"fields\":[],\"display\":[\"marker-chart\",\"marker-table\",\"timeline-overview\"]}],\"categories\":[",
-	      f->out);
+	fputs(",\"markerSchema\":[{\"name\":\"Region\",\"fields\":[],\"display\":", f->out);
+	fputs("[\"marker-chart\",\"marker-table\",\"timeline-overview\"]}],", f->out);
+	fputs("\"categories\":[", f->out);
 	for (int i = 0; i < CATEGORY__MAX; i++)
-		fprintf(f->out, "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
+		fprintf(f->out,
+			"%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
 			i ? "," : "", categories[i][0], categories[i][1]);
 	fputs("]},\n\"libs\":[],", f->out);
 }

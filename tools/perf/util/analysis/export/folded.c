@@ -11,7 +11,7 @@
 #include "analysis/symbols/stacks.h"
 #include "util/format.h"
 
-/* A call, whatever its address; or, with a thread's name, a line of the file. Node 0 is the root. */
+/* A call, whatever its address; or, with a thread's name, a line of the file. Call 0 is none. */
 struct node {
 	const char *name;
 	int parent;

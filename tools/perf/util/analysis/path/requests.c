@@ -9,7 +9,7 @@
 #include "analysis/symbols/stacks.h"
 #include "analysis/trace/trace.h"
 
-/* Threads with under this part of the requests of others do housekeeping, such as flushing a log. */
+/* Threads with under this part of the requests of others do housekeeping, as for a log. */
 #define MIN_SHARE 0.1
 
 /* The waits of one thread at one stack. */
@@ -72,8 +72,8 @@ static int find_usual_depth(const struct stacks *stacks, const struct thread_spa
 }
 
 /*
- * A wait that no poll saw is as a rule a short one for work, of a service that is busy. So are those
- * that were folded, and the requests between them cannot be told apart.
+ * A wait that no poll saw is as a rule a short one for work, of a busy service. So are those that
+ * were folded, and the requests between them cannot be told apart.
  */
 static bool is_for_work(const struct stacks *stacks, const struct span *span, int usual_depth)
 {
@@ -89,7 +89,9 @@ static bool find_servers(const struct trace *trace, bool *serves)
 {
 	bool any = false;
 
-	for (const struct trace_event *e = trace->events; e < trace->events + trace->nr_events; e++) {
+	for (int i = 0; i < trace->nr_events; i++) {
+		const struct trace_event *e = &trace->events[i];
+
 		if (e->type != TRACE__POLL || e->kind != WAIT__ACCEPT)
 			continue;
 		any = true;

@@ -17,6 +17,7 @@
 #define MAX_ROWS	10
 #define MAX_SITES	3
 #define MAX_UNREAD	10
+#define SLOWEST_HEADING	"In '%s', the slowest %.2g %% (%d) took %.*f ms more than a typical one. Of that:"
 
 static void print_ms(FILE *out, u64 ns)
 {
@@ -49,8 +50,11 @@ static void print_table_of(FILE *out, const struct regions *regions)
 	if (regions->nr > MAX_ROWS)
 		fprintf(out, " and %d more, which JSON has\n", regions->nr - MAX_ROWS);
 	if (regions->nr_requests)
-		print_paragraph(out, must_printf("A request is a thread's time between two waits for work. An event loop may serve several in one.%s",
-						 regions->trace->thinned ? " Most short ones were thinned away, so the count is too low and p99 too high." : ""));
+		format__wrap(out, " ", " ",
+			     "A request is a thread's time between two waits for work. An event loop may serve several in one.");
+	if (regions->nr_requests && regions->trace->thinned)
+		format__wrap(out, " ", " ",
+			     "Most short ones were thinned away, so the count is too low and p99 too high.");
 	fputc('\n', out);
 }
 
@@ -58,10 +62,11 @@ static void print_slowest(FILE *out, const struct location *l, const struct regi
 {
 	const struct slowest *slowest = region->slowest;
 	double ms = slowest->extra / NSEC_PER_MSEC;
+	char *text;
 
-	print_paragraph(out, must_printf("In '%s', the slowest %.2g %% (%d) took %.*f ms more than a typical one. Of that:",
-					 region->name, 100.0 * slowest->nr / region->count,
-					 slowest->nr, ms < 10, ms));
+	text = must_printf(SLOWEST_HEADING, region->name, 100.0 * slowest->nr / region->count,
+			   slowest->nr, ms < 10, ms);
+	print_paragraph(out, text);
 	for (int i = 0; i < min(slowest->nr_named, MAX_SITES); i++) {
 		const struct slow_site *slow = &slowest->named[i];
 

@@ -3,10 +3,12 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <linux/bits.h>
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
@@ -15,13 +17,13 @@
 #include "analysis/trace/trace.h"
 
 /* 64 MB of them. */
-#define MAX_MARKS	(1 << 21)
+#define MAX_MARKS	2097152
 #define MAX_LINE	1024
 #define MAX_BAD_LINES	3
 /* The others are opened at the end, so that a program of many processes leaves perf descriptors. */
 #define MAX_OPEN	128
 /* Any later time is not of CLOCK_MONOTONIC: the epoch was 1.7e18 nanoseconds ago. */
-#define MAX_TIME	(1ULL << 60)
+#define MAX_TIME	BIT_ULL(60)
 
 /* A @tid of 0 is none. */
 struct marker_file {
@@ -158,14 +160,18 @@ static const char *parse_line(char *line, struct trace_mark *mark)
 	return mark->end < mark->start ? "ends before it starts" : NULL;
 }
 
-/* Takes @text over. */
-static void complain(struct trace *trace, char *text)
+static __printf(2, 3) void complain(struct trace *trace, const char *format, ...)
 {
+	char text[NAME_MAX + 128];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
 	trace__object(trace, (struct trace_object){ .name = text, .kind = OBJECT__BAD_MARK });
-	free(text);
 }
 
-/* False at the end, and at the zeroes that fill the rest of a file that is written through a map. */
+/* False at the end, and at the zeroes that fill the rest of a file written through a map. */
 static bool read_line(FILE *in, char *line, bool *too_long)
 {
 	int len = 0, c;
@@ -201,7 +207,7 @@ static void read_marks(struct trace *trace, const struct marker_file *file, FILE
 			continue;
 		if (problem) {
 			if (nr_bad++ < MAX_BAD_LINES)
-				complain(trace, must_printf("Line %ld of %s %s", number, name, problem));
+				complain(trace, "Line %ld of %s %s", number, name, problem);
 			continue;
 		}
 		/* A service's file has the marks of its whole life. */
@@ -210,8 +216,9 @@ static void read_marks(struct trace *trace, const struct marker_file *file, FILE
 			continue;
 		}
 		if (trace->nr_marks == MAX_MARKS) {
-			complain(trace, must_printf("%s is left out from line %ld on: a run has at most %d marks",
-						    name, number, MAX_MARKS));
+			complain(trace,
+				 "%s is left out from line %ld on: a run has at most %d marks",
+				 name, number, MAX_MARKS);
 			break;
 		}
 		if (strcmp(mark.name, last))
@@ -222,11 +229,12 @@ static void read_marks(struct trace *trace, const struct marker_file *file, FILE
 		*array__add(trace->marks, trace->nr_marks) = mark;
 	}
 	if (nr_bad > MAX_BAD_LINES)
-		complain(trace, must_printf("%ld more lines of %s cannot be read",
-					    nr_bad - MAX_BAD_LINES, name));
+		complain(trace, "%ld more lines of %s cannot be read", nr_bad - MAX_BAD_LINES,
+			 name);
 	if (nr_outside && trace->nr_marks == nr_before)
-		complain(trace, must_printf("No mark of %s is within the run: its times have to be nanoseconds of CLOCK_MONOTONIC",
-					    name));
+		complain(trace,
+			 "No mark of %s is within the run: its times have to be nanoseconds of CLOCK_MONOTONIC",
+			 name);
 }
 
 void marker_files__read(struct marker_files *files, struct trace *trace)
@@ -244,7 +252,7 @@ void marker_files__read(struct marker_files *files, struct trace *trace)
 		if (trace && in)
 			read_marks(trace, file, in);
 		else if (trace)
-			complain(trace, must_printf("%s cannot be opened: %m", last_part(file->path)));
+			complain(trace, "%s cannot be opened: %m", last_part(file->path));
 		if (in)
 			fclose(in);
 		free(file->path);

@@ -16,7 +16,7 @@
 /* A program that woke less often than this is not taken for a service. */
 #define MIN_REQUESTS	20
 #define MAX_LISTED	20
-/* A path takes 100 bytes for each mark while it is found, so it is found for this many at a time. */
+/* A path takes 100 bytes for each mark while it is found, so it gets this many at a time. */
 #define WINDOW		65536
 
 /* In the order of their ends. */
@@ -66,7 +66,9 @@ static int add_instances(const struct trace *trace, const struct trace_mark *mar
 		if (is_enabled_time(&trace->marks[i]))
 			*array__add(enabled.items, enabled.nr) = trace->marks[i];
 	}
-	for (const struct trace_event *e = trace->events; e < trace->events + trace->nr_events; e++) {
+	for (int i = 0; i < trace->nr_events; i++) {
+		const struct trace_event *e = &trace->events[i];
+
 		if (e->type == TRACE__PROBED)
 			*array__add(probed.items, probed.nr) = (struct trace_mark){
 				e->time - min(e->value, e->time), e->time, NULL, e->thread,
@@ -79,7 +81,8 @@ static int add_instances(const struct trace *trace, const struct trace_mark *mar
 		if (is_enabled_time(mark) || (name && strcmp(mark->name, name)) ||
 		    (enabled.nr && 2 * overlap(&enabled, mark) < ns))
 			continue;
-		*array__add(*instances, nr) = (struct instance){ mark, ns - overlap(&probed, mark) };
+		ns -= overlap(&probed, mark);
+		*array__add(*instances, nr) = (struct instance){ mark, ns };
 	}
 	free(enabled.items);
 	free(probed.items);
@@ -179,7 +182,8 @@ static char *list_names(const struct spans *spans, const char *name)
 	if (all.nr)
 		fputs("The regions are", out);
 	else
-		fputs("The program marked none: it can write lines \"START END NAME\" to marker-PID.txt", out);
+		fputs("The program marked none: it can write lines \"START END NAME\" to marker-PID.txt",
+		      out);
 	for (int i = 0; i < all.nr && i < MAX_LISTED; i++)
 		fprintf(out, "%s '%s'", i ? "," : "", all.items[i].name);
 	if (all.nr > MAX_LISTED)

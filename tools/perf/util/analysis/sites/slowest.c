@@ -134,7 +134,8 @@ static void name_sites(struct slowest *s, const struct spans *spans, const struc
 			usual.samples = DIV_ROUND_UP(found->samples * s->nr, taken);
 		}
 		extra = (site->weight - usual.weight) / s->nr;
-		if (extra >= MIN_SHARE * s->extra && is_beyond_noise(spans->trace, site, &usual, s->nr))
+		if (extra >= MIN_SHARE * s->extra &&
+		    is_beyond_noise(spans->trace, site, &usual, s->nr))
 			*array__add(s->named, s->nr_named) = (struct slow_site){ site, extra };
 	}
 	if (s->nr_named)
@@ -153,8 +154,8 @@ struct slowest *slowest__new(const struct spans *spans, const struct instance *s
 		return NULL;
 	fence = find_fence(spans, sorted, nr);
 	s = must_alloc(1, sizeof(*s));
-	for (int i = nr - 1; i >= max(nr - MAX_TRIED, 0) && sorted[i].ns > fence && s->nr < most; i--) {
-		if (time_of(spans, &sorted[i]) > fence)
+	for (int i = nr - 1; i >= max(nr - MAX_TRIED, 0) && s->nr < most; i--) {
+		if (sorted[i].ns > fence && time_of(spans, &sorted[i]) > fence)
 			*array__add(s->marks, s->nr) = *sorted[i].mark;
 	}
 	if (s->nr)

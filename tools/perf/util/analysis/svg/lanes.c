@@ -25,6 +25,7 @@
 /* With more threads than lanes, this many lanes are for all the other threads of one name. */
 #define FOLDED_LANES	8
 #define MAX_REGIONS	6
+#define LILAC		"#b8a9d9"
 
 /* A lane has a row for each band, and then another for the time on the critical path. */
 enum { ROW__PATH = SVG__NR_BANDS, NR_ROWS = 2 * SVG__NR_BANDS };
@@ -83,7 +84,8 @@ static void draw_runs(FILE *out, const bool *set, double y, double height, const
 		if (set[first])
 			fprintf(out, "M%d %.1fh%d", LEFT + first, y, end - first);
 	}
-	fprintf(out, "\" stroke=\"%s\" stroke-width=\"%g\" opacity=\"%s\"/>", colour, height, opacity);
+	fprintf(out, "\" stroke=\"%s\" stroke-width=\"%g\" opacity=\"%s\"/>", colour, height,
+		opacity);
 }
 
 static void draw_label(FILE *out, const char *label, const char *title, double y)
@@ -134,7 +136,8 @@ static void draw_lane(FILE *out, const struct lane *lane, double y)
 
 		for (int column = 0; column < COLUMNS; column++)
 			set[column] = band_at(lane, row - band, column) == band;
-		draw_runs(out, set, y + 6, thin ? 2 : 12, svg_bands[band].fill, on_path ? "1" : PALE);
+		draw_runs(out, set, y + 6, thin ? 2 : 12, svg_bands[band].fill,
+			  on_path ? "1" : PALE);
 	}
 	for (int column = 0; column < COLUMNS; column++)
 		set[column] = band_at(lane, ROW__PATH, column) >= 0;
@@ -225,9 +228,11 @@ static double draw_threads(FILE *out, const struct spans *spans, const struct pa
 		}
 	}
 	for (const struct part *p = path->parts; p < path->parts + path->nr_parts; p++) {
+		int row = ROW__PATH + svg_wall_bands[p->node];
+
 		if (p->thread >= 0 && p->end > p->start)
-			add_time(lanes[lane_of[p->thread]].rows[ROW__PATH + svg_wall_bands[p->node]],
-				 trace, p->start, p->end, p->ns / (p->end - p->start));
+			add_time(lanes[lane_of[p->thread]].rows[row], trace, p->start, p->end,
+				 p->ns / (p->end - p->start));
 	}
 	for (int i = 0; i < nr; i++, y += LANE_HEIGHT)
 		draw_lane(out, &lanes[i], y);
@@ -261,8 +266,8 @@ static double draw_regions(FILE *out, const struct regions *regions, double y)
 		char *label = must_printf("region %s%s", name, slowest ? " (slowest in black)" : "");
 
 		draw_label(out, label, label, y);
-		draw_marks(out, trace, trace->marks, trace->nr_marks, name, "#b8a9d9", y);
-		draw_marks(out, trace, regions->requests, regions->nr_requests, name, "#b8a9d9", y);
+		draw_marks(out, trace, trace->marks, trace->nr_marks, name, LILAC, y);
+		draw_marks(out, trace, regions->requests, regions->nr_requests, name, LILAC, y);
 		if (slowest)
 			draw_marks(out, trace, slowest->marks, slowest->nr, name, "#000", y);
 		fputs("</g>\n", out);
@@ -283,8 +288,10 @@ static void draw_axis(FILE *out, double seconds, double top, double y)
 	for (int i = 0; i * step <= seconds; i++) {
 		double x = LEFT + i * step * COLUMNS / seconds;
 
-		fprintf(out, "<path d=\"M%.1f %.1fV%.1f\" stroke=\"#000\" opacity=\"0.12\"/>\n", x, top, y + 3);
-		svg__text(out, x, y + 15, " text-anchor=\"middle\" fill=\"#555\"", "%g s", i * step);
+		fprintf(out, "<path d=\"M%.1f %.1fV%.1f\" stroke=\"#000\" opacity=\"0.12\"/>\n",
+			x, top, y + 3);
+		svg__text(out, x, y + 15, " text-anchor=\"middle\" fill=\"#555\"", "%g s",
+			  i * step);
 	}
 }
 

@@ -88,8 +88,8 @@ static void draw_line(struct story *story, const char *line)
 
 		story->y += LINE_HEIGHT;
 		svg__text(story->out, MARGIN, story->y,
-			  " font-family=\"monospace\" xml:space=\"preserve\"", "%*s%.*s", indent, "",
-			  len, line);
+			  " font-family=\"monospace\" xml:space=\"preserve\"", "%*s%.*s",
+			  indent, "", len, line);
 		line += len;
 	}
 }

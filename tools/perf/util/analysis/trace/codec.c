@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/bits.h>
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
@@ -17,7 +18,7 @@
 
 #define VERSION		4
 /* 36 years. Sums and differences of such times do not overflow. */
-#define MAX_TIME	(1ULL << 60)
+#define MAX_TIME	BIT_ULL(60)
 #define MAX_INLINED	1024
 /* Of RFC 1950: the modulus, and how many bytes can be summed in 32 bits. */
 #define ADLER_BASE	65521
@@ -88,9 +89,17 @@ static u64 code_number(struct codec *c, u64 value, u64 most)
 	return 0;
 }
 
-#define CODE(c, member, most)	((member) = code_number(c, member, most))
+#define CODE(c, member, most) ({			\
+	__auto_type __member = &(member);		\
+							\
+	*__member = code_number(c, *__member, most);	\
+})
+
 /* From -1 to @nr - 1. */
-#define CODE_INDEX(c, member, nr) ((member) = (int)code_number(c, (member) + 1, nr) - 1)
+static int code_index(struct codec *c, int index, int nr)
+{
+	return (int)code_number(c, index + 1, nr) - 1;
+}
 
 static int bytes_left(const struct codec *c, ptrdiff_t most)
 {
@@ -227,7 +236,8 @@ static void code_stacks(struct codec *c)
 		if (c->out || c->bad)
 			continue;
 		parent = c->stack_numbers[parent];
-		*array__add(c->stack_numbers, c->nr_stacks) = stacks__add_frame(c->stacks, parent, frame);
+		*array__add(c->stack_numbers, c->nr_stacks) =
+			stacks__add_frame(c->stacks, parent, frame);
 	}
 }
 
@@ -256,7 +266,7 @@ static void code_threads(struct codec *c, struct trace *trace)
 
 		CODE(c, t.pid, INT_MAX);
 		CODE(c, t.tid, INT_MAX);
-		CODE_INDEX(c, t.parent, i);
+		t.parent = code_index(c, t.parent, i);
 		CODE(c, t.command, c->nr_objects - 1);
 		t.name = code_string(c, t.name);
 		CODE(c, t.nr_reads, ULLONG_MAX);
@@ -268,7 +278,7 @@ static void code_threads(struct codec *c, struct trace *trace)
 		t.command = c->objects[t.command];
 		*array__add(trace->threads, trace->nr_threads) = t;
 	}
-	CODE_INDEX(c, trace->root, c->nr_threads);
+	trace->root = code_index(c, trace->root, c->nr_threads);
 }
 
 /* As a rule they come in the order of their ends, and one process after the other. */
@@ -283,7 +293,7 @@ static void code_marks(struct codec *c, struct trace *trace)
 		m.end = last.end + code_number(c, m.end - last.end, ULLONG_MAX);
 		m.start = m.end - code_number(c, m.end - m.start, m.end);
 		m.name = code_string(c, m.name);
-		CODE_INDEX(c, m.thread, c->nr_threads);
+		m.thread = code_index(c, m.thread, c->nr_threads);
 		m.pid = last.pid ^ code_number(c, m.pid ^ last.pid, INT_MAX);
 		c->bad |= !m.name || m.end > MAX_TIME;
 		last = m;
@@ -330,13 +340,13 @@ static void code_events(struct codec *c, struct trace *trace)
 		CODE(c, mask, 0x3f);
 		time += code_number(c, e.time - time, MAX_TIME - time);
 		if (mask & 0x01)
-			old->thread = CODE_INDEX(c, e.thread, c->nr_threads);
+			old->thread = code_index(c, e.thread, c->nr_threads);
 		if (mask & 0x02)
-			old->cpu = CODE_INDEX(c, e.cpu, SHRT_MAX);
+			old->cpu = code_index(c, e.cpu, SHRT_MAX);
 		if (mask & 0x04)
 			old->stack = code_number(c, e.stack, c->nr_stacks - 1);
 		if (mask & 0x08)
-			old->object = CODE_INDEX(c, e.object, INT_MAX);
+			old->object = code_index(c, e.object, INT_MAX);
 		if (mask & 0x10)
 			old->kind = code_number(c, e.kind, UCHAR_MAX);
 		if (mask & 0x20)

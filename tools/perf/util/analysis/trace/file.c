@@ -67,9 +67,10 @@ static void add_evsels(struct evlist *evlist, const struct trace *trace, struct 
 
 	to->clock = add_evsel(evlist, TRACE__CLOCK, attr);
 	if (trace->counters) {
-		evlist__for_each_entry(trace->counters, counter)
+		evlist__for_each_entry(trace->counters, counter) {
 			*array__add(to->counters, nr) = add_evsel(evlist, evsel__name(counter),
 								  counter->core.attr);
+		}
 	}
 	*array__add(to->counters, nr) = NULL;
 	attr.config = PERF_COUNT_SW_DUMMY;

@@ -10,7 +10,7 @@ struct evlist;
 
 /* Write what comes before the records of @evlist to @fd, which is empty. */
 int recording_header__start(struct evlist *evlist, int fd);
-/* The records, which began at @start, are written. Add this machine, and the masked command line. */
+/* The records, which began at @start, are written. Add the machine and the masked command. */
 int recording_header__finish(struct evlist *evlist, int fd, off_t start, int argc,
 			     const char **argv);
 

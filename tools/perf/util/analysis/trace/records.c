@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <linux/bits.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/time64.h>
@@ -29,8 +30,8 @@
 /* With its size of 4 bytes in front, raw data has to fill whole words. */
 #define CHUNK			(60 * 1024 - 4)
 /* Where the files are mapped, one after the other. Programs have no code there. */
-#define FIRST_ADDRESS		(1ULL << 40)
-#define ALIGNMENT		(1 << 16)
+#define FIRST_ADDRESS		BIT_ULL(40)
+#define ALIGNMENT		65536
 
 /* The clock, the waits, and then the counters. */
 enum { SOURCE__CLOCK, SOURCE__WAITS, SOURCE__COUNTERS };
@@ -168,7 +169,7 @@ static void put_plain(struct writer *w, const struct plain_sample *plain)
 {
 	const struct trace_thread *thread = &w->trace->threads[plain->thread];
 	const struct stacks *stacks = w->trace->stacks;
-	/* The number of addresses, and then those, with a context before the kernel's and the rest. */
+	/* A count, and then addresses, with a context before the kernel's and the rest. */
 	u64 chain[PERF_MAX_STACK_DEPTH + 3] = {}, context = 0;
 	struct perf_sample sample = {
 		.pid = thread->pid, .tid = thread->tid, .time = plain->time, .cpu = plain->cpu,
@@ -200,7 +201,8 @@ static void put_plain(struct writer *w, const struct plain_sample *plain)
 	}
 	sample.ip = chain[2];
 	put_sample(w, w->sources[plain->source].evsel, &sample,
-		   chain[1] == PERF_CONTEXT_KERNEL ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+		   chain[1] == PERF_CONTEXT_KERNEL ? PERF_RECORD_MISC_KERNEL :
+						     PERF_RECORD_MISC_USER);
 }
 
 static int compare_time(const void *time, const void *enabled)
@@ -249,7 +251,8 @@ static double put_plains(struct writer *w, u64 stride)
 			continue;
 		source = &w->sources[plain.source];
 		source->owed += plain.period;
-		if (--source->left && stride > 1 && source->owed / stride < source->total / source->nr)
+		if (--source->left && stride > 1 &&
+		    source->owed / stride < source->total / source->nr)
 			continue;
 		plain.period = source->owed;
 		source->owed = 0;
