@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Regions: their marks, their statistics, and what the slowest instances had."""
 import random
+import subprocess
 import sys
 
 import traces
@@ -23,7 +24,7 @@ int main(int argc, char **argv)
 	snprintf(path, sizeof(path), "%s/marker-%d.txt", argv[1], getpid());
 	FILE *marks = fopen(path, "w+");
 	if (argc > 2)
-		mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(marks), 0);
+		mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, fileno(marks), 0);
 	set_up();
 	for (int i = 0; i < 3; i++) {
 		long long start = now();
@@ -187,6 +188,14 @@ class Live(Regions):
         self.assertRegex("\n".join(answer["unread-marks"]),
                          r"Line 3 of marker-\d+.txt is not .*\nLine 4 .* ends before .*\nLine 5 .*\n2 more lines")
         self.assertIn("Line 3 of marker-", self.call(PERF, "report", "--wall-clock", "-i", answer["recording"]))
+
+    def test_a_service_writes_in_its_own_folder(self):
+        (self.dir / "service").mkdir()
+        with subprocess.Popen(["sh", "-c", "echo 0 $((1 << 59)) life >marker-$$.txt; echo; read line"],
+                              cwd=self.dir / "service", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as service:
+            service.stdout.readline()
+            answer = self.locate("-p", service.pid, "--timeout", "100")
+        self.assertEqual([region["name"] for region in answer["regions"]], ["life"])
 
     def test_another_clock_and_a_fifo(self):
         answer = self.locate("sh", "-c", "echo 1 2 early >marker-$$.txt; mkfifo marker-$$-1.txt")

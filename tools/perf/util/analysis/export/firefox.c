@@ -82,7 +82,8 @@ static void add_samples(struct firefox *f, const struct profile *profile, bool o
 /* A mark of a whole process goes to its main thread. Each marker's thread gets a track. */
 static void add_markers(struct firefox *f, const struct trace *trace)
 {
-	for (const struct trace_mark *m = trace->marks; m < trace->marks + trace->nr_marks; m++) {
+	for (int i = 0; i < trace->nr_marks; i++) {
+		const struct trace_mark *m = &trace->marks[i];
 		int tid = m->thread >= 0 ? trace->threads[m->thread].tid : m->pid;
 
 		if (!tid && trace->nr_threads)

@@ -51,7 +51,8 @@ static int find_usual_depth(const struct stacks *stacks, const struct thread_spa
 	struct index index = {};
 	int nr = 0;
 
-	for (const struct span *span = spans->items; span < spans->items + spans->nr; span++) {
+	for (int i = 0; i < spans->nr; i++) {
+		const struct span *span = &spans->items[i];
 		struct waits key = { .stack = span->stack };
 		int at;
 

@@ -243,6 +243,13 @@ void marker_files__read(struct marker_files *files, struct trace *trace)
 		add_folder(files, trace, ".");
 		add_folder(files, trace, getenv("TMPDIR") ?: "/tmp");
 	}
+	/* A service has a working folder of its own. */
+	if (trace && trace->root < 0 && trace->nr_threads && !trace->whole_cpus) {
+		char *folder = must_printf("/proc/%d/cwd", trace->threads->pid);
+
+		add_folder(files, trace, folder);
+		free(folder);
+	}
 	for (int i = 0; i < files->nr; i++) {
 		struct marker_file *file = &files->items[i];
 		struct stat info;

@@ -75,7 +75,8 @@ static int add_instances(const struct trace *trace, const struct trace_mark *mar
 				trace->threads[e->thread].pid,
 			};
 	}
-	for (const struct trace_mark *mark = marks; mark < marks + nr_marks; mark++) {
+	for (int i = 0; i < nr_marks; i++) {
+		const struct trace_mark *mark = &marks[i];
 		u64 ns = mark->end - mark->start;
 
 		if (is_enabled_time(mark) || (name && strcmp(mark->name, name)) ||
@@ -182,7 +183,7 @@ static char *list_names(const struct spans *spans, const char *name)
 	if (all.nr)
 		fputs("The regions are", out);
 	else
-		fputs("The program marked none: it can write lines \"START END NAME\" to marker-PID.txt",
+		fputs("None was marked with a line \"START END NAME\" in marker-PID.txt",
 		      out);
 	for (int i = 0; i < all.nr && i < MAX_LISTED; i++)
 		fprintf(out, "%s '%s'", i ? "," : "", all.items[i].name);

@@ -227,7 +227,8 @@ static double draw_threads(FILE *out, const struct spans *spans, const struct pa
 				lane->command = trace->objects[span->command].name;
 		}
 	}
-	for (const struct part *p = path->parts; p < path->parts + path->nr_parts; p++) {
+	for (int i = 0; i < path->nr_parts; i++) {
+		const struct part *p = &path->parts[i];
 		int row = ROW__PATH + svg_wall_bands[p->node];
 
 		if (p->thread >= 0 && p->end > p->start)
@@ -263,7 +264,7 @@ static double draw_regions(FILE *out, const struct regions *regions, double y)
 	for (int i = 0; i < min(regions->nr, MAX_REGIONS); i++, y += LANE_HEIGHT) {
 		const struct slowest *slowest = regions->items[i].slowest;
 		const char *name = regions->items[i].name;
-		char *label = must_printf("region %s%s", name, slowest ? " (slowest in black)" : "");
+		char *label = must_printf("region %s%s", name, slowest ? " (slowest: black)" : "");
 
 		draw_label(out, label, label, y);
 		draw_marks(out, trace, trace->marks, trace->nr_marks, name, LILAC, y);

@@ -215,12 +215,13 @@ static int compare_time(const void *time, const void *enabled)
 /* The samples of the trace come first, and then its waits. False for an event that is neither. */
 static bool get_plain(const struct writer *w, int n, struct plain_sample *plain)
 {
-	const struct trace_event *e = &w->trace->events[min(n, w->trace->nr_events)];
+	const struct trace_event *e;
 
 	if (n >= w->trace->nr_events) {
 		*plain = w->waits[n - w->trace->nr_events];
 		return true;
 	}
+	e = &w->trace->events[n];
 	if (e->type != TRACE__SAMPLE && e->type != TRACE__COUNTER)
 		return false;
 	if (w->enabled &&
@@ -269,7 +270,8 @@ static void add_waits(struct writer *w)
 	struct path path = {};
 
 	path__init(&path, spans);
-	for (const struct part *p = path.parts; p < path.parts + path.nr_parts; p++) {
+	for (int i = 0; i < path.nr_parts; i++) {
+		const struct part *p = &path.parts[i];
 		struct plain_sample key = { p->thread, p->stack, SOURCE__WAITS, .time = p->start };
 		int at;
 
