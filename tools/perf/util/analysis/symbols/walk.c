@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/symbols/walk.h"
 
-#include <sys/syscall.h>
+#include <elf.h>
 #include <unistd.h>
 #include <linux/kernel.h>
 
 #include "analysis/symbols/cfi.h"
-
-/* tools/arch/x86 has its own list of system calls, with only a few. */
-#ifndef __NR_get_robust_list
-#define __NR_get_robust_list	(sizeof(long) == sizeof(u64) ? 274 : 312)
-#endif
+#include "dwarf-regs.h"
+#include "trace/beauty/syscalltbl.h"
 
 #define STAT_START_STACK	28
 
@@ -176,7 +173,7 @@ bool walk__find_root(struct walk *walk, struct step *root)
 	unsigned long list = 0;
 	size_t size;
 
-	syscall(__NR_get_robust_list, walk->tid, &list, &size);
+	syscall(syscalltbl__id(EM_HOST, "get_robust_list"), walk->tid, &list, &size);
 	if (search_root(walk, list, MAX_TLS_SIZE, root))
 		return true;
 	return walk->tid == walk->process->pid &&
