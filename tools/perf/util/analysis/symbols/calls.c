@@ -23,6 +23,9 @@ struct known_call {
 	u64 from, to;
 	const struct binary *caller, *callee;
 	enum call call;
+	/* Without a @callee: where the system call is. */
+	struct binary *binary;
+	u64 address;
 };
 
 static bool decode(const struct binary *binary, const u8 *code, size_t size,
@@ -134,7 +137,10 @@ static void reach__add(struct reach *reach, struct walk *walk, u64 ip)
 	reach->functions[reach->nr++].ip = step.ip - (step.address - start);
 }
 
-/* Add what function @number jumps to. Returns the address after its first system call, or 0. */
+/*
+ * Add what function @number jumps to. Returns the offset after its first system call, or 0. What
+ * starts a thread has one for its end, and is told from a wrapper by its indirect call.
+ */
 static u64 reach__scan(struct reach *reach, struct walk *walk, int number)
 {
 	struct binary *binary = reach->functions[number].binary;
@@ -142,6 +148,7 @@ static u64 reach__scan(struct reach *reach, struct walk *walk, int number)
 	size_t whole = reach->functions[number].end - start, at = 0, size;
 	u8 code[MAX_FUNCTION_SIZE];
 	struct intel_pt_insn insn;
+	bool calls_back = false;
 	struct rule rule;
 
 	size = module__read(&binary->module, start, code, min(whole, sizeof(code)));
@@ -149,7 +156,9 @@ static u64 reach__scan(struct reach *reach, struct walk *walk, int number)
 		u64 end = ip + at + insn.length, target;
 
 		if (insn.op == INTEL_PT_OP_SYSCALL && !system)
-			system = end;
+			system = start + at + insn.length;
+		if (insn.op == INTEL_PT_OP_CALL && !target_of(walk, binary, &insn, end))
+			calls_back = true;
 		if (insn.op != INTEL_PT_OP_JMP && insn.op != INTEL_PT_OP_JCC)
 			continue;
 		target = target_of(walk, binary, &insn, end);
@@ -160,12 +169,10 @@ static u64 reach__scan(struct reach *reach, struct walk *walk, int number)
 			reach->is_incomplete = true;
 	}
 	reach->is_incomplete |= at < whole;
-	return system;
+	return calls_back ? 0 : system;
 }
 
-/* Search for the function of @callee, or with NULL for a system call. */
-static enum call search(struct walk *walk, const struct step *caller, const struct step *callee,
-			u64 *system)
+static enum call search(struct walk *walk, const struct step *caller, struct known_call *known)
 {
 	struct reach reach = {};
 	u64 target;
@@ -174,36 +181,47 @@ static enum call search(struct walk *walk, const struct step *caller, const stru
 		return CALL__NONE;
 	reach__add(&reach, walk, target);
 	for (int i = 0; i < reach.nr; i++) {
-		if (callee && callee->binary == reach.functions[i].binary &&
-		    callee->address >= reach.functions[i].start &&
-		    callee->address < reach.functions[i].end)
+		known->binary = reach.functions[i].binary;
+		if (known->callee == known->binary && known->to >= reach.functions[i].start &&
+		    known->to < reach.functions[i].end)
 			return CALL__CERTAIN;
-		*system = reach__scan(&reach, walk, i);
-		if (!callee && *system)
+		known->address = reach__scan(&reach, walk, i);
+		if (!known->callee && known->address)
 			return CALL__CERTAIN;
 	}
 	return reach.is_incomplete ? CALL__POSSIBLE : CALL__NONE;
 }
 
-enum call calls__judge(struct walk *walk, const struct step *caller, const struct step *callee)
+/* Whether @caller leads to the function of @callee, or with NULL to a system call. */
+static const struct known_call *find_call(struct walk *walk, const struct step *caller,
+					  const struct step *callee)
 {
-	struct known_call key = {
-		caller->address, callee->address, caller->binary, callee->binary, CALL__NONE
-	};
+	struct known_call key = { .from = caller->address, .caller = caller->binary };
 	int nr = walk->nr_calls, at;
-	u64 ignored;
 
-	if (caller->binary == walk->process->jit)
-		return CALL__POSSIBLE;
+	if (callee) {
+		key.to = callee->address;
+		key.callee = callee->binary;
+	}
 	at = index__findnew(&walk->call_index, walk->calls, walk->nr_calls, &key, call);
 	if (at == nr)
-		walk->calls[at].call = search(walk, caller, callee, &ignored);
-	return walk->calls[at].call;
+		walk->calls[at].call = search(walk, caller, &walk->calls[at]);
+	return &walk->calls[at];
 }
 
-enum call calls__judge_system(struct walk *walk, const struct step *caller, u64 *ip)
+enum call calls__judge(struct walk *walk, const struct step *caller, const struct step *callee)
 {
-	return search(walk, caller, NULL, ip);
+	if (caller->binary == walk->process->jit)
+		return CALL__POSSIBLE;
+	return find_call(walk, caller, callee)->call;
+}
+
+bool calls__system_call(struct walk *walk, const struct step *caller, struct step *system)
+{
+	const struct known_call *known = find_call(walk, caller, NULL);
+
+	*system = (struct step){ .binary = known->binary, .address = known->address };
+	return known->call == CALL__CERTAIN;
 }
 
 /* A prologue pushes registers, and then subtracts from the stack pointer. */

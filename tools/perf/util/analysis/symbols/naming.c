@@ -21,7 +21,7 @@ const char *module__bare_name(const struct module *module, const char *name)
 {
 	static const char * const suffixes[] = {
 		" [clone ", ".isra.", ".part.", ".constprop.", ".lto_priv.", ".llvm.", ".cold",
-		"@GLIBC", "@@",
+		"@@", "@GLIBC",
 	};
 	struct stacks *stacks = binary_of(module)->stacks;
 	const char *start = name, *bare;

@@ -375,7 +375,7 @@ int python__stack(struct walk *walk, u64 *state, bool is_running)
 {
 	const struct frame collector = {
 		.module = &walk->process->runtime.binary->module, .owner = OWNER__RUNTIME,
-		.function = "(garbage collection)", .symbol = "(garbage collection)",
+		.function = "garbage collection", .symbol = "garbage collection",
 	};
 	int stack = -1;
 

@@ -88,6 +88,8 @@ const struct frame *stacks__own(const struct stacks *stacks, int stack);
 int stacks__function(const struct stacks *stacks, int stack, bool in_call);
 /* A cost of the runtime that is on the stack, such as garbage collection; else its frame's why. */
 enum why stacks__why(const struct stacks *stacks, int stack, const char **evidence);
+/* Is it of a runtime's thread that wakes by the clock, and so holds no other up? */
+bool stacks__is_housekeeping(const struct stacks *stacks, int stack);
 
 /* What to call a frame, and the function that it is inlined into. Without a name, "[its file]". */
 const char *frame__name(const struct frame *frame);

@@ -20,6 +20,7 @@
 
 /* For how long the outer frames of a deep stack are taken to stay, without being read again. */
 #define OUTER_FRAMES_LAST	(20 * NSEC_PER_MSEC)
+#define DEEP_STACK		128
 /* After this, an interpreter's frames say nothing about a sample. */
 #define MAX_SCRIPT_DELAY	(100 * NSEC_PER_MSEC)
 
@@ -294,6 +295,11 @@ static int join(struct unwinder *unwinder, int shared, int nr)
 	struct walk *walk = &unwinder->walk;
 	int stack = add_steps(walk, shared ? thread->steps[shared - 1].stack : 0, nr);
 
+	/* A deep stack is the most useful to keep, as long as it has the same outer frames. */
+	if (thread->nr_steps > max(shared + nr, DEEP_STACK) &&
+	    (shared || nr < DEEP_STACK ||
+	     walk->steps[nr - DEEP_STACK].stack == thread->steps[DEEP_STACK - 1].stack))
+		return stack;
 	thread->nr_steps = shared + nr;
 	thread->steps = realloc(thread->steps, thread->nr_steps * sizeof(*thread->steps));
 	if (!thread->steps)
@@ -334,7 +340,7 @@ static int native_stack(struct unwinder *unwinder, u64 time)
 	}
 	walk->nr_steps = nr;
 	if (outcome == OUTCOME__OUTERMOST) {
-		thread->time = time;
+		thread->time = copied < nr ? time : 0;
 		return join(unwinder, 0, nr);
 	}
 	for (int last = copied - 1; last < nr; last++) {
@@ -346,33 +352,28 @@ static int native_stack(struct unwinder *unwinder, u64 time)
 }
 
 /* Unwind as far as Python's evaluator. Returns how many steps are below it, or -1 if none is. */
-static int steps_below_script(struct walk *walk, bool is_unwound)
+static int steps_below_script(struct walk *walk)
 {
 	struct step *steps = walk->steps;
 
+	if (!python__is_ready(walk))
+		return -1;
 	for (int nr = 0; nr < MAX_STEPS - 1; nr++) {
-		enum outcome outcome = nr + 1 < walk->nr_steps ? OUTCOME__CALLER : OUTCOME__OUTERMOST;
+		enum outcome outcome;
 
 		if (python__is_evaluator(walk, &steps[nr], NULL))
 			return nr;
-		if (!is_unwound)
-			outcome = walk__step_out(walk, &steps[nr], &steps[nr + 1]);
-		if (outcome != OUTCOME__CALLER)
-			return outcome == OUTCOME__LOST ? nr + 1 : -1;
+		outcome = walk__step_out(walk, &steps[nr], &steps[nr + 1]);
+		if (outcome == OUTCOME__OUTERMOST)
+			break;
+		if (outcome == OUTCOME__LOST) {
+			steps[nr + 1].slot = 0;
+			return nr + 1;
+		}
 		if (python__is_evaluator(walk, &steps[nr], &steps[nr + 1]))
 			return nr;
 	}
 	return -1;
-}
-
-/* The stack of a thread that stands still, with its Python frames; or 0 if it has none. */
-static int still_script_stack(struct unwinder *unwinder, bool is_unwound)
-{
-	struct walk *walk = &unwinder->walk;
-	int nr = python__is_ready(walk) ? steps_below_script(walk, is_unwound) : -1;
-	int script = nr < 0 ? 0 : python__stack(walk, &unwinder->thread->script, false);
-
-	return script ? add_steps(walk, script, nr) : 0;
 }
 
 static u64 now(void)
@@ -390,7 +391,7 @@ static u64 now(void)
 static int sampled_script_stack(struct unwinder *unwinder, u64 time, bool *is_whole)
 {
 	struct walk *walk = &unwinder->walk;
-	int nr = python__is_ready(walk) ? steps_below_script(walk, false) : -1, gone = nr, stack;
+	int nr = steps_below_script(walk), gone = nr, stack;
 	u64 argument;
 
 	if (nr < 0 || (s64)(now() - time) > (s64)MAX_SCRIPT_DELAY)
@@ -469,6 +470,7 @@ int unwinder__sample(struct unwinder *unwinder, const struct thread_sample *samp
 int unwinder__waiting(struct unwinder *unwinder, int pid, int tid, u64 sp, u64 ip)
 {
 	struct walk *walk = begin(unwinder, pid, tid);
+	int nr, script;
 
 	walk->steps[0] = (struct step){ .ip = ip, .sp = sp, .fp = FP_UNKNOWN };
 	if (!sp)
@@ -478,7 +480,9 @@ int unwinder__waiting(struct unwinder *unwinder, int pid, int tid, u64 sp, u64 i
 		unwinder__read_maps(unwinder, pid);
 	if (!walk__locate(walk, walk->steps))
 		return 0;
-	return still_script_stack(unwinder, false) ?: native_stack(unwinder, 0);
+	nr = steps_below_script(walk);
+	script = nr < 0 ? 0 : python__stack(walk, &unwinder->thread->script, /*is_running=*/false);
+	return script ? add_steps(walk, script, nr) : native_stack(unwinder, 0);
 }
 
 int unwinder__in_kernel(struct unwinder *unwinder, int pid, int tid)
@@ -486,11 +490,15 @@ int unwinder__in_kernel(struct unwinder *unwinder, int pid, int tid)
 	struct walk *walk = begin(unwinder, pid, tid);
 	struct known_thread *thread = unwinder->thread;
 
-	if (!thread->root.slot && !walk__find_root(walk, &thread->root))
+	if (python__is_ready(walk))
+		return unwinder__running(unwinder, pid, tid);
+	if (!thread->root.slot && !walk__find_root(walk, &thread->root)) {
 		thread->root.slot = 0;
-	if (thread->root.slot && walk__in_from(walk, &thread->root))
-		return still_script_stack(unwinder, true) ?: add_steps(walk, 0, walk->nr_steps);
-	return python__is_ready(walk) ? python__stack(walk, &thread->script, true) : 0;
+		return 0;
+	}
+	if (!walk__in_from(walk, &thread->root, thread->steps, thread->nr_steps))
+		return 0;
+	return add_steps(walk, 0, walk->nr_steps);
 }
 
 int unwinder__running(struct unwinder *unwinder, int pid, int tid)

@@ -14,10 +14,9 @@
 /* How far to search a stack: for most frames, and for one that has a large buffer. */
 #define SMALL_FRAME		2048
 #define LARGE_FRAME		(1100 << 10)
-/* What a call may add to a frame: alignment, and arguments. */
-#define FRAME_SLACK		64
 /* Between the top of a thread's stack and its first frame lie its thread-local variables. */
 #define MAX_TLS_SIZE		(64 << 10)
+#define MAX_DESCENT		256
 
 bool walk__locate(const struct walk *walk, struct step *step)
 {
@@ -180,77 +179,109 @@ bool walk__find_root(struct walk *walk, struct step *root)
 	       search_root(walk, process__stat_field(walk->tid, STAT_START_STACK), SMALL_FRAME, root);
 }
 
-/* Find the latest call of the function that @caller calls: its frame has to end at @caller's. */
-static bool step_in(struct walk *walk, const struct step *caller, u64 size, struct step *callee)
+/* Could @callee be the latest call of what @caller calls? Its frame has to end at @caller's. */
+static enum call judge_frame(struct walk *walk, const struct step *caller,
+			     const struct step *callee)
 {
-	const int word = sizeof(long);
+	enum call call, needed = CALL__POSSIBLE;
+	struct rule rule;
 
-	for (u64 slot = caller->slot - word; slot > caller->slot - size; slot -= word) {
-		enum call needed = CALL__POSSIBLE;
-		struct rule rule;
-		u64 end;
+	if (!cfi__rule(callee->binary, callee->address, &rule))
+		return CALL__NONE;
+	if (rule.cfa.base == BASE__SP) {
+		if (callee->sp + rule.cfa.offset != caller->sp)
+			return CALL__NONE;
+	} else {
+		u64 end = callee->sp + calls__frame_size(callee), fp = caller->slot - sizeof(long);
 
-		if (!memory__read(&walk->memory, slot, &end, word))
-			return false;
-		if (!return_at(walk, slot, word, callee) ||
-		    !cfi__rule(callee->binary, callee->address, &rule))
-			continue;
-		if (rule.cfa.base == BASE__SP) {
-			if (callee->sp + rule.cfa.offset != caller->sp)
-				continue;
-		} else {
-			end = callee->sp + calls__frame_size(callee);
-			if (end > caller->slot)
-				continue;
-			if (end + FRAME_SLACK < caller->slot)
-				needed = CALL__CERTAIN;
-		}
-		if (calls__judge(walk, caller, callee) >= needed && calls__is_return(walk, callee))
-			return true;
+		if (rule.cfa.base != BASE__FP || end > caller->slot)
+			return CALL__NONE;
+		/* It may have grown. If what it called keeps frame pointers too, that shows it. */
+		if (end < caller->slot &&
+		    memory__number(&walk->memory, callee->slot - sizeof(long), sizeof(long)) != fp)
+			needed = CALL__CERTAIN;
 	}
-	return false;
+	call = calls__judge(walk, caller, callee);
+	return call >= needed && calls__is_return(walk, callee) ? call : CALL__NONE;
+}
+
+/* A search from the outermost frame inwards. The walk's steps are in that order meanwhile. */
+struct descent {
+	struct walk *walk;
+	const struct step *known;
+	int nr_known, words_left;
+};
+
+/* Did the call before step @nr lead to the same function in the thread's last stack? */
+static bool is_as_before(const struct descent *descent, int nr)
+{
+	const struct step *now = &descent->walk->steps[nr], *before = &descent->known[nr];
+	u64 start, end;
+
+	return nr < descent->nr_known && before[-1].ip == now[-1].ip &&
+	       before->binary == now->binary &&
+	       cfi__function_at(now->binary, now->address, &start, &end) &&
+	       before->address >= start && before->address < end;
 }
 
 /*
- * How many of the @nr steps, which start with the outermost here, lead to a system call; or 0.
- * The last few may be left over from a helper that the C library called before the system call.
+ * Go on from @nr steps to a system call. Returns how many steps there are then, or 0. A function's
+ * locals may hide the frames of one that was called before it, so an indirect call can seem to
+ * have two callees. Then neither is taken.
  */
-static int steps_to_system(struct walk *walk, int nr, u64 *ip)
+static int descend(struct descent *descent, int nr)
 {
-	for (int left = nr; left > 0 && left > nr - 3; left--) {
-		const struct step *step = &walk->steps[left - 1];
-		enum call call = calls__judge_system(walk, step, ip);
+	struct walk *walk = descent->walk;
+	struct step *caller = &walk->steps[nr - 1], *callee = caller + 1, system, chosen;
+	bool has_system = calls__system_call(walk, caller, &system);
+	u64 lowest = caller->slot - (has_system ? SMALL_FRAME : LARGE_FRAME), word;
+	int nr_chosen = 0;
 
-		if (call == CALL__CERTAIN)
-			return left;
-		if (call == CALL__POSSIBLE || step->binary->module.owner != OWNER__RUNTIME)
+	for (u64 slot = caller->slot - sizeof(long); slot > lowest; slot -= sizeof(long)) {
+		enum call call;
+		int found;
+
+		if (nr > MAX_DESCENT || descent->words_left-- < 0)
+			return 0;
+		if (!memory__read(&walk->memory, slot, &word, sizeof(long)))
 			break;
+		if (!return_at(walk, slot, sizeof(long), callee))
+			continue;
+		call = judge_frame(walk, caller, callee);
+		found = call ? descend(descent, nr + 1) : 0;
+		if (call == CALL__CERTAIN || (call && is_as_before(descent, nr))) {
+			if (found)
+				return found;
+			nr_chosen = 0;
+			break;
+		}
+		if (found && !nr_chosen++)
+			chosen = *callee;
 	}
-	return 0;
+	if (nr_chosen == 1) {
+		*callee = chosen;
+		return descend(descent, nr + 1);
+	}
+	/* Any frame that was found is left over from before the system call. */
+	if (!has_system)
+		return 0;
+	*callee = system;
+	return nr + 1;
 }
 
-bool walk__in_from(struct walk *walk, const struct step *root)
+bool walk__in_from(struct walk *walk, const struct step *root, const struct step *known,
+		   int nr_known)
 {
-	struct step *steps = walk->steps, leaf = {};
-	int nr = 1, found = 0;
+	struct descent descent = { walk, known, nr_known, 2 * LARGE_FRAME / sizeof(long) };
+	struct step *steps = walk->steps;
 
 	steps[0] = *root;
-	for (; nr < MAX_STEPS - 1; nr++) {
-		if (step_in(walk, &steps[nr - 1], SMALL_FRAME, &steps[nr]))
-			continue;
-		found = steps_to_system(walk, nr, &leaf.ip);
-		if (found || !step_in(walk, &steps[nr - 1], LARGE_FRAME, &steps[nr]))
-			break;
-	}
-	if (!found || !walk__locate(walk, &leaf))
-		return false;
-	steps[found] = leaf;
-	for (int inner = 0, outer = found; inner < outer; inner++, outer--) {
+	walk->nr_steps = descend(&descent, 1);
+	for (int inner = 0, outer = walk->nr_steps - 1; inner < outer; inner++, outer--) {
 		struct step step = steps[inner];
 
 		steps[inner] = steps[outer];
 		steps[outer] = step;
 	}
-	walk->nr_steps = found + 1;
-	return true;
+	return walk->nr_steps;
 }

@@ -76,8 +76,12 @@ enum outcome { OUTCOME__CALLER, OUTCOME__OUTERMOST, OUTCOME__LOST };
 enum outcome walk__step_out(struct walk *walk, const struct step *step, struct step *caller);
 /* The outermost frame of the thread, without its stack pointer being known. */
 bool walk__find_root(struct walk *walk, struct step *root);
-/* Set the steps, from @root in to a system call. False if they lead to none. */
-bool walk__in_from(struct walk *walk, const struct step *root);
+/*
+ * Set the steps, by going from @root in to a system call. False if they lead to none. @known is an
+ * earlier stack of the thread, the outermost frame first.
+ */
+bool walk__in_from(struct walk *walk, const struct step *root, const struct step *known,
+		   int nr_known);
 
 /* calls.c: what the instructions say. A stack is full of addresses from calls that have ended. */
 
@@ -85,8 +89,8 @@ enum call { CALL__NONE, CALL__POSSIBLE, CALL__CERTAIN };
 
 /* Does the instruction before @caller call the function of @callee, or one that jumps to it? */
 enum call calls__judge(struct walk *walk, const struct step *caller, const struct step *callee);
-/* Likewise for any function with a system call. If that is certain, *@ip is the address after it. */
-enum call calls__judge_system(struct walk *walk, const struct step *caller, u64 *ip);
+/* Does it call a function that makes a system call itself? Then @system is just after that. */
+bool calls__system_call(struct walk *walk, const struct step *caller, struct step *system);
 bool calls__is_return(struct walk *walk, const struct step *step);
 /* The least that the function of @step has between its stack pointer and its return address. */
 u64 calls__frame_size(const struct step *step);

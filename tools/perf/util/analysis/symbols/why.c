@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a stack says of its time: whose it is, and which cost of the runtime. */
+#include <stdlib.h>
 #include <linux/kernel.h>
 
+#include "analysis/base/names.h"
 #include "analysis/symbols/binary.h"
 #include "analysis/symbols/owner.h"
 
@@ -64,9 +66,10 @@ const char *why__category(enum why why)
 static const struct cost {
 	enum why why;
 	const char *evidence, *functions, *callees;
+	bool is_housekeeping;
 } costs[] = {
 	{ WHY__GARBAGE_COLLECTION, "The garbage collector ran.", .functions =
-	  "(garbage collection)|gc_collect_main|_PyGC_Collect|"
+	  "garbage collection|gc_collect_main|_PyGC_Collect|"
 	  "runtime.gcBgMarkWorker*|runtime.gcAssistAlloc*|runtime.gcDrain*|runtime.gcStart*|"
 	  "runtime.gcMark*|runtime.bgsweep|runtime.bgscavenge|runtime.sweepone|runtime.wbBufFlush*|"
 	  "v8::internal::Heap::CollectGarbage|v8::internal::Scavenger*|v8::internal::Sweeper::*|"
@@ -86,8 +89,10 @@ static const struct cost {
 	  "BaseEventLoop._run_once|uv__io_poll",
 	  .callees = "*Selector*.select|*epoll_*wait*|syscall" },
 	{ WHY__AWAITING, "Its goroutines were parked, and no thread's stack shows where.", .functions =
-	  "runtime.stopm|runtime.stoplockedm|runtime.netpoll|runtime.sysmon|"
-	  "runtime.templateThread" },
+	  "runtime.stopm|runtime.stoplockedm|runtime.netpoll" },
+	{ WHY__AWAITING, "This thread only does the runtime's regular chores.", .functions =
+	  "runtime.sysmon|runtime.templateThread|WatcherThread::run|G1ServiceThread::run_service|"
+	  "MonitorDeflationThread::*", .is_housekeeping = true },
 	{ WHY__ALLOCATION, "Memory was allocated and freed.", .functions =
 	  "malloc|calloc|realloc|free|cfree|__libc_*alloc|__libc_free|_int_malloc|_int_free*|"
 	  "posix_memalign|aligned_alloc|operator new*|operator delete*|__rust_*alloc*|"
@@ -106,9 +111,12 @@ static size_t row_of(const struct frame *frame)
 	if (!frame->function || frame->owner == OWNER__KERNEL)
 		return ARRAY_SIZE(costs);
 	if (!kept->cost) {
-		while (row < ARRAY_SIZE(costs) && !name__matches(frame->function, costs[row].functions))
+		char *name = symbol_name__shorten(frame->function);
+
+		while (row < ARRAY_SIZE(costs) && !name__matches(name, costs[row].functions))
 			row++;
 		kept->cost = row + 1;
+		free(name);
 	}
 	return kept->cost - 1;
 }
@@ -159,6 +167,14 @@ enum why stacks__why(const struct stacks *stacks, int stack, const char **eviden
 	}
 	*evidence = frame ? frame->evidence : NULL;
 	return frame ? frame->why : WHY__UNKNOWN;
+}
+
+bool stacks__is_housekeeping(const struct stacks *stacks, int stack)
+{
+	int where;
+	const struct cost *cost = cost_of(stacks, stack, &where);
+
+	return cost && cost->is_housekeeping;
 }
 
 /* The stack of the idle event loop or scheduler on @stack, or 0. */
