@@ -21,6 +21,8 @@ struct code_range {
  * @nr_ranges: How many.
  * @jit: The module of the code that is in no file, or NULL.
  * @language: What its runtime runs, or LANGUAGE__NATIVE.
+ * @has_threads: More than its first have been seen.
+ * @may_be_of_thread: It was forked by such a process, so it may not run on the first stack.
  * @runtime: What python.c or hotspot.c has found out.
  * @runtime.tried: It has looked, and need not again.
  * @runtime.binary: The interpreter, if its frames can be read.
@@ -36,6 +38,7 @@ struct process {
 	int nr_ranges;
 	struct binary *jit;
 	enum language language;
+	bool has_threads, may_be_of_thread;
 	struct {
 		bool tried;
 		struct binary *binary;

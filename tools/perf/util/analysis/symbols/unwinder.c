@@ -33,14 +33,12 @@ enum { ARM64_FP = 29, ARM64_LR = 30 };
  * @steps: Its last whole stack, from the outermost frame in.
  * @nr_steps: How many.
  * @time: When the outer ones were read.
- * @root: Its outermost frame, if that has been searched for and found.
  * @script: For python__stack().
  */
 struct known_thread {
 	struct step *steps;
 	int nr_steps;
 	u64 time;
-	struct step root;
 	u64 script;
 };
 
@@ -179,6 +177,7 @@ void unwinder__fork(struct unwinder *unwinder, int pid, int parent)
 	child = findnew_process(unwinder, pid);
 	*child = *from;
 	child->pid = pid;
+	child->may_be_of_thread |= from->has_threads;
 	child->ranges = must_alloc(from->nr_ranges, sizeof(*from->ranges));
 	for (int i = 0; i < from->nr_ranges; i++)
 		child->ranges[i] = from->ranges[i];
@@ -224,6 +223,7 @@ static struct walk *begin(struct unwinder *unwinder, int pid, int tid)
 			out_of_memory();
 	}
 	walk->process = process_of(unwinder, pid);
+	walk->process->has_threads |= tid != pid;
 	walk->tid = tid;
 	walk->link = 0;
 	walk->nr_steps = 0;
@@ -489,14 +489,17 @@ int unwinder__in_kernel(struct unwinder *unwinder, int pid, int tid)
 {
 	struct walk *walk = begin(unwinder, pid, tid);
 	struct known_thread *thread = unwinder->thread;
+	struct step root;
 
 	if (python__is_ready(walk))
 		return unwinder__running(unwinder, pid, tid);
-	if (!thread->root.slot && !walk__find_root(walk, &thread->root)) {
-		thread->root.slot = 0;
+	/* The loader's frames are outermost only until the program starts. */
+	if (thread->nr_steps > 1 &&
+	    memory__number(&walk->memory, thread->steps->slot, sizeof(long)) == thread->steps->ip)
+		root = thread->steps[0];
+	else if (!walk__find_root(walk, &root))
 		return 0;
-	}
-	if (!walk__in_from(walk, &thread->root, thread->steps, thread->nr_steps))
+	if (!walk__in_from(walk, &root, thread->steps, thread->nr_steps))
 		return 0;
 	return add_steps(walk, 0, walk->nr_steps);
 }

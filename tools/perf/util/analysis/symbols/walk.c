@@ -2,8 +2,11 @@
 #include "analysis/symbols/walk.h"
 
 #include <elf.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "analysis/symbols/cfi.h"
 #include "dwarf-regs.h"
@@ -166,17 +169,18 @@ static bool search_root(struct walk *walk, u64 top, u64 size, struct step *root)
 	return false;
 }
 
-/* glibc has a thread's list of robust futexes at the top of its stack, but for the first one's. */
 bool walk__find_root(struct walk *walk, struct step *root)
 {
 	unsigned long list = 0;
 	size_t size;
 
+	if (walk->tid == walk->process->pid)
+		return !walk->process->may_be_of_thread &&
+		       search_root(walk, process__stat_field(walk->tid, STAT_START_STACK),
+				   SMALL_FRAME, root);
+	/* glibc has the list of robust futexes at the top of the stack that it gives a thread. */
 	syscall(syscalltbl__id(EM_HOST, "get_robust_list"), walk->tid, &list, &size);
-	if (search_root(walk, list, MAX_TLS_SIZE, root))
-		return true;
-	return walk->tid == walk->process->pid &&
-	       search_root(walk, process__stat_field(walk->tid, STAT_START_STACK), SMALL_FRAME, root);
+	return search_root(walk, list, MAX_TLS_SIZE, root);
 }
 
 /* Could @callee be the latest call of what @caller calls? Its frame has to end at @caller's. */
@@ -232,39 +236,42 @@ static bool is_as_before(const struct descent *descent, int nr)
 static int descend(struct descent *descent, int nr)
 {
 	struct walk *walk = descent->walk;
-	struct step *caller = &walk->steps[nr - 1], *callee = caller + 1, system, chosen;
+	struct step *caller = &walk->steps[nr - 1], *callee = caller + 1, *chosen = NULL, system;
 	bool has_system = calls__system_call(walk, caller, &system);
 	u64 lowest = caller->slot - (has_system ? SMALL_FRAME : LARGE_FRAME), word;
-	int nr_chosen = 0;
+	int nr_chosen = 0, result = 0;
 
 	for (u64 slot = caller->slot - sizeof(long); slot > lowest; slot -= sizeof(long)) {
-		enum call call;
+		enum call call = CALL__NONE;
+		bool is_sure;
 		int found;
 
-		if (nr > MAX_DESCENT || descent->words_left-- < 0)
-			return 0;
-		if (!memory__read(&walk->memory, slot, &word, sizeof(long)))
+		if (nr > MAX_DESCENT || descent->words_left-- < 0 ||
+		    !memory__read(&walk->memory, slot, &word, sizeof(long)))
 			break;
-		if (!return_at(walk, slot, sizeof(long), callee))
+		if (return_at(walk, slot, sizeof(long), callee))
+			call = judge_frame(walk, caller, callee);
+		if (!call)
 			continue;
-		call = judge_frame(walk, caller, callee);
-		found = call ? descend(descent, nr + 1) : 0;
-		if (call == CALL__CERTAIN || (call && is_as_before(descent, nr))) {
-			if (found)
-				return found;
-			nr_chosen = 0;
-			break;
+		is_sure = call == CALL__CERTAIN || is_as_before(descent, nr);
+		found = descend(descent, nr + 1);
+		if (found) {
+			free(chosen);
+			chosen = memdup(callee, (found - nr) * sizeof(*callee));
+			result = found;
 		}
-		if (found && !nr_chosen++)
-			chosen = *callee;
+		nr_chosen = is_sure ? !!found : nr_chosen + !!found;
+		if (is_sure)
+			break;
 	}
-	if (nr_chosen == 1) {
-		*callee = chosen;
-		return descend(descent, nr + 1);
-	}
+	if (nr_chosen == 1 && chosen)
+		memcpy(callee, chosen, (result - nr) * sizeof(*callee));
+	else
+		result = 0;
+	free(chosen);
+	if (result || !has_system)
+		return result;
 	/* Any frame that was found is left over from before the system call. */
-	if (!has_system)
-		return 0;
 	*callee = system;
 	return nr + 1;
 }
@@ -272,11 +279,13 @@ static int descend(struct descent *descent, int nr)
 bool walk__in_from(struct walk *walk, const struct step *root, const struct step *known,
 		   int nr_known)
 {
-	struct descent descent = { walk, known, nr_known, 2 * LARGE_FRAME / sizeof(long) };
+	struct descent descent = { walk, known, nr_known, 4 * LARGE_FRAME / sizeof(long) };
 	struct step *steps = walk->steps;
 
 	steps[0] = *root;
 	walk->nr_steps = descend(&descent, 1);
+	if (descent.words_left < 0)
+		return false;
 	for (int inner = 0, outer = walk->nr_steps - 1; inner < outer; inner++, outer--) {
 		struct step step = steps[inner];
 
