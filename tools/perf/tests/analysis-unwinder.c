@@ -23,6 +23,7 @@
 #define NR_ROUNDS	5
 /* The places of SP and IP among the registers of x86-64, and how many those are. */
 enum { SP = 7, IP = 8, NR_REGS = 18 };
+enum { SYSCALL_READ = 0, SYSCALL_PAUSE = 34 };
 
 /* Something to do after each call, or it would be a jump. */
 static int nr_returns;
@@ -66,27 +67,49 @@ static void child__kill(struct child *child)
 		waitpid(child->pid, NULL, 0);
 }
 
-static bool child__start(struct child *child)
+/* Until it is in the system call @number. */
+static bool child__wait_for(struct child *child, int number)
 {
 	char text[256];
+	int in;
 
-	if (EM_HOST != EM_X86_64 || !LINE_TABLES__SUPPORTED)
+	while (process__file(child->pid, "syscall", text, sizeof(text))) {
+		if (sscanf(text, "%d %*s %*s %*s %*s %*s %*s %" SCNx64 " %" SCNx64, &in,
+			   &child->regs[SP], &child->regs[IP]) == 3 && in == number)
+			return true;
+		usleep(1000);
+	}
+	return false;
+}
+
+static int child__stack(struct child *child)
+{
+	return unwinder__waiting(child->unwinder, child->pid, child->pid, child->regs[SP],
+				 child->regs[IP]);
+}
+
+/* It is unwound in a read(), and then goes on to its calls. */
+static bool child__start(struct child *child)
+{
+	int go[2];
+	bool seen;
+	char byte;
+
+	if (EM_HOST != EM_X86_64 || !LINE_TABLES__SUPPORTED || pipe(go))
 		return false;
 	child->pid = fork();
 	if (!child->pid) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		recursive_call(NR_ROUNDS + READ_ONCE(nr_returns));
+		close(go[1]);
+		recursive_call(NR_ROUNDS + read(go[0], &byte, 1));
 		_exit(0);
 	}
-	/* Until it is in pause(), which is number 34. */
-	while (process__file(child->pid, "syscall", text, sizeof(text))) {
-		if (sscanf(text, "34 %*s %*s %*s %*s %*s %*s %" SCNx64 " %" SCNx64, &child->regs[SP],
-			   &child->regs[IP]) == 2)
-			return true;
-		usleep(1000);
-	}
-	child__kill(child);
-	return false;
+	seen = child->pid > 0 && child__wait_for(child, SYSCALL_READ);
+	if (seen)
+		child__stack(child);
+	close(go[0]);
+	close(go[1]);
+	return seen && child__wait_for(child, SYSCALL_PAUSE);
 }
 
 /* The functions of this file on @stack, by their first letters; and "!" if it is cut. */
@@ -108,15 +131,9 @@ static bool has_calls(struct child *child, int stack, const char *expected)
 	return !strcmp(found, expected);
 }
 
-static int waiting(struct child *child)
-{
-	return unwinder__waiting(child->unwinder, child->pid, child->pid, child->regs[SP],
-				 child->regs[IP]);
-}
-
 static int check_waiting(struct child *child)
 {
-	TEST_ASSERT_VAL("its calls", has_calls(child, waiting(child), "icrrrrr"));
+	TEST_ASSERT_VAL("its calls", has_calls(child, child__stack(child), "icrrrrr"));
 	return TEST_OK;
 }
 
@@ -160,13 +177,12 @@ static int test__child(struct test_suite *test __maybe_unused, int subtest)
 		check_waiting, check_in_kernel, check_short_copy,
 	};
 	struct child child = {};
-	int result;
+	int result = TEST_SKIP;
 
-	if (!child__start(&child))
-		return TEST_SKIP;
 	child.stacks = stacks__new(LINES__NONE);
 	child.unwinder = unwinder__new(child.stacks);
-	result = checks[subtest](&child);
+	if (child__start(&child))
+		result = checks[subtest](&child);
 	child__kill(&child);
 	unwinder__delete(child.unwinder);
 	stacks__delete(child.stacks);

@@ -138,7 +138,8 @@ char *symbol_name__shorten(const char *name)
 	char *text = must_strdup(name);
 	char *end = copy_short(name, name, name + strlen(name), text, 0);
 
-	if (end && end > text)
+	/* Python's "<module>" and "f.<locals>.g", and Java's "A.<init>", are no templates. */
+	if (end && end > text && !strstr(name, ".<") && (*name != '<' || strstr(name, "::")))
 		*end = '\0';
 	else
 		strcpy(text, name);

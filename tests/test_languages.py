@@ -1,0 +1,191 @@
+# SPDX-License-Identifier: GPL-2.0
+"""--locate on Python, Go, Node and Java. $PYTHONS may name more interpreters, with spaces between."""
+import os
+import shutil
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+from test_unwind import Located
+
+PYTHONS = ["/usr/bin/python3" if os.path.exists("/usr/bin/python3") else sys.executable,
+           *os.environ.get("PYTHONS", "").split()]
+RUNNING = "wall_user", "wall_running"
+
+IN_LIBRARY = """import copy, time
+class Größe:
+    def snapshot(self, state):
+        return copy.deepcopy(state)  # HERE
+state = {i: [1, 2, 3] for i in range(500)}
+while time.process_time() < 0.4:
+    Größe().snapshot(state)
+"""
+SLEEPS = """import time
+def retry():
+    time.sleep(0.2)  # HERE
+retry()
+"""
+THREADS = """import threading
+def score():
+    for i in range(100):
+        sum(range(100000))  # HERE
+threads = [threading.Thread(target=score) for _ in range(3)]
+for thread in threads:
+    thread.start()
+"""
+POOL = """import multiprocessing
+def work(n):
+    return sum(range(n))  # HERE
+if __name__ == "__main__":
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        pool.map(work, [10_000_000] * 4, 1)
+"""
+COLLECTS = """import gc, os, time
+rows = [[] for _ in range(200000)]
+def tidy():
+    gc.collect()  # HERE
+until = time.process_time() + 0.3
+while time.process_time() < until:
+    tidy()
+os._exit(0)
+"""
+AWAITS = """import asyncio
+asyncio.run(asyncio.sleep(0.3))
+"""
+GO = """package main
+
+import ("os"; "sort"; "time")
+
+func order(a []int) {
+	sort.Ints(a) // HERE
+}
+
+func main() {
+	if len(os.Args) > 1 {
+		time.Sleep(300 * time.Millisecond)
+		return
+	}
+	a := make([]int, 1000000)
+	for round := 0; round < 3; round++ {
+		for i := range a {
+			a[i] = i * i % 1000003
+		}
+		order(a)
+	}
+}
+"""
+# One is compiled, and the other runs once and so is interpreted.
+NODE = """function spin(n) { // HERE
+  let x = 0;
+  for (let i = 0; i < n; i++) x = (x + i) % 7919;
+  return x;
+}
+function nap() {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
+}
+spin(6e7);
+nap();
+"""
+JAVA = """public class App {
+    static double spin(double x) {
+        for (int i = 0; i < 60_000_000; i++)
+            x = Math.sqrt(x + i);
+        return x;
+    }
+    static void nap() throws Exception {
+        Thread.sleep(400);
+    }
+    public static void main(String[] args) throws Exception {
+        System.out.println(spin(2));
+        nap();
+    }
+}
+"""
+
+
+def needs(program):
+    return unittest.skipUnless(shutil.which(program), f"needs {program}")
+
+
+class Python(Located):
+    def answers(self, source):
+        self.write("app.py", source)
+        for python in PYTHONS:
+            if subprocess.run([python, "-c", "import sys; exit(sys.version_info < (3, 11))"]).returncode:
+                self.skipTest("needs Python 3.11")
+            yield self.locate(python, "app.py")
+
+    def test_the_line_that_calls_a_library(self):
+        for answer in self.answers(IN_LIBRARY):
+            self.assertAt(self.first(answer, *RUNNING), "Größe.snapshot", "app.py", IN_LIBRARY)
+
+    def test_a_wait(self):
+        for answer in self.answers(SLEEPS):
+            self.assertAt(self.first(answer, "wall_sleep"), "retry", "app.py", SLEEPS)
+
+    def test_threads(self):
+        for answer in self.answers(THREADS):
+            self.assertAt(self.first(answer, *RUNNING), "score", "app.py", THREADS)
+
+    def test_processes_have_one_site(self):
+        for answer in self.answers(POOL):
+            sites = [site for site in answer["sites"]
+                     if site["function"] == "work" and site["node"] in RUNNING]
+            self.assertEqual(len(sites), 1, sites)
+            self.assertAt(sites[0], "work", "app.py", POOL)
+
+    def test_garbage_collection(self):
+        for answer in self.answers(COLLECTS):
+            site = self.first(answer, *RUNNING)
+            self.assertAt(site, "tidy", "app.py", COLLECTS)
+            self.assertEqual(site["why"], "garbage-collection")
+
+    def test_an_event_loop_does_not_blame_its_starter(self):
+        for answer in self.answers(AWAITS):
+            site = self.first(answer, "wall_sleep")
+            self.assertEqual(site["why"], "awaiting")
+            self.assertNotEqual(site["function"], "<module>")
+
+
+@needs("go")
+class Go(Located):
+    def test_its_library_is_not_the_users_and_parked_goroutines_have_no_line(self):
+        self.env.update(CGO_ENABLED="0", GOCACHE=os.environ.get("GOCACHE", str(self.dir / "cache")))
+        self.call("go", "build", "-trimpath", self.write("app.go", GO))
+        self.assertAt(self.first(self.locate("./app"), *RUNNING), "main.order", "app.go", GO)
+        site = self.first(self.locate("./app", "sleep"), "wall_sleep")
+        self.assertEqual(site["why"], "awaiting")
+        self.assertFalse((site["file"] or "").endswith(".s"), site)
+
+
+class Compiled(Located):
+    def assertLeftNothing(self, pid):
+        self.assertFalse(Path(f"/tmp/perf-{pid}.map").exists())
+        self.assertEqual(list(self.dir.glob("*.log")), [])
+
+    def run_with_pid(self, *command):
+        answer = self.locate("sh", "-c", 'echo $$ >pid; exec "$@"', "sh", *command)
+        return answer, int((self.dir / "pid").read_text())
+
+    @needs("node")
+    def test_node(self):
+        answer, pid = self.run_with_pid("node", self.write("app.js", NODE))
+        self.assertAt(self.first(answer, *RUNNING), "spin", "app.js", NODE)
+        self.assertEqual(self.first(answer, "wall_sleep")["function"], "nap")
+        self.assertLeftNothing(pid)
+
+    @needs("node")
+    def test_a_map_that_the_user_asked_for_stays(self):
+        self.env["NODE_OPTIONS"] = "--perf-basic-prof"
+        _, pid = self.run_with_pid("node", "-e", "0")
+        self.addCleanup(Path(f"/tmp/perf-{pid}.map").unlink, missing_ok=True)
+        self.assertTrue(Path(f"/tmp/perf-{pid}.map").exists())
+
+    @needs("javac")
+    def test_java(self):
+        self.call("javac", self.write("App.java", JAVA))
+        answer, pid = self.run_with_pid("java", "App")
+        self.assertHas(self.first(answer, *RUNNING), {"function": "App.spin", "file": "App.java"})
+        self.assertHas(self.first(answer, "wall_sleep"), {"function": "App.nap", "file": "App.java"})
+        self.assertLeftNothing(pid)
