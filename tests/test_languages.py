@@ -131,7 +131,7 @@ class Python(Located):
     def test_processes_have_one_site(self):
         for answer in self.answers(POOL):
             sites = [site for site in answer["sites"]
-                     if site["function"] == "work" and site["node"] in RUNNING]
+                     if site["own-function"] == "work" and site["node"] in RUNNING]
             self.assertEqual(len(sites), 1, sites)
             self.assertAt(sites[0], "work", "app.py", POOL)
 
@@ -145,7 +145,7 @@ class Python(Located):
         for answer in self.answers(AWAITS):
             site = self.first(answer, "wall_sleep")
             self.assertEqual(site["why"], "awaiting")
-            self.assertNotEqual(site["function"], "<module>")
+            self.assertIsNone(site["own-function"])
 
 
 @needs("go")
@@ -172,7 +172,7 @@ class Compiled(Located):
     def test_node(self):
         answer, pid = self.run_with_pid("node", self.write("app.js", NODE))
         self.assertAt(self.first(answer, *RUNNING), "spin", "app.js", NODE)
-        self.assertEqual(self.first(answer, "wall_sleep")["function"], "nap")
+        self.assertEqual(self.first(answer, "wall_sleep")["own-function"], "nap")
         self.assertLeftNothing(pid)
 
     @needs("node")
@@ -186,6 +186,6 @@ class Compiled(Located):
     def test_java(self):
         self.call("javac", self.write("App.java", JAVA))
         answer, pid = self.run_with_pid("java", "App")
-        self.assertHas(self.first(answer, *RUNNING), {"function": "App.spin", "file": "App.java"})
-        self.assertHas(self.first(answer, "wall_sleep"), {"function": "App.nap", "file": "App.java"})
+        for nodes, method in (RUNNING, "App.spin"), (["wall_sleep"], "App.nap"):
+            self.assertHas(self.first(answer, *nodes), {"own-function": method, "own-file": "App.java"})
         self.assertLeftNothing(pid)

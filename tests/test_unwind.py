@@ -105,8 +105,8 @@ class Located(Case):
         return sites[0]
 
     def assertAt(self, site, function, name, source):
-        self.assertEqual((site["function"], os.path.basename(site["file"] or ""), site["line"]),
-                         (function, name, marked(source)), site)
+        self.assertEqual((site["own-function"], os.path.basename(site["own-file"] or ""),
+                          site["own-line"]), (function, name, marked(source)), site)
 
 
 class Native(Located):
@@ -145,8 +145,7 @@ class Native(Located):
         os.rename(self.dir / "app", self.dir / "new")
         os.chmod(self.dir / self.build(SLEEPS), 0o777)
         site = self.first(self.locate("sh", "-c", "./app; cat new >app"), "wall_sleep")
-        self.assertHas(site, {"file": None})
-        self.assertNotEqual(site["function"], "other")
+        self.assertHas(site, {"own-function": None, "own-file": None})
 
     def test_a_missing_split_file_is_named(self):
         self.build(SLEEPS, "-gsplit-dwarf")

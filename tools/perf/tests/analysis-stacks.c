@@ -11,7 +11,8 @@ static const struct {
 	const char *own, *function, *in_call;
 	enum why why;
 } cases[] = {
-	{ { "u main", "u save", "r write", "k vfs_write" }, "save", "vfs_write", "save", WHY__UNKNOWN },
+	{ { "u main", "u save", "r write", "k vfs_write" }, "save", "vfs_write", "save",
+	  WHY__UNKNOWN },
 	{ { "u main", "o deflate", "r memcpy" }, "main", "memcpy", "deflate", WHY__UNKNOWN },
 	{ { "r start_thread", "r futex_wait" }, NULL, "futex_wait", "futex_wait", WHY__UNKNOWN },
 	{ { "u add", "r malloc" }, "add", "malloc", "add", WHY__ALLOCATION },
@@ -21,7 +22,7 @@ static const struct {
 	  "runtime.gcAssistAlloc", "main.add", WHY__GARBAGE_COLLECTION },
 	/* What the runtime calls back is not its cost. */
 	{ { "u main", "r gc_collect_main", "u close" }, "close", "close", "close", WHY__UNKNOWN },
-	{ { "u <module>", "r BaseEventLoop._run_once", "r EpollSelector.select", "r epoll_wait", WHY__UNKNOWN },
+	{ { "u <module>", "r BaseEventLoop._run_once", "r EpollSelector.select", "r epoll_wait" },
 	  NULL, "epoll_wait", "BaseEventLoop._run_once", WHY__AWAITING },
 	{ { "u <module>", "r BaseEventLoop._run_once", "r Handle._run" }, "<module>",
 	  "Handle._run", "<module>", WHY__UNKNOWN },

@@ -321,7 +321,8 @@ struct symbol *binary__symbol_named(struct binary *binary, const char *name)
 		return NULL;
 	/* For a few names, this is quicker than sorting them all. A version may follow an '@'. */
 	map__for_each_symbol(map, symbol, node) {
-		if (!symbol__match_symbol_name(symbol->name, name, SYMBOL_TAG_INCLUDE__DEFAULT_ONLY))
+		if (!symbol__match_symbol_name(symbol->name, name,
+					       SYMBOL_TAG_INCLUDE__DEFAULT_ONLY))
 			return symbol;
 	}
 	return NULL;

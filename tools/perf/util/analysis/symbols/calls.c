@@ -109,7 +109,8 @@ static u64 through_plt(struct walk *walk, const struct step *step)
 
 	module__read(&step->binary->module, step->address, code, sizeof(code));
 	at = memcmp(code, endbr64, sizeof(endbr64)) ? 0 : sizeof(endbr64);
-	if (!decode(step->binary, code + at, sizeof(code) - at, &insn) || insn.op != INTEL_PT_OP_JMP)
+	if (!decode(step->binary, code + at, sizeof(code) - at, &insn) ||
+	    insn.op != INTEL_PT_OP_JMP)
 		return step->ip;
 	return target_of(walk, step->binary, &insn, step->ip + at + insn.length);
 }
@@ -120,7 +121,9 @@ static void reach__add(struct reach *reach, struct walk *walk, u64 ip)
 	u64 start, end;
 
 	for (int i = 0; i < reach->nr; i++) {
-		if (ip - reach->functions[i].ip < reach->functions[i].end - reach->functions[i].start)
+		u64 size = reach->functions[i].end - reach->functions[i].start;
+
+		if (ip - reach->functions[i].ip < size)
 			return;
 	}
 	/* A stub that is one jump has no frame and no system call. */
@@ -248,7 +251,8 @@ u64 calls__frame_size(const struct step *step)
 		if (op[0] >> 3 == 0x50 >> 3)
 			pushed += binary->word;
 		/* SUB from the stack pointer, of 8 or of 32 bits. R12 differs in its REX. */
-		if ((op[0] == 0x83 || op[0] == 0x81) && op[1] == 0xec && !(has_rex && insn.buf[0] & 1))
+		if ((op[0] == 0x83 || op[0] == 0x81) && op[1] == 0xec &&
+		    !(has_rex && insn.buf[0] & 1))
 			return pushed + max(op[0] == 0x83 ? (s8)number : number, 0);
 	}
 	return pushed;

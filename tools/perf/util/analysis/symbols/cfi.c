@@ -86,8 +86,9 @@ static struct cfi *cfi_of(struct binary *binary)
 	}
 	cfi->eh_frame = dwarf_getcfi_elf(cfi->elf);
 	/* Go's is slow to decompress, and says nothing of the frame pointers that Go keeps. */
-	cfi->has_debug_frame = binary->module.language != LANGUAGE__GO &&
-			       elf_section_by_name(cfi->elf, &header, &section, ".debug_frame", NULL);
+	if (binary->module.language != LANGUAGE__GO)
+		cfi->has_debug_frame =
+			elf_section_by_name(cfi->elf, &header, &section, ".debug_frame", NULL);
 	read_rows(cfi, elf_section_by_name(cfi->elf, &header, &section, ".eh_frame_hdr", NULL),
 		  &section);
 	return cfi;

@@ -87,7 +87,7 @@ enum why {
 	WHY__NAGLE,
 	WHY__SYNCS,
 	WHY__SMALL_IO,
-	WHY__AWAITING,		/* an event loop or a scheduler is idle: what waits is on no stack */
+	WHY__AWAITING,		/* an event loop or a scheduler is idle */
 	WHY__MAX,
 };
 

@@ -94,7 +94,9 @@ static void read_layout(struct walk *walk, const struct code_range *jvm)
 			found++;
 		}
 	}
-	for (int i = 0; i < MAX_ENTRIES && found == ARRAY_SIZE(members); i++, types += sizeof(type)) {
+	if (found != ARRAY_SIZE(members))
+		return;
+	for (int i = 0; i < MAX_ENTRIES; i++, types += sizeof(type)) {
 		if (!memory__read(&walk->memory, types, &type, sizeof(type)) || !type.type)
 			break;
 		if (is_text(walk, type.type, "ConstantPool")) {

@@ -64,10 +64,11 @@ static void insert(struct process *process, struct code_range added)
 
 void process__map(struct process *process, struct stacks *stacks, const struct mapping *mapping)
 {
+	static const char no_files[] = "//*|/memfd:*|/dev/zero*|/anon_hugepage*|/SYSV*";
 	struct code_range range = {
 		mapping->start, mapping->start + mapping->size, mapping->offset, NULL
 	};
-	bool is_written = name__matches(mapping->path, "//*|/memfd:*|/dev/zero*|/anon_huge*|/SYSV*") ||
+	bool is_written = name__matches(mapping->path, no_files) ||
 			  (*mapping->path != '/' && strcmp(mapping->path, "[vdso]"));
 	enum language language = LANGUAGE__NATIVE;
 
@@ -231,7 +232,8 @@ bool memory__read(struct memory *memory, u64 address, void *to, size_t size)
 	u64 within = address % MEMORY__BLOCK_SIZE, block = address - within;
 	int at = block / MEMORY__BLOCK_SIZE % MEMORY__NR_BLOCKS;
 
-	if (memory->copy && size <= memory->size && address - memory->start <= memory->size - size) {
+	if (memory->copy && size <= memory->size &&
+	    address - memory->start <= memory->size - size) {
 		memcpy(to, memory->copy + (address - memory->start), size);
 		return true;
 	}

@@ -2,6 +2,7 @@
 /* The frames of CPython 3.11 and later, with 64-bit pointers, from the memory of a live process. */
 #include "analysis/symbols/walk.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,7 +34,7 @@ enum field {
 	FRAME_PREVIOUS, FRAME_CODE, FRAME_INSTRUCTION, FRAME_OWNER,
 	CODE_FILE, CODE_NAME, CODE_TABLE, CODE_FIRST_LINE, CODE_BYTES, ASCII_DATA,
 	NR_DESCRIBED,
-	/* Before 3.13, THREAD_FRAME leads to a _PyCFrame: 1 more than the frame's offset in that. */
+	/* Before 3.13, THREAD_FRAME is a _PyCFrame: 1 more than the frame's offset in that. */
 	C_FRAME = NR_DESCRIBED,
 	/* What a PyCompactUnicodeObject has more than a PyASCIIObject. */
 	COMPACT_MORE,
@@ -103,7 +104,7 @@ static bool set_layout(struct walk *walk, u64 state, u32 version)
 static void try_interpreter(struct walk *walk, const struct code_range *range)
 {
 	struct process *process = walk->process;
-	u64 size = 0, version, state;
+	u64 size = 0, version, state, first;
 	u64 evaluator = code_range__symbol(range, "_PyEval_EvalFrameDefault", &size);
 
 	if (!evaluator) {
@@ -115,10 +116,11 @@ static void try_interpreter(struct walk *walk, const struct code_range *range)
 	version = code_range__symbol(range, "Py_Version", NULL);
 	if (version) {
 		version = pointer_at(walk, version);
-		/* The loader has yet to map its data, or its memory may not be read. */
-		process->runtime.tried = version && memory__read(&walk->memory, state, &(u8){ 0 }, 1);
-		if (!process->runtime.tried)
+		/* Its memory may not be read, or the loader has yet to map all of it. */
+		if (!version || !memory__read(&walk->memory, state, &first, sizeof(first))) {
+			process->runtime.tried = errno == EPERM;
 			return;
+		}
 	}
 	if (range->binary->word != sizeof(u64) || !set_layout(walk, state, version)) {
 		range->binary->module.lacks = LACK__VERSION;
@@ -223,7 +225,8 @@ static void read_code(struct walk *walk, struct python_code *code)
 	char path[PATH_MAX], name[PATH_MAX];
 
 	code->lines_size = pointer_at(walk, code->table + OBJECT_SIZE);
-	if (code->lines_size > MAX_TABLE_SIZE || !read_string(walk, code->file, path, sizeof(path)) ||
+	if (code->lines_size > MAX_TABLE_SIZE ||
+	    !read_string(walk, code->file, path, sizeof(path)) ||
 	    !read_string(walk, code->name, name, sizeof(name)))
 		return;
 	free(code->lines);
@@ -307,14 +310,16 @@ static u64 find_thread(struct walk *walk)
 		u64 thread = member(walk, interpreter, INTERPRETER_THREADS);
 
 		/* A new thread's state comes first, and at first has the number of its maker. */
-		for (; thread && nr < MAX_THREADS; thread = member(walk, thread, THREAD_NEXT), nr++) {
+		for (; thread && nr++ < MAX_THREADS; thread = member(walk, thread, THREAD_NEXT)) {
 			if (member(walk, thread, THREAD_ID) == id)
 				found = thread;
 			last = thread;
 		}
 		interpreter = member(walk, interpreter, INTERPRETER_NEXT);
 	}
-	return found ?: walk->tid == walk->process->pid ? last : 0;
+	if (!found && walk->tid == walk->process->pid)
+		return last;
+	return found;
 }
 
 /* Returns the stack, 0 if there is no frame, or -1 if what was read is torn. */
@@ -371,12 +376,13 @@ static bool is_collecting(struct walk *walk)
 			   GC_COLLECTING) == 1;
 }
 
-int python__stack(struct walk *walk, u64 *state, bool is_running)
+int python__stack(struct walk *walk, bool is_running)
 {
 	const struct frame collector = {
 		.module = &walk->process->runtime.binary->module, .owner = OWNER__RUNTIME,
 		.function = "garbage collection", .symbol = "garbage collection",
 	};
+	u64 *state = &walk->thread->script;
 	int stack = -1;
 
 	for (int i = 0; i < NR_TRIES && stack < 0; i++) {

@@ -20,7 +20,7 @@ struct stacks;
 /* Add them to this process's environment, before any that the user has set, so that those win. */
 void runtimes__set_switches(void);
 void runtimes__unset_switches(void);
-/* Remove the files that they made the recorded processes write, but none that the user asked for. */
+/* Remove the files that they made the recorded processes write, unless the user asked for them. */
 void runtimes__clean_up(const struct stacks *stacks);
 
 /* Such as "NODE_OPTIONS=--perf-basic-prof", for a shell; NULL if the language needs none. */

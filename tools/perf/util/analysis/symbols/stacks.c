@@ -66,7 +66,8 @@ struct stacks *stacks__new(enum lines lines)
 	symbol__elf_init();
 	stacks->lines = lines;
 	stacks->cwd = stacks__string(stacks, getcwd(cwd, sizeof(cwd)) ?: "/");
-	stacks->nr_named = index__findnew(&stacks->index, stacks->all, stacks->nr, &empty, is_cut) + 1;
+	index__findnew(&stacks->index, stacks->all, stacks->nr, &empty, is_cut);
+	stacks->nr_named = stacks->nr;
 	return stacks;
 }
 
@@ -149,9 +150,11 @@ const struct module *stacks__module_of_map(struct stacks *stacks, struct map *ma
 	int at = index__findnew(&stacks->dso_index, stacks->dsos, stacks->nr_dsos, &key, dso);
 	struct known_dso *known = &stacks->dsos[at];
 
-	if (!known->binary) {
-		known->dso = dso ? dso__get(dso) : NULL;
-		known->binary = dso ? binary__of_map(stacks, map) : stacks__binary(stacks, &none, 0);
+	if (!known->binary && dso) {
+		known->dso = dso__get(dso);
+		known->binary = binary__of_map(stacks, map);
+	} else if (!known->binary) {
+		known->binary = stacks__binary(stacks, &none, 0);
 	}
 	return &known->binary->module;
 }
@@ -188,8 +191,8 @@ static int add(struct stacks *stacks, int parent, const struct frame *frame, boo
 	struct stack stack = {};
 	int plain = stacks->nr < PLAIN_STACKS ? PLAIN_DEPTH : 0;
 
-	stack.frame = index__findnew(&stacks->frame_index, stacks->frames, stacks->nr_frames, &known,
-				     kept);
+	stack.frame = index__findnew(&stacks->frame_index, stacks->frames, stacks->nr_frames,
+				     &known, kept);
 	if (!stacks->frames[stack.frame].kept) {
 		stacks->frames[stack.frame].kept = copy_frame(stacks, frame);
 		stacks->frames[stack.frame].kept->is_named = is_named;

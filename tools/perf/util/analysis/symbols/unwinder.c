@@ -18,9 +18,6 @@
 #include "symbol.h"
 #include "util/perf_regs.h"
 
-/* For how long the outer frames of a deep stack are taken to stay, without being read again. */
-#define OUTER_FRAMES_LAST	(20 * NSEC_PER_MSEC)
-#define DEEP_STACK		128
 /* After this, an interpreter's frames say nothing about a sample. */
 #define MAX_SCRIPT_DELAY	(100 * NSEC_PER_MSEC)
 
@@ -28,23 +25,8 @@
 enum { X86_DI = 5, X86_BP = 6, X86_FLAGS = 9, X86_R8 = 16, X86_R15 = 23 };
 enum { ARM64_FP = 29, ARM64_LR = 30 };
 
-/**
- * struct known_thread - What is kept of a thread.
- * @steps: Its last whole stack, from the outermost frame in.
- * @nr_steps: How many.
- * @time: When the outer ones were read.
- * @script: For python__stack().
- */
-struct known_thread {
-	struct step *steps;
-	int nr_steps;
-	u64 time;
-	u64 script;
-};
-
 struct unwinder {
 	struct hashmap processes, threads;
-	struct known_thread *thread;
 	struct binary *kernel;
 	int nr_interpreters;
 	struct walk walk;
@@ -217,138 +199,17 @@ static struct walk *begin(struct unwinder *unwinder, int pid, int tid)
 {
 	struct walk *walk = &unwinder->walk;
 
-	if (!hashmap__find(&unwinder->threads, (long)tid, &unwinder->thread)) {
-		unwinder->thread = must_alloc(1, sizeof(*unwinder->thread));
-		if (hashmap__add(&unwinder->threads, (long)tid, unwinder->thread))
+	if (!hashmap__find(&unwinder->threads, (long)tid, &walk->thread)) {
+		walk->thread = must_alloc(1, sizeof(*walk->thread));
+		if (hashmap__add(&unwinder->threads, (long)tid, walk->thread))
 			out_of_memory();
 	}
 	walk->process = process_of(unwinder, pid);
 	walk->process->has_threads |= tid != pid;
 	walk->tid = tid;
 	walk->link = 0;
-	walk->nr_steps = 0;
 	memory__reset(&walk->memory, tid, 0, NULL, 0);
 	return walk;
-}
-
-/*
- * A frame of V8's interpreter has its bytecode and, as a small integer, the offset in that. The
- * perf map names bytecode too. See InterpreterFrameConstants in V8's frame-constants.h.
- */
-static u64 v8_bytecode(struct walk *walk, const struct step *step)
-{
-	u64 bytecode, offset;
-
-	if (step->binary->module.language != LANGUAGE__JAVASCRIPT || step->fp - step->sp < 40 ||
-	    step->fp - step->sp > 4096)
-		return 0;
-	bytecode = memory__number(&walk->memory, step->fp - 32, sizeof(u64));
-	offset = memory__number(&walk->memory, step->fp - 40, sizeof(u64));
-	if (!(bytecode & 1) || (u32)offset || offset >> 32 < 32 || offset >> 32 > 1 << 20)
-		return 0;
-	return bytecode + (offset >> 32);
-}
-
-/* Add the innermost @nr steps to the stack @parent. */
-static int add_steps(struct walk *walk, int parent, int nr)
-{
-	enum language language = walk->process->language;
-
-	for (struct step *step = walk->steps + nr; step-- > walk->steps; parent = step->stack) {
-		/* The frame pointer of a function that has made no frame is its caller's. */
-		bool has_frame = step + 1 == walk->steps + nr || step[1].fp != step->fp;
-		u64 bytecode = language == LANGUAGE__JAVASCRIPT && has_frame ? v8_bytecode(walk, step) : 0;
-
-		if (bytecode)
-			parent = stacks__add(walk->stacks, parent, &walk->process->jit->module,
-					     bytecode);
-		step->stack = language == LANGUAGE__JAVA ? hotspot__stack(walk, parent, step) : 0;
-		if (!step->stack)
-			step->stack = stacks__add(walk->stacks, parent, &step->binary->module,
-						  step->address);
-	}
-	return parent;
-}
-
-/* How many of the frames of the thread's last stack are @step and its callers; or 0. */
-static int nr_shared(const struct known_thread *thread, const struct step *step)
-{
-	int low = 0, high = thread->nr_steps;
-
-	while (low < high) {
-		int middle = low + (high - low) / 2;
-
-		if (thread->steps[middle].sp >= step->sp)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low && thread->steps[low - 1].sp == step->sp && thread->steps[low - 1].ip == step->ip)
-		return low;
-	return 0;
-}
-
-/* Make a whole stack of the thread's outer @shared frames and the innermost @nr steps. */
-static int join(struct unwinder *unwinder, int shared, int nr)
-{
-	struct known_thread *thread = unwinder->thread;
-	struct walk *walk = &unwinder->walk;
-	int stack = add_steps(walk, shared ? thread->steps[shared - 1].stack : 0, nr);
-
-	/* A deep stack is the most useful to keep, as long as it has the same outer frames. */
-	if (thread->nr_steps > max(shared + nr, DEEP_STACK) &&
-	    (shared || nr < DEEP_STACK ||
-	     walk->steps[nr - DEEP_STACK].stack == thread->steps[DEEP_STACK - 1].stack))
-		return stack;
-	thread->nr_steps = shared + nr;
-	thread->steps = realloc(thread->steps, thread->nr_steps * sizeof(*thread->steps));
-	if (!thread->steps)
-		out_of_memory();
-	for (int i = 0; i < nr; i++)
-		thread->steps[shared + i] = walk->steps[nr - 1 - i];
-	return stack;
-}
-
-/*
- * Unwind from the one step that there is. Beyond the copy of a sample from @time, the stack has
- * moved on: there a frame counts only if its caller does call it.
- */
-static int native_stack(struct unwinder *unwinder, u64 time)
-{
-	struct known_thread *thread = unwinder->thread;
-	bool is_recent = time && time - thread->time < OUTER_FRAMES_LAST;
-	struct walk *walk = &unwinder->walk;
-	enum outcome outcome = OUTCOME__LOST;
-	struct step *steps = walk->steps;
-	int nr, copied = 1, shared;
-
-	for (nr = 1; nr < MAX_STEPS; nr++) {
-		outcome = walk__step_out(walk, &steps[nr - 1], &steps[nr]);
-		if (outcome != OUTCOME__CALLER)
-			break;
-		if (!time || !steps[nr].slot || steps[nr].slot - steps[0].sp < walk->memory.size) {
-			copied = nr + 1;
-			continue;
-		}
-		shared = is_recent ? nr_shared(thread, &steps[nr - 1]) : 0;
-		if (shared)
-			return join(unwinder, shared, nr - 1);
-		/* A goroutine's outermost return address was put there, by no call. */
-		if (!calls__judge(walk, &steps[nr], &steps[nr - 1]) &&
-		    (steps[nr].fp || steps[nr].binary->module.language != LANGUAGE__GO))
-			break;
-	}
-	walk->nr_steps = nr;
-	if (outcome == OUTCOME__OUTERMOST) {
-		thread->time = copied < nr ? time : 0;
-		return join(unwinder, 0, nr);
-	}
-	for (int last = copied - 1; last < nr; last++) {
-		shared = nr_shared(thread, &steps[last]);
-		if (shared)
-			return join(unwinder, shared, last);
-	}
-	return add_steps(walk, stacks__add_cut(walk->stacks), nr);
 }
 
 /* Unwind as far as Python's evaluator. Returns how many steps are below it, or -1 if none is. */
@@ -388,15 +249,14 @@ static u64 now(void)
  * A sample's Python frames are read a little after it. They are as fair a sample, unless the thread
  * has begun to wait. Of its native frames, those that it has returned from since are left out.
  */
-static int sampled_script_stack(struct unwinder *unwinder, u64 time, bool *is_whole)
+static int sampled_script_stack(struct walk *walk, u64 time, bool *is_whole)
 {
-	struct walk *walk = &unwinder->walk;
 	int nr = steps_below_script(walk), gone = nr, stack;
 	u64 argument;
 
 	if (nr < 0 || (s64)(now() - time) > (s64)MAX_SCRIPT_DELAY)
 		return 0;
-	stack = python__stack(walk, &unwinder->thread->script, true);
+	stack = python__stack(walk, /*is_running=*/true);
 	for (; gone; gone--) {
 		const struct step *caller = &walk->steps[gone];
 
@@ -416,7 +276,9 @@ static int sampled_script_stack(struct unwinder *unwinder, u64 time, bool *is_wh
 
 static int unknown_stack(struct stacks *stacks, u64 ip)
 {
-	return stacks__add(stacks, stacks__add_cut(stacks), stacks__module_of_map(stacks, NULL), ip);
+	const struct module *none = stacks__module_of_map(stacks, NULL);
+
+	return stacks__add(stacks, stacks__add_cut(stacks), none, ip);
 }
 
 static int user_stack(struct unwinder *unwinder, const struct thread_sample *sample, bool *is_whole)
@@ -439,11 +301,11 @@ static int user_stack(struct unwinder *unwinder, const struct thread_sample *sam
 		return sample->nr_kernel ? 0 : unknown_stack(walk->stacks, leaf->ip);
 
 	memory__reset(&walk->memory, sample->tid, leaf->sp, sample->stack, sample->stack_size);
-	stack = sampled_script_stack(unwinder, sample->time, is_whole);
+	stack = sampled_script_stack(walk, sample->time, is_whole);
 	if (stack)
 		return stack;
 	memory__reset(&walk->memory, sample->tid, leaf->sp, sample->stack, sample->stack_size);
-	return native_stack(unwinder, sample->time ?: 1);
+	return walk__stack(walk, sample->time ?: 1);
 }
 
 int unwinder__sample(struct unwinder *unwinder, const struct thread_sample *sample)
@@ -481,14 +343,14 @@ int unwinder__waiting(struct unwinder *unwinder, int pid, int tid, u64 sp, u64 i
 	if (!walk__locate(walk, walk->steps))
 		return 0;
 	nr = steps_below_script(walk);
-	script = nr < 0 ? 0 : python__stack(walk, &unwinder->thread->script, /*is_running=*/false);
-	return script ? add_steps(walk, script, nr) : native_stack(unwinder, 0);
+	script = nr < 0 ? 0 : python__stack(walk, /*is_running=*/false);
+	return script ? walk__add_steps(walk, script, nr) : walk__stack(walk, 0);
 }
 
 int unwinder__in_kernel(struct unwinder *unwinder, int pid, int tid)
 {
 	struct walk *walk = begin(unwinder, pid, tid);
-	struct known_thread *thread = unwinder->thread;
+	struct known_thread *thread = walk->thread;
 	struct step root;
 
 	if (python__is_ready(walk))
@@ -499,16 +361,14 @@ int unwinder__in_kernel(struct unwinder *unwinder, int pid, int tid)
 		root = thread->steps[0];
 	else if (!walk__find_root(walk, &root))
 		return 0;
-	if (!walk__in_from(walk, &root, thread->steps, thread->nr_steps))
-		return 0;
-	return add_steps(walk, 0, walk->nr_steps);
+	return walk__add_steps(walk, 0, walk__in_from(walk, &root));
 }
 
 int unwinder__running(struct unwinder *unwinder, int pid, int tid)
 {
 	struct walk *walk = begin(unwinder, pid, tid);
 
-	return python__is_ready(walk) ? python__stack(walk, &unwinder->thread->script, true) : 0;
+	return python__is_ready(walk) ? python__stack(walk, /*is_running=*/true) : 0;
 }
 
 bool unwinder__is_urgent(const struct unwinder *unwinder)

@@ -209,33 +209,27 @@ static enum call judge_frame(struct walk *walk, const struct step *caller,
 	return call >= needed && calls__is_return(walk, callee) ? call : CALL__NONE;
 }
 
-/* A search from the outermost frame inwards. The walk's steps are in that order meanwhile. */
-struct descent {
-	struct walk *walk;
-	const struct step *known;
-	int nr_known, words_left;
-};
-
 /* Did the call before step @nr lead to the same function in the thread's last stack? */
-static bool is_as_before(const struct descent *descent, int nr)
+static bool is_as_before(const struct walk *walk, int nr)
 {
-	const struct step *now = &descent->walk->steps[nr], *before = &descent->known[nr];
+	const struct step *now = &walk->steps[nr], *before;
 	u64 start, end;
 
-	return nr < descent->nr_known && before[-1].ip == now[-1].ip &&
-	       before->binary == now->binary &&
+	if (nr >= walk->thread->nr_steps)
+		return false;
+	before = &walk->thread->steps[nr];
+	return before[-1].ip == now[-1].ip && before->binary == now->binary &&
 	       cfi__function_at(now->binary, now->address, &start, &end) &&
 	       before->address >= start && before->address < end;
 }
 
 /*
- * Go on from @nr steps to a system call. Returns how many steps there are then, or 0. A function's
- * locals may hide the frames of one that was called before it, so an indirect call can seem to
- * have two callees. Then neither is taken.
+ * Go on from @nr steps, the outermost first, to a system call. Returns how many there are then, or
+ * 0. A function's locals may hide the frames of one that was called before it, so an indirect call
+ * can seem to have two callees. Then neither is taken.
  */
-static int descend(struct descent *descent, int nr)
+static int descend(struct walk *walk, int nr, int *words_left)
 {
-	struct walk *walk = descent->walk;
 	struct step *caller = &walk->steps[nr - 1], *callee = caller + 1, *chosen = NULL, system;
 	bool has_system = calls__system_call(walk, caller, &system);
 	u64 lowest = caller->slot - (has_system ? SMALL_FRAME : LARGE_FRAME), word;
@@ -246,15 +240,15 @@ static int descend(struct descent *descent, int nr)
 		bool is_sure;
 		int found;
 
-		if (nr > MAX_DESCENT || descent->words_left-- < 0 ||
+		if (nr > MAX_DESCENT || (*words_left)-- < 0 ||
 		    !memory__read(&walk->memory, slot, &word, sizeof(long)))
 			break;
 		if (return_at(walk, slot, sizeof(long), callee))
 			call = judge_frame(walk, caller, callee);
 		if (!call)
 			continue;
-		is_sure = call == CALL__CERTAIN || is_as_before(descent, nr);
-		found = descend(descent, nr + 1);
+		is_sure = call == CALL__CERTAIN || is_as_before(walk, nr);
+		found = descend(walk, nr + 1, words_left);
 		if (found) {
 			free(chosen);
 			chosen = memdup(callee, (found - nr) * sizeof(*callee));
@@ -276,21 +270,18 @@ static int descend(struct descent *descent, int nr)
 	return nr + 1;
 }
 
-bool walk__in_from(struct walk *walk, const struct step *root, const struct step *known,
-		   int nr_known)
+int walk__in_from(struct walk *walk, const struct step *root)
 {
-	struct descent descent = { walk, known, nr_known, 4 * LARGE_FRAME / sizeof(long) };
+	int words_left = 4 * LARGE_FRAME / sizeof(long), nr;
 	struct step *steps = walk->steps;
 
 	steps[0] = *root;
-	walk->nr_steps = descend(&descent, 1);
-	if (descent.words_left < 0)
-		return false;
-	for (int inner = 0, outer = walk->nr_steps - 1; inner < outer; inner++, outer--) {
+	nr = descend(walk, 1, &words_left);
+	for (int inner = 0, outer = nr - 1; inner < outer; inner++, outer--) {
 		struct step step = steps[inner];
 
 		steps[inner] = steps[outer];
 		steps[outer] = step;
 	}
-	return walk->nr_steps;
+	return words_left < 0 ? 0 : nr;
 }

@@ -26,6 +26,20 @@ struct step {
 	int stack;
 };
 
+/**
+ * struct known_thread - What is kept of a thread.
+ * @steps: Its last whole stack, from the outermost frame in.
+ * @nr_steps: How many.
+ * @time: When the outer ones were read.
+ * @script: The address of its state in the interpreter, or 0.
+ */
+struct known_thread {
+	struct step *steps;
+	int nr_steps;
+	u64 time;
+	u64 script;
+};
+
 struct known_call;
 struct java_method;
 struct python_code;
@@ -35,10 +49,10 @@ struct python_code;
  * @stacks: Where the result goes.
  * @process: The thread's.
  * @tid: The thread.
+ * @thread: What is kept of that.
  * @link: The register that may have the innermost return address, or 0.
  * @memory: The thread's.
  * @steps: From the innermost outwards.
- * @nr_steps: How many.
  * @calls: What calls.c has decided.
  * @methods: What hotspot.c has read.
  * @codes: What python.c has.
@@ -53,10 +67,10 @@ struct walk {
 	struct stacks *stacks;
 	struct process *process;
 	int tid;
+	struct known_thread *thread;
 	u64 link;
 	struct memory memory;
 	struct step *steps;
-	int nr_steps;
 	struct known_call *calls;
 	struct java_method *methods;
 	struct python_code *codes;
@@ -76,12 +90,15 @@ enum outcome { OUTCOME__CALLER, OUTCOME__OUTERMOST, OUTCOME__LOST };
 enum outcome walk__step_out(struct walk *walk, const struct step *step, struct step *caller);
 /* The outermost frame of the thread, without its stack pointer being known. */
 bool walk__find_root(struct walk *walk, struct step *root);
-/*
- * Set the steps, by going from @root in to a system call. False if they lead to none. @known is an
- * earlier stack of the thread, the outermost frame first.
- */
-bool walk__in_from(struct walk *walk, const struct step *root, const struct step *known,
-		   int nr_known);
+/* Set the steps, by going from @root in to a system call. Returns how many, or 0. */
+int walk__in_from(struct walk *walk, const struct step *root);
+
+/* splice.c */
+
+/* Add the innermost @nr steps to the stack @parent. */
+int walk__add_steps(struct walk *walk, int parent, int nr);
+/* Unwind from the first step. @time is the sample's, or 0 for a thread that stands still. */
+int walk__stack(struct walk *walk, u64 time);
 
 /* calls.c: what the instructions say. A stack is full of addresses from calls that have ended. */
 
@@ -101,11 +118,8 @@ u64 calls__frame_size(const struct step *step);
 bool python__is_ready(struct walk *walk);
 /* Is @step the native frame that runs Python's? @caller is optional. */
 bool python__is_evaluator(struct walk *walk, const struct step *step, const struct step *caller);
-/*
- * The thread's Python frames as they are now, or 0. *@state remembers where they are. If it
- * @is_running while there is a collection, that is one more frame.
- */
-int python__stack(struct walk *walk, u64 *state, bool is_running);
+/* The thread's Python frames now, or 0. If it @is_running, a collection is one more frame. */
+int python__stack(struct walk *walk, bool is_running);
 bool python__is_gil(const struct process *process, u64 address);
 void python__forget(struct walk *walk);
 /* The line of the instruction at byte @offset, by a table in the format of co_linetable. */

@@ -88,8 +88,8 @@ static const struct cost {
 	{ WHY__AWAITING, "The program awaited: its event loop had nothing to run.", .functions =
 	  "BaseEventLoop._run_once|uv__io_poll",
 	  .callees = "*Selector*.select|*epoll_*wait*|syscall" },
-	{ WHY__AWAITING, "Its goroutines were parked, and no thread's stack shows where.", .functions =
-	  "runtime.stopm|runtime.stoplockedm|runtime.netpoll" },
+	{ WHY__AWAITING, "Its goroutines were parked, and no thread's stack shows where.",
+	  .functions = "runtime.stopm|runtime.stoplockedm|runtime.netpoll" },
 	{ WHY__AWAITING, "This thread only does the runtime's regular chores.", .functions =
 	  "runtime.sysmon|runtime.templateThread|WatcherThread::run|G1ServiceThread::run_service|"
 	  "MonitorDeflationThread::*", .is_housekeeping = true },
@@ -142,7 +142,8 @@ static const struct cost *cost_of(const struct stacks *stacks, int stack, int *w
 		if (is_own_line(frame))
 			goto out;
 		row = row_of(frame);
-		if (row < best && (!costs[row].callees || name__matches(callee, costs[row].callees))) {
+		if (row < best &&
+		    (!costs[row].callees || name__matches(callee, costs[row].callees))) {
 			best = row;
 			*where = at;
 		}
