@@ -148,7 +148,11 @@ class Native(Located):
         self.assertHas(site, {"own-function": None, "own-file": None})
 
     def test_a_missing_split_file_is_named(self):
-        self.build(SLEEPS, "-gsplit-dwarf")
+        (self.dir / "vendor").mkdir()
+        self.write("vendor/nap.h", "static inline void nap(void) { usleep(200000); sink++; }\n")
+        self.build(PRELUDE + '#include "vendor/nap.h"\nint main(void) { nap(); }', "-gsplit-dwarf")
         for split in self.dir.glob("*.dwo"):
             split.unlink()
-        self.assertIn(".dwo", self.call(PERF, "stat", "--locate", "./app"))
+        answer = self.locate("./app")
+        self.assertHas(self.first(answer, "wall_sleep"), {"own-function": "main", "own-line": None})
+        self.assertIn(".dwo", str(answer["findings"]))

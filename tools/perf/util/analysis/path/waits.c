@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/path/wakers.h"
+#include "analysis/symbols/stacks.h"
 
 /* A timer is set a little before its thread leaves the CPU. */
 #define TIMER_LEAD	(100 * NSEC_PER_USEC)
@@ -147,7 +148,8 @@ static void end_wait(struct search *s, int thread, struct span *wait)
 		guess_kind(s, thread, wait, near, near && search__has_ended(s, near));
 	}
 	/* The scheduler names the thread that an interrupt came upon, too. */
-	if (wait->polled && !may_end_inside(s))
+	if ((wait->polled && !may_end_inside(s)) ||
+	    (wait->waker >= 0 && s->actors[wait->waker].keeps_house))
 		wait->waker = -1;
 	if (wait->waker >= 0) {
 		wait->woken = wait->end;
@@ -198,6 +200,8 @@ static void end_thread(struct search *s, int thread, const struct span *last)
 		s->actors[s->tl->lives[parent].process].dead_child = thread;
 	if (thread == life->process)
 		process->died = last->end;
+	else if (process->died && s->actors[thread].keeps_house)
+		life->killer = life->process;
 	if (thread == life->process || !process->died || last->end > process->died + FAR)
 		return;
 	since = process->at->end;
@@ -260,6 +264,9 @@ void timeline__find_wakers(struct timeline *tl)
 		for (int i = 0; i < row->nr; i++) {
 			actor->objects |= object_bits(s.trace, row->items[i].object);
 			actor->waits |= row->items[i].state == SPAN__BLOCKED;
+			if (row->items[i].deadline &&
+			    stacks__is_housekeeping(s.trace->stacks, row->items[i].stack))
+				actor->keeps_house = true;
 			tl->lives[thread].ran += span__ran(&row->items[i]);
 		}
 	}

@@ -40,7 +40,8 @@ static void consider(struct search *s, int thread)
 	u64 woken = s->wait->end, time;
 	struct span *first, *last, *at;
 
-	if (thread < 0 || thread == s->thread || !s->actors[thread].at)
+	if (thread < 0 || thread == s->thread || !s->actors[thread].at ||
+	    s->actors[thread].keeps_house)
 		return;
 	at = s->actors[thread].at;
 	first = s->tl->spans.threads[thread].items;
