@@ -31,6 +31,12 @@ expect 1 -e page-faults -r 2 --fail-if "page-faults > $limit" "${dd[@]}"
 expect 0 -e page-faults:u --fail-if "page-faults > $limit" "${dd[@]}"
 expect 0 -e page-faults --fail-if "page-faults:u > $limit" "${dd[@]}"
 expect 125 -e page-faults -I 100 --fail-if "page-faults > $limit" "${dd[@]}"
+# A saved baseline has only the faults of user space, which a larger buffer does not change.
+small=(dd if=/dev/zero of=/dev/null count=1)
+"${as[@]}" perf stat -e page-faults -x, "${small[@]}" 2>&1 | grep faults >before
+expect 0 -e page-faults --baseline before --fail-if 'page-faults > +50%' "${small[@]}"
+grep -qF '[always]' /sys/kernel/mm/transparent_hugepage/enabled ||
+	expect 125 -e page-faults --baseline before --fail-if 'page-faults > +50%' "${dd[@]}"
 expect 1 -e cs --fail-if 'cs > 20' sh -c 'seq 20 | xargs -n 1 true'
 
 expect 0 -e task-clock --fail-if 'task-clock > 1e6' true

@@ -122,13 +122,22 @@ static const char *unseen_by(const struct quantity *q, const struct evidence *ev
 	return evidence__unseen(evidence, /*counted=*/!is_from_usage(q));
 }
 
+/* Forking and starting any program takes up to this many that no counter sees. */
+#define START_FAULTS 100
+
 /* Faults of user space alone can be a thousandth of all. They do if that is what was asked for. */
 static const char *lacks_faults(const struct test *t)
 {
 	const struct quantity *q = t->change->after;
+	double unseen = t->evidence->unseen_faults;
 
 	if (!q->id || !usage__has(q->id->type, q->id->config) || !q->fell_back ||
-	    strchr(t->c->name, ':') || (t->c->change && !t->comparison->paired))
+	    strchr(t->c->name, ':'))
+		return NULL;
+	if (!t->c->change && t->evidence->has_usage && unseen < t->margin)
+		return NULL;
+	/* The baseline has no others either, and will do unless this run is known to have many. */
+	if (t->c->change && unseen < q->value / 2 + START_FAULTS)
 		return NULL;
 	return "it lacks the faults in the kernel; to test the rest, add :u to the name";
 }
@@ -136,9 +145,11 @@ static const char *lacks_faults(const struct test *t)
 static enum gate_status test_seen_value(struct test *t)
 {
 	const struct quantity *q = t->change->after;
-	const char *unseen = unseen_by(q, t->evidence) ?: lacks_faults(t);
 	enum gate_status status = test_value(t);
+	const char *unseen = unseen_by(q, t->evidence);
 
+	if (!unseen && status != GATE__CANNOT_TELL)
+		unseen = lacks_faults(t);
 	/* A count, a time or a peak that is too high would only be higher with the rest. */
 	if (!unseen || (status == GATE__BAD && (q->id || is_from_usage(q)) && t->c->above &&
 			!t->c->change))

@@ -16,6 +16,7 @@
 
 #include "analysis/run/runner.h"
 #include "analysis/run/sides.h"
+#include "analysis/run/usage.h"
 #include "util/counts.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
@@ -225,6 +226,9 @@ void evidence__add_run(struct evidence *evidence, const struct run *run, const s
 		evidence->unwaited++;
 	if (!target__none(e->target))
 		return;
+	evidence->has_usage = true;
+	evidence->unseen_faults = fmax(evidence->unseen_faults,
+				       usage__unseen_faults(&e->config->ru_data, e->evlist));
 	program = find_program(e->argv[0]);
 	if (program && drops_counters(program))
 		evidence->dropped = true;

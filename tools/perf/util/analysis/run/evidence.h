@@ -22,7 +22,9 @@ struct target;
  * @first_seconds: For each of two commands, the CPU time of its first measured run; or 0.
  * @left_children: A workload left processes behind, which went on after it.
  * @amended: Faults and switches that fell back to user space are from the resource usage.
+ * @has_usage: The events followed a workload whose resource usage is known.
  * @dropped: A workload is a program whose counters the kernel drops.
+ * @unseen_faults: With @has_usage, the most that an event which fell back has missed in a run.
  * @undercounted: How many runs used far more CPU time than their counters were enabled for.
  * @unwaited: In how many the counters saw far more CPU time than the resource usage has.
  */
@@ -30,7 +32,8 @@ struct evidence {
 	int parts, whole;
 	const char *flaw;
 	double first_seconds[2];
-	bool left_children, amended, dropped;
+	bool left_children, amended, has_usage, dropped;
+	double unseen_faults;
 	int undercounted, unwaited;
 };
 

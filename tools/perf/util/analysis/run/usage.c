@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/run/usage.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -27,6 +28,23 @@ static long count_of(const struct rusage *usage, unsigned long long config)
 bool usage__has(unsigned int type, unsigned long long config)
 {
 	return type == PERF_TYPE_SOFTWARE && count_of(&(struct rusage){}, config) >= 0;
+}
+
+double usage__unseen_faults(const struct rusage *usage, struct evlist *evlist)
+{
+	struct evsel *evsel;
+	double most = 0;
+
+	evlist__for_each_entry(evlist, evsel) {
+		struct perf_counts *counts = evsel->prev_raw_counts ?: evsel->counts;
+		const struct perf_event_attr *attr = &evsel->core.attr;
+
+		if (evsel->fallenback_eacces && usage__has(attr->type, attr->config) &&
+		    attr->config != PERF_COUNT_SW_CONTEXT_SWITCHES)
+			most = fmax(most, count_of(usage, attr->config) -
+					  (double)perf_counts(counts, 0, 0)->val);
+	}
+	return most;
 }
 
 void usage__amend(const struct rusage *usage, struct evlist *evlist)

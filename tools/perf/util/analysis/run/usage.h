@@ -15,6 +15,9 @@ struct rusage;
 /* Is it one of the events that the resource usage has too? */
 bool usage__has(unsigned int type, unsigned long long config);
 
+/* The most faults that @usage has beyond those of an event that fell back. */
+double usage__unseen_faults(const struct rusage *usage, struct evlist *evlist);
+
 /* Give each such event that fell back the count of @usage, and its name and levels as typed. */
 void usage__amend(const struct rusage *usage, struct evlist *evlist);
 
