@@ -7,6 +7,7 @@
 #include <linux/kernel.h>
 
 #include "util/levenshtein.h"
+#include "util/format.h"
 #include "util/metricgroup.h"
 
 static void to_lower(char *to, const char *from, size_t size)
@@ -56,8 +57,10 @@ void nearest__offer(struct nearest *nearest, const char *names)
 
 void nearest__print(const struct nearest *nearest, FILE *out)
 {
-	for (int i = 0; i < NEAREST__MAX && *nearest->best[i].name; i++)
-		fprintf(out, "%s %s", i ? "," : " Did you mean:", nearest->best[i].name);
+	for (int i = 0; i < NEAREST__MAX && *nearest->best[i].name; i++) {
+		fputs(i ? ", " : " Did you mean: ", out);
+		format__text(out, nearest->best[i].name);
+	}
 	fputs(*nearest->best[0].name ? "?\n" : "\n", out);
 }
 
