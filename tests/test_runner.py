@@ -147,7 +147,8 @@ class Evidence(Live):
     def test_times_need_no_counters(self):
         if not self.build():
             self.skipTest("the temporary folder is mounted nosuid")
-        self.assertIn("setuid", self.gate(*NEVER, "./hidden", 1, status=CANNOT_TELL))
+        # Without :u, an ordinary user's faults are from the resource usage, which has them all.
+        self.assertIn("setuid", self.gate("--fail-if", "page-faults:u > 1e12", "./hidden", 1, status=CANNOT_TELL))
         self.assertIn("Cannot tell", self.gate(*NEVER, "-D1", "sh", "-c", "./hidden 1 late spin; exit",
                                                status=CANNOT_TELL))
         self.gate("--fail-if", "seconds > 1000", "--fail-if", "peak_memory > 1e12", "./hidden", 1)
