@@ -145,11 +145,14 @@ static void print_sites(FILE *out, const struct location *l, const struct shown_
 
 	for (int i = 0; i < sites->nr_shown; i++) {
 		const struct site *site = sites->shown[i];
+		double queued = sites->queued[i] > MIN_QUEUED * whole ? sites->queued[i] : 0;
 
-		print_site(out, l, site, whole, !cured[site->why]);
-		if (sites->queued[i] > MIN_QUEUED * whole)
-			fprintf(out, INDENT "and for another %.1f%% it waited here for a CPU\n",
-				100 * sites->queued[i] / whole);
+		/* Its share includes the wait for a CPU there, since that would go with it. */
+		print_site(out, l, site, whole * site->weight / (site->weight + queued),
+			   !cured[site->why]);
+		if (queued)
+			fprintf(out, INDENT "%.1f points of this are waiting for a CPU\n",
+				100 * queued / whole);
 		fputc('\n', out);
 		cured[site->why] = true;
 	}

@@ -49,6 +49,19 @@ static const struct site *find_twin(const struct sites *sites, const struct site
 	return NULL;
 }
 
+static void move_up(struct shown_sites *s, int at)
+{
+	const struct site *site = s->shown[at];
+	double queued = s->queued[at];
+
+	for (; at && s->shown[at - 1]->weight + s->queued[at - 1] < site->weight + queued; at--) {
+		s->shown[at] = s->shown[at - 1];
+		s->queued[at] = s->queued[at - 1];
+	}
+	s->shown[at] = site;
+	s->queued[at] = queued;
+}
+
 static void show(struct shown_sites *s, int most, double least)
 {
 	for (const struct site *site = s->all.items; site && site < s->all.items + s->all.nr &&
@@ -69,6 +82,7 @@ static void show(struct shown_sites *s, int most, double least)
 		s->shown[at] = shown;
 		if (shown != site)
 			s->queued[at] += site->weight;
+		move_up(s, at);
 	}
 }
 

@@ -31,7 +31,9 @@ static void note_few_samples(struct location *l)
 	double unsampled = 0;
 	long samples = 0;
 
-	for (const struct site *site = sites->items; site < sites->items + sites->nr; site++) {
+	for (int i = 0; i < sites->nr; i++) {
+		const struct site *site = &sites->items[i];
+
 		if (site->node <= WALL__KERNEL && site->frame)
 			samples += site->samples;
 		else if (site->node <= WALL__KERNEL)
