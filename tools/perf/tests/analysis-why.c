@@ -29,10 +29,10 @@ static u64 noise(u64 n)
 }
 
 static u64 coin(u64 i) { return noise(i) % 2; }
-static u64 one_in_five(u64 i) { return noise(i) % 5 == 0; }
-static u64 one_in_100(u64 i) { return noise(i) % 100 == 0; }
+static u64 one_in_five(u64 i) { return !(noise(i) % 5); }
+static u64 one_in_100(u64 i) { return !(noise(i) % 100); }
 static u64 sorted(u64 i) { return i / 5000 % 2; }
-static u64 ten_passes(u64 i) { return i % 10 != 0; }
+static u64 ten_passes(u64 i) { return !!(i % 10); }
 static u64 period_of_23(u64 i) { return noise(i % 23) % 2; }
 static u64 period_of_300(u64 i) { return noise(i % 300) % 2; }
 static u64 four_targets(u64 i) { return noise(i) % 4 * 32; }

@@ -68,8 +68,7 @@ int breakpoint__set(struct breakpoint *breakpoint, int tid, u64 address, int pas
 	if (page != MAP_FAILED)
 		munmap(page, mapped_size());
 	close(fd);
-	/* That is what mmap() says of a thread that has just ended. */
-	return err == -ENODEV ? -ESRCH : err;
+	return err;
 }
 
 bool breakpoint__has(const struct breakpoint *breakpoint, int passes)

@@ -191,27 +191,32 @@ static bool is_jump(const struct burst *burst, int at, u64 line)
 	return true;
 }
 
-static struct spread spread_of(const struct passes *passes, u64 line)
+static struct spread spread_of(const struct passes *passes, const struct caches *caches)
 {
 	int room = passes->nr_bursts * MAX_PASSES + passes->nr_accesses, nr = 0, nr_lines = 0;
 	u64 *all = must_alloc(4 * room + 1, sizeof(*all));
 	u64 *steps = all + room, *lines = steps + room, *extents = lines + room;
 	struct spread spread = {};
+	u64 line = caches->line;
 
 	for (int b = 0; b < passes->nr_bursts; b++) {
 		const struct burst *burst = &passes->bursts[b];
+		int jumps = 0;
 
 		for (int i = 0; i < burst->nr; i++) {
 			all[nr++] = burst->values[i];
 			if (i)
 				steps[spread.steps++] = burst->values[i] - burst->values[i - 1];
 			if (i && is_jump(burst, i, line))
-				lines[nr_lines++] = burst->values[i] / line;
+				lines[nr_lines + jumps++] = burst->values[i] / line;
 		}
 		extents[b] = extent_of(all + nr - burst->nr, burst->nr, MAX_STREAMS);
+		spread.jumps += jumps;
+		/* A narrow one, as in the first rounds of a merge, says nothing of the others. */
+		if (extents[b] > caches->second)
+			nr_lines += jumps;
 	}
 	spread.passes = nr;
-	spread.jumps = nr_lines;
 	for (int i = 0; i < passes->nr_accesses; i++) {
 		all[nr++] = passes->accesses[i].address;
 		if (!passes->accesses[i].in_burst)
@@ -308,7 +313,7 @@ enum why passes__miss(const struct passes *passes, const struct caches *caches, 
 
 	if (!caches->second)
 		return WHY__UNKNOWN;
-	spread = spread_of(passes, caches->line);
+	spread = spread_of(passes, caches);
 	/* A burst is over too soon to show how far a walk goes. */
 	if (passes->nr_accesses >= 6 && passes->nr_bursts != 1 && spread.extent <= caches->second)
 		return WHY__COMPUTING;

@@ -64,7 +64,8 @@ struct probes {
 	struct probe probe;
 	/* The time that all passes took, and what one takes. */
 	u64 spent, cost;
-	u64 next_choice;
+	/* When to look for a probe again; and up to when the numbers of threads are out of date. */
+	u64 next_choice, finished;
 	struct trace_event *stalls;
 	int nr_stalls;
 };
@@ -254,6 +255,7 @@ static bool choose(struct probes *probes, u64 now, struct probe *best)
 			samples = at_stake(probes, function, &probe);
 			worth = (double)samples / ((1 + tries) * (1 + tries));
 			if (!is_hot(samples, probes->samples) || worth <= most ||
+			    probe.sighting.time <= probes->finished ||
 			    probe.sighting.time + PATIENCE + 8 * probes->trace->period < now)
 				continue;
 			most = worth;
@@ -416,7 +418,8 @@ void probes__finish(struct probes *probes)
 			 &probes->caches, trace->stacks);
 	trace->events = NULL;
 	trace->nr_events = 0;
-	for (struct trace_event *event = events; event < events + nr; event++) {
+	for (int i = 0; i < nr; i++) {
+		struct trace_event *event = &events[i];
 		const struct trace_event *stall;
 
 		while (next < probes->nr_stalls && probes->stalls[next].time < event->time)
@@ -435,6 +438,7 @@ void probes__finish(struct probes *probes)
 	for (; next < probes->nr_stalls && probes->stalls[next].time <= trace->end; next++)
 		trace__add(trace, &probes->stalls[next]);
 	probes->nr_stalls = 0;
+	probes->finished = probes->last.time;
 	stacks__name(trace->stacks);
 	free(moved);
 	free(events);
