@@ -182,19 +182,19 @@ class Record(Case):
 
     def test_locate(self):
         for rows, event in (("", "l3_miss:pp"), ("pebs 0", "l3_miss,")):
-            text = self.stat("skylake-nosmt", "skylake-memory", "--locate", workload=["./spin"],
-                             rows=f"0x20d1 2e8\n{rows}")
-            self.assertRegex(text, rf"(?s)Sampled \S*{event}.*Functions:\n[^\n]* hot\n.*spin.c:2")
+            text = self.stat("skylake-nosmt", "skylake-memory", "--locate", "--drilldown",
+                             workload=["./spin"], rows=f"0x20d1 2e8\n{rows}")
+            self.assertRegex(text, rf"Lines, in shares of \S*{event}[^%]*% +spin.c:2 in hot")
             self.assertTrue((self.dir / re.search(r"recording is in (\S+)\.\n", text)[1]).exists())
 
     def test_locate_without_a_sample(self):
-        text = self.stat("skylake-nosmt", "skylake-memory", "--locate", rows="0x20d1 0")
-        self.assertEqual(text.count("too rare or the run too short"), 1)
-        self.assertNotIn("Lines:", text)
+        text = self.stat("skylake-nosmt", "skylake-memory", "--locate", "--drilldown", rows="0x20d1 0")
+        self.assertEqual(text.count("[few-samples]"), 1)
+        self.assertNotIn("Lines, in shares of", text)
 
     def test_locate_without_an_event(self):
         # Two thirds of the slots go to the other thread, for which no event stands.
         rows = ("0x76 3e9\n0xc0 3e9\n0x1000001a0 0.9e9\n0x100001ea0 0.9e9\n0x1000060a0 12e9\n"
                 "0x7aa 4.2e9\n0xc1 4.2e9")
         self.assertRegex(self.stat("amdzen4", None, "--locate", workload=["./spin"], rows=rows),
-                         r"(?s)all of level 1 was sampled.*Functions:.* hot ")
+                         r"(?s)smt_contention[^\n]*<==.*Lines, each with.* spin.c:2 in hot ")
