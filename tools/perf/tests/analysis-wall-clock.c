@@ -326,7 +326,8 @@ static bool has_times(const struct path_case *c, const double *ns)
 			right &= isnan(ns[time]);
 		else if (c->ms[time] || is_cause || time == WALL__RUNNING ||
 			 time == WALL__RUNNABLE || time == WALL__IDLE)
-			right &= is_near(c->name, wall_time__label(time), time, ns[time], c->ms[time]);
+			right &= is_near(c->name, wall_time__label(time), time, ns[time],
+					 c->ms[time]);
 	}
 	return right;
 }
@@ -412,8 +413,8 @@ static int test_any_events(void)
 		find_path(&path, trace);
 		trace__delete(trace);
 		TEST_ASSERT_VAL("sum", wall_times__elapsed(&path.times) < 500.01 * NSEC_PER_MSEC);
-		TEST_ASSERT_VAL("sum", trial >= 40 || is_near("any", "trial", trial,
-							      wall_times__elapsed(&path.times), 500));
+		TEST_ASSERT_VAL("sum", trial >= 40 ||
+				is_near("any", "try", trial, wall_times__elapsed(&path.times), 500));
 		for (int time = 0; time < WALL__MAX; time++)
 			TEST_ASSERT_VAL(wall_time__label(time), !(path.times.ns[time] < 0));
 		path__exit(&path);

@@ -28,7 +28,7 @@ enum wall_time {
 	/* What the findings rest on. */
 	WALL__ON_CPU = WALL__NR_NODES,	/* the sum over the threads, not a share */
 	WALL__ON_MUTEX,		/* likewise: waiting for a mutex that another of them holds */
-	WALL__QUEUED,		/* the part of runnable behind its own threads, if not known which */
+	WALL__QUEUED,		/* the part of runnable behind its own threads, by estimate */
 	WALL__IDLE,		/* the part of blocked in which a service waited for work */
 	WALL__HIDDEN,		/* the part of blocked whose cause this user may not see */
 	WALL__STOLEN,		/* the part of running that the hypervisor took */

@@ -192,7 +192,7 @@ static void charge_stall(struct sharing *s, u64 end)
 static void advance(struct sharing *s, u64 time, const struct change *change)
 {
 	const struct span *wait = change ? change->left : NULL;
-	u64 woken = time;
+	u64 woken = time, period = s->tl->spans.trace->period;
 	struct member *m;
 
 	if (time <= s->now)
@@ -210,7 +210,7 @@ static void advance(struct sharing *s, u64 time, const struct change *change)
 			draft__add_gap(s->draft, change->thread, wait, woken, time);
 	}
 	s->now = time;
-	if (time - s->cut_at < MAX_PERIODS * s->tl->spans.trace->period || !s->tl->spans.trace->period)
+	if (!period || time - s->cut_at < MAX_PERIODS * period)
 		return;
 	list_for_each_entry(m, &s->lists[RANK__RUNNING], node)
 		settle(s, m);

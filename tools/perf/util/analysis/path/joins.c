@@ -17,6 +17,7 @@
 #define MAX_SPANS	8
 
 struct record {
+	const struct span *at;	/* the one that it is in, or was in last */
 	u64 inside, outside;	/* its waits so far, by who ended them */
 	u64 awaited;		/* the waits of others that it ended */
 	u64 busy_since;		/* when it was born, or last had to wait for another */
@@ -45,12 +46,12 @@ static u64 age(const struct judge *j, int thread, u64 time)
 /* For how long it waited for what its waker did. On a loaded machine, both also wait for CPUs. */
 static u64 net_length(const struct judge *j, const struct span *wait)
 {
-	const struct span *span = spans__before(&j->tl->spans, wait->waker, wait->woken);
+	const struct span *span = j->records[wait->waker].at;
 	const struct span *first = j->tl->spans.threads[wait->waker].items;
 	u64 length = wait->woken - min(wait->woken, wait->start);
 
 	for (int i = 0; span && i < MAX_SPANS && span->end > wait->start && length; i++, span--) {
-		if (span->state == SPAN__RUNNABLE)
+		if (span->state == SPAN__RUNNABLE && span->start < wait->woken)
 			length -= min(span->end, wait->woken) - max(span->start, wait->start);
 		if (span == first)
 			break;
@@ -154,7 +155,9 @@ static void end_wait(struct judge *j, int thread, struct span *wait)
 static void note_finish(struct judge *j, const struct change *change)
 {
 	const struct span *next = change->entered;
-	struct finish finish = { j->records[change->thread].busy_since, change->time, change->thread };
+	struct finish finish = {
+		j->records[change->thread].busy_since, change->time, change->thread,
+	};
 
 	if (!next && j->tl->lives[change->thread].exited)
 		finish.since = j->tl->spans.threads[change->thread].items->start;
@@ -175,6 +178,7 @@ void timeline__judge_waits(struct timeline *tl)
 	while (sweep__next(&sweep, &change)) {
 		struct span *left = change.left;
 
+		j.records[change.thread].at = change.entered ?: left;
 		if (!left) {
 			j.records[change.thread].busy_since = change.time;
 			continue;

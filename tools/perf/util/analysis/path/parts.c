@@ -75,10 +75,12 @@ struct part *draft__add(struct draft *draft, int thread, const struct span *span
 	if (span->probed)
 		return NULL;
 	if (span->state == SPAN__RUNNING)
-		return add_part(draft, thread, span, start, end, span->folded ? FOLDED : WALL__RUNNING);
+		return add_part(draft, thread, span, start, end,
+				span->folded ? FOLDED : WALL__RUNNING);
 	if (span->state == SPAN__RUNNABLE) {
 		part = add_part(draft, thread, span, start, end, WALL__RUNNABLE);
-		if (span != draft->tl->spans.threads[thread].items && span[-1].state == SPAN__RUNNING)
+		if (span != draft->tl->spans.threads[thread].items &&
+		    span[-1].state == SPAN__RUNNING)
 			take_stack(draft->tl, part);
 		return part;
 	}
@@ -141,7 +143,8 @@ static void unfold(struct draft *draft)
 	int nr = 0;
 
 	for (int pass = 0; pass < 2; pass++) {
-		for (struct part *part = path->parts; part < path->parts + path->nr_parts; part++) {
+		for (int i = 0; i < path->nr_parts; i++) {
+			struct part *part = &path->parts[i];
 			struct pool key = { .number = part->start >> bits }, *pool;
 			bool shown = part->node != FOLDED && thin__shows(folds, part->start);
 			int found;
@@ -200,9 +203,10 @@ static bool is_on_path(const struct path *path, int thread, const struct tick *t
 		else
 			high = middle;
 	}
+	if (low == path->nr_parts)
+		return false;
 	part = &path->parts[low];
-	return low < path->nr_parts && part->thread == thread && part->end >= tick->time &&
-	       counts_in(tick, part);
+	return part->thread == thread && part->end >= tick->time && counts_in(tick, part);
 }
 
 /* Add running time with its ticks: on the path, or off it and without the ticks of @walked. */
@@ -306,7 +310,9 @@ void draft__divide(struct draft *draft)
 	for (int i = 0; i < draft->nr_intervals; i++) {
 		const struct trace_mark *interval = &draft->intervals[i];
 
-		for (const struct lane *lane = tl->lanes; lane < tl->lanes + tl->nr_lanes; lane++) {
+		for (int number = 0; number < tl->nr_lanes; number++) {
+			const struct lane *lane = &tl->lanes[number];
+
 			for (int at = count_below(lane->runs, lane->nr, end, interval->start + 1);
 			     at < lane->nr && lane->runs[at].start < interval->end; at++)
 				add_all_runs(&d, path, &lane->runs[at], interval);

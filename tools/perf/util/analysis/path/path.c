@@ -42,7 +42,8 @@ static double user_part(const struct path *path, const struct trace *trace)
 		ns[p->node] += p->ns;
 		elapsed += p->ns;
 		/* What follows an exit record is kernel time with no sample. */
-		if (p->node == WALL__USER || (p->node == WALL__KERNEL && (p->samples || p->stack))) {
+		if (p->node == WALL__USER ||
+		    (p->node == WALL__KERNEL && (p->samples || p->stack))) {
 			sampled += p->ns;
 			nr += p->samples;
 		}
@@ -136,7 +137,8 @@ static int thread_of(const struct timeline *tl, const struct trace_mark *mark)
 
 	if (mark->thread >= 0 || !mark->pid)
 		return mark->thread;
-	for (const struct lane *lane = tl->lanes; lane < tl->lanes + tl->nr_lanes; lane++) {
+	for (int i = 0; i < tl->nr_lanes; i++) {
+		const struct lane *lane = &tl->lanes[i];
 		int nr = count_below(lane->runs, lane->nr, start, mark->end + 1);
 		const struct lane_run *run = nr ? &lane->runs[nr - 1] : NULL;
 		const struct span *first;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* When few threads ran. One that waits for a CPU counts too, so a loaded machine changes nothing. */
+/* When few threads ran. One that waits for a CPU counts too, as on a loaded machine. */
 #include <math.h>
 
 #include "analysis/path/timeline.h"
@@ -22,6 +22,13 @@ static void add_time(double *slices, const struct trace *trace, u64 start, u64 e
 
 	for (int i = from; i < NR_SLICES && i < to; i++)
 		slices[i] += weight * (fmin(to, i + 1) - fmax(from, i));
+}
+
+static double busy_part(const struct span *span)
+{
+	if (span->state == SPAN__BLOCKED || span->waker >= 0)
+		return 0;
+	return span->folded ? span->ran / fmax(span->end - span->start, 1) : 1;
 }
 
 static double sustained(const double *slices)
@@ -55,20 +62,17 @@ bool spans__find_serial(const struct spans *spans, struct serial *serial)
 
 		/* A shell that waits for its child is not a thread that the program might use. */
 		if (row->nr && tl->lives[thread].process != thread)
-			add_time(more, trace, row->items->start, timeline__last(tl, thread)->end, 1);
-		for (int i = 0; i < row->nr; i++) {
-			const struct span *span = &row->items[i];
-
-			if (span->state != SPAN__BLOCKED && span->waker < 0 && span->end > span->start)
-				add_time(busy, trace, span->start, span->end,
-					 span->folded ? (double)span->ran / (span->end - span->start) : 1);
-		}
+			add_time(more, trace, row->items->start, row->items[row->nr - 1].end, 1);
+		for (int i = 0; i < row->nr; i++)
+			add_time(busy, trace, row->items[i].start, row->items[i].end,
+				 busy_part(&row->items[i]));
 	}
 	used = sustained(busy);
 	for (int i = 0; i < NR_SLICES; i++) {
 		double possible = round(fmax(used, 1 + more[i]));
 
-		if (busy[i] < LEAST || busy[i] >= fmax(FEW, used / 4) || possible < busy[i] + 0.75) {
+		if (busy[i] < LEAST || busy[i] >= fmax(FEW, used / 4) ||
+		    possible < busy[i] + 0.75) {
 			length = 0;
 			continue;
 		}

@@ -68,9 +68,10 @@ static struct span *enter(struct builder *b, int thread, u64 time, int state, in
 static void clear_cpu(struct builder *b, int cpu, u64 time)
 {
 	const struct lane *lane = &b->tl->lanes[cpu];
+	const struct lane_run *last = lane->nr ? &lane->runs[lane->nr - 1] : NULL;
 
-	if (lane->nr && b->threads[lane->runs[lane->nr - 1].thread].run == &lane->runs[lane->nr - 1])
-		enter(b, lane->runs[lane->nr - 1].thread, time, SPAN__BLOCKED, -1);
+	if (last && b->threads[last->thread].run == last)
+		enter(b, last->thread, time, SPAN__BLOCKED, -1);
 }
 
 static void end_run(struct builder *b, int thread, u64 time)
@@ -116,7 +117,8 @@ static void switch_in(struct builder *b, int thread, u64 time, int cpu, u64 queu
 		end_run(b, thread, last->start);
 	}
 	if (last && last->state == SPAN__BLOCKED && queued > 1)
-		last = enter(b, thread, time - min(queued - 1, time - last->start), SPAN__RUNNABLE, cpu);
+		last = enter(b, thread, time - min(queued - 1, time - last->start),
+			     SPAN__RUNNABLE, cpu);
 	if (last && last->state == SPAN__RUNNABLE) {
 		last->cpu = cpu;
 		spins = row->nr > 1 && last[-1].spins;
@@ -267,7 +269,8 @@ static void take_event(struct builder *b, const struct trace_event *event, u64 q
 	if (life->exited && event->type == TRACE__FOUND) {
 		life->exited = false;
 		add_span(b, event->thread, last->end, SPAN__BLOCKED, -1)->kind = WAIT__HIDDEN;
-		enter(b, event->thread, event->time, event->value ? SPAN__RUNNING : SPAN__BLOCKED, -1);
+		enter(b, event->thread, event->time,
+		      event->value ? SPAN__RUNNING : SPAN__BLOCKED, -1);
 	} else if (life->exited) {
 		return;
 	} else if (event->type == TRACE__EXEC) {
@@ -276,8 +279,10 @@ static void take_event(struct builder *b, const struct trace_event *event, u64 q
 			cut_span(b, event->thread, event->time)->command = event->object;
 	} else if (event->type == TRACE__SAMPLE) {
 		take_sample(b, event);
-	} else if (event->type == TRACE__IN_KERNEL || event->type == TRACE__FAULT) {
-		add_tick(b, &life->hints[event->type == TRACE__FAULT ? HINT__FAULT : HINT__CALL], event);
+	} else if (event->type == TRACE__IN_KERNEL) {
+		add_tick(b, &life->hints[HINT__CALL], event);
+	} else if (event->type == TRACE__FAULT) {
+		add_tick(b, &life->hints[HINT__FAULT], event);
 	} else if (event->type == TRACE__PROBED && last) {
 		take_probed(b, event->thread, event->time, event->value);
 	} else if (event->type == TRACE__POLL && last && last->state == SPAN__BLOCKED) {
@@ -370,11 +375,14 @@ static double time_behind_others(const struct timeline *tl)
 {
 	double ns = 0;
 
-	for (const struct lane *lane = tl->lanes; lane < tl->lanes + tl->nr_lanes; lane++) {
+	for (int number = 0; number < tl->nr_lanes; number++) {
+		const struct lane *lane = &tl->lanes[number];
+
 		for (int i = 0; i < lane->nr; i++) {
 			const struct lane_run *run = &lane->runs[i];
-			const struct span *wait = spans__before(&tl->spans, run->thread, run->start);
+			const struct span *wait;
 
+			wait = spans__before(&tl->spans, run->thread, run->start);
 			if (wait && wait->state == SPAN__RUNNABLE)
 				ns += run->start - max(wait->start, i ? run[-1].end : 0);
 		}

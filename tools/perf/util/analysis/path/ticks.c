@@ -34,7 +34,7 @@ const struct tick *ticks__nearest(const struct ticks *ticks, u64 time, u64 from,
 	return before ?: after;
 }
 
-/* Move on to the time @until, or until the thread has run for @most. Returns for how long it has. */
+/* Move on to the time @until, or until the thread has run for @most. Returns what it ran. */
 static u64 advance(struct cursor *c, u64 until, u64 most)
 {
 	u64 ran = 0;
@@ -126,10 +126,10 @@ void timeline__add_missed_ticks(struct timeline *tl, int thread)
 		debt -= missed * period;
 		nr = fmin(missed, MAX_MISSED);
 		for (int k = 0; k < nr; k++) {
-			int stack;
+			int stack = i ? 0 : fork;
 
 			advance(&at, to, gap / (nr + 1));
-			stack = !i && fork ? fork : find_stack(life, &at, from, to, nr <= SHORT_GAP);
+			stack = stack ?: find_stack(life, &at, from, to, nr <= SHORT_GAP);
 			*array__add(all.items, all.nr) = (struct tick){
 				.time = at.time, .ns = missed * period / nr, .kernel = true,
 				.stack = stack, .command = at.span->command,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What each wait turned out to be: its kind if no poll saw it, a timeout, or one that had a waker. */
+/* What each wait turned out to be: its kind if no poll saw it, and whether it had a waker. */
 #include <stdlib.h>
 
 #include "analysis/path/wakers.h"
@@ -238,10 +238,12 @@ static void take_change(struct search *s, const struct change *change)
 	if (!entered && s->tl->lives[change->thread].exited)
 		end_thread(s, change->thread, left);
 	actor->at = entered ?: left;
-	if (entered && entered->state == SPAN__RUNNING)
+	if (entered && entered->state == SPAN__RUNNING) {
+		actor->run = entered;
 		list_move(&actor->node, &s->running);
-	else if (!left || left->state == SPAN__RUNNING)
+	} else if (!left || left->state == SPAN__RUNNING) {
 		list_move(&actor->node, &s->stopped);
+	}
 }
 
 void timeline__find_wakers(struct timeline *tl)

@@ -38,16 +38,15 @@ static void consider(struct search *s, int thread)
 {
 	struct candidate c = { .thread = thread, .gap = NEVER };
 	u64 woken = s->wait->end, time;
-	struct span *first, *last, *at;
+	struct span *run, *last, *at;
 
 	if (thread < 0 || thread == s->thread || !s->actors[thread].at ||
 	    s->actors[thread].keeps_house)
 		return;
 	at = s->actors[thread].at;
-	first = s->tl->spans.threads[thread].items;
 	last = timeline__last(s->tl, thread);
-	for (struct span *run = at - first > MAX_SPANS ? at - MAX_SPANS : first;
-	     run <= last && run - at <= MAX_SPANS && run->start <= s->resumed; run++) {
+	for (run = s->actors[thread].run ?: at;
+	     c.gap && run <= last && run - at <= MAX_SPANS && run->start <= s->resumed; run++) {
 		u64 gap = max(woken, run->start) - min(woken, run->end);
 
 		/* A process is still being taken apart after its exit record. */
@@ -60,7 +59,9 @@ static void consider(struct search *s, int thread)
 	if (!c.run)
 		return;
 	time = min(max(woken, c.run->start), c.run->end);
-	c.edge = min(edge_of(s, thread, c.run, time, 1), edge_of(s, thread, c.run, time, -1));
+	c.edge = edge_of(s, thread, c.run, time, 1);
+	if (c.edge > time - c.run->start)
+		c.edge = min(c.edge, edge_of(s, thread, c.run, time, -1));
 	s->candidates[s->nr_candidates++] = c;
 }
 
@@ -180,7 +181,7 @@ static void cost_of(const struct search *s, struct candidate *c)
 	c->sure |= partner || (child && search__has_ended(s, c)) || wait->kind == WAIT__SLEEP ||
 		   (!wait->polled && (child || is_child(s, s->thread, c->thread)));
 	c->cost = c->gap + c->edge / 4;
-	/* A heartbeat is often near by chance, and a thread that never waits has no part in this. */
+	/* A heartbeat is often near by chance, and a thread that never waits seldom wakes. */
 	c->cost += beats ? 2 * NEAR : 0;
 	c->cost += other->waits ? 0 : 2 * TOO_CLOSE;
 	c->cost += c->sure ? 0 : NEAR;
@@ -229,7 +230,8 @@ static void set_waker(struct search *s, const struct candidate *c)
 	wait->guessed = !c->sure;
 	c->run->wakes = true;
 	s->actors[s->thread].waker = c->thread;
-	if (!wait_kind__is_read(wait->kind) && search__has_ended(s, c) && is_child(s, c->thread, s->thread))
+	if (!wait_kind__is_read(wait->kind) && search__has_ended(s, c) &&
+	    is_child(s, c->thread, s->thread))
 		s->actors[s->tl->lives[c->thread].process].reaped = true;
 }
 
@@ -239,6 +241,8 @@ void search__choose(struct search *s)
 
 	for (struct candidate *c = s->candidates; c < end; c++) {
 		c->cost = NEVER;
+		if (best && c->gap > best->cost + TOO_CLOSE)
+			continue;
 		/* The scheduler's word holds, but its event is gone before a thread is. */
 		if (s->wait->traced && !timeline__exits(s->tl, c->thread, c->run))
 			continue;

@@ -11,7 +11,7 @@
 
 /* How many threads that run, or that have stopped, are looked at. */
 #define MAX_RUNNING	32
-#define MAX_STOPPED	12
+#define MAX_STOPPED	8
 #define MAX_CANDIDATES	(MAX_RUNNING + MAX_STOPPED + 4)
 /* A thread that was closest to this many wake-ups in a row is not there by chance. */
 #define PARTNER_VOTES	2
@@ -24,6 +24,7 @@ struct examples {
 
 struct actor {
 	struct span *at;	/* the span that it is in, or was in last */
+	struct span *run;	/* the last of those in which it ran, or NULL */
 	struct list_head node;
 	u64 objects;		/* a Bloom filter of those that it ever waits for */
 	int partner, votes;	/* the thread that is mostly near when it wakes */
@@ -40,7 +41,7 @@ struct candidate {
 	int thread;
 	struct span *run;
 	u64 gap;		/* from that to the wake-up */
-	u64 edge;		/* CPU time from there to its block or exit, or back to its wake-up */
+	u64 edge;		/* CPU time from there to its block or exit, or its own wake-up */
 	u64 cost;
 	bool sure;
 };

@@ -170,7 +170,7 @@ static void take_planned(struct recorder *r)
 		struct live_thread *t = followed__find(r, r->answers[i].tid);
 
 		if (t && event->type >= TRACE__EXIT && event->type <= TRACE__BLOCKED)
-			live_thread__enter(r, t, event->type, event->time, /*cpu=*/-1);
+			live_thread__enter(r, t, event->type, event->time, t->stat.cpu);
 		else
 			answer__take(r, &r->answers[i]);
 	}

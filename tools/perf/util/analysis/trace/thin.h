@@ -16,7 +16,7 @@ struct trace;
 #define THIN__SHOWN_BITS	21	/* 2 ms of each cell */
 #define THIN__LONG_BITS		20	/* from 1 ms ... */
 #define THIN__MAX_LONGER	4	/* ... to 17 ms */
-#define THIN__LONGER		32	/* @kind is the doublings of the cell, plus this for each of those */
+#define THIN__LONGER		32	/* in @kind, one such doubling; the rest double the cell */
 
 static inline int thin__cell_bits(u8 kind)
 {

@@ -29,8 +29,9 @@ struct sleeper {
 /* Without schedstat, a wait that timed out is still known to have ended then. */
 static void date_by_deadlines(struct sleeper *s)
 {
-	for (; s->nr_undated; s->nr_undated--)
-		*s->undated[s->nr_undated - 1].result = s->undated[s->nr_undated - 1].since_deadline;
+	for (int i = 0; i < s->nr_undated; i++)
+		*s->undated[i].result = s->undated[i].since_deadline;
+	s->nr_undated = 0;
 }
 
 /* Share out the delay that no preemption explains, among the waits since the last reading. */
@@ -122,8 +123,10 @@ u64 *trace__date_wakes(const struct trace *trace)
 	u64 *results = must_alloc(trace->nr_events, sizeof(*results));
 
 	for (int i = 0; i < trace->nr_events; i++) {
-		if (trace->events[i].thread >= 0)
-			take_event(&sleepers[trace->events[i].thread], &trace->events[i], &results[i]);
+		const struct trace_event *event = &trace->events[i];
+
+		if (event->thread >= 0)
+			take_event(&sleepers[event->thread], event, &results[i]);
 	}
 	for (int i = 0; i < trace->nr_threads; i++) {
 		date_by_deadlines(&sleepers[i]);
