@@ -8,12 +8,14 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/profile/recording.h"
+#include "analysis/symbols/stacks.h"
 #include "analysis/trace/trace.h"
 
 #define MAX_SHOWN_OFF_PATH	3
 /* Of the elapsed time; and off the path, of the CPU time. */
 #define MIN_SHOWN		0.02
 #define MIN_SHOWN_OFF_PATH	0.05
+#define MIN_GIL_WAITERS		0.5
 /* Fewer in one place can be chance. */
 #define MIN_SITE_SAMPLES	5
 
@@ -122,6 +124,30 @@ static void show_commands(struct location *l)
 		l->nr_commands_shown = shown;
 }
 
+/* The threads that wait for it are off the path, so the lines that hold it have to say so. */
+static void note_gil(struct location *l)
+{
+	const double *ns = l->path->times.ns;
+	struct sites *sites = &l->sites.all;
+	char *evidence;
+
+	if (!(ns[WALL__ON_GIL] > MIN_GIL_WAITERS * sites->weight))
+		return;
+	evidence = must_printf("It holds the interpreter's global lock, for which %.1f other threads waited on average.",
+			       ns[WALL__ON_GIL] / sites->weight);
+	for (int i = 0; i < sites->nr; i++) {
+		struct site *site = &sites->items[i];
+
+		if (site->node == WALL__USER && !site->why && site->own &&
+		    site->own->module->language == LANGUAGE__PYTHON &&
+		    site->leaf->owner != OWNER__OTHERS) {
+			site->why = WHY__GIL;
+			site->evidence = stacks__string(sites->stacks, evidence);
+		}
+	}
+	free(evidence);
+}
+
 static void find_likely(struct location *l)
 {
 	const struct sites *sites = &l->sites.all;
@@ -155,6 +181,7 @@ void location__init(struct location *l, const struct recording *rec)
 	/* A flat profile still has a largest site. */
 	if (!l->sites.nr_shown && l->sites.all.samples >= LOCATION__ENOUGH_SAMPLES)
 		show(&l->sites, 1, 0);
+	note_gil(l);
 	find_likely(l);
 
 	if (l->spans) {

@@ -133,9 +133,11 @@ static struct site_key key_of(const struct site *site)
 		if (frame->module->kind != MODULE__JIT)
 			key.module = frame->module;
 	}
-	/* Where nothing has a name, the command is all that tells one piece of work from another. */
-	if (!key.function && !key.file && !key.why)
+	/* Where nothing has a name, only these tell one piece of work from another. */
+	if (!key.function && !key.file && !key.why) {
 		key.command = site->command;
+		key.why = site->why < WHY__DIVIDE ? site->why : WHY__UNKNOWN;
+	}
 	return key;
 }
 
