@@ -129,7 +129,7 @@ static const struct {
 	},
 	[CHECK__LOCK_CONTENTION] = {
 		"lock-contention", true,
-		"The tree has what the holder did meanwhile. Hold the lock for less time, or split it; more threads will not help."
+		"The tree has what the holder did meanwhile, and more threads will not help."
 	},
 	[CHECK__IDLE] = {
 		"idle", true,

@@ -129,10 +129,14 @@ static void switch_in(struct builder *b, int thread, u64 time, int cpu, u64 queu
 /* It was on that CPU, whatever the records so far say. */
 static void make_run(struct builder *b, int thread, u64 time, int cpu)
 {
-	const struct span *last = timeline__last(b->tl, thread);
+	struct span *last = timeline__last(b->tl, thread);
 
-	if (!last || last->state != SPAN__RUNNING || last->folded)
+	if (!last || last->state != SPAN__RUNNING || last->folded) {
 		switch_in(b, thread, time, cpu, 0);
+	} else if (last->cpu < 0 && cpu >= 0) {
+		last->cpu = cpu;
+		enter(b, thread, time, SPAN__RUNNING, cpu);
+	}
 	b->threads[thread].found_ready = false;
 }
 
@@ -166,7 +170,6 @@ static void add_tick(struct builder *b, struct ticks *ticks, const struct trace_
 static void take_sample(struct builder *b, const struct trace_event *event)
 {
 	struct life *life = &b->tl->lives[event->thread];
-	struct span *span = timeline__last(b->tl, event->thread);
 	int code = code_at(b, event->stack);
 	u64 since = event->value;
 
@@ -177,9 +180,7 @@ static void take_sample(struct builder *b, const struct trace_event *event)
 		add_tick(b, &life->hints[HINT__SYSCALL], event);
 	if (b->trace->polled)
 		return;
-	if (!span || span->state != SPAN__RUNNING || (span->cpu < 0 && event->cpu >= 0))
-		enter(b, event->thread, event->time, SPAN__RUNNING, event->cpu);
-	b->threads[event->thread].found_ready = false;
+	make_run(b, event->thread, event->time, event->cpu);
 	/* It began or stopped spinning about half way between two samples. */
 	if (timeline__last(b->tl, event->thread)->spins != (code == CODE__SPINS))
 		cut_span(b, event->thread, event->time - since / 2)->spins = code == CODE__SPINS;
@@ -227,7 +228,8 @@ static void take_change(struct builder *b, const struct trace_event *event, u64 
 	case TRACE__FOUND:
 		if (last)
 			break;
-		enter(b, thread, event->time, event->value ? SPAN__RUNNING : SPAN__BLOCKED, -1);
+		enter(b, thread, event->time, event->value ? SPAN__RUNNING : SPAN__BLOCKED,
+		      event->cpu);
 		b->threads[thread].found_ready = event->value;
 		break;
 	case TRACE__FORK:
@@ -250,7 +252,7 @@ static void take_change(struct builder *b, const struct trace_event *event, u64 
 		b->tl->folds = max(b->tl->folds, event->kind);
 		break;
 	case TRACE__EXIT:
-		make_run(b, thread, event->time, -1);
+		make_run(b, thread, event->time, event->cpu);
 		end_run(b, thread, event->time);
 		timeline__last(b->tl, thread)->end = event->time;
 		b->tl->lives[thread].exited = true;

@@ -170,7 +170,8 @@ static void cost_of(const struct search *s, struct candidate *c)
 	if (is_peer && object->kind != OBJECT__PIPE && wait->polled)
 		limit = 2 * NEAR_EXIT;
 	/* Of many short waits, schedstat dates each only roughly. */
-	else if (c->sure || (partner && !wait->polled) || signals)
+	else if (c->sure || signals ||
+		 (partner && (!wait->polled || object->kind == OBJECT__PIPE)))
 		limit = FAR;
 	else if ((c->edge >= NEAR && !answers) || beats)
 		return;

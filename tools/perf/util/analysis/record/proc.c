@@ -80,8 +80,8 @@ bool proc__read(int pid, int tid, const char *name, char *text, size_t size)
 bool proc__stat(int pid, int tid, struct proc_stat *stat)
 {
 	/* The numbers that proc_pid_stat(5) gives the fields. */
-	enum { STATE = 3, FLAGS = 9, UTIME = 14, STIME };
-	u64 fields[STIME + 1] = {};
+	enum { STATE = 3, FLAGS = 9, UTIME = 14, STIME, PROCESSOR = 39 };
+	u64 fields[PROCESSOR + 1] = {};
 	char text[1024], *at;
 
 	if (!proc__read(pid, tid, "stat", text, sizeof(text)))
@@ -92,9 +92,10 @@ bool proc__stat(int pid, int tid, struct proc_stat *stat)
 		return false;
 	stat->state = at[2];
 	at += 3;
-	for (int i = STATE + 1; i <= STIME; i++)
+	for (int i = STATE + 1; i <= PROCESSOR; i++)
 		fields[i] = strtoull(at, &at, 10);
 	stat->exiting = fields[FLAGS] & PF_EXITING;
+	stat->cpu = fields[PROCESSOR];
 	stat->user = fields[UTIME];
 	stat->system = fields[STIME];
 	return true;

@@ -18,12 +18,14 @@ bool proc__read(int pid, int tid, const char *name, char *text, size_t size);
  * struct proc_stat - From "stat".
  * @state: Such as 'R'.
  * @exiting: It is in do_exit().
+ * @cpu: Where it last ran, or waits to.
  * @user: Its clock ticks in user space.
  * @system: And in the kernel.
  */
 struct proc_stat {
 	char state;
 	bool exiting;
+	int cpu;
 	u64 user, system;
 };
 

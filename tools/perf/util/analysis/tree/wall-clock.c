@@ -277,11 +277,11 @@ static void add_findings(struct topdown *wall)
 	ns = times.ns;
 	if (contends(&times, WALL__ON_GIL))
 		findings__report(findings, CHECK__LOCK_CONTENTION, VERDICT__OK,
-				 "on average %.1f of its threads waited for the interpreter's global lock, while %.1f ran",
+				 "on average %.1f of its threads waited for the interpreter's global lock, while %.1f ran. Use processes instead",
 				 ns[WALL__ON_GIL] / elapsed, ns[WALL__ON_CPU] / elapsed);
 	else if (contends(&times, WALL__ON_MUTEX))
 		findings__report(findings, CHECK__LOCK_CONTENTION, VERDICT__OK,
-				 "on average %.1f of its threads waited for a mutex that another held, while %.1f ran",
+				 "on average %.1f of its threads waited for a mutex that another held, while %.1f ran. Hold it for less time, or split it",
 				 ns[WALL__ON_MUTEX] / elapsed, ns[WALL__ON_CPU] / elapsed);
 	if (wall_times__are_serial(&times))
 		findings__report(findings, CHECK__SERIAL, VERDICT__OK,
