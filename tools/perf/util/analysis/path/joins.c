@@ -164,7 +164,7 @@ static void note_finish(struct judge *j, const struct change *change)
 	else if (!next || next->state != SPAN__BLOCKED || wait_kind__is_mutex(next->kind) ||
 		 (next->waker < 0 && next != timeline__last(j->tl, change->thread)))
 		return;
-	if (finish.time > finish.since + NEAR)
+	if (finish.time > finish.since + NEAR && !j->tl->lives[change->thread].keeps_house)
 		j->finishes[j->nr_finishes++ % NR_FINISHES] = finish;
 }
 

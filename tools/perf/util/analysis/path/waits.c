@@ -149,7 +149,7 @@ static void end_wait(struct search *s, int thread, struct span *wait)
 	}
 	/* The scheduler names the thread that an interrupt came upon, too. */
 	if ((wait->polled && !may_end_inside(s)) ||
-	    (wait->waker >= 0 && s->actors[wait->waker].keeps_house))
+	    (wait->waker >= 0 && s->tl->lives[wait->waker].keeps_house))
 		wait->waker = -1;
 	if (wait->waker >= 0) {
 		wait->woken = wait->end;
@@ -200,7 +200,7 @@ static void end_thread(struct search *s, int thread, const struct span *last)
 		s->actors[s->tl->lives[parent].process].dead_child = thread;
 	if (thread == life->process)
 		process->died = last->end;
-	else if (process->died && s->actors[thread].keeps_house)
+	else if (process->died && life->keeps_house)
 		life->killer = life->process;
 	if (thread == life->process || !process->died || last->end > process->died + FAR)
 		return;
@@ -268,7 +268,7 @@ void timeline__find_wakers(struct timeline *tl)
 			actor->waits |= row->items[i].state == SPAN__BLOCKED;
 			if (row->items[i].deadline &&
 			    stacks__is_housekeeping(s.trace->stacks, row->items[i].stack))
-				actor->keeps_house = true;
+				tl->lives[thread].keeps_house = true;
 			tl->lives[thread].ran += span__ran(&row->items[i]);
 		}
 	}

@@ -41,7 +41,7 @@ static void consider(struct search *s, int thread)
 	struct span *run, *last, *at;
 
 	if (thread < 0 || thread == s->thread || !s->actors[thread].at ||
-	    s->actors[thread].keeps_house)
+	    s->tl->lives[thread].keeps_house)
 		return;
 	at = s->actors[thread].at;
 	last = timeline__last(s->tl, thread);

@@ -33,7 +33,6 @@ struct actor {
 	int timers;		/* how many waits in a row were for those */
 	u64 died;		/* of a process that is exiting, when its last thread did */
 	bool waits, timed_out, reaped;
-	bool keeps_house;	/* see stacks__is_housekeeping() */
 	struct examples examples;
 };
 
