@@ -13,6 +13,7 @@
 
 static int make_tree(struct view *view, const struct wall_times *times)
 {
+	struct request request = { .wall_clock = true, .by_scope = true };
 	struct readings *r = view__renew(view);
 
 	readings__add_wall_times(r);
@@ -20,7 +21,7 @@ static int make_tree(struct view *view, const struct wall_times *times)
 	readings__alloc(r);
 	readings__set_wall_times(r, /*scope=*/0, times);
 	r->seconds = wall_times__elapsed(times) / NSEC_PER_SEC;
-	if (view__prepare(view, &(struct request){ .wall_clock = true, .by_scope = true }))
+	if (view__prepare(view, &request))
 		return -1;
 	view__finish(view, /*means=*/false);
 	return 0;

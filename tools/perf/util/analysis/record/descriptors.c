@@ -77,11 +77,9 @@ static int find_holder(const int *pids, int nr, const struct stat *file, mode_t 
 static int find_own_holder(struct recorder *r, int except, const struct stat *file, mode_t access)
 {
 	int *pids = NULL, nr = 0, found;
-	struct hashmap_entry *entry;
 	struct live_thread *t;
-	size_t bucket;
 
-	followed__for_each(r, entry, bucket, t) {
+	list_for_each_entry(t, &r->alive, node) {
 		if (t->pid == t->tid && t->pid != except)
 			*array__add(pids, nr) = t->pid;
 	}

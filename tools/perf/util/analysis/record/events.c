@@ -178,7 +178,7 @@ static void open_counters(struct recorder *r, struct evlist *counters)
 	int nr = 0;
 
 	evlist__for_each_entry(counters, evsel)
-		*array__add(events, nr) = counter_event(r, evsel);
+		array__add(events, nr)[0] = counter_event(r, evsel);
 	if (!open_all(r, events, nr))
 		r->trace->counters = evlist__get(counters);
 	free(events);

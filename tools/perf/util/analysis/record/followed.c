@@ -28,6 +28,7 @@ static bool equal_tids(long a, long b, void *ctx __maybe_unused)
 void followed__init(struct recorder *r)
 {
 	hashmap__init(&r->threads, hash_tid, equal_tids, NULL);
+	INIT_LIST_HEAD(&r->alive);
 	INIT_LIST_HEAD(&r->questions[0]);
 	INIT_LIST_HEAD(&r->questions[1]);
 }
@@ -54,14 +55,12 @@ struct live_thread *followed__find(struct recorder *r, int tid)
 
 int followed__list(struct recorder *r, int **tids)
 {
-	struct hashmap_entry *entry;
 	struct live_thread *t;
-	size_t bucket;
 	int nr = 0;
 
 	*tids = NULL;
-	followed__for_each(r, entry, bucket, t)
-		*array__add(*tids, nr) = t->tid;
+	list_for_each_entry(t, &r->alive, node)
+		array__add(*tids, nr)[0] = t->tid;
 	return nr;
 }
 
@@ -96,7 +95,9 @@ static void find_markers(struct recorder *r, int pid)
 	size_t size;
 
 	while (in && getline(&line, &size, in) > 0) {
-		if (strchr(line, '/') && marker_files__mapped(&r->markers, pid, strchr(strim(line), '/')))
+		const char *file = strchr(strim(line), '/');
+
+		if (file && marker_files__mapped(&r->markers, pid, file))
 			probes__be_brief(r->probes);
 	}
 	if (in)
@@ -133,6 +134,7 @@ static void forget(struct recorder *r, struct live_thread *t)
 		if (r->on_cpu[cpu] == t)
 			r->on_cpu[cpu] = NULL;
 	}
+	list_del(&t->node);
 	list_del(&t->question);
 	hashmap__delete(&r->threads, (long)t->tid, NULL, NULL);
 	free(t);
@@ -146,6 +148,7 @@ struct live_thread *followed__add(struct recorder *r, int pid, int tid, struct l
 	if (hashmap__find(&r->threads, (long)tid, &old))
 		forget(r, old);
 	*t = (struct live_thread){ .index = trace->nr_threads, .pid = pid, .tid = tid };
+	list_add_tail(&t->node, &r->alive);
 	INIT_LIST_HEAD(&t->question);
 	*array__add(trace->threads, trace->nr_threads) = (struct trace_thread){
 		.pid = pid, .tid = tid, .parent = parent ? parent->index : -1,
@@ -222,7 +225,7 @@ static struct live_thread **on_cpu(struct recorder *r, int cpu)
 }
 
 void live_thread__enter(struct recorder *r, struct live_thread *t, enum trace_type type, u64 time,
-		   int cpu)
+			int cpu)
 {
 	struct trace_event event = { .time = time, .thread = t->index, .cpu = cpu, .type = type };
 
@@ -245,6 +248,7 @@ void live_thread__enter(struct recorder *r, struct live_thread *t, enum trace_ty
 		t->woken = false;
 	} else if (type == TRACE__EXIT) {
 		t->state = LIVE__GONE;
+		list_del_init(&t->node);
 	}
 	t->since = time;
 	if (cpu >= 0 && t->state == LIVE__RUNNING)
@@ -260,7 +264,7 @@ void live_thread__enter(struct recorder *r, struct live_thread *t, enum trace_ty
 }
 
 void live_thread__rename(struct recorder *r, struct live_thread *t, const char *name, bool exec,
-		    u64 time)
+			 u64 time)
 {
 	r->trace->threads[t->index].name = stacks__string(r->trace->stacks, name);
 	if (!exec)

@@ -37,6 +37,7 @@ enum live_state { LIVE__RUNNING, LIVE__READY, LIVE__BLOCKED, LIVE__GONE };
  * @io_before: Those that it had made before it was followed.
  * @wants_delay: It has been woken since schedstat was read.
  * @woken: The scheduler has said who ended this wait.
+ * @node: In the list of those that are alive.
  * @question: In one of the recorder's lists, if /proc may have news of it.
  * @schedstat: With /proc alone: as of the last look.
  * @stat: Likewise.
@@ -48,7 +49,7 @@ struct live_thread {
 	u64 since, unsampled, faulted_at, io_at;
 	struct proc_io io_before;
 	bool wants_delay, woken;
-	struct list_head question;
+	struct list_head node, question;
 	struct proc_schedstat schedstat;
 	struct proc_stat stat;
 	struct {
@@ -85,6 +86,7 @@ struct recorder {
 	int max_events, wakee_offset;
 
 	struct hashmap threads;
+	struct list_head alive;
 	struct list_head questions[2];	/* the threads that lead their processes, and the others */
 	struct live_thread **on_cpu;	/* by CPU: the last to run there, unless it has blocked */
 	int nr_cpus;
@@ -132,14 +134,10 @@ void followed__add_target(struct recorder *r);
 int followed__list(struct recorder *r, int **tids);
 /* Put a thread in another state, with its event of this type. After an exit, @t is freed. */
 void live_thread__enter(struct recorder *r, struct live_thread *t, enum trace_type type, u64 time,
-		   int cpu);
+			int cpu);
 /* It has a new name; with @exec, because it has called that. */
 void live_thread__rename(struct recorder *r, struct live_thread *t, const char *name, bool exec,
-		    u64 time);
-
-#define followed__for_each(r, entry, bucket, t)			\
-	hashmap__for_each_entry(&(r)->threads, entry, bucket)	\
-		for (t = entry->pvalue; t && t->state != LIVE__GONE; t = NULL)
+			 u64 time);
 
 /* events.c: open them all; one more counter; what a switch costs the program with them. */
 int events__open(struct recorder *r);

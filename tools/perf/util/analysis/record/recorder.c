@@ -44,8 +44,8 @@
 /* /proc/stat counts in ticks, and a few of them are no measure. */
 #define MIN_STOLEN_TICKS 3
 /* With its spans and its path, an event takes some 150 bytes. The tree alone needs fewer. */
-#define MAX_EVENTS	(1 << 20)
-#define MAX_TREE_EVENTS	(1 << 18)
+#define MAX_EVENTS	1000000
+#define MAX_TREE_EVENTS	250000
 /* An event takes about five bytes in a recording, which is to have 1 MB for a second of CPU. */
 #define NS_PER_EVENT	(NSEC_PER_SEC / 120000)
 #define MIN_EVENTS	100000
@@ -171,11 +171,9 @@ static void *record(void *data)
 /* Records from before now still come, and correct a state that changed while it was read. */
 static void find_states(struct recorder *r)
 {
-	struct hashmap_entry *entry;
 	struct live_thread *t;
-	size_t bucket;
 
-	followed__for_each(r, entry, bucket, t) {
+	list_for_each_entry(t, &r->alive, node) {
 		struct proc_stat stat;
 
 		if (r->trace->root < 0 && !(proc__stat(t->pid, t->tid, &stat) && stat.state == 'R'))
@@ -199,7 +197,7 @@ static void free_recorder(struct recorder *r)
 	free(r);
 }
 
-/* Returns an errno. The signals are for the main thread. */
+/* Returns 0 or -errno. The signals are for the main thread. */
 static int begin(struct recorder *r)
 {
 	sigset_t all, old;
@@ -209,13 +207,13 @@ static int begin(struct recorder *r)
 	if (!r->setup.cpus)
 		followed__add_target(r);
 	if (!r->setup.cpus && !r->trace->nr_threads)
-		return ESRCH;
+		return -ESRCH;
 
-	err = -events__open(r);
+	err = events__open(r);
 	if (err && r->setup.cpus)
 		return err;
 	if (err) {
-		pr_debug("Cannot follow the switches: %s\n", strerror(err));
+		pr_debug("Cannot follow the switches: %s\n", strerror(-err));
 		rings__delete(r->rings);
 		r->rings = NULL;
 		r->scanning = true;
@@ -234,10 +232,10 @@ static int begin(struct recorder *r)
 
 	r->stop = eventfd(0, EFD_CLOEXEC);
 	if (r->stop < 0)
-		return errno;
+		return -errno;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
-	err = pthread_create(&r->thread, NULL, record, r);
+	err = -pthread_create(&r->thread, NULL, record, r);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	return err;
 }
@@ -265,7 +263,7 @@ struct recorder *recorder__start(const struct recorder_setup *setup)
 
 		free_recorder(r);
 		trace__delete(trace);
-		errno = err;
+		errno = -err;
 		return NULL;
 	}
 	return r;

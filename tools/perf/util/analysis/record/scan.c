@@ -198,16 +198,14 @@ static void ask_waits(struct recorder *r, u64 from, u64 to)
 u64 scan__step(struct recorder *r)
 {
 	u64 from = r->stepped_at, to = proc__now();
-	struct hashmap_entry *entry;
 	struct live_thread *t;
-	size_t bucket;
 
 	r->trace->polled = true;
 	r->trace->kernel_sampled = true;
 	take_planned(r);
 	if (r->setup.inherit)
 		find_new_threads(r, from);
-	followed__for_each(r, entry, bucket, t) {
+	list_for_each_entry(t, &r->alive, node) {
 		scan_thread(r, t, from, to);
 		if (t->owed.delay)
 			r->preempted = t->tid;

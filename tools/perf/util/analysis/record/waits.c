@@ -253,7 +253,7 @@ static bool describe_call(struct recorder *r, const struct live_thread *t, const
 		descriptor__describe(r, t, arg, form == SYNCS ? FILE__SYNCS : FILE__WRITES, event);
 		event->kind = calls[i].kind;
 	} else if (form == MILLISECONDS) {
-		event->value = (u64)max((int)arg, 0) * NSEC_PER_MSEC;
+		event->value = (u64)max_t(int, arg, 0) * NSEC_PER_MSEC;
 	} else if (form != PLAIN) {
 		event->value = peek_time(t->tid, arg, wide || form == FUTEX2, form);
 	}

@@ -10,7 +10,7 @@
 #include "analysis/symbols/stacks.h"
 #include "analysis/trace/trace.h"
 
-/* Linux delays an acknowledgement by TCP_DELACK_MIN, 40 ms, or more. */
+/* Linux delays an acknowledgment by TCP_DELACK_MIN, 40 ms, or more. */
 #define MIN_DELAYED_ACK	(30 * NSEC_PER_MSEC)
 #define MANY_SYNCS	50
 /* A call costs as much as copying a kilobyte or so, and this many take a noticeable time. */

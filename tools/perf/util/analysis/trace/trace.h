@@ -106,7 +106,7 @@ enum object_kind {
 	OBJECT__SYNC,		/* a file that is being flushed */
 	OBJECT__PIPE,
 	OBJECT__SOCKET,
-	OBJECT__HELD_BACK,	/* a TCP socket with small writes that wait for an acknowledgement */
+	OBJECT__HELD_BACK,	/* a TCP socket with small writes that wait for an acknowledgment */
 	OBJECT__LOCK,
 	OBJECT__BAD_MARK,	/* says which line of a marker file cannot be read, and why */
 };
