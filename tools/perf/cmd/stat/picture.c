@@ -13,7 +13,7 @@
 #include "util/format.h"
 
 /* Narrower boxes have no room for a name, and their towers would leave most of the graph empty. */
-#define MIN_BOX_PERCENT 0.5
+#define MIN_BOX_PERCENT 2
 
 /* One for text, whatever the session prints. It only borrows the command. */
 static struct printer start_text(const struct analysis_session *s, struct story *story)
