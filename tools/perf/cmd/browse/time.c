@@ -155,7 +155,7 @@ static int add_entry(const struct recording *rec, const struct profile_entry *en
 
 int browse__add_profile(const struct recording *rec)
 {
-	profile__for_each_entry(&rec->profile, entry) {
+	profile__for_each_entry(&rec->profile) {
 		struct thread *thread = machine__findnew_thread(&browse.rec.session->machines.host,
 								/*pid=*/-1, entry->tid);
 		int err = thread && get_tls_callchain_cursor() ? 0 : -ENOMEM;

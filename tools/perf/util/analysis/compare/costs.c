@@ -242,7 +242,7 @@ static double find_scale(const struct reading *r)
 	const struct topdown *topdown = r->view.topdown;
 	double weight = 0, cycles = 0;
 
-	profile__for_each_entry(&r->rec->profile, entry)
+	profile__for_each_entry(&r->rec->profile)
 		weight += is_cost(r, entry) ? entry->weight : 0;
 	if (!weight)
 		return NAN;
@@ -293,7 +293,7 @@ static void add_run(struct reading *r)
 		describe(costs, r->rec);
 	for (int t = 0; !costs->nr_functions && topdown && t < topdown->nr_trees; t++)
 		add_nodes(costs, &topdown->trees[t]);
-	profile__for_each_entry(&r->rec->profile, entry) {
+	profile__for_each_entry(&r->rec->profile) {
 		if (is_cost(r, entry))
 			add_cost(r, entry);
 		else if (costs->in_seconds)

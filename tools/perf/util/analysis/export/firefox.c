@@ -65,7 +65,7 @@ struct firefox {
 
 static void add_samples(struct firefox *f, const struct profile *profile, bool off_path)
 {
-	profile__for_each_entry(profile, entry) {
+	profile__for_each_entry(profile) {
 		int category = off_path ? CATEGORY__OFF_PATH : entry->node;
 
 		if (entry->measure)

@@ -84,7 +84,7 @@ int folded__write(const char *file, const struct profile *profile)
 	for (int stack = 1; stack < stacks__nr(stacks); stack++)
 		call_of[stack] = add_frame(&calls, call_of[stacks__parent(stacks, stack)],
 					   stacks__frame(stacks, stack));
-	profile__for_each_entry(profile, entry) {
+	profile__for_each_entry(profile) {
 		int line = find(&lines, call_of[profile__function(profile, entry)], entry->comm);
 
 		if (!entry->measure)

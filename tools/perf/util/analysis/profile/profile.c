@@ -147,7 +147,7 @@ void profile__rewrite(struct profile *p, bool (*rewrite)(struct profile_entry *e
 	index__exit(&p->index);
 	p->entries = NULL;
 	p->nr_entries = 0;
-	profile__for_each_entry(&old, entry) {
+	profile__for_each_entry(&old) {
 		if (rewrite(entry, data))
 			profile__add(p, *entry);
 	}

@@ -78,10 +78,18 @@ struct profile {
 	int nr_measures;
 };
 
-/* It declares @entry. */
-#define profile__for_each_entry(p, entry)					\
-	for (struct profile_entry *entry = (p)->entries;			\
-	     entry && entry < (p)->entries + (p)->nr_entries; entry++)
+/* The one after @entry, or with NULL the first; NULL after the last. */
+static inline struct profile_entry *profile__next(const struct profile *p,
+						  const struct profile_entry *entry)
+{
+	int at = entry ? entry - p->entries + 1 : 0;
+
+	return at < p->nr_entries ? &p->entries[at] : NULL;
+}
+
+/* It declares "entry". */
+#define profile__for_each_entry(p) \
+	for (struct profile_entry *entry = NULL; (entry = profile__next(p, entry));)
 
 /* The index of the measure of an event, or with NULL that of time. It is added if it is new. */
 int profile__measure(struct profile *p, struct evsel *evsel);

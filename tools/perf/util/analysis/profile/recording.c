@@ -183,7 +183,7 @@ static void turn_cycles_into_time(struct recording *rec)
 
 	if (rec->nominal)
 		scale = 1 / NOMINAL_GHZ;
-	profile__for_each_entry(&rec->profile, entry) {
+	profile__for_each_entry(&rec->profile) {
 		entry->weight *= scale;
 		entry->squares *= scale * scale;
 	}
@@ -251,7 +251,7 @@ void recording__blame(struct recording *rec)
 
 bool recording__has_chains(const struct recording *rec)
 {
-	profile__for_each_entry(&rec->profile, entry) {
+	profile__for_each_entry(&rec->profile) {
 		int stack = entry->stack;
 
 		if (stack && (rec->trace || stacks__parent(rec->profile.stacks, stack)))

@@ -310,7 +310,7 @@ static int evaluate(struct rows *rows, const struct request *request, struct vie
 		call_tree__exit(callers);
 		call_tree__enter(callers, -1, NULL, scope_kind__name(SCOPE__ALL), rows->whole);
 	}
-	profile__for_each_entry(&rows->rec->profile, entry)
+	profile__for_each_entry(&rows->rec->profile)
 		add_entry(rows, entry);
 	return sample_table__evaluate(&rows->table, request, view);
 }
@@ -376,7 +376,7 @@ int recording__view(struct recording *rec, const struct request *request,
 	int status;
 
 	sample_table__init(&rows.table, rec, view);
-	profile__for_each_entry(&rec->profile, entry) {
+	profile__for_each_entry(&rec->profile) {
 		double size = sample_table__size(&rows.table, entry);
 
 		rows.whole += size;

@@ -48,7 +48,7 @@ int recording__stacks(struct recording *rec, const struct request *request, doub
 		return 0;
 	nodes = add_frames(rec->profile.stacks, tree);
 	sample_table__init(&t, rec, boxes);
-	profile__for_each_entry(&rec->profile, entry)
+	profile__for_each_entry(&rec->profile)
 		tree->frames[nodes[entry->stack]].size += sample_table__size(&t, entry);
 	for (int i = tree->nr - 1; i > 0; i--)
 		tree->frames[tree->frames[i].parent].size += tree->frames[i].size;
@@ -65,7 +65,7 @@ int recording__stacks(struct recording *rec, const struct request *request, doub
 			(struct place){ .name = must_strdup(node->name), .kind = SCOPE__FUNCTION };
 	}
 	sample_table__alloc(&t);
-	profile__for_each_entry(&rec->profile, entry) {
+	profile__for_each_entry(&rec->profile) {
 		for (int at = nodes[entry->stack]; at >= 0; at = tree->frames[at].parent) {
 			if (tree->frames[at].scope >= 0)
 				sample_table__add(&t, tree->frames[at].scope, entry);

@@ -76,7 +76,7 @@ void sample_table__limit_times(const struct sample_table *t, struct view *view)
 	const struct recording *rec = t->rec;
 	double unsampled = 0, guessed = 0;
 
-	profile__for_each_entry(&rec->profile, entry) {
+	profile__for_each_entry(&rec->profile) {
 		if (!entry->stack)
 			unsampled += entry->weight;
 		else if (rec->user_only && entry->node == WALL__KERNEL)

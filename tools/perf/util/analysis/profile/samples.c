@@ -60,7 +60,7 @@ static void choose_sizes(struct sample_table *t, struct perf_env *env)
 	struct evsel *first = NULL;
 	struct event_id id;
 
-	profile__for_each_entry(p, entry) {
+	profile__for_each_entry(p) {
 		struct evsel *evsel = p->measures[entry->measure].evsel;
 
 		if (t->columns[entry->measure].sizes)

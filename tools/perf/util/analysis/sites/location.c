@@ -92,7 +92,7 @@ static void show(struct shown_sites *s, int most, double least)
 static void find_sites(struct sites *sites, const struct profile *profile,
 		       const struct trace *trace)
 {
-	profile__for_each_entry(profile, entry) {
+	profile__for_each_entry(profile) {
 		if (!(entry->flags & PART__IDLE))
 			sites__add(sites, profile, entry);
 	}

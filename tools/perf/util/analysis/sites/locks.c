@@ -30,7 +30,7 @@ static void add_waits(struct contended_lock *lock, const struct spans *spans)
 			}, 1);
 		}
 	}
-	profile__for_each_entry(&profile, entry)
+	profile__for_each_entry(&profile)
 		sites__add(&lock->taken, &profile, entry);
 	sites__finish(&lock->taken, /*trace=*/NULL);
 	profile__exit(&profile);
@@ -43,7 +43,7 @@ int contended_locks__find(struct contended_lock **locks, const struct spans *spa
 	int nr = 0;
 
 	*locks = NULL;
-	profile__for_each_entry(profile, entry) {
+	profile__for_each_entry(profile) {
 		elapsed += entry->weight;
 		if (entry->flags & PART__HOLDING && entry->object &&
 		    spans->trace->objects[entry->object].kind == OBJECT__LOCK)
@@ -65,7 +65,7 @@ int contended_locks__find(struct contended_lock **locks, const struct spans *spa
 		lock = array__add(*locks, nr);
 		lock->object = worst;
 		add_waits(lock, spans);
-		profile__for_each_entry(profile, entry) {
+		profile__for_each_entry(profile) {
 			if (entry->flags & PART__HOLDING && entry->object == worst)
 				sites__add(&lock->held, profile, entry);
 		}

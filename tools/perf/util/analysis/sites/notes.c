@@ -172,7 +172,7 @@ static void note_shares(struct location *l)
 	double cut = 0, hidden = 0, least = MIN_NOTED * l->sites.all.weight;
 	struct stacks *stacks = l->trace->stacks;
 
-	profile__for_each_entry(l->profile, entry) {
+	profile__for_each_entry(l->profile) {
 		if (entry->flags & PART__IDLE)
 			continue;
 		if (stacks__is_cut(stacks, entry->stack) && !stacks__own(stacks, entry->stack))
@@ -254,7 +254,7 @@ static char *what_ran(const struct location *l, u64 start, u64 end)
 		if (part->end > start && part->start < end && part->node <= WALL__KERNEL)
 			profile__add_parts(&profile, l->trace, part, 1);
 	}
-	profile__for_each_entry(&profile, entry)
+	profile__for_each_entry(&profile)
 		sites__add(&sites, &profile, entry);
 	sites__finish(&sites, /*trace=*/NULL);
 

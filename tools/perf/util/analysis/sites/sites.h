@@ -18,7 +18,7 @@ struct trace;
  *
  *	struct sites sites = {};
  *
- *	profile__for_each_entry(profile, entry)
+ *	profile__for_each_entry(profile)
  *		sites__add(&sites, profile, entry);
  *	sites__finish(&sites, trace);
  *	...

@@ -73,7 +73,7 @@ static double add_sites(struct sites *sites, const struct spans *spans,
 		profile__add_parts(&profile, spans->trace, path.parts, path.nr_parts);
 		path__exit(&path);
 	}
-	profile__for_each_entry(&profile, entry) {
+	profile__for_each_entry(&profile) {
 		if (entry->node != WALL__RUNNABLE && entry->node != WALL__THROTTLED)
 			sites__add(sites, &profile, entry);
 	}
