@@ -130,10 +130,10 @@ static void log_open(const struct perf_event_attr *attr, const struct counter *c
 	if (!log)
 		return;
 	fprintf(log,
-		"run=%d type=%u config=%#llx config1=%#llx level=%c precise=%u cpu=%d leader=%#lx errno=%d\n",
+		"run=%d type=%u config=%#llx config1=%#llx level=%c precise=%u cpu=%d leader=%#lx errno=%d freq=%u\n",
 		runs, attr->type, attr->config, attr->config1, c->key.level ?: '-',
 		attr->precise_ip, c->key.cpu,
-		c->leader ? (unsigned long)counters[c->leader].key.config : 0, err);
+		c->leader ? (unsigned long)counters[c->leader].key.config : 0, err, attr->freq);
 	fclose(log);
 }
 

@@ -34,6 +34,7 @@
  * @planned: How many it will have, unless more turn out to be needed.
  * @run_idx: Which run of -r this is.
  * @runs: How many have been made.
+ * @chose_level: --td-level was given.
  * @started: Nothing was wrong with the command.
  * @finished: The view is at its final counts.
  * @setup_failed: So nothing was measured.
@@ -50,7 +51,7 @@ struct live {
 	struct live_wall wall;
 	struct progress progress;
 	int steps, planned, run_idx, runs;
-	bool started, finished, setup_failed;
+	bool chose_level, started, finished, setup_failed;
 	int failure;
 };
 

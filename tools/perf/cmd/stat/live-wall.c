@@ -9,6 +9,7 @@
 #include "analysis/symbols/runtimes.h"
 #include "analysis/trace/trace.h"
 #include "cmd/stat/live.h"
+#include "cmd/stat/locate-windows.h"
 #include "debug.h"
 #include "evlist.h"
 #include "stat.h"
@@ -52,6 +53,8 @@ static int start(struct run_watcher *watcher, pid_t pid)
 	}
 	if (target->initial_delay)
 		recorder__enable(wall->recorder, false);
+	if (wall->windows && windows__tick(wall->windows, wall->recorder))
+		watcher->tick_ms = WINDOWS__TICK_MS;
 	return 0;
 }
 
@@ -62,7 +65,11 @@ static void enable(struct run_watcher *watcher, bool enabled)
 
 static void tick(struct run_watcher *watcher)
 {
-	recorder__look(self(watcher)->recorder);
+	struct live_wall *wall = self(watcher);
+
+	recorder__look(wall->recorder);
+	if (wall->windows && !windows__tick(wall->windows, wall->recorder))
+		watcher->tick_ms = INT_MAX;
 }
 
 static void end(struct run_watcher *watcher)

@@ -14,6 +14,7 @@ struct stat_command;
  * @command: What builtin-stat.c has.
  * @how: What to record. The target is filled in for each run.
  * @switches: Give a workload the switches with which Node and the JVM name their code.
+ * @windows: Optional: gets ticks while the run lasts.
  * @recorder: While a run lasts, and until it is finished.
  * @ended: Its run is over.
  * @times: Those of the last interval or run, unless that was recorded with stacks.
@@ -24,6 +25,7 @@ struct live_wall {
 	const struct stat_command *command;
 	struct recorder_setup how;
 	bool switches;
+	struct windows *windows;
 	struct recorder *recorder;
 	bool ended;
 	struct wall_times times;

@@ -109,6 +109,7 @@ bool analysis__configure(const struct stat_command *command, int *status)
 		return false;
 	}
 	request->topdown &= !stat_config.null_run;
+	live.chose_level = request->level;
 	if (!request->level && options->drilldown)
 		request->level = TOPDOWN__MAX_LEVEL;
 	else if (!request->level)

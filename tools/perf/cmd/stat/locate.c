@@ -13,26 +13,23 @@
 #include "analysis/base/alloc.h"
 #include "analysis/base/file.h"
 #include "analysis/core/result.h"
+#include "analysis/measure/host.h"
 #include "analysis/measure/probe.h"
 #include "analysis/print/sites.h"
 #include "analysis/record/proc.h"
 #include "analysis/symbols/runtimes.h"
 #include "analysis/trace/file.h"
 #include "analysis/trace/trace.h"
-#include "analysis/tree/sampling-event.h"
 #include "analysis/tree/topdown.h"
 #include "cgroup.h"
 #include "cmd/stat/live-state.h"
+#include "cmd/stat/locate-windows.h"
 #include "cmd/stat/sinks.h"
 #include "debug.h"
 #include "evlist.h"
 #include "evsel.h"
-#include "strbuf.h"
 #include "target.h"
 #include "util/event.h"
-
-/* A prime, to keep out of step with the program's own timers. */
-#define EVENT_FREQUENCY 997
 
 static bool runs_once(const struct analysis_options *options)
 {
@@ -57,6 +54,17 @@ static struct recorder_setup how_to_record(const struct live *live)
 	return how;
 }
 
+static struct windows *plan_windows(const struct live *live)
+{
+	struct request request = live->session.reader.request;
+
+	if (!request.topdown || live->session.printer.layout != LAYOUT__TREE ||
+	    live->session.options->nr_conditions)
+		return NULL;
+	request.level = live->chose_level ? request.level : TOPDOWN__MAX_LEVEL;
+	return windows__new(&live->command, &live->host, &request);
+}
+
 void locate__start(struct live *live)
 {
 	struct analysis_session *s = &live->session;
@@ -68,6 +76,8 @@ void locate__start(struct live *live)
 	live_wall__init(&live->wall, &live->command);
 	live->wall.how = how_to_record(live);
 	live->wall.switches = live__may_set_switches(live);
+	s->locate->windows = plan_windows(live);
+	live->wall.windows = s->locate->windows;
 }
 
 static void note_switches(const struct live *live, struct location *location)
@@ -131,6 +141,20 @@ static void analyse(struct live *live, struct trace *trace)
 		note_refusal(&l->location);
 }
 
+static void deepen_tree(struct live *live, struct windows *windows)
+{
+	struct analysis_session *s = &live->session;
+	int whole = s->reader.request.level, level = windows__add_events(windows, whole);
+
+	if (level == whole)
+		return;
+	s->reader.request.level = level;
+	view__exit(&s->view);
+	if (!live__read_run(live, &s->view, avg_stats(stat_config.walltime_nsecs_stats) / 1e9,
+			    /*tally=*/false))
+		windows__prune(windows, s->view.topdown, whole);
+}
+
 void locate__take_run(struct live *live)
 {
 	if (!live->wall.trace)
@@ -138,30 +162,8 @@ void locate__take_run(struct live *live)
 	analyse(live, live->wall.trace);
 	live->wall.trace = NULL;
 	live->wall.times = live->session.locate->rec.path.times;
-}
-
-/* The event that stands for the bottleneck of the counters' tree. Returns its node, or -1. */
-static int choose_event(const struct live *live, bool precise, struct evlist *evlist)
-{
-	const struct topdown *topdown = view__counted(&live->session.view);
-	struct strbuf event = STRBUF_INIT;
-	struct evsel *evsel;
-	int node = -1;
-
-	if (topdown)
-		node = topdown__sampling_event(topdown->worst.tree,
-					       row__outcome(&topdown->worst)->bottleneck, precise,
-					       &event);
-	if (node >= 0 && evlist__parse_quietly(evlist, event.buf))
-		node = -1;
-	strbuf_release(&event);
-
-	/* Intel's tables give each event a period of its own. */
-	evlist__for_each_entry(evlist, evsel) {
-		evsel->core.attr.freq = 1;
-		evsel->core.attr.sample_freq = EVENT_FREQUENCY;
-	}
-	return node;
+	if (live->wall.windows)
+		deepen_tree(live, live->wall.windows);
 }
 
 /* Returns the exit status. A gate cannot judge a workload that only sometimes runs to its end. */
@@ -200,26 +202,24 @@ static void run_again(struct live *live)
 	struct recorder_setup how = how_to_record(live);
 	struct locate *l = live->session.locate;
 	struct trace *trace;
-	int node;
+	const char *node;
 
 	if (why_not_again(live)) {
 		location__note(&l->location, "no-sampling", VERDICT__UNAVAILABLE, "%s",
 			       why_not_again(live));
 		return;
 	}
-	how.counters = evlist__new();
-	if (!how.counters)
-		out_of_memory();
-	node = choose_event(live, /*precise=*/!live->session.printer.no_precise, how.counters);
+	how.counters = host__sampled_event(view__counted(view),
+					   /*precise=*/!live->session.printer.no_precise, &node);
 
 	trace = live__record(live, live->command.argv, &how);
 	if (trace)
 		analyse(live, trace);
 	else
 		l->status = explain_end(live);
-	if (l->location.trace && node >= 0 && trace->counters)
+	if (l->location.trace && node && trace->counters)
 		location__add_counter(&l->location, 0, evsel__name(evlist__first(how.counters)),
-				      topdown__metric(view->topdown->worst.tree, node)->name);
+				      node);
 	evlist__put(how.counters);
 }
 
@@ -283,6 +283,8 @@ void locate__finish(struct live *live)
 
 	if (!runs_once(s->options))
 		run_again(live);
+	else if (s->locate->windows && view__counted(&s->view))
+		windows__report(s->locate->windows, s->view.topdown, &s->locate->location);
 	location__explain(&s->locate->location, &s->view.result->findings);
 	if (s->locate->rec.trace)
 		write_recording(live);
@@ -319,5 +321,6 @@ void locate__delete(struct locate *l)
 	location__exit(&l->location);
 	recording__close(&l->rec);
 	trace__delete(trace);
+	windows__delete(l->windows);
 	free(l);
 }

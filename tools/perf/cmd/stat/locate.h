@@ -18,11 +18,13 @@ struct live;
  * struct locate - What --locate found.
  * @location: The answer.
  * @rec: Its trace, path and profile; it has no trace if nothing was recorded.
+ * @windows: With a PMU and one run, what follows the bottleneck down; else NULL.
  * @status: The exit status.
  */
 struct locate {
 	struct location location;
 	struct recording rec;
+	struct windows *windows;
 	int status;
 };
 

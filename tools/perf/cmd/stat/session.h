@@ -25,7 +25,7 @@ struct plan;
  * @evidence: That the views are of whole runs or files.
  * @models: Those of the trees, for the planner and all views.
  * @locate: What --locate found, or NULL.
- * @sink_states: Private to sinks.c.
+ * @sink_states: For each kind of file in sinks.c, what it keeps between rounds.
  * @failed: A file could not be written.
  */
 struct analysis_session {

@@ -53,7 +53,7 @@ bool condition__is_about(const struct condition *condition, const struct compari
  *          read, valid and tested.
  * @undecided: It is GATE__CANNOT_TELL for no other reason than too few runs.
  * @reason: Why it is not good. If it is: the test that came closest to its limit, and how close.
- * @margin: Private: that distance.
+ * @margin: If it is good, how far that test was from its limit.
  * @doubt: What speaks against it, whatever it is; or empty.
  */
 struct ruling {

@@ -263,7 +263,8 @@ static void check_coverage(struct checks *c, int event, int source, const struct
 	/* Only the sum knows how long a task was on the other kind of core, and could not count. */
 	double covered = count__coverage(*r->events[event].id.pmu && r->per_task ? sum : count);
 
-	if (covered >= COUNT__MIN_COVERAGE || count->enabled < sum->enabled * NEGLIGIBLE * 10)
+	if (covered >= COUNT__MIN_COVERAGE || count->enabled < sum->enabled * NEGLIGIBLE * 10 ||
+	    r->events[event].in_window)
 		return;
 	if (count->running) {
 		report(c, CHECK__LOW_COVERAGE, VERDICT__SUSPECT, event, source,

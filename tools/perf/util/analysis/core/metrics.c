@@ -368,6 +368,7 @@ static void load_operands(struct metrics *m, int scope)
 			state->flags |= count->value ? state->if_nonzero : 0;
 			state->share = count__coverage(count);
 			state->few_turns = state->share < 1 &&
+					   !r->events[operand->event].in_window &&
 					   (!r->timed || count->running < MANY_TURNS_NS);
 		} else if (operand->type == OPERAND__SENT) {
 			*value = count->value / count->running * operand->factor;

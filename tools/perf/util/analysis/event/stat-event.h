@@ -16,17 +16,18 @@
  * @group: Events with the same number were on the PMU at the same time.
  * @supported: It could be opened.
  * @typed: The user asked for it, not a metric: it gets shadow metrics.
+ * @in_window: It was counted for a part of the run that was found to be like the whole.
  * @per: For samples in groups that took turns: the cycles event of its group. Else -1.
  * @evsel: Where it came from, if from an evlist.
- * @name: Private; see stat_event__name().
- * @errata: Private; see stat_event__errata().
+ * @name: What stat_event__name() found in the table; NULL until that is called.
+ * @errata: What stat_event__errata() returns, looked up along with @name.
  */
 struct stat_event {
 	char *label, *unit, *cgroup;
 	double scale;
 	struct event_id id;
 	int group;
-	bool supported, typed;
+	bool supported, typed, in_window;
 	int per;
 	struct evsel *evsel;
 	const char *name, *errata;

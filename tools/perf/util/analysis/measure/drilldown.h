@@ -11,6 +11,9 @@
  * children, starting with level 1 and going on with the bottleneck so far.
  */
 
+/* A share of the slots that moves by more than this between windows is another workload's. */
+#define DRILLDOWN__MAX_DRIFT 0.05
+
 /**
  * struct drilldown - The way down. A zeroed one is at its start.
  * @path: The nodes whose children have been counted.

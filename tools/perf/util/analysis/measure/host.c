@@ -9,6 +9,8 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/measure/probe.h"
+#include "analysis/tree/sampling-event.h"
+#include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "debug.h"
 #include "util/event.h"
@@ -20,6 +22,9 @@
 #include "pmus.h"
 #include "strbuf.h"
 #include "util.h"
+
+/* A prime, to keep out of step with the program's own timers. */
+#define EVENT_FREQUENCY 997
 
 static struct perf_pmu *pmu_of(const struct planned_event *event)
 {
@@ -310,4 +315,30 @@ int host__add_task_clock(struct evlist *evlist)
 		return -ENOMEM;
 	evlist__add(evlist, evsel);
 	return 0;
+}
+
+struct evlist *host__sampled_event(const struct topdown *topdown, bool precise, const char **node)
+{
+	struct evlist *evlist = evlist__new();
+	struct strbuf event = STRBUF_INIT;
+	struct evsel *evsel;
+	int found = -1;
+
+	if (!evlist)
+		out_of_memory();
+	if (topdown)
+		found = topdown__sampling_event(topdown->worst.tree,
+						row__outcome(&topdown->worst)->bottleneck, precise,
+						&event);
+	*node = NULL;
+	if (found >= 0 && !evlist__parse_quietly(evlist, event.buf))
+		*node = topdown__metric(topdown->worst.tree, found)->name;
+	strbuf_release(&event);
+
+	/* Intel's tables give each event a period of its own. */
+	evlist__for_each_entry(evlist, evsel) {
+		evsel->core.attr.freq = 1;
+		evsel->core.attr.sample_freq = EVENT_FREQUENCY;
+	}
+	return evlist;
 }

@@ -7,6 +7,7 @@
 
 struct evlist;
 struct target;
+struct topdown;
 
 /* Top-down on this machine: which events it has, and which this user may open. */
 
@@ -21,5 +22,11 @@ int host__add_events(struct evlist *evlist, struct plan *plan, const struct requ
 
 /* Add task-clock, as -e would. 0 or -ENOMEM. */
 int host__add_task_clock(struct evlist *evlist);
+
+/*
+ * A new list of the event to sample for the bottleneck of @topdown, which may be NULL. @node is
+ * the name of the node whose event that is; or NULL, and the list is empty.
+ */
+struct evlist *host__sampled_event(const struct topdown *topdown, bool precise, const char **node);
 
 #endif /* __PERF_ANALYSIS_HOST_H */

@@ -17,6 +17,7 @@
 #include "analysis/core/this-machine.h"
 #include "analysis/event/counters.h"
 #include "analysis/event/event-evsel.h"
+#include "analysis/measure/drilldown.h"
 #include "analysis/measure/probe.h"
 #include "util/cgroup.h"
 #include "util/debug.h"
@@ -28,8 +29,6 @@
 
 /* Interrupts and address-space layout move a repeatable workload by far less than this. */
 #define MAX_VARIATION 0.02
-/* A share of the slots that moves by more than this between windows is another workload's. */
-#define MAX_DRIFT 0.05
 #define NO_PASS (-1)
 
 struct entry {
@@ -485,7 +484,8 @@ void passes__report(const struct passes *p, struct findings *findings)
 				 "instructions differ over %d runs by %.1f %%, beyond %.0f %%",
 				 p->runs, 100 * (p->most / p->least - 1), 100 * MAX_VARIATION);
 	for (const struct entry *entry = p->entries; entry < p->entries + p->nr; entry++) {
-		if (entry->most - entry->least > MAX_DRIFT && entry->id.kind != EVENT__SLOTS)
+		if (entry->most - entry->least > DRILLDOWN__MAX_DRIFT &&
+		    entry->id.kind != EVENT__SLOTS)
 			findings__report(findings, CHECK__SERVICE_CHANGED, VERDICT__SUSPECT,
 					 "%s went from %.0f to %.0f %% of the slots over %d windows",
 					 evsel__name(entry->model), 100 * entry->least,

@@ -41,9 +41,9 @@ enum layout { LAYOUT__COUNTS, LAYOUT__TREE, LAYOUT__FLAT, LAYOUT__FUNCTIONS };
  * @min_callers: Show only those that are this many percent of the whole.
  * @location: Optional: what --locate found, for the line of tree JSON that it is about.
  * @location_printed: It has been put there.
- * @rows: Private: how many have been printed since the last header.
- * @problem: Private: the last enum view_problem that was explained.
- * @shown: Private: the findings of earlier intervals.
+ * @rows: How many rows have been printed since the last header.
+ * @problem: The last enum view_problem that was explained, so that each is only once.
+ * @shown: The findings that were printed for earlier intervals.
  */
 struct printer {
 	FILE *out;

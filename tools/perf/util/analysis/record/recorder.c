@@ -287,8 +287,23 @@ int recorder__sample(struct recorder *r, struct evsel *evsel)
 	catch_up(r);
 	if (!r->scanning)
 		err = events__open_counter(r, copy);
+	if (err) {
+		evlist__remove(r->trace->counters, copy);
+		evsel__put(copy);
+	}
 	pthread_mutex_unlock(&r->lock);
 	return err;
+}
+
+int recorder__threads(struct recorder *r, int **tids)
+{
+	int nr;
+
+	pthread_mutex_lock(&r->lock);
+	catch_up(r);
+	nr = followed__list(r, tids);
+	pthread_mutex_unlock(&r->lock);
+	return nr;
 }
 
 static void look(struct recorder *r)

@@ -49,6 +49,8 @@ struct recorder_setup {
 struct recorder *recorder__start(const struct recorder_setup *setup);
 /* Sample one more event, on the threads that there are now. Returns 0 or -errno. */
 int recorder__sample(struct recorder *recorder, struct evsel *evsel);
+/* List the threads that there are now. Returns how many; the caller frees @tids. */
+int recorder__threads(struct recorder *recorder, int **tids);
 /* Look in /proc now: the workload has exited, and is about to be reaped. */
 void recorder__look(struct recorder *recorder);
 /* The counters were enabled or disabled. If they ever are off, the trace has TRACE__ENABLED. */

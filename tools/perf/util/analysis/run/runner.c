@@ -31,6 +31,14 @@
 /* From SIGTERM to SIGKILL. */
 #define FAMILY_GRACE_MS 2000
 
+/* It is the process that is a subreaper, and has children, not one runner. */
+static struct {
+	atomic_bool minding;
+	struct rusage orphans;	/* the sum of those that have been reaped */
+	pid_t *earlier;		/* the children that perf had before the run */
+	int nr_earlier;
+} reaper;
+
 void runner__reserve_standard_fds(void)
 {
 	int fd;
@@ -89,12 +97,12 @@ int runner__begin(struct runner *runner)
 	if (runner->watcher && runner->watcher->begin)
 		runner->watcher->begin(runner->watcher);
 	if (runner->mind_children && !prctl(PR_SET_CHILD_SUBREAPER, 1)) {
-		runner->nr_earlier = list_children(&runner->earlier);
+		reaper.nr_earlier = list_children(&reaper.earlier);
 		/* What has ended by now is not the workload's. */
 		while (waitpid(-1, NULL, WNOHANG) > 0)
 			;
-		runner->orphans = (struct rusage){};
-		runner->minding = true;
+		reaper.orphans = (struct rusage){};
+		reaper.minding = true;
 	}
 	return 0;
 }
@@ -120,44 +128,44 @@ static void add_usage(struct rusage *sum, const struct rusage *usage)
 	sum->ru_nivcsw += usage->ru_nivcsw;
 }
 
-static bool reap(struct runner *runner, pid_t which)
+static bool reap(pid_t which)
 {
 	struct rusage usage;
 	pid_t pid = wait4(which, NULL, WNOHANG, &usage);
 
-	if (pid > 0 && !is_among(pid, runner->earlier, runner->nr_earlier))
-		add_usage(&runner->orphans, &usage);
+	if (pid > 0 && !is_among(pid, reaper.earlier, reaper.nr_earlier))
+		add_usage(&reaper.orphans, &usage);
 	return pid > 0;
 }
 
 void runner__reap(struct runner *runner)
 {
-	while (runner->minding && runner->run.started) {
+	while (reaper.minding && runner->run.started) {
 		siginfo_t info = {};
 
 		if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) || !info.si_pid ||
 		    info.si_pid == runner->run.pid)
 			break;
-		reap(runner, info.si_pid);
+		reap(info.si_pid);
 	}
 }
 
 /* Has perf a child that it did not have before the run? */
-static bool has_adopted(struct runner *runner)
+static bool has_adopted(void)
 {
 	pid_t *pids;
 	int nr, known = 0;
 
-	while (reap(runner, -1))
+	while (reap(-1))
 		;
-	if (!runner->nr_earlier)
+	if (!reaper.nr_earlier)
 		return has_children();
 	nr = list_children(&pids);
 	for (int i = 0; i < nr; i++)
-		known += is_among(pids[i], runner->earlier, runner->nr_earlier);
+		known += is_among(pids[i], reaper.earlier, reaper.nr_earlier);
 	free(pids);
 	/* One that has ended meanwhile is not in the list. */
-	return nr > known || reap(runner, -1);
+	return nr > known || reap(-1);
 }
 
 static void look_for_children(struct runner *runner)
@@ -166,17 +174,17 @@ static void look_for_children(struct runner *runner)
 	struct run *run = &runner->run;
 
 	/* From here on the handler of SIGCHLD leaves the sum alone. */
-	runner->minding = false;
+	reaper.minding = false;
 	while (run->started && !run->outlived) {
-		run->left_children = has_adopted(runner);
+		run->left_children = has_adopted();
 		if (!run->left_children || rdclock() >= deadline)
 			break;
 		usleep(USEC_PER_MSEC);
 	}
 	/* What --pre, --post and --setup leave behind is not the workload's. */
 	prctl(PR_SET_CHILD_SUBREAPER, 0);
-	free(runner->earlier);
-	add_usage(runner->usage, &runner->orphans);
+	free(reaper.earlier);
+	add_usage(runner->usage, &reaper.orphans);
 }
 
 /* A process group would keep them from the terminal, so perf adopts each as its parent ends. */
@@ -332,7 +340,7 @@ static void end_watcher(struct runner *runner)
 void runner__end(struct runner *runner)
 {
 	end_watcher(runner);
-	if (runner->minding)
+	if (reaper.minding)
 		look_for_children(runner);
 	if (runner->clock > 0)
 		read_clock(runner);

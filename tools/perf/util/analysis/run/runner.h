@@ -80,13 +80,9 @@ struct run_watcher {
  * @amends_counts: The events cover what @usage does, so it can stand in for some: see usage.h.
  * @watcher: Or NULL. It may be changed between runs.
  * @run: The run in hand, or the last.
- * @minding: Private: perf is a subreaper.
- * @orphans: Private: the resource usage of those that it has reaped.
- * @earlier: Private: while @minding, the children that perf had before the run.
- * @nr_earlier: Private: how many.
- * @clock: Private: the event of @own_clock if above 0.
- * @watching: Private: @watcher has started and not ended.
- * @pidfd: Private: while @watching, readable once the workload has exited; or -1.
+ * @clock: The descriptor of the event of @own_clock, if above 0.
+ * @watching: @watcher has started and not ended.
+ * @pidfd: While @watching, readable once the workload has exited; or -1.
  */
 struct runner {
 	const atomic_int *interrupted;
@@ -97,10 +93,7 @@ struct runner {
 	struct rusage *usage;
 	struct run_watcher *watcher;
 	struct run run;
-	atomic_bool minding;
-	struct rusage orphans;
-	pid_t *earlier;
-	int nr_earlier, clock;
+	int clock;
 	bool watching;
 	int pidfd;
 };

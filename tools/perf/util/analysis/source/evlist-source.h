@@ -22,7 +22,7 @@ struct wall_times;
  * @model: For a recording, if not empty: overrides the header's.
  * @smt: Likewise.
  * @columns: Optional: the nodes that stat-display.c is to print.
- * @passes: Private: the counts of a run's passes so far, if it is measured in passes.
+ * @passes: The counts of a run's passes so far, if it is measured in passes.
  * @wall_times: Optional: where each round has its times, for --wall-clock.
  * @pending: The evlist has a round that has not been read.
  * @timestamp: Its end, if it is an interval; else NaN.
@@ -30,7 +30,7 @@ struct wall_times;
  * @user_seconds: The workload's CPU time in it, or NaN.
  * @system_seconds: Likewise.
  * @peak_memory: See struct readings.
- * @paused: Private: how long the events had been disabled for at the last interval.
+ * @paused: How long the events had been disabled for at the last interval.
  */
 struct evlist_source {
 	struct source source;

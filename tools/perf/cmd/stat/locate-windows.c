@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/stat/locate-windows.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/time64.h>
+
+#include "analysis/base/alloc.h"
+#include "analysis/core/result.h"
+#include "analysis/measure/drilldown.h"
+#include "analysis/measure/host.h"
+#include "analysis/measure/window.h"
+#include "analysis/record/recorder.h"
+#include "analysis/sites/location.h"
+#include "analysis/source/readings-evlist.h"
+#include "analysis/tree/view.h"
+#include "cmd/stat/live.h"
+#include "evlist.h"
+#include "evsel.h"
+#include "target.h"
+#include "thread_map.h"
+#include "time-utils.h"
+
+struct windows {
+	const struct stat_command *command;
+	struct evlist *deep, *sampled;
+	struct view view;		/* of the last window, with the events of @deep */
+	struct window *window;
+	struct drilldown drill;
+	const struct topdown_tree *tree;	/* the path's; NULL until a window has shown it */
+	double least[TOPDOWN__MAX_NODES], most[TOPDOWN__MAX_NODES];
+	const char *moved, *node;	/* the last that drifted, and that of @sampled */
+	u64 ticked_at;
+	int error;			/* why a window could not be opened */
+	bool done, added, unlike;
+};
+
+struct windows *windows__new(const struct stat_command *command, const struct readings *host,
+			     const struct request *request)
+{
+	struct request own = {
+		.topdown = true, .level = request->level, .models = request->models,
+	};
+	struct windows *w;
+	struct readings *r;
+	struct plan plan;
+	int err;
+
+	if (!host->per_task || stat_config.aggr_mode != AGGR_GLOBAL || stat_config.ctl_fd >= 0)
+		return NULL;
+	w = must_alloc(1, sizeof(*w));
+	w->command = command;
+	w->deep = evlist__new();
+	if (!w->deep)
+		out_of_memory();
+
+	/* Before the run, whose end perf must not be too busy to see. */
+	plan = host__plan(host, command->target);
+	plan.pmu_filter = command->pmu_filter;
+	plan.kernel &= !stat_config.all_user && !stat_config.all_kernel;
+	err = host__add_events(w->deep, &plan, &own);
+	plan__exit(&plan);
+	window__restrict(w->deep, command->target);
+	r = view__renew(&w->view);
+	readings__describe_host(r, &stat_config);
+	readings__add_evlist(r, w->deep, /*config=*/NULL, /*env=*/NULL);
+	if (err || view__prepare(&w->view, &own)) {
+		windows__delete(w);
+		return NULL;
+	}
+	stat_result__prepare(w->view.result, /*checked=*/false);
+	return w;
+}
+
+void windows__delete(struct windows *w)
+{
+	if (!w)
+		return;
+	window__delete(w->window);
+	view__exit(&w->view);
+	evlist__put(w->deep);
+	evlist__put(w->sampled);
+	free(w);
+}
+
+static void judge(struct windows *w)
+{
+	drilldown__prune(&w->drill, w->view.topdown);
+	view__evaluate(&w->view);
+}
+
+/* Take in level 1 of the counts in hand. False if it is not as it has been along the path. */
+static bool is_steady(struct windows *w)
+{
+	bool steady = true;
+
+	for (int node = 0; node < w->tree->nr_nodes; node++) {
+		double share = topdown__value(w->tree, node, 0)->value;
+
+		if (w->tree->nodes[node].parent >= 0)
+			continue;
+		w->least[node] = fmin(w->least[node], share);
+		w->most[node] = fmax(w->most[node], share);
+		if (w->most[node] - w->least[node] > 100 * DRILLDOWN__MAX_DRIFT) {
+			w->moved = topdown__metric(w->tree, node)->name;
+			steady = false;
+		}
+	}
+	return steady;
+}
+
+static void start_path(struct windows *w)
+{
+	window__forget(w->window);
+	w->drill = (struct drilldown){};
+	judge(w);
+	w->tree = w->view.topdown->worst.tree;
+	for (int node = 0; node < w->tree->nr_nodes; node++) {
+		w->least[node] = NAN;
+		w->most[node] = NAN;
+	}
+	is_steady(w);
+}
+
+/* Of a target, not the children that it had before: the command's events do not count those. */
+static int list_threads(const struct windows *w, struct recorder *recorder, int **tids)
+{
+	const struct target *target = w->command->target;
+	struct perf_thread_map *threads;
+	int nr = 0;
+
+	if (!target__has_task(target))
+		return recorder__threads(recorder, tids);
+	threads = thread_map__new_str(target->pid, target->tid, /*all_threads=*/false);
+	while (threads && nr < perf_thread_map__nr(threads)) {
+		int tid = perf_thread_map__pid(threads, nr);
+
+		*array__add(*tids, nr) = tid;
+	}
+	perf_thread_map__put(threads);
+	return nr;
+}
+
+/* Go down until a level needs events. Returns how many were opened, or -errno. */
+static int descend(struct windows *w, struct recorder *recorder)
+{
+	int *tids = NULL, nr_tids = list_threads(w, recorder, &tids), opened;
+
+	do {
+		bool *wanted = drilldown__events(&w->drill, w->view.topdown, w->drill.depth);
+
+		opened = window__open(w->window, wanted, w->tree->binder.pmu, tids, nr_tids);
+		free(wanted);
+		judge(w);
+	} while (!opened && drilldown__advance(&w->drill, w->view.topdown));
+	free(tids);
+	return opened;
+}
+
+static void sample(struct windows *w, struct recorder *recorder, bool precise)
+{
+	const char *node;
+
+	evlist__put(w->sampled);
+	w->sampled = host__sampled_event(w->view.topdown, precise, &node);
+	if (node && !recorder__sample(recorder, evlist__first(w->sampled)))
+		w->node = node;
+}
+
+bool windows__tick(struct windows *w, struct recorder *recorder)
+{
+	int opened;
+
+	if (!w->window) {
+		w->window = window__new(&w->view.result->readings, *w->command->evlist);
+		w->ticked_at = rdclock();
+	}
+	/* Signals, and the workload's end, bring ticks of their own. */
+	if (w->done || rdclock() - w->ticked_at < WINDOWS__TICK_MS * NSEC_PER_MSEC)
+		return !w->done;
+	w->ticked_at = rdclock();
+	if (!window__read(w->window))
+		return true;
+
+	judge(w);
+	if (!w->tree) {
+		start_path(w);
+	} else if (w->view.topdown->worst.tree != w->tree || !is_steady(w)) {
+		/* Take no turns from level 1 until a second window agrees with this one. */
+		start_path(w);
+		return true;
+	}
+	opened = descend(w, recorder);
+	if (opened > 0)
+		return true;
+	if (opened < 0 && w->drill.depth) {
+		w->drill.depth--;
+		judge(w);
+	}
+	w->error = -opened;
+	w->done = true;
+	sample(w, recorder, /*precise=*/true);
+	if (!w->node)
+		sample(w, recorder, /*precise=*/false);
+	return false;
+}
+
+int windows__add_events(struct windows *w, int level)
+{
+	if (!w->tree)
+		return level;
+	/* A level that was cut off is left out. */
+	if (!w->done && w->drill.depth)
+		w->drill.depth--;
+	window__load_whole(w->window);
+	judge(w);
+	w->unlike = !is_steady(w);
+	if (w->unlike || w->drill.depth < level)
+		return level;
+	w->added = window__add_events(w->window, *w->command->evlist);
+	return w->drill.depth + 1;
+}
+
+void windows__prune(const struct windows *w, struct topdown *topdown, int level)
+{
+	struct readings *r = &topdown->result->readings;
+
+	drilldown__prune(&w->drill, topdown);
+	for (struct topdown_tree *tree = topdown->trees; tree < topdown->trees + topdown->nr_trees;
+	     tree++) {
+		for (int node = 0; node < tree->nr_nodes; node++) {
+			if (topdown__metric(tree, node)->level <= level)
+				tree->nodes[node].skipped = false;
+			else if (strcmp(tree->binder.pmu, w->tree->binder.pmu))
+				tree->nodes[node].skipped = true;
+		}
+	}
+	for (int i = 0; i < r->nr_events; i++)
+		r->events[i].in_window = window__has(w->window, r->events[i].evsel);
+}
+
+static void explain_depth(const struct windows *w, const struct topdown *topdown)
+{
+	struct findings *findings = &topdown->result->findings;
+	const struct topdown_tree *tree = topdown->worst.tree;
+	int node = row__outcome(&topdown->worst)->bottleneck;
+
+	if (w->added)
+		findings__report(findings, CHECK__MULTIPLEXED, VERDICT__OK,
+				 "what is below level 2 was counted in windows, whose level 1 was that of the whole run to %.0f points",
+				 100 * DRILLDOWN__MAX_DRIFT);
+	if (node < 0 || topdown__metric(tree, node)->level == w->view.topdown->level ||
+	    !(tree->nodes[node].has_children || tree->nodes[node].lead))
+		return;
+	if (w->unlike || (w->moved && !w->done))
+		findings__report(findings, CHECK__PHASES, VERDICT__OK,
+				 "%s moved by over %.0f points during the run, so nothing is given below %s",
+				 w->moved, 100 * DRILLDOWN__MAX_DRIFT,
+				 topdown__metric(tree, node)->name);
+	else if (!w->done || w->error)
+		findings__report(findings, CHECK__LEFT_OUT, VERDICT__OK,
+				 "nothing was counted below %s: %s. --drilldown takes a run for each level",
+				 topdown__metric(tree, node)->name,
+				 w->done && w->error != ESRCH ? strerror(w->error) :
+								"the run was too short");
+}
+
+void windows__report(const struct windows *w, const struct topdown *topdown,
+		     struct location *location)
+{
+	const struct topdown_tree *tree = topdown->worst.tree;
+
+	explain_depth(w, topdown);
+	if (!w->node || w->unlike || !location->trace ||
+	    strcmp(tree->binder.pmu, w->tree->binder.pmu))
+		return;
+	/* The whole run may have another bottleneck than the windows had. */
+	for (int node = row__outcome(&topdown->worst)->bottleneck; node >= 0;
+	     node = tree->nodes[node].parent) {
+		if (!strcmp(topdown__metric(tree, node)->name, w->node))
+			location__add_counter(location, 0, evsel__name(evlist__first(w->sampled)),
+					      w->node);
+	}
+}
