@@ -62,7 +62,7 @@ struct windows *windows__new(const struct stat_command *command, const struct re
 	plan.kernel &= !stat_config.all_user && !stat_config.all_kernel;
 	err = host__add_events(w->deep, &plan, &own);
 	plan__exit(&plan);
-	window__restrict(w->deep, command->target);
+	window__prepare(w->deep, command->target);
 	r = view__renew(&w->view);
 	readings__describe_host(r, &stat_config);
 	readings__add_evlist(r, w->deep, /*config=*/NULL, /*env=*/NULL);

@@ -35,13 +35,14 @@ struct window {
 	struct entry *entries;
 };
 
-void window__restrict(struct evlist *evlist, struct target *target)
+void window__prepare(struct evlist *evlist, struct target *target)
 {
 	bool kernel = probe__kernel();
 	struct evsel *evsel;
 	char unused[128];
 
 	evlist__for_each_entry(evlist, evsel) {
+		evsel->default_metricgroup = true;
 		evsel->core.attr.exclude_kernel |= stat_config.all_user;
 		evsel->core.attr.exclude_user |= stat_config.all_kernel;
 		if (!kernel && evsel->core.is_pmu_core && !evsel->core.attr.exclude_kernel)

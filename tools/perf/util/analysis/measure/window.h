@@ -16,8 +16,8 @@ struct target;
  */
 struct window;
 
-/* Give events the privilege levels that perf stat will count its own at. */
-void window__restrict(struct evlist *evlist, struct target *target);
+/* Make planned events like the run's own: hidden, and at the same privilege levels. */
+void window__prepare(struct evlist *evlist, struct target *target);
 
 /* @r, of one scope and from an evlist, gets the counts. @run is open on the tasks. */
 struct window *window__new(struct readings *r, struct evlist *run);
