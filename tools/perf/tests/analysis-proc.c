@@ -13,7 +13,9 @@
 
 static int test_socket(void)
 {
-	struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	struct sockaddr_in address = {
+		.sin_family = AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) },
+	};
 	int listener = socket(AF_INET, SOCK_STREAM, 0), client = socket(AF_INET, SOCK_STREAM, 0);
 	socklen_t size = sizeof(address);
 	struct socket_ends ends = {};
@@ -21,8 +23,8 @@ static int test_socket(void)
 	struct stat server;
 	int accepted;
 
-	TEST_ASSERT_VAL("connect", !bind(listener, (void *)&address, size) && !listen(listener, 1) &&
-			!getsockname(listener, (void *)&address, &size) &&
+	TEST_ASSERT_VAL("connect", !bind(listener, (void *)&address, size) &&
+			!listen(listener, 1) && !getsockname(listener, (void *)&address, &size) &&
 			!connect(client, (void *)&address, size));
 	accepted = accept(listener, NULL, NULL);
 	TEST_ASSERT_VAL("accept", !fstat(accepted, &server));

@@ -48,10 +48,11 @@ static int test__analysis_sites(struct test_suite *test __maybe_unused, int subt
 	struct profile p = { .stacks = stacks };
 	int in_main = call(stacks, 0, "main", 20), in_worker = call(stacks, 0, "worker", 30);
 	int decode = call(stacks, in_main, "decode", 7);
+	int decode_in_worker = call(stacks, in_worker, "decode", 7);
 	struct sites sites = {};
 	int status;
 
-	add(&sites, &p, call(stacks, call(stacks, in_worker, "decode", 7), "copy", 0), WALL__USER, 3);
+	add(&sites, &p, call(stacks, decode_in_worker, "copy", 0), WALL__USER, 3);
 	add(&sites, &p, call(stacks, decode, "fill", 0), WALL__USER, 2);
 	add(&sites, &p, call(stacks, decode, "scan", 0), WALL__USER, 2);
 	add(&sites, &p, call(stacks, decode, "fsync", 0), WALL__DISK, 5);

@@ -108,7 +108,7 @@ static bool is_under_seccomp(void)
 /* With the cure for this machine. */
 static void note_refusal(struct location *location)
 {
-	const char *cause = "That is so for a set-user-ID program, and with no locked memory left ('ulimit -l').";
+	const char *cause = "The program is set-user-ID, or 'ulimit -l' leaves no room for them.";
 	const char *cure = NULL;
 
 	if (perf_event_paranoid() > 2 && perf_event_paranoid() < INT_MAX && geteuid()) {
@@ -182,18 +182,23 @@ static int explain_end(struct live *live)
 	return live->failure;
 }
 
-/* NULL if there can be one more run. */
-static const char *why_not_again(const struct live *live)
+/* False, with a note, if there can be no further run. */
+static bool may_run_again(const struct live *live, struct location *location)
 {
 	struct experiment experiment = live__experiment(live, live->command.argv);
 
 	if (*live->command.interrupted)
-		return "perf was interrupted before it could sample. To limit each run, use --timeout.";
-	if (live->failure)
-		return "The workload failed, so it was not run again to be sampled. If that status is normal, run it as sh -c 'COMMAND || true'.";
-	if (experiment__target_has_ended(&experiment))
-		return "The process ended before it could be sampled. Measure in shorter windows, with --timeout.";
-	return NULL;
+		location__note(location, "no-sampling", VERDICT__UNAVAILABLE,
+			       "perf was interrupted before it could sample. To limit each run, use --timeout.");
+	else if (live->failure)
+		location__note(location, "no-sampling", VERDICT__UNAVAILABLE,
+			       "The workload failed, so it was not run again to be sampled. If that status is normal, run it as sh -c 'COMMAND || true'.");
+	else if (experiment__target_has_ended(&experiment))
+		location__note(location, "no-sampling", VERDICT__UNAVAILABLE,
+			       "The process ended before it could be sampled. Measure in shorter windows, with --timeout.");
+	else
+		return true;
+	return false;
 }
 
 static void run_again(struct live *live)
@@ -204,11 +209,8 @@ static void run_again(struct live *live)
 	struct trace *trace;
 	const char *node;
 
-	if (why_not_again(live)) {
-		location__note(&l->location, "no-sampling", VERDICT__UNAVAILABLE, "%s",
-			       why_not_again(live));
+	if (!may_run_again(live, &l->location))
 		return;
-	}
 	how.counters = host__sampled_event(view__counted(view),
 					   /*precise=*/!live->session.printer.no_precise, &node);
 

@@ -33,6 +33,7 @@ void print_site_fields(const struct printer *p, const struct location *l, const 
 	static const struct frame nothing = { .module = &no_module };
 	const struct frame *own = site->own ?: &nothing, *leaf = site->leaf ?: &nothing;
 	const char *instruction = instructions[site->instruction];
+	const char *node = sites == &l->counted.all ? l->node : wall_clock__name(site->node);
 	char *object = location__object(l, site->object);
 	bool waits = site__waits(site);
 	const struct field fields[] = {
@@ -55,8 +56,7 @@ void print_site_fields(const struct printer *p, const struct location *l, const 
 		FIELD_TEXT("cause", site->cause, false),
 		FIELD_TEXT("callee", site->callee, false),
 		FIELD_NUMBER(share, share ? 100 * site->weight / whole : NAN, 2, true),
-		FIELD_TEXT("node", sites == &l->counted.all ? l->node : wall_clock__name(site->node),
-			   false),
+		FIELD_TEXT("node", node, false),
 		FIELD_TEXT("why", why__name(site->why), false),
 		FIELD_TEXT("evidence", site->evidence, false),
 		FIELD_NUMBER("waits", waits ? site->waits : NAN, 0, true),
@@ -117,7 +117,8 @@ static void print_locks(const struct printer *p, const struct location *l)
 		fputs(i ? ", {\"object\": " : "{\"object\": ", p->out);
 		format__json(p->out, object);
 		print_sites(p, l, "taken", &l->locks[i].taken, /*share=*/NULL, 0);
-		print_sites(p, l, "held", &l->locks[i].held, "elapsed-percent", location__elapsed(l));
+		print_sites(p, l, "held", &l->locks[i].held, "elapsed-percent",
+			    location__elapsed(l));
 		fputc('}', p->out);
 		free(object);
 	}

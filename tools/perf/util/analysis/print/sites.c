@@ -18,6 +18,8 @@
 /* A generated line can be the whole file, and a compiler's command a screenful. */
 #define MAX_SOURCE_LEN	160
 #define MAX_COMMAND_LEN	120
+#define LIKELY \
+	"Likely %s: %.0f %% of the user time is in lines whose why is %s. This is evidence from samples and probes, not a count of slots."
 #define MAX_HELD	3
 #define MIN_QUEUED	0.02
 
@@ -79,7 +81,7 @@ static char *state_of(const struct location *l, const struct site *site)
 		strbuf_addf(&text, "%sholds %s, which others wait for", text.len ? "; " : "",
 			    object ?: "a lock");
 	else if (site->flags & PART__SPUN_FOR)
-		strbuf_addf(&text, "%sanother thread spins until this is done", text.len ? "; " : "");
+		strbuf_addf(&text, "%sanother thread spins meanwhile", text.len ? "; " : "");
 	else if (site->flags & PART__QUEUED)
 		strbuf_addf(&text, "%sits other threads wait for this CPU", text.len ? "; " : "");
 	free(object);
@@ -131,7 +133,8 @@ void print_site(FILE *out, const struct location *l, const struct site *site, do
 	print_heading(out, site, whole);
 	if (site->text)
 		print_line(out, INDENT "| ",
-			   must_printf("%.*s", format__cut(site->text, MAX_SOURCE_LEN), site->text));
+			   must_printf("%.*s", format__cut(site->text, MAX_SOURCE_LEN),
+				       site->text));
 	print_line(out, INDENT, site__route(site));
 	print_line(out, INDENT "in ", command_of(l, site));
 	print_line(out, INDENT, state_of(l, site));
@@ -239,8 +242,7 @@ static void print_answer(FILE *out, const struct location *l)
 	print_commands(out, l, elapsed);
 	if (l->likely && !l->event) {
 		print_wrapped(out, " ",
-			      must_printf("Likely %s: %.0f %% of the user time is in lines whose why is %s. This is evidence from samples and probes, not a count of slots.",
-					  why__category(l->likely), l->likely_percent,
+			      must_printf(LIKELY, why__category(l->likely), l->likely_percent,
 					  why__name(l->likely)));
 		fputc('\n', out);
 	}

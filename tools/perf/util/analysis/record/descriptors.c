@@ -183,7 +183,8 @@ void descriptor__describe(struct recorder *r, const struct live_thread *t, int f
 		poll->kind = kind_of_other(&file, path);
 		if (r->unwinder && *path == '/')
 			poll->object = trace__object(r->trace, (struct trace_object){
-				.name = path, .kind = use == FILE__SYNCS ? OBJECT__SYNC : OBJECT__FILE,
+				.name = path,
+				.kind = use == FILE__SYNCS ? OBJECT__SYNC : OBJECT__FILE,
 			});
 		return;
 	}

@@ -108,10 +108,11 @@ void questions__ask(struct recorder *r, u64 budget)
 
 	while (proc__now() - start < budget) {
 		struct list_head *list = &r->questions[list_empty(&r->questions[0])];
-		struct live_thread *t = list_first_entry_or_null(list, struct live_thread, question);
+		struct live_thread *t;
 
-		if (!t)
+		if (list_empty(list))
 			break;
+		t = list_first_entry(list, struct live_thread, question);
 		list_del_init(&t->question);
 		if (t->state == LIVE__BLOCKED)
 			questions__ask_wait(r, t);

@@ -52,13 +52,13 @@ static void take_switch(struct recorder *r, const struct ring_record *record)
 static void take_fork(struct recorder *r, const struct ring_record *record)
 {
 	const struct perf_record_fork *fork = (const void *)record->header;
-	struct live_thread *parent = thread_of(r, record);
+	struct live_thread *parent = thread_of(r, record), *child;
 
 	/* Without inheritance, the fork is all that would be seen of it. */
 	if (!parent || !(r->setup.inherit || r->setup.cpus) || followed__find(r, fork->tid))
 		return;
-	live_thread__enter(r, followed__add(r, fork->pid, fork->tid, parent), TRACE__FORK, record->time,
-		      /*cpu=*/-1);
+	child = followed__add(r, fork->pid, fork->tid, parent);
+	live_thread__enter(r, child, TRACE__FORK, record->time, /*cpu=*/-1);
 	/* A short process has to be met soon, for its arguments. */
 	r->blocks++;
 }
@@ -153,8 +153,8 @@ static void take_sample(struct recorder *r, const struct ring_record *record)
 		.pid = record->pid, .tid = record->tid, .time = record->time,
 	};
 	struct trace_event event = {
-		.time = record->time, .value = record->event->attr.sample_period, .cpu = record->cpu,
-		.type = TRACE__SAMPLE,
+		.time = record->time, .value = record->event->attr.sample_period,
+		.cpu = record->cpu, .type = TRACE__SAMPLE,
 	};
 	struct live_thread *t = thread_of(r, record);
 	const u64 *field = record->fields;

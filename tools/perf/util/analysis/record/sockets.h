@@ -21,7 +21,7 @@ struct socket_ends {
 	bool searched;
 };
 
-/* What is not known stays as it is. TCP's @inode is looked for only with @search, as that is slow. */
+/* What is not known stays as it is. TCP's @inode is slow to find, and takes @search. */
 void socket__read_ends(int pid, int fd, bool search, struct socket_ends *ends);
 
 /* Does Nagle's algorithm hold a small write back, until the one before is acknowledged? */

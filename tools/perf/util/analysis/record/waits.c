@@ -221,8 +221,8 @@ static void describe_poll(struct recorder *r, const struct live_thread *t, const
 	if (!nr || (selects && !args[1] && !args[2] && !args[3]))
 		poll->kind = poll->value ? WAIT__SLEEP : WAIT__SIGNAL;
 	else if (!selects && nr == 1 && proc__peek(t->tid, args[0], &only, sizeof(only)))
-		descriptor__describe(r, t, only.fd, only.events & POLLIN ? FILE__READS : FILE__WRITES,
-				     poll);
+		descriptor__describe(r, t, only.fd,
+				     only.events & POLLIN ? FILE__READS : FILE__WRITES, poll);
 	/* The socket may be one that it listens on. */
 	if (poll->kind == WAIT__PEER || poll->kind == WAIT__UNKNOWN)
 		poll->kind = WAIT__POLL;

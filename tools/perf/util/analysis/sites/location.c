@@ -133,7 +133,7 @@ static void note_gil(struct location *l)
 
 	if (!(ns[WALL__ON_GIL] > MIN_GIL_WAITERS * sites->weight))
 		return;
-	evidence = must_printf("It holds the interpreter's global lock, for which %.1f other threads waited on average.",
+	evidence = must_printf("On average %.1f other threads waited for the GIL.",
 			       ns[WALL__ON_GIL] / sites->weight);
 	for (int i = 0; i < sites->nr; i++) {
 		struct site *site = &sites->items[i];

@@ -24,8 +24,9 @@ static void add_waits(struct contended_lock *lock, const struct spans *spans)
 			if (span->state != SPAN__BLOCKED || span->object != lock->object)
 				continue;
 			profile__add_parts(&profile, spans->trace, &(struct part){
-				.start = span->start, .end = span->end, .ns = span->end - span->start,
-				.thread = i, .stack = span->stack, .object = span->object,
+				.start = span->start, .end = span->end,
+				.ns = span->end - span->start, .thread = i,
+				.stack = span->stack, .object = span->object,
 				.waits = 1, .node = WALL__LOCK, .flags = PART__IN_CALL,
 			}, 1);
 		}

@@ -24,13 +24,15 @@ char *site__name(const struct site *site)
 	struct strbuf text = STRBUF_INIT;
 	char cwd[PATH_MAX];
 
+	if (!getcwd(cwd, sizeof(cwd)))
+		*cwd = '\0';
 	if (!site->own && site->why == WHY__GARBAGE_COLLECTION) {
 		strbuf_addstr(&text, "(the garbage collector)");
 	} else if (!frame) {
 		strbuf_addstr(&text, "(no sample)");
 	} else {
 		if (site->own && frame->file)
-			strbuf_addstr(&text, path__below(frame->file, getcwd(cwd, sizeof(cwd)) ?: ""));
+			strbuf_addstr(&text, path__below(frame->file, cwd));
 		if (site->own && frame->line)
 			strbuf_addf(&text, ":%d", frame->line);
 		add_function(&text, " in ", frame->function ?: "(no symbol)");

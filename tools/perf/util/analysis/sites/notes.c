@@ -28,7 +28,7 @@ static double running_time(const struct sites *sites)
 static void note_few_samples(struct location *l)
 {
 	const struct sites *sites = &l->sites.all;
-	double unsampled = 0;
+	double unsampled = 0, waits = 0;
 	long samples = 0;
 
 	for (int i = 0; i < sites->nr; i++) {
@@ -38,11 +38,10 @@ static void note_few_samples(struct location *l)
 			samples += site->samples;
 		else if (site->node <= WALL__KERNEL)
 			unsampled += site->weight;
+		else if (site__waits(site))
+			waits += site->weight;
 	}
-	if (samples >= LOCATION__ENOUGH_SAMPLES || l->trace->polled ||
-	    running_time(sites) < sites->node_weights[WALL__BLOCKED] +
-				  sites->node_weights[WALL__SLEEP] + sites->node_weights[WALL__LOCK] +
-				  sites->node_weights[WALL__DISK] + sites->node_weights[WALL__PEER])
+	if (samples >= LOCATION__ENOUGH_SAMPLES || l->trace->polled || running_time(sites) < waits)
 		return;
 
 	if (unsampled > max(running_time(sites) / 2, MIN_RUNNING)) {
@@ -85,21 +84,20 @@ static void note_packaged(struct location *l, const struct module *module)
 	free(link);
 }
 
-static const char *jit_switches(const struct module *module)
-{
-	if (module->language == LANGUAGE__JAVASCRIPT)
-		return "Start node with --perf-basic-prof.";
-	if (module->language == LANGUAGE__JAVA)
-		return "Start java with -XX:+PreserveFramePointer, and have it write them with 'jcmd PID Compiler.perfmap'.";
-	return "Start node with --perf-basic-prof, java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or .NET with DOTNET_PerfMapEnabled=1.";
-}
+static const char * const jit_cures[] = {
+	[LANGUAGE__NATIVE] =
+		"Start node with --perf-basic-prof, java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or .NET with DOTNET_PerfMapEnabled=1.",
+	[LANGUAGE__JAVASCRIPT] = "Start node with --perf-basic-prof.",
+	[LANGUAGE__JAVA] =
+		"Start java with -XX:+PreserveFramePointer, and have it write them with 'jcmd PID Compiler.perfmap'.",
+};
 
 static void note_lack(struct location *l, const struct module *module)
 {
 	if (module->kind == MODULE__JIT)
 		location__note(l, "no-symbols", VERDICT__OK,
 			       "A JIT wrote this code, and no names for it in %s. %s", module->path,
-			       jit_switches(module));
+			       jit_cures[module->language] ?: *jit_cures);
 	else if (module->lacks == LACK__VERSION)
 		location__note(l, "no-symbols", VERDICT__OK,
 			       "This is the interpreter, not the script: perf reads the frames of Python 3.11 and later, and does not know how %s lays them out.",
@@ -227,7 +225,8 @@ static void note_trace(struct location *l)
 			       strerror(trace->no_probes));
 	for (int i = 0; i < trace->nr_objects; i++) {
 		if (trace->objects[i].kind == OBJECT__BAD_MARK)
-			location__note(l, "bad-mark", VERDICT__SUSPECT, "%s", trace->objects[i].name);
+			location__note(l, "bad-mark", VERDICT__SUSPECT, "%s",
+				       trace->objects[i].name);
 	}
 }
 
@@ -273,7 +272,8 @@ void location__explain(const struct location *l, struct findings *findings)
 		char *text = findings->items[i].text, *what = NULL;
 		struct serial serial;
 
-		if (findings->items[i].check == CHECK__SERIAL && spans__find_serial(l->spans, &serial))
+		if (findings->items[i].check == CHECK__SERIAL &&
+		    spans__find_serial(l->spans, &serial))
 			what = what_ran(l, serial.start, serial.end);
 		if (!what)
 			continue;

@@ -167,7 +167,7 @@ void sites__add(struct sites *sites, const struct profile *profile,
 		if (site.node == WALL__KERNEL)
 			site.cause = entered ?: guess_entry(site.leaf);
 
-		/* What is inlined in another's function is of no use without a line of the user's. */
+		/* What is inlined in another's function matters only under a user's line. */
 		while (!site.own && site.leaf->outer)
 			site.leaf = site.leaf->outer;
 		site.frame = site.own ?: site.leaf;

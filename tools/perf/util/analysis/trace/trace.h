@@ -27,7 +27,7 @@ enum trace_type {
 	TRACE__SAMPLE,		/* of the clock, at @stack; @value is the period; see @kind */
 	TRACE__FAULT,		/* one of many page faults, at @stack */
 	TRACE__IN_KERNEL,	/* it runs and has had no sample: it is in the call at @stack */
-	TRACE__COUNTER,		/* a sample of the counter @object, at @stack; @value is the period */
+	TRACE__COUNTER,		/* of the counter @object, at @stack; @value is the period */
 	TRACE__POLL,		/* it is blocked at @stack, in a wait of @kind for @object, until */
 				/* the time @value at the latest, or for ever with 0 */
 	TRACE__DELAY,		/* @value is all its time on run queues so far, from schedstat */
