@@ -20,7 +20,7 @@ PYTHON = os.environ.get("PYTHON", sys.executable)
 
 # The set-up, and the lines of one round. One of those is at least twice as slow as the others.
 PROGRAMS = {
-    "arithmetic": ("", "sum(range(20000))", "pow(3, 30000)"),
+    "arithmetic": ("", "sum(range(20000))", "pow(3, 8000)"),
     "deepcopy": ("import copy; d = {i: [i] for i in range(300)}", "copy.deepcopy(d)", "sorted(d)"),
     "json": ("import json; d = list(range(5000)); s = json.dumps(d)", "json.loads(s)",
              "json.dumps(d, indent=1)"),
@@ -39,11 +39,13 @@ PROGRAMS = {
 
 def run(*command):
     """The CPU time of the program's rounds, which it prints."""
-    out = subprocess.run(command, text=True, stdout=subprocess.PIPE, check=False).stdout
+    out = subprocess.run(command, text=True, capture_output=True, check=False).stdout
     return float(re.search(r"took (\S+)", out)[1])
 
 
 def shares(counts):
+    """Of the loop's lines only: py-spy attaches too late for some of the set-up."""
+    counts = {line: count for line, count in counts.items() if line > 3}
     return {line: 100 * count / sum(counts.values()) for line, count in counts.items()}
 
 

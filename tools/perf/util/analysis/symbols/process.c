@@ -157,6 +157,9 @@ struct symbol *process__variable(const struct process *process, u64 address)
 
 	if (!range || range->binary == process->jit || address - range->end > max_data_size)
 		return NULL;
+	/* Those of Node or the JVM would tell a user nothing, and take long to load. */
+	if (language__run_by(range->binary->module.name) != LANGUAGE__NATIVE)
+		return NULL;
 	symbol = binary__symbol_at(range->binary,
 				   binary__offset(range->binary, address - bias_of(range)));
 	return symbol && symbol__type(symbol) == STT_OBJECT ? symbol : NULL;

@@ -155,8 +155,8 @@ bool python__is_evaluator(struct walk *walk, const struct step *step, const stru
 
 	if (step->binary != walk->process->runtime.binary)
 		return false;
-	if (!caller)
-		return step->ip >= evaluator.ip && step->ip < walk->process->runtime.end;
+	if (step->ip >= evaluator.ip && step->ip < walk->process->runtime.end)
+		return true;
 	return walk__locate(walk, &evaluator) &&
 	       calls__judge(walk, caller, &evaluator) == CALL__CERTAIN;
 }
@@ -330,6 +330,7 @@ static int read_frames(struct walk *walk, u64 thread)
 	u64 frame = member(walk, thread, THREAD_FRAME);
 	int nr = 0, stack = 0;
 
+	walk->entry = fields[C_FRAME] ? frame : 0;
 	if (frame && fields[C_FRAME])
 		frame = pointer_at(walk, frame + fields[C_FRAME] - 1);
 	for (int i = 0; frame && i < MAX_FRAMES; frame = member(walk, frame, FRAME_PREVIOUS), i++) {
@@ -338,8 +339,10 @@ static int read_frames(struct walk *walk, u64 thread)
 		s64 offset = member(walk, frame, FRAME_INSTRUCTION) - address - fields[CODE_BYTES];
 		const struct python_code *code;
 
-		if ((u8)member(walk, frame, FRAME_OWNER) >= OWNED_BY_C)
+		if ((u8)member(walk, frame, FRAME_OWNER) >= OWNED_BY_C) {
+			walk->entry = walk->entry ?: frame;
 			continue;
+		}
 		calls[nr].code = find_code(walk, address);
 		if (calls[nr].code < 0)
 			return -1;

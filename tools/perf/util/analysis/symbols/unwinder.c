@@ -219,16 +219,15 @@ static int steps_below_script(struct walk *walk)
 
 	if (!python__is_ready(walk))
 		return -1;
-	for (int nr = 0; nr < MAX_STEPS - 1; nr++) {
-		enum outcome outcome;
+	for (int nr = 0; nr < MAX_STEPS - 2; nr++) {
+		enum outcome outcome = walk__step_out(walk, &steps[nr], &steps[nr + 1]);
 
-		if (python__is_evaluator(walk, &steps[nr], NULL))
-			return nr;
-		outcome = walk__step_out(walk, &steps[nr], &steps[nr + 1]);
 		if (outcome == OUTCOME__OUTERMOST)
 			break;
 		if (outcome == OUTCOME__LOST) {
-			steps[nr + 1].slot = 0;
+			/* What was unwound is all below the evaluator, wherever that is. */
+			steps[nr + 1] = (struct step){};
+			steps[nr + 2].sp = ~0ULL;
 			return nr + 1;
 		}
 		if (python__is_evaluator(walk, &steps[nr], &steps[nr + 1]))
@@ -252,12 +251,14 @@ static u64 now(void)
 static int sampled_script_stack(struct walk *walk, u64 time, bool *is_whole)
 {
 	int nr = steps_below_script(walk), gone = nr, stack;
+	bool is_same_call;
 	u64 argument;
 
 	if (nr < 0 || (s64)(now() - time) > (s64)MAX_SCRIPT_DELAY)
 		return 0;
 	stack = python__stack(walk, /*is_running=*/true);
-	for (; gone; gone--) {
+	is_same_call = walk->entry >= walk->steps[nr].sp && walk->entry < walk->steps[nr + 1].sp;
+	for (; gone && is_same_call; gone--) {
 		const struct step *caller = &walk->steps[gone];
 
 		if (caller->slot && caller->ip != memory__number(&walk->memory, caller->slot,

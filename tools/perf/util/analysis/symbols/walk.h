@@ -51,6 +51,7 @@ struct python_code;
  * @tid: The thread.
  * @thread: What is kept of that.
  * @link: The register that may have the innermost return address, or 0.
+ * @entry: From python__stack(): an address in the native frame of the innermost evaluator.
  * @memory: The thread's.
  * @steps: From the innermost outwards.
  * @calls: What calls.c has decided.
@@ -68,7 +69,7 @@ struct walk {
 	struct process *process;
 	int tid;
 	struct known_thread *thread;
-	u64 link;
+	u64 link, entry;
 	struct memory memory;
 	struct step *steps;
 	struct known_call *calls;
@@ -116,7 +117,7 @@ u64 calls__frame_size(const struct step *step);
 
 /* Can the process's Python frames be read? */
 bool python__is_ready(struct walk *walk);
-/* Is @step the native frame that runs Python's? @caller is optional. */
+/* Is @step the native frame that runs Python's? */
 bool python__is_evaluator(struct walk *walk, const struct step *step, const struct step *caller);
 /* The thread's Python frames now, or 0. If it @is_running, a collection is one more frame. */
 int python__stack(struct walk *walk, bool is_running);
