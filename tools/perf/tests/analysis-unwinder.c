@@ -91,11 +91,12 @@ static int child__stack(struct child *child)
 /* It is unwound in a read(), and then goes on to its calls. */
 static bool child__start(struct child *child)
 {
+	const int host = EM_HOST;
 	int go[2];
 	bool seen;
 	char byte;
 
-	if (EM_HOST != EM_X86_64 || !LINE_TABLES__SUPPORTED || pipe(go))
+	if (host != EM_X86_64 || !LINE_TABLES__SUPPORTED || pipe(go))
 		return false;
 	child->pid = fork();
 	if (!child->pid) {
@@ -118,8 +119,8 @@ static bool has_calls(struct child *child, int stack, const char *expected)
 	char found[32] = "", *end = found;
 
 	unwinder__finish(child->unwinder);
-	stacks__for_each_frame(child->stacks, stack, at, frame) {
-		const char *name = frame__name(frame);
+	stacks__for_each_frame(child->stacks, stack) {
+		const char *name = frame__name(at.frame);
 
 		pr_debug("%s\n", name);
 		if ((!strcmp(name, "innermost_call") || !strcmp(name, "call_with_alloca") ||

@@ -34,7 +34,7 @@ static int depth_of(const struct stacks *stacks, int stack)
 {
 	int depth = 0;
 
-	stacks__for_each_frame(stacks, stacks__function(stacks, stack, /*in_call=*/true), at, frame)
+	stacks__for_each_frame(stacks, stacks__function(stacks, stack, /*in_call=*/true))
 		depth++;
 	return depth;
 }

@@ -273,12 +273,12 @@ static void add_callers(struct rows *rows, const struct profile_entry *entry, in
 		stack = stacks__parent(stacks, stack);
 	node = call_tree__enter(callers, 0, rows->table.r->scopes[scope].name, "", size);
 	callers->frames[node].scope = scope;
-	stacks__for_each_frame(stacks, stack ? stacks__parent(stacks, stack) : 0, at, frame) {
-		const char *name = frame__label(frame);
+	stacks__for_each_frame(stacks, stack ? stacks__parent(stacks, stack) : 0) {
+		const char *name = frame__label(at.frame);
 
-		if (frame->outer && !symbol_conf.inline_name)
+		if (at.frame->outer && !symbol_conf.inline_name)
 			continue;
-		if (frame->symbol || callers->frames[node].symbol != name)
+		if (at.frame->symbol || callers->frames[node].symbol != name)
 			node = call_tree__enter(callers, node, name, name, size);
 	}
 }

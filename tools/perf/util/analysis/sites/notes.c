@@ -114,6 +114,10 @@ static void note_lack(struct location *l, const struct module *module)
 		location__note(l, "no-lines", VERDICT__OK,
 			       "This perf cannot read the line tables of %s. Build it with libdw.",
 			       module->path);
+	else if (module->language == LANGUAGE__GO)
+		location__note(l, module->lacks == LACK__LINES ? "no-lines" : "no-symbols",
+			       VERDICT__OK, "%s was linked with -s or -w. Build it without those.",
+			       module->path);
 	else if (module->lacks == LACK__LINES)
 		location__note(l, "no-lines", VERDICT__OK,
 			       "%s has no line tables for that function. Compile it with -g, or for Rust set debug = true in Cargo's profile; optimisation can stay on.",

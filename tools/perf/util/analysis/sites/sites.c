@@ -78,20 +78,20 @@ static void find_route(const struct stacks *stacks, struct site *site)
 	const char *last = NULL;
 	int nr = 0;
 
-	stacks__for_each_frame(stacks, site->stack, at, frame) {
-		const char *name = frame__name(frame);
+	stacks__for_each_frame(stacks, site->stack) {
+		const char *name = frame__name(at.frame);
 
-		if (!last && frame == site->frame) {
+		if (!last && at.frame == site->frame) {
 			last = name;
 			site->callee = site->own && below ? frame__name(below) : NULL;
 		} else if (!last) {
 			site->indirect |= site->own && below && frame__name(below) != name &&
 					  frame__name(below) != frame__name(site->leaf);
-			below = frame;
+			below = at.frame;
 		} else if (nr == SITE__CALLERS || !strcmp(last, "main") ||
 			   strstarts(name, "__libc_start")) {
 			return;
-		} else if (name != last && (!site->own || frame->owner == OWNER__USER)) {
+		} else if (name != last && (!site->own || at.frame->owner == OWNER__USER)) {
 			site->callers[nr++] = name;
 			last = name;
 		}
@@ -101,12 +101,13 @@ static void find_route(const struct stacks *stacks, struct site *site)
 /* Below a line of the user's, only their own modules matter. Without one, theirs come first. */
 static const struct module *find_lacking(const struct stacks *stacks, const struct site *site)
 {
-	stacks__for_each_frame(stacks, site->stack, at, frame) {
-		if (frame == site->own && frame->line)
+	stacks__for_each_frame(stacks, site->stack) {
+		if (at.frame == site->own && at.frame->line)
 			return NULL;
-		if (frame->module->lacks == LACK__VERSION ||
-		    (frame->module->owner == OWNER__USER && frame->module->lacks && !frame->line))
-			return frame->module;
+		if (at.frame->module->lacks == LACK__VERSION ||
+		    (at.frame->module->owner == OWNER__USER && at.frame->module->lacks &&
+		     !at.frame->line))
+			return at.frame->module;
 	}
 	if (site->frame->file || !site->frame->module->lacks)
 		return NULL;

@@ -211,7 +211,7 @@ static int copy_vdso(int pid, const struct mapping *mapping)
 /* In the process's own root; or here, if it has exited; or by its links, if it was deleted. */
 static int open_mapped(int pid, const struct mapping *mapping, const char *path)
 {
-	char *places[] = {
+	char *places[4] = {
 		must_printf("/proc/%d/root%s", pid, path),
 		must_strdup(path),
 		must_printf("/proc/%d/exe", pid),
@@ -240,7 +240,7 @@ struct binary *binary__of_mapping(struct stacks *stacks, int pid, const struct m
 	int fd;
 
 	snprintf(path, sizeof(path), "%s", mapping->path);
-	if (name__matches(path, "* (deleted)"))
+	if (name__matches(path, ANY_OF("* (deleted)")))
 		*strrchr(path, ' ') = '\0';
 	for (int i = 0; i < stacks__nr_modules(stacks); i++) {
 		binary = binary_of(stacks__module(stacks, i));

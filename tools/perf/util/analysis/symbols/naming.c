@@ -140,7 +140,7 @@ static void set_lines(struct binary *binary, struct frame *frame)
 		*frame = bare;
 	/* Go's threads all wait in its assembly, whose lines tell a user nothing. */
 	if (binary->module.language == LANGUAGE__GO && frame->owner == OWNER__RUNTIME &&
-	    frame->file && name__matches(frame->file, "*.s"))
+	    frame->file && name__matches(frame->file, ANY_OF("*.s")))
 		*frame = bare;
 }
 

@@ -8,65 +8,70 @@
 #include <linux/kernel.h>
 
 /* Not all of /usr: containers build in /usr/src/app, and "make install" goes to /usr/local. */
-static const char system_folders[] =
-	"/bin/*|/sbin/*|/lib/*|/lib32/*|/lib64/*|/usr/bin/*|/usr/sbin/*|/usr/lib/*|/usr/lib32/*|"
-	"/usr/lib64/*|/usr/libexec/*|/usr/share/*|/usr/include/*|/usr/local/include/*|"
-	"/usr/local/cargo/*|/usr/src/debug/*|/opt/rh/*|/snap/*|/nix/store/*|/gnu/store/*|"
-	"/cargo/registry/*";
+static const char * const system_folders[] = {
+	"/bin/*", "/sbin/*", "/lib/*", "/lib32/*", "/lib64/*", "/usr/bin/*", "/usr/sbin/*",
+	"/usr/lib/*", "/usr/lib32/*", "/usr/lib64/*", "/usr/libexec/*", "/usr/share/*",
+	"/usr/include/*", "/usr/local/include/*", "/usr/local/cargo/*", "/usr/src/debug/*",
+	"/opt/rh/*", "/snap/*", "/nix/store/*", "/gnu/store/*", "/cargo/registry/*", NULL
+};
 
 /* The rest count wherever they are, as version managers and conda use the home folder. */
-static const char package_folders[] =
-	"*/.cargo/*|*/pkg/mod/*|*@v[0-9]*.*.*/*|*/site-packages/*|*/dist-packages/*|"
-	"*/node_modules/*|*/.conan/*|*/.conan2/*|*/vcpkg_installed/*|*/_deps/*|*/vendor/*|"
-	"*/third[_-]party/*";
+static const char * const package_folders[] = {
+	"*/.cargo/*", "*/pkg/mod/*", "*@v[0-9]*.*.*/*", "*/site-packages/*", "*/dist-packages/*",
+	"*/node_modules/*", "*/.conan/*", "*/.conan2/*", "*/vcpkg_installed/*", "*/_deps/*",
+	"*/vendor/*", "*/third[_-]party/*", NULL
+};
 
-static const char runtime_folders[] =
-	"*/include/c++/*|*/lib/gcc/*|*/lib/clang/*|*/sysroot/*|*/sysdeps/*|*/libstdc++-v3/*|"
-	"*/libgcc/*|/usr/include/*bits/*|/rustc/*|/rust/deps/*|/usr/src/rustc-*|*/.rustup/*|"
-	"*/rustlib/*|*/lib/python3*|*/lib64/python3*|/<frozen *|/node:*|*/lib/jvm/*";
+static const char * const runtime_folders[] = {
+	"*/include/c++/*", "*/lib/gcc/*", "*/lib/clang/*", "*/sysroot/*", "*/sysdeps/*",
+	"*/libstdc++-v3/*", "*/libgcc/*", "/usr/include/*bits/*", "/rustc/*", "/rust/deps/*",
+	"/usr/src/rustc-*", "*/.rustup/*", "*/rustlib/*", "*/lib/python3*", "*/lib64/python3*",
+	"/<frozen *", "/node:*", "*/lib/jvm/*", NULL
+};
 
 /* Before 2.34, glibc's were called like libc-2.31.so. */
-static const char runtime_binaries[] =
-	"lib[cm].so*|lib[cm]-2.*|librt.so*|librt-2.*|libpthread[.-]*|libdl.so*|libdl-2.*|ld-2.*|"
-	"ld-linux*|ld-musl-*|libc.musl-*|libstdc++.so*|libc++.so*|libc++abi.so*|libgcc_s.so*|"
-	"libgomp[.-]*|libomp.so*|libiomp5.so*|libstd-*.so|lib[atl]san.so*|ruby|libruby[.-]*|java|"
-	"libjava.so|libjli.so|libnio.so|libjimage.so";
+static const char * const runtime_binaries[] = {
+	"lib[cm].so*", "lib[cm]-2.*", "librt.so*", "librt-2.*", "libpthread[.-]*", "libdl.so*",
+	"libdl-2.*", "ld-2.*", "ld-linux*", "ld-musl-*", "libc.musl-*", "libstdc++.so*",
+	"libc++.so*", "libc++abi.so*", "libgcc_s.so*", "libgomp[.-]*", "libomp.so*", "libiomp5.so*",
+	"libstd-*.so", "lib[atl]san.so*", "ruby", "libruby[.-]*", "java", "libjava.so", "libjli.so",
+	"libnio.so", "libjimage.so", NULL
+};
 
-static const char runtime_functions[] =
-	"std::*|core::*|alloc::*|hashbrown::*|<std::*|<core::*|<alloc::*|<hashbrown::*|"
-	"<* as core::*|__*|_start|*@plt";
+static const char * const runtime_functions[] = {
+	"std::*", "core::*", "alloc::*", "hashbrown::*", "<std::*", "<core::*", "<alloc::*",
+	"<hashbrown::*", "<* as core::*", "__*", "_start", "*@plt", NULL
+};
 
 /* The first parts of the paths of the packages that come with Go, and its compiler's own names. */
-static const char go_packages[] =
-	"archive|bufio|bytes|cmp|compress|container|context|crypto|database|debug|embed|encoding|"
-	"errors|expvar|flag|fmt|go|hash|html|image|index|internal|io|iter|log|maps|math|mime|net|"
-	"os|path|plugin|reflect|regexp|runtime|slices|sort|strconv|strings|structs|sync|syscall|"
-	"testing|text|time|unicode|unique|unsafe|vendor|weak|type:*|go:*|_cgo*|x_cgo*";
+static const char * const go_packages[] = {
+	"archive", "bufio", "bytes", "cmp", "compress", "container", "context", "crypto",
+	"database", "debug", "embed", "encoding", "errors", "expvar", "flag", "fmt", "go", "hash",
+	"html", "image", "index", "internal", "io", "iter", "log", "maps", "math", "mime", "net",
+	"os", "path", "plugin", "reflect", "regexp", "runtime", "slices", "sort", "strconv",
+	"strings", "structs", "sync", "syscall", "testing", "text", "time", "unicode", "unique",
+	"unsafe", "vendor", "weak", "type:*", "go:*", "_cgo*", "x_cgo*", NULL
+};
 
-static const char java_packages[] = "java.*|javax.*|jdk.*|sun.*|com.sun.*|kotlin.*|scala.*";
+static const char * const java_packages[] = {
+	"java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*", "kotlin.*", "scala.*", NULL
+};
 
-bool name__matches(const char *name, const char *patterns)
+bool name__matches(const char *name, const char * const *patterns)
 {
-	while (*patterns) {
-		int length = strcspn(patterns, "|");
-		char pattern[64];
-
-		/* Most patterns fail at their first letter. */
-		if (*patterns == *name || strchr("*[", *patterns)) {
-			snprintf(pattern, sizeof(pattern), "%.*s", length, patterns);
-			if (!fnmatch(pattern, name, 0))
-				return true;
-		}
-		patterns += length + !!patterns[length];
+	for (; *patterns; patterns++) {
+		/* Most fail at their first letter. */
+		if ((**patterns == *name || **patterns == '*') && !fnmatch(*patterns, name, 0))
+			return true;
 	}
 	return false;
 }
 
 enum language language__run_by(const char *name)
 {
-	if (name__matches(name, "python|python[23]|python[23].*|libpython[23]*"))
+	if (name__matches(name, ANY_OF("python", "python[23]", "python[23].*", "libpython[23]*")))
 		return LANGUAGE__PYTHON;
-	if (name__matches(name, "node|nodejs|libnode.so*"))
+	if (name__matches(name, ANY_OF("node", "nodejs", "libnode.so*")))
 		return LANGUAGE__JAVASCRIPT;
 	return strcmp(name, "libjvm.so") ? LANGUAGE__NATIVE : LANGUAGE__JAVA;
 }
@@ -118,7 +123,7 @@ static bool comes_with_go(const struct frame *frame)
 
 	/* Some of the runtime's assembly is in no package. */
 	if (!name[dot])
-		return !frame->file || name__matches(frame->file, "*.s|*runtime/cgo/*");
+		return !frame->file || name__matches(frame->file, ANY_OF("*.s", "*runtime/cgo/*"));
 	if (name[length] != '/')
 		length = dot;
 	snprintf(package, sizeof(package), "%.*s", (int)length, name);

@@ -20,8 +20,9 @@ enum owner owner__of_frame(const struct frame *frame, const char *cwd);
 /* The language that a program or library of this name runs, or LANGUAGE__NATIVE. */
 enum language language__run_by(const char *name);
 
-/* Does @name match one of these patterns of the shell, which have a '|' between them? */
-bool name__matches(const char *name, const char *patterns);
+/* Does @name match one of these patterns of the shell? None may start with '[' or '?'. */
+bool name__matches(const char *name, const char * const *patterns);
+#define ANY_OF(...) ((const char * const []){ __VA_ARGS__, NULL })
 
 /* Take "." and ".." out of @path, in place, as compilers leave "/usr/bin/../lib/gcc/../..". */
 void path__simplify(char *path);

@@ -46,8 +46,8 @@ struct binary *perf_map__binary(struct stacks *stacks, int pid, enum language la
 
 	length = process__file(pid, "cmdline", text, sizeof(text));
 	for (const char *word = text; word < text + length; word += strlen(word) + 1)
-		binary->jit.asked |=
-			name__matches(word, "--perf?basic?*|--prof|-XX:+DumpPerfMap*");
+		binary->jit.asked |= name__matches(word, ANY_OF("--perf?basic?*", "--prof",
+								"-XX:+DumpPerfMap*"));
 	snprintf(path, sizeof(path), "/proc/%d/cwd", pid);
 	length = readlink(path, text, sizeof(text) - 1);
 	if (length > 0) {
@@ -112,15 +112,16 @@ void perf_map__name_frame(struct binary *binary, struct frame *frame, const char
 	struct module *module = &binary->module;
 	const char *function = copy;
 
-	if (name__matches(name, "JS:*|LazyCompile:*|Function:*|Script:*|Eval:*|Interpreted*:*")) {
+	if (name__matches(name, ANY_OF("JS:*", "LazyCompile:*", "Function:*", "Script:*", "Eval:*",
+				       "Interpreted*:*"))) {
 		module->language = LANGUAGE__JAVASCRIPT;
 		function = split_v8_name(copy, &file, &frame->line);
-	} else if (name__matches(name, "py::*:*")) {
+	} else if (name__matches(name, ANY_OF("py::*:*"))) {
 		module->language = LANGUAGE__PYTHON;
 		function += strlen("py::");
 		file = strchr(function, ':');
 		*file++ = '\0';
-	} else if (name__matches(name, "* *.*(*)") && !strchr(name, ':')) {
+	} else if (name__matches(name, ANY_OF("* *.*(*)")) && !strchr(name, ':')) {
 		module->language = LANGUAGE__JAVA;
 		*strrchr(copy, '(') = '\0';
 		function = strchr(copy, ' ') + 1;

@@ -64,7 +64,9 @@ static void insert(struct process *process, struct code_range added)
 
 void process__map(struct process *process, struct stacks *stacks, const struct mapping *mapping)
 {
-	static const char no_files[] = "//*|/memfd:*|/dev/zero*|/anon_hugepage*|/SYSV*";
+	static const char * const no_files[] = {
+		"//*", "/memfd:*", "/dev/zero*", "/anon_hugepage*", "/SYSV*", NULL
+	};
 	struct code_range range = {
 		mapping->start, mapping->start + mapping->size, mapping->offset, NULL
 	};

@@ -17,7 +17,7 @@
 #define MAX_THREADS		4096
 #define MAX_TABLE_SIZE		(4 << 20)
 /* A frame may be popped and its place used again while it is read. */
-#define NR_TRIES		4
+#define NR_TRIES		8
 
 /* The same in all versions: of PyVarObject, PyBytesObject and PyASCIIObject. */
 #define OBJECT_SIZE		16
@@ -25,6 +25,7 @@
 #define STRING_STATE		32
 /* A frame with an owner from this on is no call: it marks where C has entered the evaluator. */
 #define OWNED_BY_C		3
+#define OWNED_BY_GENERATOR	1
 /* Of _Py_DebugOffsets. */
 #define DEBUG_FREE_THREADED	16
 
@@ -211,10 +212,10 @@ static bool is_launcher(const char *path)
 	char *python;
 	bool found;
 
-	if (!name__matches(path, "/*bin/*"))
+	if (!name__matches(path, ANY_OF("/*bin/*")))
 		return false;
 	python = must_printf("%.*s/python3", (int)(strrchr(path, '/') - path), path);
-	found = !access(python, F_OK) || name__matches(python, "*local/bin/python3");
+	found = !access(python, F_OK) || name__matches(python, ANY_OF("*local/bin/python3"));
 	free(python);
 	return found;
 }
@@ -328,7 +329,7 @@ static int read_frames(struct walk *walk, u64 thread)
 	const u32 *fields = walk->process->runtime.fields;
 	struct { int code, line; } calls[MAX_FRAMES];
 	u64 frame = member(walk, thread, THREAD_FRAME);
-	int nr = 0, stack = 0;
+	int nr = 0, stack = 0, owner = 0;
 
 	walk->entry = fields[C_FRAME] ? frame : 0;
 	if (frame && fields[C_FRAME])
@@ -339,7 +340,8 @@ static int read_frames(struct walk *walk, u64 thread)
 		s64 offset = member(walk, frame, FRAME_INSTRUCTION) - address - fields[CODE_BYTES];
 		const struct python_code *code;
 
-		if ((u8)member(walk, frame, FRAME_OWNER) >= OWNED_BY_C) {
+		owner = (u8)member(walk, frame, FRAME_OWNER);
+		if (owner >= OWNED_BY_C) {
 			walk->entry = walk->entry ?: frame;
 			continue;
 		}
@@ -355,8 +357,11 @@ static int read_frames(struct walk *walk, u64 thread)
 			calls[nr++].line = python__line(code->lines, code->lines_size,
 							code->first_line, offset);
 	}
+	/* A generator that has yielded since has no caller. */
 	if (frame)
 		stack = stacks__add_cut(walk->stacks);
+	else if (owner == OWNED_BY_GENERATOR)
+		return -1;
 	while (nr--) {
 		const struct python_code *code = &walk->codes[calls[nr].code];
 

@@ -75,7 +75,7 @@ static void remove_logs(const char *folder, int pid)
 	struct dirent *entry;
 
 	while (dir && (entry = readdir(dir))) {
-		if (name__matches(entry->d_name, pattern))
+		if (name__matches(entry->d_name, ANY_OF(pattern)))
 			unlinkat(dirfd(dir), entry->d_name, 0);
 	}
 	if (dir)
@@ -90,7 +90,7 @@ void runtimes__clean_up(const struct stacks *stacks)
 		const struct runtime *runtime = runtime_of(binary->module.language);
 
 		if (!runtime || !binary->jit.pid || binary->jit.asked ||
-		    name__matches(getenv(runtime->variable) ?: "", runtime->asks_for_map))
+		    name__matches(getenv(runtime->variable) ?: "", ANY_OF(runtime->asks_for_map)))
 			continue;
 		unlink(binary->module.path);
 		if (runtime->language == LANGUAGE__JAVASCRIPT)

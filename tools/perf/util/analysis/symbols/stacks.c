@@ -18,10 +18,10 @@
 
 /* Recursion makes new stacks without end. From this depth or number on, its repeats are dropped. */
 #define PLAIN_DEPTH	128
-#define PLAIN_STACKS	(1 << 19)
+#define PLAIN_STACKS	500000
 /* And from these on, a stack is cut. */
 #define MAX_DEPTH	256
-#define MAX_STACKS	(1 << 21)
+#define MAX_STACKS	2000000
 
 struct stack {
 	int parent, frame;
@@ -285,6 +285,19 @@ int stacks__parent(const struct stacks *stacks, int stack)
 struct frame *stacks__frame(const struct stacks *stacks, int stack)
 {
 	return stack ? &stacks->frames[stacks->all[stack].frame].kept->frame : NULL;
+}
+
+struct frame_cursor stacks__cursor(const struct stacks *stacks, int stack)
+{
+	return (struct frame_cursor){ stacks, stack, stacks__frame(stacks, stack) };
+}
+
+void frame_cursor__next(struct frame_cursor *cursor)
+{
+	cursor->frame = cursor->frame->outer;
+	if (!cursor->frame)
+		*cursor = stacks__cursor(cursor->stacks,
+					 stacks__parent(cursor->stacks, cursor->stack));
 }
 
 bool stacks__is_cut(const struct stacks *stacks, int stack)

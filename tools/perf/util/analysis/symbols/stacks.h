@@ -15,8 +15,8 @@ struct map;
  *
  *	stack = stacks__add(stacks, stacks__add(stacks, 0, module, call), module, ip);
  *	stacks__name(stacks);
- *	stacks__for_each_frame(stacks, stack, at, frame)
- *		puts(frame__name(frame));
+ *	stacks__for_each_frame(stacks, stack)
+ *		puts(frame__name(at.frame));
  */
 struct stacks;
 
@@ -69,11 +69,20 @@ int stacks__parent(const struct stacks *stacks, int stack);
 struct frame *stacks__frame(const struct stacks *stacks, int stack);
 bool stacks__is_cut(const struct stacks *stacks, int stack);
 
-/* From the innermost frame outwards, inlined ones too. It declares both; "break" does not work. */
-#define stacks__for_each_frame(stacks, stack, at, frame)			\
-	for (int at = (stack); at; at = stacks__parent(stacks, at))		\
-		for (const struct frame *frame = stacks__frame(stacks, at); frame; \
-		     frame = frame->outer)
+/* A frame, inlined or not, and the stack that it is of. Past the outermost, @frame is NULL. */
+struct frame_cursor {
+	const struct stacks *stacks;
+	int stack;
+	const struct frame *frame;
+};
+
+struct frame_cursor stacks__cursor(const struct stacks *stacks, int stack);
+void frame_cursor__next(struct frame_cursor *cursor);
+
+/* From the innermost frame outwards. It declares the cursor "at". */
+#define stacks__for_each_frame(stacks, stack) \
+	for (struct frame_cursor at = stacks__cursor(stacks, stack); at.frame; \
+	     frame_cursor__next(&at))
 
 /*
  * The nearest frame that is the user's, one with a line before any without; or NULL. With

@@ -81,7 +81,7 @@ struct walk {
 
 /* walk.c: along the stack. */
 
-#define MAX_STEPS	(1 << 15)
+#define MAX_STEPS	32768
 
 /* Set the binary and address of @step from its @ip and @slot. False if no code is there. */
 bool walk__locate(const struct walk *walk, struct step *step);

@@ -65,41 +65,52 @@ const char *why__category(enum why why)
  */
 static const struct cost {
 	enum why why;
-	const char *evidence, *functions, *callees;
+	const char *evidence;
+	const char * const *functions;
+	const char * const *callees;
 	bool is_housekeeping;
 } costs[] = {
-	{ WHY__GARBAGE_COLLECTION, "The garbage collector ran.", .functions =
-	  "garbage collection|gc_collect_main|_PyGC_Collect|"
-	  "runtime.gcBgMarkWorker*|runtime.gcAssistAlloc*|runtime.gcDrain*|runtime.gcStart*|"
-	  "runtime.gcMark*|runtime.bgsweep|runtime.bgscavenge|runtime.sweepone|runtime.wbBufFlush*|"
-	  "v8::internal::Heap::CollectGarbage|v8::internal::Scavenger*|v8::internal::Sweeper::*|"
-	  "v8::internal::*Mark*Collector::*|v8::internal::*alMarking::*|"
-	  "v8::internal::ConcurrentMarking::*|"
-	  "VM_G1*::doit|VM_GenCollect*::doit|VM_Parallel*::doit|VM_Serial*::doit|G1*Task*::work|"
-	  "G1BatchedGangTask::*|*Task::work|VM_CollectForAllocation::*|VM_GC_Operation::*" },
-	{ WHY__EXCEPTIONS, "Exceptions were thrown and caught.", .functions =
-	  "__cxa_throw|__cxa_rethrow|__cxa_*_exception|__cxa_*_catch|_Unwind_*|__gxx_personality*|"
-	  "std::__throw_*|PyTraceBack_Here|_PyErr_SetObject|runtime.gopanic|"
-	  "v8::internal::Isolate::Throw*|v8::internal::Isolate::UnwindAndFindHandler|"
-	  "v8::internal::ErrorUtils::Construct|*Throwable*ill?n?tack?race|*::fill_in_stack_trace|"
-	  "OptoRuntime::handle_exception*" },
-	{ WHY__GIL, "It waited for the interpreter's global lock.", .functions =
-	  "take_gil" },
-	{ WHY__AWAITING, "The program awaited: its event loop had nothing to run.", .functions =
-	  "BaseEventLoop._run_once|uv__io_poll",
-	  .callees = "*Selector*.select|*epoll_*wait*|syscall" },
+	{ WHY__GARBAGE_COLLECTION, "The garbage collector ran.",
+	  .functions = ANY_OF("garbage collection", "gc_collect_main", "_PyGC_Collect",
+			      "runtime.gcBgMarkWorker*", "runtime.gcAssistAlloc*",
+			      "runtime.gcDrain*", "runtime.gcStart*", "runtime.gcMark*",
+			      "runtime.bgsweep", "runtime.bgscavenge", "runtime.sweepone",
+			      "runtime.wbBufFlush*", "v8::internal::Heap::CollectGarbage",
+			      "v8::internal::Scavenger*", "v8::internal::Sweeper::*",
+			      "v8::internal::*Mark*Collector::*", "v8::internal::*alMarking::*",
+			      "v8::internal::ConcurrentMarking::*", "VM_G1*::doit",
+			      "VM_GenCollect*::doit", "VM_Parallel*::doit", "VM_Serial*::doit",
+			      "G1*Task*::work", "G1BatchedGangTask::*", "ScavengeRootsTask::work",
+			      "VM_CollectForAllocation::*", "VM_GC_Operation::*") },
+	{ WHY__EXCEPTIONS, "Exceptions were thrown and caught.",
+	  .functions = ANY_OF("__cxa_throw", "__cxa_rethrow", "__cxa_*_exception", "__cxa_*_catch",
+			      "_Unwind_*", "__gxx_personality*", "std::__throw_*",
+			      "PyTraceBack_Here", "_PyErr_SetObject", "runtime.gopanic",
+			      "v8::internal::Isolate::Throw*",
+			      "v8::internal::Isolate::UnwindAndFindHandler",
+			      "v8::internal::ErrorUtils::Construct", "*Throwable*ill?n?tack?race",
+			      "*::fill_in_stack_trace", "OptoRuntime::handle_exception*") },
+	{ WHY__GIL, "It waited for the interpreter's global lock.",
+	  .functions = ANY_OF("take_gil") },
+	{ WHY__AWAITING, "The program awaited: its event loop had nothing to run.",
+	  .functions = ANY_OF("BaseEventLoop._run_once", "uv__io_poll"),
+	  .callees = ANY_OF("*Selector*.select", "*epoll_*wait*", "syscall") },
 	{ WHY__AWAITING, "Its goroutines were parked, and no thread's stack shows where.",
-	  .functions = "runtime.stopm|runtime.stoplockedm|runtime.netpoll" },
-	{ WHY__AWAITING, "This thread only does the runtime's regular chores.", .functions =
-	  "runtime.sysmon|runtime.templateThread|WatcherThread::run|G1ServiceThread::run_service|"
-	  "MonitorDeflationThread::*", .is_housekeeping = true },
-	{ WHY__ALLOCATION, "Memory was allocated and freed.", .functions =
-	  "malloc|calloc|realloc|free|cfree|__libc_*alloc|__libc_free|_int_malloc|_int_free*|"
-	  "posix_memalign|aligned_alloc|operator new*|operator delete*|__rust_*alloc*|"
-	  "_PyObject_Malloc|_PyObject_Free|PyObject_Malloc|PyObject_Free|runtime.mallocgc*|"
-	  "MemAllocator::allocate" },
-	{ WHY__SPINNING, "It gave up the CPU again and again while it waited.", .functions =
-	  "sched_yield|__sched_yield|runtime.osyield*|runtime.procyield*" },
+	  .functions = ANY_OF("runtime.stopm", "runtime.stoplockedm", "runtime.netpoll") },
+	{ WHY__AWAITING, "This thread only does the runtime's regular chores.",
+	  .functions = ANY_OF("runtime.sysmon", "runtime.templateThread", "WatcherThread::run",
+			      "G1ServiceThread::run_service", "MonitorDeflationThread::*"),
+	  .is_housekeeping = true },
+	{ WHY__ALLOCATION, "Memory was allocated and freed.",
+	  .functions = ANY_OF("malloc", "calloc", "realloc", "free", "cfree", "__libc_*alloc",
+			      "__libc_free", "_int_malloc", "_int_free*", "posix_memalign",
+			      "aligned_alloc", "operator new*", "operator delete*",
+			      "__rust_*alloc*", "_PyObject_Malloc", "_PyObject_Free",
+			      "PyObject_Malloc", "PyObject_Free", "runtime.mallocgc*",
+			      "MemAllocator::allocate") },
+	{ WHY__SPINNING, "It gave up the CPU again and again while it waited.",
+	  .functions = ANY_OF("sched_yield", "__sched_yield", "runtime.osyield*",
+			      "runtime.procyield*") },
 };
 
 /* The row of a frame's function, or the one after the last. */
@@ -136,20 +147,19 @@ static const struct cost *cost_of(const struct stacks *stacks, int stack, int *w
 	size_t best = ARRAY_SIZE(costs);
 	const char *callee = "";
 
-	stacks__for_each_frame(stacks, stack, at, frame) {
+	stacks__for_each_frame(stacks, stack) {
 		size_t row;
 
-		if (is_own_line(frame))
-			goto out;
-		row = row_of(frame);
+		if (is_own_line(at.frame))
+			break;
+		row = row_of(at.frame);
 		if (row < best &&
 		    (!costs[row].callees || name__matches(callee, costs[row].callees))) {
 			best = row;
-			*where = at;
+			*where = at.stack;
 		}
-		callee = frame__name(frame);
+		callee = frame__name(at.frame);
 	}
-out:
 	return best < ARRAY_SIZE(costs) ? &costs[best] : NULL;
 }
 
@@ -193,11 +203,11 @@ const struct frame *stacks__own(const struct stacks *stacks, int stack)
 
 	if (idle_loop(stacks, stack))
 		return NULL;
-	stacks__for_each_frame(stacks, stack, at, frame) {
-		if (is_own_line(frame))
-			return frame;
-		if (!nearest && frame->owner == OWNER__USER)
-			nearest = frame;
+	stacks__for_each_frame(stacks, stack) {
+		if (is_own_line(at.frame))
+			return at.frame;
+		if (!nearest && at.frame->owner == OWNER__USER)
+			nearest = at.frame;
 	}
 	return nearest;
 }
