@@ -96,6 +96,8 @@ u64 binary__offset(const struct binary *binary, u64 address);
 /* A symbol's start and end are offsets. The names of a live binary's are still mangled. */
 struct symbol *binary__symbol_at(struct binary *binary, u64 offset);
 struct symbol *binary__symbol_named(struct binary *binary, const char *name);
+/* Its name for a reader, which the caller frees; or NULL if that is the one it has. */
+char *symbol__demangle(const struct symbol *symbol);
 
 /* Name @nr of its frames, which are in the order of their addresses. */
 void binary__name_frames(struct binary *binary, struct frame **frames, int nr, enum lines lines);

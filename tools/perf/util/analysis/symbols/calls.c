@@ -2,17 +2,14 @@
 /* This reads x86's instructions. Elsewhere, any address of code may be a return address. */
 #include "analysis/symbols/walk.h"
 
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/symbols/cfi.h"
-#include "dwarf-regs.h"
 #include "intel-pt-decoder/intel-pt-insn-decoder.h"
 
-#define IS_X86			(EM_HOST == EM_X86_64 || EM_HOST == EM_386)
 #define MAX_CALL_SIZE		7
 #define MAX_PROLOGUE_SIZE	96
 /* How many functions to follow jumps into, and how much of each to read. */

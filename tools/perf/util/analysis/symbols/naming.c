@@ -60,6 +60,14 @@ const char *module__bare_name(const struct module *module, const char *name)
 	return bare;
 }
 
+/* The C++ library takes a name such as "f" for a type, and makes "float" of it. */
+char *symbol__demangle(const struct symbol *symbol)
+{
+	if (!name__matches(symbol->name, ANY_OF("_Z*", "_R*", "caml*")))
+		return NULL;
+	return dso__demangle_sym(NULL, 0, symbol->name);
+}
+
 static void set_symbol(struct binary *binary, struct frame *frame)
 {
 	struct symbol *symbol = binary__symbol_at(binary, frame->address);
@@ -72,7 +80,7 @@ static void set_symbol(struct binary *binary, struct frame *frame)
 		return;
 	}
 	if (binary->is_live)
-		demangled = dso__demangle_sym(NULL, 0, symbol->name);
+		demangled = symbol__demangle(symbol);
 	frame->symbol = module__bare_name(&binary->module, demangled ?: symbol->name);
 	frame->function = frame->symbol;
 	frame->start = symbol->start;

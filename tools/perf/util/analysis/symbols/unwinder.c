@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/symbols/unwinder.h"
 
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -13,7 +12,6 @@
 #include "analysis/base/alloc.h"
 #include "analysis/symbols/walk.h"
 #include "dso.h"
-#include "dwarf-regs.h"
 #include "hashmap.h"
 #include "symbol.h"
 #include "util/perf_regs.h"
@@ -293,7 +291,7 @@ static int user_stack(struct unwinder *unwinder, const struct thread_sample *sam
 		.sp = register_of(sample, perf_arch_reg_sp(EM_HOST)),
 		.fp = FP_UNKNOWN,
 	};
-	if (EM_HOST == EM_X86_64 || EM_HOST == EM_386 || EM_HOST == EM_AARCH64) {
+	if (IS_X86 || EM_HOST == EM_AARCH64) {
 		leaf->fp = register_of(sample, EM_HOST == EM_AARCH64 ? ARM64_FP : X86_BP);
 		walk->link = register_of(sample, EM_HOST == EM_AARCH64 ? ARM64_LR : X86_DI);
 	}
@@ -387,7 +385,7 @@ const struct module *unwinder__resolve(struct unwinder *unwinder, int pid, u64 *
 const char *unwinder__variable(struct unwinder *unwinder, int pid, u64 address)
 {
 	struct symbol *symbol = process__variable(process_of(unwinder, pid), address);
-	char *demangled = symbol ? dso__demangle_sym(NULL, 0, symbol->name) : NULL;
+	char *demangled = symbol ? symbol__demangle(symbol) : NULL;
 	const char *name = NULL;
 
 	if (symbol)

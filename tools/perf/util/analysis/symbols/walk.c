@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/symbols/walk.h"
 
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,7 +8,6 @@
 #include <linux/string.h>
 
 #include "analysis/symbols/cfi.h"
-#include "dwarf-regs.h"
 #include "trace/beauty/syscalltbl.h"
 
 #define STAT_START_STACK	28
@@ -29,7 +27,7 @@ bool walk__locate(const struct walk *walk, struct step *step)
 	return step->binary;
 }
 
-/* Take the word at @slot for a return address, as x86's calls leave it. */
+/* Take the word at @slot for a return address. Only on x86 can such a guess be checked. */
 static bool return_at(struct walk *walk, u64 slot, int word, struct step *step)
 {
 	*step = (struct step){
@@ -38,7 +36,7 @@ static bool return_at(struct walk *walk, u64 slot, int word, struct step *step)
 		.fp = FP_UNKNOWN,
 		.slot = slot,
 	};
-	return step->ip && walk__locate(walk, step);
+	return IS_X86 && step->ip && walk__locate(walk, step);
 }
 
 static enum call judge_slot(struct walk *walk, u64 slot, const struct step *callee)

@@ -2,11 +2,15 @@
 #ifndef __PERF_ANALYSIS_SYMBOLS_WALK_H
 #define __PERF_ANALYSIS_SYMBOLS_WALK_H
 
+#include <elf.h>
+
 #include "analysis/base/index.h"
 #include "analysis/symbols/process.h"
+#include "dwarf-regs.h"
 
 /* One unwinding of one thread, and what all of them have learnt. Only this folder includes it. */
 
+#define IS_X86		(EM_HOST == EM_X86_64 || EM_HOST == EM_386)
 #define FP_UNKNOWN	(~0ULL)
 
 /**
