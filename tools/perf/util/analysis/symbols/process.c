@@ -64,7 +64,9 @@ static void insert(struct process *process, struct code_range added)
 
 void process__map(struct process *process, struct stacks *stacks, const struct mapping *mapping)
 {
-	static const char no_files[] = "//*|/memfd:*|/dev/zero*|/anon_hugepage*|/SYSV*";
+	static const char * const no_files[] = {
+		"//*", "/memfd:*", "/dev/zero*", "/anon_hugepage*", "/SYSV*", NULL
+	};
 	struct code_range range = {
 		mapping->start, mapping->start + mapping->size, mapping->offset, NULL
 	};
@@ -156,6 +158,9 @@ struct symbol *process__variable(const struct process *process, u64 address)
 	struct symbol *symbol;
 
 	if (!range || range->binary == process->jit || address - range->end > max_data_size)
+		return NULL;
+	/* Those of Node or the JVM would tell a user nothing, and take long to load. */
+	if (language__run_by(range->binary->module.name) != LANGUAGE__NATIVE)
 		return NULL;
 	symbol = binary__symbol_at(range->binary,
 				   binary__offset(range->binary, address - bias_of(range)));

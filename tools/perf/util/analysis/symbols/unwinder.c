@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/symbols/unwinder.h"
 
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -13,7 +12,6 @@
 #include "analysis/base/alloc.h"
 #include "analysis/symbols/walk.h"
 #include "dso.h"
-#include "dwarf-regs.h"
 #include "hashmap.h"
 #include "symbol.h"
 #include "util/perf_regs.h"
@@ -219,16 +217,15 @@ static int steps_below_script(struct walk *walk)
 
 	if (!python__is_ready(walk))
 		return -1;
-	for (int nr = 0; nr < MAX_STEPS - 1; nr++) {
-		enum outcome outcome;
+	for (int nr = 0; nr < MAX_STEPS - 2; nr++) {
+		enum outcome outcome = walk__step_out(walk, &steps[nr], &steps[nr + 1]);
 
-		if (python__is_evaluator(walk, &steps[nr], NULL))
-			return nr;
-		outcome = walk__step_out(walk, &steps[nr], &steps[nr + 1]);
 		if (outcome == OUTCOME__OUTERMOST)
 			break;
 		if (outcome == OUTCOME__LOST) {
-			steps[nr + 1].slot = 0;
+			/* What was unwound is all below the evaluator, wherever that is. */
+			steps[nr + 1] = (struct step){};
+			steps[nr + 2].sp = ~0ULL;
 			return nr + 1;
 		}
 		if (python__is_evaluator(walk, &steps[nr], &steps[nr + 1]))
@@ -252,12 +249,14 @@ static u64 now(void)
 static int sampled_script_stack(struct walk *walk, u64 time, bool *is_whole)
 {
 	int nr = steps_below_script(walk), gone = nr, stack;
+	bool is_same_call;
 	u64 argument;
 
 	if (nr < 0 || (s64)(now() - time) > (s64)MAX_SCRIPT_DELAY)
 		return 0;
 	stack = python__stack(walk, /*is_running=*/true);
-	for (; gone; gone--) {
+	is_same_call = walk->entry >= walk->steps[nr].sp && walk->entry < walk->steps[nr + 1].sp;
+	for (; gone && is_same_call; gone--) {
 		const struct step *caller = &walk->steps[gone];
 
 		if (caller->slot && caller->ip != memory__number(&walk->memory, caller->slot,
@@ -292,7 +291,7 @@ static int user_stack(struct unwinder *unwinder, const struct thread_sample *sam
 		.sp = register_of(sample, perf_arch_reg_sp(EM_HOST)),
 		.fp = FP_UNKNOWN,
 	};
-	if (EM_HOST == EM_X86_64 || EM_HOST == EM_386 || EM_HOST == EM_AARCH64) {
+	if (IS_X86 || EM_HOST == EM_AARCH64) {
 		leaf->fp = register_of(sample, EM_HOST == EM_AARCH64 ? ARM64_FP : X86_BP);
 		walk->link = register_of(sample, EM_HOST == EM_AARCH64 ? ARM64_LR : X86_DI);
 	}
@@ -386,7 +385,7 @@ const struct module *unwinder__resolve(struct unwinder *unwinder, int pid, u64 *
 const char *unwinder__variable(struct unwinder *unwinder, int pid, u64 address)
 {
 	struct symbol *symbol = process__variable(process_of(unwinder, pid), address);
-	char *demangled = symbol ? dso__demangle_sym(NULL, 0, symbol->name) : NULL;
+	char *demangled = symbol ? symbol__demangle(symbol) : NULL;
 	const char *name = NULL;
 
 	if (symbol)

@@ -2,11 +2,15 @@
 #ifndef __PERF_ANALYSIS_SYMBOLS_WALK_H
 #define __PERF_ANALYSIS_SYMBOLS_WALK_H
 
+#include <elf.h>
+
 #include "analysis/base/index.h"
 #include "analysis/symbols/process.h"
+#include "dwarf-regs.h"
 
 /* One unwinding of one thread, and what all of them have learnt. Only this folder includes it. */
 
+#define IS_X86		(EM_HOST == EM_X86_64 || EM_HOST == EM_386)
 #define FP_UNKNOWN	(~0ULL)
 
 /**
@@ -51,6 +55,7 @@ struct python_code;
  * @tid: The thread.
  * @thread: What is kept of that.
  * @link: The register that may have the innermost return address, or 0.
+ * @entry: From python__stack(): an address in the native frame of the innermost evaluator.
  * @memory: The thread's.
  * @steps: From the innermost outwards.
  * @calls: What calls.c has decided.
@@ -68,7 +73,7 @@ struct walk {
 	struct process *process;
 	int tid;
 	struct known_thread *thread;
-	u64 link;
+	u64 link, entry;
 	struct memory memory;
 	struct step *steps;
 	struct known_call *calls;
@@ -80,7 +85,7 @@ struct walk {
 
 /* walk.c: along the stack. */
 
-#define MAX_STEPS	(1 << 15)
+#define MAX_STEPS	32768
 
 /* Set the binary and address of @step from its @ip and @slot. False if no code is there. */
 bool walk__locate(const struct walk *walk, struct step *step);
@@ -116,7 +121,7 @@ u64 calls__frame_size(const struct step *step);
 
 /* Can the process's Python frames be read? */
 bool python__is_ready(struct walk *walk);
-/* Is @step the native frame that runs Python's? @caller is optional. */
+/* Is @step the native frame that runs Python's? */
 bool python__is_evaluator(struct walk *walk, const struct step *step, const struct step *caller);
 /* The thread's Python frames now, or 0. If it @is_running, a collection is one more frame. */
 int python__stack(struct walk *walk, bool is_running);
