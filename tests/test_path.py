@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The critical path, live, on the programs of tests/shapes.
+"""The critical path, live and recorded, on the programs of tests/shapes.
 
 A loaded machine may give any part of the time to waiting for a CPU, so that is left out.
 tools/perf/tests/analysis-wall-clock.c has the rules one by one, on made-up traces.
 """
+import lzma
 import os
 import tempfile
 
 from path_shapes import NOBODY, build_shapes, by_function, locate
-from rig import PERF, Case, objects, unwrapped
+from rig import PERF, TOP, Case, objects, unwrapped
 
 
 def checks(result):
@@ -36,8 +37,8 @@ class Shapes(Case):
                            "elapsed-percent")
 
     def test_the_part_that_the_others_wait_for_comes_first(self):
-        # In each, that part takes at least twice as long as any other.
-        for shape, first in ("slow-consumer", "transform"), ("pipeline", "transform"), ("lock", "store"):
+        # These stay first even if one CPU has more load than another, as a pipeline's stage does not.
+        for shape, first in ("lock", "store"), ("build", "parse"):
             with self.subTest(shape):
                 self.assertEqual(self.shares(self.locate(shape)).most_common(1)[0][0], first)
 
@@ -56,6 +57,38 @@ class Shapes(Case):
         (result,) = objects(self.call(*NOBODY, PERF, "stat", "--wall-clock", "-j",
                                       self.shapes["poller"][0], "poller"))
         self.assertIn("of a possible 2 threads ran", checks(result)["serial"]["message"])
+
+
+class Recorded(Case):
+    """What "perf stat --locate shapes SHAPE" recorded for nobody, on two CPUs that it had to itself."""
+
+    # By the lengths in shapes.c: each part's share of the critical path, and what runs beside that.
+    SHAPES = {
+        "slow-producer": ({"fetch": 100}, "transform"),
+        "slow-consumer": ({"transform": 100}, "parse"),
+        "lock": ({"store": 100}, "parse"),
+        "barrier": ({"transform": 100}, "parse"),
+        "poller": ({"transform": 100}, None),
+        "background": ({"fetch": 100}, "transform"),
+        "pipeline": ({"transform": 100}, None),
+        "build": ({"parse": 100 * 250 / 400, "transform": 100 * 150 / 400}, "store"),
+        "client-server": ({"transform": 100 * 1400 / 2000, "parse": 100 * 600 / 2000}, "store"),
+    }
+    # Wake-ups take a few points, and some 500 samples have a standard error of 2.
+    POINTS = 10
+
+    def test_each_part_has_its_share_of_the_path(self):
+        for shape, (expected, beside) in self.SHAPES.items():
+            with self.subTest(shape):
+                (self.dir / "perf.data").write_bytes(
+                    lzma.decompress((TOP / f"tests/shapes/{shape}.data.xz").read_bytes()))
+                (result,) = objects(self.call(PERF, "report", "--locate", "--json"))
+                shares = by_function(result["sites"], "elapsed-percent")
+                for part in "fetch", "parse", "transform", "store":
+                    self.assertAlmostEqual(shares[part], expected.get(part, 0), delta=self.POINTS,
+                                           msg=part)
+                if beside:
+                    self.assertEqual(result["off-path"][0]["own-function"], beside)
 
 
 class Findings(Case):
