@@ -23,6 +23,7 @@ struct step {
 	enum trace_type type;
 	int thread, kind, object, stack;
 	double until;
+	bool wakes;
 };
 
 #define STEP(at, what, who, ...) { .time = at, .type = TRACE__##what, .thread = who, __VA_ARGS__ }
@@ -33,9 +34,10 @@ struct step {
 #define DELAY(time, thread, total)	STEP(time, DELAY, thread, .value = total)
 #define TIMED(time, thread, on, ms)	STEP(time, POLL, thread, .kind = WAIT__##on, .value = ms)
 #define WAIT(time, thread, on)	TIMED(time, thread, on, 0)
-#define AGAIN(time, thread, on, ms)	IN(time, thread), TIMED(time, thread, on, ms)
+/* These two come after a switch-in at the same time. */
+#define AGAIN(at, who, on, ms)	STEP(at, POLL, who, .kind = WAIT__##on, .value = ms, .wakes = true)
+#define END(time, thread)	STEP(time, EXIT, thread, .wakes = true)
 #define BEAT(time)		AGAIN(time, HELPER, SLEEP, 30)
-#define END(time, thread)	IN(time, thread), EXIT(time, thread)
 /* A sample in the middle of each millisecond. */
 #define RUN(from, to, thread, at)	STEP(from, SAMPLE, thread, .until = to, .stack = at)
 
@@ -127,6 +129,12 @@ static const struct path_case {
 		  AGAIN(66, MAIN, SLEEP, 0), AGAIN(98, MAIN, FUTEX, 0), EXIT(100, HELPER),
 		  IN(100, MAIN) },
 		.ms = { [WALL__SLEEP] = 98, [WALL__RUNNING] = 2 },
+	}, {
+		"even if no poll saw the join, which is about as long as a sleep",
+		{ SPAWN(0, HELPER), WAIT(0, MAIN, SLEEP), AGAIN(91, MAIN, SLEEP, 0),
+		  AGAIN(93.5, MAIN, SLEEP, 0), AGAIN(96, MAIN, SLEEP, 0), IN(98.5, MAIN),
+		  STEP(98.5, BLOCKED, MAIN), EXIT(100, HELPER), IN(100, MAIN) },
+		.ms = { [WALL__SLEEP] = 98.5, [WALL__RUNNING] = 1.5 },
 	}, {
 		"also after the join of a worker",
 		{ SPAWN(0, HELPER), SPAWN(0, WORKER), WAIT(0, MAIN, FUTEX), EXIT(98, WORKER),
@@ -298,6 +306,8 @@ static void play(struct trace *trace, struct step step, bool one_cpu)
 			add_step(trace, &step, TRACE__SAMPLE, cpu);
 		return;
 	}
+	if (step.wakes)
+		add_step(trace, &step, TRACE__SWITCH_IN, cpu);
 	if (step.type == TRACE__POLL)
 		add_step(trace, &step, TRACE__BLOCKED, cpu);
 	add_step(trace, &step, step.type, cpu);
@@ -395,6 +405,7 @@ static int test_any_events(void)
 		struct trace *trace = new_trace(trial % 2, 500);
 		struct step step = {};
 		struct path path;
+		double elapsed;
 
 		while (step.time < 500) {
 			step.time += nrand48(seed) % 4 / 8.0;
@@ -412,9 +423,9 @@ static int test_any_events(void)
 			trace__thin(trace, 500);
 		find_path(&path, trace);
 		trace__delete(trace);
-		TEST_ASSERT_VAL("sum", wall_times__elapsed(&path.times) < 500.01 * NSEC_PER_MSEC);
-		TEST_ASSERT_VAL("sum", trial >= 40 ||
-				is_near("any", "try", trial, wall_times__elapsed(&path.times), 500));
+		elapsed = wall_times__elapsed(&path.times) / NSEC_PER_MSEC;
+		TEST_ASSERT_VAL("sum", elapsed < 500.01);
+		TEST_ASSERT_VAL("sum", trial >= 40 || elapsed > 499.99);
 		for (int time = 0; time < WALL__MAX; time++)
 			TEST_ASSERT_VAL(wall_time__label(time), !(path.times.ns[time] < 0));
 		path__exit(&path);

@@ -21,7 +21,7 @@ struct trace_mark;
 #define PART__IN_CALL	0x1	/* a wait, a system call or a fault: see stacks__function() */
 #define PART__IDLE	0x2	/* a service waited for work */
 #define PART__QUEUED	0x4	/* this thread ran, while the one on the path waited for its CPU */
-#define PART__HOLDING	0x8	/* it ran while the path waited for the lock @object, which it held */
+#define PART__HOLDING	0x8	/* it held the lock @object, for which the path waited */
 #define PART__GUESSED	0x10	/* the path came here by way of a waker that is a guess */
 #define PART__SPUN_FOR	0x20	/* the thread on the path spun, and this is what it waited for */
 

@@ -171,6 +171,7 @@ static void take_sample(struct builder *b, const struct trace_event *event)
 {
 	struct life *life = &b->tl->lives[event->thread];
 	int code = code_at(b, event->stack);
+	bool spins = code == CODE__SPINS;
 	u64 since = event->value;
 
 	if (life->ticks.nr)
@@ -182,8 +183,8 @@ static void take_sample(struct builder *b, const struct trace_event *event)
 		return;
 	make_run(b, event->thread, event->time, event->cpu);
 	/* It began or stopped spinning about half way between two samples. */
-	if (timeline__last(b->tl, event->thread)->spins != (code == CODE__SPINS))
-		cut_span(b, event->thread, event->time - since / 2)->spins = code == CODE__SPINS;
+	if (timeline__last(b->tl, event->thread)->spins != spins)
+		cut_span(b, event->thread, event->time - since / 2)->spins = spins;
 }
 
 static void take_probed(struct builder *b, int thread, u64 time, u64 ns)

@@ -19,11 +19,22 @@ static int length_of(const struct span *wait)
 	return length;
 }
 
+/* A timer is of much the same length each time. What ends at an exit is else a join. */
+static bool is_like_timer(const struct span *wait, const struct span *timer, bool at_exit)
+{
+	u64 length = wait->end - wait->start, usual = timer->end - timer->start;
+
+	if (at_exit)
+		return max(length, usual) - min(length, usual) < usual / 16 + TIMER_LEAD / 4;
+	return abs(length_of(wait) - length_of(timer)) <= 2;
+}
+
 /*
  * Most short waits fall between two polls. Each takes the cause of the last one like it that was
  * polled: unlike a mix of all polls, that favours neither long waits nor another phase.
  */
-static void guess_kind(struct search *s, int thread, struct span *wait, bool near, bool reaps)
+static void guess_kind(struct search *s, int thread, struct span *wait,
+		       const struct candidate *near)
 {
 	static const struct {
 		bool own, alike;
@@ -32,6 +43,9 @@ static void guess_kind(struct search *s, int thread, struct span *wait, bool nea
 		{ true, true, 1 }, { true, false, 0 }, { true, true, LENGTHS }, { false, true, 1 },
 		{ true, false, 2 }, { false, true, LENGTHS }, { false, false, 2 },
 	};
+	bool at_exit = near && near->gap < NEAR / 2 &&
+		       timeline__exits(s->tl, near->thread, near->run);
+	bool reaps = near && search__has_ended(s, near);
 	const struct span *example = NULL;
 	int length = length_of(wait);
 
@@ -43,9 +57,9 @@ static void guess_kind(struct search *s, int thread, struct span *wait, bool nea
 			int at = i % 2 ? length + (i + 1) / 2 : length - i / 2;
 
 			if (at >= 0 && at < LENGTHS && (tries[try].alike || !reaps))
-				example = from->waits[near == tries[try].alike][at];
-			/* A timer is of much the same length each time. */
-			if (example && wait_kind__is_timer(example->kind) && abs(at - length) > 2)
+				example = from->waits[!!near == tries[try].alike][at];
+			if (example && wait_kind__is_timer(example->kind) &&
+			    !is_like_timer(wait, example, at_exit))
 				example = NULL;
 		}
 	}
@@ -145,7 +159,7 @@ static void end_wait(struct search *s, int thread, struct span *wait)
 		actor->examples.waits[!!near][length_of(wait)] = wait;
 		s->examples.waits[!!near][length_of(wait)] = wait;
 	} else if (!wait->kind) {
-		guess_kind(s, thread, wait, near, near && search__has_ended(s, near));
+		guess_kind(s, thread, wait, near);
 	}
 	/* The scheduler names the thread that an interrupt came upon, too. */
 	if ((wait->polled && !may_end_inside(s)) ||
@@ -180,7 +194,7 @@ static void leave_open(struct search *s, int thread, struct span *wait)
 
 	wait->waker = -1;
 	if (!wait->kind)
-		guess_kind(s, thread, wait, /*near=*/false, /*reaps=*/false);
+		guess_kind(s, thread, wait, /*near=*/NULL);
 	if (wait->deadline && wait->kind != WAIT__SLEEP && wait->kind != WAIT__GIL &&
 	    (actor->timed_out || wait->kind == WAIT__FUTEX))
 		wait->kind = WAIT__TIMEOUT;

@@ -80,10 +80,10 @@ void print_wall_clock(const struct printer *p, const struct topdown *wall)
 			row__outcome(&row)->cpus_utilized);
 	fputc('\n', p->out);
 	if (ns[WALL__BUSY] > 0)
-		fputs(" With no exit to walk back from, the shares are of the time of busy threads.\n",
+		fputs(" With no exit to walk back from, shares are of the time of busy threads.\n",
 		      p->out);
 	else if (!isnan(ns[WALL__BUSY]))
-		fputs(" Along the critical path: a share is the most that removing it could gain.\n",
+		fputs(" On the critical path: a share is the most that removing it could gain.\n",
 		      p->out);
 	fputc('\n', p->out);
 	for (int node = 0; node < WALL__NR_NODES; node++) {

@@ -350,7 +350,7 @@ const char *wall_clock__hint(const struct wall_times *times, enum wall_time node
 	if (node != WALL__RUNNING && node != WALL__USER)
 		return nodes[node].hint;
 	if (contends(times, WALL__ON_GIL))
-		return "Only one thread at a time runs in the interpreter. Do less there, or use processes.";
+		return "The interpreter runs one thread at a time: do less, or use processes.";
 	if (contends(times, WALL__ON_MUTEX))
 		return "Find the lines that run while the lock is held, and do less there.";
 	if (wall_times__queue(times) == WALL_QUEUE__OWN)
