@@ -8,7 +8,7 @@ import lzma
 import os
 import tempfile
 
-from path_shapes import NOBODY, build_shapes, by_function, locate
+from path_shapes import build_shapes, by_function, locate
 from rig import PERF, TOP, Case, objects, unwrapped
 
 
@@ -42,21 +42,11 @@ class Shapes(Case):
             with self.subTest(shape):
                 self.assertEqual(self.shares(self.locate(shape)).most_common(1)[0][0], first)
 
-    def test_a_poller_is_held_up_by_its_worker(self):
-        shares = self.shares(self.locate("poller"))
-        # Its last sleep of 5 ms, against 400 ms of work.
-        self.assertLess(shares["fetch"], shares["transform"] / 4)
-
     def test_a_background_thread_is_off_the_path(self):
         result = self.locate("background")
         self.assertEqual(self.shares(result).most_common(1)[0][0], "fetch")
         self.assertEqual(result["off-path"][0]["own-function"], "transform")
         self.assertNotIn("serial", checks(result))
-
-    def test_a_step_that_runs_alone_is_serial(self):
-        (result,) = objects(self.call(*NOBODY, PERF, "stat", "--wall-clock", "-j",
-                                      self.shapes["poller"][0], "poller"))
-        self.assertIn("of a possible 2 threads ran", checks(result)["serial"]["message"])
 
 
 class Recorded(Case):

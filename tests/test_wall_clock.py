@@ -187,6 +187,11 @@ class Programs(Live):
             # Its holder can always run.
             self.assertLess(shares(result)["blocked"], 5)
 
+    def test_one_busy_thread_of_four_is_serial(self):
+        result, _ = self.measure(self.workload, 200, "spin:1000", "+idler:3", before=USERS[-1])
+        (serial,) = [finding for finding in result["findings"] if finding["check"] == "serial"]
+        self.assertIn("1.0 of a possible 4 threads ran", serial["message"])
+
     def test_a_pipeline_waits_for_what_its_first_stage_does(self):
         for user in USERS:
             result, (own,) = self.measure(

@@ -146,6 +146,12 @@ static const struct path_case {
 		  AGAIN(66, MAIN, SLEEP, 0), EXIT(90, WORKER), IN(100, MAIN) },
 		.ms = { [WALL__SLEEP] = 10, [WALL__RUNNING] = 90 }, .threads = { [WORKER] = 90 },
 	}, {
+		"or while it waits for a CPU after that",
+		{ SPAWN(0, WORKER), DELAY(0, MAIN, 0), WAIT(0, MAIN, SLEEP),
+		  AGAIN(30, MAIN, SLEEP, 0), AGAIN(60, MAIN, SLEEP, 0), DELAY(61, MAIN, 0),
+		  EXIT(95, WORKER), IN(100, MAIN), DELAY(100, MAIN, 10) },
+		.ms = { [WALL__RUNNABLE] = 10, [WALL__RUNNING] = 90 },
+	}, {
 		"but not by one that ended earlier",
 		{ SPAWN(0, WORKER), WAIT(0, MAIN, SLEEP), AGAIN(25, MAIN, SLEEP, 0),
 		  AGAIN(50, MAIN, SLEEP, 0), EXIT(60, WORKER), AGAIN(75, MAIN, SLEEP, 0),

@@ -22,6 +22,7 @@ struct record {
 	u64 awaited;		/* the waits of others that it ended */
 	u64 busy_since;		/* when it was born, or last had to wait for another */
 	const struct span *timer;	/* its last wait, if that was for one */
+	struct span *woken_from;	/* a timer after which it has yet to get a CPU */
 	u64 beat;		/* the time from the timer before to that one */
 	int nr_timers;		/* in a row */
 	int nr_polls;		/* of those, how many had next to nothing between them */
@@ -94,15 +95,21 @@ static bool polls_again(const struct judge *j, int thread, const struct span *sl
 	return false;
 }
 
-/* A worker that worked all through the last sleep but one, and finished in the last, ended them. */
+/*
+ * A worker that worked all through the last sleep but one, and finished before the thread ran again
+ * after the last, ended them.
+ */
 static void find_worker(struct judge *j, int thread, struct span *sleep)
 {
+	u64 latest = sleep[-1].start;
+
 	for (const struct finish *f = j->finishes; f < j->finishes + NR_FINISHES; f++) {
-		if (f->thread == thread || f->time <= max(sleep->start, sleep->woken) ||
+		if (f->thread == thread || f->time <= latest ||
 		    f->since > j->records[thread].timer->start)
 			continue;
+		latest = f->time;
 		sleep->waker = f->thread;
-		sleep->woken = f->time;
+		sleep->woken = min(max(f->time, sleep->start + 1), sleep->end);
 	}
 }
 
@@ -120,6 +127,7 @@ static void end_timer(struct judge *j, int thread, struct span *wait)
 		self->beat = wait->end - self->timer->end;
 	self->timer = wait;
 	self->nr_timers++;
+	self->woken_from = NULL;
 }
 
 static void end_wait(struct judge *j, int thread, struct span *wait)
@@ -129,7 +137,7 @@ static void end_wait(struct judge *j, int thread, struct span *wait)
 
 	if (wait->waker < 0 && wait_kind__is_timer(wait->kind)) {
 		self->outside += length;
-		end_timer(j, thread, wait);
+		self->woken_from = wait;
 		return;
 	}
 	if (wait->waker < 0) {
@@ -176,11 +184,12 @@ void timeline__judge_waits(struct timeline *tl)
 
 	sweep__init(&sweep, tl, 0);
 	while (sweep__next(&sweep, &change)) {
+		struct record *self = &j.records[change.thread];
 		struct span *left = change.left;
 
-		j.records[change.thread].at = change.entered ?: left;
+		self->at = change.entered ?: left;
 		if (!left) {
-			j.records[change.thread].busy_since = change.time;
+			self->busy_since = change.time;
 			continue;
 		}
 		/* The scheduler may name a thread of which no switch was seen. */
@@ -191,6 +200,8 @@ void timeline__judge_waits(struct timeline *tl)
 				left->end - left->start;
 		if (left->waker >= 0 || (left->state == SPAN__BLOCKED && change.entered))
 			end_wait(&j, change.thread, left);
+		if (self->woken_from && self->at->state == SPAN__RUNNING)
+			end_timer(&j, change.thread, self->woken_from);
 		if (left->state == SPAN__RUNNING)
 			note_finish(&j, &change);
 	}

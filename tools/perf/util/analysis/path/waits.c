@@ -143,6 +143,13 @@ static void vote(struct actor *actor, const struct candidate *near)
 	}
 }
 
+static void take_stack(struct span *wait, const struct span *example)
+{
+	if (example && example->kind == wait->kind && example->object == wait->object &&
+	    example->command == wait->command)
+		wait->stack = example->stack;
+}
+
 static void end_wait(struct search *s, int thread, struct span *wait)
 {
 	struct actor *actor = &s->actors[thread];
@@ -155,6 +162,9 @@ static void end_wait(struct search *s, int thread, struct span *wait)
 		if (actor->timed_out)
 			wait->kind = WAIT__TIMEOUT;
 	}
+	/* A poll may have come too late for a stack, and an earlier one has it. */
+	if (wait->polled && !wait->stack)
+		take_stack(wait, actor->examples.waits[!!near][length_of(wait)]);
 	if (wait->polled) {
 		actor->examples.waits[!!near][length_of(wait)] = wait;
 		s->examples.waits[!!near][length_of(wait)] = wait;
