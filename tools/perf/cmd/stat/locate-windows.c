@@ -32,6 +32,7 @@ struct windows {
 	const struct topdown_tree *tree;	/* the path's; NULL until a window has shown it */
 	double least[TOPDOWN__MAX_NODES], most[TOPDOWN__MAX_NODES];
 	const char *moved, *node;	/* the last that drifted, and that of @sampled */
+	const char *last;		/* once @done, the bottleneck; or empty */
 	u64 ticked_at;
 	int error;			/* why a window could not be opened */
 	bool done, added, unlike;
@@ -171,7 +172,7 @@ static void sample(struct windows *w, struct recorder *recorder, bool precise)
 
 bool windows__tick(struct windows *w, struct recorder *recorder)
 {
-	int opened;
+	int opened, node;
 
 	if (!w->window) {
 		w->window = window__new(&w->view.result->readings, *w->command->evlist);
@@ -185,10 +186,8 @@ bool windows__tick(struct windows *w, struct recorder *recorder)
 		return true;
 
 	judge(w);
-	if (!w->tree) {
-		start_path(w);
-	} else if (w->view.topdown->worst.tree != w->tree || !is_steady(w)) {
-		/* Take no turns from level 1 until a second window agrees with this one. */
+	if (w->view.topdown->worst.tree != w->tree || !is_steady(w)) {
+		/* It may be starting up: go on only once a second window agrees with this one. */
 		start_path(w);
 		return true;
 	}
@@ -201,6 +200,8 @@ bool windows__tick(struct windows *w, struct recorder *recorder)
 	}
 	w->error = -opened;
 	w->done = true;
+	node = row__outcome(&w->view.topdown->worst)->bottleneck;
+	w->last = node < 0 ? "" : topdown__metric(w->tree, node)->name;
 	sample(w, recorder, /*precise=*/true);
 	if (!w->node)
 		sample(w, recorder, /*precise=*/false);
@@ -251,7 +252,8 @@ static void explain_depth(const struct windows *w, const struct topdown *topdown
 		findings__report(findings, CHECK__MULTIPLEXED, VERDICT__OK,
 				 "what is below level 2 was counted in windows, whose level 1 was that of the whole run to %.0f points",
 				 100 * DRILLDOWN__MAX_DRIFT);
-	if (node < 0 || topdown__metric(tree, node)->level == w->view.topdown->level ||
+	if (node < 0 || topdown__metric(tree, node)->level < topdown->level ||
+	    topdown->level == w->view.topdown->level ||
 	    !(tree->nodes[node].has_children || tree->nodes[node].lead))
 		return;
 	if (w->unlike || (w->moved && !w->done))
@@ -265,6 +267,10 @@ static void explain_depth(const struct windows *w, const struct topdown *topdown
 				 topdown__metric(tree, node)->name,
 				 w->done && w->error != ESRCH ? strerror(w->error) :
 								"the run was too short");
+	else if (strcmp(w->last, topdown__metric(tree, node)->name))
+		findings__report(findings, CHECK__PHASES, VERDICT__OK,
+				 "the windows had another bottleneck, so nothing is given below %s",
+				 topdown__metric(tree, node)->name);
 }
 
 void windows__report(const struct windows *w, const struct topdown *topdown,
