@@ -113,7 +113,7 @@ class OneRun(Case):
 
     def test_a_level_that_was_asked_for_is_counted_throughout(self):
         for level, node in ((2, "tma_memory_bound"), (3, "tma_dram_bound")):
-            tree = self.run_on("skylake", "--locate", f"--td-level={level}")
+            tree = self.run_on("skylake", "--locate", f"--td-level={level}", workload=["sleep", "0.5"])
             self.assertEqual((depth(tree), tree["bottleneck"]), (level, node))
             self.assertEqual(set(nodes(tree, "pcnt-running").values()), {100})
             self.assertFalse(checks(tree).keys() & {"left-out", "multiplexed"})

@@ -11,6 +11,8 @@ dir=$(mktemp -d /tmp/__perf_test.stat.XXXXX)
 trap 'rm -rf "$dir"' EXIT
 cd "$dir"
 
-perf stat --locate -j sh -c 'echo >>runs; timeout 2 sh -c "while :; do :; done" || true' 2>result
+perf stat --locate -j sh -c 'echo >>runs; timeout 1 sh -c "while :; do :; done" || true' 2>result
 test "$(wc -l <runs)" = 1
-grep -oE 'counted in windows|nothing (is given|was counted) below' result
+# There is nothing to follow if no node of level 2 is over its threshold.
+grep -oE '"bottleneck": "tma_(retiring|(front|back)end_bound|bad_speculation)"' result ||
+	grep -oE 'counted in windows|nothing (is given|was counted) below' result
