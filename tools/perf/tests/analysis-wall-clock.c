@@ -152,6 +152,12 @@ static const struct path_case {
 		  EXIT(95, WORKER), IN(100, MAIN), DELAY(100, MAIN, 10) },
 		.ms = { [WALL__RUNNABLE] = 10, [WALL__RUNNING] = 90 },
 	}, {
+		"it is in doubt if that one was preempted just before its exit",
+		{ SPAWN(0, WORKER), WAIT(0, MAIN, SLEEP), AGAIN(33, MAIN, SLEEP, 0),
+		  AGAIN(66, MAIN, SLEEP, 0), PREEMPT(90, WORKER), AGAIN(99, MAIN, FUTEX, 0),
+		  END(100, WORKER), IN(100, MAIN) },
+		.flagged = { PART__GUESSED, 99 },
+	}, {
 		"but not by one that ended earlier",
 		{ SPAWN(0, WORKER), WAIT(0, MAIN, SLEEP), AGAIN(25, MAIN, SLEEP, 0),
 		  AGAIN(50, MAIN, SLEEP, 0), EXIT(60, WORKER), AGAIN(75, MAIN, SLEEP, 0),

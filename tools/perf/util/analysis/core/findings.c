@@ -156,7 +156,7 @@ static const struct {
 	},
 	[CHECK__WAKER_GUESSED] = {
 		"waker-guessed", true,
-		"The scheduler's own record would say: that takes root, or CAP_PERFMON and a readable tracefs."
+		"Measure again on a quieter machine, or as a user who may read the scheduler's tracepoints, such as root."
 	},
 	[CHECK__THINNED] = {
 		"thinned", true,

@@ -21,7 +21,7 @@ struct record {
 	u64 inside, outside;	/* its waits so far, by who ended them */
 	u64 awaited;		/* the waits of others that it ended */
 	u64 busy_since;		/* when it was born, or last had to wait for another */
-	const struct span *timer;	/* its last wait, if that was for one */
+	struct span *timer;	/* its last wait, if that was for one */
 	struct span *woken_from;	/* a timer after which it has yet to get a CPU */
 	u64 beat;		/* the time from the timer before to that one */
 	int nr_timers;		/* in a row */
@@ -130,6 +130,22 @@ static void end_timer(struct judge *j, int thread, struct span *wait)
 	self->woken_from = NULL;
 }
 
+/*
+ * A thread is joined after a row of sleeps, and had no CPU for the last steps to its exit. It may
+ * have been a worker that was done, or a background thread that was told to stop.
+ */
+static void doubt_sleeps(struct judge *j, int thread, const struct span *join)
+{
+	const struct span *last = timeline__last(j->tl, join->waker);
+	struct record *self = &j->records[thread];
+
+	if (self->nr_timers >= MIN_POLLS && self->timer->waker < 0 && join->brief &&
+	    j->tl->lives[join->waker].exited && j->tl->spans.threads[join->waker].nr > 1 &&
+	    last->end - last->start < NEAR / 2 && last[-1].state == SPAN__RUNNABLE &&
+	    last[-1].start < join[-1].start && last[-1].start > self->timer->start)
+		self->timer->guessed = true;
+}
+
 static void end_wait(struct judge *j, int thread, struct span *wait)
 {
 	struct record *self = &j->records[thread];
@@ -149,6 +165,7 @@ static void end_wait(struct judge *j, int thread, struct span *wait)
 		self->inside += net;
 		j->records[wait->waker].awaited += net;
 		wait->brief |= is_brief(j, thread, wait, net);
+		doubt_sleeps(j, thread, wait);
 		if (length > NEAR)
 			self->busy_since = wait->end;
 	}

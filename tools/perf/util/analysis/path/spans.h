@@ -25,7 +25,7 @@ enum span_state { SPAN__RUNNING, SPAN__RUNNABLE, SPAN__BLOCKED };
  * @cpu: Where it ran, or then got to run; or -1.
  * @state: An enum span_state.
  * @kind: For a wait, an enum wait_kind.
- * @guessed: Another waker is about as likely. Of a wait that has not ended: it will have one.
+ * @guessed: Another waker is about as likely; or if it has none, it may have one.
  * @brief: The waker held it up for this long, but not before: the path comes back here.
  * @polled: /proc showed this very wait, and not just one like it.
  * @traced: The scheduler named the waker.

@@ -119,6 +119,7 @@ static u64 step(struct walker *w, u64 floor)
 		hop(w, span->waker, span);
 		return w->time;
 	}
+	w->at.guessed |= span->guessed && wait_kind__is_timer(span->kind);
 	charge(w, thread, span, start);
 	return start;
 }
