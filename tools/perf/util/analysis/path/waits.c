@@ -76,6 +76,9 @@ static bool ran_to_timeout(const struct search *s, bool near)
 {
 	const struct span *wait = s->wait;
 
+	/* /proc dates the end of a wait only to within a step, which a loaded machine stretches. */
+	if (s->trace->polled)
+		return s->resumed + (s->resumed - wait->start) / 4 >= wait->deadline;
 	if (s->resumed + TIMER_LEAD < wait->deadline || wait->waker >= 0)
 		return false;
 	/* It got its CPU after the deadline, but may have been woken before. */

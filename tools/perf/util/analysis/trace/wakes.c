@@ -122,7 +122,8 @@ u64 *trace__date_wakes(const struct trace *trace)
 	struct sleeper *sleepers = must_alloc(trace->nr_threads, sizeof(*sleepers));
 	u64 *results = must_alloc(trace->nr_events, sizeof(*results));
 
-	for (int i = 0; i < trace->nr_events; i++) {
+	/* Switches that are made up from /proc have the waits for a CPU already. */
+	for (int i = 0; i < trace->nr_events && !trace->polled; i++) {
 		const struct trace_event *event = &trace->events[i];
 
 		if (event->thread >= 0)
