@@ -207,6 +207,8 @@ void probes__sample(struct probes *probes, const struct thread_sample *sample,
 	if (!facts)
 		return;
 	facts->entries++;
+	/* Finding the caller may have moved the functions. */
+	function = &probes->code.functions[place.function];
 	caller = &probes->code.functions[call.function];
 	sighting.start += caller->start - function->start;
 	/* Where another module is in this process, only a sample of its own says. */
