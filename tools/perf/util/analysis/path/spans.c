@@ -430,10 +430,11 @@ struct spans *spans__new(const struct trace *trace)
 
 void spans__delete(struct spans *spans)
 {
-	struct timeline *tl = container_of(spans, struct timeline, spans);
+	struct timeline *tl;
 
 	if (!spans)
 		return;
+	tl = container_of(spans, struct timeline, spans);
 	for (int i = 0; i < tl->nr_threads; i++) {
 		free(spans->threads[i].items);
 		free(tl->lives[i].ticks.items);

@@ -109,8 +109,7 @@ int recording__use_trace(struct recording *rec, struct trace *trace)
 void recording__free_path(struct recording *rec)
 {
 	path__exit(&rec->path);
-	if (rec->spans)
-		spans__delete(rec->spans);
+	spans__delete(rec->spans);
 	if (rec->session)
 		trace__delete(rec->trace);
 }

@@ -26,8 +26,6 @@ struct trace *trace__new(struct stacks *stacks)
 
 void trace__delete(struct trace *trace)
 {
-	struct indexed_trace *all = container_of(trace, struct indexed_trace, trace);
-
 	if (!trace)
 		return;
 	stacks__delete(trace->stacks);
@@ -36,8 +34,8 @@ void trace__delete(struct trace *trace)
 	free(trace->threads);
 	free(trace->objects);
 	free(trace->marks);
-	index__exit(&all->objects);
-	free(all);
+	index__exit(&container_of(trace, struct indexed_trace, trace)->objects);
+	free(trace);
 }
 
 void trace__add(struct trace *trace, const struct trace_event *event)
