@@ -262,7 +262,7 @@ static char *what_ran(const struct location *l, u64 start, u64 end)
 	sites__finish(&sites, /*trace=*/NULL);
 
 	if (sites.nr && l->nr_commands_shown && !sites.items->own && sites.items->command)
-		what = must_strdup(l->trace->objects[sites.items->command].name);
+		what = location__object(l, sites.items->command);
 	else if (sites.nr && sites.items->frame)
 		what = site__name(sites.items);
 	sites__exit(&sites);

@@ -307,6 +307,7 @@ static void add_event(struct codec *c, struct trace *trace, struct trace_event e
 {
 	c->bad |= e.thread < 0 && e.type != TRACE__THROTTLE && e.type != TRACE__LOST;
 	c->bad |= e.type == TRACE__POLL && e.kind >= WAIT__MAX;
+	c->bad |= e.type == TRACE__FOLDED && !e.kind;
 	if (e.type == TRACE__WAKE) {
 		c->bad |= e.object >= c->nr_threads;
 	} else if (e.type == TRACE__COUNTER) {
