@@ -218,6 +218,8 @@ static void *echo(void *data)
 
 	while (read(pipes[0], &byte, 1) == 1 && write(pipes[3], &byte, 1) == 1)
 		;
+	/* A signal may end this early, and the other thread must not wait for ever. */
+	close(pipes[3]);
 	return NULL;
 }
 
@@ -242,7 +244,6 @@ static s64 time_of_round(void)
 	pthread_join(other, NULL);
 	close(pipes[0]);
 	close(pipes[2]);
-	close(pipes[3]);
 	return ((end.tv_sec - start.tv_sec) * NSEC_PER_SEC + end.tv_nsec - start.tv_nsec) /
 	       SWITCH_ROUNDS;
 }

@@ -163,6 +163,9 @@ void answer__take(struct recorder *r, const struct answer *answer)
 		return;
 	if (event.value && answer->relative)
 		event.value += t->since;
+	/* A workload that exited in an earlier interval is no longer in the trace. */
+	if (t && t->index < 0)
+		return;
 	event.thread = t ? t->index : -1;
 	trace__add(r->trace, &event);
 }

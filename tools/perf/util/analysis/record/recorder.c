@@ -189,6 +189,7 @@ static void free_recorder(struct recorder *r)
 		probes__delete(r->probes);
 		unwinder__delete(r->unwinder);
 	}
+	marker_files__read(&r->markers, /*trace=*/NULL);
 	followed__exit(r);
 	quota__exit(&r->quota);
 	if (r->stop >= 0)
@@ -399,7 +400,6 @@ void recorder__resume(struct recorder *r)
 	if (r->enabled_at)
 		r->enabled_at = r->trace->end;
 	trace__restart(r->trace, r->trace->end, moved);
-	r->trace->nr_marks = 0;
 	hashmap__for_each_entry(&r->threads, entry, bucket) {
 		struct live_thread *t = entry->pvalue;
 
