@@ -2,7 +2,6 @@
 /* From the kernel's records to the events of the trace. */
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/sysmacros.h>
 #include <linux/bitops.h>
 #include <linux/kernel.h>
 #include <perf/event.h>
@@ -98,8 +97,7 @@ static void take_mapping(struct recorder *r, const struct ring_record *record)
 		return;
 	unwinder__map(r->unwinder, mmap->pid, &(struct mapping){
 		.start = mmap->start, .size = mmap->len, .offset = mmap->pgoff,
-		.device = makedev(mmap->maj, mmap->min), .inode = mmap->ino,
-		.is_code = mmap->prot & PROT_EXEC, .path = mmap->filename,
+		.inode = mmap->ino, .is_code = mmap->prot & PROT_EXEC, .path = mmap->filename,
 	});
 	if (marker_files__mapped(&r->markers, mmap->pid, mmap->filename))
 		probes__be_brief(r->probes);
@@ -136,8 +134,8 @@ static void parse_sample(const u64 *field, struct thread_sample *sample)
 		sample->nr_kernel--;
 	}
 
-	sample->abi = *field++;
-	if (sample->abi) {
+	/* The ABI of the registers, or 0 if there are none. */
+	if (*field++) {
 		sample->regs = field;
 		field += hweight64(unwinder__registers());
 	}
@@ -151,6 +149,7 @@ static void take_sample(struct recorder *r, const struct ring_record *record)
 {
 	struct thread_sample sample = {
 		.pid = record->pid, .tid = record->tid, .time = record->time,
+		.age = proc__now() - record->time,
 	};
 	struct trace_event event = {
 		.time = record->time, .value = record->event->attr.sample_period,

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <linux/bitops.h>
 #include <linux/kernel.h>
 #include <linux/perf_event.h>
@@ -234,25 +233,17 @@ static int steps_below_script(struct walk *walk)
 	return -1;
 }
 
-static u64 now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
-}
-
 /*
  * A sample's Python frames are read a little after it. They are as fair a sample, unless the thread
  * has begun to wait. Of its native frames, those that it has returned from since are left out.
  */
-static int sampled_script_stack(struct walk *walk, u64 time, bool *is_whole)
+static int sampled_script_stack(struct walk *walk, bool *is_whole)
 {
 	int nr = steps_below_script(walk), gone = nr, stack;
 	bool is_same_call;
 	u64 argument;
 
-	if (nr < 0 || (s64)(now() - time) > (s64)MAX_SCRIPT_DELAY)
+	if (nr < 0)
 		return 0;
 	stack = python__stack(walk, /*is_running=*/true);
 	is_same_call = walk->entry >= walk->steps[nr].sp && walk->entry < walk->steps[nr + 1].sp;
@@ -300,7 +291,7 @@ static int user_stack(struct unwinder *unwinder, const struct thread_sample *sam
 		return sample->nr_kernel ? 0 : unknown_stack(walk->stacks, leaf->ip);
 
 	memory__reset(&walk->memory, sample->tid, leaf->sp, sample->stack, sample->stack_size);
-	stack = sampled_script_stack(walk, sample->time, is_whole);
+	stack = sample->age < MAX_SCRIPT_DELAY ? sampled_script_stack(walk, is_whole) : 0;
 	if (stack)
 		return stack;
 	memory__reset(&walk->memory, sample->tid, leaf->sp, sample->stack, sample->stack_size);
@@ -373,13 +364,6 @@ int unwinder__running(struct unwinder *unwinder, int pid, int tid)
 bool unwinder__is_urgent(const struct unwinder *unwinder)
 {
 	return unwinder->nr_interpreters;
-}
-
-const struct module *unwinder__resolve(struct unwinder *unwinder, int pid, u64 *address)
-{
-	struct binary *binary = process__resolve(process_of(unwinder, pid), address);
-
-	return binary ? &binary->module : NULL;
 }
 
 const char *unwinder__variable(struct unwinder *unwinder, int pid, u64 address)

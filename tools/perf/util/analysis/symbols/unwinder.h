@@ -6,7 +6,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-struct module;
 struct stacks;
 
 /*
@@ -26,13 +25,12 @@ void unwinder__delete(struct unwinder *unwinder);
  * @start: Its first address.
  * @size: In bytes.
  * @offset: In the file.
- * @device: Of the file, from makedev().
  * @inode: Of the file, or 0.
  * @is_code: It can be executed.
  * @path: As the process sees it, or a name such as "[heap]" or "//anon".
  */
 struct mapping {
-	u64 start, size, offset, device, inode;
+	u64 start, size, offset, inode;
 	bool is_code;
 	const char *path;
 };
@@ -53,7 +51,7 @@ u64 unwinder__registers(void);
  * @pid: The process.
  * @tid: The thread.
  * @time: In nanoseconds of CLOCK_MONOTONIC.
- * @abi: PERF_SAMPLE_REGS_ABI_64 and the like.
+ * @age: How long ago that was.
  * @regs: Those of unwinder__registers(), in the order of their bits; NULL if there are none.
  * @stack: A copy of the user stack, from the stack pointer up.
  * @stack_size: How much of it there is.
@@ -62,7 +60,7 @@ u64 unwinder__registers(void);
  */
 struct thread_sample {
 	int pid, tid;
-	u64 time, abi;
+	u64 time, age;
 	const u64 *regs;
 	const void *stack;
 	size_t stack_size;
@@ -84,8 +82,6 @@ int unwinder__running(struct unwinder *unwinder, int pid, int tid);
 
 /* Are an interpreter's frames being read? Then a sample has to be unwound within a millisecond. */
 bool unwinder__is_urgent(const struct unwinder *unwinder);
-/* The module that has this code, and the address as a frame has it; or NULL. */
-const struct module *unwinder__resolve(struct unwinder *unwinder, int pid, u64 *address);
 /* The name of the global variable that has this address, or NULL. The stacks own it. */
 const char *unwinder__variable(struct unwinder *unwinder, int pid, u64 address);
 /* Is this futex part of an interpreter's global lock? */
