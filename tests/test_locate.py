@@ -388,6 +388,28 @@ int main(int argc, char **argv) {
                 self.assertRegex(line["sites"][0]["object"], rf"^127.0.0.1:{port} .*pid {os.getpid()}\)")
         self.assertEqual(self.checks(line)["other-side"]["command"], f"perf stat --locate -p {os.getpid()}")
 
+    def test_a_service_is_not_held_up_by_the_read_of_its_next_request(self):
+        source = C + """#include <sys/socket.h>
+int main(int argc, char **argv) {
+    int fd = accept(atoi(argv[1]), 0, 0);
+    char c;
+    while (read(fd, &c, 1) == 1)
+        usleep(2000); // HERE
+}"""
+        self.build(source, "-g")
+        with socket.create_server(("127.0.0.1", 0)) as listener, \
+                socket.create_connection(listener.getsockname()) as client, \
+                subprocess.Popen(["./prog", str(listener.fileno())], cwd=self.dir,
+                                 pass_fds=[listener.fileno()]) as server, \
+                subprocess.Popen([PERF, "stat", "--locate", "-j", "--timeout", "700", "-p", str(server.pid)],
+                                 cwd=self.dir, env=self.env, stderr=subprocess.PIPE, text=True) as perf:
+            while perf.poll() is None:
+                client.send(b"x")
+                time.sleep(0.04)
+            (line,) = objects(perf.stderr.read())
+            server.kill()
+        self.assertAt(own_time(line)["sites"][0], source)
+
     def test_commands_are_counted_and_folded_unless_one_stands_out(self):
         line = self.locate("sh", "-c", "for i in $(seq 40); do basename a/$i; done >/dev/null;"
                                        "for t in 0.021 0.022 0.023 0.9; do sleep $t; done")

@@ -137,7 +137,7 @@ static void describe_pipe(struct recorder *r, struct known_file *known, const st
 }
 
 static void describe_socket(struct recorder *r, struct known_file *known, const struct stat *socket,
-			    int fd)
+			    int fd, bool reads)
 {
 	struct socket_ends ends = { .name = "a socket" };
 	struct stat other = *socket;
@@ -150,6 +150,12 @@ static void describe_socket(struct recorder *r, struct known_file *known, const 
 		ends.peer = max(find_own_holder(r, 0, &other, 0600), 0) ?:
 			    find_any_holder(r, &other, 0600) ?: ends.peer;
 	r->nr_peers += ends.searched;
+	if (ends.accepted)
+		r->served_port = ends.port;
+	/* A service that reads from a client waits for a request, as it would in a poll. */
+	if (reads && !r->setup.workload &&
+	    (ends.accepted || (ends.port && ends.port == r->served_port)))
+		known->kind = WAIT__POLL;
 	known->object = add_peer(r, (struct trace_object){
 		.name = ends.name, .kind = OBJECT__SOCKET, .peer = ends.peer,
 	});
@@ -196,7 +202,7 @@ void descriptor__describe(struct recorder *r, const struct live_thread *t, int f
 		if (S_ISFIFO(file.st_mode))
 			describe_pipe(r, known, &file, path, use == FILE__READS);
 		else
-			describe_socket(r, known, &file, fd);
+			describe_socket(r, known, &file, fd, use == FILE__READS);
 	}
 	poll->kind = known->kind;
 	poll->object = known->object;

@@ -105,6 +105,7 @@ struct recorder {
 		int pid, kind, object;
 	} files[KNOWN_FILES];
 	int nr_peers;			/* how many have been searched for */
+	unsigned int served_port;	/* the last that a socket was seen to be accepted on */
 	struct known_futex {
 		u64 address;
 		int pid, tid;

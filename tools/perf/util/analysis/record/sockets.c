@@ -61,25 +61,28 @@ static int borrow(int pid, int fd)
 	return copy;
 }
 
-/* The socket that has the ports the other way round; see the kernel's proc_net_tcp.rst. */
-static u64 find_inode(int pid, const char *table, unsigned int from, unsigned int to)
+/* For the socket that has the ports the other way round, and one that listens on ours. */
+static void search_table(int pid, const char *table, unsigned int other, struct socket_ends *ends)
 {
 	char path[PATH_MAX], line[256];
 	unsigned int local, remote;
-	u64 inode, found = 0;
+	u64 inode;
 	FILE *in;
 
 	scnprintf(path, sizeof(path), "%s/%d/net/%s", procfs__mountpoint(), pid, table);
 	in = fopen(path, "re");
 	if (!in)
-		return 0;
-	while (!found && fgets(line, sizeof(line), in)) {
+		return;
+	/* Listeners come first; see the kernel's proc_net_tcp.rst. */
+	while (!ends->inode && fgets(line, sizeof(line), in)) {
 		if (sscanf(line, "%*s %*[^:]:%x %*[^:]:%x %*s %*s %*s %*s %*s %*s %" SCNu64,
-			   &local, &remote, &inode) == 3 && local == to && remote == from)
-			found = inode;
+			   &local, &remote, &inode) != 3)
+			continue;
+		ends->accepted |= local == ends->port && !remote;
+		if (local == other && remote == ends->port)
+			ends->inode = inode;
 	}
 	fclose(in);
-	return found;
 }
 
 /* See sock_diag(7). */
@@ -124,6 +127,7 @@ static void read_unix(int socket, const union address *own, const union address 
 	if (*path)
 		scnprintf(ends->name, sizeof(ends->name), "%.*s", (int)sizeof(own->local.sun_path),
 			  path);
+	ends->accepted = *own->local.sun_path && !*other->local.sun_path;
 	/* Of a pair without a path, that is only who made it. */
 	if (*path && !getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size))
 		ends->peer = peer.pid;
@@ -154,10 +158,12 @@ void socket__read_ends(int pid, int fd, bool search, struct socket_ends *ends)
 	scnprintf(ends->name, sizeof(ends->name), strchr(host, ':') ? "[%s]:%s" : "%s:%s", host,
 		  port);
 	/* The port is at the same place in both families. */
+	ends->port = ntohs(own.v4.sin_port);
 	ends->searched = search;
-	if (search)
-		ends->inode = find_inode(pid, "tcp", ntohs(own.v4.sin_port), atoi(port)) ?:
-			      find_inode(pid, "tcp6", ntohs(own.v4.sin_port), atoi(port));
+	if (!search)
+		return;
+	search_table(pid, "tcp", atoi(port), ends);
+	search_table(pid, "tcp6", atoi(port), ends);
 }
 
 static int tcp_option(int socket, int name)

@@ -12,16 +12,19 @@
  * @name: Its address and port, or its path.
  * @peer: For a Unix socket, the process there; or 0.
  * @inode: Within this machine, that of the socket there; or 0.
- * @searched: All TCP sockets were gone through for that.
+ * @port: For TCP, that of this end.
+ * @accepted: The other end is a client of this one.
+ * @searched: All TCP sockets were gone through for @inode and @accepted.
  */
 struct socket_ends {
 	char name[128];
 	int peer;
 	u64 inode;
-	bool searched;
+	unsigned int port;
+	bool accepted, searched;
 };
 
-/* What is not known stays as it is. TCP's @inode is slow to find, and takes @search. */
+/* What is not known stays as it is. To @search is slow. */
 void socket__read_ends(int pid, int fd, bool search, struct socket_ends *ends);
 
 /* Does Nagle's algorithm hold a small write back, until the one before is acknowledged? */
