@@ -78,22 +78,12 @@ void firefox_tables__delete(struct firefox_tables *t)
 
 int firefox_tables__string(struct firefox_tables *t, const char *text)
 {
-	int at = __index__find(&t->string_index, t->strings, t->nr_strings, sizeof(text), &text,
-			       sizeof(text));
-
-	if (at == t->nr_strings)
-		*array__add(t->strings, t->nr_strings) = text;
-	return at;
+	return index__intern(&t->string_index, t->strings, t->nr_strings, &text);
 }
 
 static int find(struct table *table, struct row row)
 {
-	int at = __index__find(&table->index, table->rows, table->nr, sizeof(row), &row,
-			       sizeof(row));
-
-	if (at == table->nr)
-		*array__add(table->rows, table->nr) = row;
-	return at;
+	return index__intern(&table->index, table->rows, table->nr, &row);
 }
 
 static int find_named(struct firefox_tables *t, int table, const char *name)

@@ -109,29 +109,6 @@ static inline bool wait_kind__is_read(enum wait_kind kind)
 	return kind == WAIT__OWN_PIPE || kind == WAIT__OUTSIDE || kind == WAIT__PEER;
 }
 
-static inline int __count_below(const char *items, int nr, size_t size, size_t offset, u64 limit)
-{
-	int low = 0;
-
-	while (low < nr) {
-		int middle = low + (nr - low) / 2;
-
-		if (*(const u64 *)(items + middle * size + offset) < limit)
-			low = middle + 1;
-		else
-			nr = middle;
-	}
-	return low;
-}
-
-/* How many of the @nr @items, which are sorted by the u64 @member, have that below @limit. */
-#define count_below(items, nr, member, limit) ({				\
-	__auto_type __items = (items);						\
-										\
-	__count_below((const char *)__items, nr, sizeof(*__items),		\
-		      offsetof(typeof(*__items), member), limit);		\
-})
-
 /* spans.c: the first thread of the process with this number, or -1. */
 int timeline__process(const struct timeline *tl, int pid);
 

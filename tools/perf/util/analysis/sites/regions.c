@@ -5,6 +5,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/index.h"
 #include "analysis/path/path.h"
 #include "analysis/path/requests.h"
 #include "analysis/path/spans.h"
@@ -28,19 +29,11 @@ struct intervals {
 /* How much of @mark is in those that are of its process, or of the whole program. */
 static u64 overlap(const struct intervals *all, const struct trace_mark *mark)
 {
-	int low = 0, high = all->nr;
 	u64 ns = 0;
 
-	while (low < high) {
-		int middle = (low + high) / 2;
-
-		if (all->items[middle].end <= mark->start)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (; low < all->nr && all->items[low].start < mark->end; low++) {
-		const struct trace_mark *other = &all->items[low];
+	for (int i = count_below(all->items, all->nr, end, mark->start + 1);
+	     i < all->nr && all->items[i].start < mark->end; i++) {
+		const struct trace_mark *other = &all->items[i];
 
 		if (other->pid && (other->pid != mark->pid ||
 				   (mark->thread >= 0 && other->thread != mark->thread)))

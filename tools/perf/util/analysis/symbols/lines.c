@@ -9,6 +9,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/index.h"
 #include "analysis/symbols/owner.h"
 #include "dwarf-aux.h"
 #include "symbol.h"
@@ -78,19 +79,11 @@ static void ranges__sort(struct ranges *ranges)
 /* Every unit that uses a template claims the one copy that was kept, which is the first's. */
 static struct range *ranges__find(const struct ranges *ranges, Dwarf_Addr addr)
 {
-	int low = 0, high = ranges->nr;
+	int at = count_below(ranges->items, ranges->nr, end, addr + 1);
 
-	while (low < high) {
-		int middle = low + (high - low) / 2;
-
-		if (ranges->items[middle].end <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low == ranges->nr || ranges->items[low].start > addr)
+	if (at == ranges->nr || ranges->items[at].start > addr)
 		return NULL;
-	return &ranges->items[low];
+	return &ranges->items[at];
 }
 
 static void read_units(struct line_tables *tables)

@@ -12,25 +12,18 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/index.h"
 #include "analysis/symbols/owner.h"
 #include "analysis/symbols/perf-map.h"
 #include "analysis/symbols/unwinder.h"
 #include "symbol.h"
 
-/* How many ranges start at @address or before it. */
-static int ranges_up_to(const struct process *process, u64 address)
+/* The last range that starts at @address or before it, or NULL. */
+static const struct code_range *range_before(const struct process *process, u64 address)
 {
-	int low = 0, high = process->nr_ranges;
+	int nr = count_below(process->ranges, process->nr_ranges, start, address + 1);
 
-	while (low < high) {
-		int middle = low + (high - low) / 2;
-
-		if (process->ranges[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return nr ? &process->ranges[nr - 1] : NULL;
 }
 
 static void insert(struct process *process, struct code_range added)
@@ -123,8 +116,7 @@ void process__read_maps(struct process *process, struct stacks *stacks)
 
 struct binary *process__resolve(const struct process *process, u64 *address)
 {
-	int nr = ranges_up_to(process, *address);
-	const struct code_range *range = nr ? &process->ranges[nr - 1] : NULL;
+	const struct code_range *range = range_before(process, *address);
 
 	if (!range || *address >= range->end)
 		return NULL;
@@ -153,8 +145,7 @@ u64 code_range__symbol(const struct code_range *range, const char *name, u64 *si
 struct symbol *process__variable(const struct process *process, u64 address)
 {
 	const u64 max_data_size = 1ULL << 32;
-	int nr = ranges_up_to(process, address);
-	const struct code_range *range = nr ? &process->ranges[nr - 1] : NULL;
+	const struct code_range *range = range_before(process, address);
 	struct symbol *symbol;
 
 	if (!range || range->binary == process->jit || address - range->end > max_data_size)

@@ -117,11 +117,8 @@ static int code_reference(struct codec *c, struct dictionary *d, const void *ite
 {
 	int at = -1;
 
-	if (c->out && item) {
-		at = __index__find(&d->index, d->items, d->nr, sizeof(item), &item, sizeof(item));
-		if (at == d->nr)
-			*array__add(d->items, d->nr) = item;
-	}
+	if (c->out && item)
+		at = index__intern(&d->index, d->items, d->nr, &item);
 	return code_number(c, at + 1, d->nr + 1);
 }
 

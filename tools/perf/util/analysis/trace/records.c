@@ -147,12 +147,9 @@ static void put_mapping(struct writer *w, const struct module *module, struct pe
 
 static bool is_first(struct writer *w, struct mapped key)
 {
-	int at = __index__find(&w->index, w->mapped, w->nr_mapped, sizeof(key), &key, sizeof(key));
+	int known = w->nr_mapped;
 
-	if (at < w->nr_mapped)
-		return false;
-	*array__add(w->mapped, w->nr_mapped) = key;
-	return true;
+	return index__intern(&w->index, w->mapped, w->nr_mapped, &key) == known;
 }
 
 static bool needs_mapping(struct writer *w, int thread, const struct module *module)

@@ -50,12 +50,7 @@ void trace__add(struct trace *trace, const struct trace_event *event)
 int trace__object(struct trace *trace, struct trace_object object)
 {
 	struct indexed_trace *all = container_of(trace, struct indexed_trace, trace);
-	int found;
 
 	object.name = stacks__string(trace->stacks, object.name);
-	found = __index__find(&all->objects, trace->objects, trace->nr_objects, sizeof(object),
-			      &object, sizeof(object));
-	if (found == trace->nr_objects)
-		*array__add(trace->objects, trace->nr_objects) = object;
-	return found;
+	return index__intern(&all->objects, trace->objects, trace->nr_objects, &object);
 }
