@@ -6,7 +6,6 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include <string.h>
-#include <sys/uio.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/probes/code.h"
@@ -293,8 +292,6 @@ static void start_burst(struct probes *probes, struct probe *probe, u64 now)
 static bool value_of(const struct probe *probe, const struct instruction *insn,
 		     struct regs_dump *regs, u64 *value)
 {
-	struct iovec to = { value, sizeof(*value) }, from = to;
-
 	if (probe->of_outcomes && !insn->is_indirect) {
 		*value = instruction__is_taken(insn, regs);
 		return true;
@@ -304,9 +301,7 @@ static bool value_of(const struct probe *probe, const struct instruction *insn,
 	if (!probe->of_outcomes)
 		return true;
 	/* It is read a moment late, but tables of functions seldom change. */
-	from.iov_base = (void *)(uintptr_t)*value;
-	if (insn->has_address &&
-	    process_vm_readv(probe->sighting.tid, &to, 1, &from, 1, 0) != sizeof(*value))
+	if (insn->has_address && !process__read(probe->sighting.tid, *value, value, sizeof(*value)))
 		return false;
 	*value -= probe->sighting.start;
 	return true;

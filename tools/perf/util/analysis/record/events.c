@@ -226,26 +226,25 @@ static void *echo(void *data)
 /* This thread's CPU time for leaving its CPU to another and getting it back. */
 static s64 time_of_round(void)
 {
-	struct timespec start, end;
+	u64 start, end;
 	pthread_t other;
 	int pipes[4];
 	char byte = 0;
 
 	if (pipe(pipes) || pipe(pipes + 2) || pthread_create(&other, NULL, echo, pipes))
 		return 0;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+	start = clock__read(CLOCK_THREAD_CPUTIME_ID);
 	for (int i = 0; i < SWITCH_ROUNDS; i++) {
 		if (write(pipes[1], &byte, 1) != 1 || read(pipes[2], &byte, 1) != 1)
 			break;
 	}
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
+	end = clock__read(CLOCK_THREAD_CPUTIME_ID);
 
 	close(pipes[1]);
 	pthread_join(other, NULL);
 	close(pipes[0]);
 	close(pipes[2]);
-	return ((end.tv_sec - start.tv_sec) * NSEC_PER_SEC + end.tv_nsec - start.tv_nsec) /
-	       SWITCH_ROUNDS;
+	return (end - start) / SWITCH_ROUNDS;
 }
 
 /* The clock's timer is set anew at each switch, which costs ten times as much in some guests. */

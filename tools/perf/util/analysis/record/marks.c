@@ -15,6 +15,8 @@
 #include "analysis/record/marks.h"
 #include "analysis/symbols/stacks.h"
 #include "analysis/trace/trace.h"
+#include "util/path.h"
+#include "util/util.h"
 
 /* 64 MB of them. */
 #define MAX_MARKS	2097152
@@ -32,13 +34,6 @@ struct marker_file {
 	dev_t device;
 	ino_t inode;
 };
-
-static const char *last_part(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
 
 /* Digits, of which there must be one at least. Returns their end, or NULL. */
 static const char *parse_number(const char *text, u64 most, u64 *number)
@@ -67,11 +62,9 @@ static bool parse_name(const char *name, struct marker_file *file)
 }
 
 /* Not a FIFO or a device, which could keep perf waiting or reading for ever. */
-static int open_regular(const char *path, struct stat *info)
+static int open_regular(const char *path)
 {
-	if (stat(path, info) || !S_ISREG(info->st_mode))
-		return -1;
-	return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	return is_regular_file(path) ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
 }
 
 /* Returns false if there is no such file. */
@@ -86,7 +79,7 @@ static bool add_file(struct marker_files *files, struct marker_file file, const 
 			return true;
 	}
 	if (files->nr < MAX_OPEN)
-		file.fd = open_regular(path, &info);
+		file.fd = open_regular(path);
 	file.path = must_strdup(path);
 	file.device = info.st_dev;
 	file.inode = info.st_ino;
@@ -99,7 +92,7 @@ bool marker_files__mapped(struct marker_files *files, int pid, const char *path)
 	struct marker_file file;
 	char *in_root;
 
-	if (!parse_name(last_part(path), &file))
+	if (!parse_name(perf_basename(path), &file))
 		return false;
 	/* In a container, the name has the numbers of its own namespace. */
 	if (file.pid != pid)
@@ -192,7 +185,7 @@ static bool read_line(FILE *in, char *line, bool *too_long)
 static void read_marks(struct trace *trace, const struct marker_file *file, FILE *in)
 {
 	struct trace_mark mark = { .thread = -1, .pid = file->pid };
-	const char *name = last_part(file->path), *last = "";
+	const char *name = perf_basename(file->path), *last = "";
 	long nr_bad = 0, nr_outside = 0;
 	int nr_before = trace->nr_marks;
 	char line[MAX_LINE + 1];
@@ -252,14 +245,13 @@ void marker_files__read(struct marker_files *files, struct trace *trace)
 	}
 	for (int i = 0; i < files->nr; i++) {
 		struct marker_file *file = &files->items[i];
-		struct stat info;
-		int fd = file->fd < 0 ? open_regular(file->path, &info) : file->fd;
+		int fd = file->fd < 0 ? open_regular(file->path) : file->fd;
 		FILE *in = fd < 0 ? NULL : fdopen(fd, "r");
 
 		if (trace && in)
 			read_marks(trace, file, in);
 		else if (trace)
-			complain(trace, "%s cannot be opened: %m", last_part(file->path));
+			complain(trace, "%s cannot be opened: %m", perf_basename(file->path));
 		if (in)
 			fclose(in);
 		free(file->path);

@@ -11,7 +11,6 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-#include <sys/uio.h>
 #include <api/fs/fs.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
@@ -34,17 +33,24 @@ s64 proc__clock_offset(int pid)
 	return seconds * NSEC_PER_SEC + ns;
 }
 
+u64 clock__read(clockid_t clock)
+{
+	struct timespec time;
+
+	if (clock_gettime(clock, &time))
+		return 0;
+	return (u64)time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
 u64 proc__now(void)
 {
 	static bool has_offset;
 	static s64 offset;
-	struct timespec now;
 
 	if (!has_offset)
 		offset = proc__clock_offset(getpid());
 	has_offset = true;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (u64)now.tv_sec * NSEC_PER_SEC + now.tv_nsec - offset;
+	return clock__read(CLOCK_MONOTONIC) - offset;
 }
 
 /* There are thousands of these a second, so it allocates nothing and reads once. */
@@ -203,13 +209,6 @@ int proc__newest(void)
 	if (!read_text(path, text, sizeof(text)) || !strrchr(text, ' '))
 		return 0;
 	return atoi(strrchr(text, ' '));
-}
-
-bool proc__peek(int tid, u64 address, void *to, size_t size)
-{
-	struct iovec local = { to, size }, remote = { (void *)(uintptr_t)address, size };
-
-	return process_vm_readv(tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
 bool proc__steal(u64 *busy, u64 *stolen)

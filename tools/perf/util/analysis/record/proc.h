@@ -4,10 +4,13 @@
 
 #include <stdbool.h>
 #include <sys/types.h>
+#include <time.h>
 #include <linux/types.h>
 
 /* What /proc says of a thread; see proc(5). Each function returns false if it says nothing. */
 
+/* Nanoseconds on a clock, or 0 if there is no such clock. */
+u64 clock__read(clockid_t clock);
 /* Nanoseconds on the clock of the events, which is in no time namespace. */
 u64 proc__now(void);
 
@@ -65,8 +68,5 @@ int proc__newest(void);
 
 /* The machine's clock ticks so far in which a CPU worked, and in which the hypervisor had it. */
 bool proc__steal(u64 *busy, u64 *stolen);
-
-/* Read a thread's memory. */
-bool proc__peek(int tid, u64 address, void *to, size_t size);
 
 #endif /* __PERF_ANALYSIS_RECORD_PROC_H */

@@ -85,14 +85,6 @@ static double choose_pause(const struct recorder *r, u64 asking)
 	return fmax(pause, MIN_PAUSE);
 }
 
-static u64 cpu_time(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return (u64)time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
-}
-
 static void catch_up(struct recorder *r)
 {
 	u64 now = r->scanning ? scan__step(r) : records__drain(r);
@@ -111,15 +103,18 @@ static void catch_up(struct recorder *r)
 static u64 step(struct recorder *r)
 {
 	double pause, jitter = 0.5 + erand48(r->seed);
-	u64 start = r->scanning ? cpu_time() : 0, wanted = 0;
+	u64 start = r->scanning ? clock__read(CLOCK_THREAD_CPUTIME_ID) : 0, wanted = 0;
 
 	catch_up(r);
 	if (r->setup.cpus)
 		return STACKS_PAUSE;
 	if (r->stepped_at - r->quota_at >= QUOTA_PAUSE)
 		questions__ask_quota(r);
-	if (r->scanning)
-		return jitter * fmax(SCAN_PAUSE, start ? SCAN_RATIO * (cpu_time() - start) : 0);
+	if (r->scanning) {
+		u64 took = start ? clock__read(CLOCK_THREAD_CPUTIME_ID) - start : 0;
+
+		return jitter * fmax(SCAN_PAUSE, SCAN_RATIO * took);
+	}
 
 	start = proc__now();
 	questions__ask(r, MAX_ASKING);

@@ -123,7 +123,7 @@ static u64 peek_time(int tid, u64 address, bool wide, enum form form)
 	u32 narrow[2];
 	u64 time[2];
 
-	if (!address || !proc__peek(tid, address, time, wide ? sizeof(time) : sizeof(narrow)))
+	if (!address || !process__read(tid, address, time, wide ? sizeof(time) : sizeof(narrow)))
 		return 0;
 	if (!wide) {
 		memcpy(narrow, time, sizeof(narrow));
@@ -139,15 +139,14 @@ static u64 peek_time(int tid, u64 address, bool wide, enum form form)
 static void set_deadline(const struct live_thread *t, struct answer *poll, clockid_t clock)
 {
 	u64 *time = &poll->event.value;
-	struct timespec now;
 
 	poll->relative = false;
 	if (!*time)
 		return;
 	if (clock == CLOCK_MONOTONIC)
 		*time -= proc__clock_offset(t->pid);
-	else if (!clock_gettime(clock, &now))
-		*time += proc__now() - ((u64)now.tv_sec * NSEC_PER_SEC + now.tv_nsec);
+	else if (clock__read(clock))
+		*time += proc__now() - clock__read(clock);
 	else
 		*time = 0;
 }
@@ -182,7 +181,7 @@ static bool is_mutex(struct recorder *r, const struct live_thread *t, u64 addres
 	if (known->again && known->shared && !known->counts)
 		known->is_mutex = true;
 	if (!known->is_mutex &&
-	    proc__peek(t->tid, address + GLIBC_OWNER_OFFSET, &owner, sizeof(owner)))
+	    process__read(t->tid, address + GLIBC_OWNER_OFFSET, &owner, sizeof(owner)))
 		known->is_mutex = is_other_thread(r, t, owner);
 	return known->is_mutex;
 }
@@ -220,7 +219,7 @@ static void describe_poll(struct recorder *r, const struct live_thread *t, const
 		return;
 	if (!nr || (selects && !args[1] && !args[2] && !args[3]))
 		poll->kind = poll->value ? WAIT__SLEEP : WAIT__SIGNAL;
-	else if (!selects && nr == 1 && proc__peek(t->tid, args[0], &only, sizeof(only)))
+	else if (!selects && nr == 1 && process__read(t->tid, args[0], &only, sizeof(only)))
 		descriptor__describe(r, t, only.fd,
 				     only.events & POLLIN ? FILE__READS : FILE__WRITES, poll);
 	/* The socket may be one that it listens on. */

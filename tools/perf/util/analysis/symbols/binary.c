@@ -24,6 +24,7 @@
 #include "map.h"
 #include "namespaces.h"
 #include "symbol.h"
+#include "util/util.h"
 #include "vdso.h"
 
 #define FD_PATH_SIZE	48
@@ -140,10 +141,8 @@ bool binary__open(struct binary *binary)
 
 static struct module describe(struct stacks *stacks, enum module_kind kind, const char *path)
 {
-	struct module module = { .kind = kind, .path = path, .name = path };
+	struct module module = { .kind = kind, .path = path, .name = perf_basename(path) };
 
-	if (strrchr(path, '/'))
-		module.name = strrchr(path, '/') + 1;
 	module.language = language__run_by(module.name);
 	module.owner = owner__of_binary(path, stacks__cwd(stacks));
 	return module;

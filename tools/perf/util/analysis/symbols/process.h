@@ -57,8 +57,6 @@ u64 code_range__symbol(const struct code_range *range, const char *name, u64 *si
 /* The global variable at @address, or NULL. */
 struct symbol *process__variable(const struct process *process, u64 address);
 
-/* Copy from its memory. It is not stopped for that. False unless all of it is there. */
-bool process__read(int pid, u64 address, void *to, size_t size);
 /* Read /proc/@pid/@name, and end it with a NUL. Returns its length, which is 0 on an error. */
 size_t process__file(int pid, const char *name, char *text, size_t size);
 /* Field @number of /proc/@pid/stat, as proc_pid_stat(5) counts them; or 0. */

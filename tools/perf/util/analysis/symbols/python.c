@@ -12,6 +12,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/symbols/owner.h"
+#include "util/util.h"
 
 #define MAX_FRAMES		2048
 #define MAX_THREADS		4096
@@ -236,7 +237,7 @@ static void read_code(struct walk *walk, struct python_code *code)
 		return;
 	path__simplify(path);
 	script.path = path;
-	script.name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+	script.name = perf_basename(path);
 	script.owner = owner__of_source(path, stacks__cwd(walk->stacks));
 	if (script.owner == OWNER__USER && is_launcher(path))
 		script.owner = OWNER__OTHERS;

@@ -82,6 +82,8 @@ int unwinder__running(struct unwinder *unwinder, int pid, int tid);
 
 /* Are an interpreter's frames being read? Then a sample has to be unwound within a millisecond. */
 bool unwinder__is_urgent(const struct unwinder *unwinder);
+/* Copy from a process's memory. It is not stopped for that. False unless all of it is there. */
+bool process__read(int pid, u64 address, void *to, size_t size);
 /* The name of the global variable that has this address, or NULL. The stacks own it. */
 const char *unwinder__variable(struct unwinder *unwinder, int pid, u64 address);
 /* Is this futex part of an interpreter's global lock? */
