@@ -219,19 +219,12 @@ static void note_peer(struct location *l)
 	}
 }
 
-static void note_trace(struct location *l)
+static void note_no_probes(struct location *l)
 {
-	const struct trace *trace = l->trace;
-
-	if (trace->no_probes)
+	if (l->trace->no_probes)
 		location__note(l, "no-probes", VERDICT__OK,
 			       "No hardware breakpoint could be had (%s), so nothing is known of how branches went, and little of which memory was read. A debugger may hold them all, or a sandbox forbid them.",
-			       strerror(trace->no_probes));
-	for (int i = 0; i < trace->nr_objects; i++) {
-		if (trace->objects[i].kind == OBJECT__BAD_MARK)
-			location__note(l, "bad-mark", VERDICT__SUSPECT, "%s",
-				       trace->objects[i].name);
-	}
+			       strerror(l->trace->no_probes));
 }
 
 void location__add_notes(struct location *l)
@@ -241,7 +234,7 @@ void location__add_notes(struct location *l)
 	note_lacks(l);
 	note_changed_source(l);
 	note_peer(l);
-	note_trace(l);
+	note_no_probes(l);
 }
 
 /* The command, or else the site, that had most of the path then. The caller frees it. */

@@ -484,16 +484,3 @@ bool instruction__is_taken(const struct instruction *insn, struct regs_dump *reg
 		flags |= LESS;
 	return !!(flags & taken_on[insn->condition / 2]) != insn->condition % 2;
 }
-
-const char *instruction_kind__name(enum instruction_kind kind)
-{
-	static const char * const names[INSTRUCTION__NR_KINDS] = {
-		[INSTRUCTION__LOAD] = "load",
-		[INSTRUCTION__STORE] = "store",
-		[INSTRUCTION__DIVIDE] = "divide",
-		[INSTRUCTION__ATOMIC] = "atomic",
-		[INSTRUCTION__AFTER_JUMP] = "after-jump",
-	};
-
-	return names[kind];
-}

@@ -15,9 +15,6 @@ struct regs_dump;
  * Registers have the numbers that they have in a sample.
  */
 
-/* "load", "store", "divide", "atomic" or "after-jump"; NULL for the others. */
-const char *instruction_kind__name(enum instruction_kind kind);
-
 enum flow {
 	FLOW__NEXT,
 	FLOW__BRANCH,		/* to its target or to the next */

@@ -364,7 +364,8 @@ int trace__write_records(const struct trace *trace, const struct trace_output *o
 	u64 stride = 1;
 
 	w.event = must_alloc(PERF_SAMPLE_MAX_SIZE, 1);
-	add_waits(&w);
+	if (!trace->whole_cpus)
+		add_waits(&w);
 	add_sources(&w);
 	place_modules(&w);
 	while (stride < INT_MAX) {

@@ -27,7 +27,7 @@ struct switcher {
 struct stream {
 	int thread, type, counter;
 	int nr;
-	u64 sum, time;
+	u64 sum;
 	struct trace_event *kept;
 };
 
