@@ -234,24 +234,6 @@ static struct group heaviest(struct group all, bool known)
 	heaviest(__all, known);						\
 })
 
-const char *source__read_line(struct stacks *stacks, const char *path, int number)
-{
-	FILE *in = is_regular_file(path) ? fopen(path, "re") : NULL;
-	const char *text = NULL;
-	char *line = NULL;
-	size_t size;
-
-	if (!in)
-		return NULL;
-	for (int at = 1; !text && getline(&line, &size, in) > 0; at++) {
-		if (at == number)
-			text = stacks__string(stacks, strim(line));
-	}
-	free(line);
-	fclose(in);
-	return text;
-}
-
 static void find_why(struct group all, struct site *site)
 {
 	struct group most = most_of(all, /*known=*/true, s->why);
@@ -313,9 +295,6 @@ static struct site make_site(struct stacks *stacks, struct group all)
 	most = most_of(all, /*known=*/false, s->instruction);
 	site.instruction = most.first->site.instruction;
 	site.instruction_weight = most.weight;
-
-	if (site.own && site.own->line)
-		site.text = source__read_line(stacks, site.own->file, site.own->line);
 	return site;
 }
 
@@ -331,6 +310,70 @@ static int compare_sites(const void *left, const void *right)
 	if (a->weight != b->weight)
 		return a->weight > b->weight ? -1 : 1;
 	return a->stack - b->stack ?: (int)a->node - (int)b->node;
+}
+
+/* A source file that has been read up to line @number. */
+struct source {
+	const char *path;
+	FILE *in;
+	char *line;
+	size_t size;
+	int number;
+};
+
+static void source__exit(struct source *source)
+{
+	if (source->in)
+		fclose(source->in);
+	free(source->line);
+}
+
+/* Within one file, the numbers must not go down. */
+static const char *source__go_to(struct source *source, const char *path, int number)
+{
+	if (path != source->path) {
+		source__exit(source);
+		*source = (struct source){ .path = path };
+		source->in = is_regular_file(path) ? fopen(path, "re") : NULL;
+	}
+	while (source->in && source->number < number &&
+	       getline(&source->line, &source->size, source->in) > 0)
+		source->number++;
+	return source->line && source->number == number ? strim(source->line) : NULL;
+}
+
+const char *source__read_line(struct stacks *stacks, const char *path, int number)
+{
+	struct source source = {};
+	const char *text = stacks__string(stacks, source__go_to(&source, path, number));
+
+	source__exit(&source);
+	return text;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	struct site_key a = key_of(left), b = key_of(right);
+
+	return memcmp(&a.file, &b.file, sizeof(a.file)) ?: a.line - b.line;
+}
+
+/* Each file is read once: one of 200,000 lines may have a thousand sites. */
+static void read_texts(struct sites *sites)
+{
+	struct source source = {};
+
+	qsort(sites->items, sites->nr, sizeof(*sites->items), compare_lines);
+	for (int i = 0; i < sites->nr; i++) {
+		const struct frame *own = sites->items[i].own;
+		const char *text;
+
+		if (!own || !own->file || !own->line)
+			continue;
+		text = source__go_to(&source, own->file, own->line);
+		sites->items[i].text = stacks__string(sites->stacks, text);
+	}
+	source__exit(&source);
 }
 
 void sites__finish(struct sites *sites, const struct trace *trace)
@@ -353,6 +396,7 @@ void sites__finish(struct sites *sites, const struct trace *trace)
 			site__find_pattern(&sites->items[sites->nr - 1], trace);
 		group = (struct group){};
 	}
+	read_texts(sites);
 	qsort(sites->items, sites->nr, sizeof(*sites->items), compare_sites);
 	zfree(&sites->charges);
 	sites->nr_charges = 0;
