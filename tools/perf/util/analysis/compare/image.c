@@ -8,6 +8,7 @@
 #include <linux/ctype.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/index.h"
 #include "analysis/compare/digest.h"
 #include "analysis/symbols/stacks.h"
 #include "dso.h"
@@ -21,17 +22,9 @@
 
 const struct image_symbol *image__symbol_at(const struct image *b, u64 offset)
 {
-	int low = 0, high = b->nr_symbols;
+	int nr = count_below(b->symbols, b->nr_symbols, start, offset + 1);
 
-	while (low < high) {
-		int middle = (low + high) / 2;
-
-		if (b->symbols[middle].start <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && offset < b->symbols[low - 1].end ? &b->symbols[low - 1] : NULL;
+	return nr && offset < b->symbols[nr - 1].end ? &b->symbols[nr - 1] : NULL;
 }
 
 /* How many symbols have this name. @first gets where they start in @by_name. */
