@@ -201,7 +201,8 @@ class Lines(Located):
     def test_the_recording_is_small_and_holds_no_memory(self):
         self.build(SPIN.replace("0.25", "0.5"), "-g")
         self.env["ANY_VARIABLE"] = "not-to-be-recorded"
-        recording = (self.dir / self.locate("./prog", "--password=hunter2")["recording"]).read_bytes()
+        recording = (self.dir / self.locate("./prog", "--password=hunter2", "-u", "me:hunter2",
+                                            "ALTER USER me PASSWORD 'hunter2'")["recording"]).read_bytes()
         self.assertLess(len(recording), 0.5 * 1e6)
         self.assertNotIn(b"not-to-be-recorded", recording)
         self.assertNotIn(b"hunter2", recording)
@@ -216,7 +217,7 @@ class Lines(Located):
 
     def test_functions_that_share_a_line_stay_apart(self):
         source = C + """volatile long sink;
-#define F(name, n) __attribute__((noinline)) void name(void) { for (int i = 0; i < n; i++) sink += i; }
+#define F(name, n) __attribute__((noinline)) void name(void) { long x = sink; for (int i = 0; i < n; i++) x = x * x * x + 1; sink = x; }
 F(most, 300000) F(some, 100001) // HERE
 int main(void) { FOR(0.4) { most(); some(); } }
 """
@@ -224,8 +225,20 @@ int main(void) { FOR(0.4) { most(); some(); } }
         first, second = self.locate()["sites"][:2]
         self.assertEqual([(site["own-function"], site["own-line"]) for site in (first, second)],
                          [("most", here(source)), ("some", here(source))])
-        # Three to one, within four standard errors of 400 samples and the unevenness of the loops.
-        self.assertAlmostEqual(first["percent"], 75, delta=15)
+        # Three to one, within five standard errors of 400 samples.
+        self.assertAlmostEqual(first["percent"], 75, delta=11)
+
+    def test_a_thread_that_outlives_the_first(self):
+        source = SPIN.replace("int main(void) { FOR(0.25) hot(); }", """#include <pthread.h>
+void *work(void *none) { FOR(0.25) hot(); return 0; }
+int main(void) { pthread_t t; pthread_create(&t, 0, work, 0); pthread_exit(0); }""")
+        self.build(source, "-g", "-pthread")
+        self.assertAt(self.locate()["sites"][0], source)
+
+    def test_a_recording_draws_the_same_picture(self):
+        self.build(SPIN, "-g")
+        self.call(PERF, "report", "--locate", "--svg", "a.svg", "-i", self.locate()["recording"])
+        self.assertIn(f"prog.c:{here(SPIN)} in hot", (self.dir / "a.svg").read_text())
 
 class Following(Located):
     def test_a_sleep_leads_to_its_call(self):
@@ -409,6 +422,13 @@ int main(int argc, char **argv) {
             (line,) = objects(perf.stderr.read())
             server.kill()
         self.assertAt(own_time(line)["sites"][0], source)
+
+    def test_an_idle_service_has_no_share_that_is_no_number(self):
+        with subprocess.Popen(["sh", "-c", "cat | cat | cat"], stdin=subprocess.PIPE) as idle:
+            time.sleep(0.2)
+            text = self.call(PERF, "stat", "--locate", "--timeout", "200", "-p", idle.pid)
+        self.assertIn("idle", text)
+        self.assertNotRegex(text, "(inf|nan)%")
 
     def test_commands_are_counted_and_folded_unless_one_stands_out(self):
         line = self.locate("sh", "-c", "for i in $(seq 40); do basename a/$i; done >/dev/null;"

@@ -9,6 +9,7 @@
 #include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/measure/probe.h"
 #include "analysis/record/recorder.h"
 #include "analysis/symbols/runtimes.h"
 #include "analysis/trace/file.h"
@@ -48,6 +49,10 @@ static int check_options(const struct record_opts *opts, bool switches_output)
 
 	if (target__has_cpu(&opts->target) && !target__has_task(&opts->target)) {
 		pr_err("--wall-clock divides the time of a program: give a command, -p or -t, and no -a, -C or -u\n");
+		return -1;
+	}
+	if (probe__event("dummy:u", &(struct target){})) {
+		pr_err("perf record needs perf_event_open(), which kernel.perf_event_paranoid above 2 or a seccomp filter forbids here. 'perf stat --locate' records what /proc shows\n");
 		return -1;
 	}
 	if (opts->use_clockid && opts->clockid != CLOCK_MONOTONIC) {

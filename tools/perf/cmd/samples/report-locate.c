@@ -9,6 +9,8 @@
 #include "analysis/profile/recording.h"
 #include "analysis/sites/location.h"
 #include "cmd/samples/report-advice.h"
+#include "cmd/stat/locate.h"
+#include "cmd/stat/picture.h"
 #include "cmd/stat/session.h"
 
 static int make_tree(struct view *view, const struct wall_times *times)
@@ -30,7 +32,9 @@ static int make_tree(struct view *view, const struct wall_times *times)
 int report_locate__print(struct analysis_session *s, const struct recording *rec)
 {
 	struct printer *p = &s->printer;
-	struct location location = {};
+	struct locate locate = { .rec = *rec };
+	struct location *location = &locate.location;
+	int status = 0;
 
 	if (!rec->trace) {
 		advise_on_waits(&p->command, "The recording has no trace to find the sites in.");
@@ -39,18 +43,22 @@ int report_locate__print(struct analysis_session *s, const struct recording *rec
 	if (rec->spans && make_tree(&s->view, &rec->path.times))
 		return -1;
 
-	location__init(&location, rec);
+	location__init(location, rec);
 	p->layout = LAYOUT__TREE;
-	p->location = &location;
+	p->location = location;
 	p->locates = true;
 	if (rec->spans) {
-		location__explain(&location, &s->view.result->findings);
+		location__explain(location, &s->view.result->findings);
 		printer__view(p, &s->view);
 	}
 	if (p->format == PRINT__TEXT)
-		print_location(p, &location);
+		print_location(p, location);
 	else if (!p->location_printed)
-		print_location_line(p, &location);
-	location__exit(&location);
-	return 0;
+		print_location_line(p, location);
+	s->locate = &locate;
+	if (s->options->svg)
+		status = analysis_session__tell(s, /*changes=*/NULL);
+	s->locate = NULL;
+	location__exit(location);
+	return status;
 }

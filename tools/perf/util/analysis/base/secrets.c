@@ -58,7 +58,8 @@ static bool wants_secret(const char *word)
 		return !*value && value[-1] == ':';
 	if (*word == '-' && !strchr(word, '='))
 		return says_secret(word, word + strlen(word));
-	return !strcasecmp(word, "bearer");
+	/* As in a header, and in SQL. */
+	return !strcasecmp(word, "bearer") || !strcmp(word, "PASSWORD");
 }
 
 /* Up to the last '@' of the host's part, or of the URL if a '/' seems to be in the password. */
@@ -79,6 +80,18 @@ static char *mask_urls(const char *word)
 	return strbuf_detach(&masked, NULL);
 }
 
+/* As curl has them: USER:PASSWORD. */
+static bool takes_login(const char *option)
+{
+	return !strcmp(option, "-u") || !strcmp(option, "-U") ||
+	       (strstarts(option, "--") && str_ends_with(option, "user"));
+}
+
+static bool is_uid_and_gid(const char *word)
+{
+	return !word[strspn(word, "0123456789:")];
+}
+
 char *secrets__mask_word(const char *before, const char *word)
 {
 	const char *value;
@@ -86,6 +99,8 @@ char *secrets__mask_word(const char *before, const char *word)
 
 	if (wants_secret(before) && !strstarts(word, "--"))
 		return must_strdup(MASK);
+	if (takes_login(before) && strchr(word, ':') && !is_uid_and_gid(word))
+		return must_printf("%.*s:" MASK, (int)strcspn(word, ":"), word);
 	/* In a script, a blank ends the value of a variable. In any other word it is part of it. */
 	if (strpbrk(word, BLANKS) && (!strcmp(before, "-c") || !find_value(word)))
 		return secrets__mask_line(word);

@@ -10,7 +10,10 @@
 #include "analysis/trace/trace.h"
 
 /* Threads with under this part of the requests of others do housekeeping, as for a log. */
-#define MIN_SHARE 0.1
+#define MIN_SHARE	0.1
+/* A thread of one request waits for its client this often: for the request, and for the close. */
+#define MAX_READS	3
+#define MAX_LOOKED_AT	256
 
 /* The waits of one thread at one stack. */
 struct waits {
@@ -106,6 +109,27 @@ static bool find_servers(const struct trace *trace, bool *serves)
 	return any;
 }
 
+/*
+ * A server may start a thread or a process for each request. Its whole life is then the request,
+ * unless it keeps coming back for more.
+ */
+static bool is_for_one_request(const struct spans *spans, int thread)
+{
+	const struct thread_spans *own = &spans->threads[thread], *starter;
+	int parent = spans->trace->threads[thread].parent, waits = 0;
+
+	if (parent < 0 || !own->nr || own->items[own->nr - 1].end >= spans->trace->end)
+		return false;
+	for (int i = 0; i < own->nr; i++)
+		waits += is_for_others(&own->items[i]) && own->items[i].kind != WAIT__FUTEX;
+	starter = &spans->threads[parent];
+	for (int i = 0; waits <= MAX_READS && i < min(starter->nr, MAX_LOOKED_AT); i++) {
+		if (starter->items[i].kind == WAIT__ACCEPT || starter->items[i].kind == WAIT__POLL)
+			return true;
+	}
+	return false;
+}
+
 /* Returns how many are left. */
 static int drop_housekeeping(const struct trace *trace, const int *roles, struct trace_mark *marks,
 			     int nr)
@@ -138,6 +162,13 @@ int spans__find_requests(const struct spans *spans, bool any, struct trace_mark 
 		const struct span *last = NULL;
 		int usual_depth = -1;
 
+		if ((all || serves[t]) && is_for_one_request(spans, t)) {
+			*array__add(*marks, nr) = (struct trace_mark){
+				own->items->start, own->items[own->nr - 1].end, name, t,
+				trace->threads[t].pid,
+			};
+			continue;
+		}
 		if (all || serves[t])
 			usual_depth = find_usual_depth(trace->stacks, own, &roles[t]);
 		for (int i = 0; usual_depth >= 0 && i < own->nr; i++) {

@@ -168,6 +168,10 @@ static void end_wait(struct search *s, int thread, struct span *wait)
 	/* A poll may have come too late for a stack, and an earlier one has it. */
 	if (wait->polled && !wait->stack)
 		take_stack(wait, actor->examples.waits[!!near][length_of(wait)]);
+	if (wait->polled && !wait->stack)
+		take_stack(wait, actor->unwound);
+	if (wait->polled && wait->stack)
+		actor->unwound = wait;
 	if (wait->polled) {
 		actor->examples.waits[!!near][length_of(wait)] = wait;
 		s->examples.waits[!!near][length_of(wait)] = wait;

@@ -34,6 +34,7 @@ struct actor {
 	u64 died;		/* of a process that is exiting, when its last thread did */
 	bool waits, timed_out, reaped;
 	struct examples examples;
+	const struct span *unwound;	/* its last wait of which a poll got the stack */
 };
 
 struct candidate {

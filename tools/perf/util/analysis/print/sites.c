@@ -68,6 +68,8 @@ static char *state_of(const struct location *l, const struct site *site)
 	if (site->node == WALL__KERNEL)
 		strbuf_addf(&text, "in the kernel%s%s", site->cause ? " for " : "",
 			    site->cause ?: "");
+	else if (site->node == WALL__RUNNING)
+		strbuf_addstr(&text, "in user space or in the kernel");
 	else if (site->node == WALL__PEER && object)
 		strbuf_addf(&text, "waits for %s", object);
 	else if (site->cause)

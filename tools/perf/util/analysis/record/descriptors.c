@@ -174,6 +174,15 @@ static enum wait_kind kind_of_other(const struct stat *file, const char *path)
 	return strstr(path, "signalfd") ? WAIT__SIGNAL : WAIT__PEER;
 }
 
+/* The other end of a socket has no process until that has accepted it. */
+static bool is_stale(const struct recorder *r, const struct known_file *known, bool is_pipe,
+		     u64 now)
+{
+	if (is_pipe)
+		return now - known->time > KNOWN_FOR;
+	return r->unwinder && r->nr_peers < MAX_PEERS / 2 && !r->trace->objects[known->object].peer;
+}
+
 void descriptor__describe(struct recorder *r, const struct live_thread *t, int fd,
 			  enum file_use use, struct trace_event *poll)
 {
@@ -197,7 +206,7 @@ void descriptor__describe(struct recorder *r, const struct live_thread *t, int f
 
 	known = &r->files[(2 * file.st_ino + (use == FILE__READS) + 2 * t->pid) % KNOWN_FILES];
 	if (known->inode != file.st_ino || known->pid != t->pid ||
-	    (S_ISFIFO(file.st_mode) && poll->time - known->time > KNOWN_FOR)) {
+	    is_stale(r, known, S_ISFIFO(file.st_mode), poll->time)) {
 		*known = (struct known_file){ file.st_ino, poll->time, t->pid, 0, 0 };
 		if (S_ISFIFO(file.st_mode))
 			describe_pipe(r, known, &file, path, use == FILE__READS);

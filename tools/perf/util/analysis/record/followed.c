@@ -124,6 +124,7 @@ static void read_process(struct recorder *r, struct live_thread *t)
 	proc__name(t->pid, 0, name);
 	t->command = command_of(r, t->pid, name);
 	unwinder__read_maps(r->unwinder, t->pid);
+	r->markers.offset = proc__clock_offset(t->pid) ?: r->markers.offset;
 	if (!r->setup.cpus)
 		find_markers(r, t->pid);
 }
@@ -224,6 +225,19 @@ static struct live_thread **on_cpu(struct recorder *r, int cpu)
 	return &r->on_cpu[cpu];
 }
 
+static bool has_threads(struct recorder *r, int pid)
+{
+	struct live_thread *t;
+
+	if (followed__find(r, pid))
+		return true;
+	list_for_each_entry(t, &r->alive, node) {
+		if (t->pid == pid)
+			return true;
+	}
+	return false;
+}
+
 void live_thread__enter(struct recorder *r, struct live_thread *t, enum trace_type type, u64 time,
 			int cpu)
 {
@@ -257,7 +271,7 @@ void live_thread__enter(struct recorder *r, struct live_thread *t, enum trace_ty
 	/* Among thousands of threads, the last to switch are the likeliest to matter. */
 	list_move(&t->question, &r->questions[t->tid != t->pid]);
 	if (type == TRACE__EXIT && r->unwinder)
-		unwinder__exit(r->unwinder, t->pid, t->tid);
+		unwinder__exit(r->unwinder, t->pid, t->tid, !has_threads(r, t->pid));
 	/* The workload's schedstat can still be read, until perf reaps it. */
 	if (type == TRACE__EXIT && t->tid != r->setup.workload)
 		forget(r, t);
@@ -269,8 +283,10 @@ void live_thread__rename(struct recorder *r, struct live_thread *t, const char *
 	r->trace->threads[t->index].name = stacks__string(r->trace->stacks, name);
 	if (!exec)
 		return;
-	if (r->unwinder)
+	if (r->unwinder) {
 		unwinder__exec(r->unwinder, t->pid);
+		r->markers.offset = proc__clock_offset(t->pid) ?: r->markers.offset;
+	}
 	t->command = command_of(r, t->pid, name);
 	trace__add(r->trace, &(struct trace_event){
 		.time = time, .thread = t->index, .object = t->command, .cpu = -1,

@@ -182,7 +182,13 @@ static bool read_line(FILE *in, char *line, bool *too_long)
 	return len || c == '\n';
 }
 
-static void read_marks(struct trace *trace, const struct marker_file *file, FILE *in)
+static bool is_outside(const struct trace *trace, const struct trace_mark *mark)
+{
+	return mark->end < trace->start || mark->start > trace->end;
+}
+
+static void read_marks(struct trace *trace, const struct marker_file *file, FILE *in,
+		       s64 offset)
 {
 	struct trace_mark mark = { .thread = -1, .pid = file->pid };
 	const char *name = perf_basename(file->path), *last = "";
@@ -203,8 +209,12 @@ static void read_marks(struct trace *trace, const struct marker_file *file, FILE
 				complain(trace, "Line %ld of %s %s", number, name, problem);
 			continue;
 		}
+		if (is_outside(trace, &mark)) {
+			mark.start -= offset;
+			mark.end -= offset;
+		}
 		/* A service's file has the marks of its whole life. */
-		if (mark.end < trace->start || mark.start > trace->end) {
+		if (is_outside(trace, &mark)) {
 			nr_outside++;
 			continue;
 		}
@@ -249,7 +259,7 @@ void marker_files__read(struct marker_files *files, struct trace *trace)
 		FILE *in = fd < 0 ? NULL : fdopen(fd, "r");
 
 		if (trace && in)
-			read_marks(trace, file, in);
+			read_marks(trace, file, in, files->offset);
 		else if (trace)
 			complain(trace, "%s cannot be opened: %m", perf_basename(file->path));
 		if (in)

@@ -2,6 +2,7 @@
 #ifndef __PERF_ANALYSIS_RECORD_MARKS_H
 #define __PERF_ANALYSIS_RECORD_MARKS_H
 
+#include <linux/types.h>
 #include <stdbool.h>
 
 struct trace;
@@ -15,6 +16,7 @@ struct trace;
 struct marker_files {
 	struct marker_file *items;
 	int nr;
+	s64 offset;	/* of the clock of a process in a time namespace, or 0 */
 };
 
 /* Process @pid has mapped @path, which may be any file. Returns whether it is a marker file. */

@@ -195,10 +195,13 @@ static void describe_futex(struct recorder *r, const struct live_thread *t, cons
 	if (command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2 ||
 	    is_mutex(r, t, args[0], args[2]))
 		poll->event.kind = WAIT__MUTEX;
-	if (r->unwinder && unwinder__is_gil(r->unwinder, t->pid, args[0]))
+	/* The GIL is a condition and a mutex, with a futex each. */
+	if (r->unwinder && unwinder__is_gil(r->unwinder, t->pid, args[0])) {
 		poll->event.kind = WAIT__GIL;
-	if (r->unwinder)
+		lock = (struct trace_object){ .name = "GIL", .id = t->pid, .kind = OBJECT__LOCK };
+	} else if (r->unwinder) {
 		lock.name = unwinder__variable(r->unwinder, t->pid, args[0]);
+	}
 	poll->event.object = trace__object(r->trace, lock);
 
 	if (command == FUTEX_LOCK_PI || args[1] & FUTEX_CLOCK_REALTIME)

@@ -42,8 +42,10 @@ static void add_up(struct line *lines, const struct spans *spans, const struct p
 {
 	const struct trace *trace = spans->trace;
 
-	for (int i = 0; i < nr; i++)
-		lines[parts[i].command].sums.ns += parts[i].ns;
+	for (int i = 0; i < nr; i++) {
+		if (!(parts[i].flags & PART__IDLE))
+			lines[parts[i].command].sums.ns += parts[i].ns;
+	}
 	for (int i = 0; i < trace->nr_events; i++) {
 		if (trace->events[i].type == TRACE__EXEC)
 			lines[trace->events[i].object].sums.count++;
@@ -123,13 +125,19 @@ static void add_line(struct run_commands *c, int item, const struct line *line)
 	if (!command->text) {
 		command->text = must_strdup(line->text);
 		command->object = line->object;
-	} else if (!line->only_name) {
+	} else {
 		command->text = merge_texts(command->text, line->text);
 	}
 	command->count += line->sums.count;
 	command->ns += line->sums.ns;
 	command->cpu_ns += line->sums.cpu_ns;
 	c->first_alike[line->object] = command->object;
+}
+
+/* A server's title, such as "postgres: app db COMMIT", is of one instant only. */
+static bool has_operands(const struct line *line)
+{
+	return !line->only_name && !strstr(line->shape, ": ");
 }
 
 static void fold(struct run_commands *c, const struct line *lines, int nr, double elapsed)
@@ -144,7 +152,7 @@ static void fold(struct run_commands *c, const struct line *lines, int nr, doubl
 	}
 	for (const struct line *line = lines; line < lines + nr; line++) {
 		const struct run_command *own = &line->sums;
-		bool stands_out = !line->only_name && own->ns >= STANDS_OUT * elapsed &&
+		bool stands_out = has_operands(line) && own->ns > STANDS_OUT * elapsed &&
 				  own->ns * (count - own->count) >=
 				  TIMES_THE_MEAN * (ns - own->ns) * own->count;
 

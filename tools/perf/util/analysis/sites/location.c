@@ -120,6 +120,8 @@ static void show_commands(struct location *l)
 	       (c->items[shown].ns >= MIN_SHOWN * l->sites.all.weight ||
 		c->items[shown].cpu_ns >= MIN_SHOWN_OFF_PATH * l->cpu_ns))
 		shown++;
+	if (!l->sites.all.nr)
+		return;
 	if (shown > 1 || c->nr > 2 || (shown && c->items->count > 1))
 		l->nr_commands_shown = shown;
 }
@@ -138,8 +140,8 @@ static void note_gil(struct location *l)
 	for (int i = 0; i < sites->nr; i++) {
 		struct site *site = &sites->items[i];
 
-		if (site->node == WALL__USER && !site->why && site->own &&
-		    site->own->module->language == LANGUAGE__PYTHON &&
+		if (site->node == WALL__USER && !site->why && site->flags & PART__HOLDING &&
+		    site->own && site->own->module->language == LANGUAGE__PYTHON &&
 		    site->leaf->owner != OWNER__OTHERS) {
 			site->why = WHY__GIL;
 			site->evidence = stacks__string(sites->stacks, evidence);

@@ -108,7 +108,7 @@ void location__add_notes(struct location *location);
 /* What the shares are of: the elapsed time or, with no exit, the part of it that was not idle. */
 static inline double location__elapsed(const struct location *location)
 {
-	return location->sites.all.weight;
+	return location->sites.all.weight ?: 1;
 }
 
 /* The name of a site's object or of a lock, for a reader; or NULL. The caller frees it. */

@@ -136,7 +136,7 @@ void unwinder__read_maps(struct unwinder *unwinder, int pid)
 	add_mappings(unwinder, pid, NULL);
 }
 
-/* One that is not known may have lost its records, or its first thread may have exited. */
+/* One that is not known may have lost its records. */
 static struct process *process_of(struct unwinder *unwinder, int pid)
 {
 	if (!hashmap__find(&unwinder->processes, (long)pid, NULL))
@@ -169,10 +169,10 @@ void unwinder__exec(struct unwinder *unwinder, int pid)
 	findnew_process(unwinder, pid);
 }
 
-void unwinder__exit(struct unwinder *unwinder, int pid, int tid)
+void unwinder__exit(struct unwinder *unwinder, int pid, int tid, bool last)
 {
 	forget_thread(unwinder, tid);
-	if (pid == tid)
+	if (last)
 		forget_process(unwinder, pid);
 }
 

@@ -41,7 +41,8 @@ void unwinder__map(struct unwinder *unwinder, int pid, const struct mapping *map
 void unwinder__read_maps(struct unwinder *unwinder, int pid);
 void unwinder__fork(struct unwinder *unwinder, int pid, int parent);
 void unwinder__exec(struct unwinder *unwinder, int pid);
-void unwinder__exit(struct unwinder *unwinder, int pid, int tid);
+/* @last: the process has no other thread. Its first may well exit before the others. */
+void unwinder__exit(struct unwinder *unwinder, int pid, int tid, bool last);
 
 /* The registers that a sample is to have, for sample_regs_user. On x86, all general ones. */
 u64 unwinder__registers(void);
