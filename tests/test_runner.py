@@ -328,5 +328,7 @@ class Timeout(Live):
         self.assertNotIn("timeout", names)
 
     def test_the_workloads_own_status_is_no_timeout(self):
-        script = "[ ! -e ran ] || exit 124; : >ran; sleep 0.2"
+        # The third run is the recorded one.
+        script = 'echo >>runs; [ "$(wc -l <runs)" -lt 3 ] || exit 124; sleep 0.1'
+        self.call(PERF, "stat", "--locate", "-r2", "--timeout=60000", "sh", "-c", script, status=124)
         self.call(PERF, "stat", "--locate", "--timeout=60000", "sh", "-c", script, status=124)

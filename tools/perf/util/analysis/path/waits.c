@@ -148,9 +148,11 @@ static void vote(struct actor *actor, const struct candidate *near)
 
 static void take_stack(struct span *wait, const struct span *example)
 {
-	if (example && example->kind == wait->kind && example->object == wait->object &&
-	    example->command == wait->command)
+	if (example && example->kind == wait->kind && example->command == wait->command &&
+	    (!wait->object || example->object == wait->object)) {
 		wait->stack = example->stack;
+		wait->object = example->object;
+	}
 }
 
 static void end_wait(struct search *s, int thread, struct span *wait)
@@ -168,8 +170,6 @@ static void end_wait(struct search *s, int thread, struct span *wait)
 	/* A poll may have come too late for a stack, and an earlier one has it. */
 	if (wait->polled && !wait->stack)
 		take_stack(wait, actor->examples.waits[!!near][length_of(wait)]);
-	if (wait->polled && !wait->stack)
-		take_stack(wait, actor->unwound);
 	if (wait->polled && wait->stack)
 		actor->unwound = wait;
 	if (wait->polled) {
@@ -178,6 +178,8 @@ static void end_wait(struct search *s, int thread, struct span *wait)
 	} else if (!wait->kind) {
 		guess_kind(s, thread, wait, near);
 	}
+	if (!wait->stack)
+		take_stack(wait, actor->unwound);
 	/* The scheduler names the thread that an interrupt came upon, too. */
 	if ((wait->polled && !may_end_inside(s)) ||
 	    (wait->waker >= 0 && s->tl->lives[wait->waker].keeps_house))

@@ -198,7 +198,8 @@ static void describe_futex(struct recorder *r, const struct live_thread *t, cons
 	/* The GIL is a condition and a mutex, with a futex each. */
 	if (r->unwinder && unwinder__is_gil(r->unwinder, t->pid, args[0])) {
 		poll->event.kind = WAIT__GIL;
-		lock = (struct trace_object){ .name = "GIL", .id = t->pid, .kind = OBJECT__LOCK };
+		lock.name = TRACE__GIL;
+		lock.id = t->pid;
 	} else if (r->unwinder) {
 		lock.name = unwinder__variable(r->unwinder, t->pid, args[0]);
 	}

@@ -126,6 +126,18 @@ static void show_commands(struct location *l)
 		l->nr_commands_shown = shown;
 }
 
+static bool holds_gil(const struct location *l, const struct site *site)
+{
+	for (int i = 0; i < l->nr_locks; i++) {
+		const struct site *held = sites__find(&l->locks[i].held, site);
+
+		if (held && held->weight > site->weight / 10 &&
+		    !strcmp(l->trace->objects[l->locks[i].object].name ?: "", TRACE__GIL))
+			return true;
+	}
+	return false;
+}
+
 /* The threads that wait for it are off the path, so the lines that hold it have to say so. */
 static void note_gil(struct location *l)
 {
@@ -140,9 +152,7 @@ static void note_gil(struct location *l)
 	for (int i = 0; i < sites->nr; i++) {
 		struct site *site = &sites->items[i];
 
-		if (site->node == WALL__USER && !site->why && site->flags & PART__HOLDING &&
-		    site->own && site->own->module->language == LANGUAGE__PYTHON &&
-		    site->leaf->owner != OWNER__OTHERS) {
+		if (site->node == WALL__USER && !site->why && holds_gil(l, site)) {
 			site->why = WHY__GIL;
 			site->evidence = stacks__string(sites->stacks, evidence);
 		}
@@ -183,13 +193,13 @@ void location__init(struct location *l, const struct recording *rec)
 	/* A flat profile still has a largest site. */
 	if (!l->sites.nr_shown && l->sites.all.samples >= LOCATION__ENOUGH_SAMPLES)
 		show(&l->sites, 1, 0);
-	note_gil(l);
 	find_likely(l);
 
 	if (l->spans) {
 		find_off_path(l);
 		show_commands(l);
 		l->nr_locks = contended_locks__find(&l->locks, l->spans, l->profile);
+		note_gil(l);
 		regions__init(&l->regions, l->spans, rec->region);
 	}
 	location__add_notes(l);

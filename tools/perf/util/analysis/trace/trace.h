@@ -139,6 +139,8 @@ struct trace_mark {
 	int thread, pid;
 };
 
+/* The name of the object of WAIT__GIL. */
+#define TRACE__GIL "GIL"
 /* The name of the marks of the time for which -D and --control had the counters enabled. */
 #define TRACE__ENABLED "(enabled)"
 
