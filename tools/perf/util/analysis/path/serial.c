@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/path/timeline.h"
+#include "analysis/symbols/stacks.h"
 
 #define NR_SLICES	100
 /* How many threads it uses is what it kept up for this many slices. */
@@ -46,11 +47,24 @@ static double sustained(const double *slices)
 	return most;
 }
 
+/* Node, the JVM and Go start threads of their own, which the program has no use of. */
+static bool has_runtime_threads(const struct stacks *stacks)
+{
+	for (int i = 0; i < stacks__nr_modules(stacks); i++) {
+		enum language language = stacks__module(stacks, i)->language;
+
+		if (language != LANGUAGE__NATIVE && language != LANGUAGE__PYTHON)
+			return true;
+	}
+	return false;
+}
+
 bool spans__find_serial(const struct spans *spans, struct serial *serial)
 {
 	const struct timeline *tl = spans__timeline(spans);
 	const struct trace *trace = spans->trace;
 	double busy[NR_SLICES] = {}, more[NR_SLICES] = {}, used, width;
+	bool are_its_own = !has_runtime_threads(trace->stacks);
 	int nr = 0, length = 0, longest = 0;
 
 	*serial = (struct serial){};
@@ -61,7 +75,7 @@ bool spans__find_serial(const struct spans *spans, struct serial *serial)
 		const struct thread_spans *row = &spans->threads[thread];
 
 		/* A shell that waits for its child is not a thread that the program might use. */
-		if (row->nr && tl->lives[thread].process != thread)
+		if (are_its_own && row->nr && tl->lives[thread].process != thread)
 			add_time(more, trace, row->items->start, row->items[row->nr - 1].end, 1);
 		for (int i = 0; i < row->nr; i++)
 			add_time(busy, trace, row->items[i].start, row->items[i].end,

@@ -7,6 +7,7 @@
 #include <api/fs/fs.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include <linux/time64.h>
 #include <perf/threadmap.h>
 
 #include "analysis/base/alloc.h"
@@ -14,6 +15,8 @@
 #include "analysis/record/internal.h"
 #include "analysis/symbols/stacks.h"
 #include "analysis/symbols/unwinder.h"
+
+#define MAX_FORK_TO_EXEC (20 * NSEC_PER_MSEC)
 
 static size_t hash_tid(long tid, void *ctx __maybe_unused)
 {
@@ -265,6 +268,8 @@ void live_thread__enter(struct recorder *r, struct live_thread *t, enum trace_ty
 		list_del_init(&t->node);
 	}
 	t->since = time;
+	if (type == TRACE__FORK)
+		t->forked_at = time;
 	if (cpu >= 0 && t->state == LIVE__RUNNING)
 		*on_cpu(r, cpu) = t;
 
@@ -288,6 +293,10 @@ void live_thread__rename(struct recorder *r, struct live_thread *t, const char *
 		r->markers.offset = proc__clock_offset(t->pid) ?: r->markers.offset;
 	}
 	t->command = command_of(r, t->pid, name);
+	/* A child that is forked only to call exec() is that command from the start. */
+	if (t->forked_at && time - t->forked_at < MAX_FORK_TO_EXEC)
+		r->trace->threads[t->index].command = t->command;
+	t->forked_at = 0;
 	trace__add(r->trace, &(struct trace_event){
 		.time = time, .thread = t->index, .object = t->command, .cpu = -1,
 		.type = TRACE__EXEC,

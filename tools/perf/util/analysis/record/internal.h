@@ -32,6 +32,7 @@ enum live_state { LIVE__RUNNING, LIVE__READY, LIVE__BLOCKED, LIVE__GONE };
  * @state: What it does.
  * @since: And since when.
  * @unsampled: For how long it had run by then, since its last sample.
+ * @forked_at: When it was forked, until it calls exec(); or 0.
  * @faulted_at: When a page fault of it was last sampled.
  * @io_at: When its reads and writes were last counted.
  * @io_before: Those that it had made before it was followed.
@@ -46,7 +47,7 @@ enum live_state { LIVE__RUNNING, LIVE__READY, LIVE__BLOCKED, LIVE__GONE };
 struct live_thread {
 	int index, pid, tid, command;
 	enum live_state state;
-	u64 since, unsampled, faulted_at, io_at;
+	u64 since, unsampled, forked_at, faulted_at, io_at;
 	struct proc_io io_before;
 	bool wants_delay, woken;
 	struct list_head node, question;
