@@ -168,6 +168,10 @@ class Damaged(Case):
         self.trace.add(0, traces.FOLDED, kind=4 * 32 + 3)
         self.assertIn("save", rows(self.read(traces.sealed(self.trace.body()), 0)))
 
+    def test_a_fold_of_no_kind(self):
+        self.trace.add(0, traces.FOLDED, time=traces.START + 1)
+        self.assertIn("is corrupt", self.read(traces.sealed(self.trace.body())))
+
     def test_indices_out_of_range(self):
         for wrong in {"stack": 99}, {"target": 2}, {"kind": 99}, {"thread": 2}, {"thread": -1}:
             self.setUp()
