@@ -57,6 +57,11 @@ static int test__analysis_codec(struct test_suite *test __maybe_unused, int subt
 		TEST_ASSERT_VAL("a wrong bit is refused", !trace__decode(bytes, size, 1, &problem));
 		bytes[i] ^= 1;
 	}
+
+	trace__object(read, (struct trace_object){ .name = "unused", .kind = OBJECT__FILE });
+	trace__drop_objects(read);
+	TEST_ASSERT_VAL("only the objects in use are kept", read->nr_objects == 2 &&
+			!strcmp(read->objects[read->events->object].name, "/var/log"));
 	trace__delete(written);
 	trace__delete(read);
 	free(bytes);

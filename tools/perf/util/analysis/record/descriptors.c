@@ -106,7 +106,7 @@ static int add_peer(struct recorder *r, struct trace_object object)
 	char name[PROC__NAME_SIZE], *text = NULL;
 	int added;
 
-	if (object.peer && proc__name(object.peer, 0, name)) {
+	if (r->unwinder && object.peer && proc__name(object.peer, 0, name)) {
 		text = must_printf("%s (%s, pid %d)", object.name, name, object.peer);
 		object.name = text;
 	}

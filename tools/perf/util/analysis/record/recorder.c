@@ -395,6 +395,11 @@ void recorder__resume(struct recorder *r)
 	if (r->enabled_at)
 		r->enabled_at = r->trace->end;
 	trace__restart(r->trace, r->trace->end, moved);
+	/* Intervals may go on for months, and each new pipe or lock is an object. */
+	if (!r->unwinder) {
+		trace__drop_objects(r->trace);
+		memset(r->files, 0, sizeof(r->files));
+	}
 	hashmap__for_each_entry(&r->threads, entry, bucket) {
 		struct live_thread *t = entry->pvalue;
 

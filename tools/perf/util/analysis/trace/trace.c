@@ -54,3 +54,16 @@ int trace__object(struct trace *trace, struct trace_object object)
 	object.name = stacks__string(trace->stacks, object.name);
 	return index__intern(&all->objects, trace->objects, trace->nr_objects, &object);
 }
+
+void trace__drop_objects(struct trace *trace)
+{
+	struct trace_object *old = trace->objects;
+
+	index__exit(&container_of(trace, struct indexed_trace, trace)->objects);
+	trace->objects = NULL;
+	trace->nr_objects = 0;
+	trace__object(trace, *old);
+	for (int i = 0; i < trace->nr_events; i++)
+		trace->events[i].object = trace__object(trace, old[trace->events[i].object]);
+	free(old);
+}

@@ -208,5 +208,7 @@ void trace__thin(struct trace *trace, int limit);
  * each thread, or -1.
  */
 void trace__restart(struct trace *trace, u64 time, int *moved);
+/* Just after that, if its threads have no commands: keep only the objects of its events. */
+void trace__drop_objects(struct trace *trace);
 
 #endif /* __PERF_ANALYSIS_TRACE_TRACE_H */
