@@ -18,7 +18,7 @@ static struct trace *make_trace(void)
 	struct frame outer = { .module = module, .function = "main" };
 	struct frame inner = { .module = module, .function = "save", .line = 7, .outer = &outer };
 	struct trace_object log = { .name = "/var/log", .kind = OBJECT__SYNC };
-	struct trace_event poll = { .time = 150, .type = TRACE__POLL, .kind = WAIT__DISK };
+	struct trace_entry poll = { .time = 150, .type = TRACE__POLL, .kind = WAIT__DISK };
 
 	trace->start = 100;
 	trace->end = 1ULL << 40;

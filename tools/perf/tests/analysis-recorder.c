@@ -15,7 +15,7 @@
 #define TIMEOUT_MS	60000
 #define MAX_LOOKS	500
 
-static const struct trace_event *find_poll(const struct trace *trace)
+static const struct trace_entry *find_poll(const struct trace *trace)
 {
 	for (int i = 0; i < trace->nr_events; i++) {
 		if (trace->events[i].type == TRACE__POLL && trace->events[i].kind == WAIT__SLEEP)
@@ -41,7 +41,7 @@ static int test__analysis_recorder(struct test_suite *test __maybe_unused,
 
 	for (int look = 0; recorder && !left && look < MAX_LOOKS; look++) {
 		const struct trace *trace = recorder__hold(recorder);
-		const struct trace_event *wait = find_poll(trace);
+		const struct trace_entry *wait = find_poll(trace);
 
 		if (wait && trace->threads[wait->thread].pid == child)
 			left = wait->value - wait->time;

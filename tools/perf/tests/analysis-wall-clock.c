@@ -277,13 +277,13 @@ static struct trace *new_trace(bool attached, double ms)
 	trace->end = at_ms(ms);
 	trace->root = attached ? -1 : MAIN;
 	trace->exited = !attached;
-	trace__add(trace, &(struct trace_event){ .time = at_ms(0), .value = 1, .cpu = -1 });
+	trace__add(trace, &(struct trace_entry){ .time = at_ms(0), .value = 1, .cpu = -1 });
 	return trace;
 }
 
 static void add_step(struct trace *trace, const struct step *step, enum trace_type type, int cpu)
 {
-	struct trace_event event = {
+	struct trace_entry event = {
 		.time = at_ms(step->time), .value = step->value * NSEC_PER_MSEC,
 		.thread = step->thread, .stack = step->stack, .object = step->object, .cpu = cpu,
 		.type = type, .kind = step->kind,

@@ -94,7 +94,7 @@ static bool find_servers(const struct trace *trace, bool *serves)
 	bool any = false;
 
 	for (int i = 0; i < trace->nr_events; i++) {
-		const struct trace_event *e = &trace->events[i];
+		const struct trace_entry *e = &trace->events[i];
 
 		if (e->type != TRACE__POLL || e->kind != WAIT__ACCEPT)
 			continue;

@@ -157,7 +157,7 @@ static int code_at(struct builder *b, int stack)
 	return b->code[stack];
 }
 
-static void add_tick(struct builder *b, struct ticks *ticks, const struct trace_event *event)
+static void add_tick(struct builder *b, struct ticks *ticks, const struct trace_entry *event)
 {
 	*array__add(ticks->items, ticks->nr) = (struct tick){
 		.time = event->time, .ns = event->value, .stack = event->stack,
@@ -167,7 +167,7 @@ static void add_tick(struct builder *b, struct ticks *ticks, const struct trace_
 	};
 }
 
-static void take_sample(struct builder *b, const struct trace_event *event)
+static void take_sample(struct builder *b, const struct trace_entry *event)
 {
 	struct life *life = &b->tl->lives[event->thread];
 	int code = code_at(b, event->stack);
@@ -220,7 +220,7 @@ static void take_probed(struct builder *b, int thread, u64 time, u64 ns)
 	}
 }
 
-static void take_change(struct builder *b, const struct trace_event *event, u64 queued)
+static void take_change(struct builder *b, const struct trace_entry *event, u64 queued)
 {
 	int thread = event->thread;
 	struct span *last = timeline__last(b->tl, thread);
@@ -263,7 +263,7 @@ static void take_change(struct builder *b, const struct trace_event *event, u64 
 	}
 }
 
-static void take_event(struct builder *b, const struct trace_event *event, u64 queued)
+static void take_event(struct builder *b, const struct trace_entry *event, u64 queued)
 {
 	struct span *last = timeline__last(b->tl, event->thread);
 	struct life *life = &b->tl->lives[event->thread];
@@ -304,7 +304,7 @@ static void take_event(struct builder *b, const struct trace_event *event, u64 q
 }
 
 /* A thread whose exit was lost must not go on for ever. The others soon have a record. */
-static void take_loss(struct builder *b, const struct trace_event *event)
+static void take_loss(struct builder *b, const struct trace_entry *event)
 {
 	b->tl->lost += event->value;
 	if (event->cpu >= 0)
@@ -321,7 +321,7 @@ static void read_events(struct builder *b)
 	while (b->tl->nr_lanes < b->tl->nr_cpus)
 		array__add(b->tl->lanes, b->tl->nr_lanes);
 	for (int i = 0; i < trace->nr_events; i++) {
-		struct trace_event event = trace->events[i];
+		struct trace_entry event = trace->events[i];
 
 		now = min(max(event.time, now), trace->end);
 		event.time = now;

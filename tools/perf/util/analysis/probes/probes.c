@@ -58,14 +58,14 @@ struct probes {
 	/* The samples: how many, the time of the first, and the last. */
 	int samples;
 	u64 first;
-	struct trace_event last;
+	struct trace_entry last;
 	struct breakpoint breakpoint;
 	struct probe probe;
 	/* The time that all passes took, and what one takes. */
 	u64 spent, cost;
 	/* When to look for a probe again; and up to when the numbers of threads are out of date. */
 	u64 next_choice, finished;
-	struct trace_event *stalls;
+	struct trace_entry *stalls;
 	int nr_stalls;
 };
 
@@ -157,10 +157,10 @@ static void add_access(struct probes *probes, struct function *function, int at,
 }
 
 void probes__sample(struct probes *probes, const struct thread_sample *sample,
-		    const struct trace_event *event)
+		    const struct trace_entry *event)
 {
 	struct regs_dump regs = { .mask = unwinder__registers(), .regs = (u64 *)sample->regs };
-	const struct trace_event *last = &probes->last;
+	const struct trace_entry *last = &probes->last;
 	struct sighting sighting = {
 		.time = sample->time,
 		.pid = sample->pid,
@@ -311,7 +311,7 @@ static bool value_of(const struct probe *probe, const struct instruction *insn,
 static void add_stalls(struct probes *probes, const u64 *times, int nr)
 {
 	u64 least = LONGEST_COST, sum = 0;
-	struct trace_event *stall = NULL;
+	struct trace_entry *stall = NULL;
 	int close = 0;
 
 	for (int i = 1; i < nr; i++)
@@ -405,7 +405,7 @@ u64 probes__step(struct probes *probes, u64 now)
 void probes__finish(struct probes *probes)
 {
 	struct trace *trace = probes->trace;
-	struct trace_event *events = trace->events;
+	struct trace_entry *events = trace->events;
 	int *moved = must_alloc(stacks__nr(trace->stacks) + 1, sizeof(*moved));
 	int nr = trace->nr_events, next = 0;
 
@@ -416,8 +416,8 @@ void probes__finish(struct probes *probes)
 	trace->events = NULL;
 	trace->nr_events = 0;
 	for (int i = 0; i < nr; i++) {
-		struct trace_event *event = &events[i];
-		const struct trace_event *stall;
+		struct trace_entry *event = &events[i];
+		const struct trace_entry *stall;
 
 		while (next < probes->nr_stalls && probes->stalls[next].time < event->time)
 			trace__add(trace, &probes->stalls[next++]);

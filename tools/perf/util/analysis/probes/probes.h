@@ -7,7 +7,7 @@
 
 struct thread_sample;
 struct trace;
-struct trace_event;
+struct trace_entry;
 struct unwinder;
 
 /*
@@ -30,7 +30,7 @@ void probes__be_brief(struct probes *probes);
 
 /* Take a sample of the clock in user space, which the trace has as @event. */
 void probes__sample(struct probes *probes, const struct thread_sample *sample,
-		    const struct trace_event *event);
+		    const struct trace_entry *event);
 /* Start and collect bursts. Returns in how many nanoseconds it wants the next step, or 0. */
 u64 probes__step(struct probes *probes, u64 now);
 

@@ -124,7 +124,7 @@ void profile__add_counter(struct profile *p, const struct trace *trace, int coun
 	int measure = profile__measure(p, evlist__find_evsel(trace->counters, counter));
 
 	for (int i = 0; i < trace->nr_events; i++) {
-		const struct trace_event *event = &trace->events[i];
+		const struct trace_entry *event = &trace->events[i];
 		struct profile_entry entry = {
 			.cpu = event->cpu, .measure = measure, .stack = event->stack,
 			.weight = event->value, .squares = (double)event->value * event->value,

@@ -55,7 +55,7 @@ static void add_part(struct recording *rec, const struct part *part)
 static void take_samples(struct path *path, const struct trace *trace)
 {
 	for (int i = 0; i < trace->nr_events; i++) {
-		const struct trace_event *e = &trace->events[i];
+		const struct trace_entry *e = &trace->events[i];
 
 		if (e->type != TRACE__SAMPLE)
 			continue;

@@ -184,7 +184,7 @@ static bool is_stale(const struct recorder *r, const struct known_file *known, b
 }
 
 void descriptor__describe(struct recorder *r, const struct live_thread *t, int fd,
-			  enum file_use use, struct trace_event *poll)
+			  enum file_use use, struct trace_entry *poll)
 {
 	char link[PATH_MAX], path[PATH_MAX] = "";
 	struct known_file *known;

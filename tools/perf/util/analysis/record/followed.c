@@ -244,7 +244,7 @@ static bool has_threads(struct recorder *r, int pid)
 void live_thread__enter(struct recorder *r, struct live_thread *t, enum trace_type type, u64 time,
 			int cpu)
 {
-	struct trace_event event = { .time = time, .thread = t->index, .cpu = cpu, .type = type };
+	struct trace_entry event = { .time = time, .thread = t->index, .cpu = cpu, .type = type };
 
 	/* The caller has said in which state it was found. */
 	if (type == TRACE__FOUND) {
@@ -297,7 +297,7 @@ void live_thread__rename(struct recorder *r, struct live_thread *t, const char *
 	if (t->forked_at && time - t->forked_at < MAX_FORK_TO_EXEC)
 		r->trace->threads[t->index].command = t->command;
 	t->forked_at = 0;
-	trace__add(r->trace, &(struct trace_event){
+	trace__add(r->trace, &(struct trace_entry){
 		.time = time, .thread = t->index, .object = t->command, .cpu = -1,
 		.type = TRACE__EXEC,
 	});

@@ -65,7 +65,7 @@ struct live_thread {
  * @relative: For a poll: its value is a timeout from the start of the wait.
  */
 struct answer {
-	struct trace_event event;
+	struct trace_entry event;
 	int tid;
 	bool relative;
 };
@@ -181,6 +181,6 @@ enum file_use { FILE__READS, FILE__WRITES, FILE__SYNCS };
 
 /* descriptors.c: set the kind and the object of a wait for @fd. */
 void descriptor__describe(struct recorder *r, const struct live_thread *t, int fd,
-			  enum file_use use, struct trace_event *poll);
+			  enum file_use use, struct trace_entry *poll);
 
 #endif /* __PERF_ANALYSIS_RECORD_INTERNAL_H */

@@ -152,7 +152,7 @@ void questions__ask_quota(struct recorder *r)
 
 void answer__take(struct recorder *r, const struct answer *answer)
 {
-	struct trace_event event = answer->event;
+	struct trace_entry event = answer->event;
 	struct live_thread *t = NULL;
 
 	if (answer->tid && !hashmap__find(&r->threads, (long)answer->tid, &t))

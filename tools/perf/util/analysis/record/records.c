@@ -117,7 +117,7 @@ static void take_waking(struct recorder *r, const struct ring_record *record)
 	    (raw[FLAGS_OFFSET] & (IN_SOFTIRQ | IN_HARDIRQ)) == IN_SOFTIRQ)
 		return;
 	t->woken = true;
-	trace__add(r->trace, &(struct trace_event){
+	trace__add(r->trace, &(struct trace_entry){
 		.time = record->time, .thread = t->index, .cpu = -1, .type = TRACE__WAKE,
 		.object = waker && !(raw[FLAGS_OFFSET] & IN_HARDIRQ) ? waker->index : -1,
 	});
@@ -151,7 +151,7 @@ static void take_sample(struct recorder *r, const struct ring_record *record)
 		.pid = record->pid, .tid = record->tid, .time = record->time,
 		.age = proc__now() - record->time,
 	};
-	struct trace_event event = {
+	struct trace_entry event = {
 		.time = record->time, .value = record->event->attr.sample_period,
 		.cpu = record->cpu, .type = TRACE__SAMPLE,
 	};
@@ -214,7 +214,7 @@ static void take_record(struct recorder *r, const struct ring_record *record)
 		take_mapping(r, record);
 		break;
 	case PERF_RECORD_LOST:
-		trace__add(r->trace, &(struct trace_event){
+		trace__add(r->trace, &(struct trace_entry){
 			.time = record->time, .thread = -1, .cpu = record->cpu, .type = TRACE__LOST,
 			.value = record->since ? record->time - record->since : 0,
 		});

@@ -48,7 +48,7 @@ static void find_new_threads(struct recorder *r, u64 from)
 
 static void plan_sample(struct recorder *r, struct live_thread *t, u64 time, s64 ns, bool runs)
 {
-	struct trace_event *sample;
+	struct trace_entry *sample;
 
 	plan(r, t, TRACE__SAMPLE, time);
 	sample = &r->answers[r->nr_answers - 1].event;
@@ -166,7 +166,7 @@ static void take_planned(struct recorder *r)
 		qsort(r->answers, r->nr_answers, sizeof(*r->answers), compare_answers);
 
 	for (int i = 0; i < r->nr_answers; i++) {
-		const struct trace_event *event = &r->answers[i].event;
+		const struct trace_entry *event = &r->answers[i].event;
 		struct live_thread *t = followed__find(r, r->answers[i].tid);
 
 		if (t && event->type >= TRACE__EXIT && event->type <= TRACE__BLOCKED)

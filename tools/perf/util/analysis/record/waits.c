@@ -213,7 +213,7 @@ static void describe_futex(struct recorder *r, const struct live_thread *t, cons
 
 /* With no descriptor a poll is a sleep, and with one it waits for what a read of that would. */
 static void describe_poll(struct recorder *r, const struct live_thread *t, const char *name,
-			  const u64 *args, struct trace_event *poll)
+			  const u64 *args, struct trace_entry *poll)
 {
 	bool selects = strstr(name, "select");
 	int nr = args[selects ? 0 : 1];
@@ -236,7 +236,7 @@ static bool describe_call(struct recorder *r, const struct live_thread *t, const
 			  const struct wait_call *call, struct answer *poll)
 {
 	bool wide = (sizeof(long) == 8 && is_native(call)) || str_ends_with(name, "_time64");
-	struct trace_event *event = &poll->event;
+	struct trace_entry *event = &poll->event;
 	enum form form;
 	size_t i = 0;
 	u64 arg;

@@ -60,7 +60,7 @@ static int add_instances(const struct trace *trace, const struct trace_mark *mar
 			*array__add(enabled.items, enabled.nr) = trace->marks[i];
 	}
 	for (int i = 0; i < trace->nr_events; i++) {
-		const struct trace_event *e = &trace->events[i];
+		const struct trace_entry *e = &trace->events[i];
 
 		if (e->type == TRACE__PROBED)
 			*array__add(probed.items, probed.nr) = (struct trace_mark){

@@ -300,7 +300,7 @@ static void code_marks(struct codec *c, struct trace *trace)
 }
 
 /* Check what depends on its type, and give it the trace's numbers. */
-static void add_event(struct codec *c, struct trace *trace, struct trace_event e)
+static void add_event(struct codec *c, struct trace *trace, struct trace_entry e)
 {
 	c->bad |= e.thread < 0 && e.type != TRACE__THROTTLE && e.type != TRACE__LOST;
 	c->bad |= e.type == TRACE__POLL && e.kind >= WAIT__MAX;
@@ -323,14 +323,14 @@ static void add_event(struct codec *c, struct trace *trace, struct trace_event e
 /* Only the members that differ from those of the last event of its type, which a mask says. */
 static void code_events(struct codec *c, struct trace *trace)
 {
-	struct trace_event last[TRACE__LOST + 1] = {};
+	struct trace_entry last[TRACE__LOST + 1] = {};
 	int nr = code_count(c, trace->nr_events);
 	u64 time = 0;
 
 	for (int i = 0; i < nr && !c->bad; i++) {
-		struct trace_event e = c->out ? trace->events[i] : (struct trace_event){};
+		struct trace_entry e = c->out ? trace->events[i] : (struct trace_entry){};
 		int type = code_number(c, e.type, TRACE__LOST), mask;
-		struct trace_event *old = &last[type];
+		struct trace_entry *old = &last[type];
 
 		mask = (e.thread != old->thread) | (e.cpu != old->cpu) << 1 |
 		       (e.stack != old->stack) << 2 | (e.object != old->object) << 3 |

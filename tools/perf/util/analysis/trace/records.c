@@ -212,7 +212,7 @@ static int compare_time(const void *time, const void *enabled)
 /* The samples of the trace come first, and then its waits. False for an event that is neither. */
 static bool get_plain(const struct writer *w, int n, struct plain_sample *plain)
 {
-	const struct trace_event *e;
+	const struct trace_entry *e;
 
 	if (n >= w->trace->nr_events) {
 		*plain = w->waits[n - w->trace->nr_events];

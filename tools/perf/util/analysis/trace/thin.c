@@ -17,8 +17,8 @@
 #define MIN_CELLS	8
 
 struct switcher {
-	struct trace_event *out, *in;	/* its last switches */
-	struct trace_event *fold;	/* if @in has ended one, which may yet grow */
+	struct trace_entry *out, *in;	/* its last switches */
+	struct trace_entry *fold;	/* if @in has ended one, which may yet grow */
 	int nr_short;
 	bool is_folded, has_delay;
 };
@@ -28,10 +28,10 @@ struct stream {
 	int thread, type, counter;
 	int nr;
 	u64 sum;
-	struct trace_event *kept;
+	struct trace_entry *kept;
 };
 
-static bool is_sample(const struct trace_event *event)
+static bool is_sample(const struct trace_entry *event)
 {
 	return event->type == TRACE__SAMPLE || event->type == TRACE__COUNTER ||
 	       event->type == TRACE__FAULT || event->type == TRACE__IN_KERNEL;
@@ -58,7 +58,7 @@ static void store_wakes(struct trace *trace)
 	u64 *queued = trace__date_wakes(trace);
 
 	for (int i = trace->nr_events - 1; i >= 0; i--) {
-		struct trace_event *event = &trace->events[i];
+		struct trace_entry *event = &trace->events[i];
 
 		if (event->type == TRACE__SWITCH_IN && threads[event->thread].has_delay)
 			event->value = queued[i] ?: 1;
@@ -74,9 +74,9 @@ static void store_wakes(struct trace *trace)
 }
 
 /* Returns whether it is kept only because the start of a cell shows it. */
-static bool end_switch(struct switcher *s, struct trace_event *in, u8 kind)
+static bool end_switch(struct switcher *s, struct trace_entry *in, u8 kind)
 {
-	struct trace_event *out = s->out;
+	struct trace_entry *out = s->out;
 	bool was_folded = out->type == TRACE__FOLDED;
 	bool floods = was_folded ||
 		      (!thin__is_long(kind, in->time - out->time) && ++s->nr_short >= MIN_FLOOD);
@@ -102,10 +102,10 @@ static bool end_switch(struct switcher *s, struct trace_event *in, u8 kind)
 static int fold_switches(struct trace *trace, u8 kind)
 {
 	struct switcher *threads = must_alloc(trace->nr_threads, sizeof(*threads));
-	struct trace_event *end = trace->events + trace->nr_events;
+	struct trace_entry *end = trace->events + trace->nr_events;
 	int nr_shown = 0;
 
-	for (struct trace_event *event = trace->events; event < end; event++) {
+	for (struct trace_entry *event = trace->events; event < end; event++) {
 		struct switcher *s = &threads[max(event->thread, 0)];
 
 		if (event->type == TRACE__SWITCH_IN) {
@@ -122,7 +122,7 @@ static int fold_switches(struct trace *trace, u8 kind)
 			s->fold = NULL;
 		}
 	}
-	for (struct trace_event *event = trace->events; event < end; event++) {
+	for (struct trace_entry *event = trace->events; event < end; event++) {
 		struct switcher *s = &threads[max(event->thread, 0)];
 
 		if (event->type == TRACE__FOLDED || event->type == TRACE__SWITCH_IN)
@@ -142,7 +142,7 @@ struct streams {
 	struct index index;
 };
 
-static struct stream *find_stream(struct streams *s, const struct trace_event *event, int thread)
+static struct stream *find_stream(struct streams *s, const struct trace_entry *event, int thread)
 {
 	struct stream key = {
 		.thread = thread, .type = event->type,
@@ -156,10 +156,10 @@ static struct stream *find_stream(struct streams *s, const struct trace_event *e
 /* Keep one sample in @factor. It is the one that fills a period, so none is favoured. */
 static void merge_samples(struct trace *trace, int factor)
 {
-	struct trace_event *end = trace->events + trace->nr_events;
+	struct trace_entry *end = trace->events + trace->nr_events;
 	struct streams streams = {};
 
-	for (struct trace_event *event = trace->events; event < end; event++) {
+	for (struct trace_entry *event = trace->events; event < end; event++) {
 		struct stream *all = is_sample(event) ? find_stream(&streams, event, -1) : NULL;
 
 		if (all) {
@@ -167,7 +167,7 @@ static void merge_samples(struct trace *trace, int factor)
 			all->nr++;
 		}
 	}
-	for (struct trace_event *event = trace->events; event < end; event++) {
+	for (struct trace_entry *event = trace->events; event < end; event++) {
 		struct stream *s;
 		u64 period;
 
@@ -234,13 +234,13 @@ void trace__thin(struct trace *trace, int limit)
 void trace__restart(struct trace *trace, u64 time, int *moved)
 {
 	struct {
-		struct trace_event state, poll;
+		struct trace_entry state, poll;
 		bool seen;
 	} *last = must_alloc(trace->nr_threads, sizeof(*last));
 	int nr = 0;
 
 	for (int i = 0; i < trace->nr_events; i++) {
-		const struct trace_event *event = &trace->events[i];
+		const struct trace_entry *event = &trace->events[i];
 
 		if (event->type == TRACE__POLL) {
 			last[event->thread].poll = *event;
@@ -254,7 +254,7 @@ void trace__restart(struct trace *trace, u64 time, int *moved)
 	}
 	trace->nr_events = 0;
 	for (int i = 0; i < trace->nr_threads; i++) {
-		struct trace_event *state = &last[i].state, *poll = &last[i].poll;
+		struct trace_entry *state = &last[i].state, *poll = &last[i].poll;
 		struct trace_thread thread = trace->threads[i];
 		bool waits = state->type == TRACE__BLOCKED ||
 			     (state->type == TRACE__FOUND && !state->value);
@@ -266,7 +266,7 @@ void trace__restart(struct trace *trace, u64 time, int *moved)
 			thread.parent = moved[thread.parent];
 		trace->threads[moved[i]] = thread;
 		if (last[i].seen)
-			trace__add(trace, &(struct trace_event){
+			trace__add(trace, &(struct trace_entry){
 				.time = time, .value = !waits, .thread = moved[i], .cpu = -1,
 				.type = TRACE__FOUND,
 			});

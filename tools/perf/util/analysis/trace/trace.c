@@ -38,9 +38,9 @@ void trace__delete(struct trace *trace)
 	free(trace);
 }
 
-void trace__add(struct trace *trace, const struct trace_event *event)
+void trace__add(struct trace *trace, const struct trace_entry *event)
 {
-	struct trace_event *added = array__add(trace->events, trace->nr_events);
+	struct trace_entry *added = array__add(trace->events, trace->nr_events);
 
 	*added = *event;
 	if (added > trace->events)

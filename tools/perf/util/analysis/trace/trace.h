@@ -64,7 +64,7 @@ enum wait_kind {
 };
 
 /**
- * struct trace_event - One thing that happened. See enum trace_type for which members it has.
+ * struct trace_entry - One thing that happened. See enum trace_type for which members it has.
  * @time: In nanoseconds of CLOCK_MONOTONIC.
  * @value: A time or a count.
  * @thread: The index of its thread, or -1.
@@ -74,7 +74,7 @@ enum wait_kind {
  * @type: An enum trace_type.
  * @kind: For a poll, an enum wait_kind.
  */
-struct trace_event {
+struct trace_entry {
 	u64 time, value;
 	int thread, stack, object;
 	s16 cpu;
@@ -171,7 +171,7 @@ struct trace_mark {
  */
 struct trace {
 	struct stacks *stacks;
-	struct trace_event *events;
+	struct trace_entry *events;
 	int nr_events;
 	struct trace_thread *threads;
 	int nr_threads;
@@ -193,7 +193,7 @@ struct trace {
 struct trace *trace__new(struct stacks *stacks);
 void trace__delete(struct trace *trace);
 /* Add an event, no earlier than the last. One that is, gets the time of the last. */
-void trace__add(struct trace *trace, const struct trace_event *event);
+void trace__add(struct trace *trace, const struct trace_entry *event);
 /* The index of the object like this one, which is added if it is new. */
 int trace__object(struct trace *trace, struct trace_object object);
 

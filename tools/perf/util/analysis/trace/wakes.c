@@ -16,7 +16,7 @@ struct undated {
 };
 
 struct sleeper {
-	const struct trace_event *change;	/* of its state, the last */
+	const struct trace_entry *change;	/* of its state, the last */
 	u64 earliest, deadline, woken;		/* for the end of its wait */
 	bool sleeps;
 	bool has_delay;
@@ -57,9 +57,9 @@ static void take_delay(struct sleeper *s, double total)
 	s->delay += s->change->type == TRACE__SWITCH_IN ? excess : room * part;
 }
 
-static void switch_in(struct sleeper *s, const struct trace_event *in, u64 *result)
+static void switch_in(struct sleeper *s, const struct trace_entry *in, u64 *result)
 {
-	const struct trace_event *last = s->change;
+	const struct trace_entry *last = s->change;
 	struct undated *wait;
 
 	if (last->type == TRACE__FOLDED || in->value) {
@@ -81,7 +81,7 @@ static void switch_in(struct sleeper *s, const struct trace_event *in, u64 *resu
 	}
 }
 
-static void take_event(struct sleeper *s, const struct trace_event *event, u64 *result)
+static void take_event(struct sleeper *s, const struct trace_entry *event, u64 *result)
 {
 	switch (event->type) {
 	case TRACE__POLL:
@@ -124,7 +124,7 @@ u64 *trace__date_wakes(const struct trace *trace)
 
 	/* Switches that are made up from /proc have the waits for a CPU already. */
 	for (int i = 0; i < trace->nr_events && !trace->polled; i++) {
-		const struct trace_event *event = &trace->events[i];
+		const struct trace_entry *event = &trace->events[i];
 
 		if (event->thread >= 0)
 			take_event(&sleepers[event->thread], event, &results[i]);
