@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static volatile long sink;
+static long sink;
 
 static long long now(void)
 {
@@ -23,13 +23,13 @@ static long long now(void)
 	return t.tv_sec * 1000000000LL + t.tv_nsec;
 }
 
-static __attribute__((noinline)) void handle(long steps)
+static __attribute__((noipa)) void handle(long steps)
 {
 	while (steps--)
-		sink++;
+		asm volatile("" : "+m"(sink));
 }
 
-static __attribute__((noinline)) void rotate_log(void)
+static __attribute__((noipa)) void rotate_log(void)
 {
 	usleep(25000);
 	sink++;

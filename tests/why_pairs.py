@@ -37,6 +37,8 @@ def build(source, folder):
     if not shutil.which(command[0]):
         return None
     if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
+        if command[0] != "rustc":
+            command.append("-DNOINLINE=__attribute__((noinline))")
         subprocess.run([*command, "-g", "-o", program, source], check=True)
     return program
 

@@ -18,11 +18,11 @@
 
 static const char *halved = "";
 
-#define SCALED(us) (strcmp(halved, __func__) ? (us) : (us) / 2)
+#define SCALED(us) ((us) / (strcmp(halved, __func__) ? 1 : 2))
 
 /* A multiplication and an addition in a chain take about a nanosecond. */
 #define WORK(name)								\
-	static __attribute__((noinline)) void name(long us)			\
+	static __attribute__((noipa)) void name(long us)			\
 	{									\
 		unsigned long x = __LINE__;					\
 										\
@@ -36,7 +36,7 @@ WORK(parse)
 WORK(transform)
 WORK(store)
 
-static __attribute__((noinline)) void fetch(long us)
+static __attribute__((noipa)) void fetch(long us)
 {
 	usleep(SCALED(us));
 	__asm__ volatile("");

@@ -2,7 +2,7 @@
 // gcc -O2: a chase through 64 MB. The twin's nodes are linked in their order.
 #include "pair.h"
 
-#define N (1 << 20)
+#define N 1048576
 
 struct node {
 	struct node *next;

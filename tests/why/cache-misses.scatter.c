@@ -2,7 +2,7 @@
 // gcc -O2: stores all over 64 MB. The twin's stay in one block of 128 kB at a time.
 #include "pair.h"
 
-#define N (1 << 23)
+#define N 8388608
 
 int main(int argc, char **argv)
 {

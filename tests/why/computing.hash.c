@@ -7,7 +7,7 @@
 int main(int argc, char **argv)
 {
 	unsigned char *bytes = memory(N);
-	uint64_t hash = 1, *words = (uint64_t *)bytes;
+	__u64 hash = 1, *words = (__u64 *)bytes;
 
 	for (int round = 0; round < 75; round++) {
 		for (int i = 0; i < N && argc == 1; i++)

@@ -2,7 +2,7 @@
 // gcc -O2: one atomic counter for both threads. The twin has one for each.
 #include "pair.h"
 
-static long requests[32] __attribute__((aligned(128)));
+static _Alignas(128) long requests[32];
 static int apart;
 
 static void *count(void *thread)

@@ -4,12 +4,12 @@
 
 int main(int argc, char **argv)
 {
-	uint64_t size = 1024, slot = 1;
+	__u64 size = 1024, slot = 1;
 
 	KEEP(size);
-	for (uint64_t i = 0; i < 70000000 && argc == 1; i++)
+	for (__u64 i = 0; i < 70000000 && argc == 1; i++)
 		slot = (slot + (i << 32) + i) % size; // HERE
-	for (uint64_t i = 0; i < 70000000 && argc > 1; i++)
+	for (__u64 i = 0; i < 70000000 && argc > 1; i++)
 		slot = (slot + (i << 32) + i) & (size - 1);
 	return slot == size;
 }

@@ -2,17 +2,18 @@
 // clang -O2: plain counts, with the threads' bins interleaved. The twin has a block for each.
 #include "pair.h"
 
-static volatile int bins[1024] __attribute__((aligned(128)));
+static _Alignas(128) int bins[1024];
 static int twin;
 
 static void *count(void *thread)
 {
 	long first = (long)thread * (twin ? 512 : 1), step = twin ? 1 : 2;
-	uint32_t state = 1;
+	__u32 state = 1;
 
 	for (int i = 0; i < 20000000; i++) {
 		state = state * 1664525 + 1013904223;
 		bins[first + (state >> 27) * step]++; // HERE
+		KEEP_STORES();
 	}
 	return NULL;
 }

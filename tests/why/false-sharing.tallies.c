@@ -2,7 +2,7 @@
 // gcc -O2: an atomic counter for each thread, side by side. The twin's are 128 bytes apart.
 #include "pair.h"
 
-static long tallies[32] __attribute__((aligned(128)));
+static _Alignas(128) long tallies[32];
 static int apart;
 
 static void *count(void *thread)

@@ -10,14 +10,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <linux/types.h>
 
-#define NOINLINE __attribute__((noinline))
-/* The compiler must have the value in a register here: it keeps a branch, and vectorizes nothing. */
-#define KEEP(value) __asm__ volatile("" : "+r"(value))
+/* NOINLINE comes from the command line. With the value in a register, a branch stays a branch. */
+#define KEEP(value) ({ __asm__ volatile("" : "+r"(value)); })
+/* And with this, a store stays a store. */
+#define KEEP_STORES() ({ __asm__ volatile("" ::: "memory"); })
 
-static inline uint64_t next_random(void)
+static inline __u64 next_random(void)
 {
-	static uint64_t state = 88172645463325252;
+	static __u64 state = 88172645463325252;
 
 	state ^= state << 13;
 	state ^= state >> 7;
