@@ -18,7 +18,8 @@
 /* What 'perf stat report' and 'perf stat record' cannot do; see rules.c. */
 #define NOT_FOR_STAT_REPORT OPT_UNLISTED("against,warmup,setup,locate")
 #define NOT_FOR_STAT_RECORD \
-	OPT_UNLISTED("against,warmup,locate,wall-clock,drilldown,no-multiplex,region,firefox,folded")
+	OPT_UNLISTED("against,warmup,locate,wall-clock,drilldown,no-multiplex," \
+		     "region,firefox,folded")
 
 /* The last parents: of 'perf stat', and of the commands that take or read samples. */
 extern const struct option stat_jobs[];

@@ -28,5 +28,6 @@ expect 0 -e page-faults --fail-if "peak_memory > $((128 << 20))" sh -c "$orphan"
 (
 	dd if=/dev/zero of=/dev/null bs=64M count=1 &
 	exec perf stat -e page-faults --fail-if "peak_memory > $((64 << 20))" \
-		sh -c "while kill -0 $! 2>/dev/null && ! grep -q zombie /proc/$!/status; do sleep 0.02; done"
+		sh -c "while kill -0 $! 2>/dev/null && ! grep -q zombie /proc/$!/status
+			do sleep 0.02; done"
 )

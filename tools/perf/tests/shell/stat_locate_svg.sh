@@ -12,4 +12,5 @@ perf record -q -e cpu-clock:u -o probe true || exit 2
 perf stat --locate --svg why.svg perf test -w noploop 0.3
 
 sed -nE 's/.*font-size="14".*>(.*)<.*/\1/p' why.svg | tr '\n' , |
-	grep -E '^The lines,What helps,The time,The timeline,(The top-down tree,)?Findings,The flame graph,$'
+	sed 's/The top-down tree,//' |
+	grep -x 'The lines,What helps,The time,The timeline,Findings,The flame graph,'

@@ -12,7 +12,7 @@ perf stat -e page-faults true 2>/dev/null || exit 2
 
 script -qec true /dev/null >/dev/null || exit 2
 
-gate="perf stat -e page-faults -r 3 --fail-if 'seconds > 1000' sh -c '[ -e ran ] || sleep 2; : >ran'"
+gate="perf stat -e page-faults -r3 --fail-if 'seconds > 1000' sh -c '[ -e ran ] || sleep 2; : >ran'"
 (mkdir file && cd file && sh -c "$gate" 2>../plain) &
 script -qec "$gate" /dev/null >shown
 wait $!

@@ -9,4 +9,5 @@ perf stat -a -e cpu-clock true 2>/dev/null || exit 2
 
 PERF_CPUID=GenuineIntel-6-5E-3 \
 	perf stat -a -A --metric-only -x, -M tma_info_system_time,cs_per_second true 2>&1 |
-	awk -F, '/^CPU/ { rows++; if (!seen[NF]++) lengths++ } END { exit !(rows > 1 && lengths == 1) }'
+	awk -F, '/^CPU/ { rows++; if (!seen[NF]++) lengths++ }
+		 END { exit !(rows > 1 && lengths == 1) }'

@@ -143,7 +143,8 @@ double svg__compared_trees(FILE *out, const struct topdown *topdown, const struc
 	return draw_legend(out, topdown, y + 4);
 }
 
-double svg__samples(FILE *out, const struct topdown *topdown, const struct call_tree *stacks, double y)
+double svg__samples(FILE *out, const struct topdown *topdown, const struct call_tree *stacks,
+		    double y)
 {
 	/* A flame graph can be taller than a screen, so its legend comes first. */
 	if (topdown)
