@@ -15,14 +15,15 @@ OPTIONS = ("--topdown", "--td-all", "--td-level=2", "--td-format=tree", "--td-fo
            "--svg=out.svg", "--drilldown", "--no-multiplex", "--bottlenecks", "--td-top=1",
            "--td-no-counts", "--prometheus=out.prom", "--against=true", "--baseline=good",
            "--fail-if=seconds>60", "-n", "-x,", "-j", "-r2", "-aA", "-I1000", "--metric-only",
-           "-ecycles", "-MTopdownL1", "-aG/", "--quiet", "--per-thread", "--table", "--wall-clock")
+           "-ecycles", "-MTopdownL1", "-aG/", "--quiet", "--per-thread", "--table", "--wall-clock",
+           "--locate")
 RERUNS = {"--drilldown", "--no-multiplex"}
 COMPARISONS = {"--against", "--baseline", "--fail-if"}
 TREES = {"--topdown", "--td-all", "--td-format", "--svg", "--drilldown", "--bottlenecks", "--td-top",
-         "--td-no-counts", "--prometheus"}
+         "--td-no-counts", "--prometheus", "--locate"}
 # As cmd/options/rules.c and the manual have it: none of the first goes with any of the second.
-EXCLUDED = (({"--svg", "--drilldown", "--bottlenecks", "--td-top", "--prometheus"}, {"-n"}),
-            (RERUNS, {"-I1000", "--per-thread"}),
+EXCLUDED = (({"--svg", "--drilldown", "--bottlenecks", "--td-top", "--prometheus", "--locate"}, {"-n"}),
+            (RERUNS | {"--locate"}, {"-I1000", "--per-thread"}),
             ({"--against"}, RERUNS | {"--baseline", "-I1000", "--table"}),
             ({"--wall-clock"}, {"-aA", "-aG/", "--per-thread", "--td-format=flat"}),
             # The baseline is of a task, so it has no CPUs.

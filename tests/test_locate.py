@@ -228,6 +228,13 @@ int main(void) { FOR(0.4) { most(); some(); } }
         # Three to one, within five standard errors of 400 samples.
         self.assertAlmostEqual(first["percent"], 75, delta=11)
 
+    def test_a_wait_in_a_c_library_that_has_no_call_frame_information(self):
+        source = C + """__attribute__((noinline)) void nap(void) { usleep(100000); asm(""); } // HERE
+int main(void) { nap(); return 0; }
+"""
+        self.build(source, "-g", compiler="musl-gcc")
+        self.assertHas(self.locate()["sites"][0], {"own-line": here(source), "callers": ["main"]})
+
     def test_a_thread_that_outlives_the_first(self):
         source = SPIN.replace("int main(void) { FOR(0.25) hot(); }", """#include <pthread.h>
 void *work(void *none) { FOR(0.25) hot(); return 0; }

@@ -45,12 +45,21 @@ static void tell_change(struct analysis_session *s, struct story *story)
 	story__end_text(story, "The change");
 }
 
+static bool has_doubts(const struct locate *l)
+{
+	for (int i = 0; l && i < l->location.nr_notes; i++) {
+		if (l->location.notes[i].verdict != VERDICT__OK)
+			return true;
+	}
+	return false;
+}
+
 static void tell_findings(struct analysis_session *s, struct story *story)
 {
 	struct printer p = start_text(s, story);
 
 	printer__findings(&p, &s->view);
-	if (!ftell(p.out))
+	if (!ftell(p.out) && !has_doubts(s->locate))
 		fputs(" Nothing speaks against these numbers.\n", p.out);
 	story__end_text(story, "Findings");
 }

@@ -102,7 +102,7 @@ static u64 address_of(struct place place, u64 cfa, u64 sp, u64 fp)
 	return place.base == BASE__FP && fp != FP_UNKNOWN ? fp + place.offset : 0;
 }
 
-enum outcome walk__step_out(struct walk *walk, const struct step *step, struct step *caller)
+static enum outcome step_by_rule(struct walk *walk, const struct step *step, struct step *caller)
 {
 	/* arm64 signs return addresses in the bits that no address has. */
 	const u64 address_mask = (1ULL << 48) - 1;
@@ -152,6 +152,42 @@ enum outcome walk__step_out(struct walk *walk, const struct step *step, struct s
 	    step->binary->module.language != LANGUAGE__GO)
 		return OUTCOME__LOST;
 	return walk__locate(walk, caller) ? OUTCOME__CALLER : OUTCOME__LOST;
+}
+
+/* A return address that is left over from an earlier call is not the callee of the frame above. */
+static bool is_live_frame(struct walk *walk, const struct step *step)
+{
+	struct step caller;
+	struct rule rule;
+
+	return calls__is_return(walk, step) && cfi__rule(step->binary, step->address, &rule) &&
+	       step_by_rule(walk, step, &caller) == OUTCOME__CALLER &&
+	       calls__judge(walk, &caller, step);
+}
+
+/* musl has neither call frame information nor frame pointers. Skip to the call that entered it. */
+static bool leave_library(struct walk *walk, const struct step *step, struct step *caller)
+{
+	const struct module *module = &step->binary->module;
+	int word = step->binary->word;
+	struct rule rule;
+
+	if (module->owner != OWNER__RUNTIME || module->language != LANGUAGE__NATIVE ||
+	    cfi__rule(step->binary, step->address, &rule))
+		return false;
+	for (u64 slot = step->sp; slot < step->sp + SMALL_FRAME / 4; slot += word) {
+		if (return_at(walk, slot, word, caller) && caller->binary != step->binary &&
+		    is_live_frame(walk, caller))
+			return true;
+	}
+	return false;
+}
+
+enum outcome walk__step_out(struct walk *walk, const struct step *step, struct step *caller)
+{
+	if (leave_library(walk, step, caller))
+		return OUTCOME__CALLER;
+	return step_by_rule(walk, step, caller);
 }
 
 static bool search_root(struct walk *walk, u64 top, u64 size, struct step *root)

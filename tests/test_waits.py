@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What a wait is taken for, live, where its system call alone would mislead."""
+from rig import PERF, TOP, Case, objects
+
+
+class Waits(Case):
+    def setUp(self):
+        super().setUp()
+        self.needs_real_counters()
+        self.call("gcc", "-O1", "-pthread", "-D_GNU_SOURCE", "-o", "futexes", TOP / "tests/futexes.c")
+
+    def measure(self, *command, before=()):
+        (line,) = objects(self.call(*before, PERF, "stat", "--wall-clock", "-j", *command))
+        return ({node["name"]: node["value"] for node in line["wall-clock"]},
+                [finding["check"] for finding in line["findings"]])
+
+    def test_a_futex_of_a_mutexs_value_need_not_be_one(self):
+        for case in ("two", "flag"):
+            self.assertNotIn("lock-contention", self.measure("./futexes", case)[1], case)
+
+    def test_a_wait_that_runs_to_its_timeout_is_a_sleep_in_any_call(self):
+        for case in ("plain", "waitv", "restart"):
+            shares = self.measure("./futexes", case)[0]
+            self.assertGreater(shares["wall_sleep"], 0.8 * shares["wall_blocked"], (case, shares))
+
+    def test_a_wait_in_the_kernel_that_is_for_no_storage_is_not_the_disks(self):
+        self.write("watch.c", """#include <sys/inotify.h>
+#include <unistd.h>
+int main(void) {
+    for (int i = 0; i < 20; i++) {
+        int fd = inotify_init();
+        inotify_add_watch(fd, ".", IN_CREATE);
+        close(fd);
+    }
+}""")
+        self.call("sh", "-c", "gcc -o watch watch.c && ./watch")
+        self.assertLess(self.measure("./watch")[0]["wall_disk"], 10)
+
+    def test_a_cause_that_yama_hides_is_unknown_and_passes_no_gate(self):
+        self.call("gcc", "-O1", "-shared", "-fPIC", "-D_GNU_SOURCE", "-DAS_YAMA", "-o", "yama.so",
+                  TOP / "tests/futexes.c")
+        hidden = ["env", f"LD_PRELOAD={self.dir}/yama.so",
+                  f"ASAN_OPTIONS={self.env.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0"]
+        shares, checks = self.measure("./futexes", "plain", before=hidden)
+        self.assertEqual((shares["wall_sleep"], shares["wall_lock"]), (None, None))
+        self.assertIn("hidden-waits", checks)
+        self.call(*hidden, PERF, "stat", "--fail-if", "wall_sleep > 50%", "./futexes", "plain", status=125)
