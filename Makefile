@@ -7,7 +7,7 @@ PREFIX ?= /usr/local
 MANUALS = $(CURDIR)/build/man:$(PREFIX)/lib/perf-topdown/man:/usr/lib/perf-topdown/man
 
 .NOTPARALLEL:
-.PHONY: all unpatched run test test-replay test-vm test-sanitize test-fuzz test-install lint \
+.PHONY: all core unpatched run quick test test-replay test-vm test-sanitize test-fuzz test-install lint \
 	check-series bench refresh tree import mail install uninstall deb clean
 
 all:
@@ -19,6 +19,10 @@ all:
 	@scripts/build-help
 	@ln -sf obj/patched/perf build/perf
 
+core:
+	@scripts/deps build
+	@scripts/build-core $(PERF_FLAGS)
+
 unpatched:
 	@scripts/deps build
 	@scripts/unpack
@@ -29,6 +33,9 @@ run:
 	@scripts/deps --install build features
 	@$(MAKE) --no-print-directory all
 	@scripts/demo
+
+quick: all
+	@scripts/quick
 
 test:
 	@scripts/test replay vm install sanitize fuzz $(ALSO)

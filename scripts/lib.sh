@@ -65,6 +65,19 @@ is_rfc() {
 	grep -q '^Subject: \[RFC\]' "$1"
 }
 
+# Fixes that someone else has posted are here only because the base lacks them.
+is_not_to_send() {
+	grep -q '^Subject: \[NOT TO BE SENT\]' "$1"
+}
+
+# The last commit of the first series.
+core_commit() {
+	local range
+
+	range=$(range_of "$top/patches/covers/01-core.txt")
+	git -C "$stage" rev-parse "${range#*..}"
+}
+
 # The commits that one names with 'This needs "subject".', and those that they need.
 needs_of() {
 	local subject commit

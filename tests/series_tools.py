@@ -40,15 +40,25 @@ class Series(Case):
     def test_no_patch_is_too_long_to_review(self):
         for name in SERIES:
             files = re.split(r"(?m)^diff --git ", (TOP / "patches" / name).read_text())
-            added = sum(len(re.findall(r"(?m)^\+.", file)) for file in files
+            added = sum(len(re.findall(r"(?m)^\+(?!\+\+ b/).", file)) for file in files
                         if re.match(r"a/\S+\.[ch] ", file))
             self.assertLess(added, 900, name)
+
+    def test_the_core_is_short(self):
+        last = self.call("bash", "-c", f". {TOP}/scripts/lib.sh; core_commit").strip()
+        log = self.call("git", "-C", TOP / "build/stage", "log", "--numstat", "--format=%H",
+                        f"base..{last}")
+        self.assertLessEqual(len(re.findall(r"(?m)^[0-9a-f]{40}$", log)), 10)
+        self.assertLessEqual(sum(map(int, re.findall(r"(?m)^(\d+)\t", log))), 3000)
 
     def test_mail(self):
         self.call(TOP / "scripts/mail", "out")
         folders = sorted((self.dir / "out").iterdir())
         sizes = [len(list(folder.iterdir())) - 1 for folder in folders]
-        self.assertEqual(sum(sizes), len(SERIES))
+        posted = [name for name in SERIES
+                  if "This is not to be sent" in " ".join((TOP / "patches" / name).read_text().split())]
+        self.assertTrue(posted)
+        self.assertEqual(sum(sizes), len(SERIES) - len(posted))
         self.assertLessEqual(max(sizes), 15)
         for folder, size in zip(folders, sizes):
             self.assertRegex((folder / "0000-cover-letter.patch").read_text(),
@@ -75,8 +85,10 @@ class Series(Case):
         options = self.dir / "tools/perf/cmd/options/options.c"
         options.write_text(options.read_text().replace("exit with 1 if it holds", "AAAA")
                            .replace("compare with this shell command", "BBBB"))
+        with open(self.dir / "tools/perf/util/nearest.c", "a") as owned:
+            owned.write("/* CCCC */\n")
         self.call("scripts/refresh")
-        for mark, patch in (("AAAA", "Add-fail-if"), ("BBBB", "against")):
+        for mark, patch in (("AAAA", "Add-fail-if"), ("BBBB", "against"), ("CCCC", "Suggest-names")):
             (name,) = [name for name in SERIES
                        if re.search(f"(?m)^\\+.*{mark}", (self.dir / "patches" / name).read_text())]
             self.assertIn(patch, name)
