@@ -4,9 +4,9 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/path/instances.h"
 #include "analysis/path/spans.h"
 #include "analysis/profile/reader.h"
-#include "analysis/sites/regions.h"
 #include "analysis/trace/trace.h"
 #include "debug.h"
 #include "evlist.h"

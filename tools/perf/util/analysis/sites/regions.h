@@ -6,7 +6,6 @@
 
 #include "analysis/sites/sites.h"
 
-struct path;
 struct spans;
 struct trace_mark;
 
@@ -79,11 +78,5 @@ struct regions {
 /* All of them, or with --region only the one with that @name. */
 void regions__init(struct regions *regions, const struct spans *spans, const char *name);
 void regions__exit(struct regions *regions);
-
-/*
- * As path__init(), but of the time in the region @name unless that is NULL. Returns NULL; or, with
- * the path of the whole run, a message that lists the names that there are, for the caller to free.
- */
-char *path__init_region(struct path *path, const struct spans *spans, const char *name);
 
 #endif /* __PERF_ANALYSIS_SITES_REGIONS_H */

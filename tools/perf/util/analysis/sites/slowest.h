@@ -2,17 +2,9 @@
 #ifndef __PERF_ANALYSIS_SITES_SLOWEST_H
 #define __PERF_ANALYSIS_SITES_SLOWEST_H
 
-#include <linux/types.h>
+#include "analysis/path/instances.h"
 
 struct slowest;
-struct spans;
-struct trace_mark;
-
-/* One mark, and its time less what probes took. */
-struct instance {
-	const struct trace_mark *mark;
-	u64 ns;
-};
 
 /* Of the instances of one region, from the shortest up. NULL if they differ only by noise. */
 struct slowest *slowest__new(const struct spans *spans, const struct instance *sorted, int nr);
