@@ -360,7 +360,9 @@ class InTurns(Live):
         self.assertRegex(text, rf"ms at timed.c:{PLANTED} in victim\n +EXTRA; /\* planted")
 
     def test_a_line_of_python(self):
-        script = ("import time\ndef steady():\n    time.sleep(0.01)\n"
+        # A wait is unknown if it ends while perf loads the interpreter's symbols, which takes a
+        # sanitized perf a while: steady() outlasts that.
+        script = ("import time\ndef steady():\n    time.sleep(0.3)\n"
                   "def victim():\n    time.sleep(0.01)\n    %s\nsteady()\nvictim()\n")
         output = self.call(PERF, "stat", "-j", "--against", f"{sys.executable} -S {self.write('old.py', script % 'pass')}",
                            "--locate", "--", sys.executable, "-S", self.write("new.py", script % "time.sleep(0.06)"))

@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 from rig import LEVEL1, PERF, Case, level1, nodes, objects
 
@@ -17,6 +18,7 @@ OPTIONS = ("--topdown", "--td-all", "--td-level=2", "--td-format=tree", "--td-fo
            "--fail-if=seconds>60", "-n", "-x,", "-j", "-r2", "-aA", "-I1000", "--metric-only",
            "-ecycles", "-MTopdownL1", "-aG/", "--quiet", "--per-thread", "--table", "--wall-clock",
            "--locate")
+PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
 RERUNS = {"--drilldown", "--no-multiplex"}
 COMPARISONS = {"--against", "--baseline", "--fail-if"}
 TREES = {"--topdown", "--td-all", "--td-format", "--svg", "--drilldown", "--bottlenecks", "--td-top",
@@ -42,6 +44,9 @@ def status_of(pair):
             used >= {"-x,", "-j"} or used >= {"-r2", "--metric-only"}):
         # A bisection must not take it for a verdict.
         return 129 if used & COMPARISONS else 22
+    # The counters are replayed, but whether all CPUs may be sampled is the real kernel's word.
+    if "--locate" in used and used & {"-aA", "-aG/"} and os.geteuid() and int(PARANOID.read_text()) > 0:
+        return 1
     return 0
 
 
