@@ -43,6 +43,10 @@ class Qualifiers(Case):
         self.assertEqual([row.split(";")[2] for row in output.splitlines()],
                          ["idq.dsb_uops:c2:u", "idq.dsb_uops:c3", "idq.dsb_uops:c4", "mine"])
 
+    def test_two_events_under_one_label_are_not_one_event_at_two_masks(self):
+        output = self.stat("icelake", "icelake-ladder", "-x;", "-e", "r13c/name=a/,rc4/name=a/")
+        self.assertEqual([row.split(";")[2] for row in output.splitlines()], ["a", "a"])
+
     def test_shared_label_gets_its_masks_in_every_format(self):
         outputs = [self.stat("icelake", "icelake-ladder", *options, "-e", LADDER)
                    for options in ([], ["-x,"], ["-j"], ["record", "-o", "data"])]

@@ -182,6 +182,12 @@ class Compiled(Located):
         self.addCleanup(Path(f"/tmp/perf-{pid}.map").unlink, missing_ok=True)
         self.assertTrue(Path(f"/tmp/perf-{pid}.map").exists())
 
+    @needs("node")
+    def test_a_log_that_the_user_asked_for_stays(self):
+        _, pid = self.run_with_pid("node", "--log-deopt", self.write("app.js", NODE))
+        self.addCleanup(Path(f"/tmp/perf-{pid}.map").unlink, missing_ok=True)
+        self.assertTrue(list(self.dir.glob(f"isolate-*-{pid}-v8.log")))
+
     @needs("javac")
     def test_java(self):
         self.call("javac", self.write("App.java", JAVA))

@@ -216,6 +216,9 @@ static u64 field_bits(int field)
 	return (u64)fields[field].mask << fields[field].shift;
 }
 
+/* AMD's event codes go on in bits 32 to 35. */
+#define EVENT_CODE	0xf000000ffULL
+
 /* The bits in which other events of the same label and event code differ from @evsel. */
 static u64 differing_bits(struct evlist *evlist, struct evsel *evsel)
 {
@@ -229,10 +232,11 @@ static u64 differing_bits(struct evlist *evlist, struct evsel *evsel)
 	      attr->type == evsel->pmu->type))
 		return 0;
 	evlist__for_each_entry(evlist, other) {
-		if (other->core.attr.type == attr->type &&
-		    other->core.attr.config != attr->config &&
+		u64 differing = other->core.attr.config ^ attr->config;
+
+		if (other->core.attr.type == attr->type && differing && !(differing & EVENT_CODE) &&
 		    !strcmp(other->name ?: evsel__name(other), label))
-			bits |= other->core.attr.config ^ attr->config;
+			bits |= differing;
 	}
 	return bits;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/stat/live-wall.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <linux/kernel.h>
 
@@ -47,6 +48,10 @@ static int start(struct run_watcher *watcher, pid_t pid)
 
 	wall->ended = false;
 	wall->recorder = recorder__start(&setup);
+	if (!wall->recorder && setup.cpus && errno == EACCES) {
+		pr_err("You may not sample whole CPUs. Run as root or with CAP_PERFMON, or: sudo sysctl kernel.perf_event_paranoid=0\n");
+		return -1;
+	}
 	if (!wall->recorder) {
 		pr_err("Neither perf_event_open() nor /proc shows what is to be measured: %m\n");
 		return -1;

@@ -26,6 +26,9 @@ static bool is_like_timer(const struct span *wait, const struct span *timer, boo
 
 	if (at_exit)
 		return max(length, usual) - min(length, usual) < usual / 16 + TIMER_LEAD / 4;
+	/* The last of the lengths has no upper end. */
+	if (length_of(timer) == LENGTHS - 1 && usual > 8 * length)
+		return false;
 	return abs(length_of(wait) - length_of(timer)) <= 2;
 }
 

@@ -46,7 +46,7 @@ struct binary *perf_map__binary(struct stacks *stacks, int pid, enum language la
 
 	length = process__file(pid, "cmdline", text, sizeof(text));
 	for (const char *word = text; word < text + length; word += strlen(word) + 1)
-		binary->jit.asked |= name__matches(word, ANY_OF("--perf?basic?*", "--prof",
+		binary->jit.asked |= name__matches(word, ANY_OF("--perf?*", "--prof*", "--log*",
 								"-XX:+DumpPerfMap*"));
 	snprintf(path, sizeof(path), "/proc/%d/cwd", pid);
 	length = readlink(path, text, sizeof(text) - 1);
