@@ -42,6 +42,25 @@ static int check(const struct sites *sites)
 	return TEST_OK;
 }
 
+/* Time in a JIT's unnamed code and time without a stack are one site, in either order. */
+static bool takes_no_stack(struct profile *p, bool jit_first)
+{
+	int jit = stacks__add_frame(p->stacks, 0, &(struct frame){
+		.module = stacks__add_module(p->stacks, &(struct module){
+			.kind = MODULE__JIT, .name = "[JIT]", .path = "/nowhere/perf-1.map",
+		}),
+	});
+	struct sites sites = {};
+	bool right;
+
+	add(&sites, p, jit_first ? jit : 0, WALL__USER, jit_first ? 9 : 1);
+	add(&sites, p, jit_first ? 0 : jit, WALL__USER, jit_first ? 1 : 9);
+	sites__finish(&sites, /*trace=*/NULL);
+	right = sites.nr == 1 && sites.items->weight == 10 && sites.items->stack == jit;
+	sites__exit(&sites);
+	return right;
+}
+
 static int test__analysis_sites(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	struct stacks *stacks = stacks__new(LINES__NONE);
@@ -60,6 +79,8 @@ static int test__analysis_sites(struct test_suite *test __maybe_unused, int subt
 	sites__finish(&sites, /*trace=*/NULL);
 
 	status = check(&sites);
+	if (!takes_no_stack(&p, /*jit_first=*/true) || !takes_no_stack(&p, /*jit_first=*/false))
+		status = TEST_FAIL;
 	sites__exit(&sites);
 	stacks__delete(stacks);
 	return status;

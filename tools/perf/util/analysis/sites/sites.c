@@ -271,10 +271,11 @@ static void add_up(struct group all, struct site *site)
 /* Its leaf, its route and its callers are those of one stack, which did happen. */
 static struct site make_site(struct stacks *stacks, struct group all)
 {
-	struct group most = all;
+	/* Time without a stack is in one site with the time in code that has no name. */
+	struct group most = most_of(all, /*known=*/false, !!s->leaf);
 	struct site site;
 
-	if (all.first->site.leaf) {
+	if (most.first->site.leaf) {
 		most = most_of(most, /*known=*/false, s->leaf->module);
 		most = most_of(most, /*known=*/false, s->leaf->function);
 		most = most_of(most, /*known=*/false, s->leaf->line);
