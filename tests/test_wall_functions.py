@@ -71,7 +71,11 @@ class Live(Case):
     def test_threads_share_the_time(self):
         took = self.record(USERS[-1], "parallel", "once")
         rows = self.rows()
-        self.assertTook(rows["spin"], took["parallel"], rows["all"])
+        margin = rows["all"]["seconds"] * POINTS / 100
+        self.assertLess(rows["spin"]["seconds"], took["parallel"] + margin)
+        # On a busy machine the threads also wait for a CPU before and after spin().
+        outside = seconds(rows["all"], "runnable") - seconds(rows["spin"], "runnable")
+        self.assertGreater(rows["spin"]["seconds"] + outside, took["parallel"] - margin)
 
     def test_callers_of_a_wait_in_code_with_frame_pointers(self):
         if platform.machine() != "x86_64":
