@@ -285,6 +285,8 @@ void live_thread__enter(struct recorder *r, struct live_thread *t, enum trace_ty
 void live_thread__rename(struct recorder *r, struct live_thread *t, const char *name, bool exec,
 			 u64 time)
 {
+	struct proc_stat stat;
+
 	r->trace->threads[t->index].name = stacks__string(r->trace->stacks, name);
 	if (!exec)
 		return;
@@ -293,6 +295,8 @@ void live_thread__rename(struct recorder *r, struct live_thread *t, const char *
 		r->markers.offset = proc__clock_offset(t->pid) ?: r->markers.offset;
 	}
 	t->command = command_of(r, t->pid, name);
+	t->wants_words = r->trace->objects[t->command].id && proc__stat(t->pid, t->tid, &stat) &&
+			 !stat.exiting;
 	/* A child that is forked only to call exec() is that command from the start. */
 	if (t->forked_at && time - t->forked_at < MAX_FORK_TO_EXEC)
 		r->trace->threads[t->index].command = t->command;
@@ -301,4 +305,25 @@ void live_thread__rename(struct recorder *r, struct live_thread *t, const char *
 		.time = time, .thread = t->index, .object = t->command, .cpu = -1,
 		.type = TRACE__EXEC,
 	});
+}
+
+void live_thread__find_words(struct recorder *r, struct live_thread *t)
+{
+	struct trace_thread *thread = &r->trace->threads[t->index];
+	int command = command_of(r, t->pid, thread->name);
+
+	if (r->trace->objects[command].id)
+		return;
+	for (int i = r->trace->nr_events - 1; i >= 0; i--) {
+		struct trace_entry *event = &r->trace->events[i];
+
+		if (event->type == TRACE__EXEC && event->thread == t->index) {
+			event->object = command;
+			break;
+		}
+	}
+	if (thread->command == t->command)
+		thread->command = command;
+	t->command = command;
+	t->wants_words = false;
 }

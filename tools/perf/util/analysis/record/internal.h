@@ -37,6 +37,7 @@ enum live_state { LIVE__RUNNING, LIVE__READY, LIVE__BLOCKED, LIVE__GONE };
  * @io_at: When its reads and writes were last counted.
  * @io_before: Those that it had made before it was followed.
  * @wants_delay: It has been woken since schedstat was read.
+ * @wants_words: Its command is only a name, because exec() had not yet put the words in place.
  * @woken: The scheduler has said who ended this wait.
  * @node: In the list of those that are alive.
  * @question: In one of the recorder's lists, if /proc may have news of it.
@@ -49,7 +50,7 @@ struct live_thread {
 	enum live_state state;
 	u64 since, unsampled, forked_at, faulted_at, io_at;
 	struct proc_io io_before;
-	bool wants_delay, woken;
+	bool wants_delay, wants_words, woken;
 	struct list_head node, question;
 	struct proc_schedstat schedstat;
 	struct proc_stat stat;
@@ -140,6 +141,8 @@ void live_thread__enter(struct recorder *r, struct live_thread *t, enum trace_ty
 /* It has a new name; with @exec, because it has called that. */
 void live_thread__rename(struct recorder *r, struct live_thread *t, const char *name, bool exec,
 			 u64 time);
+/* Try again for the command of its last exec(). */
+void live_thread__find_words(struct recorder *r, struct live_thread *t);
 
 /* events.c: open them all; one more counter; what a switch costs the program with them. */
 int events__open(struct recorder *r);

@@ -92,9 +92,13 @@ static void take_name(struct recorder *r, const struct ring_record *record)
 static void take_mapping(struct recorder *r, const struct ring_record *record)
 {
 	const struct perf_record_mmap2 *mmap = (const void *)record->header;
+	struct live_thread *t = thread_of(r, record);
 
-	if (!thread_of(r, record))
+	if (!t)
 		return;
+	/* By the time that the loader maps a library, they are there. */
+	if (t->wants_words)
+		live_thread__find_words(r, t);
 	unwinder__map(r->unwinder, mmap->pid, &(struct mapping){
 		.start = mmap->start, .size = mmap->len, .offset = mmap->pgoff,
 		.inode = mmap->ino, .is_code = mmap->prot & PROT_EXEC, .path = mmap->filename,
