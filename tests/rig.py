@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the end-to-end tests share: running the real perf, on replayed counts or on files."""
+import contextlib
 import json
 import os
 import re
@@ -40,6 +41,16 @@ def nodes(tree, key="value"):
 
 def level1(tree):
     return [node["value"] for node in tree["nodes"] if node["level"] == 1]
+
+
+def shown_on(reader, terminal):
+    """All that was written to a pseudo-terminal, which may arrive in pieces. Closes both ends."""
+    os.close(terminal)
+    shown = b""
+    with open(reader, "rb", buffering=0) as pieces, contextlib.suppress(OSError):
+        while piece := pieces.read(4096):
+            shown += piece
+    return shown.decode()
 
 
 def unwrapped(text):

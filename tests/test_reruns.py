@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """--drilldown and --no-multiplex, on a rig whose counters are limited."""
-import os
 import pty
 import re
 import subprocess
 
-from rig import PERF, Case, level1, nodes, objects
+from rig import PERF, Case, level1, nodes, objects, shown_on
 
 COUNTED = ("sh", "-c", "echo run >>log")
 
@@ -66,10 +65,8 @@ class Reruns(Case):
         command = [*self.on("skylake-nosmt", "skylake-memory"), PERF, "stat", "--drilldown", "true"]
         reader, terminal = pty.openpty()
         subprocess.run(command, stderr=terminal, cwd=self.dir, env=self.env)
-        self.assertEqual(re.findall(r"run (\d), level (\d)", os.read(reader, 4096).decode()),
+        self.assertEqual(re.findall(r"run (\d), level (\d)", shown_on(reader, terminal)),
                          [(n, n) for n in "1234"])
-        os.close(reader)
-        os.close(terminal)
         self.assertNotIn("run 1", self.call(*command))
 
     def test_needs_a_command_or_a_target(self):

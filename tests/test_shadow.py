@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Shadow metrics. The figures are those of the reports that the counts files name."""
-import os
 import pty
 import subprocess
 
-from rig import LADDER, PERF, Case, metrics, objects
+from rig import LADDER, PERF, Case, metrics, objects, shown_on
 
 STALLS = "task-clock,cycles,instructions,stalled-cycles-frontend,stalled-cycles-backend"
 OF_2011 = {"GHz": "2.304", "frontend cycles idle": "49.76", "backend cycles idle": "0.37",
@@ -122,6 +121,4 @@ class Shadow(Case):
             subprocess.run([*self.on("skylake", None, f"0x3c 1e9\n0x400019c {percent}e7"), PERF,
                             "stat", "-e", "cycles,stalled-cycles-frontend", "true"],
                            stderr=terminal, cwd=self.dir, env={**self.env, "TERM": "xterm"})
-            self.assertIn(f"{colour}  {percent}.00%", os.read(reader, 4096).decode())
-            os.close(reader)
-            os.close(terminal)
+            self.assertIn(f"{colour}  {percent}.00%", shown_on(reader, terminal))
