@@ -28,10 +28,13 @@ echo "1..3"
 for expected in random_branches:bad_speculation dependent_divides:backend_bound \
 	independent_adds:retiring; do
 	number=$((number + 1))
-	# Its largest share decides, whether or not that is over its threshold.
-	largest=$(echo "$rows" | grep "\"scope\": \"${expected%:*}\"" |
-		grep -o '"name": "[a-z_]*", "level": 1, "parent": null, "value": [0-9.]*' |
-		sort -n -k8 | tail -n 1)
+	shares=$(echo "$rows" | grep "\"scope\": \"${expected%:*}\"" |
+		grep -o '"name": "[a-z_]*", "level": 1, "parent": null, "value": [^,]*' | sort -n -k8)
+	# Its largest share decides, over its threshold or not. One that is withheld may be that.
+	largest=$(echo "$shares" | tail -n 1)
+	case $shares in
+	*'"value": null'*) largest="part of level 1 is withheld" ;;
+	esac
 	case $largest in
 	*"${expected#*:}"*) echo "ok $number $expected" ;;
 	*) echo "not ok $number $expected # $largest"; status=1 ;;
