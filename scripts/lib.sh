@@ -10,6 +10,8 @@ linux=$build/linux		# hard links to pristine, plus the series and the plain sour
 pages=(stat record report list config)	# the man pages that the series changes
 selftest_dir=tools/testing/selftests/perf_stat
 jobs=${JOBS:-$(nproc)}
+# What a build or a checker starts with. Beside live tests, it takes only a CPU that they leave idle.
+yield=(${BESIDE_TESTS:+chrt --idle 0})
 # For the many builds that only show that something compiles and runs. -gtoggle turns the debug
 # information off; -g0 would be overridden by the -g that perf adds after it.
 quick_build=(DEBUG=1 EXTRA_CFLAGS=-gtoggle NO_LIBBPF=1 NO_SLANG=1)
@@ -129,7 +131,7 @@ run_checkpatch() {
 		ln -sf "$pristine/scripts/spdxcheck.py" "$root.tmp/scripts"
 		mv "$root.tmp" "$root"
 	fi
-	"$pristine/scripts/checkpatch.pl" --strict --terse --root="$root" "$@" 2>/dev/null
+	"${yield[@]}" "$pristine/scripts/checkpatch.pl" --strict --terse --root="$root" "$@" 2>/dev/null
 }
 
 # The compiler's warnings are errors already; this catches those of flex, bison and the linker.
@@ -141,7 +143,9 @@ no_warnings() {
 check() {
 	local name=$1 output result=ok
 	shift
-	output=$("$@" 2>&1) || result=FAIL
-	printf '%-4s %s\n' $result "$name" | tee -a "${RESULTS:-/dev/null}"
-	[ $result = ok ] || tail -n 60 <<<"$output"
+	output=$(set -o pipefail; "$@" 2>&1 | tr -d '\0') || result=FAIL
+	{
+		printf '%-4s %s\n' $result "$name"
+		[ $result = ok ] || tail -n 60 <<<"$output" | sed 's/^/    /'
+	} | tee -a "${RESULTS:-/dev/null}"
 }
