@@ -36,8 +36,13 @@ class Manual(Case):
     def test_links_targets_and_scripts_exist(self):
         for page in PAGES:
             text = page.read_text()
-            for path in re.findall(r"\]\(([^)#]+)", text):
-                self.assertTrue((page.parent / path).exists(), path)
+            for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+                target = page.parent / (path or page.name)
+                self.assertTrue(target.exists(), path)
+                if anchor:
+                    headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+                    anchors = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+                    self.assertIn(anchor, anchors, page.name)
             for path in re.findall(r"(?<![\w/])scripts/[\w-]+", text):
                 self.assertTrue((TOP / path).exists(), path)
             targets = set(re.findall(r"(?m)(?:^|`)make ([a-z-]{3,})", text))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Write a recording of a made-up run, after the format in Documentation/recordings.md.
+"""Write a recording of a made-up run, after tools/perf/Documentation/wall-clock-format.txt.
 
 As a program, "traces.py FILE" writes the manual's example.
 """

@@ -1,4 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * A file of counts has rows and settings. '#' starts a comment.
+ *
+ * A row is "EVENT VALUE [CONDITION...]", and the last one that matches applies.
+ *
+ *   EVENT      a raw encoding such as 0x3c; hw:N, sw:N or cache:0xN for a generic event
+ *   VALUE      the scaled count of one run or interval on one CPU, or "unsupported"
+ *   CONDITION  cpu=N, run=N, interval=N, pmu=TYPE, config1=N, only=u or only=k; and
+ *              running=PERCENT, to multiplex it
+ *
+ * A setting is a name and a number. The default is in brackets.
+ *
+ *   seconds      the enabled time of one read [1]
+ *   other        what an event with no row counts in a cycle [0]
+ *   counters     general counters: more events multiplex, and a larger group is refused [no limit]
+ *   watchdog     1 if the NMI watchdog has the cycles counter: a group that needs it never runs [0]
+ *   paranoid     an unprivileged user under this perf_event_paranoid [-1]
+ *   stall-width  the kernel maps the stall events, for this width [none]
+ *   pebs         0 if precise events are refused, as in a guest [1]
+ *   files        the limit on open counters [none]
+ *   rough        a seed: ignore the rows, and simulate a workload. These go with it:
+ *     width, threads                    slots a cycle [4]; the task's threads [1]
+ *     asleep, sibling, e-cores, kernel  the part of the time that is so [0]
+ *     idle                              the part of the CPUs that are nearly idle [0]
+ */
 #include "table.h"
 
 #include <stdio.h>

@@ -6,7 +6,7 @@
 #include <linux/types.h>
 #include <linux/perf_event.h>
 
-/* The counts file. Its format is in Documentation/testing.md. */
+/* The counts file. Its format is at the head of table.c. */
 
 #define ANY (-1)
 
