@@ -5,33 +5,29 @@
 #include <linux/kernel.h>
 
 #include "analysis/event/cpu-model.h"
-#include "analysis/saved/number.h"
-#include "analysis/saved/saved.h"
+#include "analysis/saved/parser.h"
 #include "tests.h"
 
 static int test__numbers(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	static const struct {
 		const char *text;
-		enum number_status status;
 		double value;
 	} cases[] = {
-		{ "1,234,567", NUMBER__OK, 1234567 }, { "1.234.567", NUMBER__OK, 1234567 },
-		{ "1 234 567", NUMBER__OK, 1234567 }, { "1'234'567", NUMBER__OK, 1234567 },
-		{ "12,34,567", NUMBER__OK, 1234567 }, { "1.234,5", NUMBER__OK, 1234.5 },
-		{ "1,234.5", NUMBER__OK, 1234.5 }, { "0,125", NUMBER__OK, 0.125 },
-		{ "1.5E+3", NUMBER__OK, 1500 }, { "1,234", NUMBER__AMBIGUOUS, 0 },
-		{ "1,2,3", NUMBER__NOT_ONE, 0 }, { "12ab", NUMBER__NOT_ONE, 0 },
+		{ "1,234,567", 1234567 }, { "1.234.567", 1234567 },
+		{ "1 234 567", 1234567 }, { "1'234'567", 1234567 },
+		{ "12,34,567", 1234567 }, { "1.234,5", 1234.5 },
+		{ "1,234.5", 1234.5 }, { "0,125", 0.125 },
+		{ "1.5E+3", 1500 }, { "1,234", NUMBER__AMBIGUOUS },
+		{ "1,2,3", NAN }, { "12ab", NAN },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct number_style style = {};
-		enum number_status status;
-		double value;
+		char decimal = 0;
+		double value = saved__number(cases[i].text, NUMBER__ANY, &decimal);
 
-		status = saved_number__parse(cases[i].text, NUMBER__ANY, &style, &value);
-		TEST_ASSERT_VAL(cases[i].text, status == cases[i].status);
-		TEST_ASSERT_VAL(cases[i].text, status || value == cases[i].value);
+		TEST_ASSERT_VAL(cases[i].text,
+				isnan(cases[i].value) ? isnan(value) : value == cases[i].value);
 	}
 	return TEST_OK;
 }
@@ -59,10 +55,10 @@ static bool is_read(struct saved_file *file, const struct layout *layout)
 	struct saved_round round;
 
 	return saved_file__next(file, &round) == 1 && round.nr == 1 &&
-	       round.counts->value == 1234567 && round.counts->share == 50 &&
-	       !strcmp(round.events->text, layout->label) &&
-	       !strcmp(round.events->cgroup, layout->cgroup) &&
-	       !strcmp(round.places->text, layout->scope) && !saved_file__next(file, &round);
+	       round.rows->value == 1234567 && round.rows->share == 50 &&
+	       !strcmp(round.rows->label, layout->label) &&
+	       !strcmp(round.rows->cgroup, layout->cgroup) &&
+	       !strcmp(round.rows->scope, layout->scope) && !saved_file__next(file, &round);
 }
 
 static int test__layouts(struct test_suite *test __maybe_unused, int subtest __maybe_unused)

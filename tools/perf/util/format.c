@@ -138,33 +138,71 @@ char *format__clean(char *text)
 	return text;
 }
 
-/* Write up to @size bytes, with a '?' for each that is not printable or in @allowed. */
-static void write_clean(FILE *out, const char *text, size_t size, const char *allowed)
+enum syntax { TEXT, LINES, JSON, XML, CSV, LABEL };
+
+/* The control characters that each has as they are, and the characters that it escapes. */
+static const struct {
+	const char *allowed, *special;
+} syntaxes[] = {
+	[TEXT] = { "\t", "" },
+	[LINES] = { "\t\n", "" },
+	[JSON] = { "", "\"\\" },
+	[XML] = { "", "<>&\"'" },
+	[CSV] = { "\t\r\n", "\"" },
+	[LABEL] = { "\t", "\"\\\n" },
+};
+
+/* Is it ASCII that no syntax escapes? The quotes and '&' come before '('. */
+static bool is_plain(unsigned char c)
+{
+	return c == ' ' || (c >= '(' && c < 0x7f && c != '\\' && c != '<' && c != '>');
+}
+
+/* Write what stands for the character at @text, and return its length. */
+static int escape(FILE *out, const char *text, enum syntax syntax)
+{
+	int code = control_code(text);
+
+	if (syntax == JSON && utf8_length(text)) {
+		fprintf(out, "\\u%04x", code ?: *text);
+		return utf8_length(text);
+	}
+	if (!strchr(syntaxes[syntax].special, *text))
+		fputc('?', out);
+	else if (syntax == XML)
+		fprintf(out, "&#%d;", *text);
+	else
+		fprintf(out, "%c%c", syntax == CSV ? '"' : '\\', *text == '\n' ? 'n' : *text);
+	return 1;
+}
+
+static void write_as(FILE *out, const char *text, size_t size, enum syntax syntax)
 {
 	const char *end = text + size, *at = text;
 
 	while (at < end) {
-		int len = printable_length(at, allowed);
+		int len = is_plain(*at);
 
-		if (len) {
-			at += len;
+		if (!len && !strchr(syntaxes[syntax].special, *at))
+			len = printable_length(at, syntaxes[syntax].allowed);
+		at += len;
+		if (len)
 			continue;
-		}
-		fwrite(text, 1, at - text, out);
-		fputc('?', out);
-		text = ++at;
+		fwrite_unlocked(text, 1, at - text, out);
+		at += escape(out, at, syntax);
+		text = at;
 	}
-	fwrite(text, 1, at - text, out);
+	fwrite_unlocked(text, 1, at - text, out);
 }
 
 void format__text(FILE *out, const char *text)
 {
-	write_clean(out, text, strlen(text), "\t");
+	write_as(out, text, strlen(text), TEXT);
 }
 
 void format__lines(FILE *out, const char *text)
 {
-	write_clean(out, text, strlen(text), "\t\n");
+	write_as(out, text, strlen(text), LINES);
 }
 
 int format__cut(const char *text, int most)
@@ -181,41 +219,6 @@ int format__cut(const char *text, int most)
 	return len;
 }
 
-/* Is it ASCII that needs no escape in JSON or XML? A false "no" only costs time. */
-static bool is_plain(unsigned char c)
-{
-	if (c == ' ' || c == '%')
-		return true;
-	/* The quotes and '&' come before '('. */
-	return c >= '(' && c < 0x7f && c != '\\' && c != '<' && c != '>';
-}
-
-/* Nearly all text is plain, and is written in one go. */
-static size_t plain_length(const char *text)
-{
-	const char *at = text;
-
-	while (is_plain(*at))
-		at++;
-	return at - text;
-}
-
-static void escape(FILE *out, const char *text, const char *special, bool xml)
-{
-	text += fwrite_unlocked(text, 1, plain_length(text), out);
-	while (*text) {
-		int len = utf8_length(text), control = control_code(text);
-
-		if (!len || (control && xml))
-			fputc('?', out);
-		else if (control || strchr(special, *text))
-			fprintf(out, xml ? "&#%d;" : "\\u%04x", control ?: *text);
-		else
-			fwrite(text, 1, len, out);
-		text += len ?: 1;
-	}
-}
-
 void format__json(FILE *out, const char *text)
 {
 	if (!text) {
@@ -223,26 +226,18 @@ void format__json(FILE *out, const char *text)
 		return;
 	}
 	putc_unlocked('"', out);
-	escape(out, text, "\"\\", false);
+	write_as(out, text, strlen(text), JSON);
 	putc_unlocked('"', out);
 }
 
 void format__label(FILE *out, const char *text)
 {
-	while (*text) {
-		int len = printable_length(text, "\t");
-
-		if (strchr("\"\\\n", *text))
-			fprintf(out, "\\%c", *text == '\n' ? 'n' : *text);
-		else
-			fwrite(len ? text : "?", 1, len ?: 1, out);
-		text += len ?: 1;
-	}
+	write_as(out, text, strlen(text), LABEL);
 }
 
 void format__xml(FILE *out, const char *text)
 {
-	escape(out, text, "<>&\"'", true);
+	write_as(out, text, strlen(text), XML);
 }
 
 void format__csv(FILE *out, const char *text, const char *sep)
@@ -254,16 +249,7 @@ void format__csv(FILE *out, const char *text, const char *sep)
 		return;
 	}
 	fputs(formula ? "\"'" : "\"", out);
-	while (*text) {
-		size_t len = strcspn(text, "\"");
-
-		write_clean(out, text, len, "\t\r\n");
-		text += len;
-		if (*text) {
-			fputs("\"\"", out);
-			text++;
-		}
-	}
+	write_as(out, text, strlen(text), CSV);
 	fputc('"', out);
 }
 
@@ -300,7 +286,7 @@ void format__wrap(FILE *out, const char *first, const char *rest, const char *te
 			len = space ? (size_t)(space - text) : strcspn(text, " ");
 		}
 		fputs(prefix, out);
-		write_clean(out, text, len, "\t\n");
+		write_as(out, text, len, LINES);
 		fputc('\n', out);
 		text += len + strspn(text + len, " ");
 	}

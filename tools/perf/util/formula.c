@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <linux/hash.h>
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
@@ -80,59 +79,13 @@ static __always_inline double apply(enum expr_op op, double a, double b, double 
 	}
 }
 
-/* The place in the index that has the node, or the free one where it belongs. */
-static int *place_of(const struct formulas *f, const struct formula_node *node)
-{
-	size_t mask = 2 * f->room - 1;
-	u64 hash;
-
-	memcpy(&hash, &node->constant, sizeof(hash));
-	hash = (hash ^ hash >> 32) + node->op;
-	for (int i = 0; i < 3; i++)
-		hash = (hash + node->args[i]) * GOLDEN_RATIO_64;
-	for (size_t at = hash >> 32;; at++) {
-		int *place = &f->index[at & mask];
-
-		if (!*place || !memcmp(&f->nodes[*place - 1], node, sizeof(*node)))
-			return place;
-	}
-}
-
-static void *grown(void *array, size_t nr, size_t room, size_t size)
-{
-	void *larger = must_alloc(room, size);
-
-	if (nr)
-		memcpy(larger, array, nr * size);
-	free(array);
-	return larger;
-}
-
-static void make_room(struct formulas *f)
-{
-	f->room = max(2 * f->room, 32);
-	f->nodes = grown(f->nodes, f->nr, f->room, sizeof(*f->nodes));
-	f->values = grown(f->values, f->nr, f->room, sizeof(*f->values));
-	f->visited = grown(f->visited, f->nr, f->room, sizeof(*f->visited));
-	f->kept = grown(f->kept, f->nr, f->room, sizeof(*f->kept));
-	f->index = grown(f->index, 0, 2 * f->room, sizeof(*f->index));
-	for (int at = 0; at < f->nr; at++)
-		*place_of(f, &f->nodes[at]) = at + 1;
-}
-
 static int intern(struct formulas *f, struct formula_node node)
 {
-	int *place;
+	int nr = f->nr, at = index__findnew(&f->index, f->nodes, f->nr, &node, visited);
 
-	if (f->nr == f->room)
-		make_room(f);
-	place = place_of(f, &node);
-	if (!*place) {
-		f->nodes[f->nr] = node;
-		f->values[f->nr] = node.constant;
-		*place = ++f->nr;
-	}
-	return *place - 1;
+	if (at == nr)
+		*array__add(f->values, nr) = node.constant;
+	return at;
 }
 
 int formulas__constant(struct formulas *f, double value)
@@ -289,12 +242,12 @@ int formulas__copy(const struct formula_copy *copy, int node)
 
 void formulas__keep(struct formulas *f, int node)
 {
-	const struct formula_node *n;
+	struct formula_node *n;
 
-	if (node == FORMULA__NONE || f->kept[node])
+	if (node == FORMULA__NONE || f->nodes[node].kept)
 		return;
 	n = &f->nodes[node];
-	f->kept[node] = true;
+	n->kept = true;
 	for (int i = 0; i < arity(n->op); i++)
 		formulas__keep(f, n->args[i]);
 	if (arity(n->op))
@@ -333,13 +286,13 @@ static bool was_taken(const struct formulas *f, const struct formula_node *node,
 
 static void visit(struct formulas *f, int at, struct walk *walk)
 {
-	const struct formula_node *node = &f->nodes[at];
+	struct formula_node *node = &f->nodes[at];
 	bool branch = node->op == EXPR_OP__IF || node->op == EXPR_OP__OR ||
 		      node->op == EXPR_OP__AND;
 
-	if (f->visited[at] == f->walk)
+	if (node->visited == f->walk)
 		return;
-	f->visited[at] = f->walk;
+	node->visited = f->walk;
 	walk->branches |= branch;
 	if (node->op == EXPR_OP__ID && walk->numbers)
 		walk->numbers[walk->nr++] = node->args[0];
@@ -353,10 +306,7 @@ int formulas__inputs(struct formulas *f, int node, bool taken, int *numbers, boo
 {
 	struct walk walk = { .taken = taken, .numbers = numbers };
 
-	if (!++f->walk) {
-		memset(f->visited, 0, f->nr * sizeof(*f->visited));
-		f->walk = 1;
-	}
+	f->walk++;
 	if (node != FORMULA__NONE)
 		visit(f, node, &walk);
 	if (branches)
@@ -367,7 +317,7 @@ int formulas__inputs(struct formulas *f, int node, bool taken, int *numbers, boo
 bool formulas__uses(struct formulas *f, int node, int other)
 {
 	formulas__inputs(f, node, true, NULL, NULL);
-	return other != FORMULA__NONE && f->visited[other] == f->walk;
+	return other != FORMULA__NONE && f->nodes[other].visited == f->walk;
 }
 
 void formulas__spread(const struct formulas *f, u8 *marks)
@@ -385,11 +335,9 @@ void formulas__spread(const struct formulas *f, u8 *marks)
 
 void formulas__exit(struct formulas *f)
 {
-	free(f->index);
+	index__exit(&f->index);
 	free(f->nodes);
 	free(f->values);
-	free(f->visited);
-	free(f->kept);
 	free(f->steps);
 	memset(f, 0, sizeof(*f));
 }

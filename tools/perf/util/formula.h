@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
+#include "analysis/base/index.h"
 #include "util/expr.h"
 
 /*
@@ -19,6 +20,8 @@ struct formula_node {
 	enum expr_op op;
 	int args[3];		/* of EXPR_OP__ID, the first is the caller's number for the input */
 	double constant;
+	u64 visited;		/* the last walk that reached it */
+	bool kept;		/* formulas__evaluate() computes it */
 };
 
 /**
@@ -26,21 +29,17 @@ struct formula_node {
  * @nodes: The nodes.
  * @values: Of each node. The caller sets those of the inputs; formulas__evaluate() the rest.
  * @nr: How many there are.
- * @room: How many the arrays can take.
- * @index: Finds a node by its contents: a hash table, twice that size, of its index plus 1.
- * @visited: Per node, the last walk that reached it.
+ * @index: Finds a node by its contents.
  * @walk: The number of the current walk.
- * @kept: Per node, whether formulas__evaluate() computes it.
  * @steps: The kept nodes that are not leaves, each after its operands.
  * @nr_steps: How many there are.
  */
 struct formulas {
 	struct formula_node *nodes;
 	double *values;
-	int nr, room;
-	int *index;
-	unsigned int *visited, walk;
-	bool *kept;
+	int nr;
+	struct index index;
+	u64 walk;
 	struct formula_step *steps;
 	int nr_steps;
 };

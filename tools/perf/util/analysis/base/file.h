@@ -11,14 +11,6 @@
 /* Are they one regular file, or would they be once made? "-" is standard input; NULL is none. */
 bool file__same(const char *a, const char *b);
 
-/*
- * Give @path these contents. Returns 0, or -1 and errno. A regular file, or one that links lead
- * to, is replaced at once or not at all, and keeps its owner and mode. One that may be written but
- * not replaced, such as another user's, is written over once the space is there. A read-only one
- * is refused.
- */
-int file__replace(const char *path, const char *data, size_t size);
-
 /* The pictures and exports. Each is a row of the table in file.c. */
 enum export_kind {
 	EXPORT__SVG,
@@ -34,7 +26,12 @@ enum export_kind {
  */
 int file__check_export(const char *path, enum export_kind kind);
 
-/* Check once more, and file__replace() it. */
+/*
+ * Check once more, and give @path these contents. A regular file, or one that links lead to, is
+ * replaced at once or not at all, and keeps its owner and mode. One that may be written but not
+ * replaced, such as another user's, is written over once the space is there. A read-only one is
+ * refused.
+ */
 int file__export(const char *path, enum export_kind kind, const char *data, size_t size);
 
 /* For an export too large to hold: check once more, and open it. NULL after printing an error. */

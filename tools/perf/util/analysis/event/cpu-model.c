@@ -2,8 +2,6 @@
 #include "analysis/event/cpu-model.h"
 
 #include <regex.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
@@ -108,17 +106,32 @@ void cpu_model__init_cores(struct cpu_model *model, const struct pmu_metrics_tab
 	find_cores(model);
 }
 
-/**
- * struct row - A row of the mapfiles. A search is given one of these fields, and fills in others.
- * @table: Its metrics.
- * @name: The name of its tables.
- * @arch: Its folder.
- * @cpuid: Its pattern, or a CPUID to match with that.
- */
-struct row {
+/* A row of the mapfiles. Its @cpuid is a pattern. */
+static struct row {
 	const struct pmu_metrics_table *table;
 	const char *name, *arch, *cpuid;
-};
+} *rows;
+static int nr_rows;
+
+static int add_row(const char *arch, const char *cpuid, const struct pmu_metrics_table *table,
+		   void *data __maybe_unused)
+{
+	/* These two have tables, but are no CPUs. */
+	if (strcmp(arch, "common") && strcmp(arch, "testarch"))
+		*array__add(rows, nr_rows) =
+			(struct row){ table, pmu_metrics_table__name(table), arch, cpuid };
+	return 0;
+}
+
+static const struct row *next_row(const struct row *row)
+{
+	if (!rows)
+		pmu_iterate_cpus(add_row, NULL);
+	row = row ? row + 1 : rows;
+	return row && row < rows + nr_rows ? row : NULL;
+}
+
+#define for_each_row(row) for (const struct row *row = next_row(NULL); row; row = next_row(row))
 
 /* Case does not matter, nor does the choice of '-' or '_'. */
 static bool same_name(const char *a, const char *b)
@@ -128,32 +141,6 @@ static bool same_name(const char *a, const char *b)
 			return false;
 	}
 	return *a == *b;
-}
-
-/* These two have tables, but are no CPUs. */
-static bool is_real_arch(const char *arch)
-{
-	return strcmp(arch, "common") && strcmp(arch, "testarch");
-}
-
-static int match_row(const char *arch, const char *cpuid, const struct pmu_metrics_table *table,
-		     void *data)
-{
-	struct row *row = data;
-
-	if (row->name) {
-		const char *name = pmu_metrics_table__name(table);
-		/* On x86, "westmereep_dp" is no vendor and model. */
-		const char *bare = strcmp(arch, "x86") ? strchr(name, '_') : NULL;
-
-		if (!is_real_arch(arch) ||
-		    !(same_name(name, row->name) || (bare && same_name(bare + 1, row->name))))
-			return 0;
-	} else if (table != row->table) {
-		return 0;
-	}
-	*row = (struct row){ .table = table, .arch = arch, .cpuid = cpuid };
-	return 1;
 }
 
 /* @cpuid is a CPU's, or the pattern of a mapfile. */
@@ -190,11 +177,11 @@ static const struct pmu_metrics_table *find_arm_table(u64 midr)
 /* Complete a model that has its id, and perhaps a name and MIDR. @table may be NULL. */
 static void set_tables(struct cpu_model *model, const struct pmu_metrics_table *table)
 {
-	struct row row = { .table = table, .arch = model->midr ? "arm64" : "", .cpuid = model->id };
-
-	if (table)
-		pmu_iterate_cpus(match_row, &row);
-	model->vendor = vendor_of(row.arch, row.cpuid);
+	model->vendor = vendor_of(model->midr ? "arm64" : "", model->id);
+	for_each_row(row) {
+		if (row->table == table)
+			model->vendor = vendor_of(row->arch, row->cpuid);
+	}
 	model->metrics = table;
 	model->events = pmu_metrics_table__events(table);
 	if (!model->name)
@@ -248,10 +235,23 @@ int cpu_model__host_slots(void)
 	return tool_pmu__cpu_slots_per_cycle() ?: cpu_model__core(&model, "")->width;
 }
 
-static const struct pmu_metrics_table *find_by_name(struct cpu_model *model)
+/* As the generic strcmp_cpuid_str(). The host's own may have rules that only suit its CPUIDs. */
+static bool matches(const char *pattern, const char *cpuid)
 {
-	struct row row = { .name = model->id };
+	regmatch_t match;
+	regex_t regex;
+	bool found;
 
+	if (regcomp(&regex, pattern, REG_EXTENDED))
+		return false;
+	found = !regexec(&regex, cpuid, 1, &match, 0) && !match.rm_so && !cpuid[match.rm_eo];
+	regfree(&regex);
+	return found;
+}
+
+/* The tables of a model whose id is a name, or a CPUID of neither x86 nor Arm. */
+static const struct pmu_metrics_table *find_table(struct cpu_model *model)
+{
 	for (const struct topdown_part *part = topdown_parts; part->name; part++) {
 		if (same_name(part->name, model->id)) {
 			model->name = part->name;
@@ -259,33 +259,18 @@ static const struct pmu_metrics_table *find_by_name(struct cpu_model *model)
 			return find_arm_table(part->midr);
 		}
 	}
-	pmu_iterate_cpus(match_row, &row);
-	return row.table;
-}
+	for_each_row(row) {
+		/* On x86, "westmereep_dp" is no vendor and model. */
+		const char *bare = strcmp(row->arch, "x86") ? strchr(row->name, '_') : NULL;
 
-/* As the generic strcmp_cpuid_str(). The host's own may have rules that only suit its CPUIDs. */
-static int match_pattern(const char *arch, const char *pattern,
-			 const struct pmu_metrics_table *table, void *data)
-{
-	struct row *row = data;
-	regmatch_t match;
-	regex_t regex;
-
-	if (!is_real_arch(arch) || name_list__has("x86;arm64", arch) ||
-	    regcomp(&regex, pattern, REG_EXTENDED))
-		return 0;
-	if (!regexec(&regex, row->cpuid, 1, &match, 0) && !match.rm_so && !row->cpuid[match.rm_eo])
-		row->table = table;
-	regfree(&regex);
-	return !!row->table;
-}
-
-static const struct pmu_metrics_table *find_by_cpuid(const char *cpuid)
-{
-	struct row row = { .cpuid = cpuid };
-
-	pmu_iterate_cpus(match_pattern, &row);
-	return row.table;
+		if (same_name(row->name, model->id) || (bare && same_name(bare + 1, model->id)))
+			return row->table;
+	}
+	for_each_row(row) {
+		if (!name_list__has("x86;arm64", row->arch) && matches(row->cpuid, model->id))
+			return row->table;
+	}
+	return NULL;
 }
 
 /* Write an x86 CPUID to @model->id in the form of the mapfile. False if @text is none. */
@@ -320,68 +305,55 @@ bool cpu_model__init(struct cpu_model *model, const char *text)
 	else if (read_x86_cpuid(model, text))
 		set_tables(model, find_core_metrics_table("x86", model->id));
 	else
-		set_tables(model, find_by_name(model) ?: find_by_cpuid(model->id));
+		set_tables(model, find_table(model));
 	return model->metrics;
 }
 
-static int is_level1(const struct pmu_metric *metric,
-		     const struct pmu_metrics_table *table __maybe_unused,
-		     void *data __maybe_unused)
+static int is_root(const struct pmu_metric *metric, void *data __maybe_unused)
 {
 	const char *groups = metric->metric_group ?: "";
 
 	return metric->unit && (strstr(groups, "TopdownL1") || strstr(groups, "PipelineL1"));
 }
 
-struct models {
-	struct cpu_model *items;
-	int nr;
-};
-
-static int add_model(const struct pmu_metrics_table *table, void *data)
+static int is_vendors_root(const struct pmu_metric *metric,
+			   const struct pmu_metrics_table *table __maybe_unused, void *data)
 {
-	struct models *models = data;
+	return is_root(metric, data);
+}
 
-	if (pmu_metrics_table__events(table) &&
-	    pmu_metrics_table__for_each_metric(table, is_level1, NULL))
-		cpu_model__init(array__add(models->items, models->nr),
-				pmu_metrics_table__name(table));
-	return 0;
+/* Several rows can have one name, which finds the first of them. */
+static bool init_from_row(struct cpu_model *model, const struct row *row)
+{
+	return cpu_model__init(model, row->name) && model->metrics == row->table;
 }
 
 int cpu_model__all(struct cpu_model **models)
 {
-	struct models all = {};
-
-	pmu_metrics_table__iterate_tables(add_model, &all);
-	*models = all.items;
-	return all.nr;
-}
-
-static int is_root(const struct pmu_metric *metric, void *data)
-{
-	return is_level1(metric, NULL, data);
-}
-
-static int list_name(const char *arch, const char *cpuid __maybe_unused,
-		     const struct pmu_metrics_table *table, void *names)
-{
 	struct cpu_model model;
+	int nr = 0;
 
-	/* Several rows can have one name, which finds the first of them. */
-	if (is_real_arch(arch) && cpu_model__init(&model, pmu_metrics_table__name(table)) &&
-	    model.metrics == table && cpu_model__iterate_metrics(&model, "", is_root, NULL))
-		strbuf_addf(names, " %s", model.name);
-	return 0;
+	*models = NULL;
+	for_each_row(row) {
+		if (pmu_metrics_table__for_each_metric(row->table, is_vendors_root, NULL) &&
+		    init_from_row(&model, row))
+			*array__add(*models, nr) = model;
+	}
+	return nr;
 }
 
 void cpu_model__list(struct strbuf *names)
 {
+	struct cpu_model model;
+
 	for (const struct topdown_part *part = topdown_parts; part->name; part++) {
 		if (find_arm_table(part->midr))
 			strbuf_addf(names, " %s", part->name);
 	}
-	pmu_iterate_cpus(list_name, names);
+	for_each_row(row) {
+		if (init_from_row(&model, row) && cpu_model__iterate_metrics(&model, "", is_root, NULL))
+			strbuf_addf(names, " %s", model.name);
+	}
 }
 
 bool cpu_model__is_hybrid(const struct cpu_model *model)

@@ -60,18 +60,9 @@ static const struct pmu_metric *added(const struct cpu_model *model, int index, 
 {
 	const struct topdown_addition *addition = model->additions[index];
 
-	if (addition->pmus && !name_list__has(addition->pmus, pmu))
+	if (!addition || (addition->pmus && !name_list__has(addition->pmus, pmu)))
 		return NULL;
 	return addition->metrics;
-}
-
-static int nr_additions(const struct cpu_model *model)
-{
-	int nr = 0;
-
-	while (nr < CPU_MODEL__MAX_ADDITIONS && model->additions[nr])
-		nr++;
-	return nr;
 }
 
 /* Apply the additions of that name to @metric. Returns the first that has a formula, or NULL. */
@@ -80,7 +71,7 @@ static const struct pmu_metric *amend(const struct cpu_model *model, const char 
 {
 	const struct pmu_metric *first = NULL;
 
-	for (int i = 0; i < nr_additions(model); i++) {
+	for (int i = 0; i < CPU_MODEL__MAX_ADDITIONS; i++) {
 		for (const struct pmu_metric *row = added(model, i, pmu); row && row->metric_name;
 		     row++) {
 			if (strcmp(row->metric_name, name))
@@ -148,7 +139,7 @@ int cpu_model__iterate_metrics(const struct cpu_model *model, const char *pmu,
 	struct walk walk = { model, pmu, fn, data };
 	int ret = pmu_metrics_table__for_each_metric(model->metrics, visit, &walk);
 
-	for (int i = 0; i < nr_additions(model); i++) {
+	for (int i = 0; i < CPU_MODEL__MAX_ADDITIONS; i++) {
 		const struct pmu_metric *row = added(model, i, pmu);
 
 		for (; !ret && row && row->metric_name; row++) {

@@ -1,18 +1,132 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the formats share: telling what a field is, and reading a count. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <linux/ctype.h>
-#include <linux/kernel.h>
-#include <linux/string.h>
+/* What the layouts share: reading a number, and telling what a field is. */
+#include "analysis/saved/parser.h"
 
-#include "analysis/saved/line.h"
+static bool is_mark(char c)
+{
+	return c == '.' || c == ',' || c == '\'' || c == ' ' || c == '_';
+}
+
+/* The end of the digits and marks that @text starts with. */
+static const char *mantissa_end(const char *text)
+{
+	while (isdigit(*text) || (is_mark(*text) && isdigit(text[1])))
+		text++;
+	return text;
+}
+
+bool saved__is_number(const char *text)
+{
+	if (!isdigit(*text))
+		return false;
+	text = mantissa_end(text);
+	if (tolower(*text) == 'e' && isdigit(text[1 + (text[1] == '+' || text[1] == '-')]))
+		text += 2 + strspn(text + 2, DIGITS);
+	return !*text;
+}
+
+/* Groups are of three digits, or in India of two before the last. */
+static bool well_grouped(const char *text, const char *end)
+{
+	char mark = 0;
+	int digits = 0;
+
+	for (; text < end; text++) {
+		if (isdigit(*text)) {
+			digits++;
+			continue;
+		}
+		if (digits > 3 || (mark && (digits < 2 || mark != *text)))
+			return false;
+		mark = *text;
+		digits = 0;
+	}
+	return !mark || digits == 3;
+}
+
+/* Is @mark, the last one, the decimal mark? Returns -1 if there is no telling. */
+static int is_decimal(const char *text, const char *mark, const char *end, enum number_kind kind,
+		      char decimal)
+{
+	const char *first = text;
+
+	if (*mark != '.' && *mark != ',')
+		return false;
+	while (isdigit(*first))
+		first++;
+	if (first != mark)
+		return *first != *mark;
+	if (end - mark != 4 || mark - text > 3 || *text == '0' || *end || kind == NUMBER__SMALL)
+		return true;
+	if (!decimal)
+		return kind == NUMBER__WHOLE ? false : -1;
+	if (decimal != *mark)
+		return false;
+	/* A spreadsheet may have given a whole number three decimals. */
+	return kind == NUMBER__WHOLE && strncmp(mark + 1, "000", 3) ? -1 : true;
+}
+
+double saved__number(const char *text, enum number_kind kind, char *decimal)
+{
+	const char *end, *mark = NULL;
+	double value, unit = 1;
+	int fraction, power = 0;
+	u64 digits = 0;
+
+	if (!isdigit(*text))
+		return NAN;
+	for (end = text; isdigit(*end) || (is_mark(*end) && isdigit(end[1])); end++) {
+		if (!isdigit(*end))
+			mark = end;
+		else if (digits <= (~0ULL - 9) / 10)
+			digits = digits * 10 + (*end - '0');
+		else
+			power++;
+	}
+	if (*end && !saved__is_number(text))
+		return NAN;
+	fraction = mark ? is_decimal(text, mark, end, kind, *decimal) : false;
+	if (fraction < 0)
+		return NUMBER__AMBIGUOUS;
+	if (mark && !well_grouped(text, fraction ? mark : end))
+		return NAN;
+	if (fraction)
+		*decimal = *mark;
+	else if (mark && (*mark == '.' || *mark == ','))
+		*decimal = *mark == '.' ? ',' : '.';
+	while (fraction && ++mark < end)
+		unit *= 10;
+	value = digits / unit;
+	if (*end || power)
+		value *= pow(10, power + (*end ? atof(end + 1) : 0));
+	return isfinite(value) ? value : NAN;
+}
+
+double saved__small(const char *text)
+{
+	char decimal = 0;
+
+	return saved__number(text, NUMBER__SMALL, &decimal);
+}
+
+double saved__percentage(const char *text)
+{
+	char number[32];
+
+	strlcpy(number, text, min(sizeof(number), strcspn(text, "%?") + 1));
+	return *number == '-' ? -saved__small(number + 1) : saved__small(number);
+}
+
+int saved__int(const char *text)
+{
+	return min(strtoul(text, NULL, 10), 1UL << 20);
+}
 
 bool saved__is_count(const char *text)
 {
-	return saved_number__is(text) || (*text == '<' && (!strcasecmp(text, "<not counted>") ||
-							   !strcasecmp(text, "<not supported>")));
+	if (*text == '<')
+		return name_list__has("<not counted>;<not supported>", text);
+	return saved__is_number(text);
 }
 
 bool saved__has_cpu_count(const char *scope)
@@ -50,64 +164,4 @@ bool saved_parser__is_unit(const struct saved_parser *parser, const char *word, 
 		return true;
 	return !strpbrk(word, "._:/-") && !saved_parser__knows(parser, word) &&
 	       (strpbrk(next + 1, "_:") || saved_parser__knows(parser, next));
-}
-
-double saved_parser__small(struct saved_parser *parser, const char *text, bool learn)
-{
-	struct number_style unused = {};
-	double value;
-
-	return saved_number__parse(text, NUMBER__SMALL, learn ? &parser->style : &unused, &value) ?
-	       NAN : value;
-}
-
-void saved_parser__note_pmu(struct saved_parser *parser, const char *label)
-{
-	const char *pmu = strstr(label, "cpu_");
-
-	*parser->pmu = '\0';
-	if (pmu && (strstarts(pmu, "cpu_core") || strstarts(pmu, "cpu_atom")))
-		strlcpy(parser->pmu, pmu, sizeof("cpu_core"));
-}
-
-bool saved_parser__finish(struct saved_parser *parser, struct saved_row *row, const char *count)
-{
-	enum number_status status = NUMBER__OK;
-
-	if (*count == '<') {
-		row->value = NAN;
-		row->unsupported = !strcasecmp(count, "<not supported>");
-		row->certain = true;
-	} else if (!saved_number__digits(count, &row->value)) {
-		bool whole = (!*row->unit || !strcmp(row->unit, "ns")) &&
-			     !strcasestr(row->label, "-clock");
-
-		status = saved_number__parse(count, whole ? NUMBER__WHOLE : NUMBER__ANY,
-					     &parser->style, &row->value);
-		row->has_fraction = parser->style.decimal && strchr(count, parser->style.decimal);
-		/* A later line of the same run may show the decimal mark. */
-		if (status == NUMBER__AMBIGUOUS && !parser->style.decimal) {
-			struct number_style grouping = { *strpbrk(count, ".,") == '.' ? ',' : '.' };
-
-			row->mark = *strpbrk(count, ".,");
-			status = saved_number__parse(count, NUMBER__ANY, &grouping, &row->value);
-		}
-		if (!status && whole && row->value != floor(row->value) && !parser->json &&
-		    saved_parser__knows(parser, row->label))
-			status = NUMBER__NOT_ONE;
-	}
-	if (status && !row->certain)
-		return false;
-	if (status == NUMBER__AMBIGUOUS)
-		scnprintf(parser->error, sizeof(parser->error),
-			  "'%.40s' for %.80s can be read two ways: with a decimal mark or a thousands separator. Write it without the separator, or with more decimals",
-			  count, row->label);
-	else if (status)
-		scnprintf(parser->error, sizeof(parser->error),
-			  "'%.40s' is not a count of %.80s: its digits are not grouped as in any locale",
-			  count, row->label);
-	else
-		parser->row(parser, row);
-	saved_parser__note_pmu(parser, row->label);
-	return true;
 }

@@ -2,58 +2,50 @@
 #ifndef __PERF_ANALYSIS_SAVED_LAYOUT_H
 #define __PERF_ANALYSIS_SAVED_LAYOUT_H
 
+#include "analysis/base/index.h"
 #include "analysis/saved/saved.h"
+#include "stat.h"
 
-/* Which event and source each row of a saved round is. Rounds that bring new ones widen it. */
-
-#define SAVED__MAX_EVENTS	4096	/* in one result */
-#define SAVED__MAX_COUNTS	(16 * 1024 * 1024)	/* its events times its places */
+struct findings;
 
 /**
- * struct layout_event - An event.
- * @row: Its first row.
- * @first: The first event with its label; itself unless the label is repeated.
- * @next: The next one with its label, or 0.
- * @supported: Some row of it did not say <not supported>.
- * @follows: It was counted for exactly as long as the row above, so it is of that one's group.
- * @rounds: In how many it had a row.
- * @last_round: The last of them.
- */
-struct layout_event {
-	struct saved_count row;
-	int first, next;
-	bool supported, follows;
-	long rounds, last_round;
-};
-
-/**
- * struct saved_layout - A zeroed one is empty.
- * @rows: For each row of the last round, where it goes. An event of -1 goes nowhere.
- * @nr: How many.
- * @events: The events.
+ * struct saved_layout - Which event and place each row of a result is. A zeroed one is empty.
+ * @round: A copy of the last round.
+ * @slots: For each of its rows, the index in @events, or -1 for none; and that in @places.
+ * @events: Those of all rounds so far.
  * @nr_events: How many.
- * @places: For each source, its place in the file.
+ * @places: Those of all rounds so far. One that is among @sources has its index there.
+ * @nr_places: How many.
+ * @sources: The places that readings are to have, in order.
  * @nr_sources: How many.
- * @present: The sources that the last round has rows of, in their order.
- * @nr_present: How many.
- * @event_of: By the file's event, the first of ours, plus 1.
- * @nr_event_of: How many.
- * @source_of: By the file's place, our source, plus 1.
- * @nr_source_of: How many.
+ * @event_index: Of @events.
+ * @place_index: Of @places.
  * @rounds: How many have been mapped.
+ * @last_label: That in which they all ended, or NULL.
  * @varied: Two of them had different rows.
  * @looks_cut: The last one stops short of rows that it should have had.
  */
 struct saved_layout {
+	struct saved_round round;
 	struct saved_slot {
-		int saved_event, saved_place, event, source;
-	} *rows;
-	int nr;
-	struct layout_event *events;
-	int nr_events, *places, nr_sources;
-	int *present, nr_present;
-	int *event_of, nr_event_of, *source_of, nr_source_of;
+		int event, place;
+	} *slots;
+	struct saved_event {
+		const char *label, *cgroup;
+		long nth;		/* of the rows of one place that have this label */
+		struct saved_row row;	/* its first */
+		bool supported, repeated;
+		bool follows;		/* it counted as long as the row above, so is of its group */
+	} *events;
+	int nr_events;
+	struct saved_place {
+		const char *name;
+		int source;
+	} *places;
+	int nr_places, *sources, nr_sources;
+	struct index event_index, place_index;
 	long rounds;
+	const char *last_label;
 	bool varied, looks_cut;
 };
 
@@ -62,19 +54,43 @@ void saved_layout__exit(struct saved_layout *layout);
 /* Has the round the same rows as the last one? */
 bool saved_layout__fits(const struct saved_layout *layout, const struct saved_round *round);
 
-/* Would mapping the round add an event or a source? */
-bool saved_layout__lacks(const struct saved_layout *layout, const struct saved_round *round);
+/* Take a round; a sender's shares only with @shares. False if that would be too many counts. */
+bool saved_layout__map(struct saved_layout *layout, const struct saved_round *round, bool shares);
+
+/* Make all places the sources, or with @narrow only those that the last round has rows of. */
+void saved_layout__choose_sources(struct saved_layout *layout, bool narrow);
+
+/**
+ * readings__add_saved() - Add the events and places of a layout to readings that have a model.
+ * @r: The readings.
+ * @layout: The layout.
+ * @mode: How to aggregate; AGGR_UNSET is as saved.
+ * @for_cores: If saved by CPU with events that only make sense for whole cores, add those up.
+ * @note: Gets what was inferred, if anything was.
+ *
+ * Return: False if the file does not say how its places go into those of @mode.
+ */
+bool readings__add_saved(struct readings *r, const struct saved_layout *layout,
+			 enum aggr_mode mode, bool for_cores, const char **note);
+
+/* Load the last round's counts. The length of an interval is what they say of it, or NaN. */
+void readings__load_saved(struct readings *r, const struct saved_layout *layout);
+
+/* Add a finding if a label is repeated. */
+void readings__report_saved(const struct readings *r, struct findings *findings);
 
 /*
- * Map a round's rows; a sender's shares only with @shares. Returns NULL, or why it cannot be done.
+ * Find the CPU from the names in a round, where those and the numbers leave no doubt that matters.
+ * A sender's shares alone give a model with tables and no id. With no telling, it is zeroed.
  */
-const char *saved_layout__map(struct saved_layout *layout, const struct saved_round *round,
-			      bool shares);
+struct cpu_model saved_layout__infer_model(const struct saved_layout *layout);
 
 /*
- * Make @narrow the layout of the present sources alone. It borrows from @layout, so it is good
- * until that maps other rows; and its own @rows and @places are all that is to be freed.
+ * The Neoverse N2 has 5 slots and the V2 has 8, but they share their tables. Before r0p3, the N2
+ * also counts one stalled slot too many in each cycle. Let the counts say what @model's name leaves
+ * open. Returns a sentence on which was taken, or NULL.
  */
-void saved_layout__narrow(const struct saved_layout *layout, struct saved_layout *narrow);
+const char *saved_layout__settle_neoverse(const struct saved_layout *layout,
+					  struct cpu_model *model);
 
 #endif /* __PERF_ANALYSIS_SAVED_LAYOUT_H */

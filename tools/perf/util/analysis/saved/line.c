@@ -1,12 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Undoing what mail, tickets and terminals do to a line, and finding its format. */
-#include "analysis/saved/line.h"
-
-#include <stdlib.h>
-#include <string.h>
-#include <linux/ctype.h>
-#include <linux/kernel.h>
-#include <linux/string.h>
+#include "analysis/saved/parser.h"
 
 size_t saved__to_plain(char *line, size_t len)
 {
@@ -46,25 +40,25 @@ size_t saved__to_plain(char *line, size_t len)
 }
 
 /* A spreadsheet that took the whole line for one cell saves it in quotes. */
-static size_t unquote_line(char *line, size_t len)
+static void unquote_line(char *line, size_t len)
 {
 	size_t to = 0;
 
 	if (len < 2 || line[0] != '"' || line[len - 1] != '"')
-		return len;
+		return;
 	for (size_t i = 1; i < len - 1; i++) {
 		if (line[i] == '"' && line[++i] != '"')
-			return len;
+			return;
 	}
 	for (size_t i = 1; i < len - 1; i++) {
 		line[to++] = line[i];
 		i += line[i] == '"';
 	}
 	line[to] = '\0';
-	return to;
 }
 
-size_t saved__quoting(const char *line)
+/* The length of the quoting, of mail or of a commit message, that a line starts with. */
+static size_t quoting(const char *line)
 {
 	size_t len = strspn(line, " >|");
 
@@ -98,35 +92,25 @@ static bool looks_like_a_count(const struct saved_parser *parser, const char *li
 
 bool saved_parser__line(struct saved_parser *parser, char *line, size_t len)
 {
-	size_t skip;
-
-	len = unquote_line(line, len);
-	skip = isdigit(*line) || (*line == '|' && *parser->sep == '|') ? 0 : saved__quoting(line);
-	line += skip;
-	len -= skip;
-
+	unquote_line(line, len);
+	if (!isdigit(*line) && !(*line == '|' && *parser->sep == '|'))
+		line += quoting(line);
 	parser->unused = false;
-	if (*line == '[' && line[1] == '-' && strstr(line, "-]{+") && strpbrk(line, "0123456789")) {
-		strcpy(parser->error, "a diff by words; paste one by lines, without --word-diff");
+	if (*line == '[' && line[1] == '-' && strstr(line, "-]{+") && strpbrk(line, DIGITS)) {
+		saved_parser__fail(parser, "a diff by words; paste one by lines, without --word-diff");
 		return false;
 	}
-	if (parser->table && saved_parser__table(parser, line))
+	if (parser->table.layout && saved_parser__table(parser, line))
 		return true;
 	/* The last CSV line's separator is by far the likeliest, so it goes first. */
-	if (*parser->sep && *line != '{' && saved_parser__csv(parser, line, len))
+	if (*parser->sep && *line != '{' && saved_parser__csv(parser, parser->sep, line))
 		return true;
 	if (saved_parser__json(parser, line) || saved_parser__text(parser, line))
 		return true;
 	parser->after_row = false;
-	if (saved_parser__arm_tool(parser, line) || saved_parser__node(parser, line) ||
-	    saved_parser__table(parser, line) || saved_parser__find_separator(parser, line, len))
+	if (saved_parser__node(parser, line) || saved_parser__table(parser, line) ||
+	    saved_parser__find_separator(parser, line))
 		return true;
 	parser->unused |= looks_like_a_count(parser, line);
 	return false;
-}
-
-void saved_parser__exit(struct saved_parser *parser)
-{
-	free(parser->json);
-	free(parser->table);
 }

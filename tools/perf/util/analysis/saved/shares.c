@@ -1,15 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Top-down percentages that someone else computed, where they stand beside or under a count. */
-#include "analysis/saved/shares.h"
-
-#include <math.h>
-#include <string.h>
-#include <linux/ctype.h>
-#include <linux/kernel.h>
-#include <linux/string.h>
-
 #include "analysis/core/metrics.h"
-#include "analysis/saved/line.h"
+#include "analysis/saved/parser.h"
 
 /* What perf 4.8 to 6.2, older toplev and our own table call a node. */
 static const char * const synonyms[][2] = {
@@ -41,34 +33,29 @@ bool saved__node_name(char *key, const char *text, bool synonym)
 	return node_name__domain(key);
 }
 
-double saved__percentage(struct saved_parser *parser, const char *text)
+void saved_parser__note_pmu(struct saved_parser *parser, const char *label)
 {
-	char number[32];
+	const char *pmu = strstr(label, "cpu_");
 
-	strlcpy(number, text, min(sizeof(number), strcspn(text, "%?") + 1));
-	if (*number == '-')
-		return -saved_parser__small(parser, number + 1, false);
-	return saved_parser__small(parser, number, false);
+	*parser->pmu = '\0';
+	if (pmu && (strstarts(pmu, "cpu_core") || strstarts(pmu, "cpu_atom")))
+		strlcpy(parser->pmu, pmu, sizeof("cpu_core"));
 }
 
-void saved_parser__emit_share(struct saved_parser *parser, const struct saved_row *place,
-			      const char *key, double value)
+void saved_parser__add_share(struct saved_parser *parser, const struct saved_row *place,
+			     const char *key, double value)
 {
-	struct saved_row row = SAVED_ROW__INIT;
-	char label[SAVED__NODE_LEN + sizeof(parser->pmu) + 2] = { SAVED__SHARE_PREFIX };
+	char label[SAVED__NODE_LEN + sizeof(parser->pmu) + 2] = "%";
 	char *end = stpcpy(label + 1, key);
+	struct saved_row row = {
+		.label = label, .unit = "", .cgroup = place->cgroup, .scope = place->scope,
+		.timestamp = place->timestamp, .value = value, .noise = NAN, .running = NAN,
+		.share = place->share, .utilized = NAN, .nr_cpus = place->nr_cpus, .certain = true,
+	};
 
 	if (*parser->pmu)
 		stpcpy(stpcpy(end, "@"), parser->pmu);
-	row.timestamp = place->timestamp;
-	row.scope = place->scope;
-	row.nr_cpus = place->nr_cpus;
-	row.cgroup = place->cgroup;
-	row.label = label;
-	row.value = value;
-	row.share = place->share;
-	row.certain = true;
-	parser->row(parser, &row);
+	saved_parser__add(parser, &row);
 }
 
 bool saved_parser__share(struct saved_parser *parser, const struct saved_row *place,
@@ -83,9 +70,7 @@ bool saved_parser__share(struct saved_parser *parser, const struct saved_row *pl
 		if (strchr(name, '/') || !saved__node_name(key, name, false))
 			*key = '\0';
 	}
-	if (!*key)
-		return false;
-	value = saved__percentage(parser, text);
+	value = *key ? saved__percentage(text) : NAN;
 	if (isnan(value))
 		return false;
 	/* Before 6.1, the tables' nodes were fractions, and had no unit. */
@@ -93,24 +78,6 @@ bool saved_parser__share(struct saved_parser *parser, const struct saved_row *pl
 	    fabs(value) <= 1)
 		value *= 100;
 	parser->facts.arm |= strstarts(name, "percent of");
-	saved_parser__emit_share(parser, place, key, value);
+	saved_parser__add_share(parser, place, key, value);
 	return true;
-}
-
-bool saved_parser__comment(struct saved_parser *parser, const struct saved_row *place,
-			   const char *comment)
-{
-	char copy[512], *rest = copy, *metric;
-	bool any = false;
-
-	strlcpy(copy, comment, sizeof(copy));
-	while ((metric = strsep(&rest, "#"))) {
-		char *name = strim(metric), *value = strsep(&name, " \t");
-
-		if (!name)
-			continue;
-		name[strcspn(name, "(")] = '\0';
-		any |= saved_parser__share(parser, place, strim(name), value, false);
-	}
-	return any;
 }

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,9 +12,6 @@
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
 #include "analysis/core/wall-times.h"
-#include "analysis/saved/model.h"
-#include "analysis/saved/neoverse.h"
-#include "analysis/saved/saved.h"
 #include "analysis/tree/topdown.h"
 #include "util/debug.h"
 #include "util/header.h"
@@ -44,66 +40,66 @@ static struct saved_source *self(struct source *source)
 	return container_of(source, struct saved_source, source);
 }
 
-static const struct saved_layout *shown(const struct saved_source *s)
+static bool is_narrow(const struct saved_layout *layout)
 {
-	return s->narrowed ? &s->narrow : &s->layout;
+	return layout->nr_sources < layout->nr_places;
 }
 
-static void choose_model(struct saved_source *s, const struct request *request,
-			 struct cpu_model *model)
+static void infer_model(struct saved_source *s, bool needed, struct cpu_model *model)
 {
-	*model = s->model;
-	if (*model->id)
-		return;
-	if (*s->round.facts.model) {
-		cpu_model__init(model, s->round.facts.model);
-		return;
-	}
-	if (s->likely_model) {
-		*model = *s->likely_model;
-		return;
-	}
-	/* An interval with other rows is of the same machine. */
-	if ((request->topdown || request->metrics) && (!s->inferred.name || isnan(s->last_end))) {
-		struct cpu_model before = s->inferred;
+	const char *before = s->inferred.name;
 
-		s->inferred = (struct cpu_model){};
-		if (cpu_model__infer(&s->inferred, shown(s), &s->round) &&
-		    *s->inferred.id && before.name != s->inferred.name)
-			pr_warning("# %s: CPU model inferred from its events: %s or one like it; --cpu-model overrides that\n",
-				   s->name, s->inferred.name);
-	}
+	/* An interval with other rows is of the same machine. */
+	if (needed && (!before || isnan(s->last_end)))
+		s->inferred = saved_layout__infer_model(&s->layout);
 	*model = s->inferred;
+	if (*model->id && before != model->name)
+		pr_warning("# %s: CPU model inferred from its events: %s or one like it; --cpu-model overrides that\n",
+			   s->name, model->name);
 	/* Any of POWER's own events tells that much, which changes what its generic ones mean. */
-	for (int i = 0; !*model->id && i < s->round.nr_events; i++) {
-		if (!strncasecmp(s->round.events[i].text, "pm_", strlen("pm_")))
+	for (int i = 0; !*model->id && i < s->layout.nr_events; i++) {
+		if (!strncasecmp(s->layout.events[i].label, "pm_", strlen("pm_")))
 			model->vendor = CPU_VENDOR__POWER;
 	}
+}
+
+static void tell(const struct saved_source *s, const char *note)
+{
+	if (note && !s->told)
+		pr_warning("# %s: %s\n", s->name, note);
+}
+
+static int refuse(const struct saved_source *s, const char *why)
+{
+	pr_err("%s: %s\n", s->name, why);
+	return -1;
 }
 
 static int describe(struct source *source, struct stat_result *result, struct request *request)
 {
 	struct saved_source *s = self(source);
+	const struct saved_facts *facts = &s->layout.round.facts;
+	bool needs_model = request->topdown || request->metrics;
 	struct readings *r = &result->readings;
-	const char *note = NULL, *problem;
+	const char *note = NULL;
 
-	choose_model(s, request, &r->model);
-	if (request->topdown || request->metrics)
-		note = cpu_model__settle_neoverse(&r->model, shown(s), &s->round);
-	if (note && !s->told)
-		pr_warning("# %s: %s\n", s->name, note);
-	note = NULL;
-	r->smt = s->smt ?: s->round.facts.smt;
-	problem = readings__add_saved(r, shown(s), &s->round, s->aggr_mode, request->topdown,
-				      &note);
-	if (!problem && request->wall_clock && !request->lenient &&
-	    readings__wall_event(r, WALL__RUNNING) < 0)
-		problem = "it has no times of the wall clock; 'perf stat --wall-clock -j' does";
-	if (problem)
-		pr_err("%s: %s\n", s->name, problem);
-	else if (note && !s->told)
-		pr_warning("# %s: %s\n", s->name, note);
-	return problem ? -1 : 0;
+	if (*s->model.id)
+		r->model = s->model;
+	else if (*facts->model)
+		cpu_model__init(&r->model, facts->model);
+	else if (s->likely_model)
+		r->model = *s->likely_model;
+	else
+		infer_model(s, needs_model, &r->model);
+	if (needs_model)
+		tell(s, saved_layout__settle_neoverse(&s->layout, &r->model));
+	r->smt = s->smt ?: facts->smt;
+	if (!readings__add_saved(r, &s->layout, s->aggr_mode, request->topdown, &note))
+		return refuse(s, "its CPUs cannot be grouped like that; measure with that option");
+	if (request->wall_clock && !request->lenient && readings__wall_event(r, WALL__RUNNING) < 0)
+		return refuse(s, "it has no times of the wall clock; 'perf stat --wall-clock -j' does");
+	tell(s, note);
+	return 0;
 }
 
 /*
@@ -129,11 +125,10 @@ static void load(struct source *source, struct view *view)
 	struct saved_source *s = self(source);
 	struct readings *r = &view->result->readings;
 
-	readings__load_saved(r, shown(s), &s->round);
-	if (s->narrowed && r->scopes->kind == SCOPE__THREAD)
-		view->tally.scope_of = s->layout.present;
-	else
-		view->tally.scope_of = NULL;
+	readings__load_saved(r, &s->layout);
+	view->tally.scope_of = NULL;
+	if (is_narrow(&s->layout) && r->scopes->kind == SCOPE__THREAD)
+		view->tally.scope_of = s->layout.sources;
 	if (readings__is_interval(r) && !s->round.facts.seconds)
 		r->seconds = isnan(s->last_end) ? first_interval(s, r->seconds) :
 						  r->timestamp - s->last_end;
@@ -144,56 +139,105 @@ static void load(struct source *source, struct view *view)
 	s->told = true;
 }
 
-static void report(struct source *source, struct view *view)
+static void report(struct source *source __maybe_unused, struct view *view)
 {
-	saved_layout__report(&self(source)->layout, &view->result->readings,
-			     &view->result->findings);
+	readings__report_saved(&view->result->readings, &view->result->findings);
 }
 
-/* Add an interval to each event's sum or, with a @sign of -1, subtract what may be its summary. */
+struct saved_sum {
+	const char *label, *cgroup;
+	double value, rounding;
+};
+
+/* Add the round to each event's sum or, with a @sign of -1, subtract it. */
 static void add_to_sums(struct saved_source *s, double sign)
 {
-	while (s->nr_sums < 2 * s->round.nr_events)
-		array__add(s->sums, s->nr_sums);
-	for (const struct saved_count *row = s->round.counts; row < s->round.counts + s->round.nr;
-	     row++) {
-		if (row->share < 100 || *s->round.events[row->event].text == SAVED__SHARE_PREFIX)
-			s->sums[2 * row->event] = NAN;
-		s->sums[2 * row->event] += sign * fmax(row->value, 0);
+	for (const struct saved_row *row = s->round.rows; row < s->round.rows + s->round.nr; row++) {
+		struct saved_sum key = { .label = row->label, .cgroup = row->cgroup };
+		int at = index__findnew(&s->sum_index, s->sums, s->nr_sums, &key, value);
+
+		if (row->share < 100 || saved_row__is_share(row))
+			s->sums[at].value = NAN;
+		s->sums[at].value += sign * fmax(row->value, 0);
 		/* Each row is rounded, to two decimals at worst; and so is each sum. */
-		s->sums[2 * row->event + 1] += 0.01 + fmax(row->value, 0) / 1e9;
+		s->sums[at].rounding += 0.01 + fmax(row->value, 0) / 1e9;
 	}
 }
 
 /* Is this the total that --summary prints after intervals? Only its sums tell it from a new run. */
 static bool is_summary(struct saved_source *s)
 {
-	bool same = !s->round.facts.started;
-
 	add_to_sums(s, -1);
-	for (const struct saved_count *row = s->round.counts; row < s->round.counts + s->round.nr;
-	     row++)
-		same &= !(fabs(s->sums[2 * row->event]) > s->sums[2 * row->event + 1]) ||
-			strstr(s->round.events[row->event].text, "_time");
-	return same;
+	for (const struct saved_row *row = s->round.rows; row < s->round.rows + s->round.nr; row++) {
+		struct saved_sum key = { .label = row->label, .cgroup = row->cgroup };
+		int at = index__findnew(&s->sum_index, s->sums, s->nr_sums, &key, value);
+
+		if (fabs(s->sums[at].value) > s->sums[at].rounding && !strstr(row->label, "_time"))
+			return false;
+	}
+	return !s->round.facts.started;
 }
 
-static bool is_same_result(const struct saved_source *s, bool new_run)
+static bool may_be_same_result(const struct saved_source *s, bool new_run)
 {
-	const struct saved_facts *now = &s->round.facts, *before = &s->last_facts;
+	const struct saved_facts *now = &s->round.facts, *first = &s->first;
+	bool fits = saved_layout__fits(&s->layout, &s->round);
 
-	if (!s->layout.rounds || s->round.side != s->side)
+	if (!s->layout.rounds || s->round.side != s->layout.round.side)
 		return false;
 	if (!s->reader->tally)
-		return saved_layout__fits(&s->layout, &s->round) &&
-		       !strcmp(now->model, before->model) &&
-		       (!new_run || !strcmp(now->title, before->title));
+		return fits && !strcmp(now->model, first->model) &&
+		       (!new_run || !strcmp(now->title, first->title));
 	if (!new_run)
 		return true;
-	return !s->runs_apart && !strcmp(now->model, before->model) &&
-	       (!*now->title || !*before->title || !strcmp(now->title, before->title)) &&
-	       (isnan(s->round.timestamp) ? saved_layout__fits(&s->layout, &s->round) :
-					    !saved_layout__lacks(&s->layout, &s->round));
+	return !s->runs_apart && !strcmp(now->model, first->model) &&
+	       (!*now->title || !*first->title || !strcmp(now->title, first->title)) &&
+	       (fits || !isnan(s->round.timestamp));
+}
+
+static int map_round(struct saved_source *s)
+{
+	if (!saved_layout__map(&s->layout, &s->round, s->reader->request.topdown))
+		return refuse(s, "more than 4096 events or 16 million counts at a time");
+	if (!s->layout.nr_events)
+		return refuse(s, "top-down percentages and no counts: add --topdown");
+	return 0;
+}
+
+/* Add the round to the result in hand. SOURCE__OTHER if it turns out not to be of that. */
+static int continue_result(struct saved_source *s, const struct view *view, bool new_run)
+{
+	struct saved_layout *layout = &s->layout;
+	bool fits = saved_layout__fits(layout, &s->round), was_narrow = is_narrow(layout);
+	int before = layout->nr_events + layout->nr_places;
+	/* Means are kept in the shape of the first run. */
+	bool may_change = !new_run && !view->tally.runs;
+
+	if (map_round(s))
+		return -1;
+	/*
+	 * A sum of intervals has a scope for every thread there ever was. Each interval is read
+	 * with only its own threads, or its cost would grow with all that went before it.
+	 */
+	if (!fits)
+		saved_layout__choose_sources(layout, may_change && view->tally.intervals &&
+					     view->result->readings.sources->kind == SCOPE__THREAD);
+	if (!fits && (was_narrow || is_narrow(layout)))
+		return SOURCE__WIDER;
+	if (before < layout->nr_events + layout->nr_places)
+		return may_change ? SOURCE__WIDER : SOURCE__OTHER;
+	return new_run ? SOURCE__NEW_RUN : SOURCE__NEXT;
+}
+
+/* The intervals are over: give the view every thread, for their sum. */
+static int widen(struct saved_source *s, struct view *view)
+{
+	saved_layout__choose_sources(&s->layout, /*narrow=*/false);
+	view->tally.scope_of = NULL;
+	if (source__shape(&s->source, &s->reader->request, view))
+		return -1;
+	readings__load_saved(&view->result->readings, &s->layout);
+	return 0;
 }
 
 static void note_gaps(struct saved_source *s, struct view *view)
@@ -203,108 +247,44 @@ static void note_gaps(struct saved_source *s, struct view *view)
 			   s->last_end);
 		view__note_gap(view, "the last interval of %s is cut short", s->name);
 	}
-	s->layout.looks_cut = false;
-	if (saved_file__gap(s->file))
+	if (*saved_file__gap(s->file))
 		view__note_gap(view, "%s, %s", s->name, saved_file__gap(s->file));
-}
-
-static int map_round(struct saved_source *s)
-{
-	const char *problem = saved_layout__map(&s->layout, &s->round, s->reader->request.topdown);
-
-	if (problem)
-		pr_err("%s: %s\n", s->name, problem);
-	else if (!s->layout.nr_events)
-		pr_err("%s: top-down percentages and no counts: add --topdown\n", s->name);
-	if (s->reader->tally && !isnan(s->round.timestamp))
-		add_to_sums(s, 1);
-	return problem || !s->layout.nr_events ? -1 : 0;
-}
-
-/*
- * A sum of intervals has a scope for every thread there ever was. Each interval is read with only
- * its own threads, or its cost would grow with all that went before it.
- */
-static void narrow_if_threads_ended(struct saved_source *s, const struct view *view)
-{
-	s->narrowed = view->tally.intervals && !view->tally.runs &&
-		      view->result->readings.sources->kind == SCOPE__THREAD &&
-		      s->layout.nr_present < s->layout.nr_sources;
-	if (!s->narrowed)
-		return;
-	saved_layout__narrow(&s->layout, &s->narrow);
-	free(s->last_rows);
-	s->last = s->round;
-	s->last_rows = must_alloc(s->round.nr, sizeof(*s->last_rows));
-	memcpy(s->last_rows, s->round.counts, s->round.nr * sizeof(*s->last_rows));
-}
-
-/* The intervals are over: give the view every thread, for their sum. */
-static int widen(struct saved_source *s, struct view *view)
-{
-	struct saved_round next = s->round;
-	int status;
-
-	/* The layout is still that of the last round. */
-	s->round.counts = s->last_rows;
-	s->round.nr = s->last.nr;
-	s->round.facts = s->last.facts;
-	s->round.timestamp = s->last.timestamp;
-	s->narrowed = false;
-	view->tally.scope_of = NULL;
-	status = source__shape(&s->source, &s->reader->request, view);
-	if (!status)
-		readings__load_saved(&view->result->readings, &s->layout, &s->round);
-	s->round = next;
-	return status;
 }
 
 static int next(struct source *source, struct view *view)
 {
 	struct saved_source *s = self(source);
 	int status = s->held ? 1 : saved_file__next(s->file, &s->round);
-	bool new_run = !(s->round.timestamp > s->last_end) || s->round.facts.started;
-	int events = s->layout.nr_events, sources = s->layout.nr_sources;
+	bool new_run = status <= 0 || !(s->round.timestamp > s->last_end) || s->round.facts.started;
+	bool was_interval = !isnan(s->last_end), tally = s->reader->tally;
 
 	s->held = false;
-	if (s->narrowed && (status <= 0 || new_run || s->round.side != s->side) && widen(s, view))
+	if (is_narrow(&s->layout) && (new_run || s->round.side != s->layout.round.side) &&
+	    widen(s, view))
 		return -1;
-	if (status <= 0 || new_run)
+	if (new_run)
 		note_gaps(s, view);
 	if (status <= 0)
 		return status;
-	if (s->reader->tally && !isnan(s->last_end) && isnan(s->round.timestamp) && is_summary(s)) {
-		s->last_end = NAN;
-		return next(source, view);
-	}
 	if (new_run) {
 		s->last_end = NAN;
+		if (tally && was_interval && isnan(s->round.timestamp) && is_summary(s))
+			return next(source, view);
 		s->nr_sums = 0;
+		index__exit(&s->sum_index);
 	}
-	if (is_same_result(s, new_run)) {
-		bool same_rows = saved_layout__fits(&s->layout, &s->round);
-		bool was_narrowed = s->narrowed;
-
-		if (map_round(s))
-			return -1;
-		if (!new_run)
-			narrow_if_threads_ended(s, view);
-		if (was_narrowed != s->narrowed || (s->narrowed && !same_rows))
-			return SOURCE__WIDER;
-		if (events == s->layout.nr_events && sources == s->layout.nr_sources)
-			return new_run ? SOURCE__NEW_RUN : SOURCE__NEXT;
-		/* Means are kept in the shape of the first run. */
-		if (!view->tally.runs)
-			return SOURCE__WIDER;
-	}
-	/* The last result's total needs its layout. */
-	if (view->result && s->reader->tally)
+	if (tally && !isnan(s->round.timestamp))
+		add_to_sums(s, 1);
+	status = may_be_same_result(s, new_run) ? continue_result(s, view, new_run) : SOURCE__OTHER;
+	if (status != SOURCE__OTHER)
+		return status;
+	if (view->result && tally)
 		source__total(source, view);
 	saved_layout__exit(&s->layout);
-	s->last_facts = s->round.facts;
-	s->side = s->round.side;
+	s->first = s->round.facts;
 	if (map_round(s))
 		return -1;
+	saved_layout__choose_sources(&s->layout, /*narrow=*/false);
 	return SOURCE__OTHER;
 }
 
@@ -319,7 +299,7 @@ int saved_source__nr_shares(const struct saved_source *s)
 	int nr = 0;
 
 	for (int i = 0; i < s->round.nr; i++)
-		nr += *s->round.events[s->round.counts[i].event].text == SAVED__SHARE_PREFIX;
+		nr += saved_row__is_share(&s->round.rows[i]);
 	return nr;
 }
 
@@ -329,7 +309,7 @@ bool saved_source__has_wall_times(const struct saved_source *s, bool *only)
 
 	*only = true;
 	for (int i = 0; i < s->round.nr; i++) {
-		const char *label = s->round.events[s->round.counts[i].event].text;
+		const char *label = s->round.rows[i].label;
 
 		if (label__is_wall_time(label))
 			any = true;
@@ -352,9 +332,7 @@ void saved_source__open(struct saved_source *s, int fd, const struct reader *rea
 void saved_source__close(struct saved_source *s)
 {
 	saved_layout__exit(&s->layout);
-	free(s->narrow.rows);
-	free(s->narrow.places);
-	free(s->last_rows);
 	saved_file__delete(s->file);
+	index__exit(&s->sum_index);
 	free(s->sums);
 }

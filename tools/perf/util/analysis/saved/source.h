@@ -2,7 +2,7 @@
 #ifndef __PERF_ANALYSIS_SAVED_SOURCE_H
 #define __PERF_ANALYSIS_SAVED_SOURCE_H
 
-#include "analysis/saved/readings.h"
+#include "analysis/saved/layout.h"
 #include "analysis/source/source.h"
 
 /**
@@ -15,19 +15,15 @@
  * @runs_apart: Take each run for a result of its own.
  * @reader: Whose request and tally say which rounds belong together.
  * @source: The interface.
- * @round: The round in hand.
- * @last_facts: Those of the first round of the result in hand.
  * @file: The rounds.
- * @layout: Where their rows go.
- * @narrow: The same without the threads that have ended, if the view has that shape.
- * @narrowed: It has.
- * @last: While it has, a copy of the last round.
- * @last_rows: And of that round's rows.
+ * @round: The round in hand.
+ * @first: What the file said with the first round of its result.
+ * @layout: Where the rows of that result go.
  * @inferred: The model that their names suggest.
  * @last_end: That of the last interval of this run, or NaN.
- * @sums: By the file's event, its sum over those intervals, and how exact that is.
- * @nr_sums: How many numbers that is.
- * @side: That of the result in hand, in a diff.
+ * @sums: Of each event over those intervals.
+ * @nr_sums: How many.
+ * @sum_index: Of @sums.
  * @told: What was inferred has been said.
  * @held: @round was peeked at, and is still to be read.
  */
@@ -40,17 +36,15 @@ struct saved_source {
 	bool runs_apart;
 	const struct reader *reader;
 	struct source source;
-	struct saved_round round;
-	struct saved_facts last_facts;
 	struct saved_file *file;
-	struct saved_layout layout, narrow;
-	bool narrowed;
-	struct saved_round last;
-	struct saved_count *last_rows;
+	struct saved_round round;
+	struct saved_facts first;
+	struct saved_layout layout;
 	struct cpu_model inferred;
-	double last_end, *sums;
+	double last_end;
+	struct saved_sum *sums;
 	int nr_sums;
-	char side;
+	struct index sum_index;
 	bool told, held;
 };
 

@@ -1,21 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Top-down percentages with no counts at all: a column for each node, as --topdown has printed
- * since 4.8; or a line for each, as toplev and our own trees have.
+ * since 4.8; or a line for each, as toplev, Arm's topdown-tool and our own trees have.
  */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <linux/ctype.h>
-#include <linux/kernel.h>
-#include <linux/string.h>
-#include <linux/zalloc.h>
+#include <stdio.h>
 
-#include "analysis/base/alloc.h"
-#include "analysis/saved/line.h"
-#include "analysis/saved/shares.h"
+#include "analysis/saved/parser.h"
 
-#define MAX_WORDS	160
 #define MAX_ROW		4096
 /* Titles of the columns that are no node's. */
 #define PLACE_TITLES \
@@ -25,17 +16,8 @@
 enum { TREE_INTERVAL, TREE_SCOPE, TREE_PMU, TREE_CGROUP, TREE_MODEL, TREE_SECONDS,
 	TREE_NAME = 8, TREE_VALUE = 11, TREE_MIN_FIELDS };
 
-struct saved_table {
-	enum { TABLE__COLUMNS, TABLE__TREE_CSV, TABLE__TREE_TEXT } layout;
-	char sep[2], scope[128];
-	bool percent;
-	double timestamp;
-	int nr;
-	char keys[MAX_WORDS][SAVED__NODE_LEN];
-};
-
 struct words {
-	char text[MAX_ROW], *at[MAX_WORDS];
+	char text[MAX_ROW], *at[SAVED__MAX_COLUMNS];
 	int nr;
 };
 
@@ -45,7 +27,7 @@ static bool split(struct words *w, const char *line, const char *seps, bool keep
 
 	if (strlcpy(w->text, line, sizeof(w->text)) >= sizeof(w->text))
 		return false;
-	for (w->nr = 0; w->nr < MAX_WORDS && (word = strsep(&rest, seps));) {
+	for (w->nr = 0; w->nr < SAVED__MAX_COLUMNS && (word = strsep(&rest, seps));) {
 		word = strim(word + (*word == '"'));
 		word[strcspn(word, "\"")] = '\0';
 		if (*word || keep_empty)
@@ -54,26 +36,19 @@ static bool split(struct words *w, const char *line, const char *seps, bool keep
 	return w->nr && !rest;
 }
 
-static struct saved_table *start_table(struct saved_parser *parser, const char *line)
-{
-	const char *sep = strpbrk(line, ",;|");
-
-	parser->table = parser->table ?: must_alloc(1, sizeof(*parser->table));
-	*parser->table = (struct saved_table){
-		.sep = { sep ? *sep : 0 }, .percent = strchr(line, '%'), .timestamp = NAN,
-	};
-	return parser->table;
-}
-
 static bool read_header(struct saved_parser *parser, const char *line)
 {
-	struct saved_table found = {};
+	const char *sep = strpbrk(line, ",;|");
+	struct saved_table found;
 	struct words w;
 
 	if (!strcasestr(line, "bound") && !strstr(line, "frontend") && !strstr(line, "tma_"))
 		return false;
 	if (!split(&w, line, " \t,;|%#", false))
 		return false;
+	found = (struct saved_table){
+		.layout = TABLE__COLUMNS, .sep = { sep ? *sep : 0 }, .percent = strchr(line, '%'),
+	};
 	for (int i = 0; i < w.nr; i++) {
 		char pair[2 * SAVED__NODE_LEN];
 
@@ -88,9 +63,8 @@ static bool read_header(struct saved_parser *parser, const char *line)
 	}
 	if (found.nr < 2)
 		return false;
-	parser->boundary(parser, SAVED__TABLE_STARTS);
-	memcpy(start_table(parser, line)->keys, found.keys, sizeof(found.keys));
-	parser->table->nr = found.nr;
+	saved_parser__break(parser, SAVED__TABLE_STARTS);
+	parser->table = found;
 	return true;
 }
 
@@ -106,8 +80,8 @@ static int read_place(struct saved_parser *parser, const struct words *w, struct
 	const char *dot = strchr(w->at[0], '.');
 	int at = 0;
 
-	if (dot && saved_number__is(w->at[0]) && strlen(dot + 1) >= 3 && !strpbrk(dot, "eE"))
-		row->timestamp = saved_parser__small(parser, w->at[at++], false);
+	if (dot && saved__is_number(w->at[0]) && strlen(dot + 1) >= 3 && !strpbrk(dot, "eE"))
+		row->timestamp = saved__small(w->at[at++]);
 	else if (!strcmp(w->at[0], "summary"))
 		at++;
 	for (int i = 0; i < 2 && at < w->nr; i++) {
@@ -118,8 +92,8 @@ static int read_place(struct saved_parser *parser, const struct words *w, struct
 		} else if (!*row->scope && is_scope(w->at[at])) {
 			row->scope = w->at[at++];
 			if (at < w->nr && saved__has_cpu_count(row->scope) && *w->at[at] &&
-			    !w->at[at][strspn(w->at[at], "0123456789")])
-				row->nr_cpus = min(strtoul(w->at[at++], NULL, 10), 1UL << 20);
+			    !w->at[at][strspn(w->at[at], DIGITS)])
+				row->nr_cpus = saved__int(w->at[at++]);
 		}
 	}
 	return at;
@@ -128,24 +102,24 @@ static int read_place(struct saved_parser *parser, const struct words *w, struct
 /* A column with no title has no key. If the row has a word for each key, those are their values. */
 static void drop_empty_columns(struct words *w, int first, int nr_keys)
 {
-	int nr = first;
+	char *words[SAVED__MAX_COLUMNS];
+	int nr = 0;
 
-	for (int i = first; i < w->nr; i++)
-		nr += !!*w->at[i];
-	if (nr - first != nr_keys)
-		return;
-	for (int from = first, to = first; to < nr; from++) {
-		w->at[to] = w->at[from];
-		to += !!*w->at[from];
+	for (int i = first; i < w->nr; i++) {
+		if (*w->at[i])
+			words[nr++] = w->at[i];
 	}
-	w->nr = nr;
+	if (nr == nr_keys) {
+		memcpy(w->at + first, words, nr * sizeof(*words));
+		w->nr = first + nr;
+	}
 }
 
 static bool read_columns(struct saved_parser *parser, const char *line)
 {
-	const struct saved_table *t = parser->table;
+	const struct saved_table *t = &parser->table;
 	struct saved_row row = SAVED_ROW__INIT;
-	double values[MAX_WORDS], most = 0;
+	double values[SAVED__MAX_COLUMNS], most = 0;
 	struct words w;
 	int at, numbers = 0;
 
@@ -155,7 +129,7 @@ static bool read_columns(struct saved_parser *parser, const char *line)
 	drop_empty_columns(&w, at, t->nr);
 	/* Our own table ends in the bottleneck and its value. */
 	for (int i = at; i < w.nr && (i < at + t->nr || !isalpha(*w.at[i])); i++) {
-		values[i - at] = saved__percentage(parser, w.at[i]);
+		values[i - at] = saved__percentage(w.at[i]);
 		numbers += !isnan(values[i - at]);
 		most = fmax(most, values[i - at]);
 	}
@@ -168,7 +142,7 @@ static bool read_columns(struct saved_parser *parser, const char *line)
 		int scale = t->percent || most > 1 || strchr(line, '%') ? 1 : 100;
 
 		if (!isnan(values[i]))
-			saved_parser__emit_share(parser, &row, t->keys[i], values[i] * scale);
+			saved_parser__add_share(parser, &row, t->keys[i], values[i] * scale);
 	}
 	return true;
 }
@@ -178,16 +152,15 @@ static bool read_tree_row(struct saved_parser *parser, const char *line)
 	struct saved_row row = SAVED_ROW__INIT;
 	struct words w;
 
-	if (!split(&w, line, parser->table->sep, true) || w.nr < TREE_MIN_FIELDS)
+	if (!split(&w, line, parser->table.sep, true) || w.nr < TREE_MIN_FIELDS)
 		return false;
-	row.timestamp = saved_parser__small(parser, w.at[TREE_INTERVAL], false);
+	row.timestamp = saved__small(w.at[TREE_INTERVAL]);
 	row.scope = strcmp(w.at[TREE_SCOPE], scope_kind__name(SCOPE__ALL)) ? w.at[TREE_SCOPE] : "";
 	row.cgroup = w.at[TREE_CGROUP];
 	saved_parser__note_pmu(parser, w.at[TREE_PMU]);
 	if (saved_parser__share(parser, &row, w.at[TREE_NAME], w.at[TREE_VALUE], true)) {
 		strlcpy(parser->facts.model, w.at[TREE_MODEL], sizeof(parser->facts.model));
-		parser->facts.seconds =
-			fmax(saved_parser__small(parser, w.at[TREE_SECONDS], false), 0);
+		parser->facts.seconds = fmax(saved__small(w.at[TREE_SECONDS]), 0);
 	}
 	return true;
 }
@@ -195,13 +168,13 @@ static bool read_tree_row(struct saved_parser *parser, const char *line)
 /* "Top-down of [CPU3] [cpu_core] [on] skylake[, user space only][, at 1.000 s]" */
 static void read_tree_title(struct saved_parser *parser, const char *title)
 {
-	struct saved_table *t = start_table(parser, "");
+	struct saved_table *t = &parser->table;
 	const char *time = strstr(title, ", at ");
 	struct saved_row row = SAVED_ROW__INIT;
 	char head[256];
 	struct words w;
 
-	t->layout = TABLE__TREE_TEXT;
+	*t = (struct saved_table){ .layout = TABLE__TREE_TEXT, .timestamp = NAN };
 	*parser->pmu = '\0';
 	scnprintf(head, sizeof(head), "%.*s", (int)strcspn(title, ","), title);
 	if (!split(&w, head, " ", false))
@@ -209,13 +182,13 @@ static void read_tree_title(struct saved_parser *parser, const char *title)
 	if (w.nr > 2 && !strcmp(w.at[w.nr - 2], "on"))
 		read_place(parser, &w, &row);
 	if (!*row.scope && !*parser->pmu && !time)
-		parser->boundary(parser, SAVED__TABLE_STARTS);
+		saved_parser__break(parser, SAVED__TABLE_STARTS);
 	parser->in_text = false;
 	strlcpy(t->scope, row.scope, sizeof(t->scope));
 	if (strcmp(w.at[w.nr - 1], "CPU"))
 		strlcpy(parser->facts.model, w.at[w.nr - 1], sizeof(parser->facts.model));
 	if (time && split(&w, time + strlen(", at "), " ", false))
-		t->timestamp = saved_parser__small(parser, w.at[0], false);
+		t->timestamp = saved__small(w.at[0]);
 }
 
 /* The lines above the nodes of our own tree. Its instructions are not needed, and are no count. */
@@ -226,7 +199,7 @@ static bool read_tree_heading(struct saved_parser *parser, const char *line)
 	if (!isdigit(*line) || !split(&w, line, " ", false) || w.nr < 2)
 		return false;
 	if (strstarts(w.at[1], "seconds"))
-		parser->facts.seconds = fmax(saved_parser__small(parser, w.at[0], true), 0);
+		parser->facts.seconds = fmax(saved__small(w.at[0]), 0);
 	return !strchr(line, '#');
 }
 
@@ -237,23 +210,49 @@ bool saved_parser__table(struct saved_parser *parser, const char *line)
 		return true;
 	}
 	if (strstarts(line, "interval") && strstr(line, "over-threshold")) {
-		parser->boundary(parser, SAVED__TABLE_STARTS);
-		*start_table(parser, "")->sep = line[strlen("interval")];
-		parser->table->layout = TABLE__TREE_CSV;
+		saved_parser__break(parser, SAVED__TABLE_STARTS);
+		parser->table.sep[0] = line[strlen("interval")];
+		parser->table.layout = TABLE__TREE_CSV;
 		return true;
 	}
 	if (read_header(parser, line))
 		return true;
-	if (!parser->table)
-		return false;
-	if (strstr(line, "Performance counter stats") || strstr(line, "# started on")) {
-		zfree(&parser->table);
-		return false;
-	}
-	if (parser->table->layout == TABLE__TREE_TEXT)
+	if (strstr(line, "Performance counter stats") || strstr(line, "# started on"))
+		parser->table.layout = TABLE__NONE;
+	if (parser->table.layout == TABLE__TREE_TEXT)
 		return read_tree_heading(parser, line);
-	return parser->table->layout == TABLE__TREE_CSV ? read_tree_row(parser, line) :
-							  read_columns(parser, line);
+	if (parser->table.layout == TABLE__TREE_CSV)
+		return read_tree_row(parser, line);
+	return parser->table.layout == TABLE__COLUMNS && read_columns(parser, line);
+}
+
+/*
+ * Arm's topdown-tool has had two layouts. The second has a heading, and is drawn with box
+ * characters, which saved__to_plain() has made bars:
+ *
+ *   Backend Bound.... 54.92% slots
+ *   | Backend Bound | 54.92 | % |
+ */
+static bool read_arm_tool(struct saved_parser *parser, const char *line)
+{
+	char title[SAVED__NODE_LEN], key[SAVED__NODE_LEN], number[16], unit[2];
+	struct cpu_model model;
+	int end = 0;
+
+	if (sscanf(line, "CPU Neoverse %7s metrics%n", title, &end) == 1 && end) {
+		saved_parser__break(parser, SAVED__TABLE_STARTS);
+		scnprintf(key, sizeof(key), "neoverse-%s", title);
+		if (cpu_model__init(&model, key))
+			strcpy(parser->facts.model, key);
+		return true;
+	}
+	if (sscanf(line, "%63[A-Za-z ]%*[.| ]%15[-0-9.,]%*[| ]%1[%]", title, number, unit) != 3 &&
+	    sscanf(line, "%63[A-Za-z ]%*[.| ]%15[-0-9.,]%1[%]", title, number, unit) != 3)
+		return false;
+	if (!saved_parser__share(parser, &SAVED_ROW__INIT, title, number, /*percent=*/true))
+		return false;
+	parser->facts.arm = true;
+	return true;
 }
 
 bool saved_parser__node(struct saved_parser *parser, const char *line)
@@ -264,11 +263,13 @@ bool saved_parser__node(struct saved_parser *parser, const char *line)
 	struct words w;
 	int at;
 
+	if (read_arm_tool(parser, line))
+		return true;
 	if (!strchr(line, '%') || !split(&w, line, sep, false))
 		return false;
-	if (parser->table && parser->table->layout == TABLE__TREE_TEXT) {
-		row.scope = parser->table->scope;
-		row.timestamp = parser->table->timestamp;
+	if (parser->table.layout == TABLE__TREE_TEXT) {
+		row.scope = parser->table.scope;
+		row.timestamp = parser->table.timestamp;
 	}
 	/* A row of -M that lost its count and its '#'. */
 	if (w.nr == 3 && !strcmp(w.at[1], "%"))
@@ -281,8 +282,5 @@ bool saved_parser__node(struct saved_parser *parser, const char *line)
 	/* toplev may put the unit first: "% Slots". */
 	while (++at < w.nr && (*w.at[at] == '%' || (isupper(*w.at[at]) && *w.at[at - 1] == '%')))
 		;
-	if (at >= w.nr || isnan(saved__percentage(parser, w.at[at])))
-		return false;
-	saved_parser__emit_share(parser, &row, key, saved__percentage(parser, w.at[at]));
-	return true;
+	return at < w.nr && saved_parser__share(parser, &row, key, w.at[at], /*percent=*/true);
 }

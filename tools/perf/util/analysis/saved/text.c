@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* [time] [scope [ctrs]] count [unit] event [cgroup] [# metric] [( +- noise% )] [(running%)] */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <linux/ctype.h>
-#include <linux/kernel.h>
-#include <linux/string.h>
-
-#include "analysis/saved/line.h"
+#include "analysis/saved/parser.h"
 
 #define MAX_WORDS	24
 #define MAX_ROW		2048
@@ -19,6 +12,12 @@ struct words {
 	int nr;
 };
 
+/* Seconds or a percentage, whose decimal mark is the file's; or NaN. */
+static double read_small(struct saved_parser *parser, char *text)
+{
+	return saved__number(strim(text), NUMBER__SMALL, &parser->decimal);
+}
+
 static bool read_title(struct saved_parser *parser, const char *line)
 {
 	static const char marker[] = "Performance counter stats for ";
@@ -27,19 +26,18 @@ static bool read_title(struct saved_parser *parser, const char *line)
 	char *end;
 
 	if (!strncasecmp(line, "# started on", strlen("# started on"))) {
-		parser->boundary(parser, SAVED__RUN_STARTS);
+		saved_parser__break(parser, SAVED__RUN_STARTS);
 		facts->started = true;
 		return true;
 	}
 	if (!title)
 		return false;
-	parser->boundary(parser, SAVED__TEXT_STARTS);
+	saved_parser__break(parser, SAVED__TEXT_STARTS);
 	parser->in_text = true;
 	strlcpy(facts->title, title + strlen(marker), sizeof(facts->title));
 	end = strrchr(facts->title, '\'');
 	if (end) {
-		facts->runs = end[1] && end[2] == '(' ? min(strtoul(end + 3, NULL, 10), 1UL << 20) :
-							0;
+		facts->runs = end[1] && end[2] == '(' ? saved__int(end + 3) : 0;
 		end[1] = '\0';
 	}
 	return true;
@@ -60,9 +58,9 @@ static void cut_percentages(struct saved_parser *parser, char *line, struct save
 		number = open + 1 + strspn(open + 1, " +-/");
 		*percent = '\0';
 		if (memchr(open, '-', number - open))
-			row->noise = saved_parser__small(parser, strim(number), true);
+			row->noise = read_small(parser, number);
 		else
-			row->share = saved_parser__small(parser, strim(number), true);
+			row->share = read_small(parser, number);
 		*open = '\0';
 	}
 }
@@ -72,8 +70,8 @@ static bool continues_number(const struct words *w, const char *word)
 {
 	const char *last = w->at[w->nr - 1], *group = strrchr(last, ' ');
 
-	if (strspn(word, "0123456789") != 3 || word != last + strlen(last) + 1 ||
-	    last[strspn(last, "0123456789 ")] || (!group && strlen(last) > 3))
+	if (strspn(word, DIGITS) != 3 || word != last + strlen(last) + 1 ||
+	    last[strspn(last, DIGITS " ")] || (!group && strlen(last) > 3))
 		return false;
 	return w->nr < 2 || !saved__has_cpu_count(w->at[w->nr - 2]);
 }
@@ -102,25 +100,25 @@ static bool split(struct words *w, char *line)
 
 static bool is_timestamp(const char *word)
 {
-	const char *dot = word + strspn(word, "0123456789");
+	const char *dot = word + strspn(word, DIGITS);
 
 	return dot > word && (*dot == '.' || *dot == ',') && strlen(dot + 1) == 9 &&
-	       saved_number__is(word);
+	       saved__is_number(word);
 }
 
 /* Returns the index of the first word after the time and the scope. */
-static int read_place(struct saved_parser *parser, struct words *w, struct saved_row *row)
+static int read_place(struct words *w, struct saved_row *row)
 {
 	int at = 0, end;
 
 	if (w->nr && is_timestamp(w->at[0]))
-		row->timestamp = saved_parser__small(parser, w->at[at++], false);
+		row->timestamp = saved__small(w->at[at++]);
 	if (at == w->nr || saved__is_count(w->at[at]))
 		return at;
 	if (saved__has_cpu_count(w->at[at])) {
 		row->scope = w->at[at++];
 		if (at + 1 < w->nr ? saved__is_count(w->at[at + 1]) : at < w->nr)
-			row->nr_cpus = min(strtoul(w->at[at++], NULL, 10), 1UL << 20);
+			row->nr_cpus = saved__int(w->at[at++]);
 		return at;
 	}
 	/* CPU3, or a thread as comm-pid, whose comm may have spaces. */
@@ -133,7 +131,7 @@ static int read_place(struct saved_parser *parser, struct words *w, struct saved
 			number = word + 3;
 		else
 			continue;
-		if (*number && !number[strspn(number, "0123456789")])
+		if (*number && !number[strspn(number, DIGITS)])
 			break;
 	}
 	if (end == w->nr)
@@ -144,43 +142,59 @@ static int read_place(struct saved_parser *parser, struct words *w, struct saved
 	return end + 1;
 }
 
-static bool read_elapsed(struct saved_parser *parser, char *line)
+/* The lines of times under the counts. @noise is the percentage that was at the end. */
+static bool read_seconds(struct saved_parser *parser, char *line, double noise)
 {
-	char *end = strcasestr(line, "seconds time elapsed");
 	struct saved_facts *facts = &parser->facts;
+	char *end = strcasestr(line, "seconds time elapsed");
 	struct words w;
 
+	if (end) {
+		*end = '\0';
+		if (split(&w, line) && w.nr) {
+			facts->seconds = fmax(read_small(parser, w.at[0]), 0);
+			if (w.nr > 1)
+				facts->seconds_noise = fmax(read_small(parser, w.at[w.nr - 1]), 0);
+		}
+		if (!facts->seconds_noise && noise > 0)
+			facts->seconds_noise = facts->seconds * noise / 100;
+		parser->in_text = false;
+		parser->after_run = true;
+		return true;
+	}
+	if (parser->after_run)
+		end = strcasestr(line, " seconds user") ?: strcasestr(line, " seconds sys");
 	if (!end)
 		return false;
 	*end = '\0';
-	if (split(&w, line) && w.nr) {
-		facts->seconds = fmax(saved_parser__small(parser, w.at[0], true), 0);
-		if (w.nr > 1)
-			facts->seconds_noise =
-				fmax(saved_parser__small(parser, w.at[w.nr - 1], true), 0);
+	if (strcasestr(end + 1, "user")) {
+		facts->user_seconds = fmax(read_small(parser, line), 0);
+	} else {
+		facts->system_seconds = fmax(read_small(parser, line), 0);
+		saved_parser__break(parser, SAVED__RUN_ENDS);
 	}
-	parser->in_text = false;
 	return true;
 }
 
-static bool read_cpu_time(struct saved_parser *parser, char *line)
+/* Add each "# 25.1 %  tma_retiring" of what follows a row's first '#'. */
+static bool read_shares(struct saved_parser *parser, const struct saved_row *row, char *comment)
 {
-	char *user = strcasestr(line, " seconds user"),
-	     *end = user ?: strcasestr(line, " seconds sys");
+	bool any = false;
+	char *metric;
 
-	if (!end)
-		return false;
-	*end = '\0';
-	*(user ? &parser->facts.user_seconds : &parser->facts.system_seconds) =
-		fmax(saved_parser__small(parser, strim(line), true), 0);
-	if (!user)
-		parser->boundary(parser, SAVED__RUN_ENDS);
-	return true;
+	while ((metric = strsep(&comment, "#"))) {
+		char *name = strim(metric), *value = strsep(&name, " \t");
+
+		if (name)
+			any |= saved_parser__share(parser, row, strim(strsep(&name, "(")), value,
+						   /*percent=*/false);
+	}
+	return any;
 }
 
 /* A line with a metric and no count: the second of an event, or one of "TopdownL1 (cpu_core)". */
 static bool read_metric_line(struct saved_parser *parser, struct words *w, int at,
-			     const struct saved_row *row, const char *comment)
+			     const struct saved_row *row, char *comment)
 {
 	bool heading = at < w->nr && !saved__is_count(w->at[at]);
 
@@ -190,10 +204,10 @@ static bool read_metric_line(struct saved_parser *parser, struct words *w, int a
 		return false;
 	if (heading)
 		parser->after_row = false;
-	if (comment && saved_parser__comment(parser, row, comment))
+	if (read_shares(parser, row, comment))
 		parser->after_row = true;
 	if (parser->after_row)
-		parser->amend(parser, row->noise, row->share);
+		saved_parser__amend(parser, row);
 	return parser->after_row;
 }
 
@@ -232,7 +246,7 @@ static bool read_row(struct saved_parser *parser, struct words *w, int at, struc
 		     bool marked)
 {
 	const char *count = w->at[at++];
-	bool known;
+	bool known, aligned;
 
 	if (at + 1 < w->nr && (at + 3 == w->nr ? *w->at[at + 1] != '(' :
 			       saved_parser__is_unit(parser, w->at[at], w->at[at + 1])))
@@ -240,28 +254,30 @@ static bool read_row(struct saved_parser *parser, struct words *w, int at, struc
 	if (at == w->nr || !saved__is_label(w->at[at]) || !strcasecmp(w->at[at], "seconds"))
 		return false;
 	row->label = w->at[at++];
-	row->aligned = row->label - (count + strlen(count)) >= UNIT_COLUMN;
+	aligned = row->label - (count + strlen(count)) >= UNIT_COLUMN;
 	if (at < w->nr && !strcasecmp(w->at[at], "(msec)")) {
 		row->unit = "msec";
 		at++;
 	}
 	if (at < w->nr)
 		row->cgroup = w->at[at++];
-	if (at < w->nr || saved_number__is(row->cgroup))
+	if (at < w->nr || saved__is_number(row->cgroup))
 		return false;
 
 	known = parser->in_text || !isnan(row->timestamp) ||
 		saved_parser__knows(parser, row->label);
-	if (!known && !marked && (*row->cgroup || !(row->aligned || strpbrk(row->label, "._:/"))))
+	if (!known && !marked && (*row->cgroup || !(aligned || strpbrk(row->label, "._:/"))))
 		return false;
 	/* With nothing after it, a label that we don't know may be the start of one that we do. */
 	if (parser->unfinished && !marked && !saved_parser__knows(parser, row->label))
 		return false;
 	row->certain = known || row->share <= 100;
-	row->aligned |= marked;
 	parser->unsure_label = !marked && !*row->unit && !strpbrk(row->label, "./:") &&
 			       parser->in_text && !saved_parser__knows(parser, row->label);
-	return saved_parser__finish(parser, row, count);
+	if (!saved_parser__count(parser, row, count))
+		return false;
+	parser->aligned |= aligned || marked;
+	return true;
 }
 
 bool saved_parser__text(struct saved_parser *parser, const char *original)
@@ -277,13 +293,7 @@ bool saved_parser__text(struct saved_parser *parser, const char *original)
 		return false;
 	unwrap(parser, original, line);
 	cut_percentages(parser, line, &row);
-	if (read_elapsed(parser, line)) {
-		if (!parser->facts.seconds_noise && row.noise > 0)
-			parser->facts.seconds_noise = parser->facts.seconds * row.noise / 100;
-		parser->after_run = true;
-		return true;
-	}
-	if (parser->after_run && read_cpu_time(parser, line))
+	if (read_seconds(parser, line, row.noise))
 		return true;
 	comment = strchr(line, '#');
 	if (comment) {
@@ -292,12 +302,12 @@ bool saved_parser__text(struct saved_parser *parser, const char *original)
 		*comment++ = '\0';
 		if (utilized) {
 			*utilized = '\0';
-			row.utilized = saved_parser__small(parser, strim(comment), true);
+			row.utilized = read_small(parser, comment);
 		}
 	}
 	if (!split(&w, line))
 		return false;
-	at = read_place(parser, &w, &row);
+	at = read_place(&w, &row);
 	if (comment)
 		note_wrapped(parser, &w, at, &row, comment);
 	/* A mailer may have wrapped the end of a row onto a line of its own. */
@@ -306,7 +316,7 @@ bool saved_parser__text(struct saved_parser *parser, const char *original)
 		return true;
 	parser->after_row = at + 1 < w.nr && saved__is_count(w.at[at]) &&
 			    read_row(parser, &w, at, &row, comment || !isnan(row.share));
-	if (parser->after_row && comment)
-		saved_parser__comment(parser, &row, comment);
+	if (parser->after_row)
+		read_shares(parser, &row, comment);
 	return parser->after_row;
 }
