@@ -33,23 +33,16 @@ static bool has_metric_only_layout(const struct live *live, const char *group)
 
 static int find_columns(struct live *live, const char *group)
 {
-	const struct stat_command *command = &live->command;
-	struct evlist *evlist = evlist__new();
-	int err = -ENOMEM;
+	const char *pmu = live->command.pmu_filter;
 
-	if (evlist)
-		err = metricgroup__parse_groups(evlist, command->pmu_filter ?: "all",
-						/*cputype_filter=*/command->pmu_filter, group,
-						/*metric_no_group=*/false,
-						/*metric_no_merge=*/false,
-						/*metric_no_threshold=*/true,
-						stat_config.user_requested_cpu_list,
-						stat_config.system_wide,
-						stat_config.hardware_aware_grouping);
-	if (!err)
-		column_order__init(&live->source.columns, evlist, stat_config.cgroup_list ? 2 : 1);
-	evlist__put(evlist);
-	return err;
+	live->source.columns = evlist__new();
+	if (!live->source.columns)
+		return -ENOMEM;
+	return metricgroup__parse_groups(live->source.columns, pmu ?: "all", /*cputype_filter=*/pmu,
+					 group, /*metric_no_group=*/false, /*metric_no_merge=*/false,
+					 /*metric_no_threshold=*/true,
+					 stat_config.user_requested_cpu_list, stat_config.system_wide,
+					 stat_config.hardware_aware_grouping);
 }
 
 /* Have stat-display.c print the deepest level, as it prints -M TopdownLn. */

@@ -11,7 +11,7 @@
 #include "analysis/event/event-evsel.h"
 #include "analysis/profile/reader.h"
 #include "analysis/profile/samples.h"
-#include "analysis/source/recorded.h"
+#include "analysis/source/readings-evlist.h"
 #include "analysis/trace/file.h"
 #include "callchain.h"
 #include "debug.h"

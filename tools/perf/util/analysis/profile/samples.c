@@ -10,7 +10,7 @@
 #include "analysis/core/result.h"
 #include "analysis/event/counters.h"
 #include "analysis/event/event-evsel.h"
-#include "analysis/source/recorded.h"
+#include "analysis/source/readings-evlist.h"
 #include "analysis/tree/view.h"
 #include "evlist.h"
 #include "evsel.h"

@@ -4,13 +4,17 @@
 #include <math.h>
 #include <string.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
+#include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
 #include "analysis/core/wall-times.h"
 #include "analysis/source/metrics-evlist.h"
 #include "analysis/source/readings-evlist.h"
-#include "analysis/source/recorded.h"
 #include "evlist.h"
+#include "evsel.h"
+#include "metricgroup.h"
+#include "pmu.h"
 #include "qualifiers.h"
 #include "stat.h"
 
@@ -52,9 +56,49 @@ static int describe(struct source *source, struct stat_result *result, struct re
 	return 0;
 }
 
+/* Make the node that @mexp names a column: in each cgroup, the first that is none yet. */
+static void add_columns(struct stat_result *result, const struct metric_expr *mexp,
+			const struct perf_pmu *pmu, bool *taken)
+{
+	const char *cgroup = NULL;
+
+	for (int i = 0; i < result->metrics.nr; i++) {
+		const struct metric *node = &result->metrics.items[i];
+
+		if (node->origin != METRIC__TREE || taken[i] || strcmp(node->name, mexp->metric_name) ||
+		    (pmu && strstarts(pmu->name, "cpu_") && strcmp(node->pmu, pmu->name)) ||
+		    (cgroup && !strcmp(node->cgroup, cgroup)))
+			continue;
+		*array__add(result->columns.metrics, result->columns.nr) = i;
+		taken[i] = true;
+		cgroup = node->cgroup;
+	}
+}
+
 static void bound(struct source *source, struct view *view)
 {
-	column_order__apply(&self(source)->columns, view->result);
+	const struct evlist_source *s = self(source);
+	struct metric_expr *mexp;
+	struct evsel *evsel;
+	bool *taken;
+
+	if (!s->columns)
+		return;
+	taken = must_alloc(view->result->metrics.nr, sizeof(*taken));
+	evlist__for_each_entry(s->columns, evsel) {
+		struct metric_event *me = metricgroup__lookup(evlist__metric_events(s->columns),
+							      evsel, /*create=*/false);
+
+		/* perf stat's copy of the metrics reverses an event's. Cgroups make a second. */
+		if (me && s->config->cgroup_list) {
+			list_for_each_entry(mexp, &me->head, nd)
+				add_columns(view->result, mexp, evsel->pmu, taken);
+		} else if (me) {
+			list_for_each_entry_reverse(mexp, &me->head, nd)
+				add_columns(view->result, mexp, evsel->pmu, taken);
+		}
+	}
+	free(taken);
 }
 
 static void load(struct source *source, struct view *view)
@@ -96,7 +140,7 @@ void evlist_source__init(struct evlist_source *s, struct evlist *evlist,
 
 void evlist_source__exit(struct evlist_source *s)
 {
-	column_order__exit(&s->columns);
+	evlist__put(s->columns);
 	readings__exit(&s->passes);
 }
 

@@ -3,7 +3,6 @@
 #define __PERF_ANALYSIS_EVLIST_SOURCE_H
 
 #include "analysis/core/readings.h"
-#include "analysis/source/columns.h"
 #include "analysis/source/source.h"
 
 struct evlist;
@@ -20,8 +19,9 @@ struct wall_times;
  * @config: How they are aggregated.
  * @env: The header of the recording, or NULL for this machine.
  * @model: For a recording, if not empty: overrides the header's.
- * @smt: Likewise.
- * @columns: Optional: the nodes that stat-display.c is to print.
+ * @smt: For a recording, if known: overrides the header's.
+ * @columns: Optional, and its own: what metricgroup.c makes of "TopdownLn". stat-display.c then
+ *           prints those nodes. Scripts rely on their order, which only metricgroup.c can tell.
  * @passes: The counts of a run's passes so far, if it is measured in passes.
  * @wall_times: Optional: where each round has its times, for --wall-clock.
  * @pending: The evlist has a round that has not been read.
@@ -39,7 +39,7 @@ struct evlist_source {
 	struct perf_env *env;
 	struct cpu_model model;
 	enum smt_state smt;
-	struct column_order columns;
+	struct evlist *columns;
 	struct readings passes;
 	const struct wall_times *wall_times;
 	bool pending;

@@ -7,15 +7,19 @@
 #include "stat.h"
 #include "analysis/core/this-machine.h"
 
-struct evlist;
-struct evsel;
 struct perf_env;
-struct perf_stat_config;
 
 /*
  * Readings from an evlist. @env is the header of the perf.data file that it came from, or NULL
  * for counters on this machine.
  */
+
+/* Set the model and the SMT state from a header, unless they are set. */
+void readings__describe_machine(struct readings *r, const struct perf_env *env);
+
+/* For 'perf stat record': that, and how much of the machine was measured. */
+void readings__describe_recorded(struct readings *r, struct perf_env *env, struct evlist *evlist,
+				 const struct perf_stat_config *config);
 
 /*
  * Add the events and places to readings that have a model. Do it once the counters have been
