@@ -9,9 +9,6 @@ from rig import PERF, TOP, Case
 class Unit(Case):
     def test_suites(self):
         output = self.call(PERF, "test", "-F", "Stat analysis")
-        if "ASAN_OPTIONS" in self.env:
-            # These unwind perf's own stack with no frame pointer given, and ASan's frames have no fixed size.
-            output = re.sub(r".*(A thread in the kernel|Beyond a sample's copy) .*", "", output)
         outcomes = re.findall(r": (Ok|Skip|FAILED)", output)
         self.assertEqual(set(outcomes), {"Ok"}, output)
         self.assertGreaterEqual(len(outcomes), len(list((TOP / "tools/perf/tests").glob("analysis-*.c"))))

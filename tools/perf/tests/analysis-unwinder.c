@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,17 +26,21 @@
 enum { SP = 7, IP = 8, NR_REGS = 18 };
 enum { SYSCALL_READ = 0, SYSCALL_PAUSE = 34 };
 
+/* AddressSanitizer would give these functions large frames of no fixed size. */
+#define plain_frame	noinline __attribute__((no_sanitize_address))
+#define STACK_SIZE	(64 << 10)
+
 /* Something to do after each call, or it would be a jump. */
 static int nr_returns;
 
-static noinline void innermost_call(void)
+static plain_frame void innermost_call(void)
 {
 	pause();
 	WRITE_ONCE(nr_returns, nr_returns + 1);
 }
 
 /* Only the frame pointer says where this one's caller is, and /proc does not show that. */
-static noinline void call_with_alloca(void)
+static plain_frame void call_with_alloca(void)
 {
 	char *room = alloca(READ_ONCE(nr_returns) + 300);
 
@@ -45,13 +50,25 @@ static noinline void call_with_alloca(void)
 	WRITE_ONCE(nr_returns, nr_returns + 1);
 }
 
-static noinline void recursive_call(int rounds)
+static plain_frame void recursive_call(int rounds)
 {
 	if (rounds > 1)
 		recursive_call(rounds - 1);
 	else
 		call_with_alloca();
 	WRITE_ONCE(nr_returns, nr_returns + 1);
+}
+
+/* It is unwound in a read(), and then goes on to its calls. */
+static plain_frame int child_main(void *data)
+{
+	const int *go = data;
+	char byte;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	close(go[1]);
+	recursive_call(NR_ROUNDS + syscall(SYSCALL_READ, go[0], &byte, 1));
+	return nr_returns;
 }
 
 struct child {
@@ -88,23 +105,17 @@ static int child__stack(struct child *child)
 				 child->regs[IP]);
 }
 
-/* It is unwound in a read(), and then goes on to its calls. */
+/* It has a stack of its own, so that it does not matter how the rest of perf was compiled. */
 static bool child__start(struct child *child)
 {
+	static char stack[STACK_SIZE] __aligned(16);
 	const int host = EM_HOST;
 	int go[2];
 	bool seen;
-	char byte;
 
 	if (host != EM_X86_64 || !LINE_TABLES__SUPPORTED || pipe(go))
 		return false;
-	child->pid = fork();
-	if (!child->pid) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		close(go[1]);
-		recursive_call(NR_ROUNDS + read(go[0], &byte, 1));
-		_exit(0);
-	}
+	child->pid = clone(child_main, stack + sizeof(stack), SIGCHLD, go);
 	seen = child->pid > 0 && child__wait_for(child, SYSCALL_READ);
 	if (seen)
 		child__stack(child);
