@@ -4,7 +4,6 @@
 #include <linux/kernel.h>
 
 #include "analysis/symbols/owner.h"
-#include "analysis/symbols/perf-map.h"
 #include "analysis/symbols/runtimes.h"
 #include "analysis/symbols/walk.h"
 #include "tests.h"

@@ -14,11 +14,8 @@
 #include <linux/compiler.h>
 #include <linux/kernel.h>
 
-#include "analysis/symbols/lines.h"
-#include "analysis/symbols/process.h"
-#include "analysis/symbols/unwinder.h"
+#include "analysis/symbols/walk.h"
 #include "debug.h"
-#include "dwarf-regs.h"
 #include "tests.h"
 
 #define NR_ROUNDS	5

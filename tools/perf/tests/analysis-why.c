@@ -35,6 +35,8 @@ static u64 sorted(u64 i) { return i / 5000 % 2; }
 static u64 ten_passes(u64 i) { return !!(i % 10); }
 static u64 period_of_23(u64 i) { return noise(i % 23) % 2; }
 static u64 period_of_300(u64 i) { return noise(i % 300) % 2; }
+/* The second burst starts 7 passes after the first in this sequence, and no others meet. */
+static u64 long_period(u64 i) { return noise(i < 100000000 ? i % 50000070 : i) % 2; }
 static u64 four_targets(u64 i) { return noise(i) % 4 * 32; }
 static u64 targets_in_turn(u64 i) { return i % 7 * 32; }
 static u64 all_over(u64 i) { return HEAP + noise(i) % SZ_128M; }
@@ -84,6 +86,7 @@ static int test_branches(struct test_suite *test __maybe_unused, int subtest __m
 		ROW(coin, MISPREDICTED, "no pattern", 50),
 		ROW(one_in_five, MISPREDICTED, "no pattern", 20),
 		ROW(four_targets, MISPREDICTED, "no pattern", 75),
+		ROW(long_period, MISPREDICTED, "no pattern", 0),
 		ROW(one_in_100, COMPUTING, NULL, 0),
 		ROW(sorted, COMPUTING, NULL, 0),
 		ROW(ten_passes, COMPUTING, NULL, 0),
@@ -241,7 +244,7 @@ static int test_loops(struct test_suite *test __maybe_unused, int subtest __mayb
 			run(&function.facts[0].accesses, rows[i].addresses, NR_BURSTS, true);
 		if (rows[i].outcomes)
 			run(&function.facts[2].outcomes, rows[i].outcomes, NR_BURSTS, false);
-		functions__judge(&function, 1, 100, &caches, stacks);
+		functions__judge(&function, 100, &caches, stacks);
 		why = function__why(&function, rows[i].at, &evidence);
 		right &= check(rows[i].name, why, evidence, rows[i].why, NULL);
 		/* It takes over the samples of both successors. */

@@ -1,9 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/probes/function.h"
-
 #include <linux/kernel.h>
-
 #include "analysis/base/alloc.h"
+#include "analysis/symbols/owner.h"
+#include "analysis/symbols/stacks.h"
+
+/* A landing pad, a push and the first that does something. */
+#define ENTRY 3
+
+struct known_address {
+	u64 module, address;
+	struct function *function;
+};
 
 /* A jump back is no loop if it only returns from a block that the compiler has put aside. */
 static bool is_loop(const struct instruction *insns, int first, int last)
@@ -99,6 +107,10 @@ enum why function__why(const struct function *function, int at, const char **evi
 		*evidence = function->facts[at].evidence;
 		return function->facts[at].why;
 	}
+	if (function->insns.at[at].is_pause) {
+		*evidence = "It pauses the CPU, while it waits for another thread.";
+		return WHY__SPINNING;
+	}
 	if (function->insns.at[at].kind == INSTRUCTION__DIVIDE) {
 		*evidence = "The samples waited for a division or a square root.";
 		return WHY__DIVIDE;
@@ -189,13 +201,14 @@ int function__landings_at(const struct function *function, int at)
 
 int function__landings(const struct function *function, int at, struct sighting *last)
 {
+	const struct passes *outcomes = &function->facts[at].outcomes;
 	struct reached reached;
 	int samples;
 
 	if (function->insns.at[at].condition < 0 && !function->insns.at[at].is_indirect)
 		return 0;
 	/* One that the breakpoints never saw does not run. */
-	if (function->facts[at].tries[1] >= 2 && !function->facts[at].outcomes.nr_bursts)
+	if (outcomes->tries >= 2 && !outcomes->nr_bursts)
 		return 0;
 	samples = function__reach(function, at, LANDING, &reached);
 	for (int i = 0; last && i < reached.nr; i++) {
@@ -203,4 +216,108 @@ int function__landings(const struct function *function, int at, struct sighting 
 			*last = function->facts[reached.at[i]].sighting;
 	}
 	return samples;
+}
+
+void code__exit(struct code *code)
+{
+	for (struct function *function = code->functions, *next; function; function = next) {
+		next = function->next;
+		function__exit(function);
+		free(function);
+	}
+	free(code->addresses);
+	index__exit(&code->index);
+}
+
+static struct function *function_at(struct code *code, const struct module *module, u64 address)
+{
+	struct known_address key = { module->number, address, NULL };
+	int nr = code->nr_addresses;
+	int at = index__findnew(&code->index, code->addresses, code->nr_addresses, &key, function);
+	struct function *function;
+	u64 start, end;
+
+	/* What an interpreter's own instructions wait for is not the program's to change. */
+	if (at < nr || module->kind != MODULE__FILE ||
+	    language__run_by(module->name) != LANGUAGE__NATIVE ||
+	    !module__function_at(module, address, &start, &end))
+		return code->addresses[at].function;
+	if (start < address) {
+		function = function_at(code, module, start);
+	} else {
+		function = must_alloc(1, sizeof(*function));
+		*function = (struct function){ .next = code->functions, .module = module };
+		function->start = start;
+		instructions__read(&function->insns, module, start, end);
+		code->functions = function;
+	}
+	code->addresses[at].function = function;
+	return function;
+}
+
+struct place code__find(struct code *code, int stack)
+{
+	const struct frame *frame = stacks__frame(code->stacks, stack);
+	struct function *function = frame ? function_at(code, frame->module, frame->address) : NULL;
+	int at = -1;
+
+	if (function)
+		at = instructions__find(&function->insns, frame->address - function->start);
+	return (struct place){ at < 0 ? NULL : function, at };
+}
+
+struct place code__find_call(struct code *code, int stack, int at)
+{
+	struct place call = code__find(code, at < ENTRY ? stacks__parent(code->stacks, stack) : 0);
+
+	if (call.function && call.function->insns.at[call.at].flow != FLOW__CALL)
+		call.function = NULL;
+	return call;
+}
+
+/* The stack like @stack, at the instruction @at of its function and with what is known of that. */
+static int move_to(struct code *code, int stack, const struct function *function, int at,
+		   enum instruction_kind kind)
+{
+	struct frame *frame;
+
+	stack = stacks__add(code->stacks, stacks__parent(code->stacks, stack), function->module,
+			    function->start + function->insns.at[at].offset);
+	frame = stacks__frame(code->stacks, stack);
+	if (kind != INSTRUCTION__AFTER_JUMP || !frame->instruction)
+		frame->instruction = kind;
+	frame->why = function__why(function, at, &frame->evidence);
+	frame->evidence = stacks__string(code->stacks, frame->evidence);
+	return stack;
+}
+
+/* The mispredicted branch that the samples at @place belong to, or -1. */
+static int branch_of(struct place place)
+{
+	if (!place.function || !place.function->facts)
+		return -1;
+	return place.function->facts[place.at].branch;
+}
+
+int code__blame(struct code *code, int stack)
+{
+	struct place place = code__find(code, stack), call;
+	enum instruction_kind kind;
+	const char *evidence;
+	enum why why;
+
+	if (!place.function)
+		return stack;
+	kind = instructions__waited_for(&place.function->insns, &place.at);
+	why = function__why(place.function, place.at, &evidence);
+	if (why && why != WHY__COMPUTING)
+		return move_to(code, stack, place.function, place.at, kind);
+	if (branch_of(place) >= 0)
+		return move_to(code, stack, place.function, branch_of(place),
+			       INSTRUCTION__AFTER_JUMP);
+	call = code__find_call(code, stack, place.at);
+	if (branch_of(call) >= 0)
+		return move_to(code, stacks__parent(code->stacks, stack), call.function,
+			       branch_of(call), INSTRUCTION__AFTER_JUMP);
+	return move_to(code, stack, place.function, place.at, kind);
 }

@@ -2,10 +2,9 @@
 #ifndef __PERF_ANALYSIS_PROBES_FUNCTION_H
 #define __PERF_ANALYSIS_PROBES_FUNCTION_H
 
+#include "analysis/probes/code.h"
 #include "analysis/probes/pattern.h"
 #include "analysis/symbols/instruction.h"
-
-struct stacks;
 
 /*
  * A function that has samples: its instructions, what was seen of each, and why they are slow.
@@ -21,14 +20,9 @@ struct stacks;
 #define LONGEST_LOOP	512
 #define MAX_REACHED	256
 
-/**
- * struct sighting - Where and when an instruction last ran.
- * @time: Of the sample.
- * @start: The address of the function in that process.
- * @pid: The process.
- * @tid: The thread.
- * @thread: Its index in the trace.
- * @in_parallel: Another thread ran at the same time.
+/*
+ * Where and when an instruction last ran. @start is the address of the function in that process,
+ * and @thread an index in the trace.
  */
 struct sighting {
 	u64 time, start;
@@ -36,54 +30,45 @@ struct sighting {
 	bool in_parallel;
 };
 
-/**
- * struct facts - What is known of one instruction.
- * @first: The first instruction of the innermost loop that has it, or else of the function.
- * @last: The last.
- * @samples: How many waited for it.
- * @entries: For a call, how many landed at the start of what it called.
- * @sighting: The last of those.
- * @accesses: Its addresses.
- * @outcomes: Of a branch, 1 for taken; else its targets, from the start of the function.
- * @tries: How many bursts were started for @accesses, and for @outcomes.
- * @last_try: When the last one was.
- * @why: From functions__judge().
- * @evidence: For @why.
- * @branch: The index of the mispredicted branch that its samples and entries belong to, or -1.
- * @distance: From that branch, in instructions.
- * @in_doubt: Its samples may have a cause that was neither shown nor ruled out.
- */
+/* What is known of one instruction. */
 struct facts {
+	/* The innermost loop that has it, or else the function. */
 	int first, last;
+	/* How many waited for it; and for a call, how many landed at the start of what it called. */
 	int samples, entries;
 	struct sighting sighting;
+	/* The outcomes of a branch are 1 for taken; else they are targets, as offsets. */
 	struct passes accesses, outcomes;
-	int tries[2];
-	u64 last_try[2];
 	enum why why;
 	const char *evidence;
+	/* The mispredicted branch that its samples and entries belong to, or -1; and how far it is. */
 	int branch, distance;
+	/* Its samples may have a cause that was neither shown nor ruled out. */
 	bool in_doubt;
 };
 
-/**
- * struct function - Its code, and what is known of it.
- * @module: What it is in.
- * @start: As a frame's address.
- * @insns: None if it could not be decoded.
- * @samples: How many it has had, with those at the start of what it called.
- * @facts: For each instruction, after function__watch(); else NULL.
- * @cases: Then too: the instructions that an indirect jump may go to.
- * @nr_cases: How many.
- */
 struct function {
+	struct function *next;
 	const struct module *module;
 	u64 start;
 	struct instructions insns;
+	/* With those at the start of what it called. */
 	int samples;
+	/* From function__watch(): each instruction's, and those that an indirect jump may go to. */
 	struct facts *facts;
 	int *cases, nr_cases;
 };
+
+/* The instruction @at of a function, or with a @function of NULL none. */
+struct place {
+	struct function *function;
+	int at;
+};
+
+/* That of the innermost frame of @stack. */
+struct place code__find(struct code *code, int stack);
+/* The call that led to @stack, if its instruction @at is among the first that ran after it. */
+struct place code__find_call(struct code *code, int stack, int at);
 
 void function__watch(struct function *function);
 void function__exit(struct function *function);
@@ -115,7 +100,7 @@ static inline bool is_hot(int samples, int total)
 }
 
 /* Fill in the why, evidence and branch of all facts. The sentences belong to @stacks. */
-void functions__judge(struct function *functions, int nr, int total, const struct caches *caches,
+void functions__judge(struct function *functions, int total, const struct caches *caches,
 		      struct stacks *stacks);
 
 #endif /* __PERF_ANALYSIS_PROBES_FUNCTION_H */

@@ -22,14 +22,7 @@ static bool next_in_loop(const struct function *function, int at, int *i)
 	return false;
 }
 
-/**
- * struct judge - What functions__judge() works with.
- * @function: The one at hand.
- * @total: The samples of all.
- * @all: The accesses of all.
- * @caches: The machine's.
- * @stacks: For the sentences.
- */
+/* The @function at hand; and the samples and the accesses of all. @stacks gets the sentences. */
 struct judge {
 	struct function *function;
 	int total;
@@ -108,7 +101,7 @@ static const char *spins(const struct function *function, int at)
 	int loads = 0;
 
 	if (insns[facts->last].target != facts->first || facts->last - facts->first > LONGEST_SPIN)
-		return pauses ? "It pauses the CPU, while it waits for another thread." : NULL;
+		return NULL;
 	for (int i = facts->first; i <= facts->last; i++) {
 		/* A lock that is free is taken in a loop whose pause never runs. */
 		pauses |= insns[i].is_pause && 4 * function->facts[i].samples >= facts->samples;
@@ -204,12 +197,9 @@ static void judge_branch(struct judge *judge, int at)
 		function->facts[i].in_doubt |= why == WHY__MISPREDICTED;
 	function__reach(function, at, SHADOW, &shadow);
 	landings = unexplained(&shadow, function, LANDING);
-	if (!is_hot(landings, judge->total) ||
-	    8 * landings < unexplained(&shadow, function, SHADOW))
-		why = WHY__UNKNOWN;
-	if (!insn->is_indirect && !lands_on_both_sides(function, at, landings))
-		why = WHY__UNKNOWN;
-	if (own->why)
+	if (own->why || !is_hot(landings, judge->total) ||
+	    8 * landings < unexplained(&shadow, function, SHADOW) ||
+	    (!insn->is_indirect && !lands_on_both_sides(function, at, landings)))
 		why = WHY__UNKNOWN;
 	if (why)
 		blame(judge, at, why, evidence);
@@ -233,7 +223,7 @@ static void judge_loop(struct judge *judge, int at)
 	const struct instruction *insns = function->insns.at;
 	int samples = 0, others = 0;
 	bool is_scalar = true;
-	char *evidence;
+	char evidence[EVIDENCE_SIZE];
 
 	if (function->facts[at].last - function->facts[at].first >= LONGEST_LOOP)
 		return;
@@ -250,13 +240,13 @@ static void judge_loop(struct judge *judge, int at)
 	}
 	if (!is_hot(samples / 5, judge->total) || 4 * others > samples)
 		return;
-	evidence = must_printf("Its branches are predictable and its data come from the cache%s.",
-			       is_scalar ? "; the code is scalar" : "");
+	scnprintf(evidence, sizeof(evidence),
+		  "Its branches are predictable and its data come from the cache%s.",
+		  is_scalar ? "; the code is scalar" : "");
 	for (int i = -1; next_in_loop(function, at, &i);) {
 		if (!function->facts[i].why && function->facts[i].branch < 0)
 			blame(judge, i, WHY__COMPUTING, evidence);
 	}
-	free(evidence);
 }
 
 static void judge_function(struct judge *judge)
@@ -284,14 +274,14 @@ static void judge_function(struct judge *judge)
 	}
 }
 
-void functions__judge(struct function *functions, int nr, int total, const struct caches *caches,
+void functions__judge(struct function *functions, int total, const struct caches *caches,
 		      struct stacks *stacks)
 {
 	struct judge judge = { .total = total, .caches = caches, .stacks = stacks };
 
-	for (int f = 0; f < nr; f++) {
-		for (int i = 0; functions[f].facts && i < functions[f].insns.nr; i++) {
-			const struct passes *own = &functions[f].facts[i].accesses;
+	for (const struct function *function = functions; function; function = function->next) {
+		for (int i = 0; function->facts && i < function->insns.nr; i++) {
+			const struct passes *own = &function->facts[i].accesses;
 
 			for (int a = 0; a < own->nr_accesses; a++) {
 				if (own->accesses[a].in_parallel)
@@ -300,8 +290,7 @@ void functions__judge(struct function *functions, int nr, int total, const struc
 			}
 		}
 	}
-	for (int f = 0; f < nr; f++) {
-		judge.function = &functions[f];
+	for (judge.function = functions; judge.function; judge.function = judge.function->next) {
 		if (judge.function->facts)
 			judge_function(&judge);
 	}

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/probes/pattern.h"
-
 #include <inttypes.h>
 #include <linux/kernel.h>
 #include <linux/sizes.h>
 #include <linux/time64.h>
-#include <stdlib.h>
-
 #include "analysis/base/alloc.h"
 
 /* The outcomes at the start of a burst are only history for the others. */
@@ -16,6 +13,11 @@
 /* A miss costs some 18 cycles, so one pass in ten doubles the time of a short loop. */
 #define OFTEN_MISSED		0.10
 #define SELDOM_MISSED		0.04
+/*
+ * A CPU learns a sequence of thousands, which shows as bursts that overlap. Two of them do so by
+ * chance even in a far longer one: of 150,000 outcomes, in one run of twelve.
+ */
+#define MANY_OVERLAP		3
 /* A line from afar costs as much as dozens from nearby. */
 #define OFTEN_NEW		0.15
 /* Prefetchers keep up with shorter strides, unless memory itself does not. */
@@ -86,34 +88,36 @@ static u64 predict(const struct passes *passes, const struct burst *burst, int a
 }
 
 /* The misses of the best of three predictors: the usual outcome, the last one, and predict(). */
-static int misses_in(const struct passes *passes, const struct burst *burst, int *recalled)
+static int misses_in(const struct passes *passes, const struct burst *burst, int *overlapping)
 {
-	int nr = burst->nr - WARM_UP, usual, simple = 0, surprises = 0, history;
+	int nr = burst->nr - WARM_UP, usual, simple = 0, surprises = 0, recalled = 0, history;
 	struct burst sorted = *burst;
 
 	mode_of(sorted.values + WARM_UP, nr, &usual);
 	for (int i = WARM_UP; i < burst->nr; i++)
 		simple += burst->values[i] != burst->values[i - 1];
 	simple = min(simple, nr - usual);
+
 	for (int i = WARM_UP; simple && i < burst->nr; i++) {
 		if (predict(passes, burst, i, &history) != burst->values[i])
 			surprises++;
 		/* At this rate of misses, so long a history has some 32 bits: it is no chance. */
 		else if (burst->values[i] != burst->values[i - 1] && history * simple >= 16 * nr)
-			++*recalled;
+			recalled++;
 	}
+	*overlapping += recalled >= 2;
 	return min(simple, surprises);
 }
 
 enum why passes__mispredict(const struct passes *passes, const char *what, char *evidence)
 {
-	int nr = 0, misses = 0, recalled = 0;
+	int nr = 0, misses = 0, overlapping = 0;
 	double rate;
 
 	for (int i = 0; i < passes->nr_bursts; i++) {
 		if (passes->bursts[i].nr <= WARM_UP)
 			continue;
-		misses += misses_in(passes, &passes->bursts[i], &recalled);
+		misses += misses_in(passes, &passes->bursts[i], &overlapping);
 		nr += passes->bursts[i].nr - WARM_UP;
 	}
 	if (nr < ENOUGH_PASSES / 3)
@@ -121,8 +125,8 @@ enum why passes__mispredict(const struct passes *passes, const char *what, char 
 	rate = (double)misses / nr;
 	if (rate <= SELDOM_MISSED)
 		return WHY__COMPUTING;
-	/* A CPU learns a sequence of thousands, of which bursts show only some stretch twice. */
-	if (nr < ENOUGH_PASSES || rate < OFTEN_MISSED || recalled >= 4)
+	if (nr < ENOUGH_PASSES || rate < OFTEN_MISSED ||
+	    overlapping >= min(passes->nr_bursts, MANY_OVERLAP))
 		return WHY__UNKNOWN;
 	scnprintf(evidence, EVIDENCE_SIZE,
 		  "This %s went %s with no pattern: a predictor would miss %.0f%% of the time.",
@@ -163,22 +167,16 @@ static u64 extent_of(u64 *addresses, int nr, int places)
 	return places > 1 ? 0 : extent;
 }
 
-/**
- * struct spread - The addresses of an instruction, in figures.
- * @passes: How many the bursts have.
- * @steps: How many of those follow another.
- * @stride: The most common step.
- * @strides: How many steps are that one.
- * @jumps: How many passes are not next to a line of the last few.
- * @extent: Of all addresses.
- * @burst_extent: That of one burst. A third of them are wider, and those take the time.
- * @seen: How many lines were jumped to or sampled once, twice, and more often.
- */
+/* The addresses of an instruction, in figures. */
 struct spread {
+	/* How many the bursts have, and how many of those follow another. */
 	int passes, steps;
+	/* The most common step; how many are that one, and how many leave the last few lines. */
 	s64 stride;
 	int strides, jumps;
+	/* Of all, and of one burst. A third of the bursts are wider, and those take the time. */
 	u64 extent, burst_extent;
+	/* How many lines were jumped to or sampled once, twice, and more often. */
 	int seen[3];
 };
 

@@ -2,7 +2,6 @@
 #ifndef __PERF_ANALYSIS_PROBES_PATTERN_H
 #define __PERF_ANALYSIS_PROBES_PATTERN_H
 
-#include "analysis/probes/breakpoint.h"
 #include "analysis/symbols/frame.h"
 
 /*
@@ -11,7 +10,8 @@
  * cause is ruled out; or WHY__UNKNOWN if the evidence does not decide.
  */
 
-#define EVIDENCE_SIZE 256
+#define EVIDENCE_SIZE	256
+#define MAX_PASSES	128
 
 /* The outcomes or addresses of successive passes. */
 struct burst {
@@ -19,40 +19,29 @@ struct burst {
 	u64 values[MAX_PASSES];
 };
 
-/**
- * struct access - One access to memory, as a rule from a sample of the clock.
- * @address: Of its first byte.
- * @time: In nanoseconds.
- * @variable: The global variable there, or NULL.
- * @pid: The process.
- * @tid: The thread.
- * @writes: It writes, or what it reads is about to be written.
- * @in_parallel: Another thread ran at the same time.
- * @in_burst: A burst has it too.
- */
+/* One access to memory, as a rule from a sample of the clock. */
 struct access {
 	u64 address, time;
+	/* The global variable there, or NULL. */
 	const char *variable;
 	int pid, tid;
-	bool writes, in_parallel, in_burst;
+	/* It writes, or what it reads is about to be written. */
+	bool writes;
+	/* Another thread ran at the same time; a burst has it too. */
+	bool in_parallel, in_burst;
 };
 
-/**
- * struct passes - What was seen of one instruction.
- * @bursts: From all over the run.
- * @nr_bursts: How many.
- * @accesses: Single ones.
- * @nr_accesses: How many.
- * @is_stepped: Its loop only adds to its address, so the CPU need not wait to know the next.
- * @bytes_used: What one pass of that loop accesses by the same registers, as if it is unrolled.
- * @span: From the first of those addresses to the last.
- */
+/* What was seen of one instruction, from all over the run. */
 struct passes {
 	struct burst *bursts;
-	int nr_bursts;
 	struct access *accesses;
-	int nr_accesses;
+	int nr_bursts, nr_accesses;
+	/* How many bursts were started, and when the last was. */
+	int tries;
+	u64 last_try;
+	/* Its loop only adds to its address, so the CPU need not wait to know the next. */
 	bool is_stepped;
+	/* What one pass accesses by the same registers, as if unrolled; and over how many bytes. */
 	s64 bytes_used, span;
 };
 

@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/probes/probes.h"
-
 #include <errno.h>
 #include <inttypes.h>
-#include <linux/kernel.h>
-#include <linux/time64.h>
 #include <string.h>
-
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <internal/lib.h>
+#include <linux/hw_breakpoint.h>
+#include <linux/kernel.h>
+#include <linux/log2.h>
+#include <linux/ring_buffer.h>
+#include <linux/time64.h>
 #include "analysis/base/alloc.h"
-#include "analysis/probes/code.h"
 #include "analysis/probes/function.h"
 #include "analysis/symbols/stacks.h"
 #include "analysis/symbols/unwinder.h"
@@ -18,8 +22,9 @@
 #include "dwarf-regs.h"
 #include "env.h"
 #include "header.h"
-#include "util/perf_regs.h"
+#include "perf-sys.h"
 #include "sample.h"
+#include "util/perf_regs.h"
 
 /* The probes' share of a short run, and all that they take of a long one. */
 #define MAX_SHARE		0.045
@@ -33,21 +38,34 @@
 #define PATIENCE		(20 * NSEC_PER_MSEC)
 /* A burst is over once its thread has run for so many samples. */
 #define MAX_WAIT		6
-#define MAX_BURSTS		8
+#define MAX_BURSTS		12
 #define MAX_ACCESSES		512
 /* A function is watched from this sample on. */
 #define FIRST_WATCHED		3
 
 /*
  * A burst of an instruction's outcomes, or else of its addresses. It is @set until @end, and its
- * thread has had @samples meanwhile.
+ * thread has had @samples meanwhile. While its breakpoint is there, @page has what that records.
  */
 struct probe {
-	int function, at, passes, samples;
+	struct function *function;
+	struct passes *passes;
+	int at, wanted, samples, fd;
 	bool of_outcomes;
 	struct sighting sighting;
 	u64 set, end;
+	struct perf_event_mmap_page *page;
 };
+
+/* What a breakpoint records just before its instruction. */
+struct pass {
+	struct perf_event_header header;
+	u64 time, abi, regs[];
+};
+
+#define PASS_SIZE	(sizeof(struct pass) + hweight64(unwinder__registers()) * sizeof(u64))
+/* All passes fit, so the buffer never wraps. */
+#define MAPPED_SIZE	(page_size + roundup_pow_of_two(MAX_PASSES * PASS_SIZE + page_size))
 
 struct probes {
 	struct trace *trace;
@@ -59,7 +77,6 @@ struct probes {
 	int samples;
 	u64 first;
 	struct trace_entry last;
-	struct breakpoint breakpoint;
 	struct probe probe;
 	/* The time that all passes took, and what one takes. */
 	u64 spent, cost;
@@ -88,6 +105,49 @@ static struct caches read_caches(void)
 	return caches;
 }
 
+static void remove_breakpoint(struct probe *probe)
+{
+	if (probe->page != MAP_FAILED)
+		munmap(probe->page, MAPPED_SIZE);
+	close(probe->fd);
+	probe->page = NULL;
+}
+
+/*
+ * It needs no privilege, sends no signal, and stops by itself whatever becomes of perf. Each burst
+ * needs an event of its own: one that has used up its PERF_EVENT_IOC_REFRESH accepts another, and
+ * then traps without end and records nothing. Returns 0 or an errno.
+ */
+static int set_breakpoint(struct probe *probe)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_BREAKPOINT,
+		.size = sizeof(attr),
+		.bp_type = HW_BREAKPOINT_X,
+		.bp_addr = probe->sighting.start + probe->function->insns.at[probe->at].offset,
+		.bp_len = sizeof(long),
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER,
+		.sample_regs_user = unwinder__registers(),
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+	int err;
+
+	probe->fd = sys_perf_event_open(&attr, probe->sighting.tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	if (probe->fd < 0)
+		return errno;
+	probe->page = mmap(NULL, MAPPED_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, probe->fd, 0);
+	if (probe->page != MAP_FAILED && !ioctl(probe->fd, PERF_EVENT_IOC_REFRESH, probe->wanted))
+		return 0;
+	err = errno;
+	remove_breakpoint(probe);
+	return err;
+}
+
 struct probes *probes__new(struct trace *trace, struct unwinder *unwinder, enum probing probing)
 {
 	struct probes *probes = must_alloc(1, sizeof(*probes));
@@ -105,8 +165,8 @@ void probes__delete(struct probes *probes)
 {
 	if (!probes)
 		return;
-	if (probes->breakpoint.page)
-		breakpoint__remove(&probes->breakpoint);
+	if (probes->probe.page)
+		remove_breakpoint(&probes->probe);
 	code__exit(&probes->code);
 	free(probes->stalls);
 	free(probes);
@@ -119,16 +179,13 @@ void probes__be_brief(struct probes *probes)
 }
 
 /* Count a sample for a function. Returns the facts of its instruction, if it is watched. */
-static struct facts *count_sample(struct probes *probes, struct place place)
+static struct facts *count_sample(struct place place)
 {
-	struct function *function;
-
-	if (place.function < 0)
+	if (!place.function || ++place.function->samples < FIRST_WATCHED)
 		return NULL;
-	function = &probes->code.functions[place.function];
-	if (++function->samples == FIRST_WATCHED)
-		function__watch(function);
-	return function->facts ? &function->facts[place.at] : NULL;
+	if (!place.function->facts)
+		function__watch(place.function);
+	return &place.function->facts[place.at];
 }
 
 static void add_access(struct probes *probes, struct function *function, int at,
@@ -170,7 +227,7 @@ void probes__sample(struct probes *probes, const struct thread_sample *sample,
 			       event->time < last->time + 2 * probes->trace->period,
 	};
 	struct place place = code__find(&probes->code, event->stack), call;
-	struct function *function, *caller;
+	struct function *function = place.function;
 	struct probe *probe = &probes->probe;
 	enum instruction_kind kind;
 	struct facts *facts;
@@ -185,13 +242,14 @@ void probes__sample(struct probes *probes, const struct thread_sample *sample,
 	}
 	if (!probes->samples++)
 		probes->first = sample->time;
-	if (place.function < 0 || !sample->regs ||
+	if (!function || !sample->regs ||
 	    perf_reg_value(&address, &regs, perf_arch_reg_ip(EM_HOST)))
 		return;
-	function = &probes->code.functions[place.function];
-	sighting.start = address - (place.address - function->start);
+
+	sighting.start = address - stacks__frame(probes->code.stacks, event->stack)->address +
+			 function->start;
 	kind = instructions__waited_for(&function->insns, &place.at);
-	facts = count_sample(probes, place);
+	facts = count_sample(place);
 	if (facts) {
 		facts->samples++;
 		facts->sighting = sighting;
@@ -202,24 +260,22 @@ void probes__sample(struct probes *probes, const struct thread_sample *sample,
 		add_access(probes, function, place.at, &sighting, address, false);
 
 	call = code__find_call(&probes->code, event->stack, place.at);
-	facts = count_sample(probes, call);
+	facts = count_sample(call);
 	if (!facts)
 		return;
 	facts->entries++;
-	/* Finding the caller may have moved the functions. */
-	function = &probes->code.functions[place.function];
-	caller = &probes->code.functions[call.function];
-	sighting.start += caller->start - function->start;
+	sighting.start += call.function->start - function->start;
 	/* Where another module is in this process, only a sample of its own says. */
-	if (call.module == place.module)
+	if (call.function->module == function->module)
 		facts->sighting = sighting;
-	else if (call.at + 1 < caller->insns.nr)
+	else if (call.at + 1 < call.function->insns.nr)
 		facts->sighting = facts[1].sighting;
 }
 
 /* The samples that a burst of this instruction might explain. */
-static int at_stake(struct probes *probes, struct function *function, struct probe *probe)
+static int at_stake(struct probes *probes, struct probe *probe)
 {
+	const struct function *function = probe->function;
 	const struct facts *facts = &function->facts[probe->at];
 	char evidence[EVIDENCE_SIZE];
 
@@ -239,29 +295,25 @@ static bool choose(struct probes *probes, u64 now, struct probe *best)
 {
 	double most = 0;
 
-	for (int f = 0; f < probes->code.nr_functions; f++) {
-		struct function *function = &probes->code.functions[f];
-
-		if (!is_hot(function->samples, probes->samples))
-			continue;
-		for (int i = 0; i < 2 * function->insns.nr; i++) {
+	for (struct function *f = probes->code.functions; f; f = f->next) {
+		for (int i = 0; is_hot(f->samples, probes->samples) && i < 2 * f->insns.nr; i++) {
 			struct probe probe = { .function = f, .at = i / 2, .of_outcomes = i % 2 };
-			const struct facts *facts = &function->facts[probe.at];
-			int tries = facts->tries[probe.of_outcomes], samples;
-			double worth;
+			struct facts *facts = &f->facts[probe.at];
+			int samples, turn;
 
+			probe.passes = probe.of_outcomes ? &facts->outcomes : &facts->accesses;
 			/* Ever longer pauses spread its bursts over a run of any length. */
-			if (now - facts->last_try[probe.of_outcomes] < (now - probes->first) / 8)
+			if (now - probe.passes->last_try < (now - probes->first) / 8)
 				continue;
-			samples = at_stake(probes, function, &probe);
-			worth = (double)samples / ((1 + tries) * (1 + tries));
-			if (!is_hot(samples, probes->samples) || worth <= most ||
+			samples = at_stake(probes, &probe);
+			turn = probe.passes->tries + 1;
+			if (!is_hot(samples, probes->samples) || samples <= most * turn * turn ||
 			    probe.sighting.time <= probes->finished ||
 			    probe.sighting.time + PATIENCE + 8 * probes->trace->period < now)
 				continue;
-			most = worth;
+			most = (double)samples / turn / turn;
 			*best = probe;
-			best->passes = tries ? MAX_PASSES : MAX_PASSES / 2;
+			best->wanted = turn > 1 ? MAX_PASSES : MAX_PASSES / 2;
 		}
 	}
 	return most > 0;
@@ -269,34 +321,31 @@ static bool choose(struct probes *probes, u64 now, struct probe *best)
 
 static void start_burst(struct probes *probes, struct probe *probe, u64 now)
 {
-	struct function *function = &probes->code.functions[probe->function];
 	int err;
 
 	if (probes->probing == PROBING__BRIEF)
-		probe->passes = min_t(u64, probe->passes, BRIEF_BURST / probes->cost);
-	function->facts[probe->at].tries[probe->of_outcomes]++;
-	function->facts[probe->at].last_try[probe->of_outcomes] = now;
-	err = breakpoint__set(&probes->breakpoint, probe->sighting.tid,
-			      probe->sighting.start + function->insns.at[probe->at].offset,
-			      probe->passes);
-	if (err && err != -ESRCH)
-		probes->trace->no_probes = -err;
-	if (err)
-		return;
+		probe->wanted = min_t(u64, probe->wanted, BRIEF_BURST / probes->cost);
+	probe->passes->last_try = now;
 	probe->set = now;
 	probe->end = UINT64_MAX;
-	probes->probe = *probe;
+	err = set_breakpoint(probe);
+	if (!err)
+		probes->probe = *probe;
+	else if (err != ESRCH)
+		probes->trace->no_probes = err;
 }
 
 /* The address or outcome of one pass. */
-static bool value_of(const struct probe *probe, const struct instruction *insn,
-		     struct regs_dump *regs, u64 *value)
+static bool value_of(const struct probe *probe, struct pass *pass, u64 *value)
 {
+	struct regs_dump regs = { .mask = unwinder__registers(), .regs = pass->regs };
+	const struct instruction *insn = &probe->function->insns.at[probe->at];
+
 	if (probe->of_outcomes && !insn->is_indirect) {
-		*value = instruction__is_taken(insn, regs);
+		*value = instruction__is_taken(insn, &regs);
 		return true;
 	}
-	if (!instruction__address(insn, regs, probe->sighting.start, value))
+	if (!instruction__address(insn, &regs, probe->sighting.start, value))
 		return false;
 	if (!probe->of_outcomes)
 		return true;
@@ -340,20 +389,25 @@ static void add_stalls(struct probes *probes, const u64 *times, int nr)
 static void end_burst(struct probes *probes)
 {
 	struct probe *probe = &probes->probe;
-	struct function *function = &probes->code.functions[probe->function];
-	struct facts *facts = &function->facts[probe->at];
-	struct passes *passes = probe->of_outcomes ? &facts->outcomes : &facts->accesses;
+	struct function *function = probe->function;
+	struct passes *passes = probe->passes;
 	struct burst burst = {};
 	u64 times[MAX_PASSES];
-	struct regs_dump regs;
+	struct pass *pass;
 	bool whole = true;
 
-	breakpoint__stop(&probes->breakpoint);
-	while (burst.nr < MAX_PASSES &&
-	       breakpoint__next(&probes->breakpoint, &times[burst.nr], &regs))
-		whole &= value_of(probe, &function->insns.at[probe->at], &regs,
-				  &burst.values[burst.nr++]);
-	breakpoint__remove(&probes->breakpoint);
+	ioctl(probe->fd, PERF_EVENT_IOC_DISABLE, 0);
+	for (u64 at = 0; at < ring_buffer_read_head(probe->page); at += pass->header.size) {
+		pass = (void *)probe->page + page_size + at;
+		if (pass->header.type != PERF_RECORD_SAMPLE || pass->header.size != PASS_SIZE ||
+		    burst.nr == MAX_PASSES)
+			continue;
+		times[burst.nr] = pass->time;
+		whole &= value_of(probe, pass, &burst.values[burst.nr++]);
+	}
+	remove_breakpoint(probe);
+	/* On a busy machine the thread may not have run at all, which says nothing of this code. */
+	passes->tries += burst.nr || probe->samples;
 	add_stalls(probes, times, burst.nr);
 	probe->end = burst.nr ? times[burst.nr - 1] + probes->cost : probe->set;
 	pr_debug2("probe: %d %s at %s+%#" PRIx64 ", %" PRIu64 " ns each\n", burst.nr,
@@ -367,7 +421,7 @@ static void end_burst(struct probes *probes)
 	if (passes->nr_bursts < MAX_BURSTS)
 		*array__add(passes->bursts, passes->nr_bursts) = burst;
 	else
-		passes->bursts[facts->tries[probe->of_outcomes] % MAX_BURSTS] = burst;
+		passes->bursts[passes->tries % MAX_BURSTS] = burst;
 	if (probe->of_outcomes || function__keeps_address(function, probe->at))
 		return;
 	for (int i = 0; i < burst.nr; i += 16)
@@ -381,8 +435,8 @@ u64 probes__step(struct probes *probes, u64 now)
 	double allowed = MAX_TIME * run / (run + MAX_TIME / MAX_SHARE);
 	struct probe probe;
 
-	if (probes->breakpoint.page) {
-		if (!breakpoint__has(&probes->breakpoint, probes->probe.passes) &&
+	if (probes->probe.page) {
+		if (ring_buffer_read_head(probes->probe.page) < probes->probe.wanted * PASS_SIZE &&
 		    probes->probe.samples < MAX_WAIT && now < probes->probe.set + PATIENCE)
 			return 2 * NSEC_PER_MSEC;
 		end_burst(probes);
@@ -409,10 +463,9 @@ void probes__finish(struct probes *probes)
 	int *moved = must_alloc(stacks__nr(trace->stacks) + 1, sizeof(*moved));
 	int nr = trace->nr_events, next = 0;
 
-	if (probes->breakpoint.page)
+	if (probes->probe.page)
 		end_burst(probes);
-	functions__judge(probes->code.functions, probes->code.nr_functions, probes->samples,
-			 &probes->caches, trace->stacks);
+	functions__judge(probes->code.functions, probes->samples, &probes->caches, trace->stacks);
 	trace->events = NULL;
 	trace->nr_events = 0;
 	for (int i = 0; i < nr; i++) {

@@ -8,7 +8,6 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/sites/location.h"
-#include "analysis/symbols/lines.h"
 #include "analysis/symbols/stacks.h"
 #include "analysis/trace/trace.h"
 #include "format.h"

@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/symbols/binary.h"
-
-#include <elf.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -13,12 +9,8 @@
 #include <unistd.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
-
 #include "analysis/base/alloc.h"
-#include "analysis/symbols/cfi.h"
-#include "analysis/symbols/lines.h"
 #include "analysis/symbols/owner.h"
-#include "analysis/symbols/process.h"
 #include "analysis/symbols/unwinder.h"
 #include "dso.h"
 #include "map.h"
@@ -41,39 +33,25 @@ static u64 mtime_of(const struct stat *st)
 	return st->st_mtim.tv_sec * NSEC_PER_SEC + st->st_mtim.tv_nsec;
 }
 
-static bool has_inode(const char *path, u64 inode)
-{
-	struct stat st;
-
-	return !stat(path, &st) && S_ISREG(st.st_mode) && (!inode || st.st_ino == inode);
-}
-
-static bool has_build_id(const char *path, const struct build_id *wanted)
+/* A program that was built again since has other lines. */
+static bool is_at(const struct module *module, const char *path)
 {
 	struct build_id id = {};
-
-	return has_inode(path, 0) && filename__read_build_id(path, &id) > 0 &&
-	       !memcmp(id.data, wanted->data, min(id.size, wanted->size));
-}
-
-/* A program that was built again since has other lines. */
-static bool is_at(const struct binary *binary, const char *path)
-{
-	const struct module *module = &binary->module;
 	struct stat st;
 
-	if (module->build_id.size)
-		return has_build_id(path, &module->build_id);
-	return has_inode(path, binary->inode) && !stat(path, &st) &&
-	       (!module->mtime || mtime_of(&st) == module->mtime);
+	if (stat(path, &st) || !S_ISREG(st.st_mode))
+		return false;
+	if (!module->build_id.size)
+		return !module->mtime || mtime_of(&st) == module->mtime;
+	return filename__read_build_id(path, &id) > 0 &&
+	       !memcmp(id.data, module->build_id.data, min(id.size, module->build_id.size));
 }
 
-static int add_segment(u64 address, u64 size, u64 offset, void *data)
+static int add_segment(u64 address, u64 size __maybe_unused, u64 offset, void *data)
 {
 	struct binary *binary = data;
 
-	*array__add(binary->segments, binary->nr_segments) =
-		(struct segment){ address, offset, size };
+	*array__add(binary->segments, binary->nr_segments) = (struct segment){ address, offset };
 	return 0;
 }
 
@@ -100,27 +78,27 @@ static void take_file(struct binary *binary, int fd)
 		binary->module.language = LANGUAGE__GO;
 }
 
-static struct dso *new_dso(const struct binary *binary, const char *path)
+static struct dso *new_dso(const struct module *module, const char *path)
 {
 	struct dso *dso = dso__new(path);
 
 	if (!dso)
 		out_of_memory();
-	if (binary->module.build_id.size)
-		dso__set_build_id(dso, &binary->module.build_id);
+	if (module->build_id.size)
+		dso__set_build_id(dso, &module->build_id);
 	return dso;
 }
 
 /* Where it was, under --symfs; or in the build-id cache. */
-static int find_file(struct binary *binary)
+static int find_file(const struct module *module)
 {
-	struct dso *dso = new_dso(binary, binary->module.path);
+	struct dso *dso = new_dso(module, module->path);
 	char path[PATH_MAX];
 	bool found;
 
-	symbol__join_symfs(path, binary->module.path);
-	found = is_at(binary, path) ||
-		(dso__build_id_filename(dso, path, sizeof(path), false) && is_at(binary, path));
+	symbol__join_symfs(path, module->path);
+	found = is_at(module, path) ||
+		(dso__build_id_filename(dso, path, sizeof(path), false) && is_at(module, path));
 	dso__put(dso);
 	return found ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
@@ -132,20 +110,20 @@ bool binary__open(struct binary *binary)
 	if (binary->module.kind != MODULE__FILE)
 		return false;
 	if (!binary->tried_file)
-		take_file(binary, find_file(binary));
+		take_file(binary, find_file(&binary->module));
 	if (binary->fd < 0 || !binary->is_live || !binary->module.mtime)
 		return binary->fd >= 0;
 	/* cp writes over a file, where a linker makes a new one. */
 	return !fstat(binary->fd, &st) && mtime_of(&st) == binary->module.mtime;
 }
 
-static struct module describe(struct stacks *stacks, enum module_kind kind, const char *path)
+static struct module describe(struct stacks *stacks, const char *path)
 {
-	struct module module = { .kind = kind, .path = path, .name = perf_basename(path) };
-
-	module.language = language__run_by(module.name);
-	module.owner = owner__of_binary(path, stacks__cwd(stacks));
-	return module;
+	return (struct module){
+		.kind = MODULE__FILE, .path = path, .name = perf_basename(path),
+		.language = language__run_by(perf_basename(path)),
+		.owner = owner__of_binary(path, stacks__cwd(stacks)),
+	};
 }
 
 /* Without a build ID in the recording, only the inode says that a file is the one that ran. */
@@ -164,7 +142,7 @@ struct binary *binary__of_map(struct stacks *stacks, struct map *map)
 	struct dso *dso = map__dso(map);
 	/* perf reads the vDSO from a temporary file. */
 	const char *path = dso__is_vdso(dso) ? dso__short_name(dso) : dso__long_name(dso);
-	struct module like = describe(stacks, MODULE__FILE, path);
+	struct module like = describe(stacks, path);
 	struct binary *binary;
 
 	if (dso__kernel(dso)) {
@@ -180,7 +158,7 @@ struct binary *binary__of_map(struct stacks *stacks, struct map *map)
 	}
 	if (dso__has_build_id(dso) && !like.lacks)
 		build_id__init(&like.build_id, dso__bid(dso)->data, dso__bid(dso)->size);
-	binary = stacks__binary(stacks, &like, 0);
+	binary = binary_of(stacks__add_module(stacks, &like));
 	if (like.lacks)
 		binary->tried_file = true;
 	else if (!binary->map)
@@ -217,11 +195,13 @@ static int open_mapped(int pid, const struct mapping *mapping, const char *path)
 		must_printf("/proc/%d/map_files/%llx-%llx", pid, (unsigned long long)mapping->start,
 			    (unsigned long long)(mapping->start + mapping->size)),
 	};
+	struct stat st;
 	int fd = -1;
 
 	/* Not by the device too: on btrfs and overlayfs, stat() gives another. */
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		if (fd < 0 && has_inode(places[i], mapping->inode))
+		if (fd < 0 && !stat(places[i], &st) && S_ISREG(st.st_mode) &&
+		    (!mapping->inode || st.st_ino == mapping->inode))
 			fd = open(places[i], O_RDONLY | O_CLOEXEC);
 		free(places[i]);
 	}
@@ -248,13 +228,14 @@ struct binary *binary__of_mapping(struct stacks *stacks, int pid, const struct m
 			return binary;
 	}
 
-	like = describe(stacks, MODULE__FILE, path);
+	like = describe(stacks, path);
 	fd = is_vdso ? copy_vdso(pid, mapping) : open_mapped(pid, mapping, path);
 	if (fd >= 0 && !is_vdso && !fstat(fd, &st))
 		like.mtime = mtime_of(&st);
 	if (fd >= 0)
 		filename__read_build_id(fd_path(fd, own), &like.build_id);
-	binary = stacks__binary(stacks, &like, inode);
+	binary = binary_of(stacks__add_module(stacks, &like));
+	binary->inode = inode;
 	binary->is_live = true;
 	/* Leave descriptors for the recorder. Such a file is looked for if a frame is in it. */
 	if (fd >= 0 && (binary->fd >= 0 || fd > sysconf(_SC_OPEN_MAX) / 2))
@@ -267,11 +248,12 @@ struct binary *binary__of_mapping(struct stacks *stacks, int pid, const struct m
 void binary__delete(struct binary *binary)
 {
 	cfi__delete(binary->cfi);
-	line_tables__close(binary->lines);
+	lines__delete(binary->lines);
 	map__put(binary->map);
 	if (binary->fd >= 0)
 		close(binary->fd);
 	free(binary->segments);
+	free(binary->unnamed);
 	free(binary);
 }
 
@@ -285,10 +267,10 @@ struct map *module__map(const struct module *module)
 	if (binary->map || !binary__open(binary))
 		return binary->map;
 	/* Its path may lead to a file of debug information, which only a build ID can vouch for. */
-	if (!binary->is_live || (module->build_id.size && is_at(binary, module->path)))
-		dso = new_dso(binary, module->path);
+	if (!binary->is_live || (module->build_id.size && is_at(module, module->path)))
+		dso = new_dso(module, module->path);
 	else
-		dso = new_dso(binary, fd_path(binary->fd, own));
+		dso = new_dso(module, fd_path(binary->fd, own));
 	dso__set_short_name(dso, must_strdup(module->name), /*name_allocated=*/true);
 	binary->map = map__new2(0, dso);
 	dso__put(dso);
@@ -301,55 +283,6 @@ struct map *module__map(const struct module *module)
 	map__load(binary->map);
 	symbol_conf.demangle = demangle;
 	return binary->map;
-}
-
-struct symbol *binary__symbol_at(struct binary *binary, u64 offset)
-{
-	struct map *map = module__map(&binary->module);
-
-	return map ? map__find_symbol(map, offset) : NULL;
-}
-
-struct symbol *binary__symbol_named(struct binary *binary, const char *name)
-{
-	struct map *map = module__map(&binary->module);
-	struct symbol *symbol;
-	struct rb_node *node;
-
-	if (!map)
-		return NULL;
-	/* For a few names, this is quicker than sorting them all. A version may follow an '@'. */
-	map__for_each_symbol(map, symbol, node) {
-		if (!symbol__match_symbol_name(symbol->name, name,
-					       SYMBOL_TAG_INCLUDE__DEFAULT_ONLY))
-			return symbol;
-	}
-	return NULL;
-}
-
-struct line_tables *binary__lines(struct binary *binary)
-{
-	static const enum dso_binary_type places[] = {
-		DSO_BINARY_TYPE__DEBUGLINK, DSO_BINARY_TYPE__BUILDID_DEBUGINFO,
-		DSO_BINARY_TYPE__BUILD_ID_CACHE_DEBUGINFO, DSO_BINARY_TYPE__FEDORA_DEBUGINFO,
-		DSO_BINARY_TYPE__UBUNTU_DEBUGINFO, DSO_BINARY_TYPE__OPENEMBEDDED_DEBUGINFO,
-	};
-	const struct build_id *id = &binary->module.build_id;
-	char path[PATH_MAX];
-	struct dso *dso;
-
-	if (binary->tried_lines || binary->fd < 0)
-		return binary->lines;
-	binary->tried_lines = true;
-	binary->lines = line_tables__open(fd_path(binary->fd, path));
-	dso = new_dso(binary, binary->module.path);
-	for (size_t i = 0; i < ARRAY_SIZE(places) && !binary->lines && id->size; i++) {
-		if (!dso__read_binary_type_filename(dso, places[i], "", path, sizeof(path)) &&
-		    has_build_id(path, id))
-			binary->lines = line_tables__open(path);
-	}
-	dso__put(dso);
-	return binary->lines;
 }
 
 /* What lies beyond the end of a segment's part of the file is its .bss. */

@@ -3,56 +3,46 @@
 #define __PERF_ANALYSIS_SYMBOLS_BINARY_H
 
 #include <sys/types.h>
-
+#include <linux/compiler.h>
 #include "analysis/symbols/stacks.h"
 
 /* What is behind a module and a frame. Only this folder includes it. */
 
-struct cfi;
-struct line_tables;
 struct mapping;
 struct symbol;
 
 /* A loaded part of a file. @address is as objdump has it. */
 struct segment {
-	u64 address, offset, size;
+	u64 address, offset;
 };
 
-/**
- * struct binary - A module, with its file and what has been read from that.
- * @module: What the other stages see.
- * @stacks: Which it belongs to.
- * @inode: Of the file that ran, or 0.
- * @fd: That very file, or -1. While it is open, no other can take its place.
- * @word: The size of its pointers.
- * @segments: In the order of their addresses.
- * @nr_segments: How many.
- * @code_shift: From an offset in its code to the address that objdump has.
- * @map: Has its symbols.
- * @lines: Its line tables, or NULL.
- * @cfi: Its call frame information, or NULL.
- * @is_live: It is from the program that is being recorded, not from a file of perf's.
- * @tried_file: @fd has been looked for.
- * @tried_lines: And so has @lines.
- * @jit: For a live MODULE__JIT.
- * @jit.pid: The process that writes the perf map.
- * @jit.inner_pid: What it calls itself, in its PID namespace.
- * @jit.started: When it started. An older map is another process's.
- * @jit.folder: Where it did, or NULL.
- * @jit.asked: Its own command line asks for a map.
- */
+struct unnamed_frame {
+	u64 address;
+	struct frame *frame;
+};
+
+/* A module, with its file and what has been read from that. */
 struct binary {
 	struct module module;
 	struct stacks *stacks;
+	/* It is from the program that is being recorded, not from a file of perf's. */
+	bool is_live;
+	/* The very file that ran, or -1. While it is open, no other can take its place. */
+	int fd;
 	u64 inode;
-	int fd, word;
+	/* The size of its pointers. */
+	int word;
 	struct segment *segments;
-	int nr_segments;
+	struct unnamed_frame *unnamed;
+	int nr_segments, nr_unnamed;
+	/* From an offset in its code to the address that objdump has. */
 	u64 code_shift;
+	/* Each is read when it is first needed. The map has the symbols. */
 	struct map *map;
 	struct line_tables *lines;
 	struct cfi *cfi;
-	bool is_live, tried_file, tried_lines;
+	bool tried_file, tried_lines;
+	/* The process that writes a live MODULE__JIT, and may have @asked for a map itself. */
 	struct {
 		int pid, inner_pid;
 		time_t started;
@@ -61,47 +51,95 @@ struct binary {
 	} jit;
 };
 
-#define binary_of(of) ((struct binary *)(of))
-
-/**
- * struct kept_frame - A frame that the stacks own.
- * @frame: What the other stages see.
- * @is_named: It has all the names that it will get.
- * @is_leaf: A stack ends with it.
- * @cost: For why.c: 1 more than its row in the table of costs, or 0 until that is known.
- */
+/* A frame that the stacks own. @cost is 1 more than its row in why.c, or 0 until that is known. */
 struct kept_frame {
 	struct frame frame;
-	bool is_named, is_leaf;
+	bool is_caller;
 	u8 cost;
 };
 
-#define kept_frame_of(of) ((struct kept_frame *)(of))
+#define binary_of(of)		((struct binary *)(of))
+#define kept_frame_of(of)	((struct kept_frame *)(of))
 
-/* The binary like this one, which is added if it is new. Its strings are copied. */
-struct binary *stacks__binary(struct stacks *stacks, const struct module *like, u64 inode);
-/* Set up the binary of a mapping of a perf_session. */
+/* binary.c. That of a mapping of a perf_session; and that of a live process's file or vDSO. */
 struct binary *binary__of_map(struct stacks *stacks, struct map *map);
-/* That of a file that the live process @pid has mapped, or of its vDSO. */
 struct binary *binary__of_mapping(struct stacks *stacks, int pid, const struct mapping *mapping);
 void binary__delete(struct binary *binary);
-
 /* Open the file that ran, if need be. False if that is gone, or has been written to. */
 bool binary__open(struct binary *binary);
-/* Its line tables, or those of its file of debug information; or NULL. */
-struct line_tables *binary__lines(struct binary *binary);
 /* From an offset in the file to the address that objdump has, and back. */
 u64 binary__address(const struct binary *binary, u64 offset);
 u64 binary__offset(const struct binary *binary, u64 address);
-/* A symbol's start and end are offsets. The names of a live binary's are still mangled. */
-struct symbol *binary__symbol_at(struct binary *binary, u64 offset);
-struct symbol *binary__symbol_named(struct binary *binary, const char *name);
-/* Its name for a reader, which the caller frees; or NULL if that is the one it has. */
-char *symbol__demangle(const struct symbol *symbol);
 
-/* Name @nr of its frames, which are in the order of their addresses. */
-void binary__name_frames(struct binary *binary, struct frame **frames, int nr, enum lines lines);
-/* The first of such frames that is at @address or after it, or @nr. */
-int frames__search(struct frame **frames, int nr, u64 address);
+/* naming.c. A symbol's start and end are offsets. The stacks own its name. */
+struct symbol *binary__symbol_at(struct binary *binary, u64 offset);
+const char *binary__symbol_name(struct binary *binary, const struct symbol *symbol);
+void binary__name_frames(struct binary *binary, enum lines lines);
+
+/* runtimes.c. The module of the code that the live process @pid writes. */
+struct binary *perf_map__binary(struct stacks *stacks, int pid, enum language language);
+/* Read its map for its unnamed frames, which are in the order of their addresses. */
+void perf_map__name_frames(struct binary *binary);
+void perf_map__name_frame(struct binary *binary, struct frame *frame, const char *name);
+/* The file that a Java class is in by convention: "app/Hot.java" for "app.Hot$1.run". */
+const char *java__file_of(struct stacks *stacks, const char *method);
+
+/* What a value in call frame information is counted from. */
+enum base {
+	BASE__UNKNOWN,		/* something that is not followed, such as another register */
+	BASE__NONE,		/* there is no such value: the frame is the outermost */
+	BASE__SAME,		/* it is in a register */
+	BASE__CFA,		/* the stack pointer before the call */
+	BASE__SP,
+	BASE__FP,
+};
+
+struct place {
+	enum base base;
+	int offset;
+};
+
+/*
+ * How to get from a frame to its caller: the CFA, and where the return address and the caller's
+ * frame pointer are. With @is_indirect, the CFA is @addend more than what is at @cfa. With
+ * @is_signal the caller was interrupted, so its address does not follow a call.
+ */
+struct rule {
+	struct place cfa, ip, fp;
+	int addend;
+	bool is_indirect, is_signal;
+};
+
+#ifdef HAVE_LIBDW_SUPPORT
+/* The rule at this offset in the file, which is worked out once. False if there is none. */
+bool cfi__rule(struct binary *binary, u64 offset, struct rule *rule);
+/* The offsets of the function at @offset. This needs no symbols. */
+bool cfi__function_at(struct binary *binary, u64 offset, u64 *start, u64 *end);
+void cfi__delete(struct cfi *cfi);
+/* Give @frame its line, and a frame for each call that it was inlined into; or return false. */
+bool lines__set(struct binary *binary, struct frame *frame);
+void lines__delete(struct line_tables *tables);
+#else
+static inline bool cfi__rule(struct binary *binary __maybe_unused, u64 offset __maybe_unused,
+			     struct rule *rule __maybe_unused)
+{
+	return false;
+}
+
+static inline bool cfi__function_at(struct binary *binary __maybe_unused, u64 offset __maybe_unused,
+				    u64 *start __maybe_unused, u64 *end __maybe_unused)
+{
+	return false;
+}
+
+static inline bool lines__set(struct binary *binary __maybe_unused,
+			      struct frame *frame __maybe_unused)
+{
+	return false;
+}
+
+static inline void cfi__delete(struct cfi *cfi __maybe_unused) {}
+static inline void lines__delete(struct line_tables *tables __maybe_unused) {}
+#endif /* HAVE_LIBDW_SUPPORT */
 
 #endif /* __PERF_ANALYSIS_SYMBOLS_BINARY_H */

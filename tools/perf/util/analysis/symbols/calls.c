@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* This reads x86's instructions. Elsewhere, any address of code may be a return address. */
 #include "analysis/symbols/walk.h"
-
-#include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
-
 #include "analysis/base/alloc.h"
-#include "analysis/symbols/cfi.h"
 #include "intel-pt-decoder/intel-pt-insn-decoder.h"
 
 #define MAX_CALL_SIZE		7
@@ -45,39 +41,31 @@ static u64 target_of(struct walk *walk, const struct binary *binary,
 	    (*operand & 0xc7) != 0x05)
 		return 0;
 	memcpy(&distance, operand + 1, sizeof(distance));
-	return memory__number(&walk->memory, end + distance, sizeof(u64));
+	return walk__word(walk, end + distance);
 }
 
-/* Is there a call just before @step? *@target is 0 if it is not known of what. */
-static bool call_before(struct walk *walk, const struct step *step, u64 *target)
+bool calls__is_return(struct walk *walk, const struct step *step, u64 *target)
 {
 	static const int sizes[] = { 5, 6, 2, 3, 4, 7 };
 	struct intel_pt_insn insn;
 	u8 code[MAX_CALL_SIZE];
 
-	*target = 0;
 	if (!IS_X86 || module__read(&step->binary->module, step->address + 1 - sizeof(code), code,
 				    sizeof(code)) != sizeof(code))
 		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
-		u64 offset;
+		struct step callee = {};
 
 		if (!decode(step->binary, code + sizeof(code) - sizes[i], sizes[i], &insn) ||
 		    insn.op != INTEL_PT_OP_CALL || insn.length != sizes[i])
 			continue;
-		offset = target_of(walk, step->binary, &insn, step->ip);
-		*target = offset;
-		if (!offset || process__resolve(walk->process, &offset))
+		callee.ip = target_of(walk, step->binary, &insn, step->ip);
+		if (target)
+			*target = callee.ip;
+		if (!callee.ip || walk__locate(walk, &callee))
 			return true;
 	}
 	return false;
-}
-
-bool calls__is_return(struct walk *walk, const struct step *step)
-{
-	u64 target;
-
-	return call_before(walk, step, &target);
 }
 
 /* V8's builtins have no call frame information, and Node's symbols take too long to load. */
@@ -92,7 +80,10 @@ static bool function_of(const struct step *step, u64 *start, u64 *end)
 
 /* The functions that a call reaches by jumps: tail calls, PLT entries, and cold parts. */
 struct reach {
-	struct { struct binary *binary; u64 start, end, ip; } functions[MAX_FUNCTIONS];
+	struct reached {
+		struct binary *binary;
+		u64 start, size, ip;
+	} functions[MAX_FUNCTIONS];
 	int nr;
 	bool is_incomplete;
 };
@@ -118,9 +109,7 @@ static void reach__add(struct reach *reach, struct walk *walk, u64 ip)
 	u64 start, end;
 
 	for (int i = 0; i < reach->nr; i++) {
-		u64 size = reach->functions[i].end - reach->functions[i].start;
-
-		if (ip - reach->functions[i].ip < size)
+		if (ip - reach->functions[i].ip < reach->functions[i].size)
 			return;
 	}
 	/* A stub that is one jump has no frame and no system call. */
@@ -131,21 +120,19 @@ static void reach__add(struct reach *reach, struct walk *walk, u64 ip)
 		reach->is_incomplete = true;
 		return;
 	}
-	reach->functions[reach->nr].binary = step.binary;
-	reach->functions[reach->nr].start = start;
-	reach->functions[reach->nr].end = end;
-	reach->functions[reach->nr++].ip = step.ip - (step.address - start);
+	reach->functions[reach->nr++] =
+		(struct reached){ step.binary, start, end - start, step.ip - step.address + start };
 }
 
 /*
- * Add what function @number jumps to. Returns the offset after its first system call, or 0. What
+ * Add what @function jumps to. Returns the offset after its first system call, or 0. What
  * starts a thread has one for its end, and is told from a wrapper by its indirect call.
  */
-static u64 reach__scan(struct reach *reach, struct walk *walk, int number)
+static u64 reach__scan(struct reach *reach, struct walk *walk, const struct reached *function)
 {
-	struct binary *binary = reach->functions[number].binary;
-	u64 start = reach->functions[number].start, ip = reach->functions[number].ip, system = 0;
-	size_t whole = reach->functions[number].end - start, at = 0, size;
+	struct binary *binary = function->binary;
+	u64 start = function->start, system = 0;
+	size_t whole = function->size, at = 0, size;
 	u8 code[MAX_FUNCTION_SIZE];
 	struct intel_pt_insn insn;
 	bool calls_back = false;
@@ -153,7 +140,7 @@ static u64 reach__scan(struct reach *reach, struct walk *walk, int number)
 
 	size = module__read(&binary->module, start, code, min(whole, sizeof(code)));
 	for (; decode(binary, code + at, size - at, &insn); at += insn.length) {
-		u64 end = ip + at + insn.length, target;
+		u64 end = function->ip + at + insn.length, target;
 
 		if (insn.op == INTEL_PT_OP_SYSCALL && !system)
 			system = start + at + insn.length;
@@ -175,17 +162,16 @@ static u64 reach__scan(struct reach *reach, struct walk *walk, int number)
 static enum call search(struct walk *walk, const struct step *caller, struct known_call *known)
 {
 	struct reach reach = {};
-	u64 target;
+	u64 target = 0;
 
-	if (!call_before(walk, caller, &target))
+	if (!calls__is_return(walk, caller, &target))
 		return CALL__NONE;
 	reach__add(&reach, walk, target);
-	for (int i = 0; i < reach.nr; i++) {
-		known->binary = reach.functions[i].binary;
-		if (known->callee == known->binary && known->to >= reach.functions[i].start &&
-		    known->to < reach.functions[i].end)
+	for (const struct reached *at = reach.functions; at < reach.functions + reach.nr; at++) {
+		if (known->callee == at->binary && known->to - at->start < at->size)
 			return CALL__CERTAIN;
-		known->address = reach__scan(&reach, walk, i);
+		known->binary = at->binary;
+		known->address = reach__scan(&reach, walk, at);
 		if (!known->callee && known->address)
 			return CALL__CERTAIN;
 	}

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/symbols/cfi.h"
-
+/* A binary's call frame information (DWARF 5, section 6.4), reduced to what finds the caller. */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <gelf.h>
-#include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
-
 #include "analysis/base/alloc.h"
 #include "analysis/base/index.h"
 #include "analysis/symbols/binary.h"

@@ -4,19 +4,13 @@
  * structures for debuggers: see src/hotspot/share/runtime/vmStructs.hpp of OpenJDK.
  */
 #include "analysis/symbols/walk.h"
-
-#include <elf.h>
-#include <stdio.h>
 #include <string.h>
 #include <linux/kernel.h>
-
 #include "analysis/base/alloc.h"
 #include "analysis/symbols/owner.h"
-#include "analysis/symbols/perf-map.h"
 
 /* interpreter_frame_method_offset in frame_x86.hpp and frame_aarch64.hpp. */
 #define FRAME_METHOD	(-3 * (int)sizeof(u64))
-#define MAX_ENTRIES	4096
 #define MAX_NAME	512
 
 struct struct_entry {
@@ -49,41 +43,28 @@ static const char * const members[][2] = {
 
 struct java_method {
 	u64 pid, address;
-	const char *name, *file;
+	struct frame frame;
 };
-
-static u64 pointer_at(struct walk *walk, u64 address)
-{
-	return memory__number(&walk->memory, address, sizeof(u64));
-}
-
-static u64 member(struct walk *walk, u64 object, enum field field, int size)
-{
-	u64 address = object + walk->process->runtime.fields[field];
-
-	return object ? memory__number(&walk->memory, address, size) : 0;
-}
 
 static bool is_text(struct walk *walk, u64 address, const char *text)
 {
 	size_t size = strlen(text) + 1;
 	char there[32];
 
-	return memory__read(&walk->memory, address, there, size) && !memcmp(there, text, size);
+	return walk__read(walk, address, there, size) && !memcmp(there, text, size);
 }
 
 static void read_layout(struct walk *walk, const struct code_range *jvm)
 {
-	u64 structs = pointer_at(walk, code_range__symbol(jvm, "gHotSpotVMStructs", NULL));
-	u64 types = pointer_at(walk, code_range__symbol(jvm, "gHotSpotVMTypes", NULL));
+	u64 structs = walk__word(walk, code_range__symbol(jvm, "gHotSpotVMStructs", NULL));
+	u64 types = walk__word(walk, code_range__symbol(jvm, "gHotSpotVMTypes", NULL));
 	struct process *process = walk->process;
 	struct struct_entry entry;
 	struct type_entry type;
 	size_t found = 0;
 
-	for (int i = 0; i < MAX_ENTRIES; i++, structs += sizeof(entry)) {
-		if (!memory__read(&walk->memory, structs, &entry, sizeof(entry)) || !entry.type)
-			break;
+	for (; walk__read(walk, structs, &entry, sizeof(entry)) && entry.type;
+	     structs += sizeof(entry)) {
 		for (size_t field = 0; field < ARRAY_SIZE(members); field++) {
 			if (!is_text(walk, entry.type, members[field][0]) ||
 			    !is_text(walk, entry.field, members[field][1]))
@@ -96,9 +77,7 @@ static void read_layout(struct walk *walk, const struct code_range *jvm)
 	}
 	if (found != ARRAY_SIZE(members))
 		return;
-	for (int i = 0; i < MAX_ENTRIES; i++, types += sizeof(type)) {
-		if (!memory__read(&walk->memory, types, &type, sizeof(type)) || !type.type)
-			break;
+	for (; walk__read(walk, types, &type, sizeof(type)) && type.type; types += sizeof(type)) {
 		if (is_text(walk, type.type, "ConstantPool")) {
 			process->runtime.fields[POOL_SIZE] = type.size;
 			process->runtime.binary = jvm->binary;
@@ -119,22 +98,21 @@ static bool is_interpreter(struct walk *walk, u64 ip)
 	}
 	/* The interpreter is written when the JVM starts, and then cut to size. */
 	if (process->runtime.binary && (!process->runtime.start || !walk->nr_methods)) {
-		u64 queue = pointer_at(walk, process->runtime.state);
+		u64 queue = walk__word(walk, process->runtime.state);
 
-		process->runtime.start = member(walk, queue, QUEUE_START, sizeof(u64));
+		process->runtime.start = walk__member(walk, queue, QUEUE_START);
 		process->runtime.end = process->runtime.start +
-				       member(walk, queue, QUEUE_SIZE, sizeof(u32));
+				       (u32)walk__member(walk, queue, QUEUE_SIZE);
 	}
 	return ip >= process->runtime.start && ip < process->runtime.end;
 }
 
 static bool read_symbol(struct walk *walk, u64 symbol, char *text)
 {
-	u64 length = member(walk, symbol, SYMBOL_LENGTH, sizeof(u16));
+	u64 length = (u16)walk__member(walk, symbol, SYMBOL_LENGTH);
 
 	if (!length || length >= MAX_NAME ||
-	    !memory__read(&walk->memory, symbol + walk->process->runtime.fields[SYMBOL_BODY], text,
-			  length))
+	    !walk__read(walk, symbol + walk->process->runtime.fields[SYMBOL_BODY], text, length))
 		return false;
 	text[length] = '\0';
 	for (; length--; text++) {
@@ -146,41 +124,39 @@ static bool read_symbol(struct walk *walk, u64 symbol, char *text)
 }
 
 /* While a frame is being made, it has no method yet. Then one of these steps fails. */
-static void read_method(struct walk *walk, struct java_method *method)
+static void read_method(struct walk *walk, u64 method, struct frame *frame)
 {
-	u64 constant = member(walk, method->address, METHOD_CONSTANT, sizeof(u64));
-	u64 pool = member(walk, constant, CONSTANT_POOL, sizeof(u64));
-	u64 class = member(walk, pool, POOL_CLASS, sizeof(u64));
+	u64 constant = walk__member(walk, method, METHOD_CONSTANT);
+	u64 pool = walk__member(walk, constant, CONSTANT_POOL);
+	u64 class = walk__member(walk, pool, POOL_CLASS);
 	u64 entry = pool + walk->process->runtime.fields[POOL_SIZE] +
-		    member(walk, constant, CONSTANT_NAME, sizeof(u16)) * sizeof(u64);
+		    (u16)walk__member(walk, constant, CONSTANT_NAME) * sizeof(u64);
 	char class_name[MAX_NAME], name[MAX_NAME], both[2 * MAX_NAME];
 
-	if (!read_symbol(walk, member(walk, class, CLASS_NAME, sizeof(u64)), class_name) ||
-	    !read_symbol(walk, pointer_at(walk, entry), name))
+	if (!read_symbol(walk, walk__member(walk, class, CLASS_NAME), class_name) ||
+	    !read_symbol(walk, walk__word(walk, entry), name))
 		return;
 	snprintf(both, sizeof(both), "%s.%s", class_name, name);
-	method->name = stacks__string(walk->stacks, both);
-	method->file = java__file_of(walk->stacks, both);
+	frame->function = stacks__string(walk->stacks, both);
+	frame->symbol = frame->function;
+	frame->file = java__file_of(walk->stacks, both);
+	frame->module = &walk->process->jit->module;
+	frame->address = walk->process->runtime.start;
+	frame->owner = owner__of_frame(frame, stacks__cwd(walk->stacks));
 }
 
 int hotspot__stack(struct walk *walk, int parent, const struct step *step)
 {
 	struct java_method key = { .pid = walk->process->pid };
-	struct frame frame = { .module = &step->binary->module };
 	int nr = walk->nr_methods, at;
+	struct frame *frame;
 
 	if (step->binary != walk->process->jit || !is_interpreter(walk, step->ip))
 		return 0;
-	key.address = pointer_at(walk, step->fp + FRAME_METHOD);
-	at = index__findnew(&walk->method_index, walk->methods, walk->nr_methods, &key, name);
+	key.address = walk__word(walk, step->fp + FRAME_METHOD);
+	at = index__findnew(&walk->method_index, walk->methods, walk->nr_methods, &key, frame);
+	frame = &walk->methods[at].frame;
 	if (at == nr)
-		read_method(walk, &walk->methods[at]);
-	if (!walk->methods[at].name)
-		return 0;
-	frame.address = walk->process->runtime.start;
-	frame.function = walk->methods[at].name;
-	frame.symbol = frame.function;
-	frame.file = walk->methods[at].file;
-	frame.owner = owner__of_frame(&frame, stacks__cwd(walk->stacks));
-	return stacks__add_frame(walk->stacks, parent, &frame);
+		read_method(walk, key.address, frame);
+	return frame->function ? stacks__add_frame(walk->stacks, parent, frame) : 0;
 }

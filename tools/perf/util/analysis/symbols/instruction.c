@@ -9,6 +9,7 @@
 #include "../../../../arch/x86/include/asm/insn.h"
 #include "../../../../arch/x86/include/uapi/asm/perf_regs.h"
 #include "analysis/base/alloc.h"
+#include "analysis/base/index.h"
 #include "analysis/symbols/stacks.h"
 #include "intel-pt-decoder/intel-pt-insn-decoder.h"
 #include "util/perf_regs.h"
@@ -350,19 +351,9 @@ static void decode(struct instruction *to, struct insn *insn, const struct intel
 
 int instructions__find(const struct instructions *insns, u64 offset)
 {
-	int low = 0, high = insns->nr;
-
 	if (offset >= insns->size)
 		return -1;
-	while (high - low > 1) {
-		int middle = (low + high) / 2;
-
-		if (insns->at[middle].offset <= offset)
-			low = middle;
-		else
-			high = middle;
-	}
-	return low;
+	return count_below(insns->at, insns->nr, offset, offset + 1) - 1;
 }
 
 static void link_jumps(struct instructions *insns)
@@ -435,12 +426,6 @@ enum instruction_kind instructions__waited_for(const struct instructions *insns,
 	if (insns->at[*at].is_entered)
 		return INSTRUCTION__AFTER_JUMP;
 	return insns->at[--*at].kind;
-}
-
-u64 instruction__registers(void)
-{
-	return GENMASK_ULL(PERF_REG_X86_FLAGS, PERF_REG_X86_AX) |
-	       GENMASK_ULL(PERF_REG_X86_R15, PERF_REG_X86_R8);
 }
 
 u32 instruction__inputs(const struct instruction *insn)

@@ -12,7 +12,7 @@ struct regs_dump;
 
 /*
  * Machine code, in terms that are those of no one architecture. Only x86 is decoded so far.
- * Registers have the numbers that they have in a sample.
+ * Registers have the numbers that they have in a sample, which needs unwinder__registers().
  */
 
 enum flow {
@@ -52,7 +52,7 @@ struct operand {
  * @is_step: It adds to a register what is not in memory.
  */
 struct instruction {
-	u32 offset;
+	u64 offset;
 	int target;
 	u32 results;
 	struct operand operand;
@@ -96,8 +96,6 @@ int instructions__find(const struct instructions *insns, u64 offset);
  */
 enum instruction_kind instructions__waited_for(const struct instructions *insns, int *at);
 
-/* The registers that the calls below need of a sample, for sample_regs_user. */
-u64 instruction__registers(void);
 /* The registers in its operand, as bits. */
 u32 instruction__inputs(const struct instruction *insn);
 /* The value of its operand, with these registers and its function at @start; or false. */

@@ -1,17 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/symbols/lines.h"
-
+/*
+ * From an address to its line, and those of the calls that it was inlined into.
+ *
+ * srcline.c does that too, but walks a whole unit for each address, and finds no unit in what
+ * clang wrote. Here a unit is walked once, and only if an address falls in it, so the size of
+ * the debug information hardly matters. Nothing is fetched from a debuginfod server.
+ */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 #include <linux/kernel.h>
-
 #include "analysis/base/alloc.h"
 #include "analysis/base/index.h"
+#include "analysis/symbols/binary.h"
 #include "analysis/symbols/owner.h"
+#include "dso.h"
 #include "dwarf-aux.h"
+#include "map.h"
 #include "symbol.h"
 
 /* Deeper than any compiler nests, and shallow enough for the stack if the file is corrupt. */
@@ -29,19 +36,14 @@ struct ranges {
 	int nr;
 };
 
-/* How much of a unit has been searched for functions. */
-enum search { SEARCHED__NOTHING, SEARCHED__NAMESPACES, SEARCHED__ALL };
-
-/* With -gsplit-dwarf, @die has the line table and @scopes, in a .dwo file, has the rest. */
+/* With -gsplit-dwarf, @die has the line table and @scopes, if its .dwo file is there, the rest. */
 struct unit {
 	Dwarf_Die die, scopes;
 	struct ranges functions;
-	enum search searched;
-	bool lacks_split_file;
+	enum { SEARCHED__NOTHING, SEARCHED__NAMESPACES, SEARCHED__ALL } searched;
 };
 
 struct line_tables {
-	int fd;
 	Dwarf *dwarf;
 	struct unit *units;
 	int nr_units;
@@ -70,12 +72,6 @@ static int compare_ranges(const void *left, const void *right)
 	return a->unit - b->unit;
 }
 
-static void ranges__sort(struct ranges *ranges)
-{
-	if (ranges->nr)
-		qsort(ranges->items, ranges->nr, sizeof(*ranges->items), compare_ranges);
-}
-
 /* Every unit that uses a template claims the one copy that was kept, which is the first's. */
 static struct range *ranges__find(const struct ranges *ranges, Dwarf_Addr addr)
 {
@@ -86,49 +82,7 @@ static struct range *ranges__find(const struct ranges *ranges, Dwarf_Addr addr)
 	return &ranges->items[at];
 }
 
-static void read_units(struct line_tables *tables)
-{
-	Dwarf_Die die, split;
-	Dwarf_CU *cu = NULL;
-	u8 type;
-
-	while (!dwarf_get_units(tables->dwarf, cu, &cu, NULL, &type, &die, &split)) {
-		struct unit unit = { .die = die, .scopes = die };
-
-		if (type != DW_UT_compile && type != DW_UT_skeleton)
-			continue;
-		if (type == DW_UT_skeleton && split.addr)
-			unit.scopes = split;
-		unit.lacks_split_file = type == DW_UT_skeleton && !split.addr;
-		ranges__add(&tables->ranges, &die, tables->nr_units);
-		*array__add(tables->units, tables->nr_units) = unit;
-	}
-	ranges__sort(&tables->ranges);
-}
-
-struct line_tables *line_tables__open(const char *path)
-{
-	struct line_tables *tables = must_alloc(1, sizeof(*tables));
-
-	tables->fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (tables->fd >= 0)
-		tables->dwarf = dwarf_begin(tables->fd, DWARF_C_READ);
-	if (tables->dwarf)
-		read_units(tables);
-	if (tables->ranges.nr)
-		return tables;
-	line_tables__close(tables);
-	return NULL;
-}
-
-bool line_tables__lack_split_file(const struct line_tables *tables, u64 addr)
-{
-	const struct range *range = ranges__find(&tables->ranges, addr);
-
-	return range && tables->units[range->unit].lacks_split_file;
-}
-
-void line_tables__close(struct line_tables *tables)
+void lines__delete(struct line_tables *tables)
 {
 	if (!tables)
 		return;
@@ -137,9 +91,49 @@ void line_tables__close(struct line_tables *tables)
 	free(tables->units);
 	free(tables->ranges.items);
 	dwarf_end(tables->dwarf);
-	if (tables->fd >= 0)
-		close(tables->fd);
 	free(tables);
+}
+
+/* NULL if the file has none. libdw needs @fd only to begin. */
+static struct line_tables *read_tables(int fd)
+{
+	struct line_tables *tables = must_alloc(1, sizeof(*tables));
+	Dwarf_Die die, split;
+	Dwarf_CU *cu = NULL;
+	u8 type;
+
+	tables->dwarf = dwarf_begin(fd, DWARF_C_READ);
+	while (!dwarf_get_units(tables->dwarf, cu, &cu, NULL, &type, &die, &split)) {
+		if (type != DW_UT_compile && type != DW_UT_skeleton)
+			continue;
+		ranges__add(&tables->ranges, &die, tables->nr_units);
+		*array__add(tables->units, tables->nr_units) =
+			(struct unit){ .die = die, .scopes = type == DW_UT_skeleton ? split : die };
+	}
+	if (!tables->ranges.nr) {
+		lines__delete(tables);
+		return NULL;
+	}
+	qsort(tables->ranges.items, tables->ranges.nr, sizeof(struct range), compare_ranges);
+	return tables;
+}
+
+/* If there is a separate file of debug information, that is where perf has found the symbols. */
+static struct line_tables *tables_of(struct binary *binary)
+{
+	const char *path = dso__symsrc_filename(map__dso(binary->map));
+	int fd;
+
+	if (binary->tried_lines)
+		return binary->lines;
+	binary->tried_lines = true;
+	binary->lines = read_tables(binary->fd);
+	fd = path && !binary->lines ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	if (fd >= 0) {
+		binary->lines = read_tables(fd);
+		close(fd);
+	}
+	return binary->lines;
 }
 
 static void add_functions(struct unit *unit, Dwarf_Die *parent, int depth)
@@ -161,64 +155,72 @@ static void add_functions(struct unit *unit, Dwarf_Die *parent, int depth)
 /* Search the namespaces first. Types and functions are most of a unit, and seldom define any. */
 static struct range *find_function(struct unit *unit, Dwarf_Addr addr)
 {
-	struct range *function = ranges__find(&unit->functions, addr);
+	struct ranges *all = &unit->functions;
 
-	while (!function && unit->searched != SEARCHED__ALL) {
+	while (unit->scopes.addr && unit->searched != SEARCHED__ALL && !ranges__find(all, addr)) {
 		unit->searched++;
-		unit->functions.nr = 0;
+		all->nr = 0;
 		add_functions(unit, &unit->scopes, 0);
-		ranges__sort(&unit->functions);
-		function = ranges__find(&unit->functions, addr);
+		if (all->nr)
+			qsort(all->items, all->nr, sizeof(*all->items), compare_ranges);
 	}
-	return function;
+	return ranges__find(all, addr);
 }
 
-/* Move @scope to the call that is inlined in it at @addr, if there is one. */
-static bool enter_inlined(Dwarf_Die *scope, Dwarf_Addr addr, int depth)
+static int match_inlined(Dwarf_Die *die, void *addr)
 {
-	Dwarf_Die die, inner;
+	int tag = dwarf_tag(die);
 
-	if (depth > MAX_NESTING || dwarf_child(scope, &die))
-		return false;
-	do {
-		int tag = dwarf_tag(&die);
-		bool found = false;
-
-		inner = die;
-		if (tag == DW_TAG_inlined_subroutine)
-			found = dwarf_haspc(&die, addr) > 0;
-		else if (tag == DW_TAG_lexical_block)
-			found = enter_inlined(&inner, addr, depth + 1);
-		if (found) {
-			*scope = inner;
-			return true;
-		}
-	} while (!dwarf_siblingof(&die, &die));
-	return false;
+	if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(die, *(Dwarf_Addr *)addr) > 0)
+		return DIE_FIND_CB_END;
+	return tag == DW_TAG_lexical_block ? DIE_FIND_CB_CONTINUE : DIE_FIND_CB_SIBLING;
 }
 
-static char *name_of(Dwarf_Die *die)
+static void set_function(struct frame *frame, Dwarf_Die *die)
 {
-	const char *linkage = die_get_linkage_name(die), *name = dwarf_diename(die);
+	const char *linkage = die_get_linkage_name(die);
 	char *demangled = linkage ? dso__demangle_sym(NULL, 0, linkage) : NULL;
 
-	if (demangled || !name)
-		return demangled;
-	return must_strdup(name);
+	frame->function = module__bare_name(frame->module, demangled ?: dwarf_diename(die));
+	free(demangled);
 }
 
-static void set_file(struct source_line *line, struct unit *unit, const char *file)
+/* -ffile-prefix-map leaves paths that start from where the program was built, often near it. */
+static const char *find_source(const struct module *module, const char *file)
+{
+	struct stacks *stacks = binary_of(module)->stacks;
+	const char *slash = module->path + strlen(module->path);
+
+	for (int up = 0; up < 3 && *file != '/' && module->owner == OWNER__USER; up++) {
+		char *path;
+
+		slash = memrchr(module->path, '/', slash - module->path);
+		if (!slash)
+			break;
+		path = must_printf("%.*s/%s", (int)(slash - module->path), module->path, file);
+		path__simplify(path);
+		if (!access(path, F_OK))
+			file = stacks__string(stacks, path);
+		free(path);
+	}
+	return stacks__string(stacks, file);
+}
+
+static void set_line(struct frame *frame, struct unit *unit, const char *file, int line)
 {
 	const char *folder = cu_get_comp_dir(&unit->die);
 
-	if (!file)
-		return;
-	/* libdw has put the unit's folder in front of some names, and not of others. */
-	if (*file == '/' || !folder || *folder != '/')
-		line->file = must_strdup(file);
-	else
-		line->file = must_printf("%s/%s", folder, file);
-	path__simplify(line->file);
+	if (file) {
+		/* libdw has put the unit's folder in front of some names, and not of others. */
+		bool is_below = *file != '/' && folder && *folder == '/';
+		char *path = is_below ? must_printf("%s/%s", folder, file) : must_strdup(file);
+
+		path__simplify(path);
+		frame->file = find_source(frame->module, path);
+		frame->line = max(line, 0);
+		free(path);
+	}
+	frame->owner = owner__of_frame(frame, stacks__cwd(binary_of(frame->module)->stacks));
 }
 
 /* die_get_call_file() looks in the unit that declared the function: with LTO, another one. */
@@ -234,55 +236,53 @@ static const char *call_file(struct unit *unit, Dwarf_Die *call)
 	return dwarf_filesrc(files, index, NULL, NULL);
 }
 
-/* Line 0 is code that belongs to several, such as a hoisted load. The code before it is close. */
-static Dwarf_Addr back_to_a_line(struct unit *unit, Dwarf_Addr addr, Dwarf_Addr start)
+/* Make @frame the innermost call that is inlined at @addr in the function @scope. */
+static void add_inlined(struct frame *frame, struct unit *unit, Dwarf_Die scope, Dwarf_Addr addr)
 {
-	for (;;) {
-		Dwarf_Line *row = dwarf_getsrc_die(&unit->die, addr);
-		Dwarf_Addr row_start;
-		int number;
+	Dwarf_Die call;
 
-		if (!row || dwarf_lineno(row, &number) || number ||
-		    dwarf_lineaddr(row, &row_start) || row_start <= start)
-			return addr;
-		addr = row_start - 1;
+	if (!frame->symbol)
+		set_function(frame, &scope);
+	for (; die_find_child(&scope, match_inlined, &addr, &call); scope = call) {
+		struct kept_frame *outer = must_alloc(1, sizeof(*outer));
+
+		outer->frame = *frame;
+		set_line(&outer->frame, unit, call_file(unit, &call), die_get_call_lineno(&call));
+		frame->outer = &outer->frame;
+		set_function(frame, &call);
 	}
 }
 
-int line_tables__find(struct line_tables *tables, u64 addr, struct source_line **lines)
+bool lines__set(struct binary *binary, struct frame *frame)
 {
-	struct range *range = ranges__find(&tables->ranges, addr), *function;
-	struct source_line *found = NULL, *line;
-	int nr = 0;
-	struct unit *unit;
-	Dwarf_Die scope;
-	Dwarf_Line *row;
+	Dwarf_Addr addr = binary__address(binary, frame->address), start;
+	struct range *range = tables_of(binary) ? ranges__find(&binary->lines->ranges, addr) : NULL;
+	struct unit *unit = range ? &binary->lines->units[range->unit] : NULL;
+	struct range *function = unit ? find_function(unit, addr) : NULL;
+	Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, addr) : NULL;
+	const struct frame bare = *frame;
+	int line = 0;
 
-	if (!range)
-		return 0;
-	unit = &tables->units[range->unit];
-	function = find_function(unit, addr);
-	if (function)
-		addr = back_to_a_line(unit, addr, function->start);
-	row = dwarf_getsrc_die(&unit->die, addr);
+	/* Line 0 is code that belongs to several, such as a hoisted load. That before it is close. */
+	while (row && !dwarf_lineno(row, &line) && !line && function &&
+	       !dwarf_lineaddr(row, &start) && start > function->start) {
+		addr = start - 1;
+		row = dwarf_getsrc_die(&unit->die, addr);
+	}
 	if (!row)
-		return 0;
-	line = array__add(found, nr);
-	if (function) {
-		scope = function->die;
-		line->function = name_of(&scope);
-	}
-	while (function && nr < MAX_NESTING && enter_inlined(&scope, addr, 0)) {
-		set_file(line, unit, call_file(unit, &scope));
-		line->line = max(die_get_call_lineno(&scope), 0);
-		line = array__add(found, nr);
-		line->function = name_of(&scope);
-	}
-	set_file(line, unit, dwarf_linesrc(row, NULL, NULL));
-	dwarf_lineno(row, &line->line);
-	*lines = must_alloc(nr, sizeof(**lines));
-	for (int i = 0; i < nr; i++)
-		(*lines)[i] = found[nr - 1 - i];
-	free(found);
-	return nr;
+		return false;
+	if (function)
+		add_inlined(frame, unit, function->die, addr);
+	set_line(frame, unit, dwarf_linesrc(row, NULL, NULL), line);
+
+	if (!unit->scopes.addr)
+		binary->module.lacks = LACK__SPLIT_FILE;
+	/* The line of a header that was inlined from nobody knows where would hide the function. */
+	if (!unit->scopes.addr && frame->owner < bare.owner)
+		*frame = bare;
+	/* Go's threads all wait in its assembly, whose lines tell a user nothing. */
+	if (binary->module.language == LANGUAGE__GO && frame->owner == OWNER__RUNTIME &&
+	    !frame->outer && frame->file && name__matches(frame->file, ANY_OF("*.s")))
+		*frame = bare;
+	return true;
 }

@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a frame's address to its function, its line and its owner. */
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <symbol/kallsyms.h>
-
 #include "analysis/base/alloc.h"
+#include "analysis/base/index.h"
 #include "analysis/symbols/binary.h"
-#include "analysis/symbols/lines.h"
 #include "analysis/symbols/owner.h"
-#include "analysis/symbols/perf-map.h"
 #include "dso.h"
 #include "map.h"
 #include "symbol.h"
@@ -60,148 +56,53 @@ const char *module__bare_name(const struct module *module, const char *name)
 	return bare;
 }
 
-/* The C++ library takes a name such as "f" for a type, and makes "float" of it. */
-char *symbol__demangle(const struct symbol *symbol)
+struct symbol *binary__symbol_at(struct binary *binary, u64 offset)
 {
-	if (!name__matches(symbol->name, ANY_OF("_Z*", "_R*", "caml*")))
-		return NULL;
-	return dso__demangle_sym(NULL, 0, symbol->name);
+	struct map *map = module__map(&binary->module);
+
+	return map ? map__find_symbol(map, offset) : NULL;
+}
+
+/* A live binary's are still mangled. The C++ library would take "f" for one, and say "float". */
+const char *binary__symbol_name(struct binary *binary, const struct symbol *symbol)
+{
+	char *demangled = NULL;
+	const char *name;
+
+	if (binary->is_live && name__matches(symbol->name, ANY_OF("_Z*", "_R*", "caml*")))
+		demangled = dso__demangle_sym(NULL, 0, symbol->name);
+	name = module__bare_name(&binary->module, demangled ?: symbol->name);
+	free(demangled);
+	return name;
 }
 
 static void set_symbol(struct binary *binary, struct frame *frame)
 {
 	struct symbol *symbol = binary__symbol_at(binary, frame->address);
-	char *demangled = NULL;
 
-	if (!symbol)
-		return;
-	if (binary->module.kind == MODULE__JIT) {
+	if (symbol && binary->module.kind == MODULE__JIT) {
 		perf_map__name_frame(binary, frame, symbol->name);
-		return;
+	} else if (symbol) {
+		frame->symbol = binary__symbol_name(binary, symbol);
+		frame->function = frame->symbol;
+		frame->start = symbol->start;
 	}
-	if (binary->is_live)
-		demangled = symbol__demangle(symbol);
-	frame->symbol = module__bare_name(&binary->module, demangled ?: symbol->name);
-	frame->function = frame->symbol;
-	frame->start = symbol->start;
-	free(demangled);
 }
 
-/* -ffile-prefix-map leaves paths that start from where the program was built, often near it. */
-static const char *find_source(const struct binary *binary, const char *file)
-{
-	const struct module *module = &binary->module;
-	char *folder, *slash;
-
-	if (!file || *file == '/' || module->owner != OWNER__USER)
-		return stacks__string(binary->stacks, file);
-	folder = must_strdup(module->path);
-	for (int up = 0; up < 3 && *file != '/' && (slash = strrchr(folder, '/')); up++) {
-		char *path;
-
-		*slash = '\0';
-		path = must_printf("%s/%s", folder, file);
-		path__simplify(path);
-		if (!access(path, F_OK))
-			file = stacks__string(binary->stacks, path);
-		free(path);
-	}
-	free(folder);
-	return stacks__string(binary->stacks, file);
-}
-
-/* Give @frame its line, and a frame for each call that it was inlined into. */
-static void set_lines(struct binary *binary, struct frame *frame)
-{
-	struct line_tables *tables = binary__lines(binary);
-	u64 address = binary__address(binary, frame->address);
-	const char *cwd = stacks__cwd(binary->stacks);
-	const struct frame bare = *frame;
-	struct source_line *lines = NULL;
-	int nr = tables ? line_tables__find(tables, address, &lines) : 0;
-	bool lacks_split_file = nr && line_tables__lack_split_file(tables, address);
-
-	for (int i = 0; i < nr; i++) {
-		if (i) {
-			struct kept_frame *outer = must_alloc(1, sizeof(*outer));
-
-			outer->frame = bare;
-			frame->outer = &outer->frame;
-			frame = &outer->frame;
-		}
-		if (i + 1 < nr || !bare.symbol)
-			frame->function = module__bare_name(&binary->module, lines[i].function);
-		frame->file = find_source(binary, lines[i].file);
-		frame->line = frame->file ? lines[i].line : 0;
-		frame->owner = owner__of_frame(frame, cwd);
-		free(lines[i].function);
-		free(lines[i].file);
-	}
-	free(lines);
-
-	if (lacks_split_file)
-		binary->module.lacks = LACK__SPLIT_FILE;
-	else if (!nr && !binary->module.lacks && (!tables || bare.owner == OWNER__USER))
-		binary->module.lacks = LACK__LINES;
-	/* The line of a header that was inlined from nobody knows where would hide the function. */
-	if (lacks_split_file && frame->owner < bare.owner)
-		*frame = bare;
-	/* Go's threads all wait in its assembly, whose lines tell a user nothing. */
-	if (binary->module.language == LANGUAGE__GO && frame->owner == OWNER__RUNTIME &&
-	    frame->file && name__matches(frame->file, ANY_OF("*.s")))
-		*frame = bare;
-}
-
-/*
- * Is it in a short loop with x86's PAUSE? That finds the spinning in a stripped OpenMP library,
- * and leaves out a spin lock that was free.
- */
-static bool spins(const struct frame *frame)
-{
-	u8 code[64];
-	const int here = sizeof(code) / 2;
-
-	if (module__read(frame->module, frame->address - here, code, sizeof(code)) != sizeof(code))
-		return false;
-	for (int jump = here - 1; jump < (int)sizeof(code) - 1; jump++) {
-		int top = jump + 2 + (s8)code[jump + 1];
-		bool is_short_jump = code[jump] >> 4 == 0x7 || code[jump] == 0xeb;
-
-		if (is_short_jump && top >= 0 && top <= here && top < jump &&
-		    memmem(code + top, jump - top, "\xf3\x90", 2))
-			return true;
-	}
-	return false;
-}
-
-int frames__search(struct frame **frames, int nr, u64 address)
-{
-	int low = 0;
-
-	while (low < nr) {
-		int middle = low + (nr - low) / 2;
-
-		if (frames[middle]->address < address)
-			low = middle + 1;
-		else
-			nr = middle;
-	}
-	return low;
-}
-
-struct kernel_frames {
-	struct frame **frames;
-	int nr;
+struct kernel_names {
+	struct binary *binary;
 	char (*names)[KSYM_NAME_LEN];
 };
 
 static int offer_symbol(void *data, const char *name, char type, u64 start)
 {
-	struct kernel_frames *kernel = data;
-	int at = frames__search(kernel->frames, kernel->nr, start);
+	struct kernel_names *kernel = data;
+	struct binary *binary = kernel->binary;
+	int at = count_below(binary->unnamed, binary->nr_unnamed, address, start);
 
-	if (at < kernel->nr && kallsyms__is_function(type) && start > kernel->frames[at]->start) {
-		kernel->frames[at]->start = start;
+	if (at < binary->nr_unnamed && kallsyms__is_function(type) &&
+	    start > binary->unnamed[at].frame->start) {
+		binary->unnamed[at].frame->start = start;
 		/* A module's name follows a tab. */
 		scnprintf(kernel->names[at], KSYM_NAME_LEN, "%.*s", (int)strcspn(name, "\t"), name);
 	}
@@ -209,69 +110,84 @@ static int offer_symbol(void *data, const char *name, char type, u64 start)
 }
 
 /* One pass that keeps only the symbols of these frames takes half the time of loading them all. */
-static void name_kernel_frames(struct binary *binary, struct frame **frames, int nr)
+static void name_kernel_frames(struct binary *binary)
 {
-	struct kernel_frames kernel = { frames, nr, must_alloc(nr, KSYM_NAME_LEN) };
+	struct kernel_names kernel = { binary, must_alloc(binary->nr_unnamed, KSYM_NAME_LEN) };
+	const char *name = NULL;
+	u64 start = 0;
 
 	kallsyms__parse("/proc/kallsyms", &kernel, offer_symbol);
-	for (int i = 0; i < nr; i++) {
-		if (frames[i]->start) {
-			frames[i]->symbol = module__bare_name(&binary->module, kernel.names[i]);
-		} else if (i) {
-			frames[i]->symbol = frames[i - 1]->symbol;
-			frames[i]->start = frames[i - 1]->start;
+	for (int i = 0; i < binary->nr_unnamed; i++) {
+		struct frame *frame = binary->unnamed[i].frame;
+
+		if (frame->start) {
+			name = module__bare_name(&binary->module, kernel.names[i]);
+			start = frame->start;
 		}
-		frames[i]->function = frames[i]->symbol;
+		frame->function = name;
+		frame->symbol = name;
+		frame->start = start;
 	}
 	free(kernel.names);
 }
 
-static void name_file_frames(struct binary *binary, struct frame **frames, int nr, enum lines lines)
+static bool wants_line(const struct frame *frame, enum lines lines)
 {
-	struct module *module = &binary->module;
-	bool is_there = binary__open(binary);
+	enum owner owner = frame->module->owner;
 
-	for (int i = 0; i < nr && (is_there || !binary->is_live); i++) {
-		struct frame *frame = frames[i];
-		bool is_leaf = kept_frame_of(frame)->is_leaf;
-		bool is_wanted = module->owner == OWNER__USER ||
-				 (module->owner == OWNER__OTHERS && is_leaf);
-
-		set_symbol(binary, frame);
-		frame->owner = owner__of_frame(frame, stacks__cwd(binary->stacks));
-		if (is_there && (lines == LINES__ALL || (lines == LINES__PROGRAM && is_wanted)))
-			set_lines(binary, frame);
-		if (is_leaf && module->owner == OWNER__RUNTIME && spins(frame))
-			frame->why = WHY__SPINNING;
-	}
-	/* The vDSO has no file to lack, and an interpreter is seen through. */
-	if (*module->path != '/' || module->language == LANGUAGE__PYTHON)
-		module->lacks = module->lacks == LACK__VERSION ? LACK__VERSION : LACK__NOTHING;
-	else if (!is_there)
-		module->lacks = LACK__FILE;
-	else if (binary->map && !dso__symsrc_filename(map__dso(binary->map)))
-		module->lacks = LACK__SYMBOLS;
+	if (lines != LINES__PROGRAM)
+		return lines == LINES__ALL;
+	return owner == OWNER__USER || (owner == OWNER__OTHERS && !kept_frame_of(frame)->is_caller);
 }
 
-void binary__name_frames(struct binary *binary, struct frame **frames, int nr, enum lines lines)
+static enum module_lack lack_of(struct binary *binary, bool has_names)
 {
-	struct module *module = &binary->module;
-	bool has_names = false;
+	const struct module *module = &binary->module;
 
-	if (module->kind == MODULE__FILE)
-		name_file_frames(binary, frames, nr, lines);
-	else if (module->kind == MODULE__KERNEL && binary->is_live)
-		name_kernel_frames(binary, frames, nr);
-	else if (module->kind == MODULE__JIT && binary->is_live)
-		perf_map__name_frames(binary, frames, nr);
-	else
-		for (int i = 0; i < nr; i++)
-			set_symbol(binary, frames[i]);
-
-	for (int i = 0; i < nr; i++) {
-		frames[i]->owner = owner__of_frame(frames[i], stacks__cwd(binary->stacks));
-		has_names |= !!frames[i]->function;
-	}
 	if (module->kind == MODULE__KERNEL || module->kind == MODULE__JIT)
-		module->lacks = has_names ? LACK__NOTHING : LACK__SYMBOLS;
+		return has_names ? LACK__NOTHING : LACK__SYMBOLS;
+	/* The vDSO has no file to lack, and an interpreter is seen through. */
+	if (*module->path != '/' || module->language == LANGUAGE__PYTHON)
+		return module->lacks == LACK__VERSION ? LACK__VERSION : LACK__NOTHING;
+	if (!binary__open(binary))
+		return LACK__FILE;
+	if (binary->map && !dso__symsrc_filename(map__dso(binary->map)))
+		return LACK__SYMBOLS;
+	return module->lacks;
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+	const struct unnamed_frame *a = left, *b = right;
+
+	return (a->address > b->address) - (a->address < b->address);
+}
+
+void binary__name_frames(struct binary *binary, enum lines lines)
+{
+	bool is_there = binary__open(binary), has_names = false;
+	struct module *module = &binary->module;
+
+	qsort(binary->unnamed, binary->nr_unnamed, sizeof(*binary->unnamed), compare_addresses);
+	if (is_there || !binary->is_live) {
+		for (int i = 0; i < binary->nr_unnamed; i++)
+			set_symbol(binary, binary->unnamed[i].frame);
+	} else if (module->kind == MODULE__KERNEL) {
+		name_kernel_frames(binary);
+	} else if (module->kind == MODULE__JIT) {
+		perf_map__name_frames(binary);
+	}
+	/* Only now is the language of a JIT known, on which the owners depend. */
+	for (int i = 0; i < binary->nr_unnamed; i++) {
+		struct frame *frame = binary->unnamed[i].frame;
+
+		frame->owner = owner__of_frame(frame, stacks__cwd(binary->stacks));
+		has_names |= !!frame->function;
+		if (!is_there || !wants_line(frame, lines) || lines__set(binary, frame))
+			continue;
+		if (!module->lacks && (!binary->lines || frame->owner == OWNER__USER))
+			module->lacks = LACK__LINES;
+	}
+	module->lacks = lack_of(binary, has_names);
+	binary->nr_unnamed = 0;
 }

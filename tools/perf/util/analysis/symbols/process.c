@@ -1,21 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/symbols/process.h"
-
-#include <elf.h>
+#include "analysis/symbols/walk.h"
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 #include <linux/kernel.h>
-
 #include "analysis/base/alloc.h"
-#include "analysis/base/index.h"
 #include "analysis/symbols/owner.h"
-#include "analysis/symbols/perf-map.h"
-#include "analysis/symbols/unwinder.h"
+#include "dso.h"
+#include "map.h"
 #include "symbol.h"
 
 /* The last range that starts at @address or before it, or NULL. */
@@ -72,6 +66,7 @@ void process__map(struct process *process, struct stacks *stacks, const struct m
 	if (!is_written) {
 		range.binary = binary__of_mapping(stacks, process->pid, mapping);
 		language = language__run_by(range.binary->module.name);
+		process->word = min(process->word, range.binary->word);
 	}
 	if (language != LANGUAGE__NATIVE) {
 		process->language = language;
@@ -114,14 +109,17 @@ void process__read_maps(struct process *process, struct stacks *stacks)
 	free(line);
 }
 
-struct binary *process__resolve(const struct process *process, u64 *address)
+bool walk__locate(const struct walk *walk, struct step *step)
 {
-	const struct code_range *range = range_before(process, *address);
+	/* A return address may be in another line or function than its call. */
+	u64 address = step->ip - !!step->slot;
+	const struct code_range *range = range_before(walk->process, address);
 
-	if (!range || *address >= range->end)
-		return NULL;
-	*address += range->offset - range->start;
-	return range->binary;
+	if (!range || address >= range->end)
+		return false;
+	step->binary = range->binary;
+	step->address = address - range->start + range->offset;
+	return true;
 }
 
 /* How far the loader has moved a binary from the addresses that objdump has. */
@@ -132,17 +130,25 @@ static u64 bias_of(const struct code_range *range)
 
 u64 code_range__symbol(const struct code_range *range, const char *name, u64 *size)
 {
-	struct symbol *symbol = binary__symbol_named(range->binary, name);
+	struct map *map = module__map(&range->binary->module);
+	struct symbol *symbol;
+	struct rb_node *node;
 
-	if (!symbol)
+	if (!map)
 		return 0;
-	if (size)
-		*size = symbol__size(symbol);
-	return bias_of(range) + binary__address(range->binary, symbol->start);
+	/* For a few names, this is quicker than sorting them all. A version may follow an '@'. */
+	map__for_each_symbol(map, symbol, node) {
+		if (symbol__match_symbol_name(symbol->name, name, SYMBOL_TAG_INCLUDE__DEFAULT_ONLY))
+			continue;
+		if (size)
+			*size = symbol__size(symbol);
+		return bias_of(range) + binary__address(range->binary, symbol->start);
+	}
+	return 0;
 }
 
 /* A binary's data follows its code. */
-struct symbol *process__variable(const struct process *process, u64 address)
+const char *process__variable(const struct process *process, u64 address)
 {
 	const u64 max_data_size = 1ULL << 32;
 	const struct code_range *range = range_before(process, address);
@@ -155,7 +161,9 @@ struct symbol *process__variable(const struct process *process, u64 address)
 		return NULL;
 	symbol = binary__symbol_at(range->binary,
 				   binary__offset(range->binary, address - bias_of(range)));
-	return symbol && symbol__type(symbol) == STT_OBJECT ? symbol : NULL;
+	if (!symbol || symbol__type(symbol) != STT_OBJECT)
+		return NULL;
+	return binary__symbol_name(range->binary, symbol);
 }
 
 bool process__read(int pid, u64 address, void *to, size_t size)
@@ -214,45 +222,45 @@ bool process__is_blocked(int tid, u64 *argument)
 	return sscanf(text, "%*d %" SCNx64, argument) == 1;
 }
 
-void memory__reset(struct memory *memory, int pid, u64 start, const void *copy, size_t size)
+void walk__read_anew(struct walk *walk, const struct thread_sample *sample)
 {
-	memory->pid = pid;
-	memory->start = start;
-	memory->copy = copy;
-	memory->size = size;
-	memset(memory->addresses, 0, sizeof(memory->addresses));
+	walk->sample = sample;
+	memset(walk->addresses, 0, sizeof(walk->addresses));
 }
 
-bool memory__read(struct memory *memory, u64 address, void *to, size_t size)
+bool walk__read(struct walk *walk, u64 address, void *to, size_t size)
 {
-	u64 within = address % MEMORY__BLOCK_SIZE, block = address - within;
-	int at = block / MEMORY__BLOCK_SIZE % MEMORY__NR_BLOCKS;
+	u64 within = address % WALK_BLOCK_SIZE, block = address - within;
+	int at = block / WALK_BLOCK_SIZE % WALK_NR_BLOCKS;
+	const struct thread_sample *sample = walk->sample;
 
-	if (memory->copy && size <= memory->size &&
-	    address - memory->start <= memory->size - size) {
-		memcpy(to, memory->copy + (address - memory->start), size);
+	if (sample && size <= sample->stack_size &&
+	    address - walk->steps->sp <= sample->stack_size - size) {
+		memcpy(to, sample->stack + (address - walk->steps->sp), size);
 		return true;
 	}
 	if (!block)
 		return false;
-	if (within + size > MEMORY__BLOCK_SIZE)
-		return process__read(memory->pid, address, to, size);
-	if (memory->addresses[at] != block) {
-		if (!process__read(memory->pid, block, memory->blocks[at], MEMORY__BLOCK_SIZE))
+	if (within + size > WALK_BLOCK_SIZE)
+		return process__read(walk->tid, address, to, size);
+	if (walk->addresses[at] != block) {
+		if (!process__read(walk->tid, block, walk->blocks[at], WALK_BLOCK_SIZE))
 			return false;
-		memory->addresses[at] = block;
+		walk->addresses[at] = block;
 	}
-	memcpy(to, memory->blocks[at] + within, size);
+	memcpy(to, walk->blocks[at] + within, size);
 	return true;
 }
 
-u64 memory__number(struct memory *memory, u64 address, int size)
+/* What is unwound here has the low bytes first. */
+u64 walk__word(struct walk *walk, u64 address)
 {
-	union { u16 small; u32 middle; u64 large; } number;
+	u64 word = 0;
 
-	if (!memory__read(memory, address, &number, size))
-		return 0;
-	if (size == sizeof(u16))
-		return number.small;
-	return size == sizeof(u32) ? number.middle : number.large;
+	return walk__read(walk, address, &word, walk->process->word) ? word : 0;
+}
+
+u64 walk__member(struct walk *walk, u64 object, int field)
+{
+	return object ? walk__word(walk, object + walk->process->runtime.fields[field]) : 0;
 }

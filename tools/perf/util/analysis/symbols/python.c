@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The frames of CPython 3.11 and later, with 64-bit pointers, from the memory of a live process. */
 #include "analysis/symbols/walk.h"
-
 #include <errno.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <linux/kernel.h>
-
 #include "analysis/base/alloc.h"
 #include "analysis/symbols/owner.h"
 #include "util/util.h"
@@ -71,16 +67,6 @@ struct python_code {
 	size_t lines_size;
 };
 
-static u64 pointer_at(struct walk *walk, u64 address)
-{
-	return memory__number(&walk->memory, address, sizeof(u64));
-}
-
-static u64 member(struct walk *walk, u64 object, enum field field)
-{
-	return object ? pointer_at(walk, object + walk->process->runtime.fields[field]) : 0;
-}
-
 static bool set_layout(struct walk *walk, u64 state, u32 version)
 {
 	const struct layout *layout = layouts;
@@ -90,14 +76,14 @@ static bool set_layout(struct walk *walk, u64 state, u32 version)
 			return false;
 	}
 	/* Each thread of such a build has its own copy of the bytecode. */
-	if (layout->minor >= 14 && pointer_at(walk, state + DEBUG_FREE_THREADED))
+	if (layout->minor >= 14 && walk__word(walk, state + DEBUG_FREE_THREADED))
 		return false;
 	for (int i = 0; i < NR_FIELDS; i++) {
 		u32 *field = &walk->process->runtime.fields[i];
 
 		*field = layout->fields[i];
 		if (layout->is_described && i < NR_DESCRIBED)
-			*field = pointer_at(walk, state + *field);
+			*field = walk__word(walk, state + *field);
 	}
 	return true;
 }
@@ -117,9 +103,9 @@ static void try_interpreter(struct walk *walk, const struct code_range *range)
 	state = code_range__symbol(range, "_PyRuntime", &process->runtime.state_size);
 	version = code_range__symbol(range, "Py_Version", NULL);
 	if (version) {
-		version = pointer_at(walk, version);
+		version = walk__word(walk, version);
 		/* Its memory may not be read, or the loader has yet to map all of it. */
-		if (!version || !memory__read(&walk->memory, state, &first, sizeof(first))) {
+		if (!version || !walk__read(walk, state, &first, sizeof(first))) {
 			process->runtime.tried = errno == EPERM;
 			return;
 		}
@@ -151,7 +137,7 @@ bool python__is_ready(struct walk *walk)
 }
 
 /* Its cold part, and the handlers that it jumps to, are known by the call that led there. */
-bool python__is_evaluator(struct walk *walk, const struct step *step, const struct step *caller)
+static bool is_evaluator(struct walk *walk, const struct step *step, const struct step *caller)
 {
 	struct step evaluator = { .ip = walk->process->runtime.start };
 
@@ -161,6 +147,27 @@ bool python__is_evaluator(struct walk *walk, const struct step *step, const stru
 		return true;
 	return walk__locate(walk, &evaluator) &&
 	       calls__judge(walk, caller, &evaluator) == CALL__CERTAIN;
+}
+
+int python__steps_below(struct walk *walk)
+{
+	struct step *steps = walk->steps;
+
+	for (int nr = 0; python__is_ready(walk) && nr < MAX_STEPS - 2; nr++) {
+		enum outcome outcome = walk__step_out(walk, &steps[nr], &steps[nr + 1]);
+
+		if (outcome == OUTCOME__OUTERMOST)
+			break;
+		if (outcome == OUTCOME__LOST) {
+			/* What was unwound is all below the evaluator, wherever that is. */
+			steps[nr + 1] = (struct step){};
+			steps[nr + 2].sp = ~0ULL;
+			return nr + 1;
+		}
+		if (is_evaluator(walk, &steps[nr], &steps[nr + 1]))
+			return nr;
+	}
+	return -1;
 }
 
 /* It is a member of _PyRuntime, or of the main interpreter in that. Other locks are allocated. */
@@ -187,9 +194,9 @@ static char *put_character(char *to, u32 code)
 static bool read_string(struct walk *walk, u64 string, char *text, size_t room)
 {
 	const u32 *fields = walk->process->runtime.fields;
-	u64 length = pointer_at(walk, string + OBJECT_SIZE), data = string + fields[ASCII_DATA];
+	u64 length = walk__word(walk, string + OBJECT_SIZE), data = string + fields[ASCII_DATA];
 	/* Its bit fields are interned:2, kind:3, compact:1 and ascii:1. */
-	u32 state = memory__number(&walk->memory, string + STRING_STATE, sizeof(u32));
+	u32 state = walk__word(walk, string + STRING_STATE);
 	u32 width = state >> 2 & 7;
 
 	if (!(state & 1 << 5) || (width != 1 && width != 2 && width != 4) || length >= room / 4)
@@ -199,7 +206,7 @@ static bool read_string(struct walk *walk, u64 string, char *text, size_t room)
 	for (u64 i = 0; i < length; i++) {
 		u32 code = 0;
 
-		if (!memory__read(&walk->memory, data + i * width, &code, width))
+		if (!walk__read(walk, data + i * width, &code, width))
 			return false;
 		text = put_character(text, code);
 	}
@@ -226,14 +233,14 @@ static void read_code(struct walk *walk, struct python_code *code)
 	struct module script = { .kind = MODULE__SCRIPT, .language = LANGUAGE__PYTHON };
 	char path[PATH_MAX], name[PATH_MAX];
 
-	code->lines_size = pointer_at(walk, code->table + OBJECT_SIZE);
+	code->lines_size = walk__word(walk, code->table + OBJECT_SIZE);
 	if (code->lines_size > MAX_TABLE_SIZE ||
 	    !read_string(walk, code->file, path, sizeof(path)) ||
 	    !read_string(walk, code->name, name, sizeof(name)))
 		return;
 	free(code->lines);
 	code->lines = must_alloc(code->lines_size, 1);
-	if (!memory__read(&walk->memory, code->table + BYTES_DATA, code->lines, code->lines_size))
+	if (!walk__read(walk, code->table + BYTES_DATA, code->lines, code->lines_size))
 		return;
 	path__simplify(path);
 	script.path = path;
@@ -250,11 +257,11 @@ static int find_code(struct walk *walk, u64 address)
 {
 	struct python_code key = {
 		.address = address,
-		.file = member(walk, address, CODE_FILE),
-		.name = member(walk, address, CODE_NAME),
-		.table = member(walk, address, CODE_TABLE),
-		.size = pointer_at(walk, address + OBJECT_SIZE) * sizeof(u16),
-		.first_line = (u32)member(walk, address, CODE_FIRST_LINE),
+		.file = walk__member(walk, address, CODE_FILE),
+		.name = walk__member(walk, address, CODE_NAME),
+		.table = walk__member(walk, address, CODE_TABLE),
+		.size = walk__word(walk, address + OBJECT_SIZE) * sizeof(u16),
+		.first_line = (u32)walk__member(walk, address, CODE_FIRST_LINE),
 	};
 	int at;
 
@@ -305,19 +312,20 @@ int python__line(const u8 *table, size_t size, int first_line, s64 offset)
 /* Of a forked child, 3.11.0 and 3.11.1 have the one thread under its parent's number. */
 static u64 find_thread(struct walk *walk)
 {
-	u64 interpreter = member(walk, walk->process->runtime.state, RUNTIME_INTERPRETERS);
+	u64 interpreter = walk__member(walk, walk->process->runtime.state, RUNTIME_INTERPRETERS);
 	u64 id = process__inner_id(walk->tid), found = 0, last = 0;
 
 	for (int nr = 0; interpreter && nr < MAX_THREADS; nr++) {
-		u64 thread = member(walk, interpreter, INTERPRETER_THREADS);
+		u64 thread = walk__member(walk, interpreter, INTERPRETER_THREADS);
 
 		/* A new thread's state comes first, and at first has the number of its maker. */
-		for (; thread && nr++ < MAX_THREADS; thread = member(walk, thread, THREAD_NEXT)) {
-			if (member(walk, thread, THREAD_ID) == id)
+		while (thread && nr++ < MAX_THREADS) {
+			if (walk__member(walk, thread, THREAD_ID) == id)
 				found = thread;
 			last = thread;
+			thread = walk__member(walk, thread, THREAD_NEXT);
 		}
-		interpreter = member(walk, interpreter, INTERPRETER_NEXT);
+		interpreter = walk__member(walk, interpreter, INTERPRETER_NEXT);
 	}
 	if (!found && walk->tid == walk->process->pid)
 		return last;
@@ -329,19 +337,19 @@ static int read_frames(struct walk *walk, u64 thread)
 {
 	const u32 *fields = walk->process->runtime.fields;
 	struct { int code, line; } calls[MAX_FRAMES];
-	u64 frame = member(walk, thread, THREAD_FRAME);
-	int nr = 0, stack = 0, owner = 0;
+	u64 frame = walk__member(walk, thread, THREAD_FRAME);
+	int nr = 0, depth = 0, stack = 0, owner = 0;
 
 	walk->entry = fields[C_FRAME] ? frame : 0;
 	if (frame && fields[C_FRAME])
-		frame = pointer_at(walk, frame + fields[C_FRAME] - 1);
-	for (int i = 0; frame && i < MAX_FRAMES; frame = member(walk, frame, FRAME_PREVIOUS), i++) {
+		frame = walk__word(walk, frame + fields[C_FRAME] - 1);
+	for (; frame && depth++ < MAX_FRAMES; frame = walk__member(walk, frame, FRAME_PREVIOUS)) {
 		/* From 3.14 on, the lowest bit of a reference is a flag. */
-		u64 address = member(walk, frame, FRAME_CODE) & ~1ULL;
-		s64 offset = member(walk, frame, FRAME_INSTRUCTION) - address - fields[CODE_BYTES];
+		u64 address = walk__member(walk, frame, FRAME_CODE) & ~1ULL;
+		s64 offset = walk__member(walk, frame, FRAME_INSTRUCTION) - address;
 		const struct python_code *code;
 
-		owner = (u8)member(walk, frame, FRAME_OWNER);
+		owner = (u8)walk__member(walk, frame, FRAME_OWNER);
 		if (owner >= OWNED_BY_C) {
 			walk->entry = walk->entry ?: frame;
 			continue;
@@ -350,6 +358,7 @@ static int read_frames(struct walk *walk, u64 thread)
 		if (calls[nr].code < 0)
 			return -1;
 		code = &walk->codes[calls[nr].code];
+		offset -= fields[CODE_BYTES];
 		/* Before 3.13 it is the last instruction, so at the start one before the first. */
 		if (offset < -(s64)sizeof(u16) || offset > (s64)code->size)
 			return -1;
@@ -379,10 +388,10 @@ static int read_frames(struct walk *walk, u64 thread)
 /* A stripped interpreter has no symbol for its collector, but it has a flag. */
 static bool is_collecting(struct walk *walk)
 {
-	u64 interpreter = member(walk, walk->process->runtime.state, RUNTIME_INTERPRETERS);
+	u64 interpreter = walk__member(walk, walk->process->runtime.state, RUNTIME_INTERPRETERS);
+	u64 collector = interpreter + walk->process->runtime.fields[INTERPRETER_GC];
 
-	return (u32)member(walk, interpreter + walk->process->runtime.fields[INTERPRETER_GC],
-			   GC_COLLECTING) == 1;
+	return (u32)walk__member(walk, collector, GC_COLLECTING) == 1;
 }
 
 int python__stack(struct walk *walk, bool is_running)
@@ -395,8 +404,8 @@ int python__stack(struct walk *walk, bool is_running)
 	int stack = -1;
 
 	for (int i = 0; i < NR_TRIES && stack < 0; i++) {
-		memory__reset(&walk->memory, walk->tid, 0, NULL, 0);
-		if (member(walk, *state, THREAD_ID) != (u64)walk->tid)
+		walk__read_anew(walk, NULL);
+		if (walk__member(walk, *state, THREAD_ID) != (u64)walk->tid)
 			*state = find_thread(walk);
 		stack = read_frames(walk, *state);
 	}

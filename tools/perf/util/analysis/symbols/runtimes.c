@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The names that a JIT gives its code: see tools/perf/Documentation/jit-interface.txt. */
 #include "analysis/symbols/runtimes.h"
-
 #include <dirent.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 #include <linux/kernel.h>
-
+#include <linux/string.h>
 #include "analysis/base/alloc.h"
-#include "analysis/symbols/binary.h"
 #include "analysis/symbols/owner.h"
+#include "analysis/symbols/walk.h"
+
+#define STAT_START_TIME	22
 
 /* An older Node stops at any switch that it does not know. An older JVM ignores these. */
 #define NODE_SWITCHES	"--perf-basic-prof"
@@ -96,4 +100,171 @@ void runtimes__clean_up(const struct stacks *stacks)
 		if (runtime->language == LANGUAGE__JAVASCRIPT)
 			remove_logs(binary->jit.folder ?: stacks__cwd(stacks), binary->jit.pid);
 	}
+}
+
+static time_t start_of(int pid)
+{
+	u64 ticks = process__stat_field(pid, STAT_START_TIME);
+	struct timespec up;
+
+	if (!ticks || clock_gettime(CLOCK_BOOTTIME, &up))
+		return 0;
+	/* All three are rounded down to seconds. */
+	return time(NULL) - up.tv_sec + ticks / sysconf(_SC_CLK_TCK) - 2;
+}
+
+struct binary *perf_map__binary(struct stacks *stacks, int pid, enum language language)
+{
+	struct module like = { .kind = MODULE__JIT, .name = "[JIT]", .owner = OWNER__USER };
+	char path[64], text[PATH_MAX];
+	struct binary *binary;
+	ssize_t length;
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", pid);
+	like.path = path;
+	binary = binary_of(stacks__add_module(stacks, &like));
+	binary->module.language = language;
+	binary->is_live = true;
+	binary->jit.pid = pid;
+	binary->jit.inner_pid = process__inner_id(pid);
+	binary->jit.started = start_of(pid);
+
+	length = process__file(pid, "cmdline", text, sizeof(text));
+	for (const char *word = text; word < text + length; word += strlen(word) + 1)
+		binary->jit.asked |= name__matches(word, ANY_OF("--perf?*", "--prof*", "--log*",
+								"-XX:+DumpPerfMap*"));
+	snprintf(path, sizeof(path), "/proc/%d/cwd", pid);
+	length = readlink(path, text, sizeof(text) - 1);
+	if (length > 0) {
+		text[length] = '\0';
+		binary->jit.folder = stacks__string(stacks, text);
+	}
+	return binary;
+}
+
+const char *java__file_of(struct stacks *stacks, const char *method)
+{
+	const char *dot = strrchr(method, '.'), *file;
+	int length = strcspn(method, "$");
+	char *path;
+
+	if (!dot)
+		return NULL;
+	if (length > dot - method)
+		length = dot - method;
+	path = must_printf("%.*s.java", length, method);
+	for (int i = 0; i < length; i++)
+		path[i] = path[i] == '.' ? '/' : path[i];
+	file = stacks__string(stacks, path);
+	free(path);
+	return file;
+}
+
+/* Cut ":12" off the end of @text, and return that number; or 0. */
+static int cut_number(char *text)
+{
+	char *colon = strrchr(text, ':');
+
+	if (!colon || !colon[1] || colon[1 + strspn(colon + 1, "0123456789")])
+		return 0;
+	*colon = '\0';
+	return atoi(colon + 1);
+}
+
+/* After the kind of code comes a mark of its tier, and a name that may be empty or "get size". */
+static const char *split_v8_name(char *name, char **file, int *line)
+{
+	char *space;
+
+	name = strchr(name, ':') + 1;
+	name += strspn(name, "~^+*'");
+	space = strstr(name, " /") ?: strstr(name, " file://") ?: strrchr(name, ' ');
+	if (!space)
+		return name;
+	*space = '\0';
+	*file = space + 1;
+	if (strstarts(*file, "file://"))
+		*file += strlen("file://");
+	/* Later versions have a column after the line. */
+	*line = cut_number(*file);
+	*line = cut_number(*file) ?: *line;
+	return *name ? name : "(anonymous)";
+}
+
+/*
+ * Take a name in a map apart, into the function, the file and the line of @frame:
+ *
+ *	JS:*distance /home/u/hot.js:2:18
+ *	double app.Hot.distance(double[])
+ *	py::distance:/home/u/hot.py
+ */
+void perf_map__name_frame(struct binary *binary, struct frame *frame, const char *name)
+{
+	char *copy = must_strdup(name), *file = NULL;
+	struct module *module = &binary->module;
+	const char *function = copy;
+
+	if (name__matches(name, ANY_OF("JS:*", "LazyCompile:*", "Function:*", "Script:*", "Eval:*",
+				       "Interpreted*:*"))) {
+		module->language = LANGUAGE__JAVASCRIPT;
+		function = split_v8_name(copy, &file, &frame->line);
+	} else if (name__matches(name, ANY_OF("py::*:*"))) {
+		module->language = LANGUAGE__PYTHON;
+		function += strlen("py::");
+		file = strchr(function, ':');
+		*file++ = '\0';
+	} else if (name__matches(name, ANY_OF("* *.*(*)")) && !strchr(name, ':')) {
+		module->language = LANGUAGE__JAVA;
+		*strrchr(copy, '(') = '\0';
+		function = strchr(copy, ' ') + 1;
+		frame->file = java__file_of(binary->stacks, function);
+	}
+	if (file && *file)
+		frame->file = stacks__string(binary->stacks, file);
+	frame->function = stacks__string(binary->stacks, function);
+	frame->symbol = frame->function;
+	free(copy);
+}
+
+/* Anybody can leave anything in /tmp, and an earlier process of that number may have. */
+static FILE *open_map(const struct binary *binary, const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	FILE *file = NULL;
+	struct stat st;
+
+	if (fd < 0)
+		return NULL;
+	if (!fstat(fd, &st) && S_ISREG(st.st_mode) && st.st_mtime >= binary->jit.started)
+		file = fdopen(fd, "r");
+	if (!file)
+		close(fd);
+	return file;
+}
+
+void perf_map__name_frames(struct binary *binary)
+{
+	char *line = must_printf("/proc/%d/root/tmp/perf-%d.map", binary->jit.pid,
+				 binary->jit.inner_pid);
+	FILE *file = open_map(binary, line) ?: open_map(binary, binary->module.path);
+	const struct unnamed_frame *all = binary->unnamed;
+	size_t room = strlen(line) + 1;
+	int nr = binary->nr_unnamed;
+
+	/* Memory is used again, and the last name for it counts. */
+	while (file && getline(&line, &room, file) > 0) {
+		char *name;
+		u64 start = strtoull(line, &name, 16), size = strtoull(name, &name, 16);
+
+		*strchrnul(name, '\n') = '\0';
+		for (int at = count_below(all, nr, address, start);
+		     *name == ' ' && at < nr && all[at].address - start < size; at++) {
+			all[at].frame->file = NULL;
+			all[at].frame->line = 0;
+			perf_map__name_frame(binary, all[at].frame, name + 1);
+		}
+	}
+	if (file)
+		fclose(file);
+	free(line);
 }

@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/symbols/stacks.h"
-
+#include "analysis/symbols/binary.h"
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
 #include "analysis/base/alloc.h"
 #include "analysis/base/index.h"
 #include "analysis/base/strings.h"
-#include "analysis/symbols/binary.h"
 #include "dso.h"
 #include "map.h"
 #include "symbol.h"
@@ -25,7 +21,7 @@
 
 struct stack {
 	int parent, frame;
-	bool is_cut, has_children;
+	bool is_cut;
 	u16 depth;
 };
 
@@ -40,7 +36,7 @@ struct known_frame {
 struct known_dso {
 	const void *identity;
 	struct dso *dso;
-	struct binary *binary;
+	const struct module *module;
 };
 
 struct stacks {
@@ -53,8 +49,6 @@ struct stacks {
 	struct stack *all;
 	int nr_binaries, nr_dsos, nr_frames, nr;
 	struct index dso_index, frame_index, index;
-	/* How many there were when the frames were last named. */
-	int nr_named_frames, nr_named;
 };
 
 struct stacks *stacks__new(enum lines lines)
@@ -67,7 +61,6 @@ struct stacks *stacks__new(enum lines lines)
 	stacks->lines = lines;
 	stacks->cwd = stacks__string(stacks, getcwd(cwd, sizeof(cwd)) ?: "/");
 	index__findnew(&stacks->index, stacks->all, stacks->nr, &empty, is_cut);
-	stacks->nr_named = stacks->nr;
 	return stacks;
 }
 
@@ -106,7 +99,7 @@ const char *stacks__cwd(const struct stacks *stacks)
 	return stacks->cwd;
 }
 
-struct binary *stacks__binary(struct stacks *stacks, const struct module *like, u64 inode)
+const struct module *stacks__add_module(struct stacks *stacks, const struct module *like)
 {
 	const char *path = stacks__string(stacks, like->path ?: like->name ?: "[unknown]");
 	const struct build_id *id = &like->build_id;
@@ -115,17 +108,15 @@ struct binary *stacks__binary(struct stacks *stacks, const struct module *like, 
 	char *label;
 
 	for (int i = 0; i < stacks->nr_binaries; i++) {
-		binary = stacks->binaries[i];
-		module = &binary->module;
-		if (module->path == path && module->kind == like->kind && binary->inode == inode &&
+		module = &stacks->binaries[i]->module;
+		if (module->path == path && module->kind == like->kind &&
 		    module->mtime == like->mtime && module->build_id.size == id->size &&
 		    !memcmp(module->build_id.data, id->data, id->size))
-			return binary;
+			return module;
 	}
 	binary = must_alloc(1, sizeof(*binary));
-	*binary = (struct binary){
-		.module = *like, .stacks = stacks, .inode = inode, .fd = -1, .word = sizeof(long),
-	};
+	*binary = (struct binary){ .module = *like, .stacks = stacks, .fd = -1 };
+	binary->word = sizeof(long);
 	module = &binary->module;
 	module->path = path;
 	module->name = stacks__string(stacks, like->name ?: path);
@@ -134,12 +125,7 @@ struct binary *stacks__binary(struct stacks *stacks, const struct module *like, 
 	free(label);
 	module->number = stacks->nr_binaries;
 	*array__add(stacks->binaries, stacks->nr_binaries) = binary;
-	return binary;
-}
-
-const struct module *stacks__add_module(struct stacks *stacks, const struct module *stored)
-{
-	return &stacks__binary(stacks, stored, 0)->module;
+	return module;
 }
 
 const struct module *stacks__module_of_map(struct stacks *stacks, struct map *map)
@@ -150,13 +136,12 @@ const struct module *stacks__module_of_map(struct stacks *stacks, struct map *ma
 	int at = index__findnew(&stacks->dso_index, stacks->dsos, stacks->nr_dsos, &key, dso);
 	struct known_dso *known = &stacks->dsos[at];
 
-	if (!known->binary && dso) {
-		known->dso = dso__get(dso);
-		known->binary = binary__of_map(stacks, map);
-	} else if (!known->binary) {
-		known->binary = stacks__binary(stacks, &none, 0);
+	if (!known->module) {
+		known->dso = dso ? dso__get(dso) : NULL;
+		known->module = dso ? &binary__of_map(stacks, map)->module :
+				      stacks__add_module(stacks, &none);
 	}
-	return &known->binary->module;
+	return known->module;
 }
 
 int stacks__nr_modules(const struct stacks *stacks)
@@ -194,8 +179,13 @@ static int add(struct stacks *stacks, int parent, const struct frame *frame, boo
 	stack.frame = index__findnew(&stacks->frame_index, stacks->frames, stacks->nr_frames,
 				     &known, kept);
 	if (!stacks->frames[stack.frame].kept) {
-		stacks->frames[stack.frame].kept = copy_frame(stacks, frame);
-		stacks->frames[stack.frame].kept->is_named = is_named;
+		struct kept_frame *kept = copy_frame(stacks, frame);
+		struct binary *binary = binary_of(frame->module);
+
+		stacks->frames[stack.frame].kept = kept;
+		if (!is_named)
+			*array__add(binary->unnamed, binary->nr_unnamed) =
+				(struct unnamed_frame){ frame->address, &kept->frame };
 	}
 	/* Every call in the stack that is left did happen. */
 	for (int at = parent; stacks->all[at].depth > plain; at = stacks->all[at].parent) {
@@ -209,7 +199,8 @@ static int add(struct stacks *stacks, int parent, const struct frame *frame, boo
 	stack.depth = stacks->all[parent].depth + 1;
 	stack.is_cut = stacks->all[parent].is_cut ||
 		       (known.function && !strcmp(known.function, CUT_NAME));
-	stacks->all[parent].has_children = true;
+	if (parent)
+		kept_frame_of(stacks__frame(stacks, parent))->is_caller = true;
 	return index__findnew(&stacks->index, stacks->all, stacks->nr, &stack, is_cut);
 }
 
@@ -237,39 +228,12 @@ int stacks__add_cut(struct stacks *stacks)
 	return stacks__add_frame(stacks, 0, &cut);
 }
 
-static int compare_frames(const void *left, const void *right)
-{
-	const struct frame *a = *(struct frame * const *)left, *b = *(struct frame * const *)right;
-
-	if (a->module != b->module)
-		return a->module->number - b->module->number;
-	return (a->address > b->address) - (a->address < b->address);
-}
-
 void stacks__name(struct stacks *stacks)
 {
-	struct frame **frames = must_alloc(stacks->nr_frames, sizeof(*frames));
-	int nr = 0;
-
-	for (; stacks->nr_named < stacks->nr; stacks->nr_named++) {
-		const struct stack *stack = &stacks->all[stacks->nr_named];
-
-		stacks->frames[stack->frame].kept->is_leaf |= !stack->has_children;
+	for (int i = 0; i < stacks->nr_binaries; i++) {
+		if (stacks->binaries[i]->nr_unnamed)
+			binary__name_frames(stacks->binaries[i], stacks->lines);
 	}
-	for (; stacks->nr_named_frames < stacks->nr_frames; stacks->nr_named_frames++) {
-		struct kept_frame *kept = stacks->frames[stacks->nr_named_frames].kept;
-
-		if (!kept->is_named)
-			frames[nr++] = &kept->frame;
-	}
-	qsort(frames, nr, sizeof(*frames), compare_frames);
-	for (int first = 0, next = 0; first < nr; first = next) {
-		while (next < nr && frames[next]->module == frames[first]->module)
-			next++;
-		binary__name_frames(binary_of(frames[first]->module), frames + first, next - first,
-				    stacks->lines);
-	}
-	free(frames);
 }
 
 int stacks__nr(const struct stacks *stacks)

@@ -27,6 +27,12 @@ enum lines {
 	LINES__ALL,
 };
 
+#ifdef HAVE_LIBDW_SUPPORT
+#define LINE_TABLES__SUPPORTED 1
+#else
+#define LINE_TABLES__SUPPORTED 0
+#endif
+
 struct stacks *stacks__new(enum lines lines);
 void stacks__delete(struct stacks *stacks);
 /* A copy of @text that lasts as long as @stacks, and is the same for an equal one. NULL stays. */
@@ -37,8 +43,8 @@ const char *stacks__cwd(const struct stacks *stacks);
 
 /* The module of a mapping that a perf_session has resolved; with NULL, that of no mapping. */
 const struct module *stacks__module_of_map(struct stacks *stacks, struct map *map);
-/* A module as a recording has stored it. Its @number is ignored. */
-const struct module *stacks__add_module(struct stacks *stacks, const struct module *stored);
+/* The module like this one, which is added if it is new. Its @number is ignored. */
+const struct module *stacks__add_module(struct stacks *stacks, const struct module *like);
 int stacks__nr_modules(const struct stacks *stacks);
 const struct module *stacks__module(const struct stacks *stacks, int number);
 /* A map for perf's own code, in which a frame's @address is map-relative; NULL if it is gone. */

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/symbols/unwinder.h"
-
-#include <stdlib.h>
 #include <string.h>
 #include <linux/bitops.h>
 #include <linux/kernel.h>
 #include <linux/perf_event.h>
 #include <linux/time64.h>
-
 #include "analysis/base/alloc.h"
 #include "analysis/symbols/walk.h"
 #include "dso.h"
@@ -22,9 +18,14 @@
 enum { X86_DI = 5, X86_BP = 6, X86_FLAGS = 9, X86_R8 = 16, X86_R15 = 23 };
 enum { ARM64_FP = 29, ARM64_LR = 30 };
 
+/* A thread, and the process that has its number. */
+struct task {
+	struct known_thread thread;
+	struct process process;
+};
+
 struct unwinder {
-	struct hashmap processes, threads;
-	struct binary *kernel;
+	struct hashmap tasks;
 	int nr_interpreters;
 	struct walk walk;
 };
@@ -43,8 +44,7 @@ struct unwinder *unwinder__new(struct stacks *stacks)
 {
 	struct unwinder *unwinder = must_alloc(1, sizeof(*unwinder));
 
-	hashmap__init(&unwinder->processes, hash_id, equal_ids, NULL);
-	hashmap__init(&unwinder->threads, hash_id, equal_ids, NULL);
+	hashmap__init(&unwinder->tasks, hash_id, equal_ids, NULL);
 	unwinder->walk.stacks = stacks;
 	unwinder->walk.steps = must_alloc(MAX_STEPS, sizeof(struct step));
 	return unwinder;
@@ -55,26 +55,30 @@ void unwinder__finish(struct unwinder *unwinder)
 	stacks__name(unwinder->walk.stacks);
 }
 
-static void forget_thread(struct unwinder *unwinder, long tid)
+static struct task *findnew_task(struct unwinder *unwinder, long id)
 {
-	struct known_thread *thread;
+	struct task *task;
 
-	if (!hashmap__delete(&unwinder->threads, tid, NULL, &thread))
-		return;
-	free(thread->steps);
-	free(thread);
+	if (hashmap__find(&unwinder->tasks, id, &task))
+		return task;
+	task = must_alloc(1, sizeof(*task));
+	task->process.pid = id;
+	task->process.word = sizeof(long);
+	if (hashmap__add(&unwinder->tasks, id, task))
+		out_of_memory();
+	return task;
 }
 
-static void forget_process(struct unwinder *unwinder, long pid)
+static void forget_task(struct unwinder *unwinder, long id)
 {
-	struct process *process;
+	struct task *task;
 
-	forget_thread(unwinder, pid);
-	if (!hashmap__delete(&unwinder->processes, pid, NULL, &process))
+	if (!hashmap__delete(&unwinder->tasks, id, NULL, &task))
 		return;
-	unwinder->nr_interpreters -= process->language == LANGUAGE__PYTHON;
-	free(process->ranges);
-	free(process);
+	unwinder->nr_interpreters -= task->process.language == LANGUAGE__PYTHON;
+	free(task->process.ranges);
+	free(task->thread.steps);
+	free(task);
 }
 
 void unwinder__delete(struct unwinder *unwinder)
@@ -84,12 +88,9 @@ void unwinder__delete(struct unwinder *unwinder)
 
 	if (!unwinder)
 		return;
-	hashmap__for_each_entry_safe((&unwinder->processes), entry, next, bucket)
-		forget_process(unwinder, entry->key);
-	hashmap__for_each_entry_safe((&unwinder->threads), entry, next, bucket)
-		forget_thread(unwinder, entry->key);
-	hashmap__clear(&unwinder->processes);
-	hashmap__clear(&unwinder->threads);
+	hashmap__for_each_entry_safe((&unwinder->tasks), entry, next, bucket)
+		forget_task(unwinder, entry->key);
+	hashmap__clear(&unwinder->tasks);
 	python__forget(&unwinder->walk);
 	index__exit(&unwinder->walk.call_index);
 	index__exit(&unwinder->walk.method_index);
@@ -99,23 +100,9 @@ void unwinder__delete(struct unwinder *unwinder)
 	free(unwinder);
 }
 
-static struct process *findnew_process(struct unwinder *unwinder, int pid)
+void unwinder__map(struct unwinder *unwinder, int pid, const struct mapping *mapping)
 {
-	struct process *process;
-
-	if (hashmap__find(&unwinder->processes, (long)pid, &process))
-		return process;
-	process = must_alloc(1, sizeof(*process));
-	process->pid = pid;
-	if (hashmap__add(&unwinder->processes, (long)pid, process))
-		out_of_memory();
-	return process;
-}
-
-/* Add @mapping, or with NULL all that /proc shows. */
-static void add_mappings(struct unwinder *unwinder, int pid, const struct mapping *mapping)
-{
-	struct process *process = findnew_process(unwinder, pid);
+	struct process *process = &findnew_task(unwinder, pid)->process;
 
 	unwinder->nr_interpreters -= process->language == LANGUAGE__PYTHON;
 	if (mapping)
@@ -125,55 +112,43 @@ static void add_mappings(struct unwinder *unwinder, int pid, const struct mappin
 	unwinder->nr_interpreters += process->language == LANGUAGE__PYTHON;
 }
 
-void unwinder__map(struct unwinder *unwinder, int pid, const struct mapping *mapping)
-{
-	if (mapping->is_code)
-		add_mappings(unwinder, pid, mapping);
-}
-
 void unwinder__read_maps(struct unwinder *unwinder, int pid)
 {
-	add_mappings(unwinder, pid, NULL);
-}
-
-/* One that is not known may have lost its records. */
-static struct process *process_of(struct unwinder *unwinder, int pid)
-{
-	if (!hashmap__find(&unwinder->processes, (long)pid, NULL))
-		unwinder__read_maps(unwinder, pid);
-	return findnew_process(unwinder, pid);
+	unwinder__map(unwinder, pid, NULL);
 }
 
 void unwinder__fork(struct unwinder *unwinder, int pid, int parent)
 {
-	struct process *from, *child;
+	struct process *child;
+	struct task *from;
 
 	if (pid == parent)
 		return;
-	forget_process(unwinder, pid);
-	if (!hashmap__find(&unwinder->processes, (long)parent, &from))
+	forget_task(unwinder, pid);
+	if (!hashmap__find(&unwinder->tasks, (long)parent, &from))
 		return;
-	child = findnew_process(unwinder, pid);
-	*child = *from;
+	child = &findnew_task(unwinder, pid)->process;
+	*child = from->process;
 	child->pid = pid;
-	child->may_be_of_thread |= from->has_threads;
-	child->ranges = must_alloc(from->nr_ranges, sizeof(*from->ranges));
-	for (int i = 0; i < from->nr_ranges; i++)
-		child->ranges[i] = from->ranges[i];
+	child->may_be_of_thread |= child->has_threads;
+	child->ranges = must_alloc(child->nr_ranges, sizeof(*child->ranges));
+	for (int i = 0; i < child->nr_ranges; i++)
+		child->ranges[i] = from->process.ranges[i];
 	unwinder->nr_interpreters += child->language == LANGUAGE__PYTHON;
 }
 
 void unwinder__exec(struct unwinder *unwinder, int pid)
 {
-	forget_process(unwinder, pid);
-	findnew_process(unwinder, pid);
+	forget_task(unwinder, pid);
+	findnew_task(unwinder, pid);
 }
 
 void unwinder__exit(struct unwinder *unwinder, int pid, int tid, bool last)
 {
-	forget_thread(unwinder, tid);
+	if (tid != pid)
+		forget_task(unwinder, tid);
 	if (last)
-		forget_process(unwinder, pid);
+		forget_task(unwinder, pid);
 }
 
 u64 unwinder__registers(void)
@@ -196,41 +171,16 @@ static struct walk *begin(struct unwinder *unwinder, int pid, int tid)
 {
 	struct walk *walk = &unwinder->walk;
 
-	if (!hashmap__find(&unwinder->threads, (long)tid, &walk->thread)) {
-		walk->thread = must_alloc(1, sizeof(*walk->thread));
-		if (hashmap__add(&unwinder->threads, (long)tid, walk->thread))
-			out_of_memory();
-	}
-	walk->process = process_of(unwinder, pid);
+	/* A process that is not known may have lost its records. */
+	if (!hashmap__find(&unwinder->tasks, (long)pid, NULL))
+		unwinder__read_maps(unwinder, pid);
+	walk->thread = &findnew_task(unwinder, tid)->thread;
+	walk->process = &findnew_task(unwinder, pid)->process;
 	walk->process->has_threads |= tid != pid;
 	walk->tid = tid;
 	walk->link = 0;
-	memory__reset(&walk->memory, tid, 0, NULL, 0);
+	walk__read_anew(walk, NULL);
 	return walk;
-}
-
-/* Unwind as far as Python's evaluator. Returns how many steps are below it, or -1 if none is. */
-static int steps_below_script(struct walk *walk)
-{
-	struct step *steps = walk->steps;
-
-	if (!python__is_ready(walk))
-		return -1;
-	for (int nr = 0; nr < MAX_STEPS - 2; nr++) {
-		enum outcome outcome = walk__step_out(walk, &steps[nr], &steps[nr + 1]);
-
-		if (outcome == OUTCOME__OUTERMOST)
-			break;
-		if (outcome == OUTCOME__LOST) {
-			/* What was unwound is all below the evaluator, wherever that is. */
-			steps[nr + 1] = (struct step){};
-			steps[nr + 2].sp = ~0ULL;
-			return nr + 1;
-		}
-		if (python__is_evaluator(walk, &steps[nr], &steps[nr + 1]))
-			return nr;
-	}
-	return -1;
 }
 
 /*
@@ -239,36 +189,26 @@ static int steps_below_script(struct walk *walk)
  */
 static int sampled_script_stack(struct walk *walk, bool *is_whole)
 {
-	int nr = steps_below_script(walk), gone = nr, stack;
+	int nr = python__steps_below(walk), gone = nr, stack;
+	const struct step *steps = walk->steps;
 	bool is_same_call;
 	u64 argument;
 
 	if (nr < 0)
 		return 0;
 	stack = python__stack(walk, /*is_running=*/true);
-	is_same_call = walk->entry >= walk->steps[nr].sp && walk->entry < walk->steps[nr + 1].sp;
-	for (; gone && is_same_call; gone--) {
-		const struct step *caller = &walk->steps[gone];
-
-		if (caller->slot && caller->ip != memory__number(&walk->memory, caller->slot,
-								 sizeof(long)))
-			break;
-	}
+	is_same_call = walk->entry >= steps[nr].sp && walk->entry < steps[nr + 1].sp;
+	while (gone && is_same_call &&
+	       (!steps[gone].slot || steps[gone].ip == walk__word(walk, steps[gone].slot)))
+		gone--;
 	if (!stack || ((gone || !nr) && process__is_blocked(walk->tid, &argument) &&
 		       !python__is_gil(walk->process, argument)))
 		return 0;
 	while (nr-- > gone)
-		stack = stacks__add(walk->stacks, stack, &walk->steps[nr].binary->module,
-				    walk->steps[nr].address);
+		stack = stacks__add(walk->stacks, stack, &steps[nr].binary->module,
+				    steps[nr].address);
 	*is_whole = !gone;
 	return stack;
-}
-
-static int unknown_stack(struct stacks *stacks, u64 ip)
-{
-	const struct module *none = stacks__module_of_map(stacks, NULL);
-
-	return stacks__add(stacks, stacks__add_cut(stacks), none, ip);
 }
 
 static int user_stack(struct unwinder *unwinder, const struct thread_sample *sample, bool *is_whole)
@@ -286,35 +226,39 @@ static int user_stack(struct unwinder *unwinder, const struct thread_sample *sam
 		leaf->fp = register_of(sample, EM_HOST == EM_AARCH64 ? ARM64_FP : X86_BP);
 		walk->link = register_of(sample, EM_HOST == EM_AARCH64 ? ARM64_LR : X86_DI);
 	}
-	/* In exec(), the registers are still those of the program before. */
-	if (!walk__locate(walk, leaf))
-		return sample->nr_kernel ? 0 : unknown_stack(walk->stacks, leaf->ip);
-
-	memory__reset(&walk->memory, sample->tid, leaf->sp, sample->stack, sample->stack_size);
+	if (!walk__locate(walk, leaf)) {
+		/* In exec(), the registers are still those of the program before. */
+		if (sample->nr_kernel)
+			return 0;
+		stack = stacks__add_cut(walk->stacks);
+		return stacks__add(walk->stacks, stack, stacks__module_of_map(walk->stacks, NULL),
+				   leaf->ip);
+	}
+	walk__read_anew(walk, sample);
 	stack = sample->age < MAX_SCRIPT_DELAY ? sampled_script_stack(walk, is_whole) : 0;
 	if (stack)
 		return stack;
-	memory__reset(&walk->memory, sample->tid, leaf->sp, sample->stack, sample->stack_size);
-	return walk__stack(walk, sample->time ?: 1);
+	walk__read_anew(walk, sample);
+	return walk__outwards(walk);
 }
 
 int unwinder__sample(struct unwinder *unwinder, const struct thread_sample *sample)
 {
-	static const struct module kernel = {
+	static const struct module like = {
 		.kind = MODULE__KERNEL, .path = DSO__NAME_KALLSYMS, .owner = OWNER__KERNEL,
 	};
 	struct stacks *stacks = unwinder->walk.stacks;
+	const struct module *kernel;
 	bool is_whole = true;
 	int stack = sample->regs ? user_stack(unwinder, sample, &is_whole) : 0;
 
-	if (sample->nr_kernel && !unwinder->kernel) {
-		unwinder->kernel = stacks__binary(stacks, &kernel, 0);
-		unwinder->kernel->is_live = true;
-	}
-	for (int i = sample->nr_kernel - 1; i >= 0 && is_whole; i--) {
+	if (!sample->nr_kernel || !is_whole)
+		return stack;
+	kernel = stacks__add_module(stacks, &like);
+	binary_of(kernel)->is_live = true;
+	for (int i = sample->nr_kernel - 1; i >= 0; i--) {
 		if (sample->kernel[i] < (u64)PERF_CONTEXT_MAX)
-			stack = stacks__add(stacks, stack, &unwinder->kernel->module,
-					    sample->kernel[i] - !!i);
+			stack = stacks__add(stacks, stack, kernel, sample->kernel[i] - !!i);
 	}
 	return stack;
 }
@@ -332,26 +276,18 @@ int unwinder__waiting(struct unwinder *unwinder, int pid, int tid, u64 sp, u64 i
 		unwinder__read_maps(unwinder, pid);
 	if (!walk__locate(walk, walk->steps))
 		return 0;
-	nr = steps_below_script(walk);
+	nr = python__steps_below(walk);
 	script = nr < 0 ? 0 : python__stack(walk, /*is_running=*/false);
-	return script ? walk__add_steps(walk, script, nr) : walk__stack(walk, 0);
+	return script ? walk__add_steps(walk, script, nr) : walk__outwards(walk);
 }
 
 int unwinder__in_kernel(struct unwinder *unwinder, int pid, int tid)
 {
 	struct walk *walk = begin(unwinder, pid, tid);
-	struct known_thread *thread = walk->thread;
-	struct step root;
 
 	if (python__is_ready(walk))
-		return unwinder__running(unwinder, pid, tid);
-	/* The loader's frames are outermost only until the program starts. */
-	if (thread->nr_steps > 1 &&
-	    memory__number(&walk->memory, thread->steps->slot, sizeof(long)) == thread->steps->ip)
-		root = thread->steps[0];
-	else if (!walk__find_root(walk, &root))
-		return 0;
-	return walk__add_steps(walk, 0, walk__in_from(walk, &root));
+		return python__stack(walk, /*is_running=*/true);
+	return walk__inwards(walk);
 }
 
 int unwinder__running(struct unwinder *unwinder, int pid, int tid)
@@ -368,14 +304,7 @@ bool unwinder__is_urgent(const struct unwinder *unwinder)
 
 const char *unwinder__variable(struct unwinder *unwinder, int pid, u64 address)
 {
-	struct symbol *symbol = process__variable(process_of(unwinder, pid), address);
-	char *demangled = symbol ? symbol__demangle(symbol) : NULL;
-	const char *name = NULL;
-
-	if (symbol)
-		name = stacks__string(unwinder->walk.stacks, demangled ?: symbol->name);
-	free(demangled);
-	return name;
+	return process__variable(begin(unwinder, pid, pid)->process, address);
 }
 
 bool unwinder__is_gil(struct unwinder *unwinder, int pid, u64 address)
