@@ -51,4 +51,6 @@ class Why(Case):
         output = self.call(PERF, "stat", "--locate", "-j", build(PAIRS / "no-registers.c", self.dir),
                            build(PAIRS / "mispredicted.threshold.c", self.dir))
         self.assertIn('"no-probes"', output)
-        self.assertEqual({site["why"] for site in user_sites(output)}, {None})
+        # A stray sample in the loader may well be at a division, or in malloc().
+        self.assertEqual({site["why"] for site in user_sites(output) if site["percent"] >= NOTICEABLE},
+                         {None})

@@ -11,10 +11,11 @@ dir=$(mktemp -d /tmp/__perf_test.stat.XXXXX)
 trap 'rm -rf "$dir"' EXIT
 cd "$dir"
 
+# Probes get 5 % of the run, and two bursts need 5 ms of that on the fastest CPU too.
 cat >prog.c <<END
 int main(void)
 {
-	for (unsigned long i = 0, x = 1; i < 40000000; i++) {
+	for (unsigned long i = 0, x = 1; i < 150000000; i++) {
 		x = x * 6364136223846793005 + 1;
 		if (x >> 63)
 			asm volatile("nop");

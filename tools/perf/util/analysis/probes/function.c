@@ -238,8 +238,7 @@ static struct function *function_at(struct code *code, const struct module *modu
 	u64 start, end;
 
 	/* What an interpreter's own instructions wait for is not the program's to change. */
-	if (at < nr || module->kind != MODULE__FILE ||
-	    language__run_by(module->name) != LANGUAGE__NATIVE ||
+	if (at < nr || language__run_by(module->name) != LANGUAGE__NATIVE ||
 	    !module__function_at(module, address, &start, &end))
 		return code->addresses[at].function;
 	if (start < address) {

@@ -415,6 +415,7 @@ static void end_burst(struct probes *probes)
 		  function->start + function->insns.at[probe->at].offset, probes->cost);
 	if (!burst.nr)
 		return;
+	probes->next_choice = 0;
 	/* An empty burst says that it does run. */
 	if (!whole)
 		burst.nr = 0;
@@ -448,10 +449,10 @@ u64 probes__step(struct probes *probes, u64 now)
 		return PATIENCE / 4;
 	if (now < probes->next_choice)
 		return probes->next_choice - now;
-	if (!choose(probes, now, &probe)) {
-		probes->next_choice = now + PATIENCE / 2;
+	/* Choosing takes time, so only a burst that has seen something is followed at once. */
+	probes->next_choice = now + PATIENCE / 2;
+	if (!choose(probes, now, &probe))
 		return PATIENCE / 2;
-	}
 	start_burst(probes, &probe, now);
 	return 2 * NSEC_PER_MSEC;
 }

@@ -159,6 +159,8 @@ struct binary *binary__of_map(struct stacks *stacks, struct map *map)
 	if (dso__has_build_id(dso) && !like.lacks)
 		build_id__init(&like.build_id, dso__bid(dso)->data, dso__bid(dso)->size);
 	binary = binary_of(stacks__add_module(stacks, &like));
+	dso__put(binary->dso);
+	binary->dso = dso__get(dso);
 	if (like.lacks)
 		binary->tried_file = true;
 	else if (!binary->map)
@@ -250,6 +252,7 @@ void binary__delete(struct binary *binary)
 	cfi__delete(binary->cfi);
 	lines__delete(binary->lines);
 	map__put(binary->map);
+	dso__put(binary->dso);
 	if (binary->fd >= 0)
 		close(binary->fd);
 	free(binary->segments);
@@ -319,6 +322,9 @@ bool module__function_at(const struct module *module, u64 address, u64 *start, u
 
 	if (cfi__function_at(binary, address, start, end))
 		return true;
+	/* V8's builtins have no call frame information, and Node's symbols take long to load. */
+	if (module->kind != MODULE__FILE || module->language == LANGUAGE__JAVASCRIPT)
+		return false;
 	symbol = binary__symbol_at(binary, address);
 	if (!symbol)
 		return false;

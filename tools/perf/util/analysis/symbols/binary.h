@@ -27,6 +27,8 @@ struct binary {
 	struct stacks *stacks;
 	/* It is from the program that is being recorded, not from a file of perf's. */
 	bool is_live;
+	/* What a perf_session last had for it, or NULL. */
+	struct dso *dso;
 	/* The very file that ran, or -1. While it is open, no other can take its place. */
 	int fd;
 	u64 inode;
@@ -107,12 +109,12 @@ struct place {
 struct rule {
 	struct place cfa, ip, fp;
 	int addend;
-	bool is_indirect, is_signal;
+	bool is_indirect, is_signal, from_cfi;
 };
 
 #ifdef HAVE_LIBDW_SUPPORT
-/* The rule at this offset in the file, which is worked out once. False if there is none. */
-bool cfi__rule(struct binary *binary, u64 offset, struct rule *rule);
+/* The rule at this offset in the file, which is worked out once; or zeros. */
+struct rule cfi__rule(struct binary *binary, u64 offset);
 /* The offsets of the function at @offset. This needs no symbols. */
 bool cfi__function_at(struct binary *binary, u64 offset, u64 *start, u64 *end);
 void cfi__delete(struct cfi *cfi);
@@ -120,10 +122,9 @@ void cfi__delete(struct cfi *cfi);
 bool lines__set(struct binary *binary, struct frame *frame);
 void lines__delete(struct line_tables *tables);
 #else
-static inline bool cfi__rule(struct binary *binary __maybe_unused, u64 offset __maybe_unused,
-			     struct rule *rule __maybe_unused)
+static inline struct rule cfi__rule(struct binary *binary __maybe_unused, u64 offset __maybe_unused)
 {
-	return false;
+	return (struct rule){};
 }
 
 static inline bool cfi__function_at(struct binary *binary __maybe_unused, u64 offset __maybe_unused,

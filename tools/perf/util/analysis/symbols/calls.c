@@ -68,16 +68,6 @@ bool calls__is_return(struct walk *walk, const struct step *step, u64 *target)
 	return false;
 }
 
-/* V8's builtins have no call frame information, and Node's symbols take too long to load. */
-static bool function_of(const struct step *step, u64 *start, u64 *end)
-{
-	if (step->binary->module.kind != MODULE__FILE)
-		return false;
-	if (step->binary->module.language == LANGUAGE__JAVASCRIPT)
-		return cfi__function_at(step->binary, step->address, start, end);
-	return module__function_at(&step->binary->module, step->address, start, end);
-}
-
 /* The functions that a call reaches by jumps: tail calls, PLT entries, and cold parts. */
 struct reach {
 	struct reached {
@@ -116,7 +106,7 @@ static void reach__add(struct reach *reach, struct walk *walk, u64 ip)
 	if (walk__locate(walk, &step))
 		step.ip = through_plt(walk, &step);
 	if (reach->nr == MAX_FUNCTIONS || !walk__locate(walk, &step) ||
-	    !function_of(&step, &start, &end)) {
+	    !module__function_at(&step.binary->module, step.address, &start, &end)) {
 		reach->is_incomplete = true;
 		return;
 	}
@@ -136,7 +126,6 @@ static u64 reach__scan(struct reach *reach, struct walk *walk, const struct reac
 	u8 code[MAX_FUNCTION_SIZE];
 	struct intel_pt_insn insn;
 	bool calls_back = false;
-	struct rule rule;
 
 	size = module__read(&binary->module, start, code, min(whole, sizeof(code)));
 	for (; decode(binary, code + at, size - at, &insn); at += insn.length) {
@@ -152,7 +141,8 @@ static u64 reach__scan(struct reach *reach, struct walk *walk, const struct reac
 		/* With a frame on the stack, an indirect jump is a switch and not a call. */
 		if (target)
 			reach__add(reach, walk, target);
-		else if (!cfi__rule(binary, start + at, &rule) || rule.cfa.offset == binary->word)
+		else if (!cfi__rule(binary, start + at).from_cfi ||
+			 cfi__rule(binary, start + at).cfa.offset == binary->word)
 			reach->is_incomplete = true;
 	}
 	reach->is_incomplete |= at < whole;
@@ -219,7 +209,7 @@ u64 calls__frame_size(const struct step *step)
 	u64 start, end, pushed = 0;
 	size_t size;
 
-	if (!IS_X86 || !function_of(step, &start, &end))
+	if (!IS_X86 || !module__function_at(&binary->module, step->address, &start, &end))
 		return 0;
 	size = module__read(&binary->module, start, code,
 			    min_t(u64, sizeof(code), step->address - start));

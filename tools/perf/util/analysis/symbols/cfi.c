@@ -21,7 +21,6 @@ static const struct numbers {
 struct known_rule {
 	u64 offset;
 	struct rule rule;
-	bool exists;
 };
 
 /* A row of .eh_frame_hdr: a function and its FDE, both from the start of that section. */
@@ -159,7 +158,7 @@ static void read_cfa(const struct cfi *cfi, const Dwarf_Op *ops, size_t nr, u64 
 		rule->cfa.base = BASE__UNKNOWN;
 }
 
-static bool read_rule(struct binary *binary, u64 address, struct rule *rule)
+static void read_rule(struct binary *binary, u64 address, struct rule *rule)
 {
 	struct cfi *cfi = binary->cfi;
 	Dwarf_Frame *frame = NULL;
@@ -173,30 +172,28 @@ static bool read_rule(struct binary *binary, u64 address, struct rule *rule)
 		dwarf_cfi_addrframe(dwarf_getcfi(cfi->dwarf), address, &frame);
 	}
 	if (!frame)
-		return false;
+		return;
+	rule->from_cfi = true;
 	ip = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal);
 	if (!dwarf_frame_cfa(frame, &ops, &nr) && nr)
 		read_cfa(cfi, ops, nr, address, binary->word, rule);
 	rule->ip = saved_at(cfi, frame, ip);
 	rule->fp = saved_at(cfi, frame, cfi->numbers->fp);
 	free(frame);
-	return true;
 }
 
-bool cfi__rule(struct binary *binary, u64 offset, struct rule *rule)
+struct rule cfi__rule(struct binary *binary, u64 offset)
 {
 	struct cfi *cfi = cfi_of(binary);
-	struct known_rule key = { .offset = offset }, *known;
+	struct known_rule key = { .offset = offset };
 	int nr = cfi->nr_rules, at;
 
 	if (!cfi->numbers)
-		return false;
+		return key.rule;
 	at = index__findnew(&cfi->index, cfi->rules, cfi->nr_rules, &key, rule);
-	known = &cfi->rules[at];
 	if (at == nr)
-		known->exists = read_rule(binary, binary__address(binary, offset), &known->rule);
-	*rule = known->rule;
-	return known->exists;
+		read_rule(binary, binary__address(binary, offset), &cfi->rules[at].rule);
+	return cfi->rules[at].rule;
 }
 
 bool cfi__function_at(struct binary *binary, u64 offset, u64 *start, u64 *end)

@@ -33,22 +33,15 @@ struct known_frame {
 	struct kept_frame *kept;
 };
 
-struct known_dso {
-	const void *identity;
-	struct dso *dso;
-	const struct module *module;
-};
-
 struct stacks {
 	enum lines lines;
 	const char *cwd;
 	struct strings strings;
 	struct binary **binaries;
-	struct known_dso *dsos;
 	struct known_frame *frames;
 	struct stack *all;
-	int nr_binaries, nr_dsos, nr_frames, nr;
-	struct index dso_index, frame_index, index;
+	int nr_binaries, nr_frames, nr;
+	struct index frame_index, index;
 };
 
 struct stacks *stacks__new(enum lines lines)
@@ -76,14 +69,10 @@ void stacks__delete(struct stacks *stacks)
 	}
 	for (int i = 0; i < stacks->nr_binaries; i++)
 		binary__delete(stacks->binaries[i]);
-	for (int i = 0; i < stacks->nr_dsos; i++)
-		dso__put(stacks->dsos[i].dso);
-	index__exit(&stacks->dso_index);
 	index__exit(&stacks->frame_index);
 	index__exit(&stacks->index);
 	strings__exit(&stacks->strings);
 	free(stacks->binaries);
-	free(stacks->dsos);
 	free(stacks->frames);
 	free(stacks->all);
 	free(stacks);
@@ -131,17 +120,15 @@ const struct module *stacks__add_module(struct stacks *stacks, const struct modu
 const struct module *stacks__module_of_map(struct stacks *stacks, struct map *map)
 {
 	static const struct module none = { .kind = MODULE__NONE, .owner = OWNER__RUNTIME };
-	struct dso *dso = map ? map__dso(map) : NULL;
-	struct known_dso key = { .identity = dso ? RC_CHK_ACCESS(dso) : NULL };
-	int at = index__findnew(&stacks->dso_index, stacks->dsos, stacks->nr_dsos, &key, dso);
-	struct known_dso *known = &stacks->dsos[at];
+	const struct dso *dso = map ? map__dso(map) : NULL;
 
-	if (!known->module) {
-		known->dso = dso ? dso__get(dso) : NULL;
-		known->module = dso ? &binary__of_map(stacks, map)->module :
-				      stacks__add_module(stacks, &none);
+	if (!dso)
+		return stacks__add_module(stacks, &none);
+	for (int i = 0; i < stacks->nr_binaries; i++) {
+		if (RC_CHK_EQUAL(stacks->binaries[i]->dso, dso))
+			return &stacks->binaries[i]->module;
 	}
-	return known->module;
+	return &binary__of_map(stacks, map)->module;
 }
 
 int stacks__nr_modules(const struct stacks *stacks)

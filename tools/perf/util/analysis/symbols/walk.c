@@ -95,12 +95,11 @@ static enum outcome step_by_rule(struct walk *walk, const struct step *step, str
 	const u64 address_mask = (1ULL << 48) - 1;
 	int word = walk->process->word;
 	u64 fp = step->fp, cfa, at;
-	struct rule rule;
-	bool has_cfi = cfi__rule(step->binary, step->address, &rule);
+	struct rule rule = cfi__rule(step->binary, step->address);
 
-	if (!has_cfi)
+	if (!rule.from_cfi)
 		rule = frame_pointer_rule(walk, step);
-	if (rule.ip.base == BASE__NONE || (!has_cfi && rule.cfa.base == BASE__FP && !fp))
+	if (rule.ip.base == BASE__NONE || (!rule.from_cfi && rule.cfa.base == BASE__FP && !fp))
 		return OUTCOME__OUTERMOST;
 	cfa = address_of(rule.cfa, 0, step->sp, fp);
 	if (!cfa) {
@@ -122,7 +121,7 @@ static enum outcome step_by_rule(struct walk *walk, const struct step *step, str
 	/* In an epilogue, what is below the stack pointer is back in its register. */
 	at = address_of(rule.fp, cfa, step->sp, fp);
 	if (at)
-		caller->fp = has_cfi && at < step->sp ? fp : walk__word(walk, at);
+		caller->fp = rule.from_cfi && at < step->sp ? fp : walk__word(walk, at);
 	at = address_of(rule.ip, cfa, step->sp, fp);
 	if (at) {
 		caller->ip = walk__word(walk, at) & address_mask;
@@ -148,15 +147,14 @@ enum outcome walk__step_out(struct walk *walk, const struct step *step, struct s
 {
 	const struct module *module = &step->binary->module;
 	struct step above;
-	struct rule rule;
 
 	if (module->owner != OWNER__RUNTIME || module->language != LANGUAGE__NATIVE ||
-	    cfi__rule(step->binary, step->address, &rule))
+	    cfi__rule(step->binary, step->address).from_cfi)
 		return step_by_rule(walk, step, caller);
 	for (u64 slot = step->sp; slot < step->sp + SMALL_FRAME / 4; slot += walk->process->word) {
 		if (return_at(walk, slot, caller) && caller->binary != step->binary &&
 		    calls__is_return(walk, caller, NULL) &&
-		    cfi__rule(caller->binary, caller->address, &rule) &&
+		    cfi__rule(caller->binary, caller->address).from_cfi &&
 		    step_by_rule(walk, caller, &above) == OUTCOME__CALLER &&
 		    calls__judge(walk, &above, caller))
 			return OUTCOME__CALLER;
@@ -287,7 +285,6 @@ static bool find_root(struct walk *walk, struct step *root)
 	const struct known_thread *thread = walk->thread;
 	size_t size = SMALL_FRAME, list_size;
 	unsigned long top = 0;
-	struct rule rule;
 
 	/* The loader's frames are outermost only until the program starts. */
 	if (thread->nr_steps > 1 && walk__word(walk, thread->steps->slot) == thread->steps->ip) {
@@ -302,8 +299,9 @@ static bool find_root(struct walk *walk, struct step *root)
 		top = process__stat_field(walk->tid, STAT_START_STACK);
 	}
 	for (u64 slot = top; top && slot > top - size; slot -= sizeof(long)) {
-		if (return_at(walk, slot, root) && cfi__rule(root->binary, root->address, &rule) &&
-		    rule.ip.base == BASE__NONE && calls__is_return(walk, root, NULL))
+		if (return_at(walk, slot, root) &&
+		    cfi__rule(root->binary, root->address).ip.base == BASE__NONE &&
+		    calls__is_return(walk, root, NULL))
 			return true;
 	}
 	return false;
@@ -313,11 +311,9 @@ static bool find_root(struct walk *walk, struct step *root)
 static enum call judge_frame(struct walk *walk, const struct step *caller,
 			     const struct step *callee)
 {
+	struct rule rule = cfi__rule(callee->binary, callee->address);
 	enum call call, needed = CALL__POSSIBLE;
-	struct rule rule;
 
-	if (!cfi__rule(callee->binary, callee->address, &rule))
-		return CALL__NONE;
 	if (rule.cfa.base == BASE__SP) {
 		if (callee->sp + rule.cfa.offset != caller->sp)
 			return CALL__NONE;
