@@ -1,34 +1,66 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/export/prometheus.h"
-
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/base/file.h"
 #include "analysis/core/result.h"
+#include "analysis/export/export.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
-#include "hashmap.h"
 #include "util/format.h"
 
 /* Slots are counted only while all of level 1 has values, so that any ratio of them is right. */
 struct totals {
-	char *labels;
-	double cycles, slots, nodes[];
+	const char *labels;
+	double cycles, slots, nodes[TOPDOWN__MAX_NODES];
 };
 
-static size_t hash_labels(long key, void *ctx __maybe_unused)
+enum family {
+	RATIO, SUSPECT, VERDICT, CAUSE, NODE_SLOTS, SLOTS, CYCLES,
+	WALL_RATIO, WALL_SECONDS, WALL_THREADS,
+};
+
+/* Beside the labels of its row, a sample may have one called @label. */
+static const struct {
+	const char *name, *label;
+	int decimals;
+	const char *help;
+} families[] = {
+	{ "perf_topdown_ratio", "node", 4, "A node's share in the last interval." },
+	{ "perf_topdown_suspect", "node", 0, "There is a doubt about that share." },
+	{ "perf_topdown_verdict", "verdict", 0, "The verdict on the last interval." },
+	{ "perf_topdown_bottleneck_ratio", "cause", 4, "The cost of a cause in the last interval." },
+	{ "perf_topdown_node_slots_total", "node", 0, "Slots that went to a node." },
+	{ "perf_topdown_slots_total", NULL, 0, "Slots of the intervals that had a level 1." },
+	{ "perf_topdown_cycles_total", NULL, 0, "Cycles." },
+	{ "perf_wall_clock_ratio", "node", 4, "A node's share of the last interval." },
+	{ "perf_wall_clock_seconds_total", "node", 6, "Elapsed time that went to a node." },
+	{ "perf_wall_clock_threads_running", NULL, 3, "Their mean in the last interval." },
+};
+
+static void print_header(FILE *out, enum family family)
 {
-	return str_hash((const char *)key);
+	const char *name = families[family].name;
+
+	fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, families[family].help, name,
+		strstr(name, "_total") ? "counter" : "gauge");
 }
 
-static bool equal_labels(long key1, long key2, void *ctx __maybe_unused)
+/* A value that is withheld is absent. */
+static void print_sample(FILE *out, enum family family, const char *what, const char *labels,
+			 double value)
 {
-	return !strcmp((const char *)key1, (const char *)key2);
+	if (!isfinite(value))
+		return;
+	if (what)
+		fprintf(out, "%s{%s=\"%s\",%s} ", families[family].name, families[family].label,
+			what, labels);
+	else
+		fprintf(out, "%s{%s} ", families[family].name, labels);
+	format__number(out, value, families[family].decimals, "");
+	putc_unlocked('\n', out);
 }
 
 static void print_label(FILE *out, const char *before, const char *value)
@@ -40,11 +72,11 @@ static void print_label(FILE *out, const char *before, const char *value)
 	putc_unlocked('"', out);
 }
 
-/* @text is the buffer of @scratch. */
-static struct totals *find_totals(struct prometheus *state, const struct topdown_row *row,
-				  FILE *scratch, char * const *text)
+/* The index of a row's totals. @text is the buffer of @scratch. */
+static int find_totals(struct prometheus *state, const struct topdown_row *row, FILE *scratch,
+		       char * const *text)
 {
-	struct totals *totals;
+	struct totals key = {};
 
 	rewind(scratch);
 	print_label(scratch, "scope=\"", row__place(row)->name);
@@ -52,17 +84,8 @@ static struct totals *find_totals(struct prometheus *state, const struct topdown
 	print_label(scratch, ",cgroup=\"", row__cgroup(row));
 	putc_unlocked('\0', scratch);
 	fflush(scratch);
-	if (hashmap__find(state->totals, *text, &totals))
-		return totals;
-	totals = must_alloc(1, sizeof(*totals) + TOPDOWN__MAX_NODES * sizeof(double));
-	totals->labels = must_strdup(*text);
-	hashmap__add(state->totals, totals->labels, totals);
-	return totals;
-}
-
-static bool is_counted(const struct topdown_tree *tree, int node)
-{
-	return node < TOPDOWN__MAX_NODES && topdown__metric(tree, node)->level <= 2;
+	key.labels = strings__add(&state->labels, *text);
+	return index__findnew(&state->index, state->totals, state->nr, &key, cycles);
 }
 
 static void add_round(struct totals *totals, const struct topdown_row *row)
@@ -77,162 +100,81 @@ static void add_round(struct totals *totals, const struct topdown_row *row)
 	}
 	totals->cycles += fmax(outcome->cycles, 0);
 	totals->slots += fmax(slots, 0);
-	for (int node = 0; node < row->tree->nr_nodes; node++) {
-		double percent = topdown__value(row->tree, node, row->scope)->value;
+	for (int node = 0; node < min(row->tree->nr_nodes, TOPDOWN__MAX_NODES); node++)
+		totals->nodes[node] +=
+			fmax(slots * topdown__value(row->tree, node, row->scope)->value / 100, 0);
+}
 
-		if (is_counted(row->tree, node))
-			totals->nodes[node] += fmax(slots * percent / 100, 0);
+static void print_row(FILE *out, enum family family, const struct topdown_row *row,
+		      const struct totals *totals)
+{
+	const struct topdown_tree *tree = row->tree;
+	const struct metrics *m = tree->binder.m;
+	const char *labels = totals->labels;
+
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		const struct metric_value *value = topdown__value(tree, node, row->scope);
+		const struct metric *metric = topdown__metric(tree, node);
+
+		if (family == RATIO && !tree->nodes[node].skipped)
+			print_sample(out, family, metric->name, labels,
+				     value->value > 100 ? 1 : value->value / 100);
+		if (family == SUSPECT && value->verdict == VERDICT__SUSPECT)
+			print_sample(out, family, metric->name, labels, 1);
+		if (family == NODE_SLOTS && node < TOPDOWN__MAX_NODES && metric->level <= 2 &&
+		    totals->slots && !topdown__lacks(tree, node))
+			print_sample(out, family, metric->name, labels, totals->nodes[node]);
 	}
+	for (int i = 0; family == CAUSE && i < tree->nr_causes; i++)
+		print_sample(out, family, m->items[tree->causes[i]].name, labels,
+			     metrics__value(m, tree->causes[i], row->scope)->value / 100);
+	if (family == VERDICT)
+		print_sample(out, family, verdict__name(row__outcome(row)->verdict), labels, 1);
+	if (family == SLOTS || family == CYCLES)
+		print_sample(out, family, NULL, labels,
+			     family == SLOTS ? totals->slots : totals->cycles);
 }
-
-/* A value that is withheld is absent. */
-static void print_sample(FILE *out, const char *start, const char *label,
-			 const struct totals *totals, double value, int decimals)
-{
-	char line[512], *end = line;
-
-	if (!isfinite(value))
-		return;
-	end = stpcpy(end, start);
-	if (label)
-		end = stpcpy(stpcpy(end, label), "\",");
-	if (strlen(totals->labels) < sizeof(line) / 2) {
-		end = stpcpy(end, totals->labels);
-	} else {
-		fprintf(out, "%s%s", line, totals->labels);
-		end = line;
-	}
-	end = stpcpy(end, "} ");
-	end += format__fixed(end, value, decimals);
-	*end++ = '\n';
-	fwrite_unlocked(line, 1, end - line, out);
-}
-
-static void print_ratio(FILE *out, const struct topdown_row *row, const struct totals *totals)
-{
-	for (int node = 0; node < row->tree->nr_nodes; node++) {
-		double value = topdown__value(row->tree, node, row->scope)->value;
-
-		if (!row->tree->nodes[node].skipped)
-			print_sample(out, "perf_topdown_ratio{node=\"",
-				     topdown__metric(row->tree, node)->name, totals,
-				     value > 100 ? 1 : value / 100, 4);
-	}
-}
-
-static void print_suspect(FILE *out, const struct topdown_row *row, const struct totals *totals)
-{
-	for (int node = 0; node < row->tree->nr_nodes; node++) {
-		if (topdown__value(row->tree, node, row->scope)->verdict == VERDICT__SUSPECT)
-			print_sample(out, "perf_topdown_suspect{node=\"",
-				     topdown__metric(row->tree, node)->name, totals, 1, 0);
-	}
-}
-
-static void print_verdict(FILE *out, const struct topdown_row *row, const struct totals *totals)
-{
-	print_sample(out, "perf_topdown_verdict{verdict=\"",
-		     verdict__name(row__outcome(row)->verdict), totals, 1, 0);
-}
-
-static void print_cause(FILE *out, const struct topdown_row *row, const struct totals *totals)
-{
-	const struct metrics *m = row->tree->binder.m;
-
-	for (int i = 0; i < row->tree->nr_causes; i++)
-		print_sample(out, "perf_topdown_bottleneck_ratio{cause=\"",
-			     m->items[row->tree->causes[i]].name, totals,
-			     metrics__value(m, row->tree->causes[i], row->scope)->value / 100, 4);
-}
-
-static void print_node_slots(FILE *out, const struct topdown_row *row, const struct totals *totals)
-{
-	for (int node = 0; node < row->tree->nr_nodes; node++) {
-		if (is_counted(row->tree, node) && totals->slots &&
-		    !topdown__lacks(row->tree, node))
-			print_sample(out, "perf_topdown_node_slots_total{node=\"",
-				     topdown__metric(row->tree, node)->name, totals,
-				     totals->nodes[node], 0);
-	}
-}
-
-static void print_slots(FILE *out, const struct topdown_row *row __maybe_unused,
-			const struct totals *totals)
-{
-	print_sample(out, "perf_topdown_slots_total{", NULL, totals, totals->slots, 0);
-}
-
-static void print_cycles(FILE *out, const struct topdown_row *row __maybe_unused,
-			 const struct totals *totals)
-{
-	print_sample(out, "perf_topdown_cycles_total{", NULL, totals, totals->cycles, 0);
-}
-
-static const struct {
-	const char *name, *type, *help;
-	void (*print)(FILE *out, const struct topdown_row *row, const struct totals *totals);
-} families[] = {
-	{ "ratio", "gauge", "A node's share in the last interval.", print_ratio },
-	{ "suspect", "gauge", "There is a doubt about that share.", print_suspect },
-	{ "verdict", "gauge", "The verdict on the last interval.", print_verdict },
-	{ "bottleneck_ratio", "gauge", "The cost of a cause in the last interval.", print_cause },
-	{ "node_slots_total", "counter", "Slots that went to a node.", print_node_slots },
-	{ "slots_total", "counter", "Slots of the intervals that had a level 1.", print_slots },
-	{ "cycles_total", "counter", "Cycles.", print_cycles },
-};
 
 static void print_trees(FILE *out, struct prometheus *state, const struct topdown *topdown,
 			char * const *text, bool count)
 {
-	struct totals **totals = must_alloc(topdown->nr_rows, sizeof(*totals));
+	int *totals = must_alloc(topdown->nr_rows, sizeof(*totals));
 
-	if (!state->totals) {
-		state->totals = must_alloc(1, sizeof(*state->totals));
-		hashmap__init(state->totals, hash_labels, equal_labels, NULL);
-	}
 	for (int i = 0; i < topdown->nr_rows; i++) {
 		totals[i] = find_totals(state, &topdown->rows[i], out, text);
 		if (count)
-			add_round(totals[i], &topdown->rows[i]);
+			add_round(&state->totals[totals[i]], &topdown->rows[i]);
 	}
 	rewind(out);
-	for (size_t f = 0; f < ARRAY_SIZE(families); f++) {
-		fprintf(out, "# HELP perf_topdown_%s %s\n# TYPE perf_topdown_%s %s\n",
-			families[f].name, families[f].help, families[f].name, families[f].type);
+	for (enum family family = RATIO; family <= CYCLES; family++) {
+		print_header(out, family);
 		for (int i = 0; i < topdown->nr_rows; i++)
-			families[f].print(out, &topdown->rows[i], totals[i]);
+			print_row(out, family, &topdown->rows[i], &state->totals[totals[i]]);
 	}
 	free(totals);
-}
-
-static void print_wall_header(FILE *out, const char *name, const char *type, const char *help)
-{
-	fprintf(out, "# HELP perf_wall_clock_%s %s\n# TYPE perf_wall_clock_%s %s\n", name, help,
-		name, type);
 }
 
 static void print_wall_clock(FILE *out, struct wall_times *sums, const struct topdown *wall,
 			     bool count)
 {
-	const struct totals whole = { .labels = (char *)"scope=\"all\"" };
 	const struct topdown_tree *tree = wall->trees;
+	const char *labels = "scope=\"all\"";
 	struct wall_times times;
 
 	readings__get_wall_times(&wall->result->readings, 0, &times);
-	for (int time = 0; count && time < WALL__MAX; time++)
-		sums->ns[time] += fmax(times.ns[time], 0);
-	print_wall_header(out, "ratio", "gauge", "A node's share of the last interval.");
+	print_header(out, WALL_RATIO);
 	for (int node = 0; node < tree->nr_nodes; node++)
-		print_sample(out, "perf_wall_clock_ratio{node=\"",
-			     topdown__metric(tree, node)->name, &whole,
-			     topdown__value(tree, node, 0)->value / 100, 4);
-	print_wall_header(out, "seconds_total", "counter", "Elapsed time that went to a node.");
-	for (int node = 0; node < tree->nr_nodes; node++)
-		print_sample(out, "perf_wall_clock_seconds_total{node=\"",
-			     topdown__metric(tree, node)->name, &whole, sums->ns[node] / 1e9, 6);
-	print_wall_header(out, "threads_running", "gauge", "Their mean in the last interval.");
-	print_sample(out, "perf_wall_clock_threads_running{", NULL, &whole,
-		     tree->outcomes->cpus_utilized, 3);
+		print_sample(out, WALL_RATIO, topdown__metric(tree, node)->name, labels,
+			     topdown__value(tree, node, 0)->value / 100);
+	print_header(out, WALL_SECONDS);
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		if (count)
+			sums->ns[node] += fmax(times.ns[node], 0);
+		print_sample(out, WALL_SECONDS, topdown__metric(tree, node)->name, labels,
+			     sums->ns[node] / 1e9);
+	}
+	print_header(out, WALL_THREADS);
+	print_sample(out, WALL_THREADS, NULL, labels, tree->outcomes->cpus_utilized);
 }
 
 int prometheus__write(struct prometheus *state, const char *path, const struct view *view,
@@ -255,14 +197,7 @@ int prometheus__write(struct prometheus *state, const char *path, const struct v
 
 void prometheus__exit(struct prometheus *state)
 {
-	struct hashmap_entry *entry;
-	size_t bucket;
-
-	if (!state->totals)
-		return;
-	hashmap__for_each_entry(state->totals, entry, bucket) {
-		free((char *)entry->pkey);
-		free(entry->pvalue);
-	}
-	hashmap__free(state->totals);
+	free(state->totals);
+	index__exit(&state->index);
+	strings__exit(&state->labels);
 }

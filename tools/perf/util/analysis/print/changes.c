@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A comparison by function, as text and as records. */
+/* A comparison by function: its answer in words, then its table as text or as records. */
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
@@ -10,21 +8,21 @@
 #include "analysis/base/names.h"
 #include "analysis/compare/functions.h"
 #include "analysis/core/metrics.h"
-#include "analysis/print/changes.h"
 #include "analysis/print/fields.h"
 #include "analysis/print/print.h"
-#include "strbuf.h"
 #include "util/format.h"
+#include "util/strbuf.h"
 
 #define MIN_NAME_WIDTH	16
 #define MAX_NAME_WIDTH	48
-#define AMOUNT_WIDTH	9
 #define MAX_TEXT_WIDTH	72
 #define SAME_CODE	"It has the same instructions, so "
-#define CONFIDENCE	"at 99 % confidence for all functions"
-#define NO_DRIFT	"Two recordings cannot judge drift; 'perf stat --against OLD --locate' can."
-#define FEW_PAIRS	"There was no time for more, and so few cannot judge drift."
+#define CONFIDENCE	"at 99 %% confidence for all functions."
 #define WAITS		"wall_blocked;wall_sleep;wall_lock;wall_disk;wall_peer"
+/* Beyond this, other changes or the noise cancel so much that a part of the sum misleads. */
+#define MAX_PART	1.5
+/* If noise could hide more than this part of the whole, finding nothing says little. */
+#define MAX_HIDDEN	0.25
 /* Less waiting for a CPU than this part of the whole needs no word. */
 #define MIN_RUNNABLE	0.05
 /* A function with a smaller part of the whole has too few probes for its why to be compared. */
@@ -32,51 +30,207 @@
 /* Other options of the compiler change them all. */
 #define MAX_EDITED	12
 
-static void note(const struct printer *p, char *text)
+struct amount function_diff__amount(const struct function_diff *diff, double value, bool sign)
 {
-	if (p->format == PRINT__TEXT)
-		format__wrap(p->out, " ", "   ", text);
-	else
-		fprintf(stderr, "# %s\n", format__clean(text));
-	free(text);
+	static const char * const of_time[] = { " us", " ms", " s", NULL };
+	static const char * const of_cycles[] = { "", " k", " M", " G", " T", NULL };
+	const char * const *unit = diff->sides->in_seconds ? of_time : of_cycles;
+	struct amount amount = { "0" };
+
+	if (diff->sides->in_seconds)
+		value *= 1e6;
+	for (; fabs(value) >= 999.5 && unit[1]; unit++)
+		value /= 1000;
+	/* Three digits, once it is rounded. */
+	if (!(fabs(value) < 0.5))
+		scnprintf(amount.text, sizeof(amount.text), sign ? "%+.*f%s" : "%.*f%s",
+			  (fabs(value) < 9.995) + (fabs(value) < 99.95), value, *unit);
+	return amount;
 }
 
-static void print_amounts(const struct function_diff *diff, FILE *out, const char *label, int width,
+/* The binary of the busiest function that is in no library; or empty. */
+static const char *program_of(const struct function_diff *diff)
+{
+	const char *program = "";
+	double most = 0;
+
+	for (int i = 0; i < diff->nr; i++) {
+		const struct function_change *row = &diff->rows[i];
+		double cost = row->cost[0] + row->cost[1];
+
+		if (cost > most && *row->dso != '[' && !strstr(row->dso, ".so")) {
+			program = row->dso;
+			most = cost;
+		}
+	}
+	return program;
+}
+
+/* Append what tells a function from the others. */
+static void add_label(struct strbuf *text, const struct function_diff *diff,
+		      const struct function_change *row)
+{
+	char *name = symbol_name__shorten(row->name);
+
+	strbuf_addstr(text, name);
+	if (row->source && *row->source)
+		strbuf_addf(text, " (%s)", row->source);
+	if (strcmp(row->dso, row->name) &&
+	    (strcmp(row->dso, program_of(diff)) || !strcmp(row->name, COST__UNNAMED)))
+		strbuf_addf(text, " in %s", row->dso);
+	free(name);
+	format__clean(text->buf);
+}
+
+static void add_cause(struct strbuf *text, const struct function_change *row)
+{
+	static const char * const words[][2] = {
+		{ "wall_running", "running" },
+		{ "wall_user", "running in user space" },
+		{ "wall_kernel", "running in the kernel" },
+		{ "wall_blocked", "waiting" },
+		{ "wall_sleep", "sleeping" },
+		{ "wall_lock", "waiting for a lock" },
+		{ "wall_disk", "waiting for a disk" },
+		{ "wall_peer", "waiting for a pipe or socket" },
+	};
+	const char *cause = node_name__bare(row->node);
+	size_t start = text->len;
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (!strcmp(row->node, words[i][0]))
+			cause = words[i][1];
+	}
+	if (row->same_mix)
+		cause = row->shift.change > 0 ? "more of the same work" : "less of the same work";
+	strbuf_addf(text, ", through %s", cause);
+	strreplace(text->buf + start, '_', ' ');
+}
+
+/* One line can make many functions slower: an allocation, say. */
+static void add_common_line(struct strbuf *text, const struct function_diff *diff,
+			    const struct function_change *first)
+{
+	const struct changed_line *line = first->lines;
+	double sum = 0;
+	int nr = 0;
+
+	for (const struct function_change *row = first; row < diff->rows + diff->nr; row++) {
+		for (int i = 0; i < row->nr_lines; i++) {
+			const struct changed_line *other = &row->lines[i];
+
+			if (other->line != line->line || strcmp(other->file ?: "", line->file) ||
+			    other->change * line->change < 0)
+				continue;
+			sum += other->change;
+			nr++;
+		}
+	}
+	if (nr > 1)
+		strbuf_addf(text, " %s:%d is behind it and %d more, %s together.", line->short_file,
+			    line->line, nr - 1, function_diff__amount(diff, sum, true).text);
+}
+
+static char *verdict_on(const struct function_diff *diff, const struct function_change *row)
+{
+	double part = row->shift.change / (diff->summary.whole[1] - diff->summary.whole[0]);
+	struct strbuf text = STRBUF_INIT;
+
+	add_label(&text, diff, row);
+	strbuf_addf(&text, ": %s%s", function_diff__amount(diff, row->shift.change, true).text,
+		    diff->sides->in_seconds ? "" : " cycles");
+	if (part > 0 && part < MAX_PART)
+		strbuf_addf(&text, ", %.0f%% of the change", 100 * part);
+	if (row->node)
+		add_cause(&text, row);
+	strbuf_addch(&text, '.');
+	if (row->nr_lines && row->lines->file)
+		add_common_line(&text, diff, row);
+	return strbuf_detach(&text, NULL);
+}
+
+char *function_diff__verdict(const struct function_diff *diff)
+{
+	double whole = fmax(diff->summary.whole[0], diff->summary.whole[1]), hidden = 0;
+	bool moved = false;
+
+	if (!diff->nr)
+		return must_strdup("The runs are too short to be sampled. Give them more work.");
+	for (const struct function_change *row = diff->rows; row < diff->rows + diff->nr; row++) {
+		if (row->kind == CHANGE__CHANGED)
+			return verdict_on(diff, row);
+		hidden = fmax(hidden, fmax(row->shift.high, -row->shift.low));
+		moved |= row->kind == CHANGE__MOVED;
+	}
+	return must_printf("No function changed beyond its noise%s. A change of %.1f%% of the whole would have shown.%s",
+			   moved ? ", though time moved between some" : "",
+			   100 * fmax(hidden / whole, SHIFT__LEAST), hidden > MAX_HIDDEN * whole ?
+			   " That says little: give the runs more work." : "");
+}
+
+/* A function with no samples of its own has a row only because it is in a call chain. */
+static bool only_calls(const struct function_change *row)
+{
+	return !row->cost[0] && !row->cost[1];
+}
+
+/**
+ * struct table - What is printed of a comparison.
+ * @rows: The functions that get a row.
+ * @nr: How many.
+ * @rest: The sum of the others. Its kind is the most notable of theirs.
+ * @nr_folded: How many of those have samples.
+ */
+struct table {
+	const struct function_change **rows;
+	int nr;
+	struct function_change rest;
+	int nr_folded;
+};
+
+static void choose_rows(struct table *t, const struct function_diff *diff, bool text, int top)
+{
+	for (int i = 0; i < diff->nr; i++) {
+		const struct function_change *row = &diff->rows[i];
+
+		if (t->nr < top && (!only_calls(row) || row->edited) &&
+		    (!text || row->kind >= CHANGE__MOVED)) {
+			*array__add(t->rows, t->nr) = row;
+			continue;
+		}
+		t->nr_folded += !only_calls(row);
+		t->rest.kind = max(t->rest.kind, row->kind);
+		t->rest.cost[0] += row->cost[0];
+		t->rest.cost[1] += row->cost[1];
+		t->rest.shift.mean[0] += row->shift.mean[0];
+		t->rest.shift.change += row->shift.change;
+	}
+}
+
+static void print_amounts(FILE *out, const struct function_diff *diff, const char *label, int width,
 			  const double *cost, double change)
 {
-	char amount[32];
-
-	fprintf(out, " %-*.*s", width, format__cut(label, width), label);
-	for (int side = 0; side < 2; side++)
-		fprintf(out, " %*s", AMOUNT_WIDTH,
-			function_diff__amount(diff, cost[side], false, amount));
-	fprintf(out, " %*s", AMOUNT_WIDTH, function_diff__amount(diff, change, true, amount));
+	fprintf(out, " %-*.*s %9s %9s %9s", width, format__cut(label, width), label,
+		function_diff__amount(diff, cost[0], false).text,
+		function_diff__amount(diff, cost[1], false).text,
+		function_diff__amount(diff, change, true).text);
 }
 
-static void print_line(const struct function_diff *diff, const struct changed_line *line,
-		       const struct printer *p)
+static void print_line(FILE *out, const struct function_diff *diff, const struct changed_line *line)
 {
-	struct strbuf text = STRBUF_INIT;
-	char amount[32];
+	char *name = symbol_name__shorten(line->function ?: "");
+	int len = line->text ? format__cut(line->text, MAX_TEXT_WIDTH) : 0;
 
-	strbuf_addf(&text, "%s", function_diff__amount(diff, line->change, true, amount));
-	if (line->file)
-		strbuf_addf(&text, " at %s:%d", line->short_file, line->line);
-	if (line->file && line->change < 0)
-		strbuf_addstr(&text, " of the old build");
-	if (line->function) {
-		char *name = symbol_name__shorten(line->function);
-
-		strbuf_addf(&text, " in %s", name);
-		free(name);
+	fprintf(out, "   %s", function_diff__amount(diff, line->change, true).text);
+	if (line->file) {
+		fputs(" at ", out);
+		format__text(out, line->short_file);
+		fprintf(out, ":%d%s", line->line, line->change < 0 ? " of the old build" : "");
 	}
-	fprintf(p->out, "   %s\n", format__clean(text.buf));
-	strbuf_release(&text);
-	if (!line->text)
-		return;
-	strbuf_addf(&text, "%.*s", format__cut(line->text, MAX_TEXT_WIDTH), line->text);
-	fprintf(p->out, "     %s%s\n", format__clean(text.buf), line->text[text.len] ? ".." : "");
-	strbuf_release(&text);
+	fprint_line(out, "%s%s", *name ? " in " : "", name);
+	if (line->text)
+		fprint_line(out, "     %.*s%s", len, line->text, line->text[len] ? ".." : "");
+	free(name);
 }
 
 /* What the same instructions mean is @explained only once. */
@@ -97,83 +251,45 @@ static const char *remark_on(const struct function_change *row, bool *explained)
 		return SAME_CODE "its placement, its data or its callers are the cause.";
 	if (!row->exists[0])
 		return "Only the new build has it.";
-	return row->exists[1] ? NULL : "Only the old build has it.";
+	return row->exists[1] ? "" : "Only the old build has it.";
 }
 
-static void print_row(const struct function_diff *diff, const struct function_change *row,
-		      int width, const char *remark, const struct printer *p)
+static void print_text(FILE *out, const struct function_diff *diff, const struct table *t)
 {
-	char *label = function_diff__label(diff, row), amount[32];
+	struct strbuf *labels = must_alloc(t->nr, sizeof(*labels));
+	const double *whole = diff->summary.whole;
+	int width = MIN_NAME_WIDTH;
+	bool explained = false;
+	char rest[32];
 
-	print_amounts(diff, p->out, label, width, row->cost, row->shift.change);
-	free(label);
-	if (row->kind == CHANGE__MOVED)
-		fputs("  moved", p->out);
-	else
-		fprintf(p->out, " +-%s", function_diff__amount(diff, (row->shift.high -
-							       row->shift.low) / 2, false, amount));
-	if (row->node)
-		fprintf(p->out, "  %s", row->node);
-	fputc('\n', p->out);
-	for (int i = 0; i < row->nr_lines; i++)
-		print_line(diff, &row->lines[i], p);
-	if (remark)
-		format__wrap(p->out, "   ", "   ", remark);
-}
-
-/* A function with no samples of its own has a row only because it is in a call chain. */
-static bool only_calls(const struct function_change *row)
-{
-	return !row->cost[0] && !row->cost[1];
-}
-
-static bool has_own_row(const struct function_change *row, const struct printer *p, int *left)
-{
-	if (!*left || (only_calls(row) && !row->edited) ||
-	    (p->format == PRINT__TEXT && row->kind < CHANGE__MOVED))
-		return false;
-	(*left)--;
-	return true;
-}
-
-static void print_text(const struct function_diff *diff, const struct printer *p, int top)
-{
-	const struct function_change *row, *end = diff->nr ? diff->rows + diff->nr : diff->rows;
-	double rest[2] = {}, rest_change = 0;
-	int width = MIN_NAME_WIDTH, left = top, folded = 0;
-	bool only_noise = true, explained = false;
-	char *label;
-
-	for (row = diff->rows; row < end; row++) {
-		if (!has_own_row(row, p, &left))
-			continue;
-		label = function_diff__label(diff, row);
-		width = min(max_t(int, width, strlen(label)), MAX_NAME_WIDTH);
-		free(label);
+	for (int i = 0; i < t->nr; i++) {
+		strbuf_init(&labels[i], 0);
+		add_label(&labels[i], diff, t->rows[i]);
+		width = min(max_t(int, width, labels[i].len), MAX_NAME_WIDTH);
 	}
-	note(p, function_diff__verdict(diff));
-	fprintf(p->out, "\n %-*s %*s %*s %*s\n", width, diff->sides->in_seconds ? "time" : "cycles",
-		AMOUNT_WIDTH, "before", AMOUNT_WIDTH, "after", AMOUNT_WIDTH, "change");
-	for (row = diff->rows, left = top; row < end; row++) {
-		if (has_own_row(row, p, &left)) {
-			print_row(diff, row, width, remark_on(row, &explained), p);
-			continue;
-		}
-		folded += !only_calls(row);
-		only_noise &= row->kind < CHANGE__MOVED;
-		rest[0] += row->cost[0];
-		rest[1] += row->cost[1];
-		rest_change += row->shift.change;
+	fprintf(out, "\n %-*s    before     after    change\n", width,
+		diff->sides->in_seconds ? "time" : "cycles");
+	for (int i = 0; i < t->nr; i++) {
+		const struct function_change *row = t->rows[i];
+		double error = (row->shift.high - row->shift.low) / 2;
+
+		print_amounts(out, diff, labels[i].buf, width, row->cost, row->shift.change);
+		fprintf(out, row->kind == CHANGE__MOVED ? "  moved" : " +-%s",
+			function_diff__amount(diff, error, false).text);
+		fprintf(out, "%s%s\n", row->node ? "  " : "", row->node ?: "");
+		for (int line = 0; line < row->nr_lines; line++)
+			print_line(out, diff, &row->lines[line]);
+		format__wrap(out, "   ", "   ", remark_on(row, &explained));
+		strbuf_release(&labels[i]);
 	}
-	if (folded) {
-		label = must_printf("rest (%d)", folded);
-		print_amounts(diff, p->out, label, width, rest, rest_change);
-		fputs(only_noise ? "  each noise, or under 1%\n" : "\n", p->out);
-		free(label);
+	if (t->nr_folded) {
+		scnprintf(rest, sizeof(rest), "rest (%d)", t->nr_folded);
+		print_amounts(out, diff, rest, width, t->rest.cost, t->rest.shift.change);
+		fputs(t->rest.kind < CHANGE__MOVED ? "  each noise, or under 1%\n" : "\n", out);
 	}
-	print_amounts(diff, p->out, "all", width, diff->summary.whole,
-		      diff->summary.whole[1] - diff->summary.whole[0]);
-	fputs("\n\n", p->out);
+	print_amounts(out, diff, "all", width, whole, whole[1] - whole[0]);
+	fputs("\n\n", out);
+	free(labels);
 }
 
 static double relative(const struct function_change *row, double amount)
@@ -181,150 +297,135 @@ static double relative(const struct function_change *row, double amount)
 	return amount ? 100 * amount / row->shift.mean[0] : amount;
 }
 
-static void print_record(const struct function_diff *diff, const struct function_change *row,
-			 const char *judgement, const struct printer *p)
+static void print_record(struct fields *f, const struct function_diff *diff,
+			 const struct function_change *row, const char *judgement)
 {
 	const struct changed_line *line = row->nr_lines ? row->lines : &(struct changed_line){};
-	bool has_code = row->same_code || row->edited;
 	int decimals = diff->sides->in_seconds ? 9 : 0;
-	const struct field fields[] = {
-		FIELD_TEXT("scope", row->name, false),
-		FIELD_TEXT("pmu", NULL, true),
-		FIELD_TEXT("cgroup", NULL, true),
-		FIELD_TEXT("name", diff->sides->in_seconds ? "seconds" : "cycles", false),
-		FIELD_TEXT("unit", NULL, false),
-		FIELD_NUMBER("before", row->cost[0], decimals, false),
-		FIELD_NUMBER("after", row->cost[1], decimals, false),
-		FIELD_NUMBER("change", row->shift.change, decimals, false),
-		FIELD_NUMBER("change-percent", relative(row, row->shift.change), 4, false),
-		FIELD_NUMBER("low-percent", relative(row, row->shift.low), 4, false),
-		FIELD_NUMBER("high-percent", relative(row, row->shift.high), 4, false),
-		FIELD_NUMBER("p", row->shift.p, 6, false),
-		FIELD_TEXT("judgement", judgement, false),
-		FIELD_TEXT("dso", row->dso, false),
-		FIELD_TEXT("explained-by", row->node, false),
-		FIELD_NUMBER("low", row->shift.low, decimals, false),
-		FIELD_NUMBER("high", row->shift.high, decimals, false),
-		FIELD_TRUTH("same-instructions", has_code ? row->same_code : -1, false),
-		FIELD_TEXT("source", row->source, true),
-		FIELD_NUMBER("moved", row->moved ?: NAN, decimals, true),
-		FIELD_TEXT("moved-with", row->moved_with, true),
-		FIELD_TEXT("own-function", line->function, true),
-		FIELD_TEXT("own-file", line->file, true),
-		FIELD_NUMBER("own-line", line->line ?: NAN, 0, true),
-		FIELD_TEXT("why-before", why__name(row->why[0]), true),
-		FIELD_TEXT("why-after", why__name(row->why[1]), true),
-	};
 
-	fputs(p->format == PRINT__JSON ? "{" : "", p->out);
-	printer__fields(p, fields, ARRAY_SIZE(fields), true);
-	fputs(p->format == PRINT__JSON ? "}\n" : "\n", p->out);
+	fields__text(f, "scope", row->name);
+	fields__extra_text(f, "pmu", NULL);
+	fields__extra_text(f, "cgroup", NULL);
+	fields__text(f, "name", diff->sides->in_seconds ? "seconds" : "cycles");
+	fields__text(f, "unit", NULL);
+	fields__number(f, "before", row->cost[0], decimals);
+	fields__number(f, "after", row->cost[1], decimals);
+	fields__number(f, "change", row->shift.change, decimals);
+	fields__number(f, "change-percent", relative(row, row->shift.change), 4);
+	fields__number(f, "low-percent", relative(row, row->shift.low), 4);
+	fields__number(f, "high-percent", relative(row, row->shift.high), 4);
+	fields__number(f, "p", row->shift.p, 6);
+	fields__text(f, "judgement", judgement);
+	fields__text(f, "dso", row->dso);
+	fields__text(f, "explained-by", row->node);
+	fields__number(f, "low", row->shift.low, decimals);
+	fields__number(f, "high", row->shift.high, decimals);
+	fields__truth(f, "same-instructions", row->same_code || row->edited ? row->same_code : -1);
+	fields__extra_text(f, "source", row->source);
+	fields__extra_number(f, "moved", row->moved ?: NAN, decimals);
+	fields__extra_text(f, "moved-with", row->moved_with);
+	fields__extra_text(f, "own-function", line->function);
+	fields__extra_text(f, "own-file", line->file);
+	fields__extra_number(f, "own-line", line->line ?: NAN, 0);
+	fields__extra_text(f, "why-before", why__name(row->why[0]));
+	fields__extra_text(f, "why-after", why__name(row->why[1]));
+	fields__end_line(f);
 }
 
-static void print_records(const struct function_diff *diff, struct printer *p, int top)
+static void print_records(const struct printer *p, const struct function_diff *diff,
+			  const struct table *t)
 {
 	static const char * const judgements[] = {
-		[CHANGE__NOISE] = "noise",
-		[CHANGE__SMALL] = "small",
-		[CHANGE__MOVED] = "moved",
-		[CHANGE__CHANGED] = "changed",
+		[CHANGE__NOISE] = "noise", [CHANGE__SMALL] = "small",
+		[CHANGE__MOVED] = "moved", [CHANGE__CHANGED] = "changed",
 	};
-	struct function_change rest = {
-		.name = "rest", .shift = { .low = NAN, .high = NAN, .p = NAN },
-	};
-	int left = top;
+	struct fields f;
 
-	p->rows = 0;
-	if (p->format == PRINT__CSV)
-		print_record(diff, &rest, "", p);
-	p->rows = 1;
-	for (const struct function_change *row = diff->rows;
-	     row && row < diff->rows + diff->nr; row++) {
-		if (has_own_row(row, p, &left)) {
-			print_record(diff, row, judgements[row->kind], p);
-			continue;
-		}
-		rest.cost[0] += row->cost[0];
-		rest.cost[1] += row->cost[1];
-		rest.shift.mean[0] += row->shift.mean[0];
-		rest.shift.change += row->shift.change;
-	}
-	if (!only_calls(&rest))
-		print_record(diff, &rest, "unknown", p);
+	fields__init(&f, p);
+	f.header = p->format == PRINT__CSV;
+	if (f.header)
+		print_record(&f, diff, &t->rest, "");
+	for (int i = 0; i < t->nr; i++)
+		print_record(&f, diff, t->rows[i], judgements[t->rows[i]->kind]);
+	if (t->nr_folded)
+		print_record(&f, diff, &t->rest, "unknown");
+	fields__exit(&f);
 	fflush(p->out);
-	note(p, function_diff__verdict(diff));
 }
 
-static void note_edits(const struct function_diff *diff, const struct printer *p)
+static void note_edits(const struct printer *p, const struct function_diff *diff)
 {
 	struct strbuf names = STRBUF_INIT;
 	int nr = 0;
 
 	for (int i = 0; i < diff->nr; i++) {
-		char *label;
-
 		if (!diff->rows[i].edited || nr++ >= MAX_EDITED)
 			continue;
-		label = function_diff__label(diff, &diff->rows[i]);
-		strbuf_addf(&names, "%s%s", names.len ? ", " : "", label);
-		free(label);
+		strbuf_addstr(&names, names.len ? ", " : "");
+		add_label(&names, diff, &diff->rows[i]);
 	}
 	if (nr > MAX_EDITED)
 		strbuf_addf(&names, " and %d more", nr - MAX_EDITED);
 	if (nr)
-		note(p, must_printf("Sampled functions whose own code changed: %s.", names.buf));
+		printer__note(p, "Sampled functions whose own code changed: %s.", names.buf);
 	strbuf_release(&names);
 }
 
 /* No why is no evidence, so a new one counts only where the function got slower. */
-static void note_why(const struct function_diff *diff, const struct function_change *row,
-		     const struct printer *p)
+static void note_why(const struct printer *p, const struct function_diff *diff,
+		     const struct function_change *row)
 {
 	bool is_slower = row->kind == CHANGE__CHANGED && row->shift.change > 0;
 	const char *before = why__name(row->why[0]), *after = why__name(row->why[1]);
-	char *label;
+	struct strbuf label = STRBUF_INIT;
 
 	if (!after || row->why[0] == row->why[1] ||
 	    (!before && (!is_slower || row->why[1] == WHY__COMPUTING)) ||
 	    fmax(row->cost[0], row->cost[1]) < MIN_WHY * diff->summary.whole[1])
 		return;
-	label = function_diff__label(diff, row);
-	note(p, must_printf("The why of %s changed from %s to %s.%s%s", label,
-			    before ?: "none found", after,
-			    row->evidence ? " " : "", row->evidence ?: ""));
-	free(label);
+	add_label(&label, diff, row);
+	printer__note(p, "The why of %s changed from %s to %s.%s%s", label.buf,
+		      before ?: "none found", after, row->evidence ? " " : "", row->evidence ?: "");
+	strbuf_release(&label);
 }
 
-void function_diff__print(const struct function_diff *diff, struct printer *p, int top)
+void function_diff__print(const struct function_diff *diff, const struct printer *p, int top)
 {
 	const struct costs *sides = diff->sides;
-	double runnable[2] = {
-		sides[0].runnable / sides[0].runs, sides[1].runnable / sides[1].runs,
+	double before = sides[0].runnable / sides[0].runs;
+	double after = sides[1].runnable / sides[1].runs;
+	struct table t = {
+		.rest = { .name = "rest", .shift = { .low = NAN, .high = NAN, .p = NAN } },
 	};
-	char before[32], after[32];
+	char *verdict = function_diff__verdict(diff);
 
+	choose_rows(&t, diff, p->format == PRINT__TEXT, top ?: diff->nr);
+	if (p->format != PRINT__TEXT)
+		print_records(p, diff, &t);
+	printer__note(p, "%s", verdict);
 	if (p->format == PRINT__TEXT)
-		print_text(diff, p, top ?: diff->nr);
-	else
-		print_records(diff, p, top ?: diff->nr);
-	note_edits(diff, p);
+		print_text(p->out, diff, &t);
+	note_edits(p, diff);
 	for (int i = 0; i < diff->nr; i++)
-		note_why(diff, &diff->rows[i], p);
+		note_why(p, diff, &diff->rows[i]);
 	for (int i = 0; i < diff->nr_warnings; i++)
-		note(p, must_printf("Warning: %s", diff->warnings[i]));
-	if (fmax(runnable[0], runnable[1]) > MIN_RUNNABLE * diff->summary.whole[1])
-		note(p, must_printf("Waiting for a CPU is left out: %s before, %s after.",
-				    function_diff__amount(diff, runnable[0], false, before),
-				    function_diff__amount(diff, runnable[1], false, after)));
+		printer__note(p, "Warning: %s", diff->warnings[i]);
+	if (fmax(before, after) > MIN_RUNNABLE * diff->summary.whole[1])
+		printer__note(p, "Waiting for a CPU is left out: %s before, %s after.",
+			      function_diff__amount(diff, before, false).text,
+			      function_diff__amount(diff, after, false).text);
 	if (diff->runs > 1)
-		note(p, must_printf("Means of %d sampled pairs in turn, %s.", diff->runs,
-				    CONFIDENCE));
+		printer__note(p, "Means of %d sampled pairs in turn, " CONFIDENCE, diff->runs);
 	else if (!sides->events)
-		note(p, must_printf("Means of %d sampled pair%s, %s. %s", diff->pairs,
-				    diff->pairs > 1 ? "s" : "", CONFIDENCE, FEW_PAIRS));
+		printer__note(p, "Means of %d sampled pair%s, " CONFIDENCE " %s", diff->pairs,
+			      diff->pairs > 1 ? "s" : "",
+			      "There was no time for more, and so few cannot judge drift.");
 	else
-		note(p, must_strdup("Intervals are " CONFIDENCE ". " NO_DRIFT));
+		printer__note(p, "Intervals are " CONFIDENCE " %s",
+			      "Two recordings cannot judge drift; 'perf stat --against OLD --locate' can.");
 	if (p->format == PRINT__TEXT)
 		fputc('\n', p->out);
 	fflush(p->out);
+	free(verdict);
+	free(t.rows);
 }

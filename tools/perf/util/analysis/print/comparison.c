@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "analysis/base/alloc.h"
 #include "analysis/compare/compare.h"
 #include "analysis/core/result.h"
 #include "analysis/core/wall-times.h"
@@ -69,15 +66,6 @@ static bool is_shown(const struct change *change)
 	return true;
 }
 
-static void note(const struct printer *p, char *text)
-{
-	if (p->format == PRINT__TEXT)
-		format__wrap(p->out, " ", "   ", text);
-	else
-		fprintf(stderr, "# %s\n", format__clean(text));
-	free(text);
-}
-
 static void note_missing(const struct comparison *c, const struct printer *p, bool from_baseline)
 {
 	struct strbuf names = STRBUF_INIT;
@@ -95,20 +83,9 @@ static void note_missing(const struct comparison *c, const struct printer *p, bo
 			strbuf_addf(&names, " %s", q->name);
 	}
 	if (names.len)
-		note(p, must_printf("Warning: the event sets differ. Only in %s:%s",
-				    from_baseline ? "this run" : "the baseline", names.buf));
+		printer__note(p, "Warning: the event sets differ. Only in %s:%s",
+			      from_baseline ? "this run" : "the baseline", names.buf);
 	strbuf_release(&names);
-}
-
-static void note_unlike(const struct comparison *c, const struct printer *p)
-{
-	for (int i = 0; i < c->nr; i++) {
-		if (c->changes[i].unlike) {
-			note(p, must_printf("Warning: %s %s, and is not compared.",
-					    c->changes[i].after->name, c->changes[i].unlike));
-			return;
-		}
-	}
 }
 
 /* The table is of typical runs. */
@@ -120,8 +97,8 @@ static void note_stalls(const struct comparison *c, const struct printer *p)
 	double typical = 1 + relative(time, time->difference) / 100;
 
 	if (c->paired && fmax(mean / typical, typical / mean) > LEAST_STALL_FACTOR)
-		note(p, must_printf("With a few slow runs, the mean time changed by %+.1f%%.",
-				    100 * (mean - 1)));
+		printer__note(p, "With a few slow runs, the mean time changed by %+.1f%%.",
+			      100 * (mean - 1));
 }
 
 static void print_notes(const struct comparison *c, const struct printer *p)
@@ -132,26 +109,31 @@ static void print_notes(const struct comparison *c, const struct printer *p)
 
 	if (*before->id && *after->id && before->name && after->name &&
 	    strcmp(before->name, after->name))
-		note(p, must_printf("Warning: the CPU models differ: %s in the baseline, %s now.",
-				    before->name, after->name));
+		printer__note(p, "Warning: the CPU models differ: %s in the baseline, %s now.",
+			      before->name, after->name);
 	note_missing(c, p, true);
 	note_missing(c, p, false);
-	note_unlike(c, p);
+	for (int i = 0; i < c->nr; i++) {
+		if (c->changes[i].unlike) {
+			printer__note(p, "Warning: %s %s, and is not compared.",
+				      c->changes[i].after->name, c->changes[i].unlike);
+			break;
+		}
+	}
 	note_stalls(c, p);
 	if (c->paired)
-		note(p, must_printf("Medians of %d pairs of runs in turn, at 99 %% confidence.",
-				    c->after.runs));
+		printer__note(p, "Medians of %d pairs of runs in turn, at 99 %% confidence.",
+			      c->after.runs);
 	else if (c->before.runs < 2 || c->after.runs < 2)
-		note(p, must_strdup("Cannot judge noise without repeats: use -r on both sides."));
+		printer__note(p, "Cannot judge noise without repeats: use -r on both sides.");
 	else if (c->assumed_runs)
-		note(p, must_printf("Saved CSV and JSON lack the number of runs; %d is assumed.",
-				    c->assumed_runs));
+		printer__note(p, "Saved CSV and JSON lack the number of runs; %d is assumed.",
+			      c->assumed_runs);
 	if (!c->paired && c->before.runs > 1 && c->after.runs > 1)
-		note(p, must_strdup("The intervals leave out drift; use --against."));
+		printer__note(p, "The intervals leave out drift; use --against.");
 	for (int i = 0; i < findings->nr; i++) {
 		if (findings->items[i].verdict == VERDICT__INVALID)
-			note(p,
-			     must_printf("Invalid in the baseline: %s.", findings->items[i].text));
+			printer__note(p, "Invalid in the baseline: %s.", findings->items[i].text);
 	}
 }
 
@@ -167,12 +149,21 @@ static void print_value(const struct printer *p, const struct quantity *q, doubl
 			value);
 }
 
-static void print_change(const struct comparison *c, const struct change *change,
-			 const struct printer *p)
+static void print_row(const struct comparison *c, const struct change *change, int width,
+		      const struct printer *p)
 {
 	double percent = relative(change, change->difference);
 	double low = relative(change, change->low), high = relative(change, change->high);
+	const struct quantity *q = change->after;
+	double before = value_of(change->before), after = q->value;
+	bool whole = (q->id && !*q->unit) || is_peak_memory(q);
 
+	/* The medians of the two sides can differ the other way from most of the pairs. */
+	if (c->paired && !isnan(change->difference))
+		after = before + change->difference;
+	fprint_column(p->out, q->name, width);
+	print_value(p, change->before, before, whole);
+	print_value(p, q, after, whole);
 	if (isfinite(percent))
 		fprintf(p->out, " %+8.2f%%", percent);
 	/* An interval from ranks is not centred on its estimate. */
@@ -182,30 +173,11 @@ static void print_change(const struct comparison *c, const struct change *change
 		fprintf(p->out, " +-%.2f%%", (high - low) / 2);
 	if (!strcmp(judgement(change), "noise"))
 		fputs(" noise", p->out);
-}
-
-static void print_row(const struct comparison *c, const struct change *change, int width,
-		      const struct printer *p)
-{
-	const struct quantity *q = change->after;
-	double before = value_of(change->before), after = q->value;
-	bool whole = (q->id && !*q->unit) || is_peak_memory(q);
-
-	/* The medians of the two sides can differ the other way from most of the pairs. */
-	if (c->paired && !isnan(change->difference))
-		after = before + change->difference;
-	fputc(' ', p->out);
-	format__text(p->out, q->name);
-	fprintf(p->out, "%*s", width - (int)strlen(q->name), "");
-	print_value(p, change->before, before, whole);
-	print_value(p, q, after, whole);
-	print_change(c, change, p);
 	if (is_peak_memory(q))
 		fputs("\n   (bytes, of the largest process and not the sum)", p->out);
 	if (*q->cgroup || (*q->pmu && !q->id))
 		fprintf(p->out, "  %s%s", q->pmu, *q->pmu ? " " : "");
-	format__text(p->out, q->cgroup);
-	fputc('\n', p->out);
+	fprint_line(p->out, "%s", q->cgroup);
 }
 
 static bool was_typed(const struct quantity *q)
@@ -288,96 +260,84 @@ static void print_table_of_changes(const struct comparison *c, const char *basel
 		}
 		if (strcmp(change->after->scope, scope)) {
 			scope = change->after->scope;
-			fputc(' ', p->out);
-			format__text(p->out, scope);
-			fputs(":\n", p->out);
+			fprint_line(p->out, " %s:", scope);
 		}
 		print_row(c, change, width, p);
 	}
 	fputc('\n', p->out);
 	if (folded.len)
-		note(p, must_printf("Within their noise:%s.", folded.buf));
+		printer__note(p, "Within their noise:%s.", folded.buf);
 	strbuf_release(&folded);
 }
 
-static void print_fields(const struct change *change, const char *judged, const struct printer *p)
+static void print_record(struct fields *f, const struct change *change, const char *judged)
 {
-	double percent = relative(change, change->difference);
 	const struct quantity *q = either(change);
-	const struct field fields[] = {
-		FIELD_TEXT("scope", q->scope, false),
-		FIELD_TEXT("pmu", q->pmu, true),
-		FIELD_TEXT("cgroup", q->cgroup, true),
-		FIELD_TEXT("name", q->name, false),
-		FIELD_TEXT("unit", q->unit, false),
-		FIELD_NUMBER("before", value_of(change->before), 6, false),
-		FIELD_NUMBER("after", value_of(change->after), 6, false),
-		FIELD_NUMBER("change", change->difference, 6, false),
-		FIELD_NUMBER("change-percent", percent, 4, false),
-		FIELD_NUMBER("low-percent", relative(change, change->low), 4, false),
-		FIELD_NUMBER("high-percent", relative(change, change->high), 4, false),
-		FIELD_NUMBER("p", change->p, 6, false),
-		FIELD_TEXT("judgement", judged, false),
+
+	fields__text(f, "scope", q->scope);
+	fields__extra_text(f, "pmu", q->pmu);
+	fields__extra_text(f, "cgroup", q->cgroup);
+	fields__text(f, "name", q->name);
+	fields__text(f, "unit", q->unit);
+	fields__number(f, "before", value_of(change->before), 6);
+	fields__number(f, "after", value_of(change->after), 6);
+	fields__number(f, "change", change->difference, 6);
+	fields__number(f, "change-percent", relative(change, change->difference), 4);
+	fields__number(f, "low-percent", relative(change, change->low), 4);
+	fields__number(f, "high-percent", relative(change, change->high), 4);
+	fields__number(f, "p", change->p, 6);
+	fields__text(f, "judgement", judged);
+	fields__end_line(f);
+}
+
+/* The last is that of @node, if that explains @cycles of the change. */
+static void print_records(const struct comparison *c, const struct printer *p, const char *node,
+			  double cycles)
+{
+	struct quantity culprit = {
+		.name = (char *)node, .unit = "cycles", .scope = "all", .value = NAN,
 	};
+	struct change change = CHANGE__UNKNOWN(NULL, &culprit);
+	struct fields f;
 
-	fputs(p->format == PRINT__JSON ? "{" : "", p->out);
-	printer__fields(p, fields, ARRAY_SIZE(fields), true);
-	fputs(p->format == PRINT__JSON ? "}\n" : "\n", p->out);
-}
-
-static void print_text(const struct comparison *c, const char *baseline, const struct printer *p)
-{
-	double cycles, of_node;
-	const char *node = comparison__explain(c, &cycles, &of_node);
-	char *sentence = comparison__explain_time(c);
-
-	if (sentence)
-		note(p, sentence);
-	if (node)
-		note(p, must_printf("Cycles %s by %'.0f. %s explains %.0f%% of that: %'.0f.",
-				    cycles > 0 ? "rose" : "fell", fabs(cycles), node,
-				    100 * of_node / cycles, fabs(of_node)));
-	if (sentence || node)
-		fputc('\n', p->out);
-	print_table_of_changes(c, baseline, p);
-	print_notes(c, p);
-	fputc('\n', p->out);
-}
-
-static void print_records(const struct comparison *c, struct printer *p)
-{
-	double cycles, of_node;
-	const char *node = comparison__explain(c, &cycles, &of_node);
-	char *sentence = comparison__explain_time(c);
-
-	p->rows = 0;
-	if (p->format == PRINT__CSV)
-		print_fields(c->changes, "", p);
-	p->rows = 1;
+	fields__init(&f, p);
+	f.header = p->format == PRINT__CSV;
+	if (f.header)
+		print_record(&f, &change, "");
 	for (int i = 0; i < c->nr; i++) {
 		if (is_shown(&c->changes[i]))
-			print_fields(&c->changes[i], judgement(&c->changes[i]), p);
+			print_record(&f, &c->changes[i], judgement(&c->changes[i]));
 	}
-	if (node) {
-		struct quantity culprit = {
-			(char *)node, "cycles", scope_kind__name(SCOPE__ALL), "", "", .value = NAN
-		};
-		struct change change = CHANGE__UNKNOWN(NULL, &culprit);
-
-		change.difference = of_node;
-		print_fields(&change, "explains-cycles", p);
-	}
+	change.difference = cycles;
+	if (node)
+		print_record(&f, &change, "explains-cycles");
+	fields__exit(&f);
 	fflush(p->out);
-	print_notes(c, p);
-	if (sentence)
-		note(p, sentence);
 }
 
-void comparison__print(const struct comparison *c, const char *baseline, struct printer *p)
+void comparison__print(const struct comparison *c, const char *baseline, const struct printer *p)
 {
-	if (p->format == PRINT__TEXT)
-		print_text(c, baseline, p);
-	else
-		print_records(c, p);
-	fflush(p->out);
+	double cycles = 0, of_node = 0;
+	const char *node = comparison__explain(c, &cycles, &of_node);
+	char *sentence = comparison__explain_time(c);
+
+	if (p->format != PRINT__TEXT) {
+		print_records(c, p, node, of_node);
+		print_notes(c, p);
+	}
+	if (sentence)
+		printer__note(p, "%s", sentence);
+	if (p->format == PRINT__TEXT) {
+		if (node)
+			printer__note(p, "Cycles %s by %'.0f. %s explains %.0f%% of that: %'.0f.",
+				      cycles > 0 ? "rose" : "fell", fabs(cycles), node,
+				      100 * of_node / cycles, fabs(of_node));
+		if (sentence || node)
+			fputc('\n', p->out);
+		print_table_of_changes(c, baseline, p);
+		print_notes(c, p);
+		fputc('\n', p->out);
+		fflush(p->out);
+	}
+	free(sentence);
 }

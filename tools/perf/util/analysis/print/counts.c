@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counts and their metrics, laid out as stat-display.c does, for counts that have no evlist. */
 #include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 
@@ -50,10 +50,61 @@ static double percent_noise(const struct readings *r, int event, int scope)
 	return value ? 100 * r->noise[(size_t)event * r->nr_scopes + scope] / value : 0;
 }
 
-void stat_result__print_json_count(const struct stat_result *result, int index, int scope,
-				   FILE *out)
+static void print_prefix_field(const struct printer *p, const char *key, const char *text,
+			       int width, bool *first)
 {
-	const struct readings *r = &result->readings;
+	if (p->format == PRINT__JSON) {
+		fprintf(p->out, "%s\"%s\" : ", *first ? "" : ", ", key);
+		if (width > 0)
+			fputs(text, p->out);
+		else
+			format__json(p->out, text);
+	} else if (p->format == PRINT__CSV) {
+		format__csv(p->out, text, p->sep);
+		fputs(p->sep, p->out);
+	} else {
+		int padding = max(abs(width) - (int)strlen(text), 0);
+
+		fprintf(p->out, "%*s", width > 0 ? padding : 0, "");
+		format__text(p->out, text);
+		fprintf(p->out, "%*s ", width < 0 ? padding : 0, "");
+	}
+	*first = false;
+}
+
+bool printer__prefix(const struct printer *p, const struct readings *r, int scope,
+		     const char *cgroup)
+{
+	const struct place *place = &r->scopes[max(scope, 0)];
+	/* The folded row has the columns of the others. */
+	enum scope_kind kind = place->kind == SCOPE__REST ? r->scopes->kind : place->kind;
+	const char *key = scope_kind__name(kind);
+	bool first = true, json = p->format == PRINT__JSON;
+	char number[FORMAT_FIXED_LEN];
+
+	if (json)
+		fputc('{', p->out);
+	/* A number is aligned right, with a positive width. */
+	if (readings__is_interval(r)) {
+		format__fixed(number, r->timestamp, 9);
+		print_prefix_field(p, "interval", scope < 0 ? "time" : number, 16, &first);
+	}
+	if (kind != SCOPE__ALL) {
+		bool numbered = json && place->kind == SCOPE__CPU;
+
+		print_prefix_field(p, key, scope < 0 ? key : place->name + (numbered ? 3 : 0),
+				   kind == SCOPE__CPU ? -6 : -18, &first);
+		format__fixed(number, place->nr_cpus, 0);
+		if (kind >= SCOPE__CORE)
+			print_prefix_field(p, "counters", scope < 0 ? "ctrs" : number, 4, &first);
+	}
+	if (*cgroup)
+		print_prefix_field(p, "cgroup", scope < 0 ? "cgroup" : cgroup, -16, &first);
+	return first;
+}
+
+void print_json_count(FILE *out, const struct readings *r, int index, int scope)
+{
 	const struct stat_event *event = &r->events[index];
 	const struct count *count = readings__count(r, index, scope);
 
@@ -78,7 +129,7 @@ void stat_result__print_json_count(const struct stat_result *result, int index, 
 	format__number(out, percent_running(count), 2, "0");
 }
 
-static void print_column(FILE *out, const char *text, int width)
+void fprint_column(FILE *out, const char *text, int width)
 {
 	fputc(' ', out);
 	format__text(out, text);
@@ -98,17 +149,17 @@ static void print_count(const struct row *row, bool blank)
 	if (row->p->format == PRINT__JSON) {
 		fputs(first ? "" : ", ", out);
 		if (!blank)
-			stat_result__print_json_count(row->result, row->event, row->scope, out);
+			print_json_count(out, r, row->event, row->scope);
 	} else if (row->p->format == PRINT__TEXT) {
 		if (excuse)
 			fprintf(out, "%*s", COUNT_WIDTH, excuse);
 		else
 			fprintf(out, "%'*.*f", COUNT_WIDTH, count_decimals(event),
 				count->value * event->scale);
-		print_column(out, blank ? "" : event->unit, row->unit_width);
-		print_column(out, blank ? "" : event->label, row->name_width);
+		fprint_column(out, blank ? "" : event->unit, row->unit_width);
+		fprint_column(out, blank ? "" : event->label, row->name_width);
 		if (row->cgroups)
-			print_column(out, blank ? "" : event->cgroup, 16);
+			fprint_column(out, blank ? "" : event->cgroup, 16);
 	} else if (blank) {
 		for (int i = 4 + row->cgroups + !!r->noise; i; i--)
 			fputs(sep, out);

@@ -2,96 +2,139 @@
 #include "analysis/print/fields.h"
 
 #include <math.h>
-#include <stdio.h>
 
+#include "analysis/base/alloc.h"
 #include "analysis/print/print.h"
 #include "util/format.h"
 
+void fields__init(struct fields *f, const struct printer *p)
+{
+	*f = (struct fields){ .out = p->out, .sep = p->format == PRINT__CSV ? p->sep : NULL };
+	f->line = must_memstream(&f->text, &f->len);
+}
+
+void fields__exit(struct fields *f)
+{
+	fclose(f->line);
+	free(f->text);
+}
+
 /* There can be millions of fields, most of a few bytes: a call to stdio for each would dominate. */
-struct line {
-	FILE *out;
-	size_t len;
-	char text[1024];
-};
-
-static void flush(struct line *line)
+static void put(FILE *out, const char *text)
 {
-	fwrite_unlocked(line->text, 1, line->len, line->out);
-	line->len = 0;
+	while (*text)
+		putc_unlocked(*text++, out);
 }
 
-static inline void put(struct line *line, const char *text)
+void fields__end_line(struct fields *f)
 {
-	for (; *text; text++) {
-		if (line->len == sizeof(line->text))
-			flush(line);
-		line->text[line->len++] = *text;
-	}
+	put(f->line, f->sep ? "\n" : "}\n");
+	fflush(f->line);
+	put(f->out, f->sep ? "" : "{");
+	fwrite_unlocked(f->text, 1, f->len, f->out);
+	fseek(f->line, f->kept, SEEK_SET);
+	f->started = f->kept;
+	f->header = false;
 }
 
-/* Copy it if it is a name of ours, which needs no quoting in either format. */
-static bool put_plain(struct line *line, const char *text, const struct printer *p)
+void fields__keep(struct fields *f)
 {
-	size_t len = line->len;
-	bool json = p->format == PRINT__JSON;
-	char sep = json ? '"' : *p->sep;
-
-	if (!json && *text < '0' && *text != '%')
-		return false;
-	line->text[len] = '"';
-	for (len += json; *text; text++) {
-		if (*text < '%' || *text > '~' || *text == '\\' || *text == '=' || *text == '@' ||
-		    *text == sep || len + 1 >= sizeof(line->text))
-			return false;
-		line->text[len++] = *text;
-	}
-	line->text[len] = '"';
-	line->len = len + json;
-	return true;
+	f->kept = ftell(f->line);
 }
 
-static void put_value(struct line *line, const struct field *f, const struct printer *p)
+void fields__forget(struct fields *f)
 {
-	if (line->len + FORMAT_FIXED_LEN > sizeof(line->text))
-		flush(line);
-	if (f->type == FIELD__TRUTH) {
-		put(line, f->number ? "true" : "false");
-	} else if (f->type == FIELD__NUMBER) {
-		line->len += format__fixed(line->text + line->len, f->number, f->decimals);
-	} else if (!put_plain(line, f->text, p)) {
-		flush(line);
-		if (p->format == PRINT__JSON)
-			format__json(p->out, f->text);
-		else
-			format__csv(p->out, f->text, p->sep);
-	}
+	rewind(f->line);
+	f->kept = 0;
+	f->started = false;
 }
 
-void printer__fields(const struct printer *p, const struct field *fields, size_t nr, bool first)
+/* Returns whether a value has to follow. */
+static bool put_key(struct fields *f, const char *key, bool known)
 {
-	bool json = p->format == PRINT__JSON;
-	struct line line;
-
-	line.out = p->out;
-	line.len = 0;
-	for (const struct field *f = fields; f < fields + nr; f++) {
-		bool unknown = f->type == FIELD__TEXT ? !f->text || !*f->text :
-			       f->type == FIELD__NUMBER ? !isfinite(f->number) : f->number < 0;
-
-		if (json && unknown && f->extra)
-			continue;
-		if (json) {
-			put(&line, first ? "\"" : ", \"");
-			put(&line, f->key);
-			put(&line, unknown ? "\": null" : "\": ");
-		} else if (!first) {
-			put(&line, p->sep);
-		}
-		first = false;
-		if (!json && !p->rows)
-			put(&line, f->key);
-		else if (!unknown)
-			put_value(&line, f, p);
+	if (f->started)
+		put(f->line, f->sep ?: ", ");
+	f->started = true;
+	if (!f->sep) {
+		put(f->line, "\"");
+		put(f->line, key);
+		put(f->line, known ? "\": " : "\": null");
+	} else if (f->header) {
+		put(f->line, key);
 	}
-	flush(&line);
+	return known && !f->header;
+}
+
+/* Is it a name of ours, which CSV need not quote? */
+static bool is_plain(const char *text, char sep)
+{
+	while (*text != sep && ((*text >= 'a' && *text <= 'z') || (*text >= '0' && *text <= '9') ||
+				*text == '_' || *text == '%'))
+		text++;
+	return !*text;
+}
+
+void fields__text(struct fields *f, const char *key, const char *text)
+{
+	if (!put_key(f, key, text && *text))
+		return;
+	if (!f->sep)
+		format__json(f->line, text);
+	else if (is_plain(text, *f->sep))
+		put(f->line, text);
+	else
+		format__csv(f->line, text, f->sep);
+}
+
+void fields__number(struct fields *f, const char *key, double number, int decimals)
+{
+	if (put_key(f, key, isfinite(number)))
+		format__number(f->line, number, decimals, "");
+}
+
+void fields__truth(struct fields *f, const char *key, int truth)
+{
+	if (put_key(f, key, truth >= 0))
+		put(f->line, truth ? "true" : "false");
+}
+
+void fields__extra_text(struct fields *f, const char *key, const char *text)
+{
+	if (f->sep || (text && *text))
+		fields__text(f, key, text);
+}
+
+void fields__extra_number(struct fields *f, const char *key, double number, int decimals)
+{
+	if (f->sep || isfinite(number))
+		fields__number(f, key, number, decimals);
+}
+
+void fields__list(struct fields *f, const char *key)
+{
+	put_key(f, key, /*known=*/true);
+	put(f->line, "[");
+	f->started = false;
+}
+
+void fields__item(struct fields *f)
+{
+	put(f->line, f->started ? "}, {" : "{");
+	f->started = false;
+}
+
+void fields__end_list(struct fields *f)
+{
+	put(f->line, f->started ? "}]" : "]");
+	f->started = true;
+}
+
+void fields__texts(struct fields *f, const char *key, const char * const *texts, int nr)
+{
+	fields__list(f, key);
+	for (int i = 0; i < nr; i++) {
+		put(f->line, i ? ", " : "");
+		format__json(f->line, texts[i]);
+	}
+	fields__end_list(f);
 }

@@ -1,32 +1,52 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_ANALYSIS_FIELDS_H
-#define __PERF_ANALYSIS_FIELDS_H
+#ifndef __PERF_ANALYSIS_PRINT_FIELDS_H
+#define __PERF_ANALYSIS_PRINT_FIELDS_H
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdio.h>
 
 struct printer;
 
-/* A record that is written as JSON or as CSV from one list. */
-
-enum field_type { FIELD__TEXT, FIELD__NUMBER, FIELD__TRUTH };
-
-/* NULL, NaN and -1 are unknown, and JSON then omits an @extra field. */
-struct field {
-	const char *key;
-	enum field_type type;
-	const char *text;
-	double number;
-	int decimals;
-	bool extra;
+/**
+ * struct fields - Writes lines of JSON or of CSV, from the same calls.
+ * @out: Takes each line whole, since it may have no buffer.
+ * @sep: CSV's separator, or NULL for JSON.
+ * @header: CSV gets the keys instead of the values.
+ * @started: The line, list or item has something in it.
+ * @line: The line so far.
+ * @text: What @line has written.
+ * @len: Its length.
+ * @kept: How much of that starts the next line too.
+ */
+struct fields {
+	FILE *out;
+	const char *sep;
+	bool header, started;
+	FILE *line;
+	char *text;
+	size_t len, kept;
 };
 
-#define FIELD_TEXT(key, text, extra)	{ key, FIELD__TEXT, text, 0, 0, extra }
-#define FIELD_TRUTH(key, truth, extra)	{ key, FIELD__TRUTH, NULL, truth, 0, extra }
-#define FIELD_NUMBER(key, number, decimals, extra) \
-	{ key, FIELD__NUMBER, NULL, number, decimals, extra }
+void fields__init(struct fields *f, const struct printer *p);
+void fields__exit(struct fields *f);
+void fields__end_line(struct fields *f);
 
-/* Print fields as JSON or CSV. Until @p->rows is set, CSV gets their keys: its header. */
-void printer__fields(const struct printer *p, const struct field *fields, size_t nr, bool first);
+/* Start each line with the fields so far, until they are forgotten. */
+void fields__keep(struct fields *f);
+void fields__forget(struct fields *f);
 
-#endif /* __PERF_ANALYSIS_FIELDS_H */
+/* NULL, "", NaN and -1 are unknown: null in JSON, and empty in CSV. */
+void fields__text(struct fields *f, const char *key, const char *text);
+void fields__number(struct fields *f, const char *key, double number, int decimals);
+void fields__truth(struct fields *f, const char *key, int truth);
+/* JSON leaves these out if they are unknown. */
+void fields__extra_text(struct fields *f, const char *key, const char *text);
+void fields__extra_number(struct fields *f, const char *key, double number, int decimals);
+
+/* For JSON only: a list of objects, whose fields each follow an item; and a list of strings. */
+void fields__list(struct fields *f, const char *key);
+void fields__item(struct fields *f);
+void fields__end_list(struct fields *f);
+void fields__texts(struct fields *f, const char *key, const char * const *texts, int nr);
+
+#endif /* __PERF_ANALYSIS_PRINT_FIELDS_H */

@@ -75,10 +75,8 @@ static void print_ladder(const struct readings *r, const int *rungs, int first,
 		mean);
 }
 
-void stat_result__print_ladders(const struct stat_result *result, const struct printer *p)
+void print_ladders(const struct printer *p, const struct readings *r)
 {
-	const struct readings *r = &result->readings;
-
 	for (int first = 0; first < r->nr_events; first++) {
 		const struct stat_event *event = &r->events[first];
 		int rungs[NR_MASKS], nr = 0;

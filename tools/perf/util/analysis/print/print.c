@@ -1,46 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The choice of a format, and the words around any of them: findings, problems and notes. */
 #include "analysis/print/print.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdarg.h>
 #include <linux/kernel.h>
 
+#include "analysis/base/alloc.h"
+#include "analysis/core/checks.h"
 #include "analysis/core/result.h"
+#include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "util/format.h"
+#include "util/nearest.h"
+#include "util/strbuf.h"
 
-static const struct {
-	enum layout layout;
-	enum print_format format;
-	void (*print)(struct printer *p, const struct view *view);
-} formats[] = {
-	{ LAYOUT__COUNTS, PRINT__TEXT, print_counts },
-	{ LAYOUT__COUNTS, PRINT__CSV, print_counts },
-	{ LAYOUT__COUNTS, PRINT__JSON, print_counts },
-	{ LAYOUT__FLAT, PRINT__TEXT, print_flat },
-	{ LAYOUT__FLAT, PRINT__CSV, print_flat },
-	{ LAYOUT__FLAT, PRINT__JSON, print_flat },
-	{ LAYOUT__TREE, PRINT__TEXT, print_tree_text },
-	{ LAYOUT__TREE, PRINT__CSV, print_tree_csv },
-	{ LAYOUT__TREE, PRINT__JSON, print_tree_json },
-	{ LAYOUT__FUNCTIONS, PRINT__TEXT, print_functions },
-	{ LAYOUT__FUNCTIONS, PRINT__JSON, print_tree_json },
-};
+#define NO_MODEL "The counts do not say which CPU they are from."
 
 void printer__view(struct printer *p, const struct view *view)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-		if (formats[i].layout == p->layout && formats[i].format == p->format)
-			formats[i].print(p, view);
-	}
+	static void (*const formats[][PRINT__JSON + 1])(struct printer *, const struct view *) = {
+		[LAYOUT__COUNTS] = { print_counts, print_counts, print_counts },
+		[LAYOUT__FLAT] = { print_flat, print_flat, print_flat },
+		[LAYOUT__TREE] = { print_tree_text, print_tree_csv, print_tree_json },
+		[LAYOUT__FUNCTIONS] = { print_functions, print_tree_csv, print_tree_json },
+	};
+
+	formats[p->layout][p->format](p, view);
 	fflush(p->out);
 }
 
 void printer__beneath(struct printer *p, const struct view *view)
 {
 	if (p->format == PRINT__TEXT && !readings__is_interval(&view->result->readings))
-		stat_result__print_ladders(view->result, p);
+		print_ladders(p, &view->result->readings);
 	printer__findings(p, view);
 }
 
@@ -52,6 +44,51 @@ void printer__exit(struct printer *p)
 	findings__exit(&p->shown);
 }
 
+/* Without @first, as one line that starts with @rest. */
+static __printf(4, 0) void print_clean(FILE *out, const char *first, const char *rest,
+				       const char *format, va_list args)
+{
+	char *text;
+
+	if (vasprintf(&text, format, args) < 0)
+		out_of_memory();
+	if (first)
+		format__wrap(out, first, rest, format__clean(text));
+	else
+		fprintf(out, "%s%s\n", rest, format__clean(text));
+	free(text);
+}
+
+void fprint_line(FILE *out, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_clean(out, NULL, "", format, args);
+	va_end(args);
+}
+
+void fprint_wrapped(FILE *out, const char *first, const char *rest, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_clean(out, first, rest, format, args);
+	va_end(args);
+}
+
+void printer__note(const struct printer *p, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	if (p->format == PRINT__TEXT)
+		print_clean(p->out, " ", "   ", format, args);
+	else
+		print_clean(stderr, NULL, "# ", format, args);
+	va_end(args);
+}
+
 void printer__title(const struct printer *p, const struct stat_result *result)
 {
 	fputs("\n Performance counter stats for ", p->out);
@@ -61,61 +98,150 @@ void printer__title(const struct printer *p, const struct stat_result *result)
 	fputs(":\n\n", p->out);
 }
 
-static void print_prefix_field(const struct printer *p, const char *key, const char *text,
-			       int width, bool *first)
-{
-	if (p->format == PRINT__JSON) {
-		fprintf(p->out, "%s\"%s\" : ", *first ? "" : ", ", key);
-		if (width > 0)
-			fputs(text, p->out);
-		else
-			format__json(p->out, text);
-	} else if (p->format == PRINT__CSV) {
-		format__csv(p->out, text, p->sep);
-		fputs(p->sep, p->out);
-	} else {
-		int padding = max(abs(width) - (int)strlen(text), 0);
-
-		fprintf(p->out, "%*s", width > 0 ? padding : 0, "");
-		format__text(p->out, text);
-		fprintf(p->out, "%*s ", width < 0 ? padding : 0, "");
-	}
-	*first = false;
-}
-
-bool printer__prefix(const struct printer *p, const struct readings *r, int scope,
-		     const char *cgroup)
-{
-	const struct place *place = &r->scopes[max(scope, 0)];
-	/* The folded row has the columns of the others. */
-	enum scope_kind kind = place->kind == SCOPE__REST ? r->scopes->kind : place->kind;
-	const char *key = scope_kind__name(kind);
-	bool first = true, json = p->format == PRINT__JSON;
-	char number[FORMAT_FIXED_LEN];
-
-	if (json)
-		fputc('{', p->out);
-	/* A number is aligned right, with a positive width. */
-	if (readings__is_interval(r)) {
-		format__fixed(number, r->timestamp, 9);
-		print_prefix_field(p, "interval", scope < 0 ? "time" : number, 16, &first);
-	}
-	if (kind != SCOPE__ALL) {
-		bool numbered = json && place->kind == SCOPE__CPU;
-
-		print_prefix_field(p, key, scope < 0 ? key : place->name + (numbered ? 3 : 0),
-				   kind == SCOPE__CPU ? -6 : -18, &first);
-		format__fixed(number, place->nr_cpus, 0);
-		if (kind >= SCOPE__CORE)
-			print_prefix_field(p, "counters", scope < 0 ? "ctrs" : number, 4, &first);
-	}
-	if (*cgroup)
-		print_prefix_field(p, "cgroup", scope < 0 ? "cgroup" : cgroup, -16, &first);
-	return first;
-}
-
 void printer__bar(const struct printer *p, double percent, int width)
 {
 	for (int i = 0; i < width; i++)
 		fputc(percent * width / 100 >= i + 0.5 ? '#' : '.', p->out);
+}
+
+void print_model_needed(const char *problem)
+{
+	struct strbuf names = STRBUF_INIT;
+
+	fprintf(stderr, "%s Give --cpu-model a CPUID, such as GenuineIntel-6-5E-3, or one of:\n",
+		problem);
+	cpu_model__list(&names);
+	format__wrap(stderr, "  ", "  ",
+		     names.len ? names.buf + 1 : "(none: perf was built without its tables)");
+	strbuf_release(&names);
+}
+
+void printer__problem(struct printer *p, const struct view *view)
+{
+	const struct cpu_model *model;
+
+	if (view->problem == p->problem || !view->result)
+		return;
+	p->problem = view->problem;
+	model = &view->result->readings.model;
+	if (view->problem == VIEW__UNKNOWN_METRIC) {
+		fprintf(stderr, "Cannot find metric or group `%s'\n", view->unknown_metric);
+		if (model->name)
+			nearest__print_metrics(view->unknown_metric, model->metrics, stderr);
+		else
+			print_model_needed(NO_MODEL);
+	} else if (view->problem == VIEW__NO_TREE) {
+		if (*model->id)
+			fprintf(stderr, "perf has no top-down metrics for %s.\n", model->id);
+		print_model_needed(*model->id ? "Is it another CPU?" : NO_MODEL);
+	} else if (view->problem == VIEW__NO_CAUSES) {
+		fprintf(stderr,
+			"# --bottlenecks: perf has no tma_bottleneck_* metrics for %s, so there is only the tree\n",
+			model->name);
+	}
+}
+
+char *printer__message(const struct printer *p, const struct finding *finding)
+{
+	char *message = finding__message(finding, p->can_rerun);
+	struct strbuf text = STRBUF_INIT;
+
+	/* Text has the command among the advice, where no line break can fall in it. */
+	if (finding->check != CHECK__MOSTLY_WAITING || p->format == PRINT__TEXT)
+		return message;
+	strbuf_addf(&text, "%s The stacks at which it sleeps:", message);
+	command__repeat(&p->command, &text, PRINT__RECORD_SLEEPS, /*stat=*/false);
+	free(message);
+	return strbuf_detach(&text, NULL);
+}
+
+/* The order of printing: notes, invalid counts, what they withhold, and then suspect values. */
+static int rank(const struct finding *finding)
+{
+	if (finding->verdict == VERDICT__OK)
+		return 0;
+	if (finding->check == CHECK__WITHHELD)
+		return 2;
+	return finding->verdict == VERDICT__SUSPECT ? 3 : 1;
+}
+
+/* A doubt about a node or a scope that the text does not show would only puzzle. */
+static bool is_out_of_sight(const struct printer *p, const struct topdown *topdown,
+			    const struct finding *finding)
+{
+	if (!topdown || p->all || p->format != PRINT__TEXT || p->layout == LAYOUT__FLAT ||
+	    p->layout == LAYOUT__COUNTS)
+		return false;
+	if (finding->check == CHECK__SHORT_RUN) {
+		struct topdown_row busiest = topdown__busiest(topdown);
+
+		return row__outcome(&busiest)->cycles >= CHECKS__MIN_CYCLES;
+	}
+	if (finding->more ||
+	    (finding->check != CHECK__NODE_RANGE && finding->check != CHECK__OVERSHOOT))
+		return false;
+	for (const struct topdown_tree *tree = topdown->trees;
+	     tree < topdown->trees + topdown->nr_trees; tree++) {
+		for (int node = 0; node < tree->nr_nodes; node++) {
+			if (tree->nodes[node].metric == finding->metric)
+				return tree->nodes[node].skipped ||
+				       !topdown__is_shown(tree, node, finding->scope);
+		}
+	}
+	return false;
+}
+
+/* Remember a finding of an interval. False if one like it was there before. */
+static bool remember(struct printer *p, const struct finding *finding, const char *line)
+{
+	struct finding *copy = findings__add(&p->shown, *finding);
+
+	if (!copy)
+		return false;
+	copy->cgroup = must_strdup(finding->cgroup ?: "");
+	copy->text = must_strdup(line);
+	return true;
+}
+
+static void print_finding(struct printer *p, const struct finding *finding, bool interval)
+{
+	char *message = printer__message(p, finding);
+	char *line = must_printf("%s [%s]: %s",
+				 finding->verdict ? verdict__name(finding->verdict) : "note",
+				 check__name(finding->check), message);
+
+	format__clean(line);
+	if (interval && p->columns) {
+		remember(p, finding, line);
+	} else if (!interval && p->format == PRINT__TEXT) {
+		format__wrap(p->out, " ", "   ", line);
+		fputc('\n', p->out);
+	} else if (!interval || finding->verdict == VERDICT__INVALID ||
+		   remember(p, finding, line)) {
+		fprintf(p->format == PRINT__TEXT ? p->out : stderr, "# %s\n", line);
+	}
+	free(line);
+	free(message);
+}
+
+void printer__findings(struct printer *p, const struct view *view)
+{
+	const struct findings *findings = &view->result->findings;
+	bool interval = readings__is_interval(&view->result->readings);
+
+	if (p->format != PRINT__TEXT && findings->nr)
+		fflush(p->out);
+	for (int pass = 0; pass < 4; pass++) {
+		for (int i = 0; i < findings->nr; i++) {
+			if (rank(&findings->items[i]) == pass &&
+			    !is_out_of_sight(p, view->topdown, &findings->items[i]))
+				print_finding(p, &findings->items[i], interval);
+		}
+	}
+	/* A screen that is redrawn keeps the latest, a line each. */
+	for (int i = max(0, p->shown.nr - PRINT__KEPT_FINDINGS);
+	     interval && p->columns && i < p->shown.nr; i++)
+		fprintf(p->out, "# %.*s\n", format__cut(p->shown.items[i].text, p->columns - 3),
+			p->shown.items[i].text);
+	fflush(p->out);
 }

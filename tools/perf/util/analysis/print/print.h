@@ -4,14 +4,17 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <linux/compiler.h>
 
 #include "analysis/core/findings.h"
 #include "analysis/print/command.h"
 
-struct comparison;
-struct place;
-struct readings;
 struct call_tree;
+struct comparison;
+struct fields;
+struct function_diff;
+struct location;
+struct readings;
 struct stat_result;
 struct topdown;
 struct topdown_row;
@@ -100,63 +103,83 @@ void printer__findings(struct printer *p, const struct view *view);
 /* A finding's text, cause and cure, as this command can follow it. The caller frees it. */
 char *printer__message(const struct printer *p, const struct finding *finding);
 
-/* A bar of @width characters for @percent. */
-void printer__bar(const struct printer *p, double percent, int width);
+/* What the bottleneck means, what usually helps, and the commands to run next. */
+void printer__advice(const struct printer *p, const struct view *view);
+
+/* Counts and their metrics, with nothing beneath them. */
+void print_count_rows(const struct printer *p, const struct stat_result *result);
+
+/* The tables of samples that have no top-down tree: of their ratios, and of elapsed time. */
+void print_ratios(struct printer *p, const struct view *view);
+void print_wall_functions(struct printer *p, const struct view *view);
+
+/* The answer of --locate: as text, only its regions as text, and as a line of JSON of its own. */
+void print_location(const struct printer *p, const struct location *location);
+void print_regions(const struct printer *p, const struct location *location);
+void print_location_line(const struct printer *p, const struct location *location);
 
 /* A result beside its baseline, which is called @baseline. */
 void comparison__print(const struct comparison *comparison, const char *baseline,
-		       struct printer *p);
+		       const struct printer *p);
 
-/* The formats, each in a file of its own. */
+/* A comparison by function. With @top, only that many get a row of their own. */
+void function_diff__print(const struct function_diff *diff, const struct printer *p, int top);
+/* Its answer, in a sentence that the caller frees. */
+char *function_diff__verdict(const struct function_diff *diff);
+
+/* One of its amounts, with the unit: "1.90 G" or "15.2 ms". */
+struct amount {
+	char text[32];
+};
+
+struct amount function_diff__amount(const struct function_diff *diff, double value, bool sign);
+
+const char *row__color(const struct topdown_row *row, int node);
+/* The bare name of its bottleneck, "none" or "unknown". */
+const char *row__bottleneck(const struct topdown_row *row);
+/* A short title for a column of level 1. */
+const char *node_name__title(const char *name);
+/* What usually helps against the top-down node of this name, or NULL. */
+const char *node_name__hint(const char *name);
+
+/* A line, and a paragraph as format__wrap() has it. Any bytes of a name are safe in them. */
+__printf(2, 3) void fprint_line(FILE *out, const char *format, ...);
+__printf(4, 5) void fprint_wrapped(FILE *out, const char *first, const char *rest,
+				   const char *format, ...);
+
+/* The rest is what the printers share. */
+
+/* A paragraph under text, or else a "#" line on standard error. */
+__printf(2, 3) void printer__note(const struct printer *p, const char *format, ...);
+
+/* A space, and a name that is padded to @width. */
+void fprint_column(FILE *out, const char *text, int width);
+
+/* A bar of @width characters for @percent. */
+void printer__bar(const struct printer *p, double percent, int width);
+
+/* The formats. */
 void print_counts(struct printer *p, const struct view *view);
 void print_flat(struct printer *p, const struct view *view);
 void print_tree_text(struct printer *p, const struct view *view);
 void print_tree_csv(struct printer *p, const struct view *view);
 void print_tree_json(struct printer *p, const struct view *view);
 void print_functions(struct printer *p, const struct view *view);
-void print_ratios(struct printer *p, const struct view *view);
-void print_wall_functions(struct printer *p, const struct view *view);
-
-/* Counts and their metrics, with nothing beneath them. */
-void print_count_rows(const struct printer *p, const struct stat_result *result);
-
-/* For the tables of samples: the end of a row, without its newline; and the lines under it. */
-void print_place(const struct printer *p, const struct place *place);
-void print_callers(const struct printer *p, int scope);
-
-/* The parts of a tree in text. */
-void print_tree(const struct printer *p, const struct topdown_row *row);
-void print_table(struct printer *p, const struct topdown *topdown);
-void print_causes(const struct printer *p, const struct topdown_row *row);
-
-/* What to look at under a node: the values there are, their names in JSON, and what to count. */
-bool row__has_leads(const struct topdown_row *row, int node);
-void print_leads(const struct printer *p, const struct topdown_row *row, int node, int name_width);
-void print_leads_json(const struct printer *p, const struct topdown_row *row, int node);
-void print_lead_names(const struct printer *p, const struct topdown_row *row, int node);
-void print_advice(const struct printer *p, const struct topdown *topdown);
-
-/* The same for the tree of elapsed time; and an interval of it, under that of the counters. */
-void print_wall_clock(const struct printer *p, const struct topdown *wall);
-void print_wall_clock_line(const struct printer *p, const struct topdown *wall);
-
-/* With @counted, the counters' advice follows instead of its own if this returns true. */
-bool print_wall_clock_advice(const struct printer *p, const struct topdown *wall, bool counted);
 
 /* What tells a row from the others: its scope, PMU and cgroup. */
-const char *row__label(const struct topdown_row *row, char *buf, size_t size);
-const char *row__color(const struct topdown_row *row, int node);
-/* The bare name of its bottleneck, "none" or "unknown". */
-const char *row__bottleneck(const struct topdown_row *row);
+const char *row__label(const struct topdown_row *row, char buf[static 256]);
 
-/* A short title for a column of level 1. */
-const char *node_name__title(const char *name);
+/* Level 1 of many scopes or intervals, a row each. */
+void print_table(struct printer *p, const struct topdown *topdown);
 
 /* The keys of one count in JSON, as -j has them and the reader of saved output takes them. */
-void stat_result__print_json_count(const struct stat_result *result, int event, int scope,
-				   FILE *out);
+void print_json_count(FILE *out, const struct readings *r, int event, int scope);
 
 /* For each event that was counted at several counter masks, its distribution. */
-void stat_result__print_ladders(const struct stat_result *result, const struct printer *p);
+void print_ladders(const struct printer *p, const struct readings *r);
+
+/* A location in JSON: its members, and its items for a list of findings. */
+void fields__location(struct fields *f, const struct location *location);
+void fields__location_notes(struct fields *f, const struct location *location);
 
 #endif /* __PERF_ANALYSIS_PRINT_H */

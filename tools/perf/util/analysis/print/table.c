@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Level 1 of many scopes or intervals, a row each. */
-#include <limits.h>
+/* Level 1 of many scopes or intervals, a row each; and the words that any table has for a row. */
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "analysis/core/result.h"
 #include "analysis/print/print.h"
 #include "analysis/tree/topdown.h"
-#include "color.h"
+#include "util/color.h"
 #include "util/format.h"
 
 #define COLUMN_WIDTH	8
@@ -32,12 +30,41 @@ const char *node_name__title(const char *name)
 	return name;
 }
 
+const char *row__color(const struct topdown_row *row, int node)
+{
+	int at = row__outcome(row)->bottleneck;
+
+	while (at > node)
+		at = row->tree->nodes[at].parent;
+	if (topdown__value(row->tree, node, row->scope)->over != 1)
+		return "";
+	return at == node ? PERF_COLOR_RED : PERF_COLOR_YELLOW;
+}
+
+const char *row__label(const struct topdown_row *row, char buf[static 256])
+{
+	const char *name = row__place(row)->kind == SCOPE__ALL ? "" : row__place(row)->name;
+	const char *pmu = row->tree->binder.pmu;
+
+	scnprintf(buf, 256, "%s %s%s%s", name, pmu, *pmu ? " " : "", row__cgroup(row));
+	/* The last bytes may be a part of a character. */
+	buf[format__cut(buf, 252)] = '\0';
+	return strim(format__clean(buf));
+}
+
+const char *row__bottleneck(const struct topdown_row *row)
+{
+	const struct topdown_outcome *outcome = row__outcome(row);
+
+	if (outcome->bottleneck < 0)
+		return outcome->undecided ? "unknown" : "none";
+	return node_name__bare(topdown__metric(row->tree, outcome->bottleneck)->name);
+}
+
 static void print_header(const struct printer *p, const struct topdown_tree *tree, int width)
 {
-	fputc('#', p->out);
-	if (readings__is_interval(tree->binder.m->r))
-		fprintf(p->out, "%8s ", "time");
-	fprintf(p->out, "%-*s", width, width ? "scope" : "");
+	fprintf(p->out, "#%s%-*s", readings__is_interval(tree->binder.m->r) ? "    time " : "",
+		width, width ? "scope" : "");
 	for (int node = 0; node < tree->nr_nodes; node++) {
 		if (tree->nodes[node].parent < 0)
 			fprintf(p->out, " %*s", COLUMN_WIDTH,
@@ -50,30 +77,22 @@ static void print_header(const struct printer *p, const struct topdown_tree *tre
 static int print_share(const struct printer *p, const struct topdown_row *row, int node)
 {
 	const struct metric_value *value = topdown__value(row->tree, node, row->scope);
-	char number[COLUMN_WIDTH + FORMAT_FIXED_LEN + 2];
-	int len;
+	char number[FORMAT_FIXED_LEN];
 
 	if (isnan(value->value))
 		return fprintf(p->out, " %*s", COLUMN_WIDTH,
 			       value->verdict == VERDICT__INVALID ? "withheld" : "- ");
-	/* There can be millions of these, and printf() would be most of their cost. */
-	memset(number, ' ', COLUMN_WIDTH);
-	len = format__fixed(number + COLUMN_WIDTH, value->value, 1);
-	strcpy(number + COLUMN_WIDTH + len, value->verdict == VERDICT__SUSPECT ? "%?" : "% ");
-	if (value->over == 1)
-		color_fprintf(p->out, row__color(row, node), "%s", number + len + 1);
-	else
-		fputs(number + len + 1, p->out);
-	return COLUMN_WIDTH + 1;
+	format__fixed(number, value->value, 1);
+	return color_fprintf(p->out, row__color(row, node), " %*s%%%c", COLUMN_WIDTH - 2, number,
+			     value->verdict == VERDICT__SUSPECT ? '?' : ' ');
 }
 
 static void print_row(const struct printer *p, const struct topdown_row *row, int width, int folded)
 {
-	const struct topdown_outcome *outcome = row__outcome(row);
 	const struct readings *r = row->tree->binder.m->r;
+	int used, room, bottleneck = row__outcome(row)->bottleneck;
 	char buf[256], number[FORMAT_FIXED_LEN];
-	const char *label = row__label(row, buf, sizeof(buf));
-	int used, room;
+	const char *label = row__label(row, buf);
 
 	format__fixed(number, r->timestamp, 3);
 	used = fprintf(p->out, readings__is_interval(r) ? " %8s " : " ", number);
@@ -84,18 +103,20 @@ static void print_row(const struct printer *p, const struct topdown_row *row, in
 	}
 	if (row__place(row)->kind == SCOPE__REST) {
 		fprintf(p->out, "  of %d more\n", folded);
-	} else if (outcome->bottleneck < 0) {
-		fputs(outcome->undecided ? "  unknown\n" : "  none\n", p->out);
-	} else {
-		const char *name = topdown__metric(row->tree, outcome->bottleneck)->name;
-		int len = format__fixed(number, topdown__value(row->tree, outcome->bottleneck,
-							       row->scope)->value, 1);
-
-		/* A line that wrapped would push the top of the screen away. */
-		room = p->columns ? max(p->columns - used - len - 5, 0) : INT_MAX;
-		fprintf(p->out, "  %.*s %s%%%s\n", room, p->columns ? node_name__bare(name) : name,
-			number, p->columns ? "" : " <==");
+		return;
 	}
+	if (bottleneck < 0) {
+		fprintf(p->out, "  %s\n", row__bottleneck(row));
+		return;
+	}
+	used += format__fixed(number, topdown__value(row->tree, bottleneck, row->scope)->value, 1);
+	/* A line that wrapped would push the top of the screen away. */
+	room = max(p->columns - used - 5, 0);
+	if (p->columns)
+		fprintf(p->out, "  %.*s %s%%\n", room, row__bottleneck(row), number);
+	else
+		fprintf(p->out, "  %s %s%% <==\n", topdown__metric(row->tree, bottleneck)->name,
+			number);
 }
 
 void print_table(struct printer *p, const struct topdown *topdown)
@@ -106,7 +127,7 @@ void print_table(struct printer *p, const struct topdown *topdown)
 	char buf[256];
 
 	topdown__for_each_row(topdown)
-		width = max_t(int, width, strlen(row__label(row, buf, sizeof(buf))));
+		width = max_t(int, width, strlen(row__label(row, buf)));
 	if (r->scopes->kind == SCOPE__CPU)
 		width = max_t(int, width, strlen(r->scopes[r->nr_scopes - 1].name));
 	width = width ? max_t(int, width + 1, strlen("scope")) : 0;
@@ -130,4 +151,6 @@ void print_table(struct printer *p, const struct topdown *topdown)
 		fprintf(p->out, interval ? " %8.3f " : " ", r->timestamp);
 		fprintf(p->out, "(%d idle not shown; --td-all shows them)\n", idle);
 	}
+	if (!interval)
+		fputc('\n', p->out);
 }

@@ -1,21 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A comparison by function, as chapters of a picture. */
-#include "analysis/svg/changes.h"
-
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <linux/string.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/base/names.h"
 #include "analysis/compare/functions.h"
-#include "analysis/print/changes.h"
 #include "analysis/print/print.h"
 #include "analysis/svg/parts.h"
-#include "analysis/svg/story.h"
 #include "analysis/tree/wall-clock.h"
-#include "pmu-events/topdown-tables.h"
 #include "util/format.h"
 
 /**
@@ -29,12 +22,7 @@ struct box {
 	double own[2], all[2], added, saved;
 };
 
-/**
- * struct merged - The call chains of both sides.
- * @diff: The comparison.
- * @stacks: A frame's @scope is its row.
- * @boxes: By frame.
- */
+/* The call chains of both sides. The @scope of a frame is its row, and @boxes are by frame. */
 struct merged {
 	const struct function_diff *diff;
 	struct call_tree stacks;
@@ -84,21 +72,18 @@ static void add_up(struct merged *m)
 	}
 }
 
-static void describe(const struct flame *flame, const struct call_node *frame, FILE *out,
-		     struct stripes *stripes)
+static void describe(const void *data, const struct call_node *frame, double percent __maybe_unused,
+		     FILE *out, struct stripes *stripes)
 {
-	const struct merged *m = flame->data;
+	const struct merged *m = data;
 	const struct box *box = &m->boxes[frame - m->stacks.frames];
-	char amount[32];
 
-	fprintf(out, "\n%s before", function_diff__amount(m->diff, box->all[0], false, amount));
-	fprintf(out, ", %s after", function_diff__amount(m->diff, box->all[1], false, amount));
+	fprintf(out, "\n%s before, %s after", function_diff__amount(m->diff, box->all[0], false).text,
+		function_diff__amount(m->diff, box->all[1], false).text);
 	if (box->added)
-		fprintf(out, "\nslower: %s",
-			function_diff__amount(m->diff, box->added, true, amount));
+		fprintf(out, "\nslower: %s", function_diff__amount(m->diff, box->added, true).text);
 	if (box->saved)
-		fprintf(out, "\nfaster: %s",
-			function_diff__amount(m->diff, -box->saved, true, amount));
+		fprintf(out, "\nfaster: %s", function_diff__amount(m->diff, -box->saved, true).text);
 	stripes->bands[BAND__SLOWER] = 100 * box->added / frame->size;
 	stripes->bands[BAND__FASTER] = 100 * box->saved / frame->size;
 }
@@ -106,7 +91,6 @@ static void describe(const struct flame *flame, const struct call_node *frame, F
 static void draw_flame(struct story *story, const struct function_diff *diff)
 {
 	struct merged m = { .diff = diff };
-	struct flame flame = { &m.stacks, describe, &m };
 
 	m.boxes = must_alloc(1 + diff->sides[0].calls.nr + diff->sides[1].calls.nr,
 			     sizeof(*m.boxes));
@@ -118,102 +102,77 @@ static void draw_flame(struct story *story, const struct function_diff *diff)
 		double x;
 
 		story__heading(story, "What changed, and who calls it");
-		x = svg__legend_entry(story->out, BAND__SLOWER, MARGIN, story->y + 4);
-		x = svg__legend_entry(story->out, BAND__FASTER, x, story->y + 4);
+		x = svg__legend(story->out, BAND__SLOWER, BAND__FASTER, MARGIN, story->y + 4);
 		svg__text(story->out, x, story->y + 15, "",
 			  "Grey is unchanged, or noise. A function has the width of its longer run.");
-		story->y = svg__flame(story->out, &flame, story->y + 26) + MARGIN;
+		story->y += 26;
+		story__graph(story, &m.stacks, describe, &m);
 	}
 	call_tree__exit(&m.stacks);
 	free(m.boxes);
 }
 
-static const char *find_hint(const struct costs *costs, int node)
+static const char *find_hint(const struct costs *costs, const struct function_change *row)
 {
-	for (; node >= 0; node = costs->nodes[node].parent) {
-		const char *name = costs->nodes[node].name;
+	const char *hint = NULL;
 
-		for (int time = 0; costs->in_seconds && time < WALL__NR_NODES; time++) {
-			if (strstarts(wall_time__label(time), name))
-				return wall_clock__hint(&(struct wall_times){}, time);
-		}
-		for (const struct topdown_hint *hint = topdown_hints; hint->nodes; hint++) {
-			if (name_list__has(hint->nodes, node_name__bare(name)))
-				return hint->text;
-		}
+	if (row->same_mix)
+		return "See what calls it more often, or with more data.";
+	for (int time = 0; costs->in_seconds && time < WALL__NR_NODES; time++) {
+		if (!row->node || !strcmp(wall_clock__name(time), row->node))
+			return wall_clock__hint(&(struct wall_times){}, time);
 	}
-	return NULL;
-}
-
-static void print_hints(const struct function_diff *diff, FILE *out)
-{
-	const struct costs *after = &diff->sides[1];
-
-	for (int i = 0, left = 3; i < diff->nr && left; i++) {
-		const struct function_change *row = &diff->rows[i];
-		const char *hint = NULL;
-		char *name, *text;
-
-		if (row->kind != CHANGE__CHANGED || row->shift.change < 0)
-			continue;
-		if (row->same_mix)
-			hint = "See what calls it more often, or with more data.";
-		else if (row->node)
-			hint = find_hint(after, costs__find_node(after, row->node));
-		else if (after->in_seconds)
-			hint = wall_clock__hint(&(struct wall_times){}, WALL__RUNNING);
-		if (!hint)
-			continue;
-		name = symbol_name__shorten(row->name);
-		text = must_printf("%s: %s", name, hint);
-		format__wrap(out, " ", "   ", text);
-		free(text);
-		free(name);
-		left--;
-	}
-}
-
-static void draw_totals(struct story *story, const struct function_diff *diff)
-{
-	const double *whole = diff->summary.whole;
-	const struct stripes plain = { .bands[BAND__PLAIN] = 100 };
-	char amount[32];
-
-	story__heading(story, diff->sides->in_seconds ? "The time" : "The cycles");
-	for (int side = 0; side < 2; side++) {
-		story->y += 4;
-		svg__box(story->out, &plain, MARGIN, story->y,
-			 CHART_WIDTH * whole[side] / (fmax(whole[0], whole[1]) ?: 1));
-		svg__text(story->out, MARGIN + 4, story->y + BASELINE, "", "%s: %s",
-			  side ? "After" : "Before",
-			  function_diff__amount(diff, whole[side], false, amount));
-		story->y += BOX_HEIGHT;
-	}
-	story->y += MARGIN;
+	for (int node = row->node ? costs__find_node(costs, row->node) : -1; !hint && node >= 0;
+	     node = costs->nodes[node].parent)
+		hint = node_name__hint(costs->nodes[node].name);
+	return hint;
 }
 
 void story__changes(struct story *story, const struct function_diff *diff)
 {
 	struct printer printer = { .format = PRINT__TEXT };
+	FILE *out;
 
 	draw_flame(story, diff);
 	printer.out = story__start_text(story);
 	function_diff__print(diff, &printer, /*top=*/20);
 	story__end_text(story, "The functions and their lines");
-	print_hints(diff, story__start_text(story));
+	out = story__start_text(story);
+	for (int i = 0, left = 3; i < diff->nr && left; i++) {
+		const struct function_change *row = &diff->rows[i];
+		const char *hint = find_hint(&diff->sides[1], row);
+		char *name;
+
+		if (row->kind != CHANGE__CHANGED || row->shift.change < 0 || !hint)
+			continue;
+		name = symbol_name__shorten(row->name);
+		fprint_wrapped(out, " ", "   ", "%s: %s", name, hint);
+		free(name);
+		left--;
+	}
 	story__end_text(story, "What helps");
 }
 
 int function_diff__draw(const struct function_diff *diff, const char *path)
 {
 	const char *before = diff->sides[0].title, *after = diff->sides[1].title;
+	const struct stripes plain = { .bands[BAND__PLAIN] = 100 };
 	char *verdict = function_diff__verdict(diff);
+	const double *whole = diff->summary.whole;
 	struct story story;
 	FILE *out;
 
 	story__start(&story, "From %.*s to %.*s", format__cut(before, 45), before,
 		     format__cut(after, 45), after);
-	draw_totals(&story, diff);
+	story__heading(&story, diff->sides->in_seconds ? "The time" : "The cycles");
+	for (int side = 0; side < 2; side++, story.y += 4 + BOX_HEIGHT) {
+		svg__box(story.out, &plain, MARGIN, story.y + 4,
+			 CHART_WIDTH * whole[side] / (fmax(whole[0], whole[1]) ?: 1));
+		svg__text(story.out, MARGIN + 4, story.y + 4 + BASELINE, "", "%s: %s",
+			  side ? "After" : "Before",
+			  function_diff__amount(diff, whole[side], false).text);
+	}
+	story.y += MARGIN;
 	out = story__start_text(&story);
 	format__wrap(out, " ", " ", verdict);
 	for (int i = 0; i < diff->nr_warnings; i++)

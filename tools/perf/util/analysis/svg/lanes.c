@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A timeline of the run: a lane for each region and each thread, with the critical path marked. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
-#include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/path/path.h"
 #include "analysis/path/spans.h"
 #include "analysis/sites/regions.h"
 #include "analysis/svg/parts.h"
-#include "analysis/svg/story.h"
 #include "analysis/trace/trace.h"
 #include "util/format.h"
 
@@ -35,11 +32,6 @@ struct lane {
 	const char *name, *command;
 	int nr_threads, tid;
 	float rows[NR_ROWS][COLUMNS];
-};
-
-struct ranked_thread {
-	int thread;
-	double ns;
 };
 
 static void add_time(float *row, const struct trace *trace, u64 start, u64 end, double share)
@@ -119,17 +111,13 @@ static char *shorten_command(const char *command)
 
 static void draw_lane(FILE *out, const struct lane *lane, double y)
 {
-	char *label, *title;
-	bool set[COLUMNS];
+	const char *name = lane->command ?: lane->name;
+	bool set[COLUMNS], many = lane->nr_threads > 1;
+	char *title = many ? must_printf("%s (%d more)", lane->name, lane->nr_threads) :
+			     must_printf("%s, thread %d", name, lane->tid);
+	char *label = shorten_command(name);
 
-	if (lane->nr_threads > 1) {
-		label = must_printf("%s (%d more)", lane->name, lane->nr_threads);
-		title = must_strdup(label);
-	} else {
-		label = shorten_command(lane->command ?: lane->name);
-		title = must_printf("%s, thread %d", lane->command ?: lane->name, lane->tid);
-	}
-	draw_label(out, label, title, y);
+	draw_label(out, many ? title : label, title, y);
 	for (int row = 0; row < NR_ROWS; row++) {
 		int band = row % SVG__NR_BANDS;
 		bool on_path = row >= ROW__PATH, thin = !on_path && band == BAND__BLOCKED;
@@ -147,45 +135,38 @@ static void draw_lane(FILE *out, const struct lane *lane, double y)
 	free(title);
 }
 
-static int compare_ranks(const void *left, const void *right)
+/* Of two threads, the one with more of @times first. Without those, the older. */
+static int compare_threads(const void *left, const void *right, void *times)
 {
-	const struct ranked_thread *a = left, *b = right;
+	int a = *(const int *)left, b = *(const int *)right;
+	const double *ns = times;
 
-	if (a->ns != b->ns)
-		return a->ns > b->ns ? -1 : 1;
-	return a->thread - b->thread;
+	if (ns && ns[a] != ns[b])
+		return ns[a] > ns[b] ? -1 : 1;
+	return a - b;
 }
 
-/* By their time on the path, and then by what they ran off it. */
-static struct ranked_thread *rank_threads(const struct trace *trace, const struct path *path)
-{
-	struct ranked_thread *ranked = must_alloc(trace->nr_threads, sizeof(*ranked));
-
-	for (int i = 0; i < trace->nr_threads; i++)
-		ranked[i].thread = i;
-	for (int i = 0; i < path->nr_parts; i++) {
-		if (path->parts[i].thread >= 0)
-			ranked[path->parts[i].thread].ns += 2 * path->parts[i].ns;
-	}
-	for (int i = 0; i < path->nr_off_path; i++)
-		ranked[path->off_path[i].thread].ns += path->off_path[i].ns;
-	qsort(ranked, trace->nr_threads, sizeof(*ranked), compare_ranks);
-	return ranked;
-}
-
-/* The threads that matter most get lanes of their own, in the order of their births. */
+/* Those with the most time on the path, or off it, get lanes of their own, in order of birth. */
 static int assign_lanes(const struct trace *trace, const struct path *path, struct lane *lanes,
 			int *lane_of)
 {
 	int own = trace->nr_threads <= MAX_LANES ? trace->nr_threads : MAX_LANES - FOLDED_LANES;
-	struct ranked_thread *ranked = rank_threads(trace, path);
-	int nr = own;
+	int *ranked = must_alloc(trace->nr_threads, sizeof(*ranked)), nr = own;
+	double *ns = must_alloc(trace->nr_threads, sizeof(*ns));
 
-	for (int i = 0; i < own; i++)
-		ranked[i].ns = 0;
-	qsort(ranked, own, sizeof(*ranked), compare_ranks);
+	for (int i = 0; i < trace->nr_threads; i++)
+		ranked[i] = i;
+	for (int i = 0; i < path->nr_parts; i++) {
+		if (path->parts[i].thread >= 0)
+			ns[path->parts[i].thread] += 2 * path->parts[i].ns;
+	}
+	for (int i = 0; i < path->nr_off_path; i++)
+		ns[path->off_path[i].thread] += path->off_path[i].ns;
+	qsort_r(ranked, trace->nr_threads, sizeof(*ranked), compare_threads, ns);
+	qsort_r(ranked, own, sizeof(*ranked), compare_threads, NULL);
+	free(ns);
 	for (int i = 0; i < trace->nr_threads; i++) {
-		const struct trace_thread *thread = &trace->threads[ranked[i].thread];
+		const struct trace_thread *thread = &trace->threads[ranked[i]];
 		const char *name = thread->name ?: "[unknown]";
 		int at = min(i, own);
 
@@ -199,7 +180,7 @@ static int assign_lanes(const struct trace *trace, const struct path *path, stru
 		lanes[at].name = name;
 		lanes[at].tid = thread->tid;
 		lanes[at].nr_threads++;
-		lane_of[ranked[i].thread] = at;
+		lane_of[ranked[i]] = at;
 	}
 	free(ranked);
 	return nr;
@@ -300,16 +281,15 @@ void story__lanes(struct story *story, const char *heading, const struct spans *
 		  const struct path *path, const struct regions *regions)
 {
 	const struct trace *trace = spans->trace;
-	double x = MARGIN, top;
+	double top;
 
 	if (!trace->nr_threads || trace->end <= trace->start)
 		return;
 	story__heading(story, heading);
 	top = story->y + 4;
 	story->y = draw_threads(story->out, spans, path, draw_regions(story->out, regions, top));
-	draw_axis(story->out, (double)(trace->end - trace->start) / NSEC_PER_SEC, top, story->y);
-	for (int band = BAND__USER; band <= BAND__BLOCKED; band++)
-		x = svg__legend_entry(story->out, band, x, story->y + 24);
+	draw_axis(story->out, (trace->end - trace->start) / 1e9, top, story->y);
+	svg__legend(story->out, BAND__USER, BAND__BLOCKED, MARGIN, story->y + 24);
 	svg__text(story->out, MARGIN, story->y + 56, " fill=\"#555\"",
 		  "Underlined: the critical path, which held the program up. Pale: off it, where a thin line is any wait.");
 	story->y += 56 + MARGIN;

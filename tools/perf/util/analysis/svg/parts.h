@@ -3,8 +3,6 @@
 #define __PERF_ANALYSIS_SVG_PARTS_H
 
 #include <stdbool.h>
-#include <stdio.h>
-#include <linux/compiler.h>
 
 #include "analysis/core/wall-times.h"
 #include "analysis/svg/svg.h"
@@ -12,23 +10,30 @@
 struct call_node;
 struct topdown_tree;
 
-/* What the charts share. Each draws from @y down, and returns where it ended. */
+/* What the charts share. Each draws from its story's @y down, and moves that. */
 
 #define WIDTH		960
 #define MARGIN		20
 #define CHART_WIDTH	(WIDTH - 2 * MARGIN)
-#define ROW_HEIGHT	34
 #define LETTER_WIDTH	6.6	/* of 12-pixel text, generously */
 #define BOX_HEIGHT	18
 #define BASELINE	12	/* of its label, from its top */
-#define GREY		"#ddd"
 #define PALE		"0.45"
+#define AT_END		" text-anchor=\"end\""
 
-struct svg_band {
-	const char *match, *name, *fill;
+/* What has a colour. */
+enum {
+	BAND__FRONTEND, BAND__SPECULATION, BAND__BACKEND, BAND__OTHER, BAND__RETIRING,
+	BAND__USER, BAND__KERNEL, BAND__RUNNABLE, BAND__SLEEP, BAND__LOCK, BAND__DISK, BAND__PEER,
+	BAND__BLOCKED,
+	BAND__SLOWER, BAND__FASTER,
+	BAND__PLAIN, BAND__WITHHELD, SVG__NR_BANDS
 };
 
-extern const struct svg_band svg_bands[SVG__NR_BANDS];
+extern const struct svg_band {
+	const char *name, *fill;
+} svg_bands[SVG__NR_BANDS];
+
 /* The band of each node of the tree of elapsed time. */
 extern const int svg_wall_bands[WALL__NR_NODES];
 
@@ -45,43 +50,26 @@ struct stripes {
 };
 
 void svg__box(FILE *out, const struct stripes *stripes, double x, double y, double width);
-
-/* As much of a name as fits a box. */
-void svg__label(FILE *out, const char *name, double x, double y, double width);
-
 __printf(5, 6) void svg__text(FILE *out, double x, double y, const char *attributes,
 			      const char *format, ...);
 
-/* With @full, widths are in proportion to cycles, and that many fill the chart. */
-double svg__trees(FILE *out, const struct topdown *topdown, const char *caption, double y,
-		  double full);
-double svg__timeline(FILE *out, const struct timeline *timeline, double y);
-double svg__functions(FILE *out, const struct topdown *topdown, const struct call_tree *stacks,
-		      double y);
+void story__heading(struct story *story, const char *heading);
+/* The bands from @first to @last, at @y. Returns where they end. */
+double svg__legend(FILE *out, int first, int last, double x, double y);
+/* The bands of a tree. */
+void story__legend(struct story *story, const struct topdown *topdown);
 
-/* Those with their legends. A baseline goes above, to the same scale. */
-double svg__compared_trees(FILE *out, const struct topdown *topdown, const struct topdown *before,
-			   double y);
-double svg__samples(FILE *out, const struct topdown *topdown, const struct call_tree *stacks,
-		    double y);
+void story__timeline(struct story *story, const struct timeline *timeline);
+/* A flame graph if there are call chains, and else a bar for each row. */
+void story__samples(struct story *story, const struct topdown *topdown,
+		    const struct call_tree *stacks);
 
-/* Returns where the next one starts. */
-double svg__legend_entry(FILE *out, int band, double x, double y);
-
-/**
- * struct flame - A flame graph. A picture has one at most.
- * @stacks: Its boxes and their widths.
- * @describe: Write a box's numbers, each line after a newline, and fill in its zeroed stripes.
- * @data: For @describe.
- */
-struct flame {
-	const struct call_tree *stacks;
-	void (*describe)(const struct flame *flame, const struct call_node *frame, FILE *out,
-			 struct stripes *stripes);
-	const void *data;
-};
-
-double svg__flame(FILE *out, const struct flame *flame, double y);
-void svg__script(FILE *out);
+/* Write a box's numbers, each line after a newline, and fill in its zeroed stripes. */
+typedef void describe_fn(const void *data, const struct call_node *frame, double percent,
+			 FILE *out, struct stripes *stripes);
+/* A picture has one flame graph at most. */
+void story__graph(struct story *story, const struct call_tree *stacks, describe_fn *describe,
+		  const void *data);
+extern const char svg_script[];
 
 #endif /* __PERF_ANALYSIS_SVG_PARTS_H */

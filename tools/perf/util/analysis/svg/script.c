@@ -4,12 +4,11 @@
  * names from the boxes and writes them back as text, so that none can become markup or code. It
  * changes nothing until it is asked to.
  */
-#include <stdio.h>
 #include <linux/stringify.h>
 
 #include "analysis/svg/parts.h"
 
-static const char script[] =
+const char svg_script[] =
 "const MARGIN = " __stringify(MARGIN) ", WIDTH = " __stringify(CHART_WIDTH) ";\n"
 "const LETTER_WIDTH = " __stringify(LETTER_WIDTH) ", BASELINE = " __stringify(BASELINE) ";\n"
 "const byId = id => document.getElementById(id);\n"
@@ -131,8 +130,3 @@ static const char script[] =
 "const linked = new URLSearchParams(location.search).get('s');\n"
 "if (linked)\n"
 "  search(linked);\n";
-
-void svg__script(FILE *out)
-{
-	fprintf(out, "<script><![CDATA[{\n%s}]]></script>\n", script);
-}
