@@ -9,10 +9,9 @@
 
 #include "analysis/compare/functions.h"
 #include "analysis/compare/gate.h"
-#include "analysis/print/changes.h"
 #include "analysis/print/print.h"
 #include "analysis/profile/recording.h"
-#include "analysis/svg/changes.h"
+#include "analysis/svg/svg.h"
 #include "cmd/options/cmdline.h"
 #include "cmd/options/options.h"
 #include "debug.h"

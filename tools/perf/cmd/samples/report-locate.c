@@ -5,7 +5,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
-#include "analysis/print/sites.h"
+#include "analysis/print/print.h"
 #include "analysis/profile/recording.h"
 #include "analysis/sites/location.h"
 #include "cmd/samples/report-advice.h"

@@ -13,7 +13,7 @@
 #include "analysis/compare/paired.h"
 #include "analysis/core/result.h"
 #include "analysis/measure/host.h"
-#include "analysis/print/changes.h"
+#include "analysis/print/print.h"
 #include "analysis/profile/recording.h"
 #include "analysis/record/recorder.h"
 #include "analysis/trace/trace.h"

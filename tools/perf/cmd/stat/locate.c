@@ -15,7 +15,7 @@
 #include "analysis/core/result.h"
 #include "analysis/measure/host.h"
 #include "analysis/measure/probe.h"
-#include "analysis/print/sites.h"
+#include "analysis/print/print.h"
 #include "analysis/record/proc.h"
 #include "analysis/symbols/runtimes.h"
 #include "analysis/trace/file.h"

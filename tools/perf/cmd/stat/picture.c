@@ -5,9 +5,8 @@
 
 #include "analysis/base/secrets.h"
 #include "analysis/core/call-tree.h"
-#include "analysis/print/sites.h"
-#include "analysis/svg/changes.h"
-#include "analysis/svg/story.h"
+#include "analysis/print/print.h"
+#include "analysis/svg/svg.h"
 #include "cmd/stat/locate.h"
 #include "cmd/stat/session.h"
 #include "util/format.h"
@@ -86,14 +85,9 @@ static void tell_lines(struct analysis_session *s, struct story *story)
 
 static void tell_advice(struct analysis_session *s, struct story *story)
 {
-	const struct topdown *counted = view__counted(&s->view);
 	struct printer p = start_text(s, story);
-	bool go_on = true;
 
-	if (s->view.wall)
-		go_on = print_wall_clock_advice(&p, s->view.wall, counted);
-	if (counted && go_on)
-		print_advice(&p, counted);
+	printer__advice(&p, &s->view);
 	story__end_text(story, "What helps");
 }
 

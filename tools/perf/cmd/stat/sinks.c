@@ -7,9 +7,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
-#include "analysis/export/firefox.h"
-#include "analysis/export/folded.h"
-#include "analysis/export/prometheus.h"
+#include "analysis/export/export.h"
 #include "analysis/svg/svg.h"
 #include "cmd/stat/locate.h"
 #include "cmd/stat/picture.h"

@@ -11,7 +11,7 @@
  *	costs__add(&sides[0], &before);
  *	costs__add(&sides[1], &after);
  *	function_diff__init(&diff, sides);
- *	... see print/changes.h ...
+ *	... see print/print.h ...
  *	function_diff__exit(&diff);
  *
  * Amounts are those of one run, in the unit of the costs. An array of two is before and after.
