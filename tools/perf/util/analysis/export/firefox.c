@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* After src/types/profile.ts and docs-developer/CHANGELOG-formats.md of the Firefox Profiler. */
 #include <math.h>
+#include <string.h>
 #include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
@@ -15,6 +16,7 @@
 /* The first in which the threads share their tables. */
 #define VERSION		60
 #define MAX_COLUMNS	9
+#define NR_VALUES	4
 
 /* The nodes of the tree, and then these. The grey one is the profiler's default. */
 enum { CATEGORY__OTHER = WALL__NR_NODES, CATEGORY__OFF_PATH, CATEGORY__REGION, CATEGORY__MAX };
@@ -39,40 +41,30 @@ static const char * const categories[CATEGORY__MAX][2] = {
 enum { SOURCES, RESOURCES, FUNCTIONS, FRAMES, STACKS, NR_SHARED, SAMPLES = NR_SHARED, MARKERS };
 
 /*
- * A column's JSON is a format for the next value of each row, or the same for all rows. Without
- * any, the next value is an index, and -1 is null.
+ * After a column's "=" comes a format for the next value of each row, or the JSON that all rows
+ * have. Without one, the next value is an index, and -1 is null.
  */
 static const struct {
-	const char *name;
-	struct column {
-		const char *name, *json;
-	} columns[MAX_COLUMNS + 1];
+	const char *name, *columns[MAX_COLUMNS + 1];
 } layouts[] = {
-	{ "sources", { { "filename" }, { "uuid", "null" } } },
-	{ "resourceTable", { { "name" }, { "lib", "null" }, { "host", "null" }, { "type", "0" } } },
-	{ "funcTable", {
-		{ "name" }, { "resource" }, { "source" }, { "isJS", "false" },
-		{ "relevantForJS", "false" }, { "lineNumber", "null" }, { "columnNumber", "null" },
-	} },
-	{ "frameTable", {
-		{ "func" }, { "line" }, { "inlineDepth" }, { "category" }, { "address", "-1" },
-		{ "subcategory", "0" }, { "nativeSymbol", "null" }, { "column", "null" },
-		{ "innerWindowID", "0" },
-	} },
-	{ "stackTable", { { "prefix" }, { "frame" } } },
-	{ "samples", { { "time", "%.3f" }, { "weight", "%.12g" }, { "stack" } } },
+	{ "sources", { "filename", "uuid=null" } },
+	{ "resourceTable", { "name", "lib=null", "host=null", "type=0" } },
+	{ "funcTable", { "name", "resource", "source", "isJS=false", "relevantForJS=false",
+			 "lineNumber=null", "columnNumber=null" } },
+	{ "frameTable", { "func", "line", "inlineDepth", "category", "address=-1", "subcategory=0",
+			  "nativeSymbol=null", "column=null", "innerWindowID=0" } },
+	{ "stackTable", { "prefix", "frame" } },
+	{ "samples", { "time=%.3f", "weight=%.12g", "stack" } },
 	/* Phase 1 is that of a marker that has a start and an end. */
-	{ "markers", {
-		{ "startTime", "%.6f" }, { "endTime", "%.6f" }, { "name" }, { "phase", "1" },
-		{ "category" }, { "data", "{\"type\":\"Region\"}" },
-	} },
+	{ "markers", { "startTime=%.6f", "endTime=%.6f", "name", "phase=1", "category",
+		       "data={\"type\":\"Region\"}" } },
 };
 
 /* Of a sample. Until it is printed, its time is its slice of the profile. */
 enum { TIME, WEIGHT, STACK };
 
 struct row {
-	double values[4];
+	double values[NR_VALUES];
 };
 
 struct table {
@@ -242,27 +234,27 @@ static void place_samples(struct table *t, double quantum)
 /* @members come before the columns. */
 static void print_table(FILE *out, const struct table *t, int kind, const char *members)
 {
-	int value = 0;
+	int next = 0;
 
 	fprintf(out, ",%s\"%s\":{\"length\":%d%s", kind < NR_SHARED ? "\n" : "", layouts[kind].name,
 		t->nr, members);
-	for (const struct column *column = layouts[kind].columns; column->name; column++) {
-		fprintf(out, ",\"%s\":[", column->name);
+	for (const char * const *column = layouts[kind].columns; *column; column++) {
+		const char *json = strchr(*column, '=');
+
+		fprintf(out, ",\"%.*s\":[", (int)strcspn(*column, "="), *column);
 		for (int i = 0; i < t->nr; i++) {
-			const double *values = t->rows[i].values;
+			double value = t->rows[i].values[next];
 
 			if (i)
 				putc_unlocked(',', out);
-			if (!column->json)
-				format__number(out, values[value] < 0 ? NAN : values[value], 0,
-					       "null");
-			else if (*column->json == '%')
-				fprintf(out, column->json, values[value]);
+			if (json)
+				fprintf(out, json + 1, value);
 			else
-				fputs_unlocked(column->json, out);
+				format__number(out, value < 0 ? NAN : value, 0, "null");
 		}
 		fputc(']', out);
-		value += !column->json || *column->json == '%';
+		if ((!json || json[1] == '%') && next < NR_VALUES - 1)
+			next++;
 	}
 	fputc('}', out);
 }
