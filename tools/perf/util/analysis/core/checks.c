@@ -3,8 +3,6 @@
 
 #include <math.h>
 #include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
@@ -82,12 +80,6 @@ static bool is_negligible(struct checks *c, int event, int source)
 	const struct count *sum = readings__count(c->r, event, c->r->sources[source].scope);
 
 	return readings__source(c->r, event, source)->value < sum->value * NEGLIGIBLE;
-}
-
-/* A count as its row shows it. */
-static double shown(struct checks *c, int event, double value)
-{
-	return value * c->r->events[event].scale;
 }
 
 /* A count that was taken, and that nothing speaks against yet. */
@@ -176,37 +168,46 @@ static bool cycles_at_fault(struct checks *c, int cycles, int source)
 	return (broken > 1 && 2 * broken > tight) || !readings__source(c->r, cycles, source)->value;
 }
 
-static void check_bound(struct checks *c, int event, int which, int source, enum verdict verdict)
+static void check_bound(struct checks *c, int event, int which)
 {
 	const struct bound *bound = &c->limits[event].bounds[which];
-	double value = readings__source(c->r, event, source)->value;
-	double limit = readings__source(c->r, bound->event, source)->value;
-	double factor = shown(c, event, bound->factor) / shown(c, bound->event, 1);
+	int other = bound->event;
+	/* Findings give counts as their rows show them. */
+	double scale = c->r->events[event].scale, other_scale = c->r->events[other].scale;
+	double factor = bound->factor * scale / other_scale;
 
-	if (which == BY_CYCLES && verdict == VERDICT__INVALID &&
-	    cycles_at_fault(c, bound->event, source))
-		report(c, bound->check, verdict, bound->event, source,
-		       "is %.0f, too few for most other events: %s needs at least %.0f",
-		       shown(c, bound->event, limit), name(c, event),
-		       shown(c, bound->event, value / bound->factor));
-	else if (which == BY_CYCLES && factor != 1)
-		report(c, bound->check, verdict, event, source,
-		       "is %.0f, %.1f for each of the %.0f %s, where at most %g fit",
-		       shown(c, event, value),
-		       shown(c, event, value) / shown(c, bound->event, limit ?: 1),
-		       shown(c, bound->event, limit), name(c, bound->event), factor);
-	else
-		report(c, bound->check, verdict, event, source, "is %.0f, more than the %.0f of %s",
-		       shown(c, event, value), shown(c, bound->event, limit),
-		       name(c, bound->event));
+	for (int source = 0; source < c->r->nr_sources; source++) {
+		double value = readings__source(c->r, event, source)->value;
+		double limit = readings__source(c->r, other, source)->value;
+		enum verdict verdict;
+
+		if (value <= limit * bound->factor || !usable(c, event, source))
+			continue;
+		verdict = judge(c, event, bound, source);
+		if (which == BY_CYCLES && verdict == VERDICT__INVALID &&
+		    cycles_at_fault(c, other, source))
+			report(c, bound->check, verdict, other, source,
+			       "is %.0f, too few for most other events: %s needs at least %.0f",
+			       limit * other_scale, name(c, event),
+			       value / bound->factor * other_scale);
+		else if (verdict && which == BY_CYCLES && factor != 1)
+			report(c, bound->check, verdict, event, source,
+			       "is %.0f, %.1f for each of the %.0f %s, where at most %g fit",
+			       value * scale, value * scale / ((limit ?: 1) * other_scale),
+			       limit * other_scale, name(c, other), factor);
+		else if (verdict)
+			report(c, bound->check, verdict, event, source,
+			       "is %.0f, more than the %.0f of %s", value * scale,
+			       limit * other_scale, name(c, other));
+	}
 }
 
 static void check_perf_metrics(struct checks *c, int retiring, int source)
 {
 	const int *related = c->limits[retiring].related;
 	const struct count *slots = usable(c, related[3], source);
-	double sum = readings__source(c->r, retiring, source)->value, off;
-	enum verdict verdict;
+	double sum = readings__source(c->r, retiring, source)->value;
+	enum verdict verdict = VERDICT__SUSPECT;
 
 	for (int i = 0; i < 3; i++) {
 		if (!usable(c, related[i], source))
@@ -217,8 +218,8 @@ static void check_perf_metrics(struct checks *c, int retiring, int source)
 		return;
 	if (sum < 2 * slots->value && is_negligible(c, related[3], source))
 		return;
-	off = fabs(sum / slots->value - 1);
-	verdict = off > SLOTS_SUM_INVALID ? VERDICT__INVALID : VERDICT__SUSPECT;
+	if (fabs(sum / slots->value - 1) > SLOTS_SUM_INVALID)
+		verdict = VERDICT__INVALID;
 	report(c, CHECK__SLOTS_SUM, verdict, related[3], source,
 	       "is %.0f, but the four perf_metrics that divide it add up to %.0f; they agree to %.0f %% at worst",
 	       slots->value, sum, 100 * SLOTS_SUM_SUSPECT);
@@ -227,14 +228,15 @@ static void check_perf_metrics(struct checks *c, int retiring, int source)
 		flag(c, related[i], source, verdict);
 }
 
-static void check_relations(struct checks *c, int event, int source, const struct count *count)
+static void check_relations(struct checks *c, int event, int source)
 {
+	const struct count *count = usable(c, event, source);
 	const struct limits *limits = &c->limits[event];
 	const struct count *other = usable(c, limits->related[0], source);
 	enum event_kind kind = c->r->events[event].id.kind;
 	double alone;
 
-	if (!other)
+	if (!count || !other)
 		return;
 	if (kind == EVENT__RETIRING) {
 		check_perf_metrics(c, event, source);
@@ -277,133 +279,90 @@ static void check_coverage(struct checks *c, int event, int source, const struct
 	}
 }
 
-static void check_length(struct checks *c)
+static void check_length(struct checks *c, int scope)
 {
 	const struct readings *r = c->r;
-	double *cycles = must_alloc(r->nr_scopes, sizeof(*cycles));
-	int *witness = must_alloc(r->nr_scopes, sizeof(*witness));
+	struct finding *finding;
+	double cycles = 0;
+	int witness = 0;
 
-	for (int event = 0; event < r->nr_events; event++) {
+	for (int event = 0; event < r->nr_events && cycles < CHECKS__MIN_CYCLES; event++) {
 		enum event_kind kind = r->events[event].id.kind;
+		double value = readings__count(r, event, scope)->value;
 
-		if (kind != EVENT__CYCLES && kind != EVENT__CORE_CYCLES && kind != EVENT__SLOTS)
+		if (kind == EVENT__SLOTS)
+			value /= c->limits[event].width;
+		else if (kind != EVENT__CYCLES && kind != EVENT__CORE_CYCLES)
 			continue;
-		for (int scope = 0; scope < r->nr_scopes; scope++) {
-			double value = readings__count(r, event, scope)->value /
-				       (kind == EVENT__SLOTS ? c->limits[event].width : 1);
-
-			if (value > cycles[scope]) {
-				cycles[scope] = value;
-				witness[scope] = event;
-			}
+		if (value > cycles) {
+			cycles = value;
+			witness = event;
 		}
 	}
-	for (int scope = 0; scope < r->nr_scopes; scope++) {
-		struct finding *finding;
-
-		if (!cycles[scope] || cycles[scope] >= CHECKS__MIN_CYCLES)
-			continue;
-		for (int event = 0; event < r->nr_events; event++) {
-			if (c->limits[event].per_cycle)
-				readings__count(r, event, scope)->flags |= COUNT__SUSPECT;
-		}
-		finding = findings__add(c->findings, (struct finding){
-			.check = CHECK__SHORT_RUN, .verdict = VERDICT__SUSPECT, .metric = -1,
-			.event = witness[scope], .scope = scope, .where = r->scopes[scope].name,
-			.cgroup = r->events[witness[scope]].cgroup,
-		});
-		if (finding)
-			finding->text = must_printf("%s shows %.0f cycles in %s, fewer than %.0f",
-						    name(c, witness[scope]), cycles[scope],
-						    r->nr_scopes > 1 ? finding->where :
-						    scope_kind__name(SCOPE__ALL),
-						    CHECKS__MIN_CYCLES);
-	}
-	free(cycles);
-	free(witness);
-}
-
-/* A sender's share is as weak as the counts that it was made from. */
-static void check_sent_coverage(struct checks *c)
-{
-	for (int event = 0; event < c->r->nr_events; event++) {
-		if (c->r->events[event].id.kind != EVENT__SENT_SHARE)
-			continue;
-		for (int source = 0; source < c->r->nr_sources; source++) {
-			const struct count *count = readings__source(c->r, event, source);
-
-			if (count->running)
-				check_coverage(c, event, source, count);
-		}
-	}
-}
-
-static void check_sources(struct readings *r, const struct limits *limits,
-			  struct findings *findings, bool weak)
-{
-	struct checks checks = { r, findings, limits, weak }, *c = &checks;
-
-	/* In this order, so that a bad count is not the yardstick for a good one. */
+	if (!cycles || cycles >= CHECKS__MIN_CYCLES)
+		return;
 	for (int event = 0; event < r->nr_events; event++) {
-		const struct count *count = readings__source(r, event, 0);
-		double per_ns = r->timed ? limits[event].per_cycle * MAX_CYCLES_PER_NS : 0;
-
-		if (!limits[event].per_cycle)
-			continue;
-		for (int source = 0; source < r->nr_sources; source++, count++) {
-			if (count->flags & COUNT__INVALID)
-				continue;
-			if (count->value > min(LOWEST_WRAP, count->enabled * per_ns))
-				check_alone(c, event, source, count);
-			if (weak && count->running < count->enabled * COUNT__MIN_COVERAGE)
-				check_coverage(c, event, source, count);
-		}
+		if (c->limits[event].per_cycle)
+			readings__count(r, event, scope)->flags |= COUNT__SUSPECT;
 	}
-	for (int which = 0; which < NR_BOUNDS; which++) {
-		for (int event = 0; event < r->nr_events; event++) {
-			const struct bound *bound = &c->limits[event].bounds[which];
-			const struct count *count = readings__source(r, event, 0), *limit;
-
-			if (!limits[event].per_cycle || bound->event < 0)
-				continue;
-			limit = readings__source(r, bound->event, 0);
-			for (int source = 0; source < r->nr_sources; source++) {
-				enum verdict verdict;
-
-				if (count[source].value <= limit[source].value * bound->factor ||
-				    !usable(c, event, source))
-					continue;
-				verdict = judge(c, event, bound, source);
-				if (verdict)
-					check_bound(c, event, which, source, verdict);
-			}
-		}
-	}
-	for (int event = 0; event < r->nr_events; event++) {
-		if (!limits[event].per_cycle || limits[event].related[0] < 0)
-			continue;
-		for (int source = 0; source < r->nr_sources; source++) {
-			if (usable(c, event, source))
-				check_relations(c, event, source,
-						readings__source(r, event, source));
-		}
-	}
-	if (weak)
-		check_length(c);
-	if (r->kind == READINGS__SHARES)
-		check_sent_coverage(c);
+	finding = findings__add(c->findings, (struct finding){
+		.check = CHECK__SHORT_RUN, .verdict = VERDICT__SUSPECT, .metric = -1,
+		.event = witness, .scope = scope, .where = r->scopes[scope].name,
+		.cgroup = r->events[witness].cgroup,
+	});
+	if (finding)
+		finding->text = must_printf("%s shows %.0f cycles in %s, fewer than %.0f",
+					    name(c, witness), cycles,
+					    r->nr_scopes > 1 ? finding->where : "all",
+					    CHECKS__MIN_CYCLES);
 }
 
-void readings__check(struct readings *r, const struct limits *limits, struct findings *findings,
-		     bool weak)
+static void check_counts(struct checks *c, int event)
 {
-	struct readings total = *r;
+	const struct count *count = readings__source(c->r, event, 0);
+	double per_cycle = c->limits[event].per_cycle;
+	double per_ns = c->r->timed ? per_cycle * MAX_CYCLES_PER_NS : 0;
+	/* A sender's share is as weak as the counts that it was made from. */
+	bool sent = c->r->events[event].id.kind == EVENT__SENT_SHARE;
+
+	for (int source = 0; source < c->r->nr_sources; source++, count++) {
+		if (count->flags & COUNT__INVALID)
+			continue;
+		if (per_cycle && count->value > min(LOWEST_WRAP, count->enabled * per_ns))
+			check_alone(c, event, source, count);
+		if (count->running < count->enabled * COUNT__MIN_COVERAGE &&
+		    ((per_cycle && c->weak) || (sent && count->running)))
+			check_coverage(c, event, source, count);
+	}
+}
+
+void readings__check(struct readings *readings, const struct limits *limits,
+		     struct findings *findings, bool weak)
+{
+	struct readings r = *readings;
+	struct checks c = { &r, findings, limits, weak };
 
 	/* The sources only hold a total's last interval or run, so check its scopes instead. */
-	if (r->round == ROUND__TOTAL) {
-		total.sources = r->scopes;
-		total.nr_sources = r->nr_scopes;
-		total.source_counts = r->counts;
+	if (r.round == ROUND__TOTAL) {
+		r.sources = r.scopes;
+		r.nr_sources = r.nr_scopes;
+		r.source_counts = r.counts;
 	}
-	check_sources(&total, limits, findings, weak);
+	/* In this order, so that a bad count is not the yardstick for a good one. */
+	for (int event = 0; event < r.nr_events; event++)
+		check_counts(&c, event);
+	for (int which = 0; which < NR_BOUNDS; which++) {
+		for (int event = 0; event < r.nr_events; event++) {
+			if (limits[event].per_cycle && limits[event].bounds[which].event >= 0)
+				check_bound(&c, event, which);
+		}
+	}
+	for (int event = 0; event < r.nr_events; event++) {
+		if (!limits[event].per_cycle || limits[event].related[0] < 0)
+			continue;
+		for (int source = 0; source < r.nr_sources; source++)
+			check_relations(&c, event, source);
+	}
+	for (int scope = 0; weak && scope < r.nr_scopes; scope++)
+		check_length(&c, scope);
 }

@@ -6,6 +6,7 @@
 
 struct findings;
 struct limits;
+struct metrics;
 struct readings;
 
 /*
@@ -19,5 +20,12 @@ struct readings;
 /* @weak: also look for counts that are possible but poor; only a ratio is harmed by those. */
 void readings__check(struct readings *r, const struct limits *limits, struct findings *findings,
 		     bool weak);
+
+/*
+ * The trust checks on top-down values, in the scope that was just evaluated: counts that are
+ * each possible can still make a share that is not. It clamps, marks or withholds such a value,
+ * and withholds those computed from it.
+ */
+void metrics__check_shares(struct metrics *m, int scope);
 
 #endif /* __PERF_ANALYSIS_CHECKS_H */

@@ -8,7 +8,7 @@
 #include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/core/scope.h"
+#include "analysis/core/readings.h"
 
 static const struct {
 	const char *name;

@@ -4,7 +4,6 @@
 
 #include <stdbool.h>
 #include <linux/compiler.h>
-#include <stdio.h>
 
 /* From best to worst. Nothing from VERDICT__INVALID on has a value. */
 enum verdict {

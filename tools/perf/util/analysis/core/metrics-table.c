@@ -2,8 +2,6 @@
 #include "analysis/core/metrics-table.h"
 
 #include <limits.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -14,17 +12,6 @@
 #include "util/tool_pmu.h"
 
 #define NO_VALID_FORMULA "#valid formula"
-
-/**
- * struct binding - A model's operands and nodes, in a set of metrics.
- * @events: By operand of the model, its event in the readings, or -1.
- * @copies: By node of the model's graph, that of the set's.
- * @absent: The last event that has_event() did not find.
- */
-struct binding {
-	int *events, *copies;
-	const char *absent;
-};
 
 static int find_event(const struct table_binder *b, struct event_id id)
 {
@@ -45,46 +32,31 @@ static int find_event(const struct table_binder *b, struct event_id id)
 	return event;
 }
 
-static void alloc_arrays(struct table_binder *b)
+int table_binder__event(const struct table_binder *b, enum event_kind kind, u8 exclude)
 {
-	b->binding = must_alloc(1, sizeof(*b->binding));
-	b->binding->events = must_alloc(b->model->nr_operands, sizeof(int));
-	b->binding->copies = must_alloc(b->model->formulas.nr, sizeof(int));
-	for (int i = 0; i < b->model->formulas.nr; i++)
-		b->binding->copies[i] = FORMULA__NONE;
+	for (int i = 0; i < b->m->r->nr_events; i++) {
+		const struct stat_event *event = &b->m->r->events[i];
+
+		if (event->id.kind == kind && event->supported &&
+		    !strcmp(event->cgroup, b->cgroup) &&
+		    (kind == EVENT__CLOCK ||
+		     (event->id.exclude == exclude && !strcmp(event->id.pmu, b->pmu))))
+			return i;
+	}
+	return -1;
 }
 
 void table_binder__bind(struct table_binder *b, const struct model *model)
 {
 	b->model = model;
-	alloc_arrays(b);
-	for (int i = 0; i < model->nr_operands; i++) {
-		const struct model_operand *operand = &model->operands[i];
-
-		b->binding->events[i] = -1;
-		if (operand->type < MODEL__METRIC)
-			b->binding->events[i] = find_event(b, operand->id);
-	}
+	b->copies = must_alloc(model->formulas.nr, sizeof(*b->copies));
+	for (int i = 0; i < model->formulas.nr; i++)
+		b->copies[i] = FORMULA__NONE;
 }
 
 void table_binder__exit(struct table_binder *b)
 {
-	if (b->binding) {
-		free(b->binding->events);
-		free(b->binding->copies);
-	}
-	zfree(&b->binding);
-	b->model = NULL;
-}
-
-struct table_binder table_binder__like(const struct table_binder *b, struct metrics *m)
-{
-	struct table_binder like = *b;
-
-	like.m = m;
-	alloc_arrays(&like);
-	memcpy(like.binding->events, b->binding->events, b->model->nr_operands * sizeof(int));
-	return like;
+	zfree(&b->copies);
 }
 
 static int missing(struct table_binder *b, const char *name)
@@ -129,38 +101,12 @@ static int bind_literal(struct table_binder *b, const char *name)
 	return missing(b, name);
 }
 
-/*
- * Samples of groups that took turns are each of another part of the time. A group's own cycles say
- * how large a part, so every count is scaled to the cycles of all groups together.
- */
-static int bind_count(struct table_binder *b, int event, double factor)
-{
-	const struct readings *r = b->m->r;
-	struct formulas *f = &b->m->formulas;
-	int count = metrics__operand(b->m, OPERAND__COUNT, event, factor, NULL);
-	int per = r->events[event].per, total = formulas__constant(f, 0);
-
-	if (per < 0)
-		return count;
-	for (int i = 0; i < r->nr_events; i++) {
-		if (r->events[i].per == i && !strcmp(r->events[i].id.pmu, b->pmu))
-			total = formulas__binary(f, EXPR_OP__ADD, total,
-						 metrics__operand(b->m, OPERAND__COUNT, i, 1,
-								  NULL));
-	}
-	if (per == event)
-		return total;
-	per = metrics__operand(b->m, OPERAND__COUNT, per, 1, NULL);
-	return formulas__binary(f, EXPR_OP__MUL, total,
-				formulas__binary(f, EXPR_OP__DIV, count, per));
-}
-
-static int bind_event(struct table_binder *b, const struct model_operand *operand, int event)
+static int bind_event(struct table_binder *b, const struct model_operand *operand)
 {
 	const struct readings *r = b->m->r;
 	const struct event_id *id = &operand->id;
+	int event = find_event(b, *id);
 	bool supported = event >= 0 && r->events[event].supported;
-	int count, alone, xclk;
 
 	if (id->kind == EVENT__DURATION)
 		return metrics__operand(b->m, OPERAND__ELAPSED, -1, 1, NULL);
@@ -169,7 +115,7 @@ static int bind_event(struct table_binder *b, const struct model_operand *operan
 		bool has = r->nr_events ? supported : event_id__is_core(id);
 
 		if (!has)
-			b->binding->absent = operand->name;
+			b->absent = operand->name;
 		return formulas__constant(&b->m->formulas, has);
 	}
 	if (b->no_corrections && !supported && !event_id__is_perf_metric(id))
@@ -178,22 +124,18 @@ static int bind_event(struct table_binder *b, const struct model_operand *operan
 		return missing(b, operand->name);
 	if (operand->type == MODEL__AGGR_NR)
 		return metrics__operand(b->m, OPERAND__AGGR_NR, event, 1, NULL);
-	count = bind_count(b, event, id->kind == EVENT__CPU_TIME ? 1 / 1e9 : 1);
-	if (b->smt && !b->core_wide && readings__is_halved(r, event, &alone, &xclk))
-		return metrics__unhalve(b->m, count, bind_count(b, alone, 1),
-					bind_count(b, xclk, 1));
-	return count;
+	return metrics__count(b->m, event, b->smt && !b->core_wide);
 }
 
 /* Returns @node if the counts can give it, or else the saved file's own percentage, if any. */
 static int or_sent(struct table_binder *b, const struct pmu_metric *entry, int node)
 {
 	const struct readings *r = b->m->r;
-	bool from_counts = true;
+	int nr = metrics__inputs(b->m, node);
+	bool from_counts = !metrics__lacks(b->m, b->m->scratch, nr);
 
-	for (int i = formulas__inputs(&b->m->formulas, node, false, b->m->scratch, NULL); i--;)
-		from_counts &= !metrics__lacks(b->m, b->m->scratch[i]) &&
-			       b->m->operands[b->m->scratch[i]].type != OPERAND__SENT;
+	for (int i = 0; i < nr; i++)
+		from_counts &= b->m->operands[b->m->scratch[i]].type != OPERAND__SENT;
 	for (int i = 0; !from_counts && i < r->nr_events; i++) {
 		const struct stat_event *event = &r->events[i];
 
@@ -215,7 +157,7 @@ static int bind_metric(struct table_binder *b, const struct model_operand *opera
 	if (operand->value == FORMULA__NONE)
 		return missing(b, NO_VALID_FORMULA);
 	/* A formula that refers to itself finds this NaN, and so does not recurse for ever. */
-	b->binding->copies[operand->node] = formulas__constant(&b->m->formulas, NAN);
+	b->copies[operand->node] = formulas__constant(&b->m->formulas, NAN);
 	node = copy_value(b, operand->value);
 	if (b->m->r->kind == READINGS__SHARES && !b->no_sent)
 		return or_sent(b, &operand->entry, node);
@@ -233,13 +175,13 @@ static int bind_operand(int number, void *data)
 		return bind_literal(b, operand->name);
 	if (operand->type == MODEL__UNKNOWABLE)
 		return missing(b, operand->name);
-	return bind_event(b, operand, b->binding->events[number]);
+	return bind_event(b, operand);
 }
 
 static int copy_value(struct table_binder *b, int node)
 {
 	struct formula_copy copy = {
-		&b->model->formulas, &b->m->formulas, b->binding->copies, bind_operand, b
+		&b->model->formulas, &b->m->formulas, b->copies, bind_operand, b
 	};
 
 	return formulas__copy(&copy, node);
@@ -272,26 +214,22 @@ int table_binder__threshold(struct table_binder *b, int metric)
 
 bool table_binder__lacks(struct table_binder *b, int metric)
 {
-	int node = table_binder__value(b, metric);
-	int nr = formulas__inputs(&b->m->formulas, node, /*taken=*/false, b->m->scratch, NULL);
+	int nr = metrics__inputs(b->m, table_binder__value(b, metric));
 
-	for (int i = 0; i < nr; i++) {
-		if (metrics__lacks(b->m, b->m->scratch[i]))
-			return true;
-	}
-	return false;
+	return metrics__lacks(b->m, b->m->scratch, nr);
 }
 
 /* How many metrics lack an event in this variant of the formulas. */
-static int count_lacking(const struct table_binder *like, bool smt, bool core_wide, int level)
+static int count_lacking(struct table_binder b, bool smt, bool core_wide, int level)
 {
-	struct metrics scratch = { .r = like->m->r };
-	struct table_binder b = table_binder__like(like, &scratch);
+	struct metrics scratch = { .r = b.m->r };
 	int lacking = 0;
 
+	b.m = &scratch;
 	b.smt = smt;
 	b.core_wide = core_wide;
 	b.no_sent = true;
+	table_binder__bind(&b, b.model);
 	for (int i = 0; i < b.model->nr_metrics; i++) {
 		if (!level || (b.model->metrics[i].origin == METRIC__TREE &&
 			       model__value(b.model, i)->level <= level))
@@ -300,17 +238,6 @@ static int count_lacking(const struct table_binder *like, bool smt, bool core_wi
 	table_binder__exit(&b);
 	metrics__exit(&scratch);
 	return lacking;
-}
-
-static bool has_event(const struct table_binder *b, enum event_kind kind)
-{
-	for (int i = 0; i < b->m->r->nr_events; i++) {
-		const struct stat_event *event = &b->m->r->events[i];
-
-		if (event->id.kind == kind && event->supported && !strcmp(event->id.pmu, b->pmu))
-			return true;
-	}
-	return false;
 }
 
 enum smt_state table_binder__choose(struct table_binder *b, int level)
@@ -329,7 +256,7 @@ enum smt_state table_binder__choose(struct table_binder *b, int level)
 
 		if (smt && r->smt == SMT__OFF)
 			continue;
-		lacking = count_lacking(b, smt, variants[i].core_wide, level);
+		lacking = count_lacking(*b, smt, variants[i].core_wide, level);
 		if (lacking < min(fewest[0], fewest[1])) {
 			b->smt = smt;
 			b->core_wide = variants[i].core_wide;
@@ -352,11 +279,11 @@ int table_binder__add(struct table_binder *b, int index, struct metric metric)
 	metric.pmu = b->pmu;
 	metric.cgroup = b->cgroup;
 	metric.exclude = b->exclude;
-	b->binding->absent = NULL;
+	b->absent = NULL;
 	metric.value = table_binder__value(b, index);
 	/* The 0 of "... if has_event(x) else 0" is no measurement. */
-	if (b->binding->absent && b->m->formulas.nodes[metric.value].op == EXPR_OP__NUMBER)
-		metric.value = missing(b, b->binding->absent);
+	if (b->absent && b->m->formulas.nodes[metric.value].op == EXPR_OP__NUMBER)
+		metric.value = missing(b, b->absent);
 	metric.threshold = table_binder__threshold(b, index);
 	return metrics__add(b->m, metric);
 }
@@ -386,7 +313,8 @@ static struct table_binder binder_for(struct metrics *m, const struct stat_event
 		if (votes[event->id.exclude] > votes[b.exclude])
 			b.exclude = event->id.exclude;
 	}
-	b.general = has_event(&b, EVENT__GENERAL_SLOTS) && !has_event(&b, EVENT__RETIRING);
+	b.general = table_binder__event(&b, EVENT__GENERAL_SLOTS, b.exclude) >= 0 &&
+		    table_binder__event(&b, EVENT__RETIRING, b.exclude) < 0;
 	return b;
 }
 
@@ -428,8 +356,7 @@ static void add_all(struct table_binder *b)
 
 		for (int user = first; operand->level && user < first + b->model->nr_metrics;
 		     user++)
-			metrics__add_hidden(m, user, operand->name,
-					    b->binding->copies[operand->node]);
+			metrics__add_hidden(m, user, operand->name, b->copies[operand->node]);
 	}
 }
 

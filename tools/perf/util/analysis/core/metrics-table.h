@@ -26,7 +26,8 @@ struct model;
  * @no_sent: Leave aside the percentages that a saved file gave.
  * @max_level: If not 0: to a threshold, the top-down nodes below this level are unknown.
  * @model: The model.
- * @binding: What table_binder__bind() has matched, and what has been copied since.
+ * @copies: By node of the model's graph, that of the set's, once it has been copied.
+ * @absent: The last event that has_event() did not find.
  */
 struct table_binder {
 	struct metrics *m;
@@ -35,15 +36,19 @@ struct table_binder {
 	bool smt, core_wide, general, no_corrections, no_sent;
 	int max_level;
 	const struct model *model;
-	struct binding *binding;
+	int *copies;
+	const char *absent;
 };
 
-/* @model has to last until table_binder__exit(). What was added to the set does not need it. */
+/*
+ * @model has to last until table_binder__exit(); what was added to the set does not need it. A copy
+ * of a binder can be bound anew, for another variant of the formulas.
+ */
 void table_binder__bind(struct table_binder *b, const struct model *model);
 void table_binder__exit(struct table_binder *b);
 
-/* One with the same binding and variant of the formulas, that has added nothing to @m yet. */
-struct table_binder table_binder__like(const struct table_binder *b, struct metrics *m);
+/* Its first supported event of this kind and these exclude bits, or any clock; else -1. */
+int table_binder__event(const struct table_binder *b, enum event_kind kind, u8 exclude);
 
 /* The nodes in the set's graph for the value and the threshold of the model's @metric. */
 int table_binder__value(struct table_binder *b, int metric);

@@ -98,13 +98,64 @@ int metrics__tsc_frequency(struct metrics *m, const char *cgroup)
 	return metrics__operand(m, OPERAND__MISSING, -1, 1, "msr@tsc@");
 }
 
-int metrics__unhalve(struct metrics *m, int count, int alone, int xclk)
+/*
+ * Samples of groups that took turns are each of another part of the time. A group's own cycles say
+ * how large a part, so every count is scaled to the cycles of all groups together.
+ */
+static int scaled_count(struct metrics *m, int event)
+{
+	const struct stat_event *events = m->r->events;
+	struct formulas *f = &m->formulas;
+	double factor = events[event].id.kind == EVENT__CPU_TIME ? 1 / 1e9 : 1;
+	int count = metrics__operand(m, OPERAND__COUNT, event, factor, NULL);
+	int per = events[event].per, total = formulas__constant(f, 0);
+
+	if (per < 0)
+		return count;
+	for (int i = 0; i < m->r->nr_events; i++) {
+		if (events[i].per == i && !strcmp(events[i].id.pmu, events[event].id.pmu))
+			total = formulas__binary(f, EXPR_OP__ADD, total,
+						 metrics__operand(m, OPERAND__COUNT, i, 1, NULL));
+	}
+	if (per == event)
+		return total;
+	per = metrics__operand(m, OPERAND__COUNT, per, 1, NULL);
+	return formulas__binary(f, EXPR_OP__MUL, total,
+				formulas__binary(f, EXPR_OP__DIV, count, per));
+}
+
+/* Does it count for a whole core, so that Intel's formulas before Ice Lake halve it under SMT? */
+static bool is_halved(const struct event_id *id, const struct cpu_model *model)
+{
+	/* uops_executed.core, offcore_requests_buffer.sq_full and core_power.lvl*_turbo_license */
+	static const u16 of_core[] = { 0x02b1, 0x01b2, 0x0728, 0x1828, 0x2028 };
+	bool halved = id->kind == EVENT__RECOVERY_CYCLES && id->any;
+
+	for (size_t i = 0; i < ARRAY_SIZE(of_core); i++)
+		halved |= id->type == PERF_TYPE_RAW && (u16)id->config == of_core[i];
+	return halved && cpu_model__core(model, id->pmu)->family == CORE__FOUR_WIDE;
+}
+
+int metrics__count(struct metrics *m, int event, bool of_thread)
 {
 	struct formulas *f = &m->formulas;
-	int part_alone = formulas__binary(f, EXPR_OP__DIV, alone, xclk);
-	int factor = formulas__binary(f, EXPR_OP__ADD, formulas__constant(f, 1), part_alone);
+	int count = scaled_count(m, event), alone, xclk, factor;
 
+	if (!of_thread || !is_halved(&m->r->events[event].id, &m->r->model))
+		return count;
+	alone = readings__partner(m->r, event, EVENT__XCLK_ALONE);
+	xclk = readings__partner(m->r, event, EVENT__XCLK);
+	if (alone < 0 || xclk < 0)
+		return count;
+	/* A thread has half of its core's events only while the sibling runs, and else all. */
+	factor = formulas__binary(f, EXPR_OP__DIV, scaled_count(m, alone), scaled_count(m, xclk));
+	factor = formulas__binary(f, EXPR_OP__ADD, formulas__constant(f, 1), factor);
 	return formulas__binary(f, EXPR_OP__MUL, count, factor);
+}
+
+int metrics__inputs(struct metrics *m, int node)
+{
+	return formulas__inputs(&m->formulas, node, /*taken=*/false, m->scratch, NULL);
 }
 
 const char *node_name__bare(const char *name)
@@ -185,7 +236,7 @@ void metric__describe(struct metric *metric, const struct pmu_metric *entry)
 int metrics__add(struct metrics *m, struct metric metric)
 {
 	struct formulas *f = &m->formulas;
-	int nr = formulas__inputs(f, metric.threshold, false, m->scratch, NULL);
+	int nr = metrics__inputs(m, metric.threshold);
 
 	while (nr--)
 		m->operands[m->scratch[nr]].used = true;
@@ -257,25 +308,19 @@ void metrics__exit(struct metrics *m)
 	free(m->shaky);
 	free(m->state);
 	free(m->scratch);
-	*m = (struct metrics){ .r = m->r };
 }
 
-const char *metrics__lacks(const struct metrics *m, int operand)
+const char *metrics__lacks(const struct metrics *m, const int *operands, int nr)
 {
-	int event = m->operands[operand].event;
+	for (int i = 0; i < nr; i++) {
+		const struct operand *operand = &m->operands[operands[i]];
 
-	if (event >= 0 && !m->r->events[event].supported)
-		return m->r->events[event].label;
-	return m->operands[operand].missing;
-}
-
-const char *metric__lacks(const struct metrics *m, const struct metric *metric)
-{
-	const char *name = NULL;
-
-	for (int i = 0; !name && i < metric->nr_operands; i++)
-		name = metrics__lacks(m, metric->operands[i]);
-	return name;
+		if (operand->missing)
+			return operand->missing;
+		if (operand->event >= 0 && !m->r->events[operand->event].supported)
+			return m->r->events[operand->event].label;
+	}
+	return NULL;
 }
 
 double metrics__noise(const struct metrics *m, int metric, int scope)
@@ -288,34 +333,31 @@ double metrics__noise(const struct metrics *m, int metric, int scope)
 	return m->noise[(size_t)scope * m->nr + metric];
 }
 
-void metrics__report(struct metrics *m, struct findings *findings, int metric, int scope,
-		     enum check check, enum verdict verdict, const char *format, ...)
+void metrics__report(struct metrics *m, int metric, int scope, enum check check,
+		     enum verdict verdict, const char *format, ...)
 {
 	const struct place *place = &m->r->scopes[scope];
 	const char *cgroup = m->items[metric].cgroup ?: "";
-	const char *in = place->kind < SCOPE__FUNCTION ? "On" : "In";
-	struct finding *finding;
-	char text[512];
-	va_list args;
-
-	finding = findings__add(findings, (struct finding){
+	struct finding *finding = findings__add(m->findings, (struct finding){
 		.check = check, .verdict = verdict, .event = -1, .metric = metric, .scope = scope,
 		.where = place->name, .cgroup = cgroup,
 	});
+	char text[512];
+	va_list args;
+
 	if (!finding)
 		return;
 	va_start(args, format);
 	vscnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	if (place->kind == SCOPE__ALL && !*cgroup)
-		finding->text = must_strdup(text);
-	else if (place->kind == SCOPE__ALL)
+	if (place->kind != SCOPE__ALL)
+		finding->text = must_printf("%s %s%s%s, %s",
+					    place->kind < SCOPE__FUNCTION ? "On" : "In",
+					    place->name, *cgroup ? " in cgroup " : "", cgroup, text);
+	else if (*cgroup)
 		finding->text = must_printf("In cgroup %s, %s", cgroup, text);
-	else if (!*cgroup)
-		finding->text = must_printf("%s %s, %s", in, place->name, text);
 	else
-		finding->text = must_printf("%s %s in cgroup %s, %s", in, place->name, cgroup,
-					    text);
+		finding->text = must_strdup(text);
 }
 
 /* A tool event is read on one CPU, and time is the same on all. */
@@ -427,7 +469,7 @@ static s8 over_threshold(struct metrics *m, int node, u8 any_flags)
 	return basis.flags & (COUNT__INVALID | VALUE__ABSENT) ? -1 : 1;
 }
 
-void metrics__evaluate(struct metrics *m, int scope, struct findings *findings)
+void metrics__evaluate(struct metrics *m, int scope)
 {
 	bool reported_apart = false;
 	u8 any_flags = 0;
@@ -454,32 +496,30 @@ void metrics__evaluate(struct metrics *m, int scope, struct findings *findings)
 			      formulas__inputs(&m->formulas, metric->value, true, m->scratch, NULL),
 			      strict, value);
 
-		if (value->flags & COUNT__INVALID)
-			value->verdict = VERDICT__INVALID;
-		else if (value->flags & VALUE__ABSENT || !isfinite(number))
-			value->verdict = VERDICT__UNAVAILABLE;
-		else if (value->flags & (COUNT__SUSPECT | VALUE__APART) || metric->uncorrected)
-			value->verdict = VERDICT__SUSPECT;
-		else
-			value->verdict = VERDICT__OK;
-		if (value->verdict >= VERDICT__INVALID) {
-			value->value = NAN;
-			value->over = -1;
+		if (value->flags & COUNT__INVALID) {
+			metric_value__withhold(value, VERDICT__INVALID);
 			continue;
 		}
+		if (value->flags & VALUE__ABSENT || !isfinite(number)) {
+			metric_value__withhold(value, VERDICT__UNAVAILABLE);
+			continue;
+		}
+		value->verdict = VERDICT__OK;
+		if (value->flags & (COUNT__SUSPECT | VALUE__APART) || metric->uncorrected)
+			value->verdict = VERDICT__SUSPECT;
 		value->value = number;
 		value->over = over_threshold(m, metric->threshold, any_flags);
 		if (metric->hidden)
 			continue;
 		if (value->flags & VALUE__APART && !reported_apart) {
 			reported_apart = true;
-			metrics__report(m, findings, i, scope, CHECK__MULTIPLEXED, VERDICT__SUSPECT,
+			metrics__report(m, i, scope, CHECK__MULTIPLEXED, VERDICT__SUSPECT,
 					"the operands of some metrics, that of %s for one, took turns on the counters, and were counted for as little as %.0f %% of the time",
 					metric->origin != METRIC__SHADOW ? metric->name :
 					m->r->events[metric->event].label, 100 * value->share);
 		}
 		if (metric->uncorrected)
-			metrics__report(m, findings, i, scope, CHECK__UNCORRECTED, VERDICT__SUSPECT,
+			metrics__report(m, i, scope, CHECK__UNCORRECTED, VERDICT__SUSPECT,
 					"%s lacks the events that correct the perf_metrics",
 					metric->name);
 	}

@@ -2,11 +2,10 @@
 #ifndef __PERF_ANALYSIS_METRICS_H
 #define __PERF_ANALYSIS_METRICS_H
 
-#include <linux/compiler.h>
+#include <math.h>
 
-#include "analysis/core/findings.h"
-#include "formula.h"
 #include "analysis/core/readings.h"
+#include "util/formula.h"
 
 struct pmu_metric;
 
@@ -121,9 +120,17 @@ struct metric_value {
 	s8 over;
 };
 
+static inline void metric_value__withhold(struct metric_value *value, enum verdict verdict)
+{
+	value->verdict = verdict;
+	value->value = NAN;
+	value->over = -1;
+}
+
 /**
  * struct metrics - The set. Zero it and set @r.
  * @r: The counts.
+ * @findings: Where doubts of the values go. Only needed to evaluate them.
  * @formulas: The graph.
  * @operands: Its inputs.
  * @nr_operands: How many.
@@ -137,6 +144,7 @@ struct metric_value {
  */
 struct metrics {
 	struct readings *r;
+	struct findings *findings;
 	struct formulas formulas;
 	struct operand *operands;
 	int nr_operands;
@@ -170,10 +178,13 @@ int metrics__operand(struct metrics *m, enum operand_type type, int event, doubl
 int metrics__tsc_frequency(struct metrics *m, const char *cgroup);
 
 /*
- * A thread has half of its core's events only while the sibling runs, and all of them otherwise.
- * Returns the node whose half is the thread's part of @count. See readings__is_halved().
+ * The node for an event's count as the tables' formulas take it, with CPU times in seconds.
+ * @of_thread: they are those for one thread of two, which halve what counts for the whole core.
  */
-int metrics__unhalve(struct metrics *m, int count, int alone, int xclk);
+int metrics__count(struct metrics *m, int event, bool of_thread);
+
+/* List in @m->scratch the operands that @node can depend on. Returns how many. */
+int metrics__inputs(struct metrics *m, int node);
 
 /* A top-down node's name without Intel's "tma_". */
 const char *node_name__bare(const char *name);
@@ -200,20 +211,21 @@ int metrics__add(struct metrics *m, struct metric metric);
 void metrics__add_hidden(struct metrics *m, int user, const char *name, int node);
 
 /* Compute every metric in one scope. The graph keeps that scope's values until the next call. */
-void metrics__evaluate(struct metrics *m, int scope, struct findings *findings);
+void metrics__evaluate(struct metrics *m, int scope);
 
 /* Estimate @noise and @shaky from the counts' own noise, as if those varied independently. */
 void metrics__propagate_noise(struct metrics *m);
 
-/* The name of an operand that is missing or cannot be opened here, or else NULL. */
-const char *metrics__lacks(const struct metrics *m, int operand);
+/* The name of the first of these operands that is missing or cannot be opened here, or NULL. */
+const char *metrics__lacks(const struct metrics *m, const int *operands, int nr);
 
-/* The first such name among a metric's operands, or NULL. */
-const char *metric__lacks(const struct metrics *m, const struct metric *metric);
+static inline const char *metric__lacks(const struct metrics *m, const struct metric *metric)
+{
+	return metrics__lacks(m, metric->operands, metric->nr_operands);
+}
 
 /* Add a finding about a metric, as findings__add() does. */
-__printf(7, 8) void metrics__report(struct metrics *m, struct findings *findings, int metric,
-				    int scope, enum check check, enum verdict verdict,
-				    const char *format, ...);
+__printf(6, 7) void metrics__report(struct metrics *m, int metric, int scope, enum check check,
+				    enum verdict verdict, const char *format, ...);
 
 #endif /* __PERF_ANALYSIS_METRICS_H */

@@ -9,18 +9,6 @@
 #include "analysis/base/alloc.h"
 #include "util/hashmap.h"
 
-/* A model, and how the names in its formulas are found. */
-struct named_model {
-	struct model model;
-	struct hashmap operands;
-	struct formula_names names;
-};
-
-static struct named_model *named(const struct model *model)
-{
-	return container_of(model, struct named_model, model);
-}
-
 static size_t name_hash(long key, void *ctx __maybe_unused)
 {
 	return str_hash((const char *)key);
@@ -35,7 +23,7 @@ const struct model_operand *model__find(const struct model *model, const char *n
 {
 	long at;
 
-	if (!hashmap__find(&named(model)->operands, name, &at))
+	if (!hashmap__find(model->by_name, name, &at))
 		return NULL;
 	return &model->operands[at];
 }
@@ -53,13 +41,13 @@ static struct model_operand *add_operand(struct model *model, enum model_operand
 		event_id__parse(&operand->id, name, &model->cpu, model->pmu);
 	/* If this fails, the operand is only there twice. */
 	if (type == MODEL__COUNT || type == MODEL__METRIC || type == MODEL__LITERAL)
-		hashmap__add(&named(model)->operands, operand->name, at);
+		hashmap__add(model->by_name, operand->name, at);
 	return operand;
 }
 
-static int compile(struct model *model, const char *formula)
+int model__compile(struct model *model, const char *formula)
 {
-	return formulas__compile(&model->formulas, formula, &named(model)->names);
+	return formulas__compile(&model->formulas, formula, &model->names);
 }
 
 /* A node may have a second form, for saved counts that left the cycles out. */
@@ -73,8 +61,9 @@ static int or_without_cycles(struct model *model, const char *name, int value)
 	if (value == FORMULA__NONE ||
 	    !cpu_model__find_metric(&model->cpu, model->pmu, other, &form))
 		return value;
-	without = compile(model, form.metric_expr);
-	return formulas__if(&model->formulas, compile(model, "has_event(cycles)"), value, without);
+	without = model__compile(model, form.metric_expr);
+	return formulas__if(&model->formulas, model__compile(model, "has_event(cycles)"), value,
+			    without);
 }
 
 /* Returns the index of its operand. */
@@ -92,7 +81,7 @@ static int add_formula(struct model *model, const char *name, const struct pmu_m
 		scnprintf(general, sizeof(general), "%s_general", entry->metric_name);
 		cpu_model__find_metric(&model->cpu, model->pmu, general, &form);
 	}
-	value = compile(model, form.metric_expr);
+	value = model__compile(model, form.metric_expr);
 	if (pmu_metric__level(entry) == 1)
 		value = or_without_cycles(model, entry->metric_name, value);
 	model->operands[at].value = value;
@@ -113,7 +102,7 @@ static int resolve_latency(struct model *model, const char *name)
 	scnprintf(event, sizeof(event), "%.*s", (int)strcspn(start, ":@"), start);
 	cpu_model__find_event(&model->cpu, model->pmu, event, &entry);
 	if (entry.retirement_latency_mean)
-		return compile(model, entry.retirement_latency_mean);
+		return model__compile(model, entry.retirement_latency_mean);
 	scnprintf(cure, sizeof(cure), "#mean latency of %s; -M with --record-tpebs measures it",
 		  event);
 	return add_operand(model, MODEL__UNKNOWABLE, cure)->node;
@@ -125,16 +114,16 @@ static int resolve_latency(struct model *model, const char *name)
  */
 static int or_own_thread(struct model *model, int of_core)
 {
-	int of_thread = compile(model, "2 * INT_MISC.RECOVERY_CYCLES");
-	int use_core = compile(model,
-			       "1 if #core_wide else (has_event(INT_MISC.RECOVERY_CYCLES_ANY) > has_event(INT_MISC.RECOVERY_CYCLES))");
+	int of_thread = model__compile(model, "2 * INT_MISC.RECOVERY_CYCLES");
+	int use_core = model__compile(model,
+				      "1 if #core_wide else (has_event(INT_MISC.RECOVERY_CYCLES_ANY) > has_event(INT_MISC.RECOVERY_CYCLES))");
 
 	return formulas__if(&model->formulas, use_core, of_core, of_thread);
 }
 
 static int resolve(struct formula_names *names, enum expr_op op, const char *name)
 {
-	struct model *model = &container_of(names, struct named_model, names)->model;
+	struct model *model = container_of(names, struct model, names);
 	const struct model_operand *operand;
 	struct pmu_metric entry;
 
@@ -160,7 +149,7 @@ static int resolve(struct formula_names *names, enum expr_op op, const char *nam
 
 static int resolve_literal(struct formula_names *names, const char *name)
 {
-	struct model *model = &container_of(names, struct named_model, names)->model;
+	struct model *model = container_of(names, struct model, names);
 	const struct model_operand *operand;
 
 	/* The argument of strcmp_cpuid_str(). */
@@ -172,14 +161,14 @@ static int resolve_literal(struct formula_names *names, const char *name)
 
 struct model *model__new(const struct cpu_model *cpu, const char *pmu, bool general)
 {
-	struct model *model = must_alloc(1, sizeof(struct named_model));
+	struct model *model = must_alloc(1, sizeof(*model));
 
 	model->cpu = *cpu;
 	model->pmu = must_strdup(pmu);
 	model->general = general;
-	named(model)->names.resolve = resolve;
-	named(model)->names.machine = resolve_literal;
-	hashmap__init(&named(model)->operands, name_hash, name_equal, /*ctx=*/NULL);
+	model->names = (struct formula_names){ .resolve = resolve, .machine = resolve_literal };
+	model->by_name = must_alloc(1, sizeof(*model->by_name));
+	hashmap__init(model->by_name, name_hash, name_equal, /*ctx=*/NULL);
 	return model;
 }
 
@@ -187,7 +176,7 @@ void model__delete(struct model *model)
 {
 	for (int i = 0; i < model->nr_operands; i++)
 		free(model->operands[i].name);
-	hashmap__clear(&named(model)->operands);
+	hashmap__free(model->by_name);
 	formulas__exit(&model->formulas);
 	free(model->operands);
 	free(model->metrics);
@@ -206,48 +195,63 @@ struct model_metric *model__add(struct model *model, const struct pmu_metric *en
 	else
 		metric.operand = add_formula(model, entry->metric_name, entry);
 	if (entry->metric_threshold)
-		metric.threshold = compile(model, entry->metric_threshold);
+		metric.threshold = model__compile(model, entry->metric_threshold);
 	*array__add(model->metrics, model->nr_metrics) = metric;
 	return &model->metrics[model->nr_metrics - 1];
-}
-
-void model__add_names(struct model *model, const char *formula)
-{
-	compile(model, formula);
 }
 
 struct selection {
 	struct model *model;
 	const char *name;
+	int node;	/* the one that they are leads of, or -1 */
 	bool matched;
 };
 
-static int add_if_named(const struct pmu_metric *entry,
-			const struct pmu_metrics_table *table __maybe_unused, void *data)
+static int add_if_named(const struct pmu_metric *entry, void *data)
 {
 	struct selection *s = data;
 
 	if (!pmu_metric__is_named(entry, s->name))
 		return 0;
 	s->matched = true;
+	/* A metric can be in two of the groups. */
 	for (int i = 0; i < s->model->nr_metrics; i++) {
-		if (!strcmp(model__value(s->model, i)->entry.metric_name, entry->metric_name))
+		if (s->model->metrics[i].parent == s->node &&
+		    !strcmp(model__value(s->model, i)->entry.metric_name, entry->metric_name))
 			return 0;
 	}
-	if (cpu_model__pmu_matches(entry->pmu, s->model->pmu))
+	if (s->node >= 0)
+		model__add(s->model, entry, METRIC__LEAD)->parent = s->node;
+	else if (cpu_model__pmu_matches(entry->pmu, s->model->pmu))
 		model__add(s->model, entry, METRIC__TABLE);
 	return 0;
+}
+
+static int add_row(const struct pmu_metric *entry,
+		   const struct pmu_metrics_table *table __maybe_unused, void *data)
+{
+	return add_if_named(entry, data);
+}
+
+void model__add_leads(struct model *model, const char *list, int node)
+{
+	char *copy = must_strdup(list), *rest = copy;
+	struct selection s = { .model = model, .node = node };
+
+	while ((s.name = strsep(&rest, ";")))
+		cpu_model__iterate_metrics(&model->cpu, model->pmu, add_if_named, &s);
+	free(copy);
 }
 
 char *model__add_named(struct model *model, const char *list)
 {
 	char *copy = must_strdup(list), *rest = copy, *unknown = NULL;
-	struct selection s = { .model = model };
+	struct selection s = { .model = model, .node = -1 };
 
 	while ((s.name = strsep(&rest, ","))) {
 		s.matched = false;
-		pmu_metrics_table__for_each_metric(model->cpu.metrics, add_if_named, &s);
-		pmu_metrics_table__for_each_metric(pmu_metrics_table__default(), add_if_named, &s);
+		pmu_metrics_table__for_each_metric(model->cpu.metrics, add_row, &s);
+		pmu_metrics_table__for_each_metric(pmu_metrics_table__default(), add_row, &s);
 		if (!s.matched && !unknown)
 			unknown = must_strdup(s.name);
 	}

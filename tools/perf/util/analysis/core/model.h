@@ -69,6 +69,8 @@ struct model_metric {
  * @formulas: The graph.
  * @operands: Its inputs.
  * @nr_operands: How many.
+ * @by_name: Finds them.
+ * @names: Makes them, while a formula is compiled.
  * @metrics: What was asked for, in that order.
  * @nr_metrics: How many.
  */
@@ -79,6 +81,8 @@ struct model {
 	struct formulas formulas;
 	struct model_operand *operands;
 	int nr_operands;
+	struct hashmap *by_name;
+	struct formula_names names;
 	struct model_metric *metrics;
 	int nr_metrics;
 };
@@ -90,11 +94,14 @@ void model__delete(struct model *model);
 struct model_metric *model__add(struct model *model, const struct pmu_metric *entry,
 				enum metric_origin origin);
 
-/* Compile a formula only so that model__find() knows the names that it rests on. */
-void model__add_names(struct model *model, const char *formula);
+/* Returns its node. model__find() then knows the names that it rests on. */
+int model__compile(struct model *model, const char *formula);
 
 /* Add the metrics and groups of a list like -M's. Returns the first unknown name, to be freed. */
 char *model__add_named(struct model *model, const char *list);
+
+/* Add those of a list that ';' separates, as the leads of the model's metric @node. */
+void model__add_leads(struct model *model, const char *list, int node);
 
 /* The count, metric or literal that the formulas have by this name, or NULL. */
 const struct model_operand *model__find(const struct model *model, const char *name);

@@ -5,10 +5,27 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 
 #include "analysis/base/alloc.h"
 #include "pmu-events/pmu-events.h"
+#include "util/cgroup.h"
+#include "util/smt.h"
+#include "util/stat.h"
+
+const char *scope_kind__name(enum scope_kind kind)
+{
+	static const char * const names[] = {
+		"all", "cpu", "thread", "core", "cache", "cluster", "die", "socket", "node",
+		"function", "dso", "comm", "srcline", "cgroup", "time", "rest",
+	};
+
+	return names[kind];
+}
+
+struct place place__whole(void)
+{
+	return (struct place){ .name = must_strdup(scope_kind__name(SCOPE__ALL)) };
+}
 
 void readings__init(struct readings *r)
 {
@@ -25,44 +42,20 @@ void readings__set_round(struct readings *r, double timestamp)
 	r->timestamp = timestamp;
 }
 
-/* The longest that any event of a PMU was counted for is the time on that kind of core. */
-static double time_on(const struct readings *r, const char *pmu, int scope)
+void readings__describe_host(struct readings *r, const struct perf_stat_config *config)
 {
-	double most = 0;
-
-	for (int i = 0; i < r->nr_events; i++) {
-		const struct count *count = readings__count(r, i, scope);
-
-		if (count->running && !strcmp(r->events[i].id.pmu, pmu))
-			most = fmax(most, count__share(count));
-	}
-	return most;
-}
-
-void readings__weigh_cores(struct readings *r)
-{
-	static const char * const pmus[] = { "cpu_core", "cpu_atom", "cpu_lowpower" };
-	bool hybrid = false;
-
-	for (int i = 0; i < r->nr_events; i++)
-		hybrid |= strstarts(r->events[i].id.pmu, "cpu_");
-	if (!hybrid || (r->on_host && !r->per_task))
-		return;
-	for (int scope = 0; scope < r->nr_scopes; scope++) {
-		double times[ARRAY_SIZE(pmus)], sum = 0;
-
-		for (size_t p = 0; p < ARRAY_SIZE(pmus); p++) {
-			times[p] = time_on(r, pmus[p], scope);
-			sum += times[p];
-		}
-		/* Whole CPUs of both kinds count all the time, and saved counts may be of those. */
-		for (size_t p = 0; sum < 1.02 && p < ARRAY_SIZE(pmus); p++) {
-			for (int i = 0; i < r->nr_events; i++) {
-				if (!strcmp(r->events[i].id.pmu, pmus[p]))
-					readings__count(r, i, scope)->elsewhere = 1 - times[p];
-			}
-		}
-	}
+	cpu_model__init_host(&r->model);
+	r->on_host = true;
+	r->smt = smt_on() ? SMT__ON : SMT__OFF;
+	r->per_task = config->aggr_mode == AGGR_THREAD ||
+		      (!config->system_wide && !config->user_requested_cpu_list);
+	r->siblings_measured = r->smt == SMT__OFF ||
+			       (!r->per_task &&
+				core_wide(config->system_wide, config->user_requested_cpu_list));
+	/* The two threads of a core need not be in the same cgroup, unless that is the root. */
+	r->whole_cores = r->smt == SMT__OFF ||
+			 (r->siblings_measured && config->aggr_mode != AGGR_NONE &&
+			  (config->cgroup_list ? !strcmp(config->cgroup_list, "/") : !nr_cgroups));
 }
 
 static void free_places(struct place *places, int nr)
@@ -135,13 +128,13 @@ int readings__find(const struct readings *r, const struct event_id *id, const ch
 			continue;
 		if (r->events[i].supported)
 			return i;
-		if (found < 0 || (r->events[i].supported && !r->events[found].supported))
+		if (found < 0)
 			found = i;
 	}
 	return found;
 }
 
-static void look_up(struct stat_event *event, const struct cpu_model *model)
+const char *stat_event__name(struct stat_event *event, const struct cpu_model *model)
 {
 	/* How jevents.py keeps the "Errata" field. */
 	static const char marker[] = "Spec update: ";
@@ -149,66 +142,17 @@ static void look_up(struct stat_event *event, const struct cpu_model *model)
 	struct pmu_event entry;
 	char base[128];
 
+	if (event->name)
+		return event->name;
 	event->name = label;
 	scnprintf(base, sizeof(base), "%.*s", (int)strcspn(label, ":"), label);
 	if (!cpu_model__find_event(model, event->id.pmu, base, &entry) &&
 	    !event_id__find_entry(&event->id, model, &entry))
-		return;
+		return label;
 	if (strchr(label, '=') || (*label == 'r' && !strpbrk(label, "._-")))
 		event->name = entry.name;
 	event->errata = strstr(entry.desc ?: "", marker);
 	if (event->errata)
 		event->errata += strlen(marker);
-}
-
-const char *stat_event__name(struct stat_event *event, const struct cpu_model *model)
-{
-	if (!event->name)
-		look_up(event, model);
 	return event->name;
-}
-
-const char *stat_event__errata(struct stat_event *event, const struct cpu_model *model)
-{
-	stat_event__name(event, model);
-	return event->errata;
-}
-
-void readings__mark_partial(struct readings *r)
-{
-	if (r->sources == r->scopes || r->round == ROUND__TOTAL)
-		return;
-	for (int event = 0; event < r->nr_events; event++) {
-		const struct count *count = readings__source(r, event, 0);
-
-		/* On a hybrid CPU, an event stops while its task is on the other kind of core. */
-		if (*r->events[event].id.pmu && r->per_task)
-			continue;
-		for (int source = 0; source < r->nr_sources; source++, count++) {
-			struct count *sum;
-
-			if (count->running >= count->enabled * COUNT__MIN_COVERAGE)
-				continue;
-			sum = readings__count(r, event, r->sources[source].scope);
-			/* A thread that hardly ran adds too little to the sum to matter. */
-			if (!r->per_task || count->enabled > sum->enabled / 100)
-				sum->flags |= COUNT__PARTIAL;
-		}
-	}
-}
-
-bool readings__is_halved(const struct readings *r, int event, int *alone, int *xclk)
-{
-	/* uops_executed.core, offcore_requests_buffer.sq_full and core_power.lvl*_turbo_license */
-	static const u16 of_core[] = { 0x02b1, 0x01b2, 0x0728, 0x1828, 0x2028 };
-	const struct event_id *id = &r->events[event].id;
-	bool halved = id->kind == EVENT__RECOVERY_CYCLES && id->any;
-
-	for (size_t i = 0; i < ARRAY_SIZE(of_core); i++)
-		halved |= id->type == PERF_TYPE_RAW && (u16)id->config == of_core[i];
-	if (!halved || cpu_model__core(&r->model, id->pmu)->family != CORE__FOUR_WIDE)
-		return false;
-	*alone = readings__partner(r, event, EVENT__XCLK_ALONE);
-	*xclk = readings__partner(r, event, EVENT__XCLK);
-	return *alone >= 0 && *xclk >= 0;
 }

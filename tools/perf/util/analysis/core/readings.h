@@ -5,14 +5,61 @@
 #include <stdbool.h>
 
 #include "analysis/core/findings.h"
-#include "analysis/core/scope.h"
 #include "analysis/event/cpu-model.h"
 #include "analysis/event/stat-event.h"
+
+struct perf_stat_config;
 
 /*
  * The counts of one run or interval, with what is known of where they came from. Live counters,
  * perf.data and saved output all fill this, and nothing later knows which it was.
  */
+
+/* What a result is about: the whole, a part of the machine, or a part of the program. */
+enum scope_kind {
+	SCOPE__ALL,
+	SCOPE__CPU,
+	SCOPE__THREAD,
+	/* These come with a number of CPUs. */
+	SCOPE__CORE,
+	SCOPE__CACHE,
+	SCOPE__CLUSTER,
+	SCOPE__DIE,
+	SCOPE__SOCKET,
+	SCOPE__NODE,
+	/* These are what samples are sorted by. */
+	SCOPE__FUNCTION,
+	SCOPE__DSO,
+	SCOPE__COMM,
+	SCOPE__SRCLINE,
+	SCOPE__CGROUP,
+	SCOPE__TIME,
+	SCOPE__REST,	/* those that --td-top folded */
+};
+
+/**
+ * struct place - A scope, or one of the sources that are added up into it.
+ * @name: As printed: "all", "S0-D0-C1", "CPU5", "memcpy".
+ * @kind: What it is.
+ * @scope: The scope that a source belongs to.
+ * @nr_cpus: How many CPUs it covers, or 0 if unknown.
+ * @dso: For a function or a line, the file that it is in; else NULL.
+ * @samples: How many fell in it, if it is of samples.
+ * @size: What those stand for: cycles, nanoseconds, or else the first event that was sampled.
+ */
+struct place {
+	char *name;
+	enum scope_kind kind;
+	int scope, nr_cpus;
+	char *dso;
+	long samples;
+	double size;
+};
+
+/* The key that stat-display.c has for such a scope in JSON. */
+const char *scope_kind__name(enum scope_kind kind);
+
+struct place place__whole(void);
 
 #define COUNT__SUSPECT	0x1
 #define COUNT__INVALID	0x2
@@ -160,11 +207,9 @@ struct stat_event *readings__add_event(struct readings *r, const char *label, co
 /* Say that the counts are of the interval that ends at @timestamp or, with NaN, of a run. */
 void readings__set_round(struct readings *r, double timestamp);
 
-/* Set each count's @elsewhere, for a task on a hybrid CPU. */
-void readings__weigh_cores(struct readings *r);
+/* Describe this machine, and how much of it @config measures. */
+void readings__describe_host(struct readings *r, const struct perf_stat_config *config);
 
-/* Set COUNT__PARTIAL on each sum that has a source which was barely counted. */
-void readings__mark_partial(struct readings *r);
 /* Allocate the counts once events and places are known. With no sources, the scopes are. */
 void readings__alloc(struct readings *r);
 
@@ -173,19 +218,10 @@ static inline int readings__partner(const struct readings *r, int event, enum ev
 	return stat_events__partner(r->events, r->nr_events, event, kind);
 }
 
-/*
- * Is @event one that counts for a whole core, and that Intel's formulas before Ice Lake halve under
- * SMT? True only if there are also the events @alone and @xclk, which say how long the sibling ran.
- */
-bool readings__is_halved(const struct readings *r, int event, int *alone, int *xclk);
-
 /* The first event that is @id, a supported one if there is one; or -1. */
 int readings__find(const struct readings *r, const struct event_id *id, const char *cgroup);
 
-/* What to call an event in a finding: the table's name if the label is only an encoding. */
+/* What to call an event in a finding: the table's name for a bare encoding. It sets @errata too. */
 const char *stat_event__name(struct stat_event *event, const struct cpu_model *model);
-
-/* The errata that the table lists for it, or NULL. */
-const char *stat_event__errata(struct stat_event *event, const struct cpu_model *model);
 
 #endif /* __PERF_ANALYSIS_READINGS_H */

@@ -1,49 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/core/result.h"
 
-#include <stdlib.h>
+#include <math.h>
+#include <string.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/bounds.h"
 #include "analysis/core/checks.h"
-#include "analysis/core/shares.h"
-
-/* A result, and what stat_result__prepare() works out for it by event. */
-struct prepared {
-	struct stat_result result;
-	struct limits *limits;
-	struct metric_list *beside;
-};
-
-static struct prepared *prepared(const struct stat_result *result)
-{
-	return container_of(result, struct prepared, result);
-}
 
 struct stat_result *stat_result__new(void)
 {
-	struct stat_result *result = must_alloc(1, sizeof(struct prepared));
+	struct stat_result *result = must_alloc(1, sizeof(*result));
 
 	readings__init(&result->readings);
 	result->metrics.r = &result->readings;
+	result->metrics.findings = &result->findings;
 	return result;
-}
-
-const struct metric_list *stat_result__beside(const struct stat_result *result, int event)
-{
-	return &prepared(result)->beside[event];
 }
 
 void stat_result__delete(struct stat_result *result)
 {
 	if (!result)
 		return;
-	for (int event = 0; prepared(result)->beside && event < result->readings.nr_events; event++)
-		free(prepared(result)->beside[event].metrics);
-	free(prepared(result)->beside);
+	for (int event = 0; result->beside && event < result->readings.nr_events; event++)
+		free(result->beside[event].metrics);
+	free(result->beside);
 	free(result->columns.metrics);
-	free(prepared(result)->limits);
+	free(result->limits);
 	metrics__exit(&result->metrics);
 	findings__exit(&result->findings);
 	readings__exit(&result->readings);
@@ -54,18 +39,80 @@ void stat_result__prepare(struct stat_result *result, bool checked)
 {
 	struct metric_list *lists = must_alloc(result->readings.nr_events, sizeof(*lists));
 
-	prepared(result)->beside = lists;
 	for (int i = 0; i < result->metrics.nr; i++) {
-		const struct metric *metric = &result->metrics.items[i];
-		struct metric_list *list;
+		int event = result->metrics.items[i].event;
 
-		if (metric->event < 0)
-			continue;
-		list = &lists[metric->event];
-		*array__add(list->metrics, list->nr) = i;
+		if (event >= 0)
+			*array__add(lists[event].metrics, lists[event].nr) = i;
 	}
+	result->beside = lists;
 	if (checked)
-		prepared(result)->limits = limits__new(&result->readings);
+		result->limits = limits__new(&result->readings);
+}
+
+/* The longest that any event of a PMU was counted for is the time on that kind of core. */
+static double time_on(const struct readings *r, const char *pmu, int scope)
+{
+	double most = 0;
+
+	for (int i = 0; i < r->nr_events; i++) {
+		const struct count *count = readings__count(r, i, scope);
+
+		if (count->running && !strcmp(r->events[i].id.pmu, pmu))
+			most = fmax(most, count__share(count));
+	}
+	return most;
+}
+
+/* Set each count's @elsewhere, for a task on a hybrid CPU. */
+static void weigh_cores(struct readings *r)
+{
+	static const char * const pmus[] = { "cpu_core", "cpu_atom", "cpu_lowpower" };
+	bool hybrid = false;
+
+	for (int i = 0; i < r->nr_events; i++)
+		hybrid |= strstarts(r->events[i].id.pmu, "cpu_");
+	if (!hybrid || (r->on_host && !r->per_task))
+		return;
+	for (int scope = 0; scope < r->nr_scopes; scope++) {
+		double times[ARRAY_SIZE(pmus)], sum = 0;
+
+		for (size_t p = 0; p < ARRAY_SIZE(pmus); p++) {
+			times[p] = time_on(r, pmus[p], scope);
+			sum += times[p];
+		}
+		/* Whole CPUs of both kinds count all the time, and saved counts may be of those. */
+		for (size_t p = 0; sum < 1.02 && p < ARRAY_SIZE(pmus); p++) {
+			for (int i = 0; i < r->nr_events; i++) {
+				if (!strcmp(r->events[i].id.pmu, pmus[p]))
+					readings__count(r, i, scope)->elsewhere = 1 - times[p];
+			}
+		}
+	}
+}
+
+/* Flag each sum that has a source which was barely counted. */
+static void mark_partial(struct readings *r)
+{
+	if (r->sources == r->scopes || r->round == ROUND__TOTAL)
+		return;
+	for (int event = 0; event < r->nr_events; event++) {
+		const struct count *count = readings__source(r, event, 0);
+
+		/* On a hybrid CPU, an event stops while its task is on the other kind of core. */
+		if (*r->events[event].id.pmu && r->per_task)
+			continue;
+		for (int source = 0; source < r->nr_sources; source++, count++) {
+			struct count *sum;
+
+			if (count->running >= count->enabled * COUNT__MIN_COVERAGE)
+				continue;
+			sum = readings__count(r, event, r->sources[source].scope);
+			/* A thread that hardly ran adds too little to the sum to matter. */
+			if (!r->per_task || count->enabled > sum->enabled / 100)
+				sum->flags |= COUNT__PARTIAL;
+		}
+	}
 }
 
 static bool uses_core_events(const struct metrics *m)
@@ -85,15 +132,14 @@ void stat_result__evaluate(struct stat_result *result)
 	struct metrics *m = &result->metrics;
 
 	findings__next(&result->findings);
-	readings__weigh_cores(m->r);
-	readings__mark_partial(m->r);
+	weigh_cores(m->r);
+	mark_partial(m->r);
 	if (m->r->kind == READINGS__SAMPLES)
 		metrics__propagate_noise(m);
-	else if (prepared(result)->limits)
-		readings__check(m->r, prepared(result)->limits, &result->findings,
-				uses_core_events(m));
+	else if (result->limits)
+		readings__check(m->r, result->limits, &result->findings, uses_core_events(m));
 	for (int scope = 0; m->nr && scope < m->r->nr_scopes; scope++) {
-		metrics__evaluate(m, scope, &result->findings);
-		metrics__check_shares(m, scope, &result->findings);
+		metrics__evaluate(m, scope);
+		metrics__check_shares(m, scope);
 	}
 }

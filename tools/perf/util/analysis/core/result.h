@@ -14,6 +14,8 @@ struct metric_list {
  * @readings: The counts.
  * @findings: What speaks against them.
  * @metrics: What follows from them.
+ * @beside: By event, the metrics that are printed beside it.
+ * @limits: By event, what it is checked against; or NULL.
  * @columns: Metrics that are beside no event, and that --metric-only prints, in that order.
  * @of_passes: The counts were merged from several passes, so its evsels have none.
  *
@@ -25,7 +27,8 @@ struct stat_result {
 	struct readings readings;
 	struct findings findings;
 	struct metrics metrics;
-	struct metric_list columns;
+	struct metric_list *beside, columns;
+	struct limits *limits;
 	bool of_passes;
 };
 
@@ -36,7 +39,10 @@ void stat_result__delete(struct stat_result *result);
 void stat_result__prepare(struct stat_result *result, bool checked);
 void stat_result__evaluate(struct stat_result *result);
 
-/* The metrics that are printed beside an event. */
-const struct metric_list *stat_result__beside(const struct stat_result *result, int event);
+static inline const struct metric_list *stat_result__beside(const struct stat_result *result,
+							    int event)
+{
+	return &result->beside[event];
+}
 
 #endif /* __PERF_ANALYSIS_RESULT_H */

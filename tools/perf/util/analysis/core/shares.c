@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/core/shares.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/core/checks.h"
 #include "analysis/core/metrics.h"
 
 /* All in percentage points. Less than this does not show in one decimal. */
@@ -19,25 +18,17 @@
 
 struct shares {
 	struct metrics *m;
-	struct findings *findings;
 	struct metric_value *values;
 	int scope;
 	u8 *doubts;	/* by node of the graph, once there is one: the verdicts passed on it */
 };
-
-static void withhold(struct metric_value *value, enum verdict verdict)
-{
-	value->verdict = verdict;
-	value->value = NAN;
-	value->over = -1;
-}
 
 static void doubt(struct shares *s, int metric, enum verdict verdict)
 {
 	const struct metrics *m = s->m;
 
 	if (verdict >= VERDICT__INVALID)
-		withhold(&s->values[metric], verdict);
+		metric_value__withhold(&s->values[metric], verdict);
 	else
 		s->values[metric].verdict = max_t(u8, s->values[metric].verdict, verdict);
 	/* Do not mark a constant: every formula that has the same number shares its node. */
@@ -52,15 +43,13 @@ static void pass_doubts_on(struct shares *s)
 {
 	formulas__spread(&s->m->formulas, s->doubts);
 	for (int i = 0; i < s->m->nr; i++) {
-		int node = s->m->items[i].value;
+		u8 doubts = isnan(s->values[i].value) ? 0 : s->doubts[s->m->items[i].value];
 
-		if (s->values[i].verdict >= VERDICT__INVALID || !s->doubts[node])
-			continue;
-		if (s->doubts[node] & 1 << VERDICT__INVALID)
-			withhold(&s->values[i], VERDICT__INVALID);
-		else if (s->doubts[node] & 1 << VERDICT__UNAVAILABLE)
-			withhold(&s->values[i], VERDICT__UNAVAILABLE);
-		else
+		if (doubts & 1 << VERDICT__INVALID)
+			metric_value__withhold(&s->values[i], VERDICT__INVALID);
+		else if (doubts & 1 << VERDICT__UNAVAILABLE)
+			metric_value__withhold(&s->values[i], VERDICT__UNAVAILABLE);
+		else if (doubts)
 			s->values[i].verdict = VERDICT__SUSPECT;
 	}
 }
@@ -89,20 +78,12 @@ static bool is_repeat(const struct metrics *m, int metric)
 	return false;
 }
 
-static bool may_have_smt(const struct readings *r, const char *pmu)
-{
-	return r->smt != SMT__OFF && r->model.vendor != CPU_VENDOR__ARM &&
-	       !(cpu_model__core(&r->model, pmu)->family & (CORE__ATOM | CORE__LION_COVE));
-}
-
 static const char *likely_cause(const struct readings *r, const char *pmu)
 {
-	static const char * const causes[] = {
-		"Its events were likely counted at different times or not at all, or the CPU model is wrong. Count them in one group",
-		"One thread of a core was likely measured against the slots of both, or the CPU model is wrong. Measure whole cores with -a --per-core",
-	};
-
-	return causes[may_have_smt(r, pmu)];
+	if (r->smt == SMT__OFF || r->model.vendor == CPU_VENDOR__ARM ||
+	    cpu_model__core(&r->model, pmu)->family & (CORE__ATOM | CORE__LION_COVE))
+		return "Its events were likely counted at different times or not at all, or the CPU model is wrong. Count them in one group";
+	return "One thread of a core was likely measured against the slots of both, or the CPU model is wrong. Measure whole cores with -a --per-core";
 }
 
 /* An event of a node that is 0 because that event is; or -1. */
@@ -137,8 +118,7 @@ static bool withhold_zeros(struct shares *s, int family, double sum)
 		doubt(s, i, VERDICT__INVALID);
 	}
 	if (len)
-		metrics__report(m, s->findings, family, s->scope, CHECK__LEVEL_SUM,
-				VERDICT__INVALID,
+		metrics__report(m, family, s->scope, CHECK__LEVEL_SUM, VERDICT__INVALID,
 				"%s counted 0, so level 1 adds up to %.0f %% of slots. The encoding is likely wrong for this CPU: try a newer perf and kernel",
 				names, sum);
 	return len;
@@ -172,13 +152,12 @@ static void check_level1(struct shares *s, int family)
 			if (!m->items[i].level || m->items[i].family != family)
 				continue;
 			if (idle)
-				withhold(&s->values[i], VERDICT__UNAVAILABLE);
+				metric_value__withhold(&s->values[i], VERDICT__UNAVAILABLE);
 			else
 				doubt(s, i, VERDICT__INVALID);
 		}
 		if (!idle)
-			metrics__report(m, s->findings, family, s->scope, CHECK__ALL_ZERO,
-					VERDICT__INVALID,
+			metrics__report(m, family, s->scope, CHECK__ALL_ZERO, VERDICT__INVALID,
 					"every event that level 1 is made of counted 0");
 		return;
 	}
@@ -198,7 +177,7 @@ static void check_level1(struct shares *s, int family)
 		return;
 
 	verdict = fabs(sum - 100) > MULTIPLEXING_TOLERANCE ? VERDICT__INVALID : VERDICT__SUSPECT;
-	metrics__report(m, s->findings, family, s->scope, CHECK__LEVEL_SUM, verdict,
+	metrics__report(m, family, s->scope, CHECK__LEVEL_SUM, verdict,
 			"level 1 adds up to %.0f %% of slots, not 100 %%. %s", sum,
 			likely_cause(m->r, m->items[family].pmu));
 	for (int i = family; i < m->nr; i++) {
@@ -208,57 +187,53 @@ static void check_level1(struct shares *s, int family)
 	}
 }
 
-static void report_range(struct shares *s, int index, enum verdict verdict, double value)
+/* Name the first of the node's events that has an erratum, if any has. */
+static void find_erratum(const struct metrics *m, const struct metric *metric, char *text, int size)
 {
-	const struct metric *metric = &s->m->items[index];
-	struct readings *r = s->m->r;
-	char erratum[160] = "";
+	for (int i = 0; i < metric->nr_operands && !*text; i++) {
+		int at = m->operands[metric->operands[i]].event;
+		struct stat_event *event = at < 0 ? NULL : &m->r->events[at];
 
-	for (int i = 0; value < 0 && i < metric->nr_operands && !*erratum; i++) {
-		int at = s->m->operands[metric->operands[i]].event;
-		const char *errata = at < 0 ? NULL : stat_event__errata(&r->events[at], &r->model);
-
-		if (errata)
-			scnprintf(erratum, sizeof(erratum), "; its event %s has erratum %.*s",
-				  r->events[at].name, (int)strcspn(errata, "("), errata);
+		if (event && stat_event__name(event, &m->r->model) && event->errata)
+			scnprintf(text, size, "; its event %s has erratum %.*s", event->name,
+				  (int)strcspn(event->errata, "("), event->errata);
 	}
-	metrics__report(s->m, s->findings, index, s->scope, CHECK__NODE_RANGE, verdict,
-			"%s came to %.1f %% of %s, outside 0 to 100 %%, and is %s%s", metric->name,
-			value, metric->domain, verdict == VERDICT__INVALID ? "withheld" : "clamped",
-			erratum);
 }
 
 static void check_range(struct shares *s, int index)
 {
 	const struct metric *metric = &s->m->items[index];
 	struct metric_value *value = &s->values[index];
-	double number = value->value, excess = number < 0 ? -number : number - 100;
+	double number = value->value, excess = fmax(-number, number - 100) - slack(s, index);
+	bool overshoots = number > 100 && !metric->of_slots;
+	enum verdict verdict = VERDICT__SUSPECT;
+	char erratum[160] = "";
 
-	excess -= slack(s, index);
-	if (number > 100 && !metric->of_slots) {
-		if (excess < ROUNDING)
-			return;
-		doubt(s, index, VERDICT__SUSPECT);
-		metrics__report(s->m, s->findings, index, s->scope, CHECK__OVERSHOOT,
-				VERDICT__SUSPECT, "%s came to %.0f %% of %s, more than 100 %%",
-				metric->name, number, metric->domain);
-	} else if (metric->of_slots && (metric->level == 1 || metric->level == 2) &&
-		   excess > (value->share < 1 ? MULTIPLEXING_TOLERANCE : TOLERANCE)) {
-		/* Deeper nodes are differences of estimates, and can be out by any amount. */
-		report_range(s, index, VERDICT__INVALID, number);
-		doubt(s, index, VERDICT__INVALID);
-	} else {
+	if (!overshoots)
 		value->value = number < 0 ? 0 : 100;
-		if (excess < ROUNDING)
-			return;
-		doubt(s, index, VERDICT__SUSPECT);
-		report_range(s, index, VERDICT__SUSPECT, number);
-	}
+	if (excess < ROUNDING)
+		return;
+	/* Deeper nodes are differences of estimates, and can be out by any amount. */
+	if (metric->of_slots && (metric->level == 1 || metric->level == 2) &&
+	    excess > (value->share < 1 ? MULTIPLEXING_TOLERANCE : TOLERANCE))
+		verdict = VERDICT__INVALID;
+	doubt(s, index, verdict);
+	if (number < 0)
+		find_erratum(s->m, metric, erratum, sizeof(erratum));
+	if (overshoots)
+		metrics__report(s->m, index, s->scope, CHECK__OVERSHOOT, verdict,
+				"%s came to %.0f %% of %s, more than 100 %%", metric->name, number,
+				metric->domain);
+	else
+		metrics__report(s->m, index, s->scope, CHECK__NODE_RANGE, verdict,
+				"%s came to %.1f %% of %s, outside 0 to 100 %%, and is %s%s",
+				metric->name, number, metric->domain,
+				verdict == VERDICT__INVALID ? "withheld" : "clamped", erratum);
 }
 
-void metrics__check_shares(struct metrics *m, int scope, struct findings *findings)
+void metrics__check_shares(struct metrics *m, int scope)
 {
-	struct shares s = { m, findings, metrics__value(m, 0, scope), scope, NULL };
+	struct shares s = { m, metrics__value(m, 0, scope), scope, NULL };
 
 	for (int i = 0; i < m->nr; i++) {
 		struct metric_value *value = &s.values[i];
@@ -273,7 +248,7 @@ void metrics__check_shares(struct metrics *m, int scope, struct findings *findin
 		/* max(0 / 0, 0) is 0, but a CPU that did nothing has no shares. */
 		if (value->verdict < VERDICT__INVALID && m->items[i].nr_operands &&
 		    !(value->flags & (VALUE__TICKED | VALUE__NONZERO)))
-			withhold(value, VERDICT__UNAVAILABLE);
+			metric_value__withhold(value, VERDICT__UNAVAILABLE);
 		/* Nor is bad speculation 0, where the nodes that it is the rest of are 0 / 0. */
 		if (m->items[i].level == 1 && value->verdict == VERDICT__UNAVAILABLE &&
 		    m->r->kind == READINGS__SAMPLES && !(value->flags & VALUE__ABSENT))

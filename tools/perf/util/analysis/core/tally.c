@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/core/tally.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
@@ -19,9 +16,10 @@ struct tally_cell {
 	bool missed;			/* a run had no count of it */
 };
 
-/* A part is one source in one interval. */
 struct tally_scope {
-	long parts, bad_parts;
+	struct tally_cell *cells;	/* by event */
+	int nr_cells;
+	long parts, bad_parts;		/* a part is one source in one interval */
 	bool trimmed;
 };
 
@@ -29,11 +27,11 @@ void tally__exit(struct tally *tally)
 {
 	for (int i = 0; i < tally->findings.nr; i++)
 		free((char *)tally->findings.items[i].where);
-	free(tally->cells);
+	for (int i = 0; i < tally->nr_scopes; i++)
+		free(tally->scopes[i].cells);
 	free(tally->scopes);
 	free(tally->metrics);
 	findings__exit(&tally->findings);
-	memset(tally, 0, sizeof(*tally));
 }
 
 /* Welford's method, as update_stats() has it for integers. */
@@ -55,43 +53,17 @@ static int scope_in_sum(const struct tally *tally, int scope)
 	return tally->scope_of ? tally->scope_of[scope] : scope;
 }
 
-static struct tally_cell *cell_of(const struct tally *tally, int event, int scope)
+/* What is kept of a scope of the readings. It has a cell for each of their events. */
+static struct tally_scope *kept_of(struct tally *tally, const struct readings *r, int scope)
 {
-	return &tally->cells[(size_t)event * tally->nr_scopes + scope_in_sum(tally, scope)];
-}
+	struct tally_scope *s;
 
-/* The cell of the count that is at this index in the readings. */
-static struct tally_cell *cell_at(const struct tally *tally, const struct readings *r, size_t at)
-{
-	if (!tally->scope_of && tally->nr_scopes == r->nr_scopes)
-		return &tally->cells[at];
-	return cell_of(tally, at / r->nr_scopes, at % r->nr_scopes);
-}
-
-static void grow(struct tally *tally, const struct readings *r)
-{
-	int needed = r->nr_scopes ? scope_in_sum(tally, r->nr_scopes - 1) + 1 : 0;
-	int room = tally->nr_scopes;
-	struct tally_cell *cells;
-	struct tally_scope *scopes;
-
-	if (tally->cells && tally->nr_events == r->nr_events && needed <= room)
-		return;
-	if (needed > room)
-		room = max(needed, room + room / 2);
-	cells = must_alloc((size_t)r->nr_events * room, sizeof(*cells));
-	scopes = must_alloc(room, sizeof(*scopes));
-	for (size_t event = 0; event < (size_t)tally->nr_events; event++)
-		memcpy(cells + event * room, tally->cells + event * tally->nr_scopes,
-		       tally->nr_scopes * sizeof(*cells));
-	for (int scope = 0; scope < tally->nr_scopes; scope++)
-		scopes[scope] = tally->scopes[scope];
-	free(tally->cells);
-	free(tally->scopes);
-	tally->cells = cells;
-	tally->scopes = scopes;
-	tally->nr_events = r->nr_events;
-	tally->nr_scopes = room;
+	while (tally->nr_scopes <= scope_in_sum(tally, scope))
+		array__add(tally->scopes, tally->nr_scopes);
+	s = &tally->scopes[scope_in_sum(tally, scope)];
+	while (s->nr_cells < r->nr_events)
+		array__add(s->cells, s->nr_cells);
+	return s;
 }
 
 /* The copies outlast the readings, so they own their place's name, and have no cgroup. */
@@ -119,23 +91,6 @@ static void remember_findings(struct tally *tally, const struct stat_result *res
 	}
 }
 
-static void remember(struct tally *tally, const struct stat_result *result)
-{
-	const struct readings *r = &result->readings;
-
-	grow(tally, r);
-	for (size_t i = 0; i < readings__size(r); i++) {
-		const struct count *count = &r->counts[i];
-
-		/* An event that was not counted in one interval does not make the sum invalid. */
-		if (count->running || !readings__is_interval(r))
-			cell_at(tally, r, i)->flags |= count->flags & COUNT__INVALID;
-		if (count__coverage(count) < COUNT__MIN_COVERAGE || count->flags & COUNT__PARTIAL)
-			cell_at(tally, r, i)->flags |= COUNT__PARTIAL;
-	}
-	remember_findings(tally, result);
-}
-
 static bool is_bad(const struct readings *r, int source)
 {
 	for (int event = 0; event < r->nr_events; event++) {
@@ -147,38 +102,71 @@ static bool is_bad(const struct readings *r, int source)
 	return false;
 }
 
-/* A source with one invalid count loses them all, or the ratios of the rest would be wrong. */
-static void add_sound_parts(struct tally *tally, const struct readings *r, bool any_bad)
+static void add_counts(struct tally *tally, const struct readings *r, int scope)
 {
-	for (int source = 0; source < r->nr_sources; source++) {
-		int scope = r->sources[source].scope;
-		bool bad = any_bad && is_bad(r, source);
+	struct tally_cell *cell = kept_of(tally, r, scope)->cells;
 
-		tally->scopes[scope_in_sum(tally, scope)].parts++;
-		tally->scopes[scope_in_sum(tally, scope)].bad_parts += bad;
-		for (int event = 0; !bad && event < r->nr_events; event++)
-			count__add(&cell_of(tally, event, scope)->sound,
-				   readings__source(r, event, source));
+	for (int event = 0; event < r->nr_events; event++, cell++) {
+		const struct count *count = readings__count(r, event, scope);
+		u32 nr = max(cell->sum.nr, count->nr);
+
+		/* An event that was not counted in one interval does not make the sum invalid. */
+		if (count->running || !readings__is_interval(r))
+			cell->flags |= count->flags & COUNT__INVALID;
+		if (count__coverage(count) < COUNT__MIN_COVERAGE || count->flags & COUNT__PARTIAL)
+			cell->flags |= COUNT__PARTIAL;
+		if (readings__is_interval(r)) {
+			count__add(&cell->sum, count);
+			cell->sum.nr = nr;
+		} else {
+			moments__add(&cell->moments, count->value, tally->runs);
+			cell->missed |= !count->running;
+		}
 	}
 }
 
-void tally__add_interval(struct tally *tally, const struct stat_result *result)
+/* A source with one invalid count loses them all, or the ratios of the rest would be wrong. */
+static void add_interval(struct tally *tally, const struct readings *r)
 {
-	const struct readings *r = &result->readings;
-	u32 flags = 0;
+	for (int source = 0; source < r->nr_sources; source++) {
+		struct tally_scope *s = kept_of(tally, r, r->sources[source].scope);
+		bool bad = is_bad(r, source);
 
-	remember(tally, result);
-	for (size_t i = 0; i < readings__size(r); i++) {
-		struct count *sum = &cell_at(tally, r, i)->sum;
-		u32 nr = max(sum->nr, r->counts[i].nr);
-
-		count__add(sum, &r->counts[i]);
-		sum->nr = nr;
-		flags |= r->counts[i].flags;
+		s->parts++;
+		s->bad_parts += bad;
+		for (int event = 0; !bad && event < r->nr_events; event++)
+			count__add(&s->cells[event].sound, readings__source(r, event, source));
 	}
-	add_sound_parts(tally, r, flags & COUNT__INVALID);
 	tally->sum_seconds += r->seconds;
 	tally->intervals++;
+}
+
+static void add_run(struct tally *tally, const struct metrics *m)
+{
+	size_t nr_values = (size_t)m->r->nr_scopes * m->nr;
+	int n = ++tally->runs;
+
+	if (n == 1)
+		tally->metrics = must_alloc(nr_values, sizeof(*tally->metrics));
+	for (size_t i = 0; i < nr_values; i++)
+		moments__add(&tally->metrics[i], m->values[i].value, n);
+	moments__add(&tally->seconds, m->r->seconds, n);
+	moments__add(&tally->user_seconds, m->r->user_seconds, n);
+	moments__add(&tally->system_seconds, m->r->system_seconds, n);
+	moments__add(&tally->peak_memory, m->r->peak_memory, n);
+}
+
+void tally__add(struct tally *tally, const struct stat_result *result)
+{
+	const struct readings *r = &result->readings;
+
+	if (readings__is_interval(r))
+		add_interval(tally, r);
+	else
+		add_run(tally, &result->metrics);
+	for (int scope = 0; scope < r->nr_scopes; scope++)
+		add_counts(tally, r, scope);
+	remember_findings(tally, result);
 }
 
 void tally__take_sum(struct tally *tally, struct stat_result *result)
@@ -186,11 +174,11 @@ void tally__take_sum(struct tally *tally, struct stat_result *result)
 	struct readings *r = &result->readings;
 
 	for (int scope = 0; scope < r->nr_scopes; scope++) {
-		struct tally_scope *s = &tally->scopes[scope];
+		struct tally_scope *s = kept_of(tally, r, scope);
 
 		s->trimmed = s->bad_parts && s->bad_parts <= s->parts * MAX_LEFT_OUT;
 		for (int event = 0; event < r->nr_events; event++) {
-			struct tally_cell *cell = cell_of(tally, event, scope);
+			struct tally_cell *cell = &s->cells[event];
 			struct count *count = readings__count(r, event, scope);
 			bool trim = s->trimmed && event_id__is_core(&r->events[event].id);
 
@@ -210,25 +198,10 @@ void tally__take_sum(struct tally *tally, struct stat_result *result)
 	tally->intervals = 0;
 }
 
-void tally__add_run(struct tally *tally, const struct stat_result *result)
+/* The cell of the count that is at this index in the readings. */
+static struct tally_cell *cell_at(struct tally *tally, const struct readings *r, size_t at)
 {
-	const struct readings *r = &result->readings;
-	size_t nr_values = (size_t)r->nr_scopes * result->metrics.nr;
-	int n = ++tally->runs;
-
-	remember(tally, result);
-	if (n == 1)
-		tally->metrics = must_alloc(nr_values, sizeof(*tally->metrics));
-	for (size_t i = 0; i < readings__size(r); i++) {
-		moments__add(&cell_at(tally, r, i)->moments, r->counts[i].value, n);
-		cell_at(tally, r, i)->missed |= !r->counts[i].running;
-	}
-	for (size_t i = 0; i < nr_values; i++)
-		moments__add(&tally->metrics[i], result->metrics.values[i].value, n);
-	moments__add(&tally->seconds, r->seconds, n);
-	moments__add(&tally->user_seconds, r->user_seconds, n);
-	moments__add(&tally->system_seconds, r->system_seconds, n);
-	moments__add(&tally->peak_memory, r->peak_memory, n);
+	return &kept_of(tally, r, at % r->nr_scopes)->cells[at / r->nr_scopes];
 }
 
 static void load_means(struct tally *tally, struct stat_result *result)
@@ -268,7 +241,6 @@ static void recall_findings(const struct tally *tally, struct stat_result *resul
 	for (int i = 0; i < tally->findings.nr; i++) {
 		struct finding finding = tally->findings.items[i], *copy;
 		const struct tally_scope *scope = &tally->scopes[finding.scope];
-		char *text = finding.text;
 
 		finding.cgroup = r->events[finding.event].cgroup;
 		if (scope->trimmed) {
@@ -280,7 +252,7 @@ static void recall_findings(const struct tally *tally, struct stat_result *resul
 		}
 		copy = findings__add(&result->findings, finding);
 		if (copy)
-			copy->text = must_printf("%s%s", text, !scope->trimmed ? "" :
+			copy->text = must_printf("%s%s", finding.text, !scope->trimmed ? "" :
 						 "; its counts of that interval are left out");
 	}
 }
@@ -293,7 +265,7 @@ void tally__evaluate(struct tally *tally, struct stat_result *result, bool means
 		load_means(tally, result);
 	else if (r->noise && r->kind != READINGS__SAMPLES)
 		metrics__propagate_noise(&result->metrics);
-	for (size_t i = 0; tally->cells && i < readings__size(r); i++)
+	for (size_t i = 0; tally->scopes && i < readings__size(r); i++)
 		r->counts[i].flags |= cell_at(tally, r, i)->flags;
 	stat_result__evaluate(result);
 	recall_findings(tally, result);

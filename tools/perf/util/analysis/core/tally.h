@@ -2,8 +2,6 @@
 #ifndef __PERF_ANALYSIS_TALLY_H
 #define __PERF_ANALYSIS_TALLY_H
 
-#include <stdbool.h>
-
 #include "analysis/core/findings.h"
 
 struct stat_result;
@@ -24,10 +22,8 @@ double moments__error(const struct moments *moments, int n);
  * struct tally - A zeroed one is empty.
  * @runs: How many runs have been added.
  * @intervals: How many intervals have been added since their sum was last taken.
- * @cells: By event and scope.
- * @scopes: By scope.
- * @nr_events: The shape of those.
- * @nr_scopes: See @nr_events. It leaves room for more scopes than there are.
+ * @scopes: What is kept of each scope and its events.
+ * @nr_scopes: How many.
  * @scope_of: Optional: for each scope of the interval to be added, its scope in the sum; in order.
  * @sum_seconds: The length of the intervals.
  * @findings: Why counts were invalid.
@@ -39,9 +35,8 @@ double moments__error(const struct moments *moments, int n);
  */
 struct tally {
 	int runs, intervals;
-	struct tally_cell *cells;
 	struct tally_scope *scopes;
-	int nr_events, nr_scopes;
+	int nr_scopes;
 	const int *scope_of;
 	double sum_seconds;
 	struct findings findings;
@@ -51,11 +46,10 @@ struct tally {
 void tally__exit(struct tally *tally);
 
 /*
- * Each of these takes a result that has been evaluated. Between the intervals of the first run,
+ * Add an interval or a run that has been evaluated. Between the intervals of the first run,
  * it may gain events and scopes, after those that it had; and with @scope_of, lose scopes.
  */
-void tally__add_interval(struct tally *tally, const struct stat_result *result);
-void tally__add_run(struct tally *tally, const struct stat_result *result);
+void tally__add(struct tally *tally, const struct stat_result *result);
 
 /* Make the sum of the intervals the result's counts, less a few bad CPUs; and start a new sum. */
 void tally__take_sum(struct tally *tally, struct stat_result *result);

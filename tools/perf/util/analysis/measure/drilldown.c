@@ -27,27 +27,9 @@ static bool leads_are_in_step(const struct drilldown *drill, const struct topdow
 	return tree->nodes[node].parent < 0 && topdown__lacks(tree, node);
 }
 
-static void want_leads(const struct topdown_tree *tree, int node, bool *wanted)
+static void want(struct metrics *m, int formula, bool *wanted)
 {
-	const struct metrics *m = tree->binder.m;
-
-	for (int i = 0; i < tree->nodes[node].nr_leads; i++) {
-		const struct metric *lead = &m->items[tree->nodes[node].leads[i]];
-
-		for (int j = 0; j < lead->nr_operands; j++) {
-			if (m->operands[lead->operands[j]].event >= 0)
-				wanted[m->operands[lead->operands[j]].event] = true;
-		}
-	}
-}
-
-static void want_operands(const struct topdown_tree *tree, int node, bool of_threshold,
-			  bool *wanted)
-{
-	const struct metrics *m = tree->binder.m;
-	int nr = topdown__operands(tree, node, of_threshold);
-
-	for (int i = 0; i < nr; i++) {
+	for (int i = metrics__inputs(m, formula); i--;) {
 		if (m->operands[m->scratch[i]].event >= 0)
 			wanted[m->operands[m->scratch[i]].event] = true;
 	}
@@ -55,7 +37,7 @@ static void want_operands(const struct topdown_tree *tree, int node, bool of_thr
 
 bool *drilldown__events(const struct drilldown *drill, const struct topdown *topdown, int step)
 {
-	const struct metrics *m = &topdown->result->metrics;
+	struct metrics *m = &topdown->result->metrics;
 	bool *wanted = must_alloc(m->r->nr_events, sizeof(*wanted));
 
 	for (int i = 0; !step && i < m->r->nr_events; i++) {
@@ -68,14 +50,18 @@ bool *drilldown__events(const struct drilldown *drill, const struct topdown *top
 	for (const struct topdown_tree *tree = topdown->trees;
 	     tree < topdown->trees + topdown->nr_trees; tree++) {
 		for (int node = 0; node < tree->nr_nodes; node++) {
-			if (leads_are_in_step(drill, tree, node, step))
-				want_leads(tree, node, wanted);
+			const struct topdown_node *n = &tree->nodes[node];
+
+			for (int i = 0; i < n->nr_leads; i++) {
+				if (leads_are_in_step(drill, tree, node, step))
+					want(m, m->items[n->leads[i]].value, wanted);
+			}
 			if (!is_in_step(drill, tree, node, step))
 				continue;
-			want_operands(tree, node, /*of_threshold=*/false, wanted);
+			want(m, m->items[n->metric].value, wanted);
 			/* Not at level 1, where retiring's threshold needs events of level 2. */
 			if (step)
-				want_operands(tree, node, /*of_threshold=*/true, wanted);
+				want(m, m->items[n->metric].threshold, wanted);
 		}
 	}
 	return wanted;

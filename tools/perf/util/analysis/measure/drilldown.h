@@ -2,8 +2,6 @@
 #ifndef __PERF_ANALYSIS_DRILLDOWN_H
 #define __PERF_ANALYSIS_DRILLDOWN_H
 
-#include <stdbool.h>
-
 #include "analysis/tree/topdown.h"
 
 /*

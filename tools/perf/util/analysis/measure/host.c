@@ -2,14 +2,9 @@
 #include "analysis/measure/host.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <linux/kernel.h>
-#include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/measure/probe.h"
-#include "analysis/tree/sampling-event.h"
+#include "analysis/measure/planner.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "debug.h"
@@ -21,56 +16,11 @@
 #include "pmu.h"
 #include "pmus.h"
 #include "strbuf.h"
+#include "target.h"
 #include "util.h"
 
 /* A prime, to keep out of step with the program's own timers. */
 #define EVENT_FREQUENCY 997
-
-static struct perf_pmu *pmu_of(const struct planned_event *event)
-{
-	return perf_pmus__find(*event->pmu ? event->pmu : "cpu");
-}
-
-/*
- * Where there are no perf_metrics, their encodings can open and count nothing. The driver lists a
- * level's events together, so one stands for all.
- */
-static bool is_listed(const struct planned_event *event)
-{
-	struct perf_pmu *pmu = pmu_of(event);
-	const char *file = "events/slots";
-
-	if (event->id.kind >= EVENT__HEAVY_OPS)
-		file = "events/topdown-mem-bound";
-	else if (event->id.kind >= EVENT__RETIRING)
-		file = "events/topdown-be-bound";
-	return pmu && perf_pmu__file_exists(pmu, file);
-}
-
-static bool is_usable(const struct plan *plan, const struct planned_event *event)
-{
-	const struct event_id *id = &event->id;
-	bool listed = id->kind == EVENT__SLOTS || event_id__is_perf_metric(id);
-	char *text;
-	int err;
-
-	if (*event->pmu && !pmu_of(event))
-		return false;
-	if (planned_event__is_encoded(event) && !listed)
-		return !plan->refused || probe__group(&id, 1, 0, plan->data);
-	if (planned_event__is_encoded(event) && !plan->refused)
-		return is_listed(event);
-	text = planned_event__text(event);
-	err = probe__event(text, plan->data);
-	free(text);
-	return !err;
-}
-
-static bool can_group(const struct event_id *const *ids, int nr, const void *target)
-{
-	/* If the leader does not open on its own either, the failure is not the group's. */
-	return probe__group(ids, nr, 0, target) || !probe__group(ids, 1, 0, target);
-}
 
 /* Counting for the other thread takes CAP_PERFMON, and a hypervisor never allows it. */
 static bool refuses_any_thread(const struct target *target)
@@ -95,9 +45,7 @@ struct plan host__plan(const struct readings *host, const struct target *target)
 		.watchdog = sysctl__nmi_watchdog_enabled(),
 		.system_wide = !host->per_task,
 		.kernel = probe__kernel(),
-		.usable = is_usable,
-		.fits = can_group,
-		.data = target,
+		.target = target,
 	};
 
 	if (plan.smt && cpu_model__core(&host->model, "")->family == CORE__FOUR_WIDE &&
@@ -108,82 +56,50 @@ struct plan host__plan(const struct readings *host, const struct target *target)
 	return plan;
 }
 
-static bool can_count(struct plan plan)
+/* Is there anything to count at all? If not, say why. */
+static bool can_count(struct plan *plan)
 {
 	struct request request = { .topdown = true, .level = 1 };
-	int err = probe__cycles(plan.data);
-	bool some;
+	bool whole_cpus = target__has_cpu(plan->target);
+	int err = probe__cycles(plan->target);
 
-	if (!err)
-		return true;
 	/* A hypervisor can allow some events and not others. */
-	plan.events = NULL;
-	plan.nr_events = 0;
-	plan.refused = true;
-	some = plan__make(&plan, &request) && plan.nr_events;
-	plan__exit(&plan);
-	if (!some)
-		probe__explain(err, plan.data);
-	return some;
+	if (!err || (plan__make(plan, &request) && plan->nr_groups))
+		return true;
+	if (err == EACCES || err == EPERM)
+		pr_err("Top-down needs hardware counters, and you may not use them%s: kernel.perf_event_paranoid is %d.\n"
+		       "Run as root or with CAP_PERFMON, or: sudo sysctl kernel.perf_event_paranoid=%d\n",
+		       whole_cpus ? " on whole CPUs" : "", perf_event_paranoid(), whole_cpus ? 0 : 2);
+	else
+		pr_err("Top-down needs hardware counters, and this machine has no PMU: most likely it is a virtual machine that hides it (kernel.perf_event_paranoid is not the cause).\n"
+		       "Turn on its virtual PMU or use bare metal; or analyse counts from another machine: perf stat report --topdown -i FILE\n");
+	return false;
 }
 
-static bool are_encoded(const struct planned_event *events, int nr)
+/* Open each group once. An event that is alone and not encoded has been tried already. */
+static bool kernel_takes(const struct plan *plan)
 {
-	for (int i = 0; i < nr; i++) {
-		if (!planned_event__is_encoded(&events[i]))
+	for (const struct event_group *g = plan->groups; g < plan->groups + plan->nr_groups; g++) {
+		if ((g->nr > 1 || plan__is_encoded(plan, g->ids[0])) &&
+		    !probe__group(g->ids, g->nr, 0, plan->target))
 			return false;
 	}
 	return true;
 }
 
-/* List the core events of the group at @first. Returns how many. */
-static int list_group(const struct plan *plan, int first, const struct event_id **ids)
-{
-	int size = planned_event__group_size(&plan->events[first], plan->nr_events - first);
-	int nr = 0;
-
-	for (int i = first; i < first + size; i++) {
-		/* One that is alone and not encoded has been tried already. */
-		if (planned_event__is_encoded(&plan->events[i]) || size > 1)
-			ids[nr++] = &plan->events[i].id;
-	}
-	return nr;
-}
-
-/* Open each group once. */
-static bool kernel_takes(const struct plan *plan)
-{
-	const struct event_id **ids = must_alloc(plan->nr_events, sizeof(*ids));
-	bool takes = true;
-
-	for (int at = 0, nr; takes && at < plan->nr_events; at += nr ?: 1) {
-		nr = list_group(plan, at, ids);
-		takes = !nr || probe__group(ids, nr, 0, plan->data);
-	}
-	free(ids);
-	return takes;
-}
-
 /* If the group that needs the most general counters does not run, their number; else 0. */
 static int too_many_counters(const struct plan *plan)
 {
-	const struct event_id **ids = must_alloc(plan->nr_events, sizeof(*ids));
-	int most = 0, largest = 0;
+	const struct event_group *largest = NULL;
+	int most = 0;
 
-	for (int at = 0, nr; at < plan->nr_events; at += nr ?: 1) {
-		int general;
-
-		nr = list_group(plan, at, ids);
-		general = plan__general_needed(plan, ids, nr);
-		if (general > most) {
-			most = general;
-			largest = at;
+	for (const struct event_group *g = plan->groups; g < plan->groups + plan->nr_groups; g++) {
+		if (plan__general_needed(plan, g) > most) {
+			most = plan__general_needed(plan, g);
+			largest = g;
 		}
 	}
-	if (most && probe__runs(ids, list_group(plan, largest, ids)))
-		most = 0;
-	free(ids);
-	return most;
+	return largest && !probe__runs(largest) ? most : 0;
 }
 
 /*
@@ -210,24 +126,26 @@ static void fit_free_counters(struct plan *plan, const struct request *request)
 	}
 }
 
-/* The evsel that the parser would make of the event's text. */
-static struct evsel *new_evsel(const struct planned_event *event, int idx)
+/* The evsel that the parser would make of an encoded event's text, in a fraction of the time. */
+static struct evsel *new_evsel(const struct plan *plan, const struct planned_event *event, int idx)
 {
-	struct perf_event_attr attr = planned_event__attr(event);
-	struct perf_pmu *pmu = pmu_of(event);
-	char *label = planned_event__label(event);
+	const struct event_id *id = &event->id;
+	struct perf_pmu *pmu = probe__pmu(id);
+	bool kernel_only = id->exclude & EVENT_EXCLUDE_USER;
+	struct perf_event_attr attr = {
+		.type = pmu->type, .config = id->config, .config1 = id->config1,
+		.sample_period = event->period, .exclude_user = kernel_only,
+		.exclude_kernel = id->exclude && !kernel_only, .exclude_hv = !!id->exclude,
+	};
+	char *label = plan__label(plan, event);
 	struct evsel *evsel;
 
 	event_attr_init(&attr);
-	attr.type = pmu->type;
 	evsel = parse_events__add_event(idx, &attr, /*name=*/NULL, /*metric_id=*/NULL, pmu);
-	if (!evsel) {
-		free(label);
-		return NULL;
-	}
-	evsel->name = label ?: planned_event__text(event);
+	if (!evsel)
+		out_of_memory();
+	evsel->name = label ?: plan__text(plan, event);
 	evsel->use_config_name = label;
-	evsel->weak_group = event->group != PLANNED__NO_GROUP && !event->period;
 	if (event->period) {
 		/* Without the term, evsel__config() would give it the frequency of -F. */
 		struct evsel_config_term *term = must_alloc(1, sizeof(*term));
@@ -239,48 +157,44 @@ static struct evsel *new_evsel(const struct planned_event *event, int idx)
 	return evsel;
 }
 
-static int add_by_name(struct evlist *evlist, const struct planned_event *events, int nr)
+static int add_group(struct evlist *evlist, const struct plan *plan, const struct event_group *group)
 {
 	struct strbuf text = STRBUF_INIT;
+	struct evsel *leader = NULL;
+	bool encoded = true;
 	int err;
 
-	planned_events__write(events, nr, &text);
-	err = evlist__parse_quietly(evlist, text.buf);
-	if (err)
-		pr_err("Cannot set up the top-down events: %s\n", text.buf);
-	strbuf_release(&text);
-	return err;
-}
+	for (int i = 0; i < group->nr; i++)
+		encoded &= plan__is_encoded(plan, group->ids[i]);
+	if (!encoded) {
+		plan__write(plan, group, &text);
+		err = evlist__parse_quietly(evlist, text.buf);
+		if (err)
+			pr_err("Cannot set up the top-down events: %s\n", text.buf);
+		strbuf_release(&text);
+		return err;
+	}
+	for (int i = 0; i < group->nr; i++) {
+		struct evsel *evsel = new_evsel(plan, group__event(group, i),
+						evlist__nr_entries(evlist));
 
-static int add_group(struct evlist *evlist, const struct planned_event *events, int nr)
-{
-	struct evsel *leader = NULL;
-
-	if (!are_encoded(events, nr))
-		return add_by_name(evlist, events, nr);
-	for (int i = 0; i < nr; i++) {
-		struct evsel *evsel = new_evsel(&events[i], evlist__nr_entries(evlist));
-
-		if (!evsel)
-			return -ENOMEM;
 		leader = leader ?: evsel;
+		evsel->weak_group = !group->alone && !plan->period;
 		evsel__set_leader(evsel, leader);
 		evlist__add(evlist, evsel);
+		leader->core.nr_members += !group->alone;
 	}
-	if (events->group != PLANNED__NO_GROUP)
-		leader->core.nr_members = nr;
 	return 0;
 }
 
 int host__add_events(struct evlist *evlist, struct plan *plan, const struct request *request)
 {
 	bool exists = plan__make(plan, request);
-	int err = 0;
 
 	if (!plan->measurable || !kernel_takes(plan)) {
-		if (!can_count(*plan))
-			return -1;
 		plan->refused = true;
+		if (!can_count(plan))
+			return -1;
 		plan__make(plan, request);
 	}
 	if (!exists) {
@@ -294,11 +208,11 @@ int host__add_events(struct evlist *evlist, struct plan *plan, const struct requ
 		return -1;
 	}
 	fit_free_counters(plan, request);
-	for (int at = 0, size; !err && at < plan->nr_events; at += size) {
-		size = planned_event__group_size(&plan->events[at], plan->nr_events - at);
-		err = add_group(evlist, &plan->events[at], size);
+	for (int i = 0; i < plan->nr_groups; i++) {
+		if (add_group(evlist, plan, &plan->groups[i]))
+			return -1;
 	}
-	return err ? -1 : 0;
+	return 0;
 }
 
 int host__add_task_clock(struct evlist *evlist)

@@ -6,7 +6,6 @@
 #include "analysis/measure/plan.h"
 
 struct evlist;
-struct target;
 struct topdown;
 
 /* Top-down on this machine: which events it has, and which this user may open. */
@@ -28,5 +27,21 @@ int host__add_task_clock(struct evlist *evlist);
  * the name of the node whose event that is; or NULL, and the list is empty.
  */
 struct evlist *host__sampled_event(const struct topdown *topdown, bool precise, const char **node);
+
+/* 0 if the event, as -e takes it, can be opened on @target; else an errno. */
+int probe__event(const char *event, const struct target *target);
+
+/* The same for cycles, with nothing to parse. */
+int probe__cycles(const struct target *target);
+
+/* Can these core events be opened by their encodings, as one group and with this precise_ip? */
+bool probe__group(const struct event_id *const *ids, int nr, int precise,
+		  const struct target *target);
+
+/* May this user count in the kernel's code? */
+bool probe__kernel(void);
+
+/* parse_event(), for events that the user did not type and so needs no warning about. */
+int evlist__parse_quietly(struct evlist *evlist, const char *events);
 
 #endif /* __PERF_ANALYSIS_HOST_H */

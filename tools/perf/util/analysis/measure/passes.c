@@ -2,24 +2,15 @@
 #include "analysis/measure/passes.h"
 
 #include <errno.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <linux/kernel.h>
-#include <perf/threadmap.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/checks.h"
-#include "analysis/core/findings.h"
-#include "analysis/core/readings.h"
-#include "analysis/core/this-machine.h"
-#include "analysis/event/counters.h"
 #include "analysis/event/event-evsel.h"
 #include "analysis/measure/drilldown.h"
-#include "analysis/measure/probe.h"
-#include "util/cgroup.h"
+#include "analysis/measure/planner.h"
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
@@ -40,7 +31,7 @@ struct entry {
 	int pass;
 	bool witness;		/* counted in every pass, to show whether the passes differ */
 	double least, most;	/* a witness's share of the slots, over the windows */
-	bool counted;
+	bool pending, counted;
 };
 
 struct passes {
@@ -50,7 +41,7 @@ struct passes {
 	struct evlist *evlist;
 	struct perf_stat_config *config;
 	struct target *target;
-	struct counters counters;
+	struct plan machine;
 	bool exclusive, witnessed, windows, unfinished;
 	const char *stopped;
 	struct pass_ops ops;
@@ -96,11 +87,12 @@ struct passes *passes__new(struct evlist *evlist, struct perf_stat_config *confi
 
 	*p = (struct passes){
 		.evlist = evlist, .config = config, .target = target, .exclusive = exclusive,
-		.ops = ops, .entries = must_alloc(0, sizeof(*p->entries)),
+		.ops = ops,
 	};
 	readings__describe_host(&p->host, config);
-	p->counters = (struct counters){
-		&p->host.model, p->host.smt == SMT__ON, sysctl__nmi_watchdog_enabled()
+	p->machine = (struct plan){
+		.model = &p->host.model, .smt = p->host.smt == SMT__ON,
+		.watchdog = sysctl__nmi_watchdog_enabled(), .target = target,
 	};
 	evlist__for_each_entry(evlist, evsel)
 		add_entry(p, evsel, true);
@@ -135,16 +127,14 @@ void passes__use_windows(struct passes *p, const bool *level1)
 	for (int i = 0; i < own; i++) {
 		if (level1[i] && p->entries[i].model->cgrp == p->entries->model->cgrp &&
 		    !strcmp(p->entries[i].id.pmu, p->entries->id.pmu) &&
-		    !counters__is_free(&p->counters, &p->entries[i].id))
+		    plan__is_general(&p->machine, &p->entries[i].id))
 			general++;
 	}
 	/* Count all of level 1 in every window only if that leaves two counters for the rest. */
-	room = !p->exclusive || general + 2 <= counters__general(&p->counters, p->entries->id.pmu);
+	room = !p->exclusive || general + 2 <= plan__nr_general(&p->machine, p->entries->id.pmu);
 	for (int i = 0; i < own; i++) {
-		struct entry *entry = &p->entries[i];
-
-		if (entry->own && entry->first == i && level1[i])
-			entry->witness |= room || entry->id.kind == EVENT__CYCLES;
+		if (p->entries[i].first == i && level1[i])
+			p->entries[i].witness |= room || p->entries[i].id.kind == EVENT__CYCLES;
 	}
 	p->windows = true;
 }
@@ -170,19 +160,11 @@ static bool in_pass(const struct passes *p, const struct entry *entry, int pass)
 	return entry->pass == pass || (entry->witness && p->witnessed);
 }
 
-static bool is_slots_or_follower(const struct entry *entry)
-{
-	return entry->id.kind == EVENT__SLOTS || event_id__is_perf_metric(&entry->id);
-}
-
 /* Do the events that the pass has on this PMU fit, by our table and by the kernel's constraints? */
 static bool pass_fits(struct passes *p, int pass, const char *pmu)
 {
-	const struct event_id **ids = must_alloc(p->nr + 1, sizeof(*ids));
-	struct evsel **group = must_alloc(p->nr + 1, sizeof(*group));
 	bool seen[EVENT__KIND_MAX] = {};
-	int nr_ids = 0, nr = 0;
-	bool fits = true;
+	struct event_group group = {};
 
 	for (const struct entry *entry = p->entries; entry < p->entries + p->nr; entry++) {
 		const struct entry *same = p->entries;
@@ -195,71 +177,63 @@ static bool pass_fits(struct passes *p, int pass, const char *pmu)
 			same++;
 		if (same != entry)
 			continue;
-		ids[nr_ids++] = &entry->id;
-		if (is_slots_or_follower(entry))
-			fits &= !seen[entry->id.kind];
-		else
-			group[nr++] = entry->model;
+		if (group.nr == PLAN__MAX_GROUP ||
+		    (event_id__is_of_slots(&entry->id) && seen[entry->id.kind]))
+			return false;
+		group.ids[group.nr++] = &entry->id;
 		seen[entry->id.kind] = true;
 	}
-	fits = fits && counters__fit(&p->counters, ids, nr_ids) &&
-	       probe__fits(group, nr, p->target);
-	free(group);
-	free(ids);
-	return fits;
+	return plan__fits(&p->machine, &group, /*ask=*/true);
 }
 
 /* Events that have to share a pass, or that the user put in a group. */
 static bool belong_together(const struct entry *a, const struct entry *b, bool groups)
 {
-	if (is_slots_or_follower(a) && is_slots_or_follower(b))
+	if (event_id__is_of_slots(&a->id) && event_id__is_of_slots(&b->id))
 		return a->id.exclude == b->id.exclude && !strcmp(a->id.pmu, b->id.pmu);
 	return event_id__equal(&a->id, &b->id) ||
 	       (groups && a->own && b->own && !a->own->weak_group &&
 		evsel__leader(a->own) == evsel__leader(b->own));
 }
 
-/* Put an event, and those that belong with it, in the first pass that has room. */
-static bool place(struct passes *p, const bool *pending, int at, bool groups, int *nr_passes)
+/* Put an event, and those that belong with it, in @pass if that has room or with @force. */
+static void place(struct passes *p, const struct entry *entry, int pass, bool groups, bool force)
 {
-	int *together = must_alloc(p->nr, sizeof(*together)), nr = 0;
-	bool placed = false;
+	int *together = NULL, nr = 0;
 
 	for (int i = 0; i < p->nr; i++) {
-		if (pending[i] && p->entries[i].pass == NO_PASS &&
-		    belong_together(&p->entries[at], &p->entries[i], groups))
-			together[nr++] = i;
+		if (p->entries[i].pending && p->entries[i].pass == NO_PASS &&
+		    belong_together(entry, &p->entries[i], groups)) {
+			*array__add(together, nr) = i;
+			p->entries[i].pass = pass;
+		}
 	}
-	for (int pass = 0; !placed && pass <= *nr_passes; pass++) {
-		for (int i = 0; i < nr; i++)
-			p->entries[together[i]].pass = pass;
-		if (!p->exclusive || !event_id__is_core(&p->entries[at].id))
-			placed = true;
-		else if (pass == *nr_passes && !groups)
-			placed = true;	/* it cannot be split any further */
-		else
-			placed = pass_fits(p, pass, p->entries[at].id.pmu);
-		if (placed)
-			*nr_passes = max(*nr_passes, pass + 1);
+	if (!force && !pass_fits(p, pass, entry->id.pmu)) {
+		while (nr)
+			p->entries[together[--nr]].pass = NO_PASS;
 	}
-	while (!placed && nr)
-		p->entries[together[--nr]].pass = NO_PASS;
 	free(together);
-	return placed;
 }
 
-static int plan_passes(struct passes *p, const bool *pending)
+/* Each goes in the first pass that has room for its group; failing that, for itself. */
+static int plan_passes(struct passes *p)
 {
-	int nr_passes = 0;
+	int nr = 0;
 
 	for (int i = 0; i < p->nr; i++)
 		p->entries[i].pass = NO_PASS;
-	for (int i = 0; i < p->nr; i++) {
-		if (pending[i] && p->entries[i].pass == NO_PASS &&
-		    !place(p, pending, i, true, &nr_passes))
-			place(p, pending, i, false, &nr_passes);
+	for (const struct entry *entry = p->entries; entry < p->entries + p->nr; entry++) {
+		bool anywhere = !p->exclusive || !event_id__is_core(&entry->id);
+
+		if (!entry->pending)
+			continue;
+		for (int pass = 0; entry->pass == NO_PASS && pass <= nr; pass++)
+			place(p, entry, pass, /*groups=*/true, /*force=*/anywhere);
+		for (int pass = 0; entry->pass == NO_PASS; pass++)
+			place(p, entry, pass, /*groups=*/false, /*force=*/pass == nr);
+		nr = max(nr, entry->pass + 1);
 	}
-	return nr_passes;
+	return nr;
 }
 
 static void add_to_pass(struct evlist *evlist, struct entry *entry, struct evsel *leader)
@@ -372,7 +346,7 @@ static bool is_movable(const struct passes *p, const struct entry *entry, int pa
 	if (*entry->id.pmu && p->host.per_task)
 		return false;
 	return entry->pass == pass && !entry->witness && entry->open->supported &&
-	       !counters__is_free(&p->counters, &entry->id);
+	       plan__is_general(&p->machine, &entry->id);
 }
 
 static bool was_multiplexed(const struct evsel *evsel)
@@ -405,10 +379,10 @@ static bool split_if_multiplexed(struct passes *p, int pass, int new_pass)
 	return movable > 1;
 }
 
-static bool *find_pending(const struct passes *p, const bool *wanted)
+static void find_pending(struct passes *p, const bool *wanted)
 {
-	bool *pending = must_alloc(p->nr, sizeof(*pending));
-
+	for (int i = 0; i < p->nr; i++)
+		p->entries[i].pending = false;
 	for (int i = 0; i < p->nr; i++) {
 		const struct entry *entry = &p->entries[i];
 
@@ -420,25 +394,23 @@ static bool *find_pending(const struct passes *p, const bool *wanted)
 			if (other->own && !other->counted &&
 			    (belong_together(entry, other, false) ||
 			     other->own->first_wildcard_match == entry->own))
-				pending[other->first] = true;
+				p->entries[other->first].pending = true;
 		}
 	}
-	return pending;
 }
 
 int passes__measure(struct passes *p, const bool *wanted, const char *purpose)
 {
-	bool *pending = find_pending(p, wanted);
 	int nr_passes, status = 0;
 
+	find_pending(p, wanted);
 	/* Where instructions take a general counter, one pass may do without them. */
 	p->witnessed = wanted;
-	nr_passes = plan_passes(p, pending);
+	nr_passes = plan_passes(p);
 	if (nr_passes > 1 && !p->witnessed) {
 		p->witnessed = true;
-		nr_passes = plan_passes(p, pending);
+		nr_passes = plan_passes(p);
 	}
-	free(pending);
 
 	for (int pass = 0; pass < nr_passes && !status; pass++) {
 		struct evlist *evlist;

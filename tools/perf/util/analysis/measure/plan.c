@@ -1,163 +1,157 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/measure/plan.h"
-
-#include <stdlib.h>
+/* From the events of a plan to its groups. */
 #include <string.h>
-#include <linux/kernel.h>
 #include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/event/counters.h"
-#include "analysis/measure/wanted.h"
+#include "analysis/measure/planner.h"
 #include "analysis/tree/view.h"
-#include "strbuf.h"
+#include "util/strbuf.h"
 
-struct group {
-	const struct event_id **ids;
-	int nr, general, level;
-};
-
-struct counters plan__counters(const struct plan *plan)
+int plan__nr_general(const struct plan *plan, const char *pmu)
 {
-	return (struct counters){ plan->model, plan->smt, plan->watchdog };
+	return counters__general(&(struct counters){ plan->model, plan->smt, plan->watchdog }, pmu);
 }
 
-int plan__general_needed(const struct plan *plan, const struct event_id *const *ids, int nr)
+bool plan__is_general(const struct plan *plan, const struct event_id *id)
 {
-	struct counters counters = plan__counters(plan);
+	return !counters__is_free(&(struct counters){ plan->model, plan->smt, plan->watchdog }, id);
+}
+
+int plan__general_needed(const struct plan *plan, const struct event_group *group)
+{
 	int general = 0;
 
-	for (int i = 0; i < nr; i++)
-		general += !counters__is_free(&counters, ids[i]);
+	for (int i = 0; i < group->nr; i++)
+		general += plan__is_general(plan, group->ids[i]);
 	return general;
 }
 
-bool plan__fits(const struct plan *plan, const struct event_id *const *ids, int nr, bool ask)
+bool plan__fits(const struct plan *plan, const struct event_group *group, bool ask)
 {
-	struct counters counters = plan__counters(plan);
+	struct counters counters = { plan->model, plan->smt, plan->watchdog };
 
-	if (plan->counters && plan__general_needed(plan, ids, nr) > plan->counters)
+	if (plan->counters && plan__general_needed(plan, group) > plan->counters)
 		return false;
-	return counters__fit(&counters, ids, nr) &&
-	       (!ask || !plan->fits || plan->fits(ids, nr, plan->data));
+	return counters__fit(&counters, group->ids, group->nr) &&
+	       (!ask || !plan->target || probe__fits(group, plan->target));
 }
 
-struct planned_event *plan__add(struct plan *plan, const struct planned_event *event, bool leads)
+/* Would @group, which is a copy, fit with one more event? */
+static bool fits_with(const struct plan *plan, struct event_group group, const struct event_id *id)
 {
-	struct planned_event *added = array__add(plan->events, plan->nr_events);
-
-	*added = *event;
-	added->name = must_strdup(event->name);
-	added->group = leads ? plan->nr_events : added[-1].group;
-	return added;
-}
-
-static bool has_room(const struct group *group, const struct plan *plan,
-		     const struct planned_event *item)
-{
-	struct counters counters = plan__counters(plan);
-	bool limited = group->level > 1 || !counters__general(&counters, item->id.pmu);
-
-	/* A group is counted all at once, so level 1 gets one to itself. */
-	if (group->level == 1 && item->level > 1)
-		return false;
-	if (limited && group->general == PLAN__GROUP_SIZE)
-		return false;
-	group->ids[group->nr] = &item->id;
-	return plan__fits(plan, group->ids, group->nr + 1, /*ask=*/plan->refused);
-}
-
-static void add_to_group(struct group *group, struct plan *plan, const struct planned_event *item)
-{
-	struct counters counters = plan__counters(plan);
-	bool general = !counters__is_free(&counters, &item->id);
-
-	if (general && !has_room(group, plan, item))
-		*group = (struct group){ .ids = group->ids, .level = item->level };
-	plan__add(plan, item, /*leads=*/!group->nr);
-	group->ids[group->nr++] = &item->id;
-	group->general += general;
+	group.ids[group.nr++] = id;
+	return plan__fits(plan, &group, /*ask=*/plan->refused);
 }
 
 /* Count cycles:k, for the kernel's share of the time, only if that causes no multiplexing. */
-static void want_kernel_cycles(struct wanted *list)
+static void want_kernel_cycles(struct plan *plan, int first, const char *pmu)
 {
-	const struct event_id **ids = must_alloc(list->nr + 1, sizeof(*ids));
-	struct counters counters = plan__counters(list->plan);
+	struct event_group all = {};
 	struct event_id kernel;
-	int nr = 0;
 
-	for (int i = 0; i < list->nr; i++) {
-		if (event_id__is_core(&list->items[i].id) &&
-		    list->items[i].level <= list->plan->kernel_share_at)
-			ids[nr++] = &list->items[i].id;
+	for (int i = first; i < plan->nr_events && all.nr < PLAN__MAX_GROUP - 1; i++) {
+		if (event_id__is_core(&plan->events[i]->id) &&
+		    plan->events[i]->level <= plan->kernel_share_at)
+			all.ids[all.nr++] = &plan->events[i]->id;
 	}
-	event_id__parse(&kernel, "cycles:k", list->plan->model, list->pmu);
-	ids[nr++] = &kernel;
-	if (counters__general(&counters, list->pmu) &&
-	    plan__fits(list->plan, ids, nr, /*ask=*/true))
-		wanted__add(list, "cycles:k", 0, true);
-	free(ids);
+	event_id__parse(&kernel, "cycles:k", plan->model, pmu);
+	all.ids[all.nr++] = &kernel;
+	if (plan__nr_general(plan, pmu) && plan__fits(plan, &all, /*ask=*/true))
+		plan__want(plan, pmu, "cycles:k", 0, true);
 }
 
 /* The order of counted events. */
-enum place { PLACE__SLOTS, PLACE__PERF_METRIC, PLACE__GROUPED, PLACE__ALONE };
+enum turn { TURN__SLOTS, TURN__PERF_METRIC, TURN__GROUPED, TURN__ALONE };
 
-static enum place place_of(const struct plan *plan, const struct planned_event *item)
+static enum turn turn_of(const struct plan *plan, const struct planned_event *event)
 {
-	struct counters counters = plan__counters(plan);
-
-	if (item->id.kind == EVENT__SLOTS)
-		return PLACE__SLOTS;
-	if (event_id__is_perf_metric(&item->id))
-		return PLACE__PERF_METRIC;
-	if (item->alone || !event_id__is_core(&item->id))
-		return PLACE__ALONE;
-	if (item->level == 1 && item->id.kind != EVENT__INSTRUCTIONS)
-		return PLACE__GROUPED;
+	if (event_id__is_of_slots(&event->id))
+		return event->id.kind == EVENT__SLOTS ? TURN__SLOTS : TURN__PERF_METRIC;
+	if (event->alone || !event_id__is_core(&event->id))
+		return TURN__ALONE;
+	if (event->level == 1 && event->id.kind != EVENT__INSTRUCTIONS)
+		return TURN__GROUPED;
 	/* Outside a group, an event with a counter of its own is never multiplexed. */
-	return counters__is_free(&counters, &item->id) ? PLACE__ALONE : PLACE__GROUPED;
+	return plan__is_general(plan, &event->id) ? TURN__GROUPED : TURN__ALONE;
 }
 
-static void group_counted(struct wanted *list, struct plan *plan)
+static bool has_room(const struct plan *plan, const struct event_group *group,
+		     const struct planned_event *event)
 {
-	struct group group = { .level = 1 };
+	bool of_level1 = group__event(group, 0)->level == 1 || !plan__is_general(plan, *group->ids);
 
-	if (plan->kernel_share_at && plan->kernel)
-		want_kernel_cycles(list);
-	group.ids = must_alloc(list->nr + 1, sizeof(*group.ids));
-	for (enum place place = PLACE__SLOTS; place <= PLACE__ALONE; place++) {
-		for (int i = 0; i < list->nr; i++) {
-			const struct planned_event *item = &list->items[i];
+	if (!plan__is_general(plan, &event->id))
+		return true;
+	/* A group is counted all at once, so level 1 gets one to itself. */
+	if (of_level1 && event->level > 1)
+		return false;
+	if ((!of_level1 || !plan__nr_general(plan, event->id.pmu)) &&
+	    plan__general_needed(plan, group) == PLAN__GROUP_SIZE)
+		return false;
+	return fits_with(plan, *group, &event->id);
+}
 
-			if (place_of(plan, item) != place)
+static void group_counted(struct plan *plan, int first)
+{
+	struct event_group *group = NULL;
+
+	for (enum turn turn = TURN__SLOTS; turn <= TURN__ALONE; turn++) {
+		for (int i = first; i < plan->nr_events; i++) {
+			const struct planned_event *event = plan->events[i];
+
+			if (turn_of(plan, event) != turn)
 				continue;
-			if (place == PLACE__ALONE)
-				plan__add(plan, item, /*leads=*/true)->group = PLANNED__NO_GROUP;
-			else
-				add_to_group(&group, plan, item);
+			if (!group || turn == TURN__ALONE || !has_room(plan, group, event))
+				group = array__add(plan->groups, plan->nr_groups);
+			group->ids[group->nr++] = &event->id;
+			group->alone = turn == TURN__ALONE;
 		}
 	}
-	free(group.ids);
+}
+
+/* A sample does not say how long its group was on the counters, so each has cycles of its own. */
+static void group_sampled(struct plan *plan, int first, const char *pmu)
+{
+	int limit = plan__nr_general(plan, pmu) ? PLAN__MAX_GROUP - 1 : PLAN__GROUP_SIZE;
+	int first_group = plan->nr_groups;
+	struct event_group cycles = {};
+
+	for (int i = first; i < plan->nr_events; i++) {
+		if (plan->events[i]->id.kind == EVENT__CYCLES)
+			cycles = (struct event_group){ { &plan->events[i]->id }, .nr = 1 };
+	}
+	if (!cycles.nr)
+		return;
+	*array__add(plan->groups, plan->nr_groups) = cycles;
+	for (int i = first; i < plan->nr_events; i++) {
+		const struct event_id *id = &plan->events[i]->id;
+		int at = first_group;
+
+		if (id->kind == EVENT__CYCLES || !event_id__is_core(id))
+			continue;
+		while (plan->groups[at].nr > 1 &&
+		       (plan->groups[at].nr > limit || !fits_with(plan, plan->groups[at], id))) {
+			if (++at == plan->nr_groups)
+				*array__add(plan->groups, plan->nr_groups) = cycles;
+		}
+		plan->groups[at].ids[plan->groups[at].nr++] = id;
+	}
 }
 
 /* Returns true if the request has a tree on this PMU. */
 static bool plan_pmu(struct plan *plan, const struct request *request, const char *pmu)
 {
-	struct wanted list = { .plan = plan, .pmu = pmu };
-	bool exists;
+	int first = plan->nr_events;
+	bool exists = plan__want_request(plan, pmu, request);
 
-	for (int i = 0; i < plan->nr_events; i++)
-		list.has_tsc |= event_id__is_tsc(&plan->events[i].id);
-	exists = wanted__add_request(&list, request);
-	plan->measurable |= list.measurable;
-	for (int i = 0; i < list.nr; i++)
-		plan->uses_general |= list.items[i].id.kind == EVENT__GENERAL_SLOTS;
+	if (plan->kernel_share_at && plan->kernel)
+		want_kernel_cycles(plan, first, pmu);
 	if (plan->period)
-		wanted__group_sampled(&list, plan);
+		group_sampled(plan, first, pmu);
 	else
-		group_counted(&list, plan);
-	wanted__exit(&list);
+		group_counted(plan, first);
 	return exists;
 }
 
@@ -166,7 +160,7 @@ static bool is_wanted(const struct plan *plan, const char *pmu)
 	if (plan->pmu_filter)
 		return !strcmp(plan->pmu_filter, pmu);
 	/* Only some Arrow Lakes have cpu_lowpower, so plan for it only if we can ask the host. */
-	return strcmp(pmu, "cpu_lowpower") || plan->usable;
+	return strcmp(pmu, "cpu_lowpower") || plan->target;
 }
 
 bool plan__make(struct plan *plan, const struct request *request)
@@ -195,10 +189,13 @@ bool plan__make(struct plan *plan, const struct request *request)
 
 void plan__exit(struct plan *plan)
 {
-	for (int i = 0; i < plan->nr_events; i++)
-		free(plan->events[i].name);
+	while (plan->nr_events) {
+		free((char *)plan->events[--plan->nr_events]->name);
+		free(plan->events[plan->nr_events]);
+	}
 	zfree(&plan->events);
-	plan->nr_events = 0;
+	zfree(&plan->groups);
+	plan->nr_groups = 0;
 	plan->measurable = false;
 	plan->uses_general = false;
 }
@@ -208,10 +205,10 @@ char *plan__events(struct plan *plan, const struct request *request)
 	struct strbuf text = STRBUF_INIT;
 	bool exists = plan__make(plan, request);
 
-	planned_events__write(plan->events, plan->nr_events, &text);
+	for (int i = 0; exists && i < plan->nr_groups; i++)
+		plan__write(plan, &plan->groups[i], &text);
 	plan__exit(plan);
-	if (exists)
-		return strbuf_detach(&text, NULL) ?: must_strdup("");
-	strbuf_release(&text);
-	return NULL;
+	if (!exists)
+		return NULL;
+	return strbuf_detach(&text, NULL) ?: must_strdup("");
 }

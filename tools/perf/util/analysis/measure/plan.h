@@ -1,17 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_ANALYSIS_PLAN_H
-#define __PERF_ANALYSIS_PLAN_H
+#ifndef __PERF_ANALYSIS_MEASURE_PLAN_H
+#define __PERF_ANALYSIS_MEASURE_PLAN_H
 
-#include "analysis/event/counters.h"
-#include "analysis/event/cpu-model.h"
-#include "analysis/measure/planned-event.h"
+#include <stdbool.h>
+#include <linux/types.h>
 
+struct cpu_model;
 struct request;
+struct target;
 
 /* The one planner: from a request for metrics to events, in groups that the kernel takes. */
-
-/* Many Intel events can only use the first four counters, and small groups take turns evenly. */
-#define PLAN__GROUP_SIZE 4
 
 /**
  * struct plan - What to measure on, up to @refused; and then what to measure.
@@ -26,13 +24,13 @@ struct request;
  * @kernel: The kernel's code is counted too, which the msr PMU insists on.
  * @kernel_share_at: Also count the kernel's cycles if they fit beside levels 1 to this; or 0.
  * @period: To sample: the cycles between two samples of cycles. 0 to count.
- * @usable: Optional: can this event be had? Those that cannot are left out.
- * @fits: Optional: does the kernel take these as one group?
- * @data: For @usable and @fits.
+ * @target: Optional: it is this machine, so leave out what cannot be opened on this target.
  * @counters: If not 0: a group with more general counters than this was tried, and did not run.
  * @refused: The kernel has refused a plan, so ask it about each event and each group.
- * @events: In the order in which they are to be opened.
+ * @events: Each once, those of one PMU together and those of upper levels first.
  * @nr_events: How many.
+ * @groups: Of those, in the order in which they are to be opened.
+ * @nr_groups: How many.
  * @measurable: Some node of the tree has all its events.
  * @uses_general: The tree does without the perf_metrics of its CPU.
  */
@@ -42,13 +40,13 @@ struct plan {
 	bool smt, core_wide, own_thread, general, watchdog, system_wide, kernel;
 	int kernel_share_at;
 	u64 period;
-	bool (*usable)(const struct plan *plan, const struct planned_event *event);
-	bool (*fits)(const struct event_id *const *ids, int nr, const void *data);
-	const void *data;
+	const struct target *target;
 	int counters;
 	bool refused;
-	struct planned_event *events;
+	struct planned_event **events;
 	int nr_events;
+	struct event_group *groups;
+	int nr_groups;
 	bool measurable, uses_general;
 };
 
@@ -64,15 +62,4 @@ void plan__exit(struct plan *plan);
  */
 char *plan__events(struct plan *plan, const struct request *request);
 
-/* Add a copy of @event: to a new group with @leads, else to the last. */
-struct planned_event *plan__add(struct plan *plan, const struct planned_event *event, bool leads);
-
-struct counters plan__counters(const struct plan *plan);
-
-/* How many general counters these events take. */
-int plan__general_needed(const struct plan *plan, const struct event_id *const *ids, int nr);
-
-/* Can these be one group, by the model's constraints and, with @ask, by the kernel's word? */
-bool plan__fits(const struct plan *plan, const struct event_id *const *ids, int nr, bool ask);
-
-#endif /* __PERF_ANALYSIS_PLAN_H */
+#endif /* __PERF_ANALYSIS_MEASURE_PLAN_H */

@@ -1,25 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/measure/probe.h"
-
+/* Questions that only the kernel can answer, asked by opening events. */
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 #include <sys/ioctl.h>
 #include <perf/cpumap.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/event/event-id.h"
+#include "analysis/measure/host.h"
+#include "analysis/measure/planner.h"
 #include "perf-sys.h"
-#include "util/debug.h"
-#include "util/event.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/parse-events.h"
 #include "util/pmu.h"
 #include "util/pmus.h"
 #include "util/target.h"
-#include "util/util.h"
 
 static int open_attr(struct perf_event_attr attr, const struct perf_cpu_map *cpus, int group_fd,
 		     const struct target *target)
@@ -32,58 +27,15 @@ static int open_attr(struct perf_event_attr attr, const struct perf_cpu_map *cpu
 	attr.exclude_hv = 1;
 	attr.disabled = group_fd < 0;
 	attr.sample_period = attr.precise_ip ? 1000003 : 0;
-	attr.pinned = 0;
-	attr.exclusive = 0;
 	return sys_perf_event_open(&attr, cpu < 0 ? 0 : -1, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
 }
 
-static int try_open(const struct evsel *evsel, int group_fd, const struct target *target)
-{
-	return open_attr(evsel->core.attr, evsel->core.cpus, group_fd, target);
-}
-
-static struct perf_pmu *pmu_of(const struct event_id *id)
+struct perf_pmu *probe__pmu(const struct event_id *id)
 {
 	struct perf_pmu *pmu = perf_pmus__find(*id->pmu ? id->pmu : "cpu");
 
 	/* Arm's are named after the core. */
-	if (!pmu && !*id->pmu)
-		pmu = perf_pmus__scan_core(/*pmu=*/NULL);
-	return pmu && perf_pmu__has_format(pmu, "event") ? pmu : NULL;
-}
-
-static struct perf_event_attr attr_of(const struct event_id *id, const struct perf_pmu *pmu)
-{
-	return (struct perf_event_attr){
-		.size = sizeof(struct perf_event_attr),
-		.type = id->type == PERF_TYPE_RAW ? pmu->type : id->type,
-		.config = id->config,
-		.config1 = id->config1,
-	};
-}
-
-bool probe__group(const struct event_id *const *ids, int nr, int precise,
-		  const struct target *target)
-{
-	struct perf_pmu *pmu = pmu_of(ids[0]);
-	int *fds = must_alloc(nr, sizeof(*fds)), opened = 0;
-	bool opens = pmu;
-
-	for (int i = 0; opens && i < nr; i++) {
-		struct perf_event_attr attr = attr_of(ids[i], pmu);
-
-		/* perf_metrics take no counter, and only open in a group that slots leads. */
-		if (event_id__is_perf_metric(ids[i]) && ids[0]->kind != EVENT__SLOTS)
-			continue;
-		attr.precise_ip = precise;
-		fds[opened] = open_attr(attr, pmu->cpus, opened ? fds[0] : -1, target);
-		opens = fds[opened] >= 0;
-		opened += opens;
-	}
-	while (opened)
-		close(fds[--opened]);
-	free(fds);
-	return opens;
+	return pmu || *id->pmu ? pmu : perf_pmus__scan_core(/*pmu=*/NULL);
 }
 
 static bool has_run(int leader)
@@ -96,52 +48,79 @@ static bool has_run(int leader)
 	return read(leader, &count, sizeof(count)) && (count.running || !count.enabled);
 }
 
-bool probe__runs(const struct event_id *const *ids, int nr)
+/* Open and close a group. Returns 0 or an errno. With @runs, also try it on the counters. */
+static int try_group(const struct event_id *const *ids, int nr, int precise,
+		     const struct target *target, bool *runs)
 {
-	struct perf_pmu *pmu = pmu_of(ids[0]);
-	int *fds = must_alloc(nr, sizeof(*fds)), opened;
-	bool runs;
+	struct perf_pmu *pmu = probe__pmu(ids[0]);
+	int fds[PLAN__MAX_GROUP], opened = 0, err = 0;
 
-	for (opened = 0; pmu && opened < nr; opened++) {
-		struct perf_event_attr attr = attr_of(ids[opened], pmu);
+	if (!pmu || (ids[0]->type == PERF_TYPE_RAW && !perf_pmu__has_format(pmu, "event")))
+		return ENOENT;
+	for (int i = 0; !err && i < nr; i++) {
+		struct perf_event_attr attr = {
+			.size = sizeof(attr), .type = ids[i]->type, .precise_ip = precise,
+			.config = ids[i]->config, .config1 = ids[i]->config1,
+			.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+				       PERF_FORMAT_TOTAL_TIME_RUNNING,
+			/* So that it need not wait for its turn behind others' events. */
+			.pinned = runs && !opened,
+		};
 
-		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-		attr.exclude_kernel = 1;
-		attr.exclude_hv = 1;
-		attr.disabled = !opened;
-		/* So that it need not wait for its turn behind others' events. */
-		attr.pinned = !opened;
-		fds[opened] = sys_perf_event_open(&attr, 0, -1, opened ? fds[0] : -1,
-						  PERF_FLAG_FD_CLOEXEC);
+		/* perf_metrics take no counter, and only open in a group that slots leads. */
+		if (event_id__is_perf_metric(ids[i]) && ids[0]->kind != EVENT__SLOTS)
+			continue;
+		if (attr.type == PERF_TYPE_RAW)
+			attr.type = pmu->type;
+		else if (perf_pmus__supports_extended_type())
+			attr.config |= (u64)pmu->type << PERF_PMU_TYPE_SHIFT;
+		fds[opened] = open_attr(attr, pmu->cpus, opened ? fds[0] : -1, target);
 		if (fds[opened] < 0)
-			break;
+			err = errno;
+		else
+			opened++;
 	}
-	runs = opened < nr || has_run(fds[0]);
+	if (runs && opened && !err)
+		*runs = has_run(fds[0]);
 	while (opened)
 		close(fds[--opened]);
-	free(fds);
+	return err;
+}
+
+bool probe__group(const struct event_id *const *ids, int nr, int precise,
+		  const struct target *target)
+{
+	return !nr || !try_group(ids, nr, precise, target, /*runs=*/NULL);
+}
+
+bool probe__fits(const struct event_group *group, const struct target *target)
+{
+	struct event_group opening = {};
+
+	if (probe__group(group->ids, group->nr, 0, target))
+		return true;
+	for (int i = 0; i < group->nr; i++) {
+		if (!event_id__is_of_slots(group->ids[i]) && probe__group(&group->ids[i], 1, 0, target))
+			opening.ids[opening.nr++] = group->ids[i];
+	}
+	return probe__group(opening.ids, opening.nr, 0, target);
+}
+
+bool probe__runs(const struct event_group *group)
+{
+	bool runs = true;
+
+	try_group(group->ids, group->nr, 0, &(struct target){}, &runs);
 	return runs;
 }
 
 int probe__cycles(const struct target *target)
 {
-	struct perf_pmu *pmu = perf_pmus__scan_core(/*pmu=*/NULL);
-	struct perf_event_attr attr = {
-		.size = sizeof(attr), .type = PERF_TYPE_HARDWARE,
-		.config = PERF_COUNT_HW_CPU_CYCLES,
+	const struct event_id *cycles = &(struct event_id){
+		.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES,
 	};
-	const int unknown_event = ENOENT;
-	int fd;
 
-	if (!pmu)
-		return unknown_event;
-	if (perf_pmus__supports_extended_type())
-		attr.config |= (u64)pmu->type << PERF_PMU_TYPE_SHIFT;
-	fd = open_attr(attr, pmu->cpus, -1, target);
-	if (fd < 0)
-		return errno;
-	close(fd);
-	return 0;
+	return try_group(&cycles, 1, 0, target, /*runs=*/NULL);
 }
 
 bool probe__kernel(void)
@@ -173,66 +152,66 @@ int evlist__parse_quietly(struct evlist *evlist, const char *events)
 int probe__event(const char *event, const struct target *target)
 {
 	struct evlist *evlist = evlist__new();
-	int err = ENOENT, leader = -1;
 	struct evsel *evsel;
+	int err = ENOENT;
 
-	if (evlist && !evlist__parse_quietly(evlist, event)) {
-		/* The parser puts slots before a perf_metrics event, to lead it. */
-		evlist__for_each_entry(evlist, evsel) {
-			int fd;
+	if (!evlist)
+		out_of_memory();
+	evlist__parse_quietly(evlist, event);
+	/* A name can be that of an event on several kinds of core. */
+	evlist__for_each_entry(evlist, evsel) {
+		int fd;
 
-			if (!evsel->core.is_pmu_core) {
-				err = 0;
-				break;
-			}
-			fd = try_open(evsel, evsel__is_group_leader(evsel) ? -1 : leader, target);
-			err = fd < 0 ? errno : 0;
-			if (fd >= 0 && leader < 0 && evsel->core.nr_members > 1) {
-				leader = fd;
-			} else if (fd >= 0) {
-				close(fd);
-				break;
-			}
+		/* Those of other PMUs cannot leave the kernel out, and are taken on trust. */
+		err = 0;
+		if (!evsel->core.is_pmu_core && evsel->core.attr.type != PERF_TYPE_SOFTWARE)
+			break;
+		fd = open_attr(evsel->core.attr, evsel->core.cpus, -1, target);
+		if (fd >= 0) {
+			close(fd);
+			break;
 		}
+		err = errno;
 	}
-	if (leader >= 0)
-		close(leader);
 	evlist__put(evlist);
 	return err;
 }
 
-bool probe__fits(struct evsel **evsels, int nr, const struct target *target)
+/*
+ * Where there are no perf_metrics, their encodings can open and count nothing. The driver lists a
+ * level's events together, so one stands for all.
+ */
+static bool is_listed(const struct event_id *id, struct perf_pmu *pmu)
 {
-	int *fds = must_alloc(nr, sizeof(*fds)), opened = 0;
-	bool fits = true;
-
-	for (int i = 0; fits && i < nr; i++) {
-		int fd = try_open(evsels[i], opened ? fds[0] : -1, target);
-
-		if (fd >= 0) {
-			fds[opened++] = fd;
-		} else if (opened && (errno == EINVAL || errno == ENOSPC)) {
-			/* If the event opens on its own, it is the group that does not fit. */
-			fd = try_open(evsels[i], -1, target);
-			fits = fd < 0;
-			if (fd >= 0)
-				close(fd);
-		}
-	}
-	while (opened)
-		close(fds[--opened]);
-	free(fds);
-	return fits;
+	if (id->kind == EVENT__SLOTS)
+		return perf_pmu__file_exists(pmu, "events/slots");
+	if (id->kind >= EVENT__HEAVY_OPS)
+		return perf_pmu__file_exists(pmu, "events/topdown-mem-bound");
+	return perf_pmu__file_exists(pmu, "events/topdown-be-bound");
 }
 
-void probe__explain(int err, const struct target *target)
+bool probe__usable(const struct plan *plan, const struct planned_event *event)
 {
-	if (err == EACCES || err == EPERM)
-		pr_err("Top-down needs hardware counters, and you may not use them%s: kernel.perf_event_paranoid is %d.\n"
-		       "Run as root or with CAP_PERFMON, or: sudo sysctl kernel.perf_event_paranoid=%d\n",
-		       target__has_cpu(target) ? " on whole CPUs" : "", perf_event_paranoid(),
-		       target__has_cpu(target) ? 0 : 2);
-	else
-		pr_err("Top-down needs hardware counters, and this machine has no PMU: most likely it is a virtual machine that hides it (kernel.perf_event_paranoid is not the cause).\n"
-		       "Turn on its virtual PMU or use bare metal; or analyse counts from another machine: perf stat report --topdown -i FILE\n");
+	const struct event_id *id = &event->id;
+	struct event_id slots;
+	const struct event_id *led[] = { &slots, id };
+	char *text;
+	int err;
+
+	if (*event->pmu && !perf_pmus__find(event->pmu))
+		return false;
+	if (!plan__is_encoded(plan, id)) {
+		text = plan__text(plan, event);
+		err = probe__event(text, plan->target);
+		free(text);
+		return !err;
+	}
+	if (event_id__is_of_slots(id) && !(probe__pmu(id) && is_listed(id, probe__pmu(id))))
+		return false;
+	if (!plan->refused)
+		return true;
+	if (!event_id__is_perf_metric(id))
+		return probe__group(&id, 1, 0, plan->target);
+	event_id__parse(&slots, "slots", plan->model, id->pmu);
+	return probe__group(led, 2, 0, plan->target);
 }

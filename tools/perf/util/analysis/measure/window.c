@@ -9,7 +9,7 @@
 #include <perf/threadmap.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/measure/probe.h"
+#include "analysis/measure/host.h"
 #include "analysis/source/readings-evlist.h"
 #include "counts.h"
 #include "evlist.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/tree/models.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -32,39 +31,30 @@ struct tree_model {
 
 struct row {
 	struct pmu_metric entry;
-	int rank;
+	int level, rank;
 	bool needed;
 };
 
-/* The table's rows by level, down to one below @level, which shows the nodes that have children. */
+/* The table's rows, down to one level below @level, which shows the nodes that have children. */
 struct builder {
 	struct model *model;
-	int level;
-	struct row *rows[TOPDOWN__MAX_LEVEL + 2];
-	int nr_rows[TOPDOWN__MAX_LEVEL + 2];
+	struct row *rows;
+	int nr, level;
 };
-
-static int rank(const char *name)
-{
-	size_t len = strlen(name), i;
-
-	for (i = 0; i < ARRAY_SIZE(sibling_order); i++) {
-		size_t suffix = strlen(sibling_order[i]);
-
-		if (suffix <= len && !strcmp(name + len - suffix, sibling_order[i]))
-			break;
-	}
-	return i;
-}
 
 static int collect(const struct pmu_metric *entry, void *data)
 {
+	struct row row = { *entry, pmu_metric__level(entry), .needed = true };
 	struct builder *b = data;
-	int level = pmu_metric__level(entry);
+	const char *name;
 
-	if (level >= 1 && level <= min(b->level + 1, TOPDOWN__MAX_LEVEL + 1))
-		*array__add(b->rows[level], b->nr_rows[level]) =
-			(struct row){ *entry, rank(node_name__usual(entry->metric_name)), true };
+	if (!row.level || row.level > b->level + 1)
+		return 0;
+	name = node_name__usual(entry->metric_name);
+	while (row.rank < (int)ARRAY_SIZE(sibling_order) &&
+	       !str_ends_with(name, sibling_order[row.rank]))
+		row.rank++;
+	*array__add(b->rows, b->nr) = row;
 	return 0;
 }
 
@@ -85,23 +75,18 @@ static const char *sample_with(const struct pmu_metric *entry)
 	return hint ? hint + strlen(marker) : NULL;
 }
 
-static int default_threshold(const char *name, int level)
+static void add_node(struct model *model, const struct row *row, int parent)
 {
-	if (level > 1)
-		return DEFAULT_CHILD_THRESHOLD;
-	if (!strcmp(node_name__usual(name), "retiring"))
-		return DEFAULT_RETIRING_THRESHOLD;
-	return DEFAULT_THRESHOLD;
-}
-
-static void add_node(struct model *model, struct pmu_metric entry, int parent, int level)
-{
+	struct pmu_metric entry = row->entry;
+	int percent = parent < 0 ? DEFAULT_THRESHOLD : DEFAULT_CHILD_THRESHOLD;
 	struct model_metric *node;
 	char threshold[256];
 
 	if (!entry.metric_threshold) {
+		if (parent < 0 && !strcmp(node_name__usual(entry.metric_name), "retiring"))
+			percent = DEFAULT_RETIRING_THRESHOLD;
 		scnprintf(threshold, sizeof(threshold), "%s * %d > %d", entry.metric_name,
-			  atoi(entry.unit ?: "1"), default_threshold(entry.metric_name, level));
+			  atoi(entry.unit), percent);
 		entry.metric_threshold = threshold;
 	}
 	node = model__add(model, &entry, METRIC__TREE);
@@ -109,23 +94,19 @@ static void add_node(struct model *model, struct pmu_metric entry, int parent, i
 	node->sample_with = sample_with(&entry);
 }
 
-static bool is_child(const struct pmu_metric *entry, const char *parent_group)
-{
-	/* The first test is only there because it is quick. */
-	return strstr(entry->metric_group, parent_group) &&
-	       name_list__has(entry->metric_group, parent_group);
-}
-
-static bool has_needed_child(const struct builder *b, const struct row *row, int level)
+/* With no @parent, is it at level 1? */
+static bool is_child(const struct row *row, const struct row *parent)
 {
 	char group[256];
 
-	scnprintf(group, sizeof(group), "%s_group", row->entry.metric_name);
-	for (int i = 0; i < b->nr_rows[level + 1]; i++) {
-		if (b->rows[level + 1][i].needed && is_child(&b->rows[level + 1][i].entry, group))
-			return true;
-	}
-	return false;
+	if (!parent)
+		return row->level == 1;
+	/* The test of the name is only there because it is quick. */
+	if (row->level != parent->level + 1 ||
+	    !strstr(row->entry.metric_group, parent->entry.metric_name))
+		return false;
+	scnprintf(group, sizeof(group), "%s_group", parent->entry.metric_name);
+	return name_list__has(row->entry.metric_group, group);
 }
 
 /*
@@ -134,41 +115,39 @@ static bool has_needed_child(const struct builder *b, const struct row *row, int
  */
 static void prune(struct builder *b)
 {
-	for (int i = 0; i < b->nr_rows[b->level]; i++)
-		model__add_names(b->model, b->rows[b->level][i].entry.metric_name);
-	for (int level = b->level - 1; level > 1; level--) {
-		struct row *end = b->rows[level] + b->nr_rows[level];
+	struct row *end = b->rows + b->nr;
 
-		for (struct row *row = b->rows[level]; row < end; row++)
-			row->needed = model__find(b->model, row->entry.metric_name) ||
-				      has_needed_child(b, row, level);
+	for (int level = b->level; level > 1; level--) {
+		for (struct row *row = b->rows; row < end; row++) {
+			if (row->level != level)
+				continue;
+			if (level == b->level)
+				model__compile(b->model, row->entry.metric_name);
+			row->needed = model__find(b->model, row->entry.metric_name);
+			for (struct row *child = b->rows; !row->needed && child < end; child++)
+				row->needed = child->needed && is_child(child, row);
+		}
 	}
 }
 
-static void add_children(struct builder *b, int parent, const char *parent_name, int level)
+/* @parent is the index in the model of the row @above; or -1 and NULL. */
+static void add_children(struct builder *b, int parent, const struct row *above)
 {
-	char group[256];
-
-	scnprintf(group, sizeof(group), "%s_group", parent_name);
-	for (int i = 0; i < b->nr_rows[level]; i++) {
-		const struct pmu_metric *entry = &b->rows[level][i].entry;
-
-		if (parent >= 0) {
-			struct model_metric *above = &b->model->metrics[parent];
-
-			if (!is_child(entry, group))
-				continue;
-			/* Bad speculation names no event, but its first child's will find it. */
-			if (level == 2 && !above->has_children && !above->sample_with)
-				above->sample_with = sample_with(entry);
-			above->has_children = true;
-		}
-		if (level > b->level)
-			break;
-		if (!b->rows[level][i].needed)
+	for (const struct row *row = b->rows; row < b->rows + b->nr; row++) {
+		if (!is_child(row, above))
 			continue;
-		add_node(b->model, *entry, parent, level);
-		add_children(b, b->model->nr_metrics - 1, entry->metric_name, level + 1);
+		if (above) {
+			struct model_metric *node = &b->model->metrics[parent];
+
+			/* Bad speculation names no event, but its first child's will find it. */
+			if (row->level == 2 && !node->has_children && !node->sample_with)
+				node->sample_with = sample_with(&row->entry);
+			node->has_children = true;
+		}
+		if (row->level > b->level || !row->needed)
+			continue;
+		add_node(b->model, row, parent);
+		add_children(b, b->model->nr_metrics - 1, row);
 	}
 }
 
@@ -177,52 +156,14 @@ static void add_tree(struct model *model, const struct request *request)
 	struct builder b = { .model = model, .level = request->level };
 
 	cpu_model__iterate_metrics(&model->cpu, model->pmu, collect, &b);
-	for (size_t i = 0; i < ARRAY_SIZE(b.rows); i++) {
-		if (b.nr_rows[i])
-			qsort(b.rows[i], b.nr_rows[i], sizeof(struct row), compare_rows);
-	}
+	if (!b.nr)
+		return;
+	qsort(b.rows, b.nr, sizeof(*b.rows), compare_rows);
 	/* The other trees are small, and show what to look at under leaves of any level. */
 	if (request->deepest_only && model->cpu.vendor == CPU_VENDOR__INTEL)
 		prune(&b);
-	add_children(&b, /*parent=*/-1, "", 1);
-	for (size_t i = 0; i < ARRAY_SIZE(b.rows); i++)
-		free(b.rows[i]);
-}
-
-struct lead_search {
-	struct model *model;
-	const char *name;
-	int node;
-};
-
-static int add_if_lead(const struct pmu_metric *entry, void *data)
-{
-	const struct lead_search *search = data;
-	struct model *model = search->model;
-
-	if (!pmu_metric__is_named(entry, search->name))
-		return 0;
-	/* A metric can be in two of a node's groups. */
-	for (int i = 0; i < model->nr_metrics; i++) {
-		if (model->metrics[i].parent == search->node &&
-		    !strcmp(model__value(model, i)->name, entry->metric_name))
-			return 0;
-	}
-	model__add(model, entry, METRIC__LEAD)->parent = search->node;
-	return 0;
-}
-
-static void add_leads_of(struct model *model, int node, const struct topdown_lead *lead)
-{
-	char *names = must_strdup(lead->metrics), *rest = names;
-	struct lead_search search = { .model = model, .node = node };
-	int before = model->nr_metrics;
-
-	while ((search.name = strsep(&rest, ";")))
-		cpu_model__iterate_metrics(&model->cpu, model->pmu, add_if_lead, &search);
-	if (model->nr_metrics > before)
-		model->metrics[node].lead = lead;
-	free(names);
+	add_children(&b, /*parent=*/-1, /*above=*/NULL);
+	free(b.rows);
 }
 
 static void add_leads(struct model *model)
@@ -236,8 +177,12 @@ static void add_leads(struct model *model)
 		if (model->metrics[node].has_children || name != node_name__bare(name))
 			continue;
 		for (const struct topdown_lead *lead = topdown_leads; lead->nodes; lead++) {
+			int before = model->nr_metrics;
+
 			if (name_list__has(lead->nodes, name))
-				add_leads_of(model, node, lead);
+				model__add_leads(model, lead->metrics, node);
+			if (model->nr_metrics > before)
+				model->metrics[node].lead = lead;
 		}
 	}
 }

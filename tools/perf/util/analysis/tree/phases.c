@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/tree/phases.h"
 
-#include <math.h>
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
@@ -17,46 +16,28 @@
 #define MAX_NODES	6
 #define MAX_SPANS	3
 
-/**
- * struct phase - The intervals in which one node led.
- * @cycles: Theirs.
- * @shares: For each node of level 1, the sum of its share times the cycles.
- * @spans: The first few stretches that they make up, and the latest.
- * @nr_spans: How many stretches there were.
- * @sure: One of them was long or sound enough to be no accident of multiplexing.
- */
+/* The intervals in which one node led. */
 struct phase {
-	double cycles, shares[MAX_NODES];
+	double cycles;
+	double shares[MAX_NODES];	/* of each node, times the cycles */
 	struct {
 		double from, to;
-	} spans[MAX_SPANS + 1];
+	} spans[MAX_SPANS + 1];		/* the first few stretches, and the latest */
 	int nr_spans;
-	bool sure;
+	bool sure;			/* one was too long or sound to be from multiplexing */
 };
 
-/**
- * struct tree_phases - Those of one tree.
- * @phases: For each node of level 1.
- * @current: That of the last interval that had one, plus 1; or 0.
- * @cycles: Of all the intervals.
- */
 struct tree_phases {
 	struct phase phases[MAX_NODES];
-	int current;
-	double cycles;
+	int current;			/* that of the last interval that had one, plus 1 */
+	double cycles;			/* of all the intervals */
 };
 
-/**
- * struct mean - One node over the scopes of an interval.
- * @cycles: Of the scopes.
- * @share: Its mean share.
- * @error: The standard error of that, if it is of samples.
- * @over: It is over its threshold for most of the cycles.
- * @sound: No check doubts it.
- */
+/* One node over the scopes of an interval. */
 struct mean {
 	double cycles, share, error;
-	bool over, sound;
+	bool over;			/* its threshold, for most of the cycles */
+	bool sound;			/* no check doubts it */
 };
 
 static struct mean mean_of(const struct topdown_tree *tree, int node, int first, int end)
@@ -85,19 +66,7 @@ static struct mean mean_of(const struct topdown_tree *tree, int node, int first,
 	return mean;
 }
 
-/* List the nodes of level 1. Returns how many there are. */
-static int level1(const struct topdown_tree *tree, int *nodes)
-{
-	int nr = 0;
-
-	for (int node = 0; node < tree->nr_nodes && nr < MAX_NODES; node++) {
-		if (tree->nodes[node].parent < 0)
-			nodes[nr++] = node;
-	}
-	return nr;
-}
-
-/* Which of them is the bottleneck beyond doubt, or -1. */
+/* Which of the nodes is the bottleneck beyond doubt, or -1. */
 static int leader_of(const struct mean *means, int nr)
 {
 	int leader = -1;
@@ -148,11 +117,14 @@ void phases__add(struct phases *phases, const struct topdown *topdown, int first
 	while (phases->nr_trees < topdown->nr_trees)
 		array__add(phases->trees, phases->nr_trees);
 	for (int t = 0; t < topdown->nr_trees; t++) {
+		const struct topdown_tree *tree = &topdown->trees[t];
 		struct mean means[MAX_NODES] = {};
-		int nodes[MAX_NODES], nr = level1(&topdown->trees[t], nodes);
+		int nr = 0;
 
-		for (int i = 0; i < nr; i++)
-			means[i] = mean_of(&topdown->trees[t], nodes[i], first, end);
+		for (int node = 0; node < tree->nr_nodes && nr < MAX_NODES; node++) {
+			if (tree->nodes[node].parent < 0)
+				means[nr++] = mean_of(tree, node, first, end);
+		}
 		add_interval(&phases->trees[t], means, nr, from, to);
 	}
 }
@@ -182,17 +154,18 @@ static bool has_several(const struct tree_phases *t)
 
 static char *describe(const struct tree_phases *t, const struct topdown_tree *tree)
 {
-	int nodes[MAX_NODES], nr = level1(tree, nodes), said = 0;
 	struct strbuf text = STRBUF_INIT;
+	int at = -1, said = 0;
 
 	strbuf_addstr(&text, "the run has phases with different bottlenecks");
-	for (int at = 0; at < nr; at++) {
-		const struct phase *phase = &t->phases[at];
+	for (int node = 0; node < tree->nr_nodes && at + 1 < MAX_NODES; node++) {
+		const struct phase *phase;
 
-		if (!matters(t, at))
+		if (tree->nodes[node].parent >= 0 || !matters(t, ++at))
 			continue;
+		phase = &t->phases[at];
 		strbuf_addf(&text, "%c %s, %.0f %%, at", said++ ? ';' : ':',
-			    topdown__metric(tree, nodes[at])->name, share_in(phase, at));
+			    topdown__metric(tree, node)->name, share_in(phase, at));
 		for (int i = 0; i < min(phase->nr_spans, MAX_SPANS); i++)
 			strbuf_addf(&text, "%s %.2f-%.2f s", i ? "," : "", phase->spans[i].from,
 				    phase->spans[i].to);

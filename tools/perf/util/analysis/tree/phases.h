@@ -9,11 +9,7 @@ struct topdown;
  * node of level 1 clearly led, in memory that does not grow with the length of the run.
  */
 
-/**
- * struct phases - A zeroed one is empty.
- * @trees: What is remembered of each tree.
- * @nr_trees: How many.
- */
+/* A zeroed one is empty. */
 struct phases {
 	struct tree_phases *trees;
 	int nr_trees;

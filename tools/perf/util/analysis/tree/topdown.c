@@ -1,175 +1,135 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/tree/topdown.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/model.h"
 #include "analysis/core/result.h"
 #include "analysis/tree/models.h"
 #include "analysis/tree/view.h"
+#include "util/strbuf.h"
 
 /* How many levels of the tree are made of the perf_metrics that were counted. */
 static int perf_metrics_levels(const struct table_binder *b)
 {
-	const struct readings *r = b->m->r;
-	const struct core_facts *core = cpu_model__core(&r->model, b->pmu);
+	const struct core_facts *core = cpu_model__core(&b->m->r->model, b->pmu);
+	int retiring = table_binder__event(b, EVENT__RETIRING, b->exclude);
 
-	for (int i = 0; core->width > 4 && i < r->nr_events; i++) {
-		const struct event_id *id = &r->events[i].id;
-
-		if (id->kind == EVENT__RETIRING && event_id__is_perf_metric(id) &&
-		    id->exclude == b->exclude && !strcmp(id->pmu, b->pmu) &&
-		    !strcmp(r->events[i].cgroup, b->cgroup))
-			return core->family == CORE__SUNNY_COVE ? 1 : 2;
-	}
-	return 0;
+	if (core->width <= 4 || retiring < 0 ||
+	    !event_id__is_perf_metric(&b->m->r->events[retiring].id))
+		return 0;
+	return core->family == CORE__SUNNY_COVE ? 1 : 2;
 }
 
-static int add_node(struct topdown_tree *tree, struct table_binder *b, int index, int parent,
-		    bool uncorrected)
+/* Add the nodes down to the binder's @max_level. @nodes gets their indices, by the model's. */
+static void add_nodes(struct topdown_tree *tree, int *nodes)
 {
-	const struct model_metric *node = &b->model->metrics[index];
-	int metric = table_binder__add(b, index, (struct metric){ .uncorrected = uncorrected });
+	struct table_binder *b = &tree->binder, counted = *b, plain = *b;
 
-	*array__add(tree->nodes, tree->nr_nodes) = (struct topdown_node){
-		.metric = metric,
-		.parent = parent,
-		.description = model__value(b->model, index)->entry.desc ?: "",
-		.sample_with = node->sample_with,
-		.has_children = node->has_children,
-		.lead = node->lead,
-		.lacks = metric__lacks(b->m, &b->m->items[metric]),
-	};
-	return tree->nr_nodes - 1;
-}
-
-/* Build the tree of a binder that is bound to a model, and whose variant is set. */
-static void add_nodes(struct topdown_tree *tree, int level)
-{
-	struct table_binder *b = &tree->binder;
-	struct table_binder counted = table_binder__like(b, b->m);
-	struct table_binder plain = table_binder__like(b, b->m);
-	int plain_levels = perf_metrics_levels(b);
-	int last[TOPDOWN__MAX_LEVEL + 1] = { -1 };	/* by level: the node added last */
-
-	b->max_level = level;
 	counted.no_sent = true;
 	plain.no_sent = true;
 	plain.no_corrections = true;
-	plain.max_level = min(plain_levels, level);
+	plain.max_level = min(perf_metrics_levels(b), b->max_level);
+	table_binder__bind(&counted, b->model);
+	table_binder__bind(&plain, b->model);
 	for (int i = 0; i < b->model->nr_metrics; i++) {
-		int at = model__value(b->model, i)->level;
-		bool uncorrected;
+		const struct model_metric *known = &b->model->metrics[i];
+		const struct model_operand *row = model__value(b->model, i);
+		struct metric metric = {};
+		int at;
 
-		if (b->model->metrics[i].origin != METRIC__TREE || at > level)
+		nodes[i] = -1;
+		if (known->origin != METRIC__TREE || row->level > b->max_level)
 			continue;
 		/* The corrections to the perf_metrics are small enough to do without. */
-		uncorrected = at <= plain_levels && table_binder__lacks(&counted, i) &&
-			      !table_binder__lacks(&plain, i);
-		last[at] = add_node(tree, uncorrected ? &plain : b, i, last[at - 1], uncorrected);
+		metric.uncorrected = row->level <= plain.max_level &&
+				     table_binder__lacks(&counted, i) &&
+				     !table_binder__lacks(&plain, i);
+		at = table_binder__add(metric.uncorrected ? &plain : b, i, metric);
+		nodes[i] = tree->nr_nodes;
+		*array__add(tree->nodes, tree->nr_nodes) = (struct topdown_node){
+			.metric = at,
+			.parent = known->parent < 0 ? -1 : nodes[known->parent],
+			.description = row->entry.desc ?: "",
+			.sample_with = known->sample_with,
+			.has_children = known->has_children,
+			.lead = known->lead,
+			.lacks = metric__lacks(b->m, &b->m->items[at]),
+		};
 	}
 	table_binder__exit(&counted);
 	table_binder__exit(&plain);
 }
 
-static void add_causes(struct topdown_tree *tree)
+/* Add the model's lead @index, if it was counted and its node is above @level or has no value. */
+static void add_lead(struct topdown_tree *tree, struct topdown_node *node, int index, int level)
 {
 	struct table_binder *b = &tree->binder;
+	const char *name = model__value(b->model, index)->name;
+	int metric = tree->nodes[0].metric;
 
+	if ((b->m->items[node->metric].level >= level && !node->lacks) ||
+	    table_binder__lacks(b, index))
+		return;
+	/* Several nodes can share it. */
+	while (metric < b->m->nr && strcmp(b->m->items[metric].name, name))
+		metric++;
+	if (metric == b->m->nr) {
+		table_binder__add(b, index, (struct metric){ .lead = true });
+		b->m->items[metric].origin = METRIC__TABLE;
+	}
+	*array__add(node->leads, node->nr_leads) = metric;
+}
+
+/* Build the tree of an unbound binder, down to @level. Returns as table_binder__choose() does. */
+static enum smt_state build(struct topdown_tree *tree, const struct request *request, int level)
+{
+	struct table_binder *b = &tree->binder;
+	struct request own = *request;
+	enum smt_state inferred;
+	int *nodes;
+
+	own.level = level;
+	table_binder__bind(b, models__get(own.models, &b->m->r->model, b->pmu, b->general, &own));
+	/* Events that were planned here are all of one variant, and level 1 shows which. */
+	inferred = table_binder__choose(b, b->m->r->on_host ? 1 : level);
+	b->max_level = level;
+	nodes = must_alloc(b->model->nr_metrics, sizeof(*nodes));
+	add_nodes(tree, nodes);
 	for (int i = 0; i < b->model->nr_metrics; i++) {
-		if (b->model->metrics[i].origin == METRIC__CAUSE)
+		const struct model_metric *known = &b->model->metrics[i];
+
+		if (known->origin == METRIC__LEAD && nodes[known->parent] >= 0)
+			add_lead(tree, &tree->nodes[nodes[known->parent]], i,
+				 request->level ?: TOPDOWN__MAX_LEVEL);
+		else if (known->origin == METRIC__CAUSE && request->causes)
 			*array__add(tree->causes, tree->nr_causes) =
 				table_binder__add(b, i, (struct metric){ .domain = "slots" });
 	}
-}
-
-/* The model's metric @index in the result. Several nodes can share it. */
-static int find_or_add_lead(struct topdown_tree *tree, int index)
-{
-	struct table_binder *b = &tree->binder;
-	int metric;
-
-	for (metric = tree->nodes[0].metric; metric < b->m->nr; metric++) {
-		if (!strcmp(b->m->items[metric].name, model__value(b->model, index)->name))
-			return metric;
-	}
-	metric = table_binder__add(b, index, (struct metric){ .lead = true });
-	b->m->items[metric].origin = METRIC__TABLE;
-	return metric;
-}
-
-/* Add those that were counted, under the nodes that are above @level or have no value. */
-static void add_leads(struct topdown_tree *tree, int level)
-{
-	struct table_binder *b = &tree->binder;
-
-	for (struct topdown_node *node = tree->nodes;
-	     node && node < tree->nodes + tree->nr_nodes; node++) {
-		const char *name = b->m->items[node->metric].name;
-
-		if (!node->lead || (b->m->items[node->metric].level >= level && !node->lacks))
-			continue;
-		for (int i = 0; i < b->model->nr_metrics; i++) {
-			const struct model_metric *lead = &b->model->metrics[i];
-
-			if (lead->origin != METRIC__LEAD ||
-			    strcmp(model__value(b->model, lead->parent)->name, name) ||
-			    table_binder__lacks(b, i))
-				continue;
-			*array__add(node->leads, node->nr_leads) = find_or_add_lead(tree, i);
-		}
-	}
+	free(nodes);
+	table_binder__exit(b);
+	return inferred;
 }
 
 static void topdown_tree__exit(struct topdown_tree *tree)
 {
 	for (int node = 0; node < tree->nr_nodes; node++)
 		free(tree->nodes[node].leads);
-	table_binder__exit(&tree->binder);
 	free(tree->nodes);
 	free(tree->outcomes);
 	free(tree->causes);
 }
 
-static enum smt_state bind_tree(struct table_binder *b, struct models *models,
-				struct request request, int level)
+/* Cycles and instructions are counted beside every tree. */
+static bool is_telling(const struct metrics *m, int operand)
 {
-	const struct readings *r = b->m->r;
+	int event = m->operands[operand].event;
 
-	request.level = level;
-	table_binder__bind(b, models__get(models, &r->model, b->pmu, b->general, &request));
-	/* Events that were planned here are all of one variant, and level 1 shows which. */
-	return table_binder__choose(b, r->on_host ? 1 : level);
-}
-
-/* Was anything counted for this node, beyond what the levels above it need? */
-static bool has_own_event(const struct topdown_tree *tree, const struct metric *metric)
-{
-	const struct metrics *m = tree->binder.m;
-	bool *taken = must_alloc(m->nr_operands, sizeof(*taken)), own = false;
-
-	for (int node = 0; node < tree->nr_nodes; node++) {
-		if (topdown__metric(tree, node)->level >= metric->level ||
-		    topdown__lacks(tree, node))
-			continue;
-		for (int i = topdown__operands(tree, node, false); i--;)
-			taken[m->scratch[i]] = true;
-	}
-	for (int i = 0; i < metric->nr_operands; i++) {
-		const struct operand *operand = &m->operands[metric->operands[i]];
-		enum event_kind kind;
-
-		if (operand->event < 0 || taken[metric->operands[i]])
-			continue;
-		/* These two are counted beside every tree. */
-		kind = m->r->events[operand->event].id.kind;
-		own |= kind != EVENT__CYCLES && kind != EVENT__INSTRUCTIONS;
-	}
-	free(taken);
-	return own;
+	return event >= 0 && m->r->events[event].id.kind != EVENT__CYCLES &&
+	       m->r->events[event].id.kind != EVENT__INSTRUCTIONS;
 }
 
 /* Do the node and all above it have a value? A file may give a percentage without those. */
@@ -177,7 +137,7 @@ static bool is_reachable(const struct topdown_tree *tree, int node)
 {
 	const struct metric *metric = topdown__metric(tree, node);
 
-	if (topdown__lacks(tree, node) || !metric->nr_operands)
+	if (!metric->nr_operands)
 		return false;
 	if (tree->binder.m->operands[metric->operands[0]].type == OPERAND__SENT)
 		return true;
@@ -186,68 +146,65 @@ static bool is_reachable(const struct topdown_tree *tree, int node)
 	return node < 0;
 }
 
-/* The deepest level that has a reachable node with a value of its own. */
-static int supported_level(const struct table_binder *binder, struct models *models,
-			   const struct request *request)
+/* The deepest level that has a reachable node with leads, or with an event that none above has. */
+static int supported_level(const struct table_binder *binder, const struct request *request)
 {
-	struct metrics scratch = { .r = binder->m->r };
+	struct metrics m = { .r = binder->m->r };
 	struct topdown_tree tree = { .binder = *binder };
-	int level = 1;
+	int level = 1, *first;	/* by operand: the first level that uses it */
 
-	tree.binder.m = &scratch;
-	bind_tree(&tree.binder, models, *request, TOPDOWN__MAX_LEVEL);
-	add_nodes(&tree, TOPDOWN__MAX_LEVEL);
-	add_leads(&tree, TOPDOWN__MAX_LEVEL);
-	for (int node = 0; node < tree.nr_nodes; node++) {
-		const struct metric *metric = topdown__metric(&tree, node);
+	tree.binder.m = &m;
+	build(&tree, request, TOPDOWN__MAX_LEVEL);
+	first = must_alloc(m.nr_operands, sizeof(*first));
+	for (int at = 1; at <= TOPDOWN__MAX_LEVEL; at++) {
+		for (int node = 0; node < tree.nr_nodes; node++) {
+			const struct metric *metric = topdown__metric(&tree, node);
+			bool own = tree.nodes[node].nr_leads;
 
-		if (metric->level > level && is_reachable(&tree, node) &&
-		    (has_own_event(&tree, metric) || tree.nodes[node].nr_leads))
-			level = metric->level;
+			if (metric->level != at || topdown__lacks(&tree, node))
+				continue;
+			for (int i = 0; i < metric->nr_operands; i++) {
+				int operand = metric->operands[i];
+
+				first[operand] = first[operand] ?: at;
+				own |= first[operand] == at && is_telling(&m, operand);
+			}
+			if (own && is_reachable(&tree, node))
+				level = at;
+		}
 	}
+	free(first);
 	topdown_tree__exit(&tree);
-	metrics__exit(&scratch);
+	metrics__exit(&m);
 	return level;
 }
 
 struct topdown *request__add_trees(const struct request *request, struct stat_result *result)
 {
 	struct topdown *topdown = must_alloc(1, sizeof(*topdown));
-	struct models own = {}, *models = request->models ?: &own;
 	struct table_binder *binders;
 	int nr = metrics__binders(&result->metrics, &binders);
+	struct request own = *request;
+	struct models models = {};
 
-	topdown->result = result;
-	topdown->top = request->top;
-	topdown->level = request->level;
+	own.models = request->models ?: &models;
+	*topdown = (struct topdown){ .result = result, .level = request->level, .top = request->top };
 	for (int i = 0; !request->level && i < nr; i++)
-		topdown->level = max(topdown->level,
-				     supported_level(&binders[i], models, request));
-	topdown->trees = must_alloc(nr, sizeof(*topdown->trees));
+		topdown->level = max(topdown->level, supported_level(&binders[i], &own));
 	for (int i = 0; i < nr; i++) {
-		struct topdown_tree *tree = &topdown->trees[topdown->nr_trees];
-		enum smt_state inferred;
+		struct topdown_tree tree = { .binder = binders[i] };
 
-		tree->binder = binders[i];
-		inferred = bind_tree(&tree->binder, models, *request, topdown->level);
-		if (inferred != SMT__UNKNOWN)
-			topdown->inferred_smt = inferred;
-		add_nodes(tree, topdown->level);
-		add_leads(tree, request->level ?: TOPDOWN__MAX_LEVEL);
-		if (request->causes)
-			add_causes(tree);
-		table_binder__exit(&tree->binder);
-		if (!tree->nr_nodes)
+		topdown->inferred_smt = build(&tree, &own, topdown->level) ?: topdown->inferred_smt;
+		if (!tree.nr_nodes)
 			continue;
-		tree->outcomes = must_alloc(result->readings.nr_scopes + 1,
-					    sizeof(*tree->outcomes));
-		topdown->nr_trees++;
+		tree.outcomes = must_alloc(result->readings.nr_scopes + 1, sizeof(*tree.outcomes));
+		*array__add(topdown->trees, topdown->nr_trees) = tree;
 	}
 	free(binders);
-	models__exit(&own);
+	models__exit(&models);
 	if (topdown->nr_trees)
 		return topdown;
-	topdown__delete(topdown);
+	free(topdown);
 	return NULL;
 }
 
@@ -267,16 +224,76 @@ void topdown__delete(struct topdown *topdown)
 	free(topdown);
 }
 
-const char *topdown__lacks(const struct topdown_tree *tree, int node)
+/* What has no value goes last. */
+static double cost(const struct topdown_tree *tree, int metric, int scope)
 {
-	return tree->nodes[node].lacks;
+	return fmax(metrics__value(tree->binder.m, metric, scope)->value, -INFINITY);
 }
 
-int topdown__operands(const struct topdown_tree *tree, int node, bool of_threshold)
+void topdown_tree__rank_causes(const struct topdown_tree *tree, int scope, int *order)
 {
-	const struct metric *metric = topdown__metric(tree, node);
-	struct metrics *m = tree->binder.m;
+	for (int i = 0; i < tree->nr_causes; i++) {
+		int at = i;
 
-	return formulas__inputs(&m->formulas, of_threshold ? metric->threshold : metric->value,
-				false, m->scratch, NULL);
+		for (; at && cost(tree, order[at - 1], scope) < cost(tree, tree->causes[i], scope);
+		     at--)
+			order[at] = order[at - 1];
+		order[at] = tree->causes[i];
+	}
+}
+
+/* The words are those that jevents.py adds. From Ice Lake on, all that count at retirement can. */
+static bool can_be_precise(const struct pmu_event *entry, const struct core_facts *core)
+{
+	const char *desc = entry->desc ?: "";
+
+	if (strcasestr(desc, "(Precise event)") || strstr(desc, "(Must be precise)"))
+		return true;
+	return core->family && core->width > 4 && strstr(entry->name, "_retired.") &&
+	       !strstarts(entry->name, "uops_retired");
+}
+
+static bool name_event(struct strbuf *event, const struct topdown_tree *tree, int node,
+		       bool precise)
+{
+	const char *hint = tree->nodes[node].sample_with, *pmu = tree->binder.pmu;
+	const struct cpu_model *model = &tree->binder.m->r->model;
+	struct pmu_event entry;
+	char name[128];
+	size_t len;
+
+	if (!hint || !*model->id)
+		return false;
+	len = strcspn(hint, " ;,:");
+	scnprintf(name, sizeof(name), "%.*s", (int)(len - (len && hint[len - 1] == '.')), hint);
+	/* Intel's files mark the precise form of an event with _PS, which the tables may lack. */
+	if (str_ends_with(name, "_PS"))
+		name[strlen(name) - strlen("_PS")] = '\0';
+	if (!cpu_model__find_event(model, pmu, name, &entry)) {
+		struct event_id id;
+
+		/* Arm's common events are in sysfs, and not in every table. */
+		if (model->vendor != CPU_VENDOR__ARM ||
+		    event_id__parse(&id, name, model, pmu) == LABEL__UNKNOWN)
+			return false;
+		entry = (struct pmu_event){ .name = pmuv3_events[id.config % NR_PMUV3_EVENTS] };
+	}
+	/* The register of the frontend_retired events is part of PEBS. */
+	if (!precise && (strstr(entry.desc ?: "", "(Must be precise)") ||
+			 strstarts(entry.name, "frontend_retired")))
+		return false;
+	precise &= can_be_precise(&entry, cpu_model__core(model, pmu));
+	if (*pmu)
+		strbuf_addf(event, "%s/%s/%s", pmu, entry.name, precise ? "pp" : "");
+	else
+		strbuf_addf(event, "%s%s", entry.name, precise ? ":pp" : "");
+	return true;
+}
+
+int topdown__sampling_event(const struct topdown_tree *tree, int node, bool precise,
+			    struct strbuf *event)
+{
+	while (node >= 0 && !name_event(event, tree, node, precise))
+		node = tree->nodes[node].parent;
+	return node;
 }

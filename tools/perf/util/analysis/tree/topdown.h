@@ -6,6 +6,7 @@
 
 struct request;
 struct stat_result;
+struct strbuf;
 
 /* The top-down trees of a result: a model (models.h), bound to each PMU and cgroup. */
 
@@ -144,19 +145,11 @@ void topdown__delete(struct topdown *topdown);
 /* Write to @order the indices of the tree's causes, the largest in @scope first. */
 void topdown_tree__rank_causes(const struct topdown_tree *tree, int scope, int *order);
 
-/*
- * Find the outcomes and the rows, once the result has been evaluated. Calls go one way: rows.c
- * calls judge.c, and both call activity.c.
- */
+/* Find the outcomes and the rows, once the result has been evaluated. */
 void topdown__judge(struct topdown *topdown);
 
-/* The steps of that: the outcomes of scopes @first to @end - 1, and which of them make rows. */
-void topdown__judge_scopes(struct topdown *topdown, struct topdown_tree *tree, int first, int end);
-void topdown__choose_rows(struct topdown *topdown);
-
-/* Fill in what the outcomes say of time and cycles, and note a task that is not on the CPU. */
-void topdown_tree__measure(struct topdown_tree *tree, int first, int end);
-void topdown__note_activity(struct topdown *topdown);
+/* A step of that, for a tree of counters: the verdict and the bottleneck of one scope. */
+void topdown_tree__judge(const struct topdown_tree *tree, int scope);
 
 static inline const struct metric *topdown__metric(const struct topdown_tree *tree, int node)
 {
@@ -169,8 +162,10 @@ static inline struct metric_value *topdown__value(const struct topdown_tree *tre
 	return metrics__value(tree->binder.m, tree->nodes[node].metric, scope);
 }
 
-/* The first thing that a node lacks, or NULL. */
-const char *topdown__lacks(const struct topdown_tree *tree, int node);
+static inline const char *topdown__lacks(const struct topdown_tree *tree, int node)
+{
+	return tree->nodes[node].lacks;
+}
 
 /* Are all its ancestors over their thresholds? */
 bool topdown__is_shown(const struct topdown_tree *tree, int node, int scope);
@@ -184,7 +179,11 @@ struct topdown_row topdown__busiest(const struct topdown *topdown);
 /* Where there is room for one row a scope: that of the kind of core that had most of its cycles. */
 struct topdown_row topdown__row_of(const struct topdown *topdown, int scope);
 
-/* List the operands of a node's value, or of its threshold, in @m->scratch. Returns how many. */
-int topdown__operands(const struct topdown_tree *tree, int node, bool of_threshold);
+/*
+ * Append to @event, as -e takes it, the one whose samples show where a node's cost arises: that of
+ * the node, or of its nearest ancestor that the table names one for. Returns that node, or -1.
+ */
+int topdown__sampling_event(const struct topdown_tree *tree, int node, bool precise,
+			    struct strbuf *event);
 
 #endif /* __PERF_ANALYSIS_TOPDOWN_H */

@@ -2,17 +2,14 @@
 #include "analysis/tree/view.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "analysis/core/metrics-table.h"
 #include "analysis/core/result.h"
 #include "analysis/core/shadow.h"
-#include "analysis/tree/topdown.h"
 #include "analysis/tree/wall-clock.h"
 
 static void delete_trees(struct view *view)
@@ -26,7 +23,7 @@ static void delete_trees(struct view *view)
 static void judge(struct view *view)
 {
 	if (view->wall)
-		wall_clock__judge(view->wall);
+		topdown__judge(view->wall);
 	if (view__counted(view))
 		topdown__judge(view->topdown);
 }
@@ -58,17 +55,9 @@ struct readings *view__renew(struct view *view)
 	return &view->result->readings;
 }
 
-static bool has_causes(const struct topdown *topdown)
-{
-	for (int t = 0; t < topdown->nr_trees; t++) {
-		if (topdown->trees[t].nr_causes)
-			return true;
-	}
-	return false;
-}
-
 static enum view_problem add_from_tables(struct view *view, const struct request *request)
 {
+	bool has_causes = false;
 	char *unknown = NULL;
 
 	if (request->metrics)
@@ -80,11 +69,11 @@ static enum view_problem add_from_tables(struct view *view, const struct request
 		free(unknown);
 		return VIEW__UNKNOWN_METRIC;
 	}
-	if (request->topdown && !view->topdown)
-		return VIEW__NO_TREE;
-	if (view->topdown && request->causes && !has_causes(view->topdown))
-		return VIEW__NO_CAUSES;
-	return VIEW__NO_PROBLEM;
+	if (!view->topdown)
+		return request->topdown ? VIEW__NO_TREE : VIEW__NO_PROBLEM;
+	for (int t = 0; t < view->topdown->nr_trees; t++)
+		has_causes |= view->topdown->trees[t].nr_causes;
+	return request->causes && !has_causes ? VIEW__NO_CAUSES : VIEW__NO_PROBLEM;
 }
 
 int view__prepare(struct view *view, const struct request *request)
@@ -126,16 +115,12 @@ void view__tally(struct view *view)
 {
 	const struct readings *r = &view->result->readings;
 
-	if (!readings__is_interval(r)) {
-		tally__add_run(&view->tally, view->result);
-		return;
-	}
-	if (!view->tally.intervals)
+	if (readings__is_interval(r) && !view->tally.intervals)
 		phases__exit(&view->phases);
-	if (view->topdown)
+	if (readings__is_interval(r) && view->topdown)
 		phases__add(&view->phases, view->topdown, 0, r->nr_scopes,
 			    fmax(r->timestamp - r->seconds, 0), r->timestamp);
-	tally__add_interval(&view->tally, view->result);
+	tally__add(&view->tally, view->result);
 }
 
 void view__end_run(struct view *view)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/tree/wall-clock.h"
 
-#include <math.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
@@ -125,21 +124,17 @@ static void add_node(struct topdown_tree *tree, struct metrics *m, enum wall_tim
 
 struct topdown *wall_clock__new(struct stat_result *result)
 {
+	struct topdown_tree tree = { .binder = { .m = &result->metrics, .pmu = "", .cgroup = "" } };
 	struct topdown *wall;
-	struct topdown_tree *tree;
 
 	if (readings__wall_event(&result->readings, WALL__RUNNING) < 0)
 		return NULL;
-	tree = must_alloc(1, sizeof(*tree));
-	tree->binder.m = &result->metrics;
-	tree->binder.pmu = "";
-	tree->binder.cgroup = "";
-	tree->outcomes = must_alloc(result->readings.nr_scopes + 1, sizeof(*tree->outcomes));
+	tree.outcomes = must_alloc(result->readings.nr_scopes + 1, sizeof(*tree.outcomes));
 	for (int time = 0; time < WALL__NR_NODES; time++)
-		add_node(tree, &result->metrics, time);
-
+		add_node(&tree, &result->metrics, time);
 	wall = must_alloc(1, sizeof(*wall));
-	*wall = (struct topdown){ .result = result, .trees = tree, .nr_trees = 1, .level = 2 };
+	*wall = (struct topdown){ .result = result, .level = 2 };
+	*array__add(wall->trees, wall->nr_trees) = tree;
 	return wall;
 }
 
@@ -157,24 +152,29 @@ static int largest(const double *ns, int parent, int except)
 	return most;
 }
 
+static void choose(struct topdown_outcome *outcome, const double *ns, int node, double elapsed)
+{
+	int second = largest(ns, nodes[node].parent, node);
+
+	outcome->bottleneck = node;
+	if (outcome->runner_up < 0 && second >= 0 &&
+	    ns[node] - ns[second] < elapsed * TOO_CLOSE / 100)
+		outcome->runner_up = second;
+}
+
 static void find_bottleneck(const struct wall_times *times, struct topdown_outcome *outcome)
 {
-	double point = wall_times__elapsed(times) / 100, rest;
+	double elapsed = wall_times__elapsed(times), rest;
 	struct wall_times own = *times;
-	int node, child, second;
+	int node, child;
 
 	/* Threads that queue behind each other would not, if they had less to run. */
-	if (times->ns[WALL__QUEUED] > 0) {
-		own.ns[WALL__RUNNING] += times->ns[WALL__QUEUED];
-		own.ns[WALL__RUNNABLE] -= times->ns[WALL__QUEUED];
-	}
+	own.ns[WALL__RUNNING] += fmax(times->ns[WALL__QUEUED], 0);
+	own.ns[WALL__RUNNABLE] -= fmax(times->ns[WALL__QUEUED], 0);
 	node = largest(own.ns, -1, -1);
 	if (node < 0 || (node == WALL__BLOCKED && wall_times__are_idle(times)))
 		return;
-	outcome->bottleneck = node;
-	second = largest(own.ns, -1, node);
-	if (second >= 0 && own.ns[node] - own.ns[second] < TOO_CLOSE * point)
-		outcome->runner_up = second;
+	choose(outcome, own.ns, node, elapsed);
 
 	/* A child has to be larger than what no child explains. */
 	child = largest(own.ns, node, -1);
@@ -183,13 +183,8 @@ static void find_bottleneck(const struct wall_times *times, struct topdown_outco
 		if (nodes[i].parent == node)
 			rest -= fmax(own.ns[i], 0);
 	}
-	if (child < 0 || own.ns[child] < rest)
-		return;
-	outcome->bottleneck = child;
-	second = largest(own.ns, node, child);
-	if (outcome->runner_up < 0 && second >= 0 &&
-	    own.ns[child] - own.ns[second] < TOO_CLOSE * point)
-		outcome->runner_up = second;
+	if (child >= 0 && own.ns[child] >= rest)
+		choose(outcome, own.ns, child, elapsed);
 }
 
 /* With records of more than this part of the time lost, a share may be off by over 5 points. */
@@ -218,7 +213,7 @@ bool wall_times__are_perturbed(const struct wall_times *times)
 	return slowdown(times) > MAX_OVERHEAD;
 }
 
-void wall_clock__judge_scope(struct topdown_tree *tree, int scope)
+void wall_clock__judge(const struct topdown_tree *tree, int scope)
 {
 	struct topdown_outcome *outcome = &tree->outcomes[scope];
 	struct wall_times times;
@@ -258,23 +253,22 @@ static bool contends(const struct wall_times *times, enum wall_time lock)
 }
 
 /* If it mostly waits, or its threads queue for a lock, that is why few of them run. */
-bool wall_times__are_serial(const struct wall_times *times)
+static bool is_serial(const struct wall_times *times)
 {
 	return times->ns[WALL__SERIAL] > 0 && !contends(times, WALL__ON_MUTEX) &&
 	       !contends(times, WALL__ON_GIL) &&
 	       times->ns[WALL__BLOCKED] < wall_times__elapsed(times) / 2;
 }
 
-static void add_findings(struct topdown *wall)
+void wall_clock__report(struct stat_result *result)
 {
-	struct findings *findings = &wall->result->findings;
-	const double *ns;
+	struct findings *findings = &result->findings;
 	struct wall_times times;
+	const double *ns = times.ns;
 	double elapsed;
 
-	readings__get_wall_times(&wall->result->readings, 0, &times);
+	readings__get_wall_times(&result->readings, 0, &times);
 	elapsed = wall_times__elapsed(&times);
-	ns = times.ns;
 	if (contends(&times, WALL__ON_GIL))
 		findings__report(findings, CHECK__LOCK_CONTENTION, VERDICT__OK,
 				 "on average %.1f of its threads waited for the interpreter's global lock, while %.1f ran. Use processes instead",
@@ -283,7 +277,7 @@ static void add_findings(struct topdown *wall)
 		findings__report(findings, CHECK__LOCK_CONTENTION, VERDICT__OK,
 				 "on average %.1f of its threads waited for a mutex that another held, while %.1f ran. Hold it for less time, or split it",
 				 ns[WALL__ON_MUTEX] / elapsed, ns[WALL__ON_CPU] / elapsed);
-	if (wall_times__are_serial(&times))
+	if (is_serial(&times))
 		findings__report(findings, CHECK__SERIAL, VERDICT__OK,
 				 "for %.0f %% of the time, and longest from %.2f to %.2f seconds, %.1f of a possible %.0f threads ran",
 				 100 * fmin(ns[WALL__SERIAL] / elapsed, 1),
@@ -323,14 +317,6 @@ static void add_findings(struct topdown *wall)
 				 100 * fmin(ns[WALL__LOST] / elapsed, 1));
 }
 
-void wall_clock__judge(struct topdown *wall)
-{
-	for (int scope = 0; scope < wall->result->readings.nr_scopes; scope++)
-		wall_clock__judge_scope(wall->trees, scope);
-	topdown__choose_rows(wall);
-	add_findings(wall);
-}
-
 enum wall_queue wall_times__queue(const struct wall_times *times)
 {
 	double saturated = fmax(times->ns[WALL__SATURATED], 0);
@@ -355,7 +341,7 @@ const char *wall_clock__hint(const struct wall_times *times, enum wall_time node
 		return "Find the lines that run while the lock is held, and do less there.";
 	if (wall_times__queue(times) == WALL_QUEUE__OWN)
 		return "Find the hottest lines, and do less there; or give it more CPUs.";
-	if (wall_times__are_serial(times))
+	if (is_serial(times))
 		return "Find what runs alone, and do less there or divide it among the threads.";
 	return nodes[node].hint;
 }

@@ -26,9 +26,9 @@ static inline bool topdown_tree__is_wall_clock(const struct topdown_tree *tree)
 	return topdown__metric(tree, 0)->origin == METRIC__WALL;
 }
 
-/* As topdown__judge(), with findings on the first scope; and its step for one scope. */
-void wall_clock__judge(struct topdown *wall);
-void wall_clock__judge_scope(struct topdown_tree *tree, int scope);
+/* The steps of topdown__judge() for this tree: a scope's outcome, and findings on the first. */
+void wall_clock__judge(const struct topdown_tree *tree, int scope);
+void wall_clock__report(struct stat_result *result);
 
 /* Did most of the blocked time go to waiting for work, which is no fault of a service? */
 static inline bool wall_times__are_idle(const struct wall_times *times)
@@ -38,8 +38,7 @@ static inline bool wall_times__are_idle(const struct wall_times *times)
 	       times->ns[WALL__IDLE] > times->ns[WALL__RUNNABLE];
 }
 
-/* Do they have the finding "serial"? And "perturbed", with which no gate may pass or fail? */
-bool wall_times__are_serial(const struct wall_times *times);
+/* Do they have the finding "perturbed", with which no gate may pass or fail? */
 bool wall_times__are_perturbed(const struct wall_times *times);
 
 /* Whom those that waited for a CPU mostly stood behind, if that time is worth a word. */
