@@ -2,7 +2,7 @@
 #include <linux/bits.h>
 #include <linux/kernel.h>
 
-#include "analysis/core/scope.h"
+#include "analysis/core/readings.h"
 #include "analysis/path/path.h"
 #include "analysis/profile/profile.h"
 #include "analysis/trace/trace.h"

@@ -68,7 +68,7 @@ static void evaluate(struct stat_result *result)
 	for (int i = 0; i < r->nr_events; i++)
 		*readings__count(r, i, 0) = (struct count){ 1e8 + 1e6 * i * i, 1e9, 1e9, 1, 0, 0 };
 	r->seconds = 1;
-	metrics__evaluate(&result->metrics, 0, &result->findings);
+	metrics__evaluate(&result->metrics, 0);
 }
 
 /* Uncore events and facts of the machine, such as #slots, are not for a list of events to give. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/core/this-machine.h"
+#include "analysis/core/readings.h"
 #include "analysis/record/recorder.h"
 #include "analysis/trace/trace.h"
 #include "cgroup.h"

@@ -5,7 +5,7 @@
 #include <internal/xyarray.h>
 #include <perf/evsel.h>
 
-#include "analysis/core/this-machine.h"
+#include "analysis/core/readings.h"
 #include "analysis/measure/host.h"
 #include "analysis/tree/view.h"
 #include "cgroup.h"

@@ -9,7 +9,7 @@
 #include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/measure/probe.h"
+#include "analysis/measure/host.h"
 #include "analysis/record/recorder.h"
 #include "analysis/symbols/runtimes.h"
 #include "analysis/trace/file.h"

@@ -7,7 +7,6 @@
 #include "analysis/base/alloc.h"
 #include "analysis/event/event-evsel.h"
 #include "analysis/measure/host.h"
-#include "analysis/measure/probe.h"
 #include "cmd/stat/live-state.h"
 #include "debug.h"
 #include "evlist.h"

@@ -6,7 +6,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
-#include "analysis/measure/probe.h"
+#include "analysis/measure/host.h"
 #include "analysis/run/input.h"
 #include "cmd/stat/live-state.h"
 #include "debug.h"

@@ -11,11 +11,10 @@
 #include <linux/kernel.h>
 
 #include "analysis/core/result.h"
-#include "analysis/core/this-machine.h"
+#include "analysis/core/readings.h"
 #include "analysis/event/counters.h"
 #include "analysis/measure/host.h"
 #include "analysis/measure/passes.h"
-#include "analysis/measure/probe.h"
 #include "analysis/print/display.h"
 #include "cmd/options/cmdline.h"
 #include "cmd/stat/live-state.h"
@@ -70,7 +69,7 @@ static int print_events(const struct analysis_options *options)
 	describe_host();
 	plan = host__plan(&live.host, target);
 	/* They may well be for another user, or another machine. */
-	plan.usable = NULL;
+	plan.target = NULL;
 	if (*options->model.id || options->smt) {
 		plan.smt = options->smt != SMT__OFF;
 		plan.core_wide = !plan.smt ||

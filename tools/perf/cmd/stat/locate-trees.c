@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* --locate: which trees this machine and this target can have. */
 #include "analysis/measure/host.h"
-#include "analysis/measure/probe.h"
 #include "cmd/stat/live-state.h"
 #include "cmd/stat/locate.h"
 #include "debug.h"

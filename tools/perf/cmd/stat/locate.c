@@ -14,7 +14,6 @@
 #include "analysis/base/file.h"
 #include "analysis/core/result.h"
 #include "analysis/measure/host.h"
-#include "analysis/measure/probe.h"
 #include "analysis/print/print.h"
 #include "analysis/record/proc.h"
 #include "analysis/symbols/runtimes.h"

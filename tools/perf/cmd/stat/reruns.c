@@ -8,7 +8,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
 #include "analysis/measure/passes.h"
-#include "analysis/measure/probe.h"
+#include "analysis/measure/host.h"
 #include "cmd/stat/live-state.h"
 #include "evlist.h"
 #include "evsel.h"

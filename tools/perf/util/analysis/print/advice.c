@@ -9,7 +9,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
 #include "analysis/print/print.h"
-#include "analysis/tree/sampling-event.h"
+#include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "analysis/tree/wall-clock.h"
 #include "pmu-events/topdown-tables.h"

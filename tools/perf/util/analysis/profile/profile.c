@@ -5,7 +5,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/core/scope.h"
+#include "analysis/core/readings.h"
 #include "analysis/path/path.h"
 #include "analysis/symbols/stacks.h"
 #include "analysis/trace/trace.h"

@@ -43,7 +43,6 @@ static int resolve_event(struct binder *b, enum expr_op op, struct evsel *operan
 {
 	struct evsel *own = on_same_pmu(b->evsel, operand);
 	int event = readings__index(b->m->r, own);
-	int count, alone, xclk;
 	enum event_kind kind;
 
 	/* Without a mean in the table, a latency that is not sampled reads 0. */
@@ -61,13 +60,7 @@ static int resolve_event(struct binder *b, enum expr_op op, struct evsel *operan
 	kind = b->m->r->events[event].id.kind;
 	if (kind == EVENT__DURATION)
 		return metrics__operand(b->m, OPERAND__LONGEST, event, 1 / 1e9, NULL);
-	count = metrics__operand(b->m, OPERAND__COUNT, event, kind == EVENT__CPU_TIME ? 1 / 1e9 : 1,
-				 NULL);
-	if (b->m->r->smt != SMT__ON || b->m->r->whole_cores ||
-	    !readings__is_halved(b->m->r, event, &alone, &xclk))
-		return count;
-	return metrics__unhalve(b->m, count, metrics__operand(b->m, OPERAND__COUNT, alone, 1, NULL),
-				metrics__operand(b->m, OPERAND__COUNT, xclk, 1, NULL));
+	return metrics__count(b->m, event, b->m->r->smt == SMT__ON && !b->m->r->whole_cores);
 }
 
 static int resolve(struct formula_names *names, enum expr_op op, const char *id)
@@ -225,7 +218,7 @@ double metric_expr__evaluate(const struct metric_expr *mexp)
 		*array__add(m->r->scopes, m->r->nr_scopes) = place__whole();
 	metrics__add_expr(m, mexp, /*evsel=*/NULL, /*config=*/NULL);
 	readings__load_evlist(m->r);
-	metrics__evaluate(m, 0, &result->findings);
+	metrics__evaluate(m, 0);
 	if (m->items[0].value != FORMULA__NONE)
 		value = m->formulas.values[m->items[0].value];
 	stat_result__delete(result);

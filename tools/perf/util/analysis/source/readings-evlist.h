@@ -5,7 +5,6 @@
 #include "analysis/core/readings.h"
 #include "analysis/event/event-evsel.h"
 #include "stat.h"
-#include "analysis/core/this-machine.h"
 
 struct perf_env;
 
