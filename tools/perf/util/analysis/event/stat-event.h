@@ -20,7 +20,7 @@
  * @per: For samples in groups that took turns: the cycles event of its group. Else -1.
  * @evsel: Where it came from, if from an evlist.
  * @name: What stat_event__name() found in the table; NULL until that is called.
- * @errata: What stat_event__errata() returns, looked up along with @name.
+ * @errata: Those that the table lists for it, or NULL; found along with @name.
  */
 struct stat_event {
 	char *label, *unit, *cgroup;
