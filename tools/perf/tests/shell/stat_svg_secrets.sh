@@ -22,6 +22,12 @@ title 'pg://***@db:5432/x https://h/@scope' pg://me:a/b@db:5432/x https://h/@sco
 title 'https://h:80/?a=1;token=***' 'https://h:80/?a=1;token=b'
 title '-H Authorization:***' -H 'Authorization: Basic abc'
 title '-c TOKEN=*** db --secret *** in' -c 'TOKEN=a db --secret "b c" in'
+title 'mysql -p*** db' mysql -pa db
+title 'mysql -p db' mysql -p db
+title '/bin/sshpass -p *** ssh -p 22' /bin/sshpass -p a ssh -p 22
+title '-c redis-cli -a *** get' -c 'redis-cli -a b get'
+title 'curl --user=me:*** -ume:*** -u me:***' curl --user=me:a -ume:a -u me:a
+title 'cp -pr a' cp -pr a
 title '--tokenizer=bpe --passes 3 auth::login' --tokenizer=bpe --passes 3 auth::login
 
 # A comparison names the other command, and the advice repeats the workload and --setup.

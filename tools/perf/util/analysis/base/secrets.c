@@ -3,12 +3,14 @@
 
 #include <stdbool.h>
 #include <string.h>
+#include <linux/bits.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
 #include "analysis/base/alloc.h"
 #include "strbuf.h"
+#include "string2.h"
 #include "util/format.h"
 
 #define MASK	"***"
@@ -20,7 +22,18 @@ static const char * const secret_names[] = {
 	"token",
 };
 
-/* One of those has to end a part of the name: PGPASSWORD and tokenValue, but not --tokenizer. */
+/* Options that take a secret, and whose names do not say so. It may follow in the same word. */
+static const struct {
+	const char *name, *option;
+	bool or_next;
+} programs[] = {
+	{ "mysql*", "-p", false },
+	{ "mariadb*", "-p", false },
+	{ "sshpass", "-p", true },
+	{ "redis-*", "-a", true },
+};
+
+/* A secret name has to end a part of @name: PGPASSWORD and tokenValue, but not --tokenizer. */
 static bool says_secret(const char *name, const char *end)
 {
 	for (const char *at = name; at < end; at++) {
@@ -80,26 +93,47 @@ static char *mask_urls(const char *word)
 	return strbuf_detach(&masked, NULL);
 }
 
-/* As curl has them: USER:PASSWORD. */
-static bool takes_login(const char *option)
+/* As curl has them: USER:PASSWORD, after the option or in one word with it. But not UID:GID. */
+static bool is_login(const char *before, const char *word)
 {
-	return !strcmp(option, "-u") || !strcmp(option, "-U") ||
-	       (strstarts(option, "--") && str_ends_with(option, "user"));
+	const char *login = word;
+
+	if (strglobmatch(word, "-[uU]?*") || strglobmatch(word, "--*user=*"))
+		login = word[1] == '-' ? strchr(word, '=') + 1 : word + 2;
+	else if (!strglobmatch(before, "-[uU]") && !strglobmatch(before, "--*user"))
+		return false;
+	return strchr(login, ':') && login[strspn(login, "0123456789:")];
 }
 
-static bool is_uid_and_gid(const char *word)
+/* @named has a bit for each program, from its name up to its secret: "sshpass -p x ssh -p 22". */
+static char *mask_option(unsigned int *named, const char *before, const char *word)
 {
-	return !word[strspn(word, "0123456789:")];
+	const char *slash = strrchr(word, '/');
+
+	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
+		const char *option = programs[i].option;
+		bool is_next = programs[i].or_next && !strcmp(before, option);
+
+		if (*named & BIT(i) && (is_next || (strstarts(word, option) && word[2]))) {
+			*named &= ~BIT(i);
+			return must_printf("%s" MASK, is_next ? "" : option);
+		}
+		if (strglobmatch(slash ? slash + 1 : word, programs[i].name))
+			*named |= BIT(i);
+	}
+	return NULL;
 }
 
-char *secrets__mask_word(const char *before, const char *word)
+static char *mask_word(unsigned int *named, const char *before, const char *word)
 {
+	char *masked = mask_option(named, before, word), *cut;
 	const char *value;
-	char *masked, *cut;
 
+	if (masked)
+		return masked;
 	if (wants_secret(before) && !strstarts(word, "--"))
 		return must_strdup(MASK);
-	if (takes_login(before) && strchr(word, ':') && !is_uid_and_gid(word))
+	if (is_login(before, word))
 		return must_printf("%.*s:" MASK, (int)strcspn(word, ":"), word);
 	/* In a script, a blank ends the value of a variable. In any other word it is part of it. */
 	if (strpbrk(word, BLANKS) && (!strcmp(before, "-c") || !find_value(word)))
@@ -135,11 +169,12 @@ static const char *read_word(const char *line, char *word)
 char *secrets__mask_line(const char *line)
 {
 	char *word = must_strdup(line), *before = must_alloc(strlen(line) + 1, 1);
+	unsigned int named = 0;
 	struct strbuf result = STRBUF_INIT;
 
 	do {
 		const char *start = line + strspn(line, BLANKS), *end = read_word(start, word);
-		char *masked = *word ? secrets__mask_word(before, word) : must_strdup("");
+		char *masked = *word ? mask_word(&named, before, word) : must_strdup("");
 		const char *quote = strpbrk(masked, BLANKS) ? "'" : "";
 
 		if (strcmp(masked, word))
@@ -156,19 +191,26 @@ char *secrets__mask_line(const char *line)
 	return strbuf_detach(&result, NULL) ?: must_strdup("");
 }
 
+char **secrets__mask_words(int argc, const char * const *argv)
+{
+	char **words = must_alloc(argc + 1, sizeof(*words));
+	unsigned int named = 0;
+
+	for (int i = 0; i < argc; i++)
+		words[i] = mask_word(&named, i ? argv[i - 1] : "", argv[i]);
+	return words;
+}
+
 char *secrets__mask(int argc, const char * const *argv)
 {
-	char *line;
+	char **words = secrets__mask_words(argc, argv), *line;
 	size_t size;
 	FILE *out = must_memstream(&line, &size);
 
-	for (int i = 0; i < argc; i++) {
-		char *masked = secrets__mask_word(i ? argv[i - 1] : "", argv[i]);
-
-		fprintf(out, "%s%s", i ? " " : "", masked);
-		free(masked);
-	}
+	for (int i = 0; i < argc; i++)
+		fprintf(out, "%s%s", i ? " " : "", words[i]);
 	fclose(out);
+	argv_free(words);
 	strreplace(line, '\n', ' ');
 	return format__clean(line);
 }

@@ -10,14 +10,14 @@
  *	db --password hunter2 API_KEY=abc	db --password *** API_KEY=***
  *	sh -c 'TOKEN=abc db --key abc'		sh -c TOKEN=*** db --key ***
  *
- * A secret that has no such name, as in "mysql -phunter2", cannot be told from any other word.
+ * Without such a name, only those of a few programs are known, as in "mysql -phunter2".
  */
 
 /* The words on one line, with spaces between them and no quotes added. The caller frees it. */
 char *secrets__mask(int argc, const char * const *argv);
 
-/* One of them, given the one before it or "". */
-char *secrets__mask_word(const char *before, const char *word);
+/* A copy of the words, for argv_free(). */
+char **secrets__mask_words(int argc, const char * const *argv);
 
 /* The same for a line as a shell reads it. The words that hold no secret stay as they are. */
 char *secrets__mask_line(const char *line);

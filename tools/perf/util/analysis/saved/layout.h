@@ -8,28 +8,12 @@
 
 struct findings;
 
-/**
- * struct saved_layout - Which event and place each row of a result is. A zeroed one is empty.
- * @round: A copy of the last round.
- * @slots: For each of its rows, the index in @events, or -1 for none; and that in @places.
- * @events: Those of all rounds so far.
- * @nr_events: How many.
- * @places: Those of all rounds so far. One that is among @sources has its index there.
- * @nr_places: How many.
- * @sources: The places that readings are to have, in order.
- * @nr_sources: How many.
- * @event_index: Of @events.
- * @place_index: Of @places.
- * @rounds: How many have been mapped.
- * @last_label: That in which they all ended, or NULL.
- * @varied: Two of them had different rows.
- * @looks_cut: The last one stops short of rows that it should have had.
- */
+/* Which event and place each row of a result is. Rounds add to them. A zeroed one is empty. */
 struct saved_layout {
-	struct saved_round round;
+	struct saved_round round;	/* a copy of the last */
 	struct saved_slot {
-		int event, place;
-	} *slots;
+		int event, place;	/* an event of -1 goes nowhere */
+	} *slots;			/* of its rows */
 	struct saved_event {
 		const char *label, *cgroup;
 		long nth;		/* of the rows of one place that have this label */
@@ -37,16 +21,17 @@ struct saved_layout {
 		bool supported, repeated;
 		bool follows;		/* it counted as long as the row above, so is of its group */
 	} *events;
-	int nr_events;
 	struct saved_place {
 		const char *name;
-		int source;
+		int source;		/* its index in @sources, if it is there */
 	} *places;
-	int nr_places, *sources, nr_sources;
+	int *sources;			/* the places that readings are to have, in order */
+	int nr_events, nr_places, nr_sources;
 	struct index event_index, place_index;
 	long rounds;
-	const char *last_label;
-	bool varied, looks_cut;
+	const char *last_label;		/* that in which all rounds ended, or NULL */
+	bool varied;			/* two of them had different rows */
+	bool looks_cut;			/* the last stops short of rows that it should have had */
 };
 
 void saved_layout__exit(struct saved_layout *layout);

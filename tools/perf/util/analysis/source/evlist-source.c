@@ -75,16 +75,12 @@ static void add_columns(struct stat_result *result, const struct metric_expr *me
 	}
 }
 
-static void bound(struct source *source, struct view *view)
+static void choose_columns(const struct evlist_source *s, struct stat_result *result)
 {
-	const struct evlist_source *s = self(source);
+	bool *taken = must_alloc(result->metrics.nr, sizeof(*taken));
 	struct metric_expr *mexp;
 	struct evsel *evsel;
-	bool *taken;
 
-	if (!s->columns)
-		return;
-	taken = must_alloc(view->result->metrics.nr, sizeof(*taken));
 	evlist__for_each_entry(s->columns, evsel) {
 		struct metric_event *me = metricgroup__lookup(evlist__metric_events(s->columns),
 							      evsel, /*create=*/false);
@@ -92,10 +88,10 @@ static void bound(struct source *source, struct view *view)
 		/* perf stat's copy of the metrics reverses an event's. Cgroups make a second. */
 		if (me && s->config->cgroup_list) {
 			list_for_each_entry(mexp, &me->head, nd)
-				add_columns(view->result, mexp, evsel->pmu, taken);
+				add_columns(result, mexp, evsel->pmu, taken);
 		} else if (me) {
 			list_for_each_entry_reverse(mexp, &me->head, nd)
-				add_columns(view->result, mexp, evsel->pmu, taken);
+				add_columns(result, mexp, evsel->pmu, taken);
 		}
 	}
 	free(taken);
@@ -106,6 +102,8 @@ static void load(struct source *source, struct view *view)
 	const struct evlist_source *s = self(source);
 	struct readings *r = &view->result->readings;
 
+	if (s->columns && !view->result->columns.nr)
+		choose_columns(s, view->result);
 	readings__load_evlist(r);
 	view->result->of_passes = s->passes.nr_events;
 	if (view->result->of_passes) {
@@ -126,9 +124,7 @@ static void load(struct source *source, struct view *view)
 void evlist_source__init(struct evlist_source *s, struct evlist *evlist,
 			 struct perf_stat_config *config, struct perf_env *env)
 {
-	s->source = (struct source){
-		.next = next, .describe = describe, .bound = bound, .load = load,
-	};
+	s->source = (struct source){ .next = next, .describe = describe, .load = load };
 	s->evlist = evlist;
 	s->config = config;
 	s->env = env;

@@ -12,12 +12,9 @@ int source__shape(struct source *source, const struct request *request, struct v
 	status = source->describe(source, view->result, &own);
 	if (!status)
 		status = view__prepare(view, &own);
-	if (status)
-		return status;
-	if (source->bound)
-		source->bound(source, view);
-	stat_result__prepare(view->result, /*checked=*/true);
-	return 0;
+	if (!status)
+		stat_result__prepare(view->result, /*checked=*/true);
+	return status;
 }
 
 void source__total(struct source *source, struct view *view)

@@ -22,14 +22,12 @@ enum source_step {
  * @next: Get a round. Returns an enum source_step, or -1 after printing an error.
  * @describe: Give a new result its model, events and places; and a metric that comes with them.
  *            It may change the request to suit. Returns 0, or -1 after printing an error.
- * @bound: Optional: called once the request's metrics are there, before the result is prepared.
  * @load: Copy the round's numbers, and note any gap in the view.
  * @report: Optional: add findings that only the source can know of.
  */
 struct source {
 	int (*next)(struct source *source, struct view *view);
 	int (*describe)(struct source *source, struct stat_result *result, struct request *request);
-	void (*bound)(struct source *source, struct view *view);
 	void (*load)(struct source *source, struct view *view);
 	void (*report)(struct source *source, struct view *view);
 };

@@ -52,11 +52,7 @@ int recording_header__finish(struct evlist *evlist, int fd, off_t start, int arg
 
 const char **recording_header__mask(int argc, const char **argv)
 {
-	const char **masked = must_alloc(argc + 1, sizeof(*masked));
-
-	for (int i = 0; i < argc; i++)
-		masked[i] = secrets__mask_word(i ? argv[i - 1] : "", argv[i]);
-	return masked;
+	return (const char **)secrets__mask_words(argc, argv);
 }
 
 void recording_header__free_words(const char **words)
