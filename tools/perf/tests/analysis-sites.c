@@ -4,6 +4,7 @@
 #include "analysis/profile/profile.h"
 #include "analysis/sites/sites.h"
 #include "analysis/symbols/stacks.h"
+#include "analysis/trace/trace.h"
 #include "debug.h"
 #include "tests.h"
 
@@ -22,9 +23,9 @@ static int call(struct stacks *stacks, int parent, const char *function, int lin
 	return stacks__add_frame(stacks, parent, &frame);
 }
 
-static void add(struct sites *sites, struct profile *p, int stack, enum wall_time node, double ns)
+static void add(struct profile *p, int stack, enum wall_time node, double ns)
 {
-	sites__add(sites, p, &(struct profile_entry){ .stack = stack, .node = node, .weight = ns });
+	profile__add(p, (struct profile_entry){ .stack = stack, .node = node, .weight = ns });
 }
 
 static int check(const struct sites *sites)
@@ -43,19 +44,21 @@ static int check(const struct sites *sites)
 }
 
 /* Time in a JIT's unnamed code and time without a stack are one site, in either order. */
-static bool takes_no_stack(struct profile *p, bool jit_first)
+static bool takes_no_stack(const struct trace *trace, bool jit_first)
 {
-	int jit = stacks__add_frame(p->stacks, 0, &(struct frame){
-		.module = stacks__add_module(p->stacks, &(struct module){
+	int jit = stacks__add_frame(trace->stacks, 0, &(struct frame){
+		.module = stacks__add_module(trace->stacks, &(struct module){
 			.kind = MODULE__JIT, .name = "[JIT]", .path = "/nowhere/perf-1.map",
 		}),
 	});
-	struct sites sites = {};
+	struct profile p = {};
+	struct sites sites;
 	bool right;
 
-	add(&sites, p, jit_first ? jit : 0, WALL__USER, jit_first ? 9 : 1);
-	add(&sites, p, jit_first ? 0 : jit, WALL__USER, jit_first ? 1 : 9);
-	sites__finish(&sites, /*trace=*/NULL);
+	add(&p, jit_first ? jit : 0, WALL__USER, jit_first ? 9 : 1);
+	add(&p, jit_first ? 0 : jit, WALL__USER, jit_first ? 1 : 9);
+	sites__init(&sites, &p, trace, /*commands=*/NULL);
+	profile__exit(&p);
 	right = sites.nr == 1 && sites.items->weight == 10 && sites.items->stack == jit;
 	sites__exit(&sites);
 	return right;
@@ -64,25 +67,28 @@ static bool takes_no_stack(struct profile *p, bool jit_first)
 static int test__analysis_sites(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	struct stacks *stacks = stacks__new(LINES__NONE);
-	struct profile p = { .stacks = stacks };
+	struct trace *trace = trace__new(stacks);
+	struct profile p = {};
 	int in_main = call(stacks, 0, "main", 20), in_worker = call(stacks, 0, "worker", 30);
 	int decode = call(stacks, in_main, "decode", 7);
 	int decode_in_worker = call(stacks, in_worker, "decode", 7);
-	struct sites sites = {};
+	struct sites sites;
 	int status;
 
-	add(&sites, &p, call(stacks, decode_in_worker, "copy", 0), WALL__USER, 3);
-	add(&sites, &p, call(stacks, decode, "fill", 0), WALL__USER, 2);
-	add(&sites, &p, call(stacks, decode, "scan", 0), WALL__USER, 2);
-	add(&sites, &p, call(stacks, decode, "fsync", 0), WALL__DISK, 5);
-	add(&sites, &p, call(stacks, in_main, "encode", 7), WALL__USER, 1);
-	sites__finish(&sites, /*trace=*/NULL);
+	add(&p, call(stacks, decode_in_worker, "copy", 0), WALL__USER, 3);
+	add(&p, call(stacks, decode, "fill", 0), WALL__USER, 2);
+	add(&p, call(stacks, decode, "scan", 0), WALL__USER, 2);
+	add(&p, call(stacks, decode, "fsync", 0), WALL__DISK, 5);
+	add(&p, call(stacks, in_main, "encode", 7), WALL__USER, 1);
+	sites__init(&sites, &p, trace, /*commands=*/NULL);
+	profile__exit(&p);
 
 	status = check(&sites);
-	if (!takes_no_stack(&p, /*jit_first=*/true) || !takes_no_stack(&p, /*jit_first=*/false))
+	if (!takes_no_stack(trace, /*jit_first=*/true) ||
+	    !takes_no_stack(trace, /*jit_first=*/false))
 		status = TEST_FAIL;
 	sites__exit(&sites);
-	stacks__delete(stacks);
+	trace__delete(trace);
 	return status;
 }
 

@@ -1,149 +1,200 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The bottleneck's column in the annotation of a function, and the notes on its instructions. */
+/*
+ * The annotation of a function: the shares of it and of its loops and lines, a column for its
+ * bottleneck, and notes on its instructions.
+ */
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/names.h"
 #include "analysis/core/result.h"
 #include "analysis/print/print.h"
 #include "cmd/browse/state.h"
 #include "evsel.h"
+#include "path.h"
 #include "symbol.h"
+#include "ui/ui.h"
 #include "util/annotate.h"
 #include "util/format.h"
 #include "util/session.h"
 
 /* To find a node's event, each is raised by this much in turn. */
-#define PROBE	0.1
-/* An instruction with a smaller part of its function gets no note. */
-#define MIN_NOTED 0.05
+#define PROBE		0.1
+/* With a smaller part of its function, an instruction gets no note, and a loop or line no row. */
+#define MIN_SHARE	0.05
+/* Fewer say little, even of a share that has no error. */
+#define MIN_SAMPLES	20
+#define MIN_NS		2e7
+/* Of loops, and of lines. A browser has to keep most of its rows for the code. */
+#define MAX_ROWS	8
+#define MAX_TUI_ROWS	2
 
-/* What a node costs a scope, in the unit of the list. */
-static double cost_of(const struct topdown_tree *tree, int node, int scope,
-		      const struct hist_weights *weights)
-{
-	return fmax(topdown__value(tree, node, scope)->value, 0) * browse__period(weights) / 100;
-}
+/* The function, a loop or a line. */
+struct stretch {
+	enum { STRETCH__FUNCTION, STRETCH__LOOP, STRETCH__LINE } kind;
+	char *name;
+	struct hist_weights *weights;
+};
 
 /**
- * struct culprit - What the second column is of.
- * @addresses: Those of the function, in their order.
+ * struct annotated - A function that is being annotated.
+ * @addresses: Those that have samples, in their order.
  * @nr: How many.
- * @view: Scope 1 is the function. Then come a probe for each kind of sample, and each address.
- * @parts: The weights of those scopes, from scope 1.
+ * @stretches: By kind, and then from the largest down.
+ * @nr_stretches: How many.
+ * @view: From scope 1 it has the stretches, the addresses, and a probe for each kind of sample.
  * @row: Of the function.
  * @node: Its bottleneck, or -1.
  * @kind: The kind of sample that the node counts; or -1 if it is what several leave over.
  */
-struct culprit {
+struct annotated {
 	struct sampled_address *addresses;
 	int nr;
+	struct stretch *stretches;
+	int nr_stretches;
 	struct view view;
-	struct hist_weights **parts;
 	struct topdown_row row;
 	int node, kind;
 };
 
-static int compare_offsets(const void *left, const void *right)
+/* What @weights would be the period of, as an entry of the list. */
+static double period_of(const struct hist_weights *weights)
 {
-	const struct sampled_address *a = left, *b = right;
+	double period = 0;
 
-	return (a->offset > b->offset) - (a->offset < b->offset);
+	for (int kind = 0; weights && kind < weights->nr; kind++) {
+		if (browse.roles[kind] == ROLE__SIZE)
+			period += weights->of[kind].period;
+	}
+	return period;
 }
 
-/* In 'perf top', samples keep coming. */
-static void copy_addresses(struct culprit *c, const struct symbol *sym)
+static double share_of(const struct annotated *a, const struct hist_weights *weights)
 {
-	mutex_lock(&browse.lock);
-	for (int i = 0; i < browse.nr_addresses; i++) {
-		struct sampled_address copy = browse.addresses[i];
+	return period_of(weights) / (period_of(a->stretches->weights) ?: 1);
+}
 
-		if (copy.sym != sym)
-			continue;
-		copy.weights = NULL;
-		if (hist_weights__add(&copy.weights, browse.addresses[i].weights))
+/* Add the addresses from @first to @last to the stretch that has this @name, which it frees. */
+static void add_stretch(struct annotated *a, int kind, char *name, u64 first, u64 last)
+{
+	int at = 0;
+
+	while (at < a->nr_stretches && strcmp(a->stretches[at].name, name))
+		at++;
+	if (at == a->nr_stretches)
+		*array__add(a->stretches, a->nr_stretches) = (struct stretch){ kind, name, NULL };
+	else
+		free(name);
+	for (int i = count_below(a->addresses, a->nr, offset, first);
+	     i < a->nr && a->addresses[i].offset <= last; i++) {
+		if (hist_weights__add(&a->stretches[at].weights, a->addresses[i].weights))
 			out_of_memory();
-		*array__add(c->addresses, c->nr) = copy;
 	}
-	mutex_unlock(&browse.lock);
-	if (c->nr)
-		qsort(c->addresses, c->nr, sizeof(*c->addresses), compare_offsets);
 }
 
-/* The event that the bottleneck is in proportion to. Those that it is a share of do not count. */
-static int find_kind(const struct culprit *c)
+/* A loop runs from the target of a backward jump to the last jump there. */
+static void find_loops(struct annotated *a, struct symbol *sym)
 {
-	double cost = cost_of(c->row.tree, c->node, 1, c->parts[0]);
+	struct annotated_source *src = symbol__annotation(sym)->src;
+	bool *seen = must_alloc(symbol__size(sym), sizeof(*seen));
+	/* As the listing has its addresses. */
+	u64 base = use_browser == 1 && annotate_opts.use_offset ? 0 : src->start;
+	struct annotation_line *al;
 
+	list_for_each_entry_reverse(al, &src->source, node) {
+		struct disasm_line *dl = disasm_line(al);
+		s64 target = dl->ops.target.offset;
+
+		if (al->offset == -1 || !disasm_line__is_valid_local_jump(dl, sym) ||
+		    target > al->offset || seen[target])
+			continue;
+		seen[target] = true;
+		add_stretch(a, STRETCH__LOOP,
+			    must_printf("loop %" PRIx64 "-%" PRIx64, base + target, base + al->offset),
+			    target, al->offset);
+	}
+	free(seen);
+}
+
+static int stack_of(const struct sampled_address *at)
+{
+	return stacks__add(browse.stacks, 0, stacks__module_of_map(browse.stacks, at->map),
+			   at->sym->start + at->offset);
+}
+
+static void find_lines(struct annotated *a)
+{
+	for (int i = 0; i < a->nr; i++)
+		stack_of(&a->addresses[i]);
+	stacks__name(browse.stacks);
+	for (int i = 0; i < a->nr; i++) {
+		const struct frame *frame = stacks__frame(browse.stacks, stack_of(&a->addresses[i]));
+
+		while (frame->outer && (frame->owner != OWNER__USER || !frame->file))
+			frame = frame->outer;
+		if (frame->file)
+			add_stretch(a, STRETCH__LINE,
+				    must_printf("%s:%d", perf_basename(frame->file), frame->line),
+				    a->addresses[i].offset, a->addresses[i].offset);
+	}
+}
+
+/* What the bottleneck costs a scope, in the unit of the list. */
+static double cost_of(const struct annotated *a, int scope, const struct hist_weights *weights)
+{
+	return fmax(topdown__value(a->row.tree, a->node, scope)->value, 0) * period_of(weights) / 100;
+}
+
+static int evaluate(struct annotated *a)
+{
+	int probes = a->nr_stretches + a->nr, err = 0;
+	struct hist_weights **parts = must_alloc(probes + browse.nr_kinds, sizeof(*parts));
+
+	for (int i = 0; i < a->nr_stretches; i++)
+		parts[i] = a->stretches[i].weights;
+	for (int i = 0; i < a->nr; i++)
+		parts[a->nr_stretches + i] = a->addresses[i].weights;
+	for (int kind = 0; a->nr && kind < browse.nr_kinds; kind++) {
+		if (hist_weights__add(&parts[probes + kind], parts[0]))
+			out_of_memory();
+		parts[probes + kind]->of[kind].period *= 1 + PROBE;
+	}
+	err = browse__evaluate(parts, probes + browse.nr_kinds, &a->view);
+	if (!err) {
+		a->row = topdown__row_of(a->view.topdown, 1);
+		a->node = row__outcome(&a->row)->bottleneck;
+	}
+	/* Its event is the one that it is in proportion to, and not one that it is a share of. */
 	for (int kind = 0; kind < browse.nr_kinds; kind++) {
-		double raised = cost_of(c->row.tree, c->node, kind + 2, c->parts[kind + 1]);
+		struct hist_weights *probe = parts[probes + kind];
 
-		if (browse.roles[kind] == ROLE__PART &&
-		    fabs((raised / cost - 1) / PROBE - 1) < 0.25)
-			return kind;
+		if (a->node >= 0 && a->kind < 0 && browse.roles[kind] == ROLE__PART &&
+		    fabs(cost_of(a, probes + kind + 1, probe) / cost_of(a, 1, parts[0]) - 1 - PROBE) <
+		    PROBE / 4)
+			a->kind = kind;
+		free(probe);
 	}
-	return -1;
+	free(parts);
+	return err;
 }
 
-static int culprit__init(struct culprit *c)
+/* How much of the bottleneck is at the function's @i'th address. */
+static double weight_at(const struct annotated *a, int i)
 {
-	int probes = browse.nr_kinds, err = 0;
-
-	c->parts = must_alloc(1 + probes + c->nr, sizeof(*c->parts));
-	for (int i = 0; i < c->nr; i++) {
-		c->parts[1 + probes + i] = c->addresses[i].weights;
-		err |= hist_weights__add(&c->parts[0], c->addresses[i].weights);
-	}
-	for (int kind = 0; kind < probes && !err && c->parts[0]; kind++) {
-		err = hist_weights__add(&c->parts[1 + kind], c->parts[0]);
-		if (!err)
-			c->parts[1 + kind]->of[kind].period *= 1 + PROBE;
-	}
-	if (err || browse__evaluate(c->parts, 1 + probes + c->nr, &c->view))
-		return -1;
-	c->row = topdown__row_of(c->view.topdown, 1);
-	c->node = row__outcome(&c->row)->bottleneck;
-	c->kind = c->node < 0 ? -1 : find_kind(c);
-	return 0;
-}
-
-static void culprit__exit(struct culprit *c)
-{
-	for (int i = 0; i <= browse.nr_kinds; i++)
-		free(c->parts[i]);
-	for (int i = 0; i < c->nr; i++)
-		free(c->addresses[i].weights);
-	free(c->addresses);
-	free(c->parts);
-	view__exit(&c->view);
-}
-
-/* How much of the bottleneck is at the function's @i'th address, and in how many samples. */
-static struct sym_hist_entry culprit__at(const struct culprit *c, int i)
-{
-	int part = 1 + browse.nr_kinds + i;
-	const struct hist_weights *weights = c->parts[part];
-
-	if (c->node < 0 || !weights)
-		return (struct sym_hist_entry){};
-	if (c->kind < 0)
-		return (struct sym_hist_entry){
-			.period = cost_of(c->row.tree, c->node, part + 1, weights),
-		};
-	return (struct sym_hist_entry){
-		.period = weights->of[c->kind].period,
-		.nr_samples = hist_weight__samples(&weights->of[c->kind]),
-	};
+	if (a->kind >= 0)
+		return a->addresses[i].weights->of[a->kind].period;
+	return a->node < 0 ? 0 : cost_of(a, 1 + a->nr_stretches + i, a->addresses[i].weights);
 }
 
 /* The note of an address that has enough of the function's time, or NULL. */
-static const char *note_on(const struct culprit *c, const struct sampled_address *at)
+static const char *note_on(const struct annotated *a, const struct sampled_address *at)
 {
-	double period = browse__period(at->weights);
 	char note[64];
 
-	if (!at->frame || period < MIN_NOTED * browse__period(c->parts[0]))
+	if (!at->frame || share_of(a, at->weights) < MIN_SHARE)
 		return NULL;
 	if (at->frame->why) {
 		scnprintf(note, sizeof(note), "<== %s", why__name(at->frame->why));
@@ -154,14 +205,14 @@ static const char *note_on(const struct culprit *c, const struct sampled_address
 	return NULL;
 }
 
-static void fill_column(const struct culprit *c, struct annotated_source *src)
+static void fill_column(const struct annotated *a, struct annotated_source *src)
 {
 	struct annotation_line *al;
 	double total = 0;
 	int i = 0;
 
-	for (int at = 0; at < c->nr; at++)
-		total += culprit__at(c, at).period;
+	for (int at = 0; at < a->nr; at++)
+		total += weight_at(a, at);
 	list_for_each_entry(al, &src->source, node) {
 		struct annotation_line *next = annotation_line__next(al, &src->source);
 		struct annotation_data *data = &al->data[al->data_nr - 1];
@@ -170,36 +221,78 @@ static void fill_column(const struct culprit *c, struct annotated_source *src)
 			continue;
 		*data = (struct annotation_data){};
 		al->note = NULL;
-		for (; i < c->nr && (!next || (s64)c->addresses[i].offset < next->offset); i++) {
-			data->he.period += culprit__at(c, i).period;
-			data->he.nr_samples += culprit__at(c, i).nr_samples;
-			al->note = note_on(c, &c->addresses[i]) ?: al->note;
+		for (; i < a->nr && (!next || (s64)a->addresses[i].offset < next->offset); i++) {
+			const struct sampled_address *at = &a->addresses[i];
+
+			data->he.period += weight_at(a, i);
+			if (a->kind >= 0)
+				data->he.nr_samples += hist_weight__samples(&at->weights->of[a->kind]);
+			al->note = note_on(a, at) ?: al->note;
 		}
 		for (int type = 0; type < PERCENT_MAX && total; type++)
 			data->percent[type] = 100 * data->he.period / total;
 	}
 }
 
-static const char *event_name(struct culprit *c)
+static bool has_enough_samples(const struct topdown_row *row)
 {
-	const struct evsel *evsel = browse.rec.profile.measures[c->kind].evsel;
-	struct readings *r = &c->view.result->readings;
-	int event = 0;
+	const struct topdown_outcome *outcome = row__outcome(row);
 
-	while (event < r->nr_events - 1 && r->events[event].evsel != evsel)
-		event++;
-	return stat_event__name(&r->events[event], &r->model);
+	/* One wait can be all of a line's time, and is seen and not estimated. */
+	if (browse__is_time() && outcome->cycles >= MIN_NS)
+		return true;
+	return row__place(row)->samples >= MIN_SAMPLES &&
+	       (outcome->verdict == VERDICT__OK || outcome->bottleneck >= 0);
 }
 
-static void print_wall_legend(const struct culprit *c, FILE *out)
+static void print_level1(FILE *out, const struct topdown_row *row, bool titles)
+{
+	char text[32];
+
+	for (int node = 0; node < row->tree->nr_nodes; node++) {
+		if (row->tree->nodes[node].parent >= 0)
+			continue;
+		if (titles)
+			browse__format_title(row->tree, node, text, sizeof(text));
+		else
+			browse__format_share(row, node, text, sizeof(text));
+		fprintf(out, "  %s", text);
+	}
+	fprintf(out, "  %-17s ", titles ? "bottleneck" : row__bottleneck(row));
+}
+
+static void print_stretches(const struct annotated *a, FILE *out)
+{
+	int most = use_browser == 1 ? MAX_TUI_ROWS : MAX_ROWS, printed[STRETCH__LINE + 1] = {};
+
+	fprintf(out, "%7s", browse.list->name);
+	print_level1(out, &a->row, /*titles=*/true);
+	fprintf(out, "%% of %s%s\n", topdown__metric(a->row.tree, 0)->domain,
+		browse__is_time() ? "" : " +- error");
+	for (int i = 0; i < a->nr_stretches; i++) {
+		struct topdown_row row = topdown__row_of(a->view.topdown, i + 1);
+		const struct stretch *stretch = &a->stretches[i];
+		double share = share_of(a, stretch->weights);
+
+		if (i && (share < MIN_SHARE || !has_enough_samples(&row) ||
+			  printed[stretch->kind]++ >= most))
+			continue;
+		fprintf(out, "%6.1f%%", 100 * share);
+		print_level1(out, &row, /*titles=*/false);
+		format__text(out, stretch->name);
+		fputc('\n', out);
+	}
+}
+
+static void print_wall_legend(const struct annotated *a, FILE *out)
 {
 	bool said[WHY__MAX] = {};
 
-	for (int i = 0; i < c->nr; i++) {
-		const struct frame *frame = c->addresses[i].frame;
+	for (int i = 0; i < a->nr; i++) {
+		const struct frame *frame = a->addresses[i].frame;
 		char *text;
 
-		if (!note_on(c, &c->addresses[i]) || !frame->evidence || said[frame->why])
+		if (!note_on(a, &a->addresses[i]) || !frame->evidence || said[frame->why])
 			continue;
 		said[frame->why] = true;
 		text = must_printf("%s: %s", why__name(frame->why), frame->evidence);
@@ -209,48 +302,82 @@ static void print_wall_legend(const struct culprit *c, FILE *out)
 	if (!evsel__is_clock(browse.list) || !browse.rec.session->data)
 		fputs("Skid: samples land some instructions after their cause.\n", out);
 	fprintf(out, "Columns: %% of the time; %% of %s.\n",
-		c->node < 0 ? "nothing" : row__bottleneck(&c->row));
+		a->node < 0 ? "nothing" : row__bottleneck(&a->row));
 }
 
-static void print_legend(struct culprit *c, FILE *out)
+static void print_legend(const struct annotated *a, FILE *out)
 {
-	const struct finding *doubt = browse__doubt(&c->view);
+	struct readings *r = &a->view.result->readings;
 
-	if (doubt)
-		fprintf(out, "%s [%s]: %s\n", verdict__name(doubt->verdict),
-			check__name(doubt->check), doubt->text);
-	if (browse__is_time()) {
-		print_wall_legend(c, out);
-		return;
-	}
 	fputs("Skid: samples land after their cause, each event's by its own distance. That\n"
 	      "hardly moves a loop's shares, but a line's may be those of the lines before it.\n",
 	      out);
-	if (c->node < 0)
+	if (a->node < 0)
 		fputs("Columns: % of cycles; none, as no bottleneck is known.\n", out);
-	else if (c->kind < 0)
+	else if (a->kind < 0)
 		fprintf(out, "Columns: %% of cycles; %% of %s, which no one event counts.\n",
-			row__bottleneck(&c->row));
-	else
-		fprintf(out, "Columns: %% of cycles; %% of %s, for %s.\n", event_name(c),
-			row__bottleneck(&c->row));
+			row__bottleneck(&a->row));
+	for (int i = 0; i < r->nr_events; i++) {
+		if (r->events[i].evsel->core.idx == a->kind)
+			fprintf(out, "Columns: %% of cycles; %% of %s, for %s.\n",
+				stat_event__name(&r->events[i], &r->model), row__bottleneck(&a->row));
+	}
+}
+
+static int compare_offsets(const void *left, const void *right)
+{
+	const struct sampled_address *a = left, *b = right;
+
+	return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static int compare_stretches(const void *left, const void *right)
+{
+	const struct stretch *a = left, *b = right;
+	double more = period_of(b->weights) - period_of(a->weights);
+
+	return (int)a->kind - (int)b->kind ?: (more > 0) - (more < 0) ?: strcmp(a->name, b->name);
 }
 
 void browse__annotate(struct symbol *sym)
 {
 	struct annotated_source *src = symbol__annotation(sym)->src;
-	struct culprit c = {};
+	struct annotated a = { .node = -1, .kind = -1 };
 
 	zfree(&src->heading);
-	copy_addresses(&c, sym);
-	if (!culprit__init(&c)) {
+	mutex_lock(&browse.lock);
+	for (int i = 0; i < browse.nr_addresses; i++) {
+		if (browse.addresses[i].sym == sym)
+			*array__add(a.addresses, a.nr) = browse.addresses[i];
+	}
+	if (a.nr)
+		qsort(a.addresses, a.nr, sizeof(*a.addresses), compare_offsets);
+	add_stretch(&a, STRETCH__FUNCTION, symbol_name__shorten(sym->name), 0, UINT64_MAX);
+	find_loops(&a, sym);
+	find_lines(&a);
+	qsort(a.stretches, a.nr_stretches, sizeof(*a.stretches), compare_stretches);
+	if (!evaluate(&a)) {
+		char doubt[512];
 		size_t size;
 		FILE *out = must_memstream(&src->heading, &size);
 
-		fill_column(&c, src);
-		browse__print_shares(sym, c.addresses, c.nr, out);
-		print_legend(&c, out);
+		fill_column(&a, src);
+		print_stretches(&a, out);
+		if (browse__format_doubt(&a.view, doubt, sizeof(doubt)))
+			fprintf(out, "%s\n", doubt);
+		if (browse__is_time())
+			print_wall_legend(&a, out);
+		else
+			print_legend(&a, out);
 		fclose(out);
 	}
-	culprit__exit(&c);
+	mutex_unlock(&browse.lock);
+
+	for (int i = 0; i < a.nr_stretches; i++) {
+		free(a.stretches[i].name);
+		free(a.stretches[i].weights);
+	}
+	free(a.stretches);
+	free(a.addresses);
+	view__exit(&a.view);
 }

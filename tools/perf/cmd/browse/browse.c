@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The hooks of report, annotate and top: setting the list up, and keeping it up to date. */
+/* The hooks of report, annotate and top: setting the list up, and taking samples. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +14,7 @@
 #include "builtin.h"
 #include "cmd/browse/state.h"
 #include "cmd/options/options.h"
-#include "cmd/samples/report-advice.h"
+#include "cmd/samples/topdown.h"
 #include "data.h"
 #include "debug.h"
 #include "evlist.h"
@@ -106,6 +106,7 @@ static int find_roles(void)
 static int open_wall_clock(struct evsel *list)
 {
 	struct profile *p = &browse.rec.profile;
+	char *unknown;
 
 	if (!list) {
 		pr_err("The recording has neither a clock nor cycles. Record it with 'perf record --wall-clock'.\n");
@@ -117,14 +118,9 @@ static int open_wall_clock(struct evsel *list)
 	p->nr_measures = 0;
 	profile__measure(p, NULL);
 	browse.rec.chains = true;
-	/* perf has more sort keys than a profile, so sort_keys__parse() will not do. */
-	p->keys = BIT(SCOPE__THREAD);
-	if (sort_order && strstr(sort_order, "cpu"))
-		p->keys |= BIT(SCOPE__CPU);
-	if (sort_order && strstr(sort_order, "cgroup"))
-		p->keys |= BIT(SCOPE__CGROUP);
-	if (sort_order && strstr(sort_order, "time"))
-		p->keys |= BIT(SCOPE__TIME);
+	/* The list may have keys that a profile lacks. */
+	p->keys = BIT(SCOPE__THREAD) | sort_keys__parse(sort_order ?: "", &unknown);
+	free(unknown);
 	return 0;
 }
 
@@ -277,48 +273,4 @@ bool browse__is_named(const char *symbol, const char *name)
 
 	free(brief);
 	return same;
-}
-
-/* A doubt about all the numbers goes before what they mean. */
-static void write_help(void)
-{
-	const struct finding *doubt = browse__doubt(&browse.view);
-
-	if (!browse__is_time())
-		scnprintf(browse.help, sizeof(browse.help),
-			  "Shares in %% of %s +- a standard error; '?' marks a doubt. Press '?' for keys",
-			  topdown__metric(browse.view.topdown->trees, 0)->domain);
-	else if (browse.rec.has_waits)
-		scnprintf(browse.help, sizeof(browse.help),
-			  "Overhead is of the elapsed time, and states in %% of that. Press '?' for keys");
-	else
-		scnprintf(browse.help, sizeof(browse.help), "Running time only. Waits need %s",
-			  browse.rec.session->data ? "'perf record --wall-clock'" : "-p or -t");
-	if (doubt)
-		scnprintf(browse.help, sizeof(browse.help), "%s [%s]: %s",
-			  verdict__name(doubt->verdict), check__name(doubt->check), doubt->text);
-}
-
-int browse__update(void)
-{
-	struct hist_weights **parts = NULL;
-	int nr = 0, err;
-
-	if (!browse.list)
-		return 0;
-	for (struct rb_node *node = rb_first_cached(&evsel__hists(browse.list)->entries); node;
-	     node = rb_next(node)) {
-		struct hist_entry *he = rb_entry(node, struct hist_entry, rb_node);
-
-		*array__add(parts, nr) = he->weights;
-		he->scope = nr;
-	}
-	view__exit(&browse.view);
-	err = browse__evaluate(parts, nr, &browse.view);
-	free(parts);
-	if (err)
-		return err;
-	write_help();
-	browse__add_columns(browse.view.topdown->trees);
-	return 0;
 }

@@ -12,6 +12,7 @@ struct machine;
 struct perf_sample;
 struct perf_session;
 struct perf_tool;
+struct perf_top;
 struct recording;
 union perf_event;
 
@@ -23,20 +24,16 @@ union perf_event;
  * what they always do. The other columns come from a view that has a scope for each entry.
  * For the wall clock, the weights are by node, and all of them add to the period.
  *
- * Until browse__enable(), every function leaves things as they are in plain perf. Each int is 0,
+ * Until it is enabled, every function leaves things as they are in plain perf. Each int is 0,
  * or negative after an error has been printed.
  */
 
-/* Once the options are parsed. */
-void browse__enable(void);
-bool browse__enabled(void);
+extern const struct option annotate_topdown_options[], top_topdown_options[];
 
-/* The same for 'perf report', if the options call for it. @typed: see cmdline__option_names(). */
+/* Once the options are parsed, if they call for it. @typed: see cmdline__option_names(). */
 bool browse__enable_for_report(const char *typed);
-
-/* And for 'perf annotate', whose options these are. */
-extern const struct option annotate_topdown_options[];
 void browse__enable_for_annotate(void);
+bool browse__enabled(void);
 
 /* Once the session has its events, and before its first sample. */
 int browse__open(struct perf_session *session);
@@ -67,5 +64,17 @@ int browse__finish(void);
 
 /* Each time that the list has been sorted for output: evaluate its entries. */
 int browse__update(void);
+
+/* For 'perf top', once the target is known: enable it and add its events, if asked to. */
+int browse_top__add_events(struct perf_top *top);
+
+/* In place of browse__open(), once the events are open. */
+int browse_top__open(struct perf_top *top);
+
+/* Before each refresh: add the elapsed time since the last. */
+void browse_top__collect(void);
+
+/* Once its threads have ended. */
+void browse_top__stop(void);
 
 #endif /* __PERF_CMD_BROWSE_BROWSE_H */

@@ -2,8 +2,6 @@
 #ifndef __PERF_CMD_BROWSE_STATE_H
 #define __PERF_CMD_BROWSE_STATE_H
 
-#include <stdio.h>
-
 #include "analysis/profile/recording.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
@@ -11,10 +9,9 @@
 #include "hist-weights.h"
 #include "mutex.h"
 
-struct annotated_source;
 struct symbol;
 
-/* What the files behind browse.h share. Each calls only those that are above it here. */
+/* What the files behind browse.h share. */
 
 /* What the tree makes of a kind of sample: of a node of the wall clock, or of an event. */
 enum role {
@@ -24,14 +21,7 @@ enum role {
 	ROLE__SIZE,	/* a total that adds to the period of an entry: cycles, or any time */
 };
 
-/**
- * struct sampled_address - The samples at one address of a function.
- * @sym: The function.
- * @offset: From its start.
- * @map: One of its mappings.
- * @weights: The samples.
- * @frame: For time that is from a profile, the frame there; else NULL.
- */
+/* The samples at one address of a function. If they are from a profile, @frame is there. */
 struct sampled_address {
 	struct symbol *sym;
 	u64 offset;
@@ -42,7 +32,7 @@ struct sampled_address {
 
 /**
  * struct browse - There is one, as there is one list of columns in perf.
- * @enabled: See browse__enable().
+ * @enabled: The options ask for it.
  * @rec: The session and its CPU. Its profile has entries only for the time of a file.
  * @list: The event whose hists have all the samples.
  * @roles: By the kind of sample: the node for time, and else the index of the evsel.
@@ -78,8 +68,6 @@ struct browse {
 	struct index address_index;
 };
 
-/* list.c */
-
 extern struct browse browse;
 
 static inline bool browse__is_time(void)
@@ -87,31 +75,25 @@ static inline bool browse__is_time(void)
 	return profile__is_time(&browse.rec.profile);
 }
 
+/* list.c */
+
 /* As browse__add(), with the sample taken for one of @kind that weighs @period, at @frame. */
 int browse__add_as(struct hist_entry_iter *iter, struct addr_location *al, int max_stack, void *arg,
 		   int kind, double period, const struct frame *frame);
-/* Fill an empty view. Scope 0 is the whole, and scope i + 1 is @parts[i], which may be NULL. */
+/* Fill an empty view, with the lock held. Scope i + 1 is @parts[i], which may be NULL. */
 int browse__evaluate(struct hist_weights *const *parts, int nr, struct view *view);
-/* What @weights would be the period of, as an entry of the list. */
-double browse__period(const struct hist_weights *weights);
-/* A finding that is about the recording, not about one of the scopes; or NULL. */
-const struct finding *browse__doubt(const struct view *view);
-
-/* columns.c */
-
-int browse__format_title(const struct topdown_tree *tree, int node, char *buf, size_t size);
-int browse__format_share(const struct topdown_row *row, int node, char *buf, size_t size);
-/* Put the columns of @tree before the sort keys, unless there are some. */
-void browse__add_columns(const struct topdown_tree *tree);
-
-/* heading.c: write the shares of @sym, and of its loops and lines, from its @nr addresses. */
-void browse__print_shares(struct symbol *sym, const struct sampled_address *addresses, int nr,
-			  FILE *out);
+/* Write a finding about the whole recording. False if there is none. */
+bool browse__format_doubt(const struct view *view, char *buf, size_t size);
+void browse__format_title(const struct topdown_tree *tree, int node, char *buf, size_t size);
+void browse__format_share(const struct topdown_row *row, int node, char *buf, size_t size);
 
 /* annotate.c: for annotate_opts.add_column. */
 void browse__annotate(struct symbol *sym);
 
 /* time.c: add the profile of time of @rec to the list. 0 or -ENOMEM. */
 int browse__add_profile(const struct recording *rec);
+
+/* browse.c */
+void browse__enable(void);
 
 #endif /* __PERF_CMD_BROWSE_STATE_H */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/browse/top.h"
-
+/* What 'perf top' needs beside the hooks of browse.c. */
 #include <errno.h>
 #include <string.h>
 
@@ -8,7 +7,6 @@
 #include "analysis/core/readings.h"
 #include "analysis/record/recorder.h"
 #include "analysis/trace/trace.h"
-#include "cgroup.h"
 #include "cmd/browse/state.h"
 #include "cmd/options/options.h"
 #include "cmd/samples/topdown.h"
@@ -20,53 +18,21 @@
 #include "stat.h"
 #include "util/top.h"
 
-/* The argument of a -G that came before any event. */
-static const char *early_cgroup;
 /* For the wall clock of a process. */
 static struct recorder *recorder;
 
-int browse_top__parse_cgroups(const struct option *opt, const char *names, int unset)
-{
-	if (evlist__nr_entries(*(struct evlist **)opt->value))
-		return parse_cgroups(opt, names, unset);
-	early_cgroup = names;
-	return 0;
-}
-
 int browse_top__add_events(struct perf_top *top)
 {
-	struct option opt = { .value = &top->evlist };
-	bool wanted = analysis_options.topdown || analysis_options.wall_clock;
-
-	if (!wanted && stat_config.topdown_level) {
-		analysis_options.topdown = true;
-		wanted = true;
-	}
-	if (!wanted && early_cgroup) {
-		pr_err("must define events before cgroups\n");
-		return -EINVAL;
-	}
-	if (!wanted)
+	analysis_options.topdown |= stat_config.topdown_level && !analysis_options.wall_clock;
+	if (!analysis_options.topdown && !analysis_options.wall_clock)
 		return 0;
 	if (evlist__nr_entries(top->evlist)) {
 		pr_err("-e cannot be used with %s: the list is of its own events only\n",
 		       analysis_options.topdown ? "--topdown" : "--wall-clock");
 		return -EINVAL;
 	}
-	if (early_cgroup && !target__has_cpu(&top->record_opts.target)) {
-		pr_err("cgroup monitoring only available in system-wide mode\n");
-		return -EINVAL;
-	}
-	if (early_cgroup && strchr(early_cgroup, ',')) {
-		pr_err("-G takes one cgroup here. For several, use --all-cgroups --sort cgroup,sym\n");
-		return -EINVAL;
-	}
-	if (analysis_options.wall_clock && parse_event(top->evlist, "cpu-clock"))
-		return -EINVAL;
-	if (!analysis_options.wall_clock &&
+	if ((analysis_options.wall_clock && parse_event(top->evlist, "cpu-clock")) ||
 	    record_topdown__add_events(top->evlist, &top->record_opts))
-		return -EINVAL;
-	if (early_cgroup && parse_cgroups(&opt, early_cgroup, /*unset=*/0))
 		return -EINVAL;
 	browse__enable();
 	sort_order = sort_order ?: "sym,dso";

@@ -11,7 +11,7 @@
 #include "analysis/compare/gate.h"
 #include "analysis/print/print.h"
 #include "analysis/tree/topdown.h"
-#include "cmd/browse/top.h"
+#include "cmd/browse/browse.h"
 #include "cmd/options/help.h"
 #include "util/stat.h"
 

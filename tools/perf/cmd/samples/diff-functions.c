@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/samples/diff-functions.h"
-
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/err.h>
 #include <linux/kernel.h>
 
 #include "analysis/compare/functions.h"
@@ -12,11 +11,23 @@
 #include "analysis/print/print.h"
 #include "analysis/profile/recording.h"
 #include "analysis/svg/svg.h"
+#include "callchain.h"
 #include "cmd/options/cmdline.h"
 #include "cmd/options/options.h"
+#include "cmd/samples/topdown.h"
 #include "debug.h"
 #include "record.h"
+#include "symbol.h"
+#include "util/auxtrace.h"
 #include "util/session.h"
+
+/* One of the two files. */
+struct side {
+	struct perf_tool tool;
+	struct perf_data data;
+	struct itrace_synth_opts itrace;
+	struct recording rec;
+};
 
 bool diff_functions__wanted(void)
 {
@@ -26,15 +37,34 @@ bool diff_functions__wanted(void)
 	       *o->model.id || o->smt;
 }
 
-static int add_file(struct costs *costs, struct recording *rec)
+static int process(const struct perf_tool *tool, union perf_event *event,
+		   struct perf_sample *sample, struct machine *machine)
 {
+	return recording__take(&container_of(tool, struct side, tool)->rec, event, sample, machine);
+}
+
+static int add_file(struct costs *costs, struct side *side)
+{
+	struct recording *rec = &side->rec;
+	struct perf_session *session;
+
+	side->data = (struct perf_data){
+		.path = costs->title, .mode = PERF_DATA_MODE_READ, .force = symbol_conf.force,
+	};
 	*rec = (struct recording){
 		.model = analysis_options.model, .smt = analysis_options.smt,
 		.chains = true, .lines = LINES__PROGRAM,
 	};
 	if (costs->in_seconds)
 		profile__measure(&rec->profile, NULL);
-	if (recording__read(rec, costs->title)) {
+	session = perf_session__new(&side->data, &side->tool);
+	if (!IS_ERR(session)) {
+		session->itrace_synth_opts = &side->itrace;
+		recording__start(rec, session);
+	}
+	if (IS_ERR(session) || zstd_init(&session->zstd_data, 0) < 0 ||
+	    symbol__init(perf_session__env(session)) < 0 ||
+	    perf_session__process_events(session) || recording__finish(rec)) {
 		pr_err("Cannot read %s\n", costs->title);
 		return -1;
 	}
@@ -42,15 +72,42 @@ static int add_file(struct costs *costs, struct recording *rec)
 	return costs__add(costs, rec);
 }
 
-static int read_side(struct costs *costs, struct recording *rec, bool is_first)
+static void close_file(struct side *side)
 {
-	int status = add_file(costs, rec);
+	struct callchain_cursor *cursor = get_tls_callchain_cursor();
+	struct perf_session *session = side->rec.session;
 
+	recording__close(&side->rec);
+	/* The last chain that was resolved holds on to the session's threads and maps. */
+	if (cursor)
+		callchain_cursor_reset(cursor);
+	if (session)
+		zstd_fini(&session->zstd_data);
+	perf_session__delete(session);
+}
+
+static int read_side(struct costs *costs, struct side *side, const struct perf_tool *tool,
+		     bool is_first)
+{
+	int status;
+
+	side->tool = *tool;
+	side->tool.sample = process;
+	side->tool.read = process;
+	/* A pipe has these in place of a header. */
+	side->tool.attr = perf_event__process_attr;
+	side->tool.event_update = perf_event__process_event_update;
+	side->tool.feature = perf_event__process_feature;
+	side->tool.build_id = perf_event__process_build_id;
+	side->tool.id_index = perf_event__process_id_index;
+	/* What was lost is a finding of the view. */
+	side->tool.no_warn = true;
+	status = add_file(costs, side);
 	/* With neither option, it is cycles if the first has any. */
 	if (status == -ENODATA && is_first && !analysis_options.topdown && !costs->in_seconds) {
-		recording__close(rec);
+		close_file(side);
 		costs->in_seconds = true;
-		status = add_file(costs, rec);
+		status = add_file(costs, side);
 	}
 	if (status == -ENODATA && costs->in_seconds)
 		pr_err("%s has no samples of time. Record a longer run, with 'perf record --wall-clock'\n",
@@ -62,13 +119,13 @@ static int read_side(struct costs *costs, struct recording *rec, bool is_first)
 }
 
 /* The program itself may well have another name. */
-static void warn_of_arguments(struct function_diff *diff, const struct recording *recs)
+static void warn_of_arguments(struct function_diff *diff, const struct side *files)
 {
 	struct command commands[2] = {};
 	const char *arguments[2] = {};
 
 	for (int side = 0; side < 2; side++) {
-		const struct perf_env *env = perf_session__env(recs[side].session);
+		const struct perf_env *env = perf_session__env(files[side].rec.session);
 
 		command__from_words(&commands[side], env->nr_cmdline, env->cmdline_argv, "record",
 				    record_options);
@@ -83,7 +140,7 @@ static void warn_of_arguments(struct function_diff *diff, const struct recording
 	command__exit(&commands[1]);
 }
 
-static int compare(struct costs *sides, const struct recording *recs)
+static int compare(struct costs *sides, const struct side *files)
 {
 	struct printer printer = {
 		.out = stdout, .format = analysis_options.json ? PRINT__JSON : PRINT__TEXT,
@@ -92,7 +149,7 @@ static int compare(struct costs *sides, const struct recording *recs)
 	int status = 0;
 
 	function_diff__init(&diff, sides);
-	warn_of_arguments(&diff, recs);
+	warn_of_arguments(&diff, files);
 	function_diff__print(&diff, &printer,
 			     min_t(unsigned int, analysis_options.td_top, INT_MAX));
 	if (analysis_options.svg)
@@ -101,14 +158,14 @@ static int compare(struct costs *sides, const struct recording *recs)
 	return status;
 }
 
-int diff_functions__run(int argc, const char **argv, bool unsupported)
+int diff_functions__run(int argc, const char **argv, const struct perf_tool *tool, bool unsupported)
 {
 	const struct analysis_options *options = &analysis_options;
 	struct costs sides[2] = {
 		{ .title = argc == 2 ? argv[0] : "perf.data.old" },
 		{ .title = argc ? argv[argc - 1] : "perf.data" },
 	};
-	struct recording recs[2] = {};
+	struct side files[2] = {};
 	int status;
 
 	if (argc > 2 || (options->topdown && options->wall_clock)) {
@@ -123,14 +180,14 @@ int diff_functions__run(int argc, const char **argv, bool unsupported)
 	    analysis_options__check_files(options, sides[1].title, "/proc/self/fd/1"))
 		return GATE__MISTAKE;
 	sides[0].in_seconds = options->wall_clock;
-	status = read_side(&sides[0], &recs[0], /*is_first=*/true);
+	status = read_side(&sides[0], &files[0], tool, /*is_first=*/true);
 	sides[1].in_seconds = sides[0].in_seconds;
 	if (!status)
-		status = read_side(&sides[1], &recs[1], /*is_first=*/false);
+		status = read_side(&sides[1], &files[1], tool, /*is_first=*/false);
 	if (!status)
-		status = compare(sides, recs);
+		status = compare(sides, files);
 	for (int side = 0; side < 2; side++) {
-		recording__close(&recs[side]);
+		close_file(&files[side]);
 		costs__exit(&sides[side]);
 	}
 	return status ? EXIT_FAILURE : 0;

@@ -25,29 +25,19 @@
 /* For each sample of cycles, the other events of level 1 take about three between them. */
 #define SAMPLES_PER_PERIOD	4
 
-/* The argument of a -G that came after --topdown, whose events are added later. */
+/* The argument of a -G that came after --topdown or --wall-clock, whose events are added later. */
 static const char *early_cgroup;
 
 int record_topdown__parse_cgroups(const struct option *opt, const char *names, int unset)
 {
-	if (!analysis_options.topdown || evlist__nr_entries(*(struct evlist **)opt->value))
+	if (!(analysis_options.topdown || analysis_options.wall_clock) ||
+	    evlist__nr_entries(*(struct evlist **)opt->value))
 		return parse_cgroups(opt, names, unset);
 	early_cgroup = names;
 	return 0;
 }
 
-static int check_early_cgroup(const struct target *target)
-{
-	if (strchr(early_cgroup, ','))
-		pr_err("-G takes one cgroup here. For several, use --all-cgroups and sort by cgroup\n");
-	else if (!target__has_cpu(target))
-		pr_err("cgroup monitoring only available in system-wide mode\n");
-	else
-		return 0;
-	return -1;
-}
-
-int record_topdown__add_events(struct evlist *evlist, const struct record_opts *opts)
+static int add_tree_events(struct evlist *evlist, const struct record_opts *opts)
 {
 	struct perf_stat_config config = { .system_wide = opts->target.system_wide };
 	double frequency = opts->user_freq != UINT_MAX ? opts->user_freq : USUAL_FREQUENCY;
@@ -56,13 +46,6 @@ int record_topdown__add_events(struct evlist *evlist, const struct record_opts *
 	struct plan plan;
 	int err;
 
-	if (early_cgroup && check_early_cgroup(&opts->target))
-		return -1;
-	if (!analysis_options.topdown) {
-		if (stat_config.topdown_level)
-			pr_warning("# --td-level has no effect without --topdown\n");
-		return 0;
-	}
 	if (stat_config.topdown_level > 2) {
 		pr_err("--td-level is 1 or 2 here: deeper levels need more events than can be sampled. 'perf stat --locate' goes all the way down\n");
 		return -1;
@@ -75,10 +58,22 @@ int record_topdown__add_events(struct evlist *evlist, const struct record_opts *
 	plan.period = plan.period ?: 1;
 	err = host__add_events(evlist, &plan, &request);
 	plan__exit(&plan);
-	if (!err && early_cgroup)
-		err = parse_cgroups(&(struct option){ .value = &evlist }, early_cgroup,
-				    /*unset=*/0);
 	return err;
+}
+
+int record_topdown__add_events(struct evlist *evlist, const struct record_opts *opts)
+{
+	if (early_cgroup && (strchr(early_cgroup, ',') || !target__has_cpu(&opts->target))) {
+		pr_err("-G takes one cgroup here, and only in system-wide mode. For several, use --all-cgroups and sort by cgroup\n");
+		return -1;
+	}
+	if (analysis_options.topdown && add_tree_events(evlist, opts))
+		return -1;
+	if (!analysis_options.topdown && stat_config.topdown_level)
+		pr_warning("# --td-level has no effect without --topdown\n");
+	if (!early_cgroup)
+		return 0;
+	return parse_cgroups(&(struct option){ .value = &evlist }, early_cgroup, /*unset=*/0);
 }
 
 /* The counts of tasks that have exited are in those of the events that they inherited from. */

@@ -16,7 +16,7 @@
 #include "analysis/trace/header.h"
 #include "analysis/trace/trace.h"
 #include "cmd/options/options.h"
-#include "cmd/samples/record-wall-clock.h"
+#include "cmd/samples/topdown.h"
 #include "util/copyfile.h"
 #include "util/data.h"
 #include "util/debug.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/samples/report-advice.h"
-
+/* What a recording lacks for 'perf report', and the command that records it. */
 #include <stdlib.h>
 #include <string.h>
 #include <linux/bits.h>
@@ -13,6 +12,7 @@
 #include "analysis/tree/view.h"
 #include "cmd/options/cmdline.h"
 #include "cmd/options/options.h"
+#include "cmd/samples/topdown.h"
 #include "debug.h"
 #include "evlist.h"
 #include "evsel.h"
@@ -141,22 +141,14 @@ static void say_lacks(struct perf_session *session, const struct command *comman
 		       model->id);
 }
 
-static bool has_core_events(const struct readings *r)
-{
-	for (int i = 0; i < r->nr_events; i++) {
-		if (event_id__is_core(&r->events[i].id))
-			return true;
-	}
-	return false;
-}
-
 int advise_on_events(struct perf_session *session, const struct command *command,
 		     const struct view *view)
 {
 	const struct readings *r = &view->result->readings;
 	const struct topdown_tree *tree;
 
-	if (!has_core_events(r)) {
+	/* An event that is not of the cores comes after any that are. */
+	if (!r->nr_events || !event_id__is_core(&r->events->id)) {
 		pr_err("The recording has no hardware events: top-down needs a machine with a PMU.");
 		print_command(session, command, 1, "");
 		return -1;

@@ -1,22 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 #include <string.h>
+#include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/call-tree.h"
 #include "analysis/core/result.h"
 #include "analysis/export/export.h"
-#include "analysis/print/print.h"
-#include "analysis/profile/recording.h"
-#include "analysis/sites/location.h"
 #include "analysis/svg/svg.h"
 #include "analysis/tree/topdown.h"
 #include "builtin.h"
 #include "callchain.h"
 #include "cmd/options/cmdline.h"
-#include "cmd/samples/report-advice.h"
-#include "cmd/samples/report-locate.h"
 #include "cmd/samples/topdown.h"
+#include "cmd/stat/locate.h"
+#include "cmd/stat/picture.h"
 #include "cmd/stat/session.h"
 #include "debug.h"
 #include "record.h"
@@ -198,24 +196,6 @@ static int draw(struct report_analysis *a, const struct analysis_session *s)
 	return status;
 }
 
-static int export(const struct recording *rec, const char *title)
-{
-	const struct analysis_options *options = &analysis_options;
-
-	if (options->firefox && firefox__write(options->firefox, title, rec))
-		return -1;
-	return options->folded ? folded__write(options->folded, &rec->profile) : 0;
-}
-
-static void print_regions_of(const struct recording *rec, const struct printer *p)
-{
-	struct location location = { .trace = rec->trace };
-
-	regions__init(&location.regions, rec->spans, rec->region);
-	print_regions(p, &location);
-	regions__exit(&location.regions);
-}
-
 /* Without the events of a tree, print the ratios of those that there are. */
 static int print_ratios_instead(struct report_analysis *a, struct analysis_session *s)
 {
@@ -233,18 +213,62 @@ static int print_ratios_instead(struct report_analysis *a, struct analysis_sessi
 
 static int print_wall_clock_of(struct report_analysis *a, struct analysis_session *s)
 {
-	if (s->printer.format == PRINT__TEXT)
+	struct location location = { .trace = a->rec.trace };
+
+	if (s->printer.format == PRINT__TEXT) {
 		print_wall_functions(&s->printer, &s->view);
-	else
+		if (a->rec.spans)
+			regions__init(&location.regions, a->rec.spans, a->rec.region);
+		print_regions(&s->printer, &location);
+		location__exit(&location);
+	} else {
 		printer__view(&s->printer, &s->view);
-	if (s->printer.format == PRINT__TEXT && a->rec.spans)
-		print_regions_of(&a->rec, &s->printer);
+	}
 	if (analysis_options.svg && draw(a, s))
 		return -1;
 	if (!a->rec.has_waits)
 		advise_on_waits(&s->printer.command,
 				"The recording has running time only, and no waits.");
 	return 0;
+}
+
+/* What 'perf stat --locate' says of a run, from its recording. */
+static int print_sites(const struct recording *rec, struct analysis_session *s)
+{
+	/* Whole CPUs have no elapsed time, and so no tree. */
+	struct request request = { .wall_clock = rec->spans, .by_scope = true };
+	struct readings *r = view__renew(&s->view);
+	struct locate locate = { .rec = *rec };
+	int status = 0;
+
+	if (!rec->trace) {
+		advise_on_waits(&s->printer.command,
+				"The recording has no trace to find the sites in.");
+		return -1;
+	}
+	readings__add_wall_times(r);
+	*array__add(r->scopes, r->nr_scopes) = place__whole();
+	readings__alloc(r);
+	readings__set_wall_times(r, /*scope=*/0, &rec->path.times);
+	r->seconds = wall_times__elapsed(&rec->path.times) / NSEC_PER_SEC;
+	if (view__prepare(&s->view, &request))
+		return -1;
+	view__finish(&s->view, /*means=*/false);
+
+	location__init(&locate.location, rec);
+	location__explain(&locate.location, &s->view.result->findings);
+	s->locate = &locate;
+	s->printer.layout = LAYOUT__TREE;
+	s->printer.location = &locate.location;
+	s->printer.locates = true;
+	if (rec->spans)
+		printer__view(&s->printer, &s->view);
+	locate__print(s);
+	if (s->options->svg)
+		status = analysis_session__tell(s, /*changes=*/NULL);
+	s->locate = NULL;
+	location__exit(&locate.location);
+	return status;
 }
 
 static int print_all(struct report_analysis *a, struct analysis_session *s)
@@ -255,7 +279,7 @@ static int print_all(struct report_analysis *a, struct analysis_session *s)
 	int status = 0;
 
 	if (analysis_options.sites)
-		return report_locate__print(s, &a->rec);
+		return print_sites(&a->rec, s);
 	if (advise_on_keys(&a->rec, command) ||
 	    recording__view(&a->rec, &s->reader.request, &a->grouping, &s->view))
 		return -1;
@@ -310,8 +334,10 @@ int report_analysis__print(struct report_analysis *a)
 	command__from_words(&s.printer.command, env->nr_cmdline, env->cmdline_argv, "record",
 			    record_options);
 	status = print_all(a, &s);
-	if (!status)
-		status = export(&a->rec, s.printer.command.title);
+	if (!status && analysis_options.firefox)
+		status = firefox__write(analysis_options.firefox, s.printer.command.title, &a->rec);
+	if (!status && analysis_options.folded)
+		status = folded__write(analysis_options.folded, &a->rec.profile);
 	analysis_session__exit(&s);
 	return status ? EXIT_FAILURE : 0;
 }

@@ -6,7 +6,6 @@
 #include <linux/string.h>
 
 #include "addr_location.h"
-#include "analysis/base/alloc.h"
 #include "analysis/profile/reader.h"
 #include "callchain.h"
 #include "event.h"
@@ -59,8 +58,8 @@ int recording__place(struct recording *rec, struct perf_sample *sample, struct a
 		     bool follow, struct profile_entry *entry)
 {
 	struct callchain_cursor *cursor = get_tls_callchain_cursor();
-	struct stacks *stacks = rec->reader->stacks;
 	const struct profile *p = &rec->profile;
+	struct stacks *stacks = p->stacks;
 	u16 filtered = al->filtered;
 	int parent = 0;
 

@@ -10,22 +10,29 @@
 #include "analysis/symbols/stacks.h"
 #include "analysis/trace/trace.h"
 #include "evlist.h"
-#include "evsel.h"
 
 int profile__measure(struct profile *p, struct evsel *evsel)
 {
-	struct measure measure = { "time", "ns", evsel };
-
 	for (int i = 0; i < p->nr_measures; i++) {
 		if (p->measures[i].evsel == evsel)
 			return i;
 	}
-	if (evsel) {
-		measure.name = stacks__string(p->stacks, evsel__name(evsel));
-		measure.unit = stacks__string(p->stacks, evsel->unit ?: "");
-	}
-	*array__add(p->measures, p->nr_measures) = measure;
+	array__add(p->measures, p->nr_measures)->evsel = evsel;
 	return p->nr_measures - 1;
+}
+
+void profile_entry__keep(struct profile_entry *entry, unsigned int keys)
+{
+	if (!(keys & (BIT(SCOPE__COMM) | BIT(SCOPE__THREAD))))
+		entry->comm = NULL;
+	if (!(keys & BIT(SCOPE__THREAD)))
+		entry->tid = 0;
+	if (!(keys & BIT(SCOPE__CPU)))
+		entry->cpu = 0;
+	if (!(keys & BIT(SCOPE__CGROUP)))
+		entry->cgroup = 0;
+	if (!(keys & BIT(SCOPE__TIME)))
+		entry->slice = 0;
 }
 
 void profile__add(struct profile *p, struct profile_entry entry)
@@ -33,16 +40,7 @@ void profile__add(struct profile *p, struct profile_entry entry)
 	int known = p->nr_entries, at;
 	struct profile_entry *sum;
 
-	if (!(p->keys & (BIT(SCOPE__COMM) | BIT(SCOPE__THREAD))))
-		entry.comm = NULL;
-	if (!(p->keys & BIT(SCOPE__THREAD)))
-		entry.tid = 0;
-	if (!(p->keys & BIT(SCOPE__CPU)))
-		entry.cpu = 0;
-	if (!(p->keys & BIT(SCOPE__CGROUP)))
-		entry.cgroup = 0;
-	if (!(p->keys & BIT(SCOPE__TIME)))
-		entry.slice = 0;
+	profile_entry__keep(&entry, p->keys);
 	at = index__findnew(&p->index, p->entries, p->nr_entries, &entry, weight);
 	if (at == known)
 		return;
@@ -164,5 +162,4 @@ void profile__exit(struct profile *p)
 	index__exit(&p->index);
 	free(p->entries);
 	free(p->measures);
-	*p = (struct profile){};
 }

@@ -18,17 +18,6 @@ struct trace;
  */
 
 /**
- * struct measure - What weights are in.
- * @name: "time", or the name of an event.
- * @unit: "ns", or the event's, which as a rule is empty.
- * @evsel: The event; or NULL for time.
- */
-struct measure {
-	const char *name, *unit;
-	struct evsel *evsel;
-};
-
-/**
  * struct profile_entry - All that has the same keys. A key that the profile lacks is 0.
  * @comm: The thread's name. Equal names are one pointer.
  * @cgroup: Its id.
@@ -64,7 +53,7 @@ struct profile_entry {
  * @entries: The entries.
  * @nr_entries: How many.
  * @index: Finds an entry by its keys.
- * @measures: Those of the entries.
+ * @measures: What weights are in: the periods of an event or, with no event, nanoseconds.
  * @nr_measures: How many.
  */
 struct profile {
@@ -74,22 +63,19 @@ struct profile {
 	struct profile_entry *entries;
 	int nr_entries;
 	struct index index;
-	struct measure *measures;
+	struct measure {
+		struct evsel *evsel;
+	} *measures;
 	int nr_measures;
 };
 
-/* The one after @entry, or with NULL the first; NULL after the last. */
-static inline struct profile_entry *profile__next(const struct profile *p,
-						  const struct profile_entry *entry)
-{
-	int at = entry ? entry - p->entries + 1 : 0;
-
-	return at < p->nr_entries ? &p->entries[at] : NULL;
-}
-
 /* It declares "entry". */
-#define profile__for_each_entry(p) \
-	for (struct profile_entry *entry = NULL; (entry = profile__next(p, entry));)
+#define profile__for_each_entry(p)				\
+	for (struct profile_entry *entry = (p)->entries;	\
+	     entry && entry < (p)->entries + (p)->nr_entries; entry++)
+
+/* Zero the keys of @entry that are not among @keys. */
+void profile_entry__keep(struct profile_entry *entry, unsigned int keys);
 
 /* The index of the measure of an event, or with NULL that of time. It is added if it is new. */
 int profile__measure(struct profile *p, struct evsel *evsel);
@@ -104,8 +90,6 @@ void profile__add_counter(struct profile *p, const struct trace *trace, int coun
 /* Fold the entries anew. @rewrite may change each, or return false to drop it. */
 void profile__rewrite(struct profile *p, bool (*rewrite)(struct profile_entry *entry, void *data),
 		      void *data);
-/* Move the samples of a clock to the instructions that they waited for, as a trace has them. */
-void profile__blame(struct profile *p);
 void profile__exit(struct profile *p);
 
 /* The stack of the function that an entry is charged to: see stacks__function(). */

@@ -4,33 +4,43 @@
 
 #include "analysis/profile/recording.h"
 
-struct version3;
-
-/* What the files that read samples share. */
+/* All of one event, whatever the filters: the sum of its periods, and its count at the end. */
+struct event_total {
+	double sampled, counted;
+	bool has_count;
+};
 
 /**
  * struct sample_reader - How far a recording has been read.
- * @stacks: Those of the samples.
+ * @add: Takes a sample. It is NULL until the events are known: a pipe has them later than a file.
+ * @is_needed: Optional: do other samples refer to this one?
+ * @finish: Optional: adds what @add has held back, and frees @state.
+ * @state: For those.
+ * @trace: Collects the trace, if there is one. The samples then count for nothing.
  * @start: The time of the first sample.
  * @clock: The event that gives the running time, or NULL if cycles do.
  * @cycles: The sum of the periods of those.
  * @seconds: How long they took, going by their frequency.
- * @trace: Collects the trace, if there is one.
- * @version3: Divides the time, if the recording is of that format.
+ * @totals: By the index of an evsel.
+ * @nr_totals: How many.
  * @nr_coarsened: How many entries a timeline had when it was last made coarser.
- * @has_events: The events have been looked at. Through a pipe, they come with the first sample.
  * @inlines: What symbol_conf.inline_name was.
  */
 struct sample_reader {
-	struct stacks *stacks;
+	int (*add)(struct recording *rec, struct perf_sample *sample, struct addr_location *al);
+	bool (*is_needed)(const struct perf_sample *sample);
+	void (*finish)(struct recording *rec);
+	void *state;
+	struct trace_reader *trace;
 	u64 start;
 	struct evsel *clock;
 	double cycles, seconds;
-	struct trace_reader *trace;
-	struct version3 *version3;
-	int nr_coarsened;
-	bool has_events, inlines;
+	struct event_total *totals;
+	int nr_totals, nr_coarsened;
+	bool inlines;
 };
+
+struct event_total *sample_reader__total(struct sample_reader *reader, const struct evsel *evsel);
 
 /*
  * Give @entry the keys and the stack of a sample; the stack -1 if a filter drops it. With @follow
@@ -39,21 +49,7 @@ struct sample_reader {
 int recording__place(struct recording *rec, struct perf_sample *sample, struct addr_location *al,
 		     bool follow, struct profile_entry *entry);
 
-/* If @rec is to be a timeline, give its profile the keys and the quantum for a run of @ns, or 0. */
-void recording__start_timeline(struct recording *rec, u64 ns);
-/* Find the critical path of the recording's trace, and add it. 0, or -1 after an error. */
-int recording__add_path(struct recording *rec);
-/* Free that, and the trace if it is from a file. */
-void recording__free_path(struct recording *rec);
-
-/* @file may be NULL. */
-void recording_file__delete(struct recording_file *file);
-
-/* The recordings of --wall-clock that have no trace. */
-bool evlist__is_version3(struct evlist *evlist);
-/* Do other samples refer to this one? */
-bool version3__needs(const struct perf_sample *sample);
-int version3__add(struct recording *rec, struct perf_sample *sample, struct addr_location *al);
-void version3__finish(struct recording *rec);
+/* Take the reading over if the recording is of format 3, which has waits but no trace. */
+void version3__start(struct recording *rec);
 
 #endif /* __PERF_ANALYSIS_PROFILE_READER_H */

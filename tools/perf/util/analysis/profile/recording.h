@@ -9,6 +9,7 @@
 
 struct addr_location;
 struct call_tree;
+struct machine;
 struct perf_sample;
 struct perf_session;
 struct perf_time_interval;
@@ -23,7 +24,7 @@ union perf_event;
  *	struct recording rec = { .chains = true };
  *
  *	profile__measure(&rec.profile, NULL);		for time; else it is of the events
- *	if (!recording__read(&rec, "perf.data") &&
+ *	if (!recording__use_trace(&rec, trace) &&
  *	    !recording__view(&rec, &request, &(struct grouping){}, &view))
  *		...
  *	view__exit(&view);
@@ -33,27 +34,11 @@ union perf_event;
  * samples of a clock or of cycles. Of perf's globals, the filters and paths of symbol_conf apply.
  */
 
-/**
- * struct recording_filter - What perf applies to each sample, and a trace has to be told of.
- * @times: From --time.
- * @nr_times: How many, or 0 for all of the time.
- * @cpus: From --cpu: a bitmap of MAX_NR_CPUS, or NULL.
- */
+/* What perf applies to each sample, and a trace has to be told of: --time, and --cpu's bitmap. */
 struct recording_filter {
 	const struct perf_time_interval *times;
 	int nr_times;
 	const unsigned long *cpus;
-};
-
-/**
- * struct event_total - All of one event, whatever the filters.
- * @sampled: The sum of its samples' periods.
- * @counted: Its count at the end of the recording.
- * @has_count: The recording has that.
- */
-struct event_total {
-	double sampled, counted;
-	bool has_count;
 };
 
 /**
@@ -78,10 +63,7 @@ struct event_total {
  * @user_only: It has no samples in the kernel.
  * @timeless: Time was asked for, and there is neither a clock nor cycles.
  * @nominal: Nothing says how long the cycles took, and they count as 3 to a nanosecond.
- * @totals: By the index of an evsel.
- * @nr_totals: How many.
- * @reader: How far reading has got.
- * @file: What recording__read() opened.
+ * @reader: How far the file has been read, or NULL.
  */
 struct recording {
 	struct profile profile;
@@ -101,30 +83,28 @@ struct recording {
 	struct spans *spans;
 	struct path path;
 	bool has_waits, user_only, timeless, nominal;
-	struct event_total *totals;
-	int nr_totals;
 	struct sample_reader *reader;
-	struct recording_file *file;
 };
 
 /* Each int is 0, or negative after an error has been printed. */
 
-int recording__read(struct recording *rec, const char *path);
 /* Of a live trace, which stays the caller's and has to outlast @rec. */
 int recording__use_trace(struct recording *rec, struct trace *trace);
 
 /*
- * A command with a session of its own takes these steps instead. It shows recording__see() every
- * sample and every PERF_RECORD_READ; that takes NULL for @rec, and returns true of a sample that
- * --time must let pass. It gives recording__add() those that pass, with machine__resolve()'s @al.
+ * A file takes these steps instead. Show recording__see() every sample and PERF_RECORD_READ; it
+ * takes NULL for @rec, and returns true of a sample that --time must let pass. Give those that pass
+ * to recording__add(), with machine__resolve()'s @al. With no filters, recording__take() does both.
  */
 void recording__start(struct recording *rec, struct perf_session *session);
 bool recording__see(struct recording *rec, const union perf_event *event,
 		    const struct perf_sample *sample);
 int recording__add(struct recording *rec, struct perf_sample *sample, struct addr_location *al);
+int recording__take(struct recording *rec, const union perf_event *event,
+		    struct perf_sample *sample, struct machine *machine);
 int recording__finish(struct recording *rec);
 
-/* Once it is read, for lines and instructions: profile__blame(), if its samples need that. */
+/* Then move the samples of a clock to the instructions that they waited for, as in a trace. */
 void recording__blame(struct recording *rec);
 
 /* Also after a failure. Views may outlive it, but for the evsels of their events. */
@@ -134,6 +114,19 @@ void recording__close(struct recording *rec);
 bool evlist__has_waits(struct evlist *evlist);
 /* Has some entry a caller? */
 bool recording__has_chains(const struct recording *rec);
+/* As stacks__frame(), but that stack 0 has a frame too, with no name. */
+const struct frame *recording__frame(const struct recording *rec, int stack);
+/* Is that of a function that the recording's @function lets through? */
+bool recording__matches(const struct recording *rec, int stack);
+
+/* What time is called of which there is no sample. */
+#define NO_SAMPLE "(no sample)"
+
+/* The name of an inlined call, or else that which the function has in the tables. */
+static inline const char *frame__label(const struct frame *frame)
+{
+	return frame->outer ? frame__name(frame) : frame__symbol(frame);
+}
 
 /**
  * struct grouping - What the scopes of a view are. A zeroed one gives a scope for each function.
@@ -154,10 +147,7 @@ struct grouping {
 	int **stacks;
 };
 
-/*
- * The keys that --sort names. perf takes the start of a key for the key. If one cannot make scopes,
- * @unknown gets it, for the caller to free.
- */
+/* The keys that --sort names. @unknown gets one that makes no scopes, for the caller to free. */
 unsigned int sort_keys__parse(const char *sort, char **unknown);
 
 /*

@@ -13,7 +13,6 @@
 #include <sys/mman.h>
 #include <linux/bitops.h>
 #include <linux/time64.h>
-#include <linux/zalloc.h>
 
 #include "addr_location.h"
 #include "analysis/base/alloc.h"
@@ -40,16 +39,13 @@ struct stored {
 	u32 state, stack, length;
 };
 
-struct entries {
-	struct profile_entry *items;
-	int nr;
-};
-
 /**
  * struct account - What is known of one thread. All times are shares of the elapsed time.
  * @tid: The thread.
  * @samples: Those of the clock since its last running time; a weight is still the period.
+ * @nr_samples: How many.
  * @calls: Where it entered the kernel since then, if the kernel was not sampled.
+ * @nr_calls: How many.
  * @last: The last of @samples; or, before the first, an entry of no stack.
  * @last_call: The last of @calls, in the same way.
  * @call_time: When that was charged, or 0.
@@ -59,8 +55,8 @@ struct entries {
  */
 struct account {
 	s64 tid;
-	struct entries samples, calls;
-	struct profile_entry last, last_call;
+	struct profile_entry *samples, *calls, last, last_call;
+	int nr_samples, nr_calls;
 	u64 call_time;
 	bool sampled;
 	double running, runnable;
@@ -75,7 +71,6 @@ struct version3 {
 	} *stacks;
 	int nr_accounts, nr_stacks;
 	struct index account_index, stack_index;
-	double period;
 	bool has_times;
 };
 
@@ -85,17 +80,18 @@ static bool is_dummy(struct evsel *evsel, const char *name)
 	       evsel->core.attr.sample_type & PERF_SAMPLE_RAW;
 }
 
-bool evlist__is_version3(struct evlist *evlist)
-{
-	struct evsel *evsel = evlist__find_evsel_by_str(evlist, "wall_times");
-
-	return evsel && is_dummy(evsel, "wall_times");
-}
-
-bool version3__needs(const struct perf_sample *sample)
+/* The stacks of waits, and the totals. */
+static bool is_needed(const struct perf_sample *sample)
 {
 	return is_dummy(sample->evsel, "wall_waits") ||
 	       (is_dummy(sample->evsel, "wall_times") && sample->tid == UINT32_MAX);
+}
+
+static double clock_period(const struct recording *rec)
+{
+	const struct perf_event_attr *clock = &rec->reader->clock->core.attr;
+
+	return clock->freq ? NSEC_PER_SEC / fmax(clock->sample_freq, 1) : clock->sample_period;
 }
 
 static void charge(struct recording *rec, struct profile_entry entry, int node, double ns,
@@ -125,19 +121,19 @@ static void pay(struct recording *rec, struct account *a, const struct profile_e
 static void settle_kernel(struct recording *rec, struct account *a, u64 time)
 {
 	/* As much as a period may yet go to the next sample. */
-	double ns = a->running - rec->reader->version3->period;
+	double ns = a->running - clock_period(rec);
 
-	if (a->calls.nr) {
-		a->last_call = a->calls.items[a->calls.nr - 1];
+	if (a->nr_calls) {
+		a->last_call = a->calls[a->nr_calls - 1];
 		a->call_time = time;
 	}
 	if (ns > 0 && a->call_time && time < a->call_time + CALL_LASTS_NS) {
-		for (int i = 0; i < a->calls.nr; i++)
-			pay(rec, a, &a->calls.items[i], WALL__KERNEL, ns / a->calls.nr, 1);
-		if (!a->calls.nr)
+		for (int i = 0; i < a->nr_calls; i++)
+			pay(rec, a, &a->calls[i], WALL__KERNEL, ns / a->nr_calls, 1);
+		if (!a->nr_calls)
 			pay(rec, a, &a->last_call, WALL__KERNEL, ns, 0);
 	}
-	a->calls.nr = 0;
+	a->nr_calls = 0;
 }
 
 /* The thread had @ns of the elapsed time, for @length on a CPU. */
@@ -146,14 +142,14 @@ static void settle(struct recording *rec, struct account *a, double ns, double l
 	double each;
 
 	a->running += ns;
-	each = a->running / fmax(a->samples.nr, 1);
-	for (int i = 0; i < a->samples.nr; i++) {
-		a->last = a->samples.items[i];
+	each = a->running / fmax(a->nr_samples, 1);
+	for (int i = 0; i < a->nr_samples; i++) {
+		a->last = a->samples[i];
 		a->sampled = true;
 		pay(rec, a, &a->last, a->last.node,
 		    rec->user_only ? a->last.weight * ns / fmax(length, 1) : each, 1);
 	}
-	a->samples.nr = 0;
+	a->nr_samples = 0;
 }
 
 /* The @size bytes of code that end at @address. */
@@ -252,7 +248,7 @@ static int add_stack(struct recording *rec, struct perf_sample *sample, struct a
 static int add_stored(struct recording *rec, struct account *a, struct perf_sample *sample,
 		      struct addr_location *al)
 {
-	struct version3 *v = rec->reader->version3;
+	struct version3 *v = rec->reader->state;
 	struct profile_entry entry = {};
 	struct wait_stack key = {};
 	struct stored stored;
@@ -277,9 +273,9 @@ static int add_stored(struct recording *rec, struct account *a, struct perf_samp
 		entry.stack = v->stacks[at].stack;
 		entry.flags = PART__IN_CALL;
 		/* A call that waits takes time in the kernel too. */
-		if (rec->user_only && !a->calls.nr && a->running < CALL_LASTS_NS &&
+		if (rec->user_only && !a->nr_calls && a->running < CALL_LASTS_NS &&
 		    sample->time >= a->call_time + CALL_LASTS_NS)
-			*array__add(a->calls.items, a->calls.nr) = entry;
+			*array__add(a->calls, a->nr_calls) = entry;
 	}
 	if (stored.state == WALL__RUNNING)
 		settle(rec, a, sample->period, stored.length);
@@ -319,29 +315,19 @@ static int add_sample(struct recording *rec, struct account *a, struct perf_samp
 		entry.flags = PART__IN_CALL;
 	err = recording__place(rec, sample, al, rec->chains || entry.flags, &entry);
 	if (enters)
-		*array__add(a->calls.items, a->calls.nr) = entry;
+		*array__add(a->calls, a->nr_calls) = entry;
 	if (is_clock)
-		*array__add(a->samples.items, a->samples.nr) = entry;
+		*array__add(a->samples, a->nr_samples) = entry;
 	return err;
 }
 
-int version3__add(struct recording *rec, struct perf_sample *sample, struct addr_location *al)
+static int add(struct recording *rec, struct perf_sample *sample, struct addr_location *al)
 {
 	struct account key = { .tid = sample->tid, .last.stack = -1, .last_call.stack = -1 };
-	const struct perf_event_attr *clock = &rec->reader->clock->core.attr;
-	struct version3 *v = rec->reader->version3;
+	struct version3 *v = rec->reader->state;
 	struct evsel *evsel = sample->evsel;
 	int at;
 
-	if (!v) {
-		v = must_alloc(1, sizeof(*v));
-		v->period = clock->sample_period;
-		if (clock->freq && v->period)
-			v->period = NSEC_PER_SEC / v->period;
-		rec->reader->version3 = v;
-		for (int time = 0; time < WALL__MAX; time++)
-			rec->path.times.ns[time] = NAN;
-	}
 	at = index__findnew(&v->account_index, v->accounts, v->nr_accounts, &key, samples);
 	if (evsel == rec->reader->clock ||
 	    (rec->user_only && evsel__match(evsel, SOFTWARE, SW_PAGE_FAULTS)))
@@ -352,30 +338,43 @@ int version3__add(struct recording *rec, struct perf_sample *sample, struct addr
 	return 0;
 }
 
-void version3__finish(struct recording *rec)
+static void finish(struct recording *rec)
 {
-	struct version3 *v = rec->reader->version3;
+	struct version3 *v = rec->reader->state;
 
-	if (!v)
-		return;
 	/* The times were written last. Without them, the samples are what there is. */
 	rec->has_waits = v->has_times;
-	for (struct account *a = v->accounts; a < v->accounts + v->nr_accounts; a++) {
+	for (struct account *a = v->accounts; a && a < v->accounts + v->nr_accounts; a++) {
 		/* What came after its last sample. With no sample, that is of no known state. */
-		double rest = rec->user_only ? fmin(a->running, v->period) : a->running;
-		const struct profile_entry *samples = a->samples.items;
+		double rest = rec->user_only ? fmin(a->running, clock_period(rec)) : a->running;
 
-		for (int i = 0; !v->has_times && i < a->samples.nr; i++)
-			charge(rec, samples[i], samples[i].node, samples[i].weight, 1);
+		for (int i = 0; !v->has_times && i < a->nr_samples; i++)
+			charge(rec, a->samples[i], a->samples[i].node, a->samples[i].weight, 1);
 		if (a->running > rest)
 			pay(rec, a, &a->last_call, WALL__KERNEL, a->running - rest, 0);
 		pay(rec, a, &a->last, a->sampled ? a->last.node : WALL__RUNNING, fmax(rest, 0), 0);
-		free(a->samples.items);
-		free(a->calls.items);
+		free(a->samples);
+		free(a->calls);
 	}
 	index__exit(&v->account_index);
 	index__exit(&v->stack_index);
 	free(v->accounts);
 	free(v->stacks);
-	zfree(&rec->reader->version3);
+	free(v);
+}
+
+void version3__start(struct recording *rec)
+{
+	struct evsel *times = evlist__find_evsel_by_str(rec->evlist, "wall_times");
+	struct sample_reader *reader = rec->reader;
+
+	if (!reader->clock || !times || !is_dummy(times, "wall_times"))
+		return;
+	reader->state = must_alloc(1, sizeof(struct version3));
+	reader->is_needed = is_needed;
+	reader->add = add;
+	reader->finish = finish;
+	rec->has_waits = true;
+	for (int time = 0; time < WALL__MAX; time++)
+		rec->path.times.ns[time] = NAN;
 }

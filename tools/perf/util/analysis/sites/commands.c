@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/sites/commands.h"
-
+/* The commands of a run. Calls that are alike are folded into one, unless one stands out. */
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/path/path.h"
 #include "analysis/path/spans.h"
+#include "analysis/sites/location.h"
+#include "analysis/symbols/stacks.h"
 #include "analysis/trace/trace.h"
 #include "strbuf.h"
 
@@ -17,151 +18,141 @@
 /* TASK_COMM_LEN, less its zero: all that is known of a process whose arguments were missed. */
 #define NAME_LEN	15
 
-/* One command line. @shape is its program and its options. */
-struct line {
-	struct run_command sums;
+/**
+ * struct shape - The command lines that differ only in their operands.
+ * @text: Their program and their options.
+ * @all: Their sums.
+ * @folded: And that of those that do not stand out.
+ * @same: For how long those agree with the first, if there are several.
+ */
+struct shape {
 	const char *text;
-	char *shape;
-	int object;
-	bool only_name;
+	struct run_command all, folded;
+	size_t same;
 };
 
-static char *shape_of(const char *text)
-{
-	const char *end = strchrnul(text, ' '), *slash = memrchr(text, '/', end - text);
-	const char *program = slash ? slash + 1 : text;
-	struct strbuf shape = STRBUF_INIT;
+struct shapes {
+	struct shape *items;
+	int nr;
+	struct index index;
+};
 
-	strbuf_addf(&shape, "%.*s ", min((int)(end - program), NAME_LEN), program);
-	for (const char *word = strstr(end, " -"); word; word = strstr(word + 1, " -"))
-		strbuf_addf(&shape, "%.*s", (int)strcspn(word + 1, " =/") + 1, word);
-	return strbuf_detach(&shape, NULL);
+static void add_sums(struct run_command *to, const struct run_command *from)
+{
+	to->count += from->count;
+	to->ns += from->ns;
+	to->cpu_ns += from->cpu_ns;
 }
 
-static void add_up(struct line *lines, const struct spans *spans, const struct part *parts, int nr)
+/* Returns the sums of each command line, by its object. */
+static struct run_command *add_up(const struct location *l)
 {
-	const struct trace *trace = spans->trace;
+	const struct trace *trace = l->trace;
+	struct run_command *lines = must_alloc(trace->nr_objects, sizeof(*lines));
 
-	for (int i = 0; i < nr; i++) {
-		if (!(parts[i].flags & PART__IDLE))
-			lines[parts[i].command].sums.ns += parts[i].ns;
+	for (int i = 0; i < l->path->nr_parts; i++) {
+		if (!(l->path->parts[i].flags & PART__IDLE))
+			lines[l->path->parts[i].command].ns += l->path->parts[i].ns;
 	}
 	for (int i = 0; i < trace->nr_events; i++) {
 		if (trace->events[i].type == TRACE__EXEC)
-			lines[trace->events[i].object].sums.count++;
+			lines[trace->events[i].object].count++;
 	}
 	for (int i = 0; i < trace->nr_threads; i++) {
 		const struct trace_thread *thread = &trace->threads[i];
 
 		/* One that was there before. */
 		if (thread->parent < 0 && thread->pid == thread->tid)
-			lines[thread->command].sums.count++;
-		for (int j = 0; j < spans->threads[i].nr; j++) {
-			const struct span *span = &spans->threads[i].items[j];
+			lines[thread->command].count++;
+		for (int j = 0; j < l->spans->threads[i].nr; j++) {
+			const struct span *span = &l->spans->threads[i].items[j];
 
 			if (span->state == SPAN__RUNNING)
-				lines[span->command].sums.cpu_ns += span->end - span->start;
+				lines[span->command].cpu_ns += span->end - span->start;
 		}
 	}
+	return lines;
 }
 
-static int compare_shapes(const void *left, const void *right)
+/* Add the options among @words, with @gap in place of any operands after each. */
+static void add_options(struct strbuf *text, const char *words, const char *gap)
 {
-	const struct line *a = left, *b = right;
+	for (const char *word = strstr(words, " -"); word; word = strstr(word + 1, " -")) {
+		int len = strcspn(word + 1, " =/") + 1;
 
-	return strcmp(a->shape, b->shape) ?: a->only_name - b->only_name ?: a->object - b->object;
+		strbuf_addf(text, "%.*s%s", len, word,
+			    word[len] && !strstarts(word + len, " -") ? gap : "");
+	}
 }
 
 /* A call of which only the name is known is taken to be like the program's most frequent ones. */
-static void place_names(struct line *lines, int nr)
+static int find_shape(struct shapes *shapes, struct stacks *stacks, const char *line, bool only_name)
 {
-	for (struct line *line = lines; line < lines + nr; line++) {
-		size_t len = strlen(line->shape);
-		const char *best = NULL;
-		long count = 0, most = 0;
+	const char *end = strchrnul(line, ' '), *slash = memrchr(line, '/', end - line);
+	const char *program = slash ? slash + 1 : line;
+	struct strbuf text = STRBUF_INIT;
+	struct shape key = {};
+	long most = 0;
 
-		for (struct line *other = line + 1; line->only_name && other < lines + nr &&
-		     !strncmp(other->shape, line->shape, len); other++) {
-			if (strcmp(other->shape, other[-1].shape))
-				count = 0;
-			count += other->sums.count;
-			if (count > most) {
-				most = count;
-				best = other->shape;
-			}
-		}
-		if (best) {
-			free(line->shape);
-			line->shape = must_strdup(best);
+	strbuf_addf(&text, "%.*s ", min((int)(end - program), NAME_LEN), program);
+	add_options(&text, end, "");
+	key.text = stacks__string(stacks, text.buf);
+	for (int i = 0; only_name && i < shapes->nr; i++) {
+		if (shapes->items[i].all.count > most && strstarts(shapes->items[i].text, text.buf)) {
+			most = shapes->items[i].all.count;
+			key.text = shapes->items[i].text;
 		}
 	}
+	strbuf_release(&text);
+	return index__findnew(&shapes->index, shapes->items, shapes->nr, &key, all);
 }
 
-/* The words that two commands start with, and then "...". */
-static char *merge_texts(char *text, const char *other)
+/* The length of the words that two commands start with, or else that of the first's program. */
+static size_t same_words(const char *a, const char *b)
 {
-	size_t same = 0;
-	char *merged;
+	size_t same = strcspn(a, " ");
 
-	if (!strcmp(text, other))
-		return text;
-	while (text[same] == other[same])
-		same++;
-	if (!strchr(" ", text[same]) || !strchr(" ", other[same])) {
-		while (same && text[same] != ' ' && memchr(text, ' ', same))
-			same--;
+	for (size_t i = 0; !i || (a[i - 1] && a[i - 1] == b[i - 1]); i++) {
+		if (strchr(" ", a[i]) && strchr(" ", b[i]))
+			same = i;
 	}
-	if (text[same] != ' ')
-		same = strcspn(text, " ");
-	merged = must_printf("%.*s ...", (int)same, text);
-	free(text);
-	return merged;
-}
-
-static void add_line(struct run_commands *c, int item, const struct line *line)
-{
-	struct run_command *command = &c->items[item];
-
-	if (!command->text) {
-		command->text = must_strdup(line->text);
-		command->object = line->object;
-	} else {
-		command->text = merge_texts(command->text, line->text);
-	}
-	command->count += line->sums.count;
-	command->ns += line->sums.ns;
-	command->cpu_ns += line->sums.cpu_ns;
-	c->first_alike[line->object] = command->object;
+	return same;
 }
 
 /* A server's title, such as "postgres: app db COMMIT", is of one instant only. */
-static bool has_operands(const struct line *line)
+static bool stands_out(const struct run_command *own, const struct shape *shape, double elapsed)
 {
-	return !line->only_name && !strstr(line->shape, ": ");
+	return own->ns > STANDS_OUT * elapsed && !strstr(shape->text, ": ") &&
+	       own->ns * (shape->all.count - own->count) >=
+	       TIMES_THE_MEAN * (shape->all.ns - own->ns) * own->count;
 }
 
-static void fold(struct run_commands *c, const struct line *lines, int nr, double elapsed)
+/* Returns the object of the first that it is folded with. */
+static int fold(struct shape *shape, const struct run_command *line, const struct trace *trace)
 {
-	int folded = -1;
-	long count = 0;
-	double ns = 0;
+	const char *first = trace->objects[shape->folded.object].name;
+	const char *text = trace->objects[line->object].name;
 
-	for (int i = 0; i < nr; i++) {
-		count += lines[i].sums.count;
-		ns += lines[i].sums.ns;
-	}
-	for (const struct line *line = lines; line < lines + nr; line++) {
-		const struct run_command *own = &line->sums;
-		bool stands_out = has_operands(line) && own->ns > STANDS_OUT * elapsed &&
-				  own->ns * (count - own->count) >=
-				  TIMES_THE_MEAN * (ns - own->ns) * own->count;
+	if (!shape->folded.object)
+		shape->folded.object = line->object;
+	else if (strcmp(first, text))
+		shape->same = min(shape->same ?: SIZE_MAX, same_words(first, text));
+	add_sums(&shape->folded, line);
+	return shape->folded.object;
+}
 
-		if (stands_out || folded < 0)
-			array__add(c->items, c->nr);
-		if (!stands_out && folded < 0)
-			folded = c->nr - 1;
-		add_line(c, stands_out ? c->nr - 1 : folded, line);
+/* After the first @same bytes, only the options stay. They tell it from the program's others. */
+static void add_item(struct location *l, struct run_command command, size_t same)
+{
+	const char *line = l->trace->objects[command.object].name;
+	struct strbuf text = STRBUF_INIT;
+
+	if (same) {
+		strbuf_addf(&text, "%.*s ...", (int)same, line);
+		add_options(&text, line + same, " ...");
 	}
+	command.text = same ? strbuf_detach(&text, NULL) : must_strdup(line);
+	*array__add(l->commands.items, l->commands.nr) = command;
 }
 
 static int compare_commands(const void *left, const void *right)
@@ -175,39 +166,51 @@ static int compare_commands(const void *left, const void *right)
 	return strcmp(a->text, b->text);
 }
 
-void run_commands__init(struct run_commands *c, const struct spans *spans, const struct part *parts,
-			int nr_parts)
+void location__find_commands(struct location *l)
 {
-	const struct trace *trace = spans->trace;
-	struct line *lines = must_alloc(trace->nr_objects, sizeof(*lines));
+	const struct trace *trace = l->trace;
+	struct run_command *lines = add_up(l);
+	struct run_commands *c = &l->commands;
+	int *shape_of = must_alloc(trace->nr_objects, sizeof(*shape_of)), *calls = NULL, nr = 0;
+	struct shapes shapes = {};
 	double elapsed = 0;
-	int nr = 0;
 
-	*c = (struct run_commands){ .first_alike = must_alloc(trace->nr_objects, sizeof(int)) };
-	add_up(lines, spans, parts, nr_parts);
-	for (int i = 0; i < trace->nr_objects; i++) {
-		const struct trace_object *object = &trace->objects[i];
+	/* The object of a command has an id of 1 if only its name is known. Those come last. */
+	for (int only_name = 0; only_name < 2; only_name++) {
+		for (int i = 1; i < trace->nr_objects; i++) {
+			const struct trace_object *object = &trace->objects[i];
 
-		elapsed += lines[i].sums.ns;
-		if (object->kind == OBJECT__COMMAND && object->name)
-			lines[nr++] = (struct line){
-				lines[i].sums, object->name, shape_of(object->name), i, object->id
-			};
+			if (object->kind != OBJECT__COMMAND || !object->name ||
+			    !!object->id != only_name)
+				continue;
+			*array__add(calls, nr) = i;
+			shape_of[i] = find_shape(&shapes, trace->stacks, object->name, only_name);
+			add_sums(&shapes.items[shape_of[i]].all, &lines[i]);
+			elapsed += lines[i].ns;
+		}
 	}
-	qsort(lines, nr, sizeof(*lines), compare_shapes);
-	place_names(lines, nr);
-	qsort(lines, nr, sizeof(*lines), compare_shapes);
+	c->first_alike = must_alloc(trace->nr_objects, sizeof(int));
+	for (int i = 0; i < nr; i++) {
+		int object = calls[i];
+		struct shape *shape = &shapes.items[shape_of[object]];
 
-	for (int first = 0, end = 1; first < nr; end++) {
-		if (end < nr && !strcmp(lines[first].shape, lines[end].shape))
-			continue;
-		fold(c, lines + first, end - first, elapsed);
-		first = end;
+		lines[object].object = object;
+		c->first_alike[object] = object;
+		if (!trace->objects[object].id && stands_out(&lines[object], shape, elapsed))
+			add_item(l, lines[object], 0);
+		else
+			c->first_alike[object] = fold(shape, &lines[object], trace);
+	}
+	for (int i = 0; i < shapes.nr; i++) {
+		if (shapes.items[i].folded.object)
+			add_item(l, shapes.items[i].folded, shapes.items[i].same);
 	}
 	if (c->nr)
 		qsort(c->items, c->nr, sizeof(*c->items), compare_commands);
-	while (nr)
-		free(lines[--nr].shape);
+	index__exit(&shapes.index);
+	free(shapes.items);
+	free(shape_of);
+	free(calls);
 	free(lines);
 }
 
@@ -218,13 +221,4 @@ const char *run_commands__text(const struct run_commands *c, int object)
 			return c->items[i].text;
 	}
 	return NULL;
-}
-
-void run_commands__exit(struct run_commands *c)
-{
-	while (c->nr)
-		free(c->items[--c->nr].text);
-	free(c->items);
-	free(c->first_alike);
-	memset(c, 0, sizeof(*c));
 }

@@ -1,54 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/sites/location.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/path/spans.h"
 #include "analysis/profile/recording.h"
-#include "analysis/symbols/stacks.h"
 #include "analysis/trace/trace.h"
 
 #define MAX_SHOWN_OFF_PATH	3
+#define MAX_LOCKS		3
 /* Of the elapsed time; and off the path, of the CPU time. */
 #define MIN_SHOWN		0.02
+#define MIN_HELD		0.05
 #define MIN_SHOWN_OFF_PATH	0.05
 #define MIN_GIL_WAITERS		0.5
 /* Fewer in one place can be chance. */
 #define MIN_SITE_SAMPLES	5
-
-struct location_note *location__note(struct location *location, const char *check,
-				     enum verdict verdict, const char *format, ...)
-{
-	struct location_note *note = array__add(location->notes, location->nr_notes);
-	size_t size;
-	FILE *out = must_memstream(&note->text, &size);
-	va_list args;
-
-	note->check = check;
-	note->verdict = verdict;
-	va_start(args, format);
-	vfprintf(out, format, args);
-	va_end(args);
-	fclose(out);
-	return note;
-}
 
 static bool lacks_a_cpu(const struct site *site)
 {
 	return site->node == WALL__RUNNABLE || site->node == WALL__THROTTLED;
 }
 
-/* The largest site at the same place that is no wait for a CPU, or NULL. */
-static const struct site *find_twin(const struct sites *sites, const struct site *site)
+/* A wait for a CPU is shown with the largest other site at the same place, if there is one. */
+static const struct site *shown_with(const struct sites *sites, const struct site *site)
 {
-	for (int i = 0; i < sites->nr; i++) {
+	for (int i = 0; lacks_a_cpu(site) && i < sites->nr; i++) {
 		if (!lacks_a_cpu(&sites->items[i]) && site__is_at(&sites->items[i], site))
 			return &sites->items[i];
 	}
-	return NULL;
+	return site;
 }
 
 static void move_up(struct shown_sites *s, int at)
@@ -66,13 +50,10 @@ static void move_up(struct shown_sites *s, int at)
 
 static void show(struct shown_sites *s, int most, double least)
 {
-	for (const struct site *site = s->all.items; site && site < s->all.items + s->all.nr &&
-	     site->weight >= least / 4; site++) {
-		const struct site *shown = site;
+	for (int i = 0; i < s->all.nr && s->all.items[i].weight >= least / 4; i++) {
+		const struct site *site = &s->all.items[i], *shown = shown_with(&s->all, site);
 		int at = 0;
 
-		if (lacks_a_cpu(site))
-			shown = find_twin(&s->all, site) ?: site;
 		while (at < s->nr_shown && s->shown[at] != shown)
 			at++;
 		/* A wait was timed, not sampled, so one is enough. */
@@ -88,23 +69,12 @@ static void show(struct shown_sites *s, int most, double least)
 	}
 }
 
-/* A service that waits for work is not held up by that. */
-static void find_sites(struct sites *sites, const struct profile *profile,
-		       const struct trace *trace)
-{
-	profile__for_each_entry(profile) {
-		if (!(entry->flags & PART__IDLE))
-			sites__add(sites, profile, entry);
-	}
-	sites__finish(sites, trace);
-}
-
 static void find_off_path(struct location *l)
 {
-	struct profile profile = { .stacks = l->trace->stacks };
+	struct profile profile = {};
 
 	profile__add_parts(&profile, l->trace, l->path->off_path, l->path->nr_off_path);
-	find_sites(&l->off_path.all, &profile, l->trace);
+	sites__init(&l->off_path.all, &profile, l->trace, l->commands.first_alike);
 	profile__exit(&profile);
 	l->cpu_ns = max(l->path->times.ns[WALL__ON_CPU], l->off_path.all.weight);
 	show(&l->off_path, MAX_SHOWN_OFF_PATH, MIN_SHOWN_OFF_PATH * l->cpu_ns);
@@ -120,10 +90,62 @@ static void show_commands(struct location *l)
 	       (c->items[shown].ns >= MIN_SHOWN * l->sites.all.weight ||
 		c->items[shown].cpu_ns >= MIN_SHOWN_OFF_PATH * l->cpu_ns))
 		shown++;
-	if (!l->sites.all.nr)
-		return;
-	if (shown > 1 || c->nr > 2 || (shown && c->items->count > 1))
+	if (l->sites.all.nr && (shown > 1 || c->nr > 2 || (shown && c->items->count > 1)))
 		l->nr_commands_shown = shown;
+}
+
+static void add_lock(struct location *l, int object)
+{
+	struct contended_lock *lock = array__add(l->locks, l->nr_locks);
+	struct profile taken = {}, held = {};
+
+	for (int i = 0; i < l->trace->nr_threads; i++) {
+		for (int j = 0; j < l->spans->threads[i].nr; j++) {
+			const struct span *span = &l->spans->threads[i].items[j];
+
+			if (span->state != SPAN__BLOCKED || span->object != object)
+				continue;
+			profile__add_parts(&taken, l->trace, &(struct part){
+				.start = span->start, .end = span->end,
+				.ns = span->end - span->start, .thread = i, .stack = span->stack,
+				.object = object, .waits = 1, .node = WALL__LOCK,
+			}, 1);
+		}
+	}
+	profile__for_each_entry(l->profile) {
+		if (entry->flags & PART__HOLDING && entry->object == object)
+			profile__add(&held, *entry);
+	}
+	lock->object = object;
+	sites__init(&lock->taken, &taken, l->trace, /*commands=*/NULL);
+	sites__init(&lock->held, &held, l->trace, /*commands=*/NULL);
+	profile__exit(&taken);
+	profile__exit(&held);
+}
+
+/* Those that matter, the worst first. */
+static void find_locks(struct location *l)
+{
+	double *held = must_alloc(l->trace->nr_objects, sizeof(*held));
+
+	profile__for_each_entry(l->profile) {
+		if (entry->flags & PART__HOLDING && entry->object &&
+		    l->trace->objects[entry->object].kind == OBJECT__LOCK)
+			held[entry->object] += entry->weight;
+	}
+	while (l->nr_locks < MAX_LOCKS) {
+		int worst = 0;
+
+		for (int i = 1; i < l->trace->nr_objects; i++) {
+			if (held[i] > held[worst])
+				worst = i;
+		}
+		if (held[worst] < MIN_HELD * location__elapsed(l))
+			break;
+		held[worst] = 0;
+		add_lock(l, worst);
+	}
+	free(held);
 }
 
 static bool holds_gil(const struct location *l, const struct site *site)
@@ -154,7 +176,7 @@ static void note_gil(struct location *l)
 
 		if (site->node == WALL__USER && !site->why && holds_gil(l, site)) {
 			site->why = WHY__GIL;
-			site->evidence = stacks__string(sites->stacks, evidence);
+			site->evidence = stacks__string(l->trace->stacks, evidence);
 		}
 	}
 	free(evidence);
@@ -185,10 +207,8 @@ void location__init(struct location *l, const struct recording *rec)
 	l->profile = &rec->profile;
 
 	if (l->spans)
-		run_commands__init(&l->commands, l->spans, l->path->parts, l->path->nr_parts);
-	l->sites.all.commands = l->commands.first_alike;
-	l->off_path.all.commands = l->commands.first_alike;
-	find_sites(&l->sites.all, l->profile, l->trace);
+		location__find_commands(l);
+	sites__init(&l->sites.all, l->profile, l->trace, l->commands.first_alike);
 	show(&l->sites, LOCATION__MAX_SHOWN, MIN_SHOWN * l->sites.all.weight);
 	/* A flat profile still has a largest site. */
 	if (!l->sites.nr_shown && l->sites.all.samples >= LOCATION__ENOUGH_SAMPLES)
@@ -198,7 +218,7 @@ void location__init(struct location *l, const struct recording *rec)
 	if (l->spans) {
 		find_off_path(l);
 		show_commands(l);
-		l->nr_locks = contended_locks__find(&l->locks, l->spans, l->profile);
+		find_locks(l);
 		note_gil(l);
 		regions__init(&l->regions, l->spans, rec->region);
 	}
@@ -207,10 +227,10 @@ void location__init(struct location *l, const struct recording *rec)
 
 void location__add_counter(struct location *l, int counter, const char *event, const char *node)
 {
-	struct profile profile = { .stacks = l->trace->stacks };
+	struct profile profile = {};
 
 	profile__add_counter(&profile, l->trace, counter);
-	find_sites(&l->counted.all, &profile, /*trace=*/NULL);
+	sites__init(&l->counted.all, &profile, l->trace, /*commands=*/NULL);
 	profile__exit(&profile);
 	show(&l->counted, LOCATION__MAX_SHOWN, MIN_SHOWN * l->counted.all.weight);
 	l->event = must_strdup(event);
@@ -242,14 +262,20 @@ void location__exit(struct location *l)
 		free(l->notes[i].text);
 		free(l->notes[i].command);
 	}
+	for (int i = 0; i < l->nr_locks; i++) {
+		sites__exit(&l->locks[i].taken);
+		sites__exit(&l->locks[i].held);
+	}
+	for (int i = 0; i < l->commands.nr; i++)
+		free(l->commands.items[i].text);
+	free(l->commands.items);
+	free(l->commands.first_alike);
+	free(l->locks);
 	free(l->notes);
 	free(l->event);
 	free(l->file);
 	sites__exit(&l->counted.all);
 	sites__exit(&l->off_path.all);
 	sites__exit(&l->sites.all);
-	contended_locks__delete(l->locks, l->nr_locks);
 	regions__exit(&l->regions);
-	run_commands__exit(&l->commands);
-	memset(l, 0, sizeof(*l));
 }

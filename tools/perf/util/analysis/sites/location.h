@@ -5,10 +5,7 @@
 #include "analysis/core/findings.h"
 #include "analysis/path/path.h"
 #include "analysis/profile/profile.h"
-#include "analysis/sites/commands.h"
-#include "analysis/sites/locks.h"
 #include "analysis/sites/regions.h"
-#include "analysis/sites/sites.h"
 
 struct recording;
 
@@ -17,17 +14,48 @@ struct recording;
  * slow, and what stands in the way of saying more. It is complete before anything prints it.
  */
 
-/**
- * struct location_note - A finding about the sites, with its cause and cure.
- * @check: Its name, such as "few-samples".
- * @verdict: As in struct finding.
- * @text: Whole sentences.
- * @command: A shell command that the text leads up to, or NULL.
- */
+/* A finding about the sites. Its text is whole sentences, and may lead up to a shell command. */
 struct location_note {
 	const char *check;
 	enum verdict verdict;
 	char *text, *command;
+};
+
+/**
+ * struct run_command - A command, or the calls of a program that differ only in their operands.
+ * @text: With its arguments, as far as they are known; "..." stands for those that differ.
+ * @object: The trace's object of the first.
+ * @count: How often it was started.
+ * @ns: Its time on the critical path.
+ * @cpu_ns: Its CPU time, on the path or not.
+ */
+struct run_command {
+	char *text;
+	int object;
+	long count;
+	double ns, cpu_ns;
+};
+
+/**
+ * struct run_commands - All of them.
+ * @items: From the largest on the path down.
+ * @nr: How many.
+ * @first_alike: By the object of a trace's command: the @object of its item.
+ */
+struct run_commands {
+	struct run_command *items;
+	int nr, *first_alike;
+};
+
+/**
+ * struct contended_lock - A mutex that the critical path waited for.
+ * @object: The trace's.
+ * @taken: Where threads waited for it, and for how long. They are not on the path themselves.
+ * @held: What ran while it was held and the path waited.
+ */
+struct contended_lock {
+	int object;
+	struct sites taken, held;
 };
 
 #define LOCATION__MAX_SHOWN 5
@@ -102,7 +130,11 @@ __printf(4, 5) struct location_note *location__note(struct location *location, c
 						    enum verdict verdict, const char *format, ...);
 /* Add to the findings of the same run what only the sites know, such as what ran alone. */
 void location__explain(const struct location *location, struct findings *findings);
-/* The last step of location__init(). */
+/* The text of the item that a trace's command is in, or NULL. */
+const char *run_commands__text(const struct run_commands *commands, int object);
+
+/* Steps of location__init(). */
+void location__find_commands(struct location *location);
 void location__add_notes(struct location *location);
 
 /* What the shares are of: the elapsed time or, with no exit, the part of it that was not idle. */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What stands in the way of saying more about the sites, and the cure for each. */
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,33 +20,45 @@
 /* A shorter run is mostly exec() and exit(), whatever the program is. */
 #define MIN_RUNNING	(20.0 * NSEC_PER_MSEC)
 
-static double running_time(const struct sites *sites)
+struct location_note *location__note(struct location *location, const char *check,
+				     enum verdict verdict, const char *format, ...)
 {
-	return sites->node_weights[WALL__RUNNING] + sites->node_weights[WALL__USER] +
-	       sites->node_weights[WALL__KERNEL];
+	struct location_note *note = array__add(location->notes, location->nr_notes);
+	va_list args;
+
+	note->check = check;
+	note->verdict = verdict;
+	va_start(args, format);
+	if (vasprintf(&note->text, format, args) < 0)
+		out_of_memory();
+	va_end(args);
+	return note;
 }
 
 static void note_few_samples(struct location *l)
 {
 	const struct sites *sites = &l->sites.all;
-	double unsampled = 0, waits = 0;
+	double running = 0, unsampled = 0, waits = 0;
 	long samples = 0;
 
 	for (int i = 0; i < sites->nr; i++) {
 		const struct site *site = &sites->items[i];
 
-		if (site->node <= WALL__KERNEL && site->frame)
-			samples += site->samples;
-		else if (site->node <= WALL__KERNEL)
-			unsampled += site->weight;
-		else if (site__waits(site))
+		if (site__waits(site))
 			waits += site->weight;
+		if (site->node > WALL__KERNEL)
+			continue;
+		running += site->weight;
+		if (site->frame)
+			samples += site->samples;
+		else
+			unsampled += site->weight;
 	}
-	if (samples >= LOCATION__ENOUGH_SAMPLES || l->trace->polled || running_time(sites) < waits)
+	if (samples >= LOCATION__ENOUGH_SAMPLES || l->trace->polled || running < waits)
 		return;
 
-	if (unsampled > max(running_time(sites) / 2, MIN_RUNNING)) {
-		if (l->trace->nr_threads > running_time(sites) / l->trace->period / 4)
+	if (unsampled > max(running / 2, MIN_RUNNING)) {
+		if (l->trace->nr_threads > running / l->trace->period / 4)
 			location__note(l, "few-samples", VERDICT__SUSPECT,
 				       "Most of the time is in processes or threads that end before their first sample, so it goes to starting and ending them. Start fewer.");
 	} else if (!samples) {
@@ -59,16 +73,22 @@ static void note_few_samples(struct location *l)
 	}
 }
 
+static const char *check_of(const struct module *module)
+{
+	bool has_symbols = module->lacks == LACK__LINES || module->lacks == LACK__SPLIT_FILE;
+
+	return has_symbols ? "no-lines" : "no-symbols";
+}
+
 static void note_packaged(struct location *l, const struct module *module)
 {
-	bool has_symbols = module->lacks == LACK__LINES;
 	struct strbuf command = STRBUF_INIT;
 	char id[SBUILD_ID_SIZE], *link;
 	struct location_note *note;
 
-	note = location__note(l, has_symbols ? "no-lines" : "no-symbols", VERDICT__OK,
+	note = location__note(l, check_of(module), VERDICT__OK,
 			      "%s has no %s. Install the debug symbols of its package (NAME-dbgsym on Debian and Ubuntu, 'dnf debuginfo-install' on Fedora), or set DEBUGINFOD_URLS to your distribution's debuginfod server and fetch them%s",
-			      module->path, has_symbols ? "line tables" : "symbols",
+			      module->path, module->lacks == LACK__LINES ? "line tables" : "symbols",
 			      module->build_id.size ? ":" : ".");
 	if (!module->build_id.size)
 		return;
@@ -91,40 +111,22 @@ static const char * const jit_cures[] = {
 		"Start java with -XX:+PreserveFramePointer, and have it write them with 'jcmd PID Compiler.perfmap'.",
 };
 
-static void note_lack(struct location *l, const struct module *module)
+/* What follows the path of a file that is not a package's. */
+static const char *lack_of(const struct module *module)
 {
-	if (module->kind == MODULE__JIT)
-		location__note(l, "no-symbols", VERDICT__OK,
-			       "A JIT wrote this code, and no names for it in %s. %s", module->path,
-			       jit_cures[module->language] ?: *jit_cures);
-	else if (module->lacks == LACK__VERSION)
-		location__note(l, "no-symbols", VERDICT__OK,
-			       "This is the interpreter, not the script: perf reads the frames of Python 3.11 and later, and does not know how %s lays them out.",
-			       module->path);
-	else if (module->lacks == LACK__FILE)
-		location__note(l, "no-symbols", VERDICT__OK,
-			       "%s was deleted or replaced before perf could read it. Keep it until the run is over.",
-			       module->path);
-	else if (module->lacks == LACK__SPLIT_FILE)
-		location__note(l, "no-lines", VERDICT__OK,
-			       "%s was built with -gsplit-dwarf, and a .dwo file of it is missing. Put that back, or build without the option.",
-			       module->path);
-	else if (module->lacks == LACK__LINES && !LINE_TABLES__SUPPORTED)
-		location__note(l, "no-lines", VERDICT__OK,
-			       "This perf cannot read the line tables of %s. Build it with libdw.",
-			       module->path);
-	else if (module->language == LANGUAGE__GO)
-		location__note(l, module->lacks == LACK__LINES ? "no-lines" : "no-symbols",
-			       VERDICT__OK, "%s was linked with -s or -w. Build it without those.",
-			       module->path);
-	else if (module->lacks == LACK__LINES)
-		location__note(l, "no-lines", VERDICT__OK,
-			       "%s has no line tables for that function. Compile it with -g, or for Rust set debug = true in Cargo's profile; optimisation can stay on.",
-			       module->path);
-	else
-		location__note(l, "no-symbols", VERDICT__OK,
-			       "%s has no symbols. Build it with -g, and without -s or strip. If it is another's, get its debug symbols from its package or from a debuginfod server.",
-			       module->path);
+	if (module->lacks == LACK__VERSION)
+		return "is the interpreter, not the script: perf reads the frames of Python 3.11 and later, and does not know how this one lays them out.";
+	if (module->lacks == LACK__FILE)
+		return "was deleted or replaced before perf could read it. Keep it until the run is over.";
+	if (module->lacks == LACK__SPLIT_FILE)
+		return "was built with -gsplit-dwarf, and a .dwo file of it is missing. Put that back, or build without the option.";
+	if (module->lacks == LACK__LINES && !LINE_TABLES__SUPPORTED)
+		return "may have line tables, but this perf cannot read them. Build it with libdw.";
+	if (module->language == LANGUAGE__GO)
+		return "was linked with -s or -w. Build it without those.";
+	if (module->lacks == LACK__LINES)
+		return "has no line tables for that function. Compile it with -g, or for Rust set debug = true in Cargo's profile; optimisation can stay on.";
+	return "has no symbols. Build it with -g, and without -s or strip. If it is another's, get its debug symbols from its package or from a debuginfod server.";
 }
 
 /* Whoever times a build or a script is after its commands, and not the insides of their tools. */
@@ -141,9 +143,13 @@ static void note_lacks(struct location *l)
 			noted |= sites[j]->lacking == module;
 		if (noted)
 			continue;
-		if (module->owner == OWNER__USER || module->kind == MODULE__JIT ||
-		    module->lacks > LACK__SYMBOLS) {
-			note_lack(l, module);
+		if (module->kind == MODULE__JIT) {
+			location__note(l, "no-symbols", VERDICT__OK,
+				       "A JIT wrote this code, and no names for it in %s. %s",
+				       module->path, jit_cures[module->language] ?: *jit_cures);
+		} else if (module->owner == OWNER__USER || module->lacks > LACK__SYMBOLS) {
+			location__note(l, check_of(module), VERDICT__OK, "%s %s", module->path,
+				       lack_of(module));
 		} else if (!packaged) {
 			note_packaged(l, module);
 			packaged = true;
@@ -218,14 +224,6 @@ static void note_peer(struct location *l)
 	}
 }
 
-static void note_no_probes(struct location *l)
-{
-	if (l->trace->no_probes)
-		location__note(l, "no-probes", VERDICT__OK,
-			       "No hardware breakpoint could be had (%s), so nothing is known of how branches went, and little of which memory was read. A debugger may hold them all, or a sandbox forbid them.",
-			       strerror(l->trace->no_probes));
-}
-
 void location__add_notes(struct location *l)
 {
 	note_few_samples(l);
@@ -233,14 +231,17 @@ void location__add_notes(struct location *l)
 	note_lacks(l);
 	note_changed_source(l);
 	note_peer(l);
-	note_no_probes(l);
+	if (l->trace->no_probes)
+		location__note(l, "no-probes", VERDICT__OK,
+			       "No hardware breakpoint could be had (%s), so nothing is known of how branches went, and little of which memory was read. A debugger may hold them all, or a sandbox forbid them.",
+			       strerror(l->trace->no_probes));
 }
 
 /* The command, or else the site, that had most of the path then. The caller frees it. */
 static char *what_ran(const struct location *l, u64 start, u64 end)
 {
-	struct profile profile = { .stacks = l->trace->stacks };
-	struct sites sites = {};
+	struct profile profile = {};
+	struct sites sites;
 	char *what = NULL;
 
 	for (int i = 0; i < l->path->nr_parts; i++) {
@@ -249,10 +250,7 @@ static char *what_ran(const struct location *l, u64 start, u64 end)
 		if (part->end > start && part->start < end && part->node <= WALL__KERNEL)
 			profile__add_parts(&profile, l->trace, part, 1);
 	}
-	profile__for_each_entry(&profile)
-		sites__add(&sites, &profile, entry);
-	sites__finish(&sites, /*trace=*/NULL);
-
+	sites__init(&sites, &profile, l->trace, /*commands=*/NULL);
 	if (sites.nr && l->nr_commands_shown && !sites.items->own && sites.items->command)
 		what = location__object(l, sites.items->command);
 	else if (sites.nr && sites.items->frame)

@@ -19,14 +19,10 @@
 
 static char *nagle(const struct site *site, const struct trace *trace)
 {
-	static const char evidence[] = {
-		"A small write was held back until the peer acknowledged the one before, and the peer puts that off for 40 ms."
-	};
-
 	if (trace->objects[site->object].kind != OBJECT__HELD_BACK ||
 	    site->longest < MIN_DELAYED_ACK)
 		return NULL;
-	return must_strdup(evidence);
+	return must_strdup("A small write was held back until the peer acknowledged the one before, and the peer puts that off for 40 ms.");
 }
 
 static char *syncs(const struct site *site, const struct trace *trace)

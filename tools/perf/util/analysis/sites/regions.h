@@ -14,11 +14,7 @@ struct trace_mark;
  * pure function of the spans, which have to outlive it. Times are in nanoseconds.
  */
 
-/**
- * struct slow_site - What the slowest instances had, and a typical one did not.
- * @site: One of the @sites of its struct slowest.
- * @extra: For each of those instances, on average.
- */
+/* A site of the slowest instances, and what each had there that a typical one did not. */
 struct slow_site {
 	const struct site *site;
 	double extra;

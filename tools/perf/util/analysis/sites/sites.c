@@ -1,18 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/sites/sites.h"
 
+#include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <linux/bitops.h>
+#include <unistd.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
-#include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/names.h"
 #include "analysis/path/path.h"
 #include "analysis/profile/profile.h"
+#include "analysis/symbols/owner.h"
 #include "analysis/symbols/stacks.h"
+#include "analysis/trace/trace.h"
+#include "strbuf.h"
 #include "util/path.h"
 
 /* A why is that of a site if it has this part of its time, and no other has more. */
@@ -26,12 +31,18 @@ struct site_key {
 	int line, node, why, command;
 };
 
-/* One entry, in the terms of struct site. */
+/* One entry, in the terms of struct site. @value is what most_of() is sorting by. */
 struct charge {
 	struct site_key key;
 	struct site site;
-	/* What most_of() is sorting by. */
 	unsigned long value;
+};
+
+/* Some charges of one site, side by side, and their sum. */
+struct group {
+	struct charge *first;
+	int nr;
+	double weight;
 };
 
 static const char * const causes[WALL__NR_NODES] = {
@@ -44,30 +55,31 @@ static const char * const causes[WALL__NR_NODES] = {
 	[WALL__PEER] = "a pipe, socket or terminal",
 };
 
-static const char page_fault[] = "a page fault", system_call[] = "a system call";
-
-/* Returns the first stack in user space, or @stack if there is none. The outermost entry counts. */
-static int leave_kernel(const struct stacks *stacks, int stack, const char **cause)
+/* Move @site out to the first stack in user space, if there is one. Returns why it left that. */
+static const char *leave_kernel(const struct stacks *stacks, struct site *site)
 {
-	int at = stack;
+	static const char page_fault[] = "a page fault", system_call[] = "a system call";
+	const struct frame *frame;
+	const char *cause = NULL;
+	int at = site->stack;
 
+	/* The outermost entry counts. */
 	for (; at && stacks__frame(stacks, at)->owner == OWNER__KERNEL;
 	     at = stacks__parent(stacks, at)) {
 		const char *name = frame__symbol(stacks__frame(stacks, at));
 
 		if (strstr(name, "page_fault"))
-			*cause = page_fault;
+			cause = page_fault;
 		else if (strcasestr(name, "syscall") || strstr(name, "system_call"))
-			*cause = system_call;
+			cause = system_call;
 	}
-	return at ?: stack;
-}
-
-/* Where the kernel is not sampled, its time is at a call, or else at an access that faults. */
-static const char *guess_entry(const struct frame *leaf)
-{
-	if (leaf->instruction == INSTRUCTION__SYSCALL || leaf->owner == OWNER__RUNTIME)
-		return strstarts(frame__name(leaf), "__mem") ? page_fault : system_call;
+	site->stack = at ?: site->stack;
+	if (cause)
+		return cause;
+	/* With no samples in the kernel, its time is at a call, or at an access that faults. */
+	frame = stacks__frame(stacks, site->stack);
+	if (frame->instruction == INSTRUCTION__SYSCALL || frame->owner == OWNER__RUNTIME)
+		return strstarts(frame__name(frame), "__mem") ? page_fault : system_call;
 	return page_fault;
 }
 
@@ -142,46 +154,34 @@ static struct site_key key_of(const struct site *site)
 	return key;
 }
 
-void sites__add(struct sites *sites, const struct profile *profile,
-		const struct profile_entry *entry)
+static struct site site_of(struct stacks *stacks, const struct profile_entry *entry)
 {
-	struct stacks *stacks = profile->stacks;
 	struct site site = {
-		.node = entry->node, .cause = causes[entry->node], .object = entry->object,
-		.command = entry->command, .flags = entry->flags, .weight = entry->weight,
-		.samples = entry->samples, .waits = entry->waits, .longest = entry->longest,
+		.stack = entry->stack, .node = entry->node, .cause = causes[entry->node],
+		.object = entry->object, .command = entry->command, .flags = entry->flags,
+		.weight = entry->weight, .samples = entry->samples, .waits = entry->waits,
+		.longest = entry->longest,
 	};
-	const char *entered = NULL;
+	const char *entered;
 
-	if (!(entry->weight > 0))
-		return;
-	site.stack = leave_kernel(stacks, entry->stack, &entered);
-	if (site.stack) {
-		site.own = stacks__own(stacks, site.stack);
-		site.leaf = stacks__frame(stacks, site.stack);
-		site.why = stacks__why(stacks, site.stack, &site.evidence);
-		if (site.node == WALL__USER)
-			site.instruction = site.leaf->instruction;
-		/* What an instruction does in user space is not why it waits, or faults. */
-		else if (site.why <= WHY__COMPUTING)
-			site.why = WHY__UNKNOWN;
-		if (site.node == WALL__KERNEL)
-			site.cause = entered ?: guess_entry(site.leaf);
-
-		/* What is inlined in another's function matters only under a user's line. */
-		while (!site.own && site.leaf->outer)
-			site.leaf = site.leaf->outer;
-		site.frame = site.own ?: site.leaf;
-		site.lacking = find_lacking(stacks, &site);
-	}
-
-	if (sites->commands)
-		site.command = sites->commands[site.command];
-	*array__add(sites->charges, sites->nr_charges) = (struct charge){ key_of(&site), site, 0 };
-	sites->stacks = stacks;
-	sites->weight += site.weight;
-	sites->node_weights[site.node] += site.weight;
-	sites->samples += site.samples;
+	if (!site.stack)
+		return site;
+	entered = leave_kernel(stacks, &site);
+	if (site.node == WALL__KERNEL)
+		site.cause = entered;
+	site.own = stacks__own(stacks, site.stack);
+	site.leaf = stacks__frame(stacks, site.stack);
+	site.why = stacks__why(stacks, site.stack, &site.evidence);
+	if (site.node == WALL__USER)
+		site.instruction = site.leaf->instruction;
+	/* What an instruction does in user space is not why it waits, or faults. */
+	else if (site.why <= WHY__COMPUTING)
+		site.why = WHY__UNKNOWN;
+	/* What is inlined in another's function matters only under a user's line. */
+	while (!site.own && site.leaf->outer)
+		site.leaf = site.leaf->outer;
+	site.frame = site.own ?: site.leaf;
+	return site;
 }
 
 static int compare_values(const void *left, const void *right)
@@ -192,18 +192,6 @@ static int compare_values(const void *left, const void *right)
 		return a->value < b->value ? -1 : 1;
 	return a->site.stack - b->site.stack;
 }
-
-/**
- * struct group - Some charges of one site, side by side.
- * @first: The first.
- * @nr: How many.
- * @weight: Their sum.
- */
-struct group {
-	struct charge *first;
-	int nr;
-	double weight;
-};
 
 /* The heaviest part of a group that has one value. With @known, any other value comes before 0. */
 static struct group heaviest(struct group all, bool known)
@@ -234,43 +222,10 @@ static struct group heaviest(struct group all, bool known)
 	heaviest(__all, known);						\
 })
 
-static void find_why(struct group all, struct site *site)
-{
-	struct group most = most_of(all, /*known=*/true, s->why);
-
-	site->why = WHY__UNKNOWN;
-	site->evidence = NULL;
-	if (!most.first->site.why || most.weight < MIN_WHY * all.weight)
-		return;
-	most = most_of(most, /*known=*/true, s->evidence);
-	site->why = most.first->site.why;
-	site->evidence = most.first->site.evidence;
-}
-
-static void add_up(struct group all, struct site *site)
-{
-	double flagged[BITS_PER_BYTE] = {};
-
-	site->weight = all.weight;
-	site->samples = 0;
-	site->waits = 0;
-	site->flags = 0;
-	for (const struct charge *c = all.first; c < all.first + all.nr; c++) {
-		site->samples += c->site.samples;
-		site->waits += c->site.waits;
-		site->longest = max(site->longest, c->site.longest);
-		for (int bit = 0; bit < BITS_PER_BYTE; bit++) {
-			if (c->site.flags & BIT(bit))
-				flagged[bit] += c->site.weight;
-			if (flagged[bit] > all.weight / 2)
-				site->flags |= BIT(bit);
-		}
-	}
-}
-
 /* Its leaf, its route and its callers are those of one stack, which did happen. */
 static struct site make_site(struct stacks *stacks, struct group all)
 {
+	static const int flags[] = { PART__QUEUED, PART__HOLDING, PART__SPUN_FOR };
 	/* Time without a stack is in one site with the time in code that has no name. */
 	struct group most = most_of(all, /*known=*/false, !!s->leaf);
 	struct site site;
@@ -284,13 +239,29 @@ static struct site make_site(struct stacks *stacks, struct group all)
 	}
 	site = most.first->site;
 	find_route(stacks, &site);
-	add_up(all, &site);
-	find_why(all, &site);
+	site.lacking = site.leaf ? find_lacking(stacks, &site) : NULL;
 
+	site.weight = all.weight;
+	site.samples = 0;
+	site.waits = 0;
+	for (const struct charge *c = all.first; c < all.first + all.nr; c++) {
+		site.samples += c->site.samples;
+		site.waits += c->site.waits;
+		site.longest = max(site.longest, c->site.longest);
+	}
+	site.flags = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		if (most_of(all, /*known=*/false, s->flags & flags[i]).first->value)
+			site.flags |= flags[i];
+	}
+
+	most = most_of(all, /*known=*/true, s->why);
+	site.why = most.weight >= MIN_WHY * all.weight ? most.first->site.why : WHY__UNKNOWN;
+	most = most_of(most, /*known=*/true, s->evidence);
+	site.evidence = site.why ? most.first->site.evidence : NULL;
 	site.cause = most_of(all, /*known=*/false, s->cause).first->site.cause;
 	most = most_of(all, /*known=*/false, s->command);
 	site.command = most.weight >= MIN_COMMAND * all.weight ? most.first->site.command : 0;
-	site.lacking = most_of(all, /*known=*/false, s->lacking).first->site.lacking;
 	most = most_of(all, /*known=*/true, s->object);
 	site.object = most.weight >= MIN_WHY * all.weight ? most.first->site.object : 0;
 	most = most_of(all, /*known=*/false, s->instruction);
@@ -299,9 +270,13 @@ static struct site make_site(struct stacks *stacks, struct group all)
 	return site;
 }
 
+/* The lines of a file follow each other, in their order. */
 static int compare_keys(const void *left, const void *right)
 {
-	return memcmp(left, right, sizeof(struct site_key));
+	const struct site_key *a = left, *b = right;
+
+	return memcmp(&a->file, &b->file, sizeof(a->file)) ?: a->line - b->line ?:
+	       memcmp(a, b, sizeof(*a));
 }
 
 static int compare_sites(const void *left, const void *right)
@@ -352,55 +327,50 @@ const char *source__read_line(struct stacks *stacks, const char *path, int numbe
 	return text;
 }
 
-static int compare_lines(const void *left, const void *right)
-{
-	struct site_key a = key_of(left), b = key_of(right);
-
-	return memcmp(&a.file, &b.file, sizeof(a.file)) ?: a.line - b.line;
-}
-
-/* Each file is read once: one of 200,000 lines may have a thousand sites. */
-static void read_texts(struct sites *sites)
+/* Each source file is read once: one of 200,000 lines may have a thousand sites. */
+static void add_sites(struct sites *sites, struct charge *charges, int nr, const struct trace *trace)
 {
 	struct source source = {};
 
-	qsort(sites->items, sites->nr, sizeof(*sites->items), compare_lines);
-	for (int i = 0; i < sites->nr; i++) {
-		const struct frame *own = sites->items[i].own;
-		const char *text;
+	qsort(charges, nr, sizeof(*charges), compare_keys);
+	for (struct charge *c = charges; c < charges + nr;) {
+		struct site *site = array__add(sites->items, sites->nr);
+		struct group all = { .first = c };
+		struct site_key key = c->key;
 
-		if (!own || !own->file || !own->line)
-			continue;
-		text = source__go_to(&source, own->file, own->line);
-		sites->items[i].text = stacks__string(sites->stacks, text);
+		for (; c < charges + nr && !compare_keys(c, &key); c++, all.nr++)
+			all.weight += c->site.weight;
+		*site = make_site(trace->stacks, all);
+		site__find_pattern(site, trace);
+		if (key.file)
+			site->text = stacks__string(trace->stacks,
+						    source__go_to(&source, key.file, key.line));
+		sites->weight += site->weight;
+		sites->node_weights[site->node] += site->weight;
+		sites->samples += site->samples;
 	}
 	source__exit(&source);
+	qsort(sites->items, sites->nr, sizeof(*sites->items), compare_sites);
 }
 
-void sites__finish(struct sites *sites, const struct trace *trace)
+void sites__init(struct sites *sites, const struct profile *profile, const struct trace *trace,
+		 const int *commands)
 {
-	struct group group = {};
+	struct charge *charges = NULL;
+	int nr = 0;
 
-	if (!sites->nr_charges)
-		return;
-	qsort(sites->charges, sites->nr_charges, sizeof(*sites->charges), compare_keys);
-	for (int i = 0; i < sites->nr_charges; i++) {
-		struct charge *c = &sites->charges[i];
+	profile__for_each_entry(profile) {
+		struct site site = site_of(trace->stacks, entry);
 
-		group.first = group.first ?: c;
-		group.nr++;
-		group.weight += c->site.weight;
-		if (i + 1 < sites->nr_charges && !compare_keys(c, c + 1))
-			continue;
-		*array__add(sites->items, sites->nr) = make_site(sites->stacks, group);
-		if (trace)
-			site__find_pattern(&sites->items[sites->nr - 1], trace);
-		group = (struct group){};
+		if (commands)
+			site.command = commands[site.command];
+		if (site.weight > 0 && !(site.flags & PART__IDLE))
+			*array__add(charges, nr) = (struct charge){ key_of(&site), site, 0 };
 	}
-	read_texts(sites);
-	qsort(sites->items, sites->nr, sizeof(*sites->items), compare_sites);
-	zfree(&sites->charges);
-	sites->nr_charges = 0;
+	*sites = (struct sites){};
+	if (nr)
+		add_sites(sites, charges, nr, trace);
+	free(charges);
 }
 
 bool site__is_at(const struct site *site, const struct site *other)
@@ -423,6 +393,64 @@ const struct site *sites__find(const struct sites *sites, const struct site *lik
 void sites__exit(struct sites *sites)
 {
 	free(sites->items);
-	free(sites->charges);
-	memset(sites, 0, sizeof(*sites));
+}
+
+static void add_function(struct strbuf *text, const char *before, const char *name)
+{
+	char *shown = symbol_name__shorten(name);
+
+	strbuf_addf(text, "%s%s", text->len ? before : "", shown);
+	free(shown);
+}
+
+char *site__name(const struct site *site)
+{
+	const struct frame *frame = site->frame;
+	struct strbuf text = STRBUF_INIT;
+	char cwd[PATH_MAX];
+
+	if (!getcwd(cwd, sizeof(cwd)))
+		*cwd = '\0';
+	if (!site->own && site->why == WHY__GARBAGE_COLLECTION) {
+		strbuf_addstr(&text, "(the garbage collector)");
+	} else if (!frame) {
+		strbuf_addstr(&text, "(no sample)");
+	} else {
+		if (site->own && frame->file)
+			strbuf_addstr(&text, path__below(frame->file, cwd));
+		if (site->own && frame->line)
+			strbuf_addf(&text, ":%d", frame->line);
+		add_function(&text, " in ", frame->function ?: "(no symbol)");
+		/* Beside the rest of its file, this is a site of its own. */
+		if (!frame->function && key_of(site).why)
+			strbuf_addf(&text, " at %#" PRIx64, frame->address);
+		if (!(site->own && frame->file) && frame->module->kind != MODULE__JIT)
+			strbuf_addf(&text, " [%s]", frame->module->name);
+	}
+	return strbuf_detach(&text, NULL);
+}
+
+char *site__route(const struct site *site)
+{
+	const struct frame *frame = site->frame, *leaf = site->leaf;
+	struct strbuf text = STRBUF_INIT;
+
+	if (!site->callers[0] && !site->callee)
+		return NULL;
+	for (int i = SITE__CALLERS - 1; i >= 0; i--) {
+		if (site->callers[i])
+			add_function(&text, " > ", site->callers[i]);
+	}
+	add_function(&text, " > ", frame__name(frame));
+	if (!site->callee)
+		return strbuf_detach(&text, NULL);
+
+	add_function(&text, " > ", site->callee);
+	if (site->indirect)
+		strbuf_addstr(&text, " > ...");
+	if (frame__name(leaf) != site->callee)
+		add_function(&text, " > ", frame__name(leaf));
+	if (leaf->function && leaf->module != frame->module && leaf->module->kind == MODULE__FILE)
+		strbuf_addf(&text, " [%s]", leaf->module->name);
+	return strbuf_detach(&text, NULL);
 }

@@ -6,7 +6,6 @@
 #include "analysis/symbols/frame.h"
 
 struct profile;
-struct profile_entry;
 struct stacks;
 struct trace;
 
@@ -14,17 +13,7 @@ struct trace;
  * From a profile to something to edit. Each entry is charged to the nearest line of the user's own
  * on its stack, through inlined functions and libraries. Without such a line it goes to the nearest
  * function of theirs, then to the function that it fell in, then to its file. A line has a site for
- * each function and each node that it has time in.
- *
- *	struct sites sites = {};
- *
- *	profile__for_each_entry(profile)
- *		sites__add(&sites, profile, entry);
- *	sites__finish(&sites, trace);
- *	...
- *	sites__exit(&sites);
- *
- * Frames and strings belong to the profile's stacks.
+ * each function and each node that it has time in. Frames and strings belong to the trace's stacks.
  */
 
 #define SITE__CALLERS	3
@@ -75,34 +64,20 @@ struct site {
 	u64 longest;
 };
 
-/**
- * struct sites - A zeroed one is empty.
- * @commands: Optional: by the object of a command, that of the first which it is folded with.
- * @items: Once finished, all of them, from the largest down.
- * @nr: How many.
- * @weight: The sum of theirs.
- * @node_weights: And that by node.
- * @samples: The sum of theirs.
- * @stacks: Those of the profile.
- * @charges: What has been added, until it is finished.
- * @nr_charges: How many.
- */
+/* All of them, from the largest down, and their sums. A zeroed one is empty. */
 struct sites {
-	const int *commands;
 	struct site *items;
 	int nr;
 	double weight, node_weights[WALL__NR_NODES];
 	long samples;
-	struct stacks *stacks;
-	struct charge *charges;
-	int nr_charges;
 };
 
-/* All entries are of one profile, and in one measure. */
-void sites__add(struct sites *sites, const struct profile *profile,
-		const struct profile_entry *entry);
-/* Make the sites. With the optional @trace, the known patterns of waits get their why. */
-void sites__finish(struct sites *sites, const struct trace *trace);
+/*
+ * Of a profile of @trace that has one measure. A service that waits for work is not held up by
+ * that, so it is left out. @commands is optional: see struct run_commands' @first_alike.
+ */
+void sites__init(struct sites *sites, const struct profile *profile, const struct trace *trace,
+		 const int *commands);
 void sites__exit(struct sites *sites);
 
 /* The site at the same place and in the same node as @like, which has the same stacks; or NULL. */
