@@ -445,6 +445,11 @@ int main(int argc, char **argv) {
         self.assertEqual([count for name, count in counts.items() if name.startswith("basename")], [40])
         self.assertAlmostEqual(sum(command["elapsed-percent"] for command in line["commands"]), 100, delta=1)
 
+    def test_long_commands_keep_the_ends_in_which_they_differ(self):
+        zeros = " 0" * 70
+        text = self.call(PERF, "stat", "--locate", "sh", "-c", f"sleep 0.1; sleep{zeros} 0.3")
+        self.assertRegex(text, r"(?m)^ +[\d.]+% +1 +[\d.]+  \S*sleep[ 0]+\.\.\.[ 0]+ 0\.3$")
+
     def test_both_trees_where_there_are_counters(self):
         self.build(SPIN, "-g")
         (line,) = objects(self.stat("skylake-nosmt", "skylake-memory", "--locate", "--drilldown", "-j",

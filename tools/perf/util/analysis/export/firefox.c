@@ -16,7 +16,6 @@
 /* The first in which the threads share their tables. */
 #define VERSION		60
 #define MAX_COLUMNS	9
-#define NR_VALUES	4
 
 /* The nodes of the tree, and then these. The grey one is the profiler's default. */
 enum { CATEGORY__OTHER = WALL__NR_NODES, CATEGORY__OFF_PATH, CATEGORY__REGION, CATEGORY__MAX };
@@ -64,7 +63,7 @@ static const struct {
 enum { TIME, WEIGHT, STACK };
 
 struct row {
-	double values[NR_VALUES];
+	double values[4];
 };
 
 struct table {
@@ -243,18 +242,19 @@ static void print_table(FILE *out, const struct table *t, int kind, const char *
 
 		fprintf(out, ",\"%.*s\":[", (int)strcspn(*column, "="), *column);
 		for (int i = 0; i < t->nr; i++) {
-			double value = t->rows[i].values[next];
+			const double *value = t->rows[i].values + next;
 
 			if (i)
 				putc_unlocked(',', out);
-			if (json)
-				fprintf(out, json + 1, value);
+			if (!json)
+				format__number(out, *value < 0 ? NAN : *value, 0, "null");
+			else if (json[1] == '%')
+				fprintf(out, json + 1, *value);
 			else
-				format__number(out, value < 0 ? NAN : value, 0, "null");
+				fputs_unlocked(json + 1, out);
 		}
 		fputc(']', out);
-		if ((!json || json[1] == '%') && next < NR_VALUES - 1)
-			next++;
+		next += !json || json[1] == '%';
 	}
 	fputc('}', out);
 }

@@ -341,15 +341,13 @@ static void print_records(const struct printer *p, const struct function_diff *d
 	};
 	struct fields f;
 
-	fields__init(&f, p);
-	f.header = p->format == PRINT__CSV;
+	fields__init(&f, p, /*header=*/true);
 	if (f.header)
 		print_record(&f, diff, &t->rest, "");
 	for (int i = 0; i < t->nr; i++)
 		print_record(&f, diff, t->rows[i], judgements[t->rows[i]->kind]);
 	if (t->nr_folded)
 		print_record(&f, diff, &t->rest, "unknown");
-	fields__exit(&f);
 	fflush(p->out);
 }
 

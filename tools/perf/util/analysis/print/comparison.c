@@ -300,8 +300,7 @@ static void print_records(const struct comparison *c, const struct printer *p, c
 	struct change change = CHANGE__UNKNOWN(NULL, &culprit);
 	struct fields f;
 
-	fields__init(&f, p);
-	f.header = p->format == PRINT__CSV;
+	fields__init(&f, p, /*header=*/true);
 	if (f.header)
 		print_record(&f, &change, "");
 	for (int i = 0; i < c->nr; i++) {
@@ -311,7 +310,6 @@ static void print_records(const struct comparison *c, const struct printer *p, c
 	change.difference = cycles;
 	if (node)
 		print_record(&f, &change, "explains-cycles");
-	fields__exit(&f);
 	fflush(p->out);
 }
 

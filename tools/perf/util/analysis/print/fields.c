@@ -2,100 +2,98 @@
 #include "analysis/print/fields.h"
 
 #include <math.h>
+#include <linux/ctype.h>
 
-#include "analysis/base/alloc.h"
 #include "analysis/print/print.h"
 #include "util/format.h"
 
-void fields__init(struct fields *f, const struct printer *p)
+void fields__init(struct fields *f, const struct printer *p, bool header)
 {
 	*f = (struct fields){ .out = p->out, .sep = p->format == PRINT__CSV ? p->sep : NULL };
-	f->line = must_memstream(&f->text, &f->len);
+	f->header = header && f->sep;
+	f->prefix = f->sep ? "" : "{";
+	f->before = f->prefix;
 }
 
-void fields__exit(struct fields *f)
+void fields__flush(struct fields *f)
 {
-	fclose(f->line);
-	free(f->text);
+	fwrite_unlocked(f->text, 1, f->len, f->out);
+	f->len = 0;
 }
 
-/* There can be millions of fields, most of a few bytes: a call to stdio for each would dominate. */
-static void put(FILE *out, const char *text)
+static inline void put(struct fields *f, const char *text)
 {
-	while (*text)
-		putc_unlocked(*text++, out);
+	for (; *text; text++) {
+		if (f->len == sizeof(f->text))
+			fields__flush(f);
+		f->text[f->len++] = *text;
+	}
 }
 
 void fields__end_line(struct fields *f)
 {
-	put(f->line, f->sep ? "\n" : "}\n");
-	fflush(f->line);
-	put(f->out, f->sep ? "" : "{");
-	fwrite_unlocked(f->text, 1, f->len, f->out);
-	fseek(f->line, f->kept, SEEK_SET);
-	f->started = f->kept;
+	put(f, f->sep ? "\n" : "}\n");
+	fields__flush(f);
+	f->before = f->prefix;
 	f->header = false;
-}
-
-void fields__keep(struct fields *f)
-{
-	f->kept = ftell(f->line);
-}
-
-void fields__forget(struct fields *f)
-{
-	rewind(f->line);
-	f->kept = 0;
-	f->started = false;
 }
 
 /* Returns whether a value has to follow. */
 static bool put_key(struct fields *f, const char *key, bool known)
 {
-	if (f->started)
-		put(f->line, f->sep ?: ", ");
-	f->started = true;
+	put(f, f->before);
+	f->before = f->sep ?: ", ";
 	if (!f->sep) {
-		put(f->line, "\"");
-		put(f->line, key);
-		put(f->line, known ? "\": " : "\": null");
+		put(f, "\"");
+		put(f, key);
+		put(f, known ? "\": " : "\": null");
 	} else if (f->header) {
-		put(f->line, key);
+		put(f, key);
 	}
 	return known && !f->header;
 }
 
-/* Is it a name of ours, which CSV need not quote? */
-static bool is_plain(const char *text, char sep)
+static void put_text(struct fields *f, const char *text)
 {
-	while (*text != sep && ((*text >= 'a' && *text <= 'z') || (*text >= '0' && *text <= '9') ||
-				*text == '_' || *text == '%'))
-		text++;
-	return !*text;
+	const char *end = text, *quote = f->sep ? "" : "\"";
+
+	/* Most are names of ours, which neither format has to escape. */
+	while (((isascii(*end) && isalnum(*end)) || *end == '_' || *end == '%') &&
+	       !(f->sep && *end == *f->sep))
+		end++;
+	if (!*end) {
+		put(f, quote);
+		put(f, text);
+		put(f, quote);
+		return;
+	}
+	fields__flush(f);
+	if (f->sep)
+		format__csv(f->out, text, f->sep);
+	else
+		format__json(f->out, text);
 }
 
 void fields__text(struct fields *f, const char *key, const char *text)
 {
-	if (!put_key(f, key, text && *text))
-		return;
-	if (!f->sep)
-		format__json(f->line, text);
-	else if (is_plain(text, *f->sep))
-		put(f->line, text);
-	else
-		format__csv(f->line, text, f->sep);
+	if (put_key(f, key, text && *text))
+		put_text(f, text);
 }
 
 void fields__number(struct fields *f, const char *key, double number, int decimals)
 {
-	if (put_key(f, key, isfinite(number)))
-		format__number(f->line, number, decimals, "");
+	char text[FORMAT_FIXED_LEN];
+
+	if (put_key(f, key, isfinite(number))) {
+		format__fixed(text, number, decimals);
+		put(f, text);
+	}
 }
 
 void fields__truth(struct fields *f, const char *key, int truth)
 {
 	if (put_key(f, key, truth >= 0))
-		put(f->line, truth ? "true" : "false");
+		put(f, truth ? "true" : "false");
 }
 
 void fields__extra_text(struct fields *f, const char *key, const char *text)
@@ -113,28 +111,28 @@ void fields__extra_number(struct fields *f, const char *key, double number, int 
 void fields__list(struct fields *f, const char *key)
 {
 	put_key(f, key, /*known=*/true);
-	put(f->line, "[");
-	f->started = false;
+	put(f, "[");
+	f->before = "";
 }
 
 void fields__item(struct fields *f)
 {
-	put(f->line, f->started ? "}, {" : "{");
-	f->started = false;
+	put(f, *f->before ? "}, {" : "{");
+	f->before = "";
 }
 
 void fields__end_list(struct fields *f)
 {
-	put(f->line, f->started ? "}]" : "]");
-	f->started = true;
+	put(f, *f->before ? "}]" : "]");
+	f->before = ", ";
 }
 
 void fields__texts(struct fields *f, const char *key, const char * const *texts, int nr)
 {
 	fields__list(f, key);
 	for (int i = 0; i < nr; i++) {
-		put(f->line, i ? ", " : "");
-		format__json(f->line, texts[i]);
+		put(f, i ? ", " : "");
+		put_text(f, texts[i]);
 	}
 	fields__end_list(f);
 }

@@ -9,31 +9,27 @@ struct printer;
 
 /**
  * struct fields - Writes lines of JSON or of CSV, from the same calls.
- * @out: Takes each line whole, since it may have no buffer.
+ * @out: The stream.
  * @sep: CSV's separator, or NULL for JSON.
- * @header: CSV gets the keys instead of the values.
- * @started: The line, list or item has something in it.
- * @line: The line so far.
- * @text: What @line has written.
- * @len: Its length.
- * @kept: How much of that starts the next line too.
+ * @prefix: What each line starts with.
+ * @before: What the next field has to follow.
+ * @header: In this line, CSV gets the keys instead of the values.
+ * @len: How much of @text is still to be written.
+ * @text: There can be millions of fields of a few bytes: a call to stdio for each would dominate.
  */
 struct fields {
 	FILE *out;
-	const char *sep;
-	bool header, started;
-	FILE *line;
-	char *text;
-	size_t len, kept;
+	const char *sep, *prefix, *before;
+	bool header;
+	size_t len;
+	char text[1024];
 };
 
-void fields__init(struct fields *f, const struct printer *p);
-void fields__exit(struct fields *f);
+/* With @header, CSV starts with a line of keys. */
+void fields__init(struct fields *f, const struct printer *p, bool header);
 void fields__end_line(struct fields *f);
-
-/* Start each line with the fields so far, until they are forgotten. */
-void fields__keep(struct fields *f);
-void fields__forget(struct fields *f);
+/* Only for a caller that writes to @out itself, in the middle of a line. */
+void fields__flush(struct fields *f);
 
 /* NULL, "", NaN and -1 are unknown: null in JSON, and empty in CSV. */
 void fields__text(struct fields *f, const char *key, const char *text);

@@ -3,6 +3,7 @@
 #include "analysis/print/print.h"
 
 #include <stdarg.h>
+#include <string.h>
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
@@ -14,6 +15,7 @@
 #include "util/nearest.h"
 #include "util/strbuf.h"
 
+#define MAX_NAME 120
 #define NO_MODEL "The counts do not say which CPU they are from."
 
 void printer__view(struct printer *p, const struct view *view)
@@ -87,6 +89,18 @@ void printer__note(const struct printer *p, const char *format, ...)
 	else
 		print_clean(stderr, NULL, "# ", format, args);
 	va_end(args);
+}
+
+char *name__elide(char *name)
+{
+	char *end = name + strlen(name);
+
+	if (end - name <= MAX_NAME)
+		return name;
+	for (end -= MAX_NAME * 2 / 3 - 3; (*end & 0xc0) == 0x80;)
+		end++;
+	memmove(mempcpy(name + format__cut(name, MAX_NAME / 3), "...", 3), end, strlen(end) + 1);
+	return name;
 }
 
 void printer__title(const struct printer *p, const struct stat_result *result)

@@ -152,6 +152,9 @@ __printf(4, 5) void fprint_wrapped(FILE *out, const char *first, const char *res
 /* A paragraph under text, or else a "#" line on standard error. */
 __printf(2, 3) void printer__note(const struct printer *p, const char *format, ...);
 
+/* Cut the middle out of a long one: a method, like a compiler's source file, is at the end. */
+char *name__elide(char *name);
+
 /* A space, and a name that is padded to @width. */
 void fprint_column(FILE *out, const char *text, int width);
 

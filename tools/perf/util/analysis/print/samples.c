@@ -15,7 +15,6 @@
 #include "util/color.h"
 #include "util/format.h"
 
-#define MAX_NAME	120
 #define CALLERS_INDENT	10
 #define SHARE_WIDTH	11
 #define NODE_WIDTH	18
@@ -25,18 +24,8 @@
 static void print_name(const struct printer *p, const char *whole, bool is_function)
 {
 	char *name = is_function && !p->all ? symbol_name__shorten(whole) : must_strdup(whole);
-	int len = strlen(format__clean(name));
 
-	/* The method is at the end. */
-	if (len > MAX_NAME && !p->all) {
-		const char *end = name + len - MAX_NAME * 2 / 3 + 3;
-
-		while ((*end & 0xc0) == 0x80)
-			end++;
-		fprintf(p->out, "%.*s...%s", format__cut(name, MAX_NAME / 3), name, end);
-	} else {
-		fputs(name, p->out);
-	}
+	format__text(p->out, p->all ? name : name__elide(name));
 	free(name);
 }
 
@@ -247,7 +236,7 @@ static void print_ratios_json(const struct printer *p, const struct metrics *m, 
 	const char *share = strcmp(measure_of(r), "cycles") ? "percent" : "cycles-percent";
 	struct fields f;
 
-	fields__init(&f, p);
+	fields__init(&f, p, /*header=*/false);
 	for (int scope = 0; scope < r->nr_scopes; scope++) {
 		const struct place *place = &r->scopes[scope];
 
@@ -274,7 +263,6 @@ static void print_ratios_json(const struct printer *p, const struct metrics *m, 
 		fields__end_list(&f);
 		fields__end_line(&f);
 	}
-	fields__exit(&f);
 }
 
 void print_ratios(struct printer *p, const struct view *view)

@@ -168,12 +168,11 @@ void print_location_line(const struct printer *p, const struct location *l)
 {
 	struct fields f;
 
-	fields__init(&f, p);
+	fields__init(&f, p, /*header=*/false);
 	fields__list(&f, "findings");
 	fields__location_notes(&f, l);
 	fields__end_list(&f);
 	fields__location(&f, l);
 	fields__end_line(&f);
-	fields__exit(&f);
 	fflush(p->out);
 }

@@ -11,9 +11,8 @@
 #include "util/strbuf.h"
 
 #define INDENT		"           "
-/* A generated line can be the whole file, and a compiler's command a screenful. */
+/* A generated line can be the whole file. */
 #define MAX_SOURCE_LEN	160
-#define MAX_COMMAND_LEN	120
 #define MAX_HELD	3
 #define MIN_QUEUED	0.02
 #define MAX_REGIONS	10
@@ -82,13 +81,6 @@ static void print_heading(FILE *out, const struct site *site, double percent)
 	free(name);
 }
 
-static char *cut_command(const char *text)
-{
-	int len = format__cut(text, MAX_COMMAND_LEN);
-
-	return must_printf("%.*s%s", len, text, text[len] ? " ..." : "");
-}
-
 /* A line of the user's own says more than its command does. */
 static char *command_of(const struct location *l, const struct site *site)
 {
@@ -96,7 +88,7 @@ static char *command_of(const struct location *l, const struct site *site)
 
 	if (!l->nr_commands_shown || !text || (site->own && site->own->line))
 		return NULL;
-	return cut_command(text);
+	return name__elide(must_strdup(text));
 }
 
 static void print_site(FILE *out, const struct location *l, const struct site *site, double percent,
@@ -146,7 +138,7 @@ static void print_commands(FILE *out, const struct location *l)
 	fputs(" Commands:\n     share    runs  CPU seconds\n", out);
 	for (int i = 0; i < l->nr_commands_shown; i++) {
 		const struct run_command *command = &l->commands.items[i];
-		char *text = cut_command(command->text);
+		char *text = name__elide(must_strdup(command->text));
 
 		fprint_line(out, " %8.1f%% %7ld %12.3f  %s",
 			    100 * command->ns / location__elapsed(l), command->count,

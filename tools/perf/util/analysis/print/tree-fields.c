@@ -117,47 +117,58 @@ static bool is_users_own(const struct metrics *m, int event)
 	return own && (m->r->on_host || !kind || kind > EVENT__INSTRUCTIONS);
 }
 
-static void add_csv_nodes(struct fields *f, const struct topdown_row *row)
+/* With @rest, the nodes are followed by the row's other metrics and events. */
+static void print_csv_row(const struct printer *p, const struct topdown_row *row, bool rest)
 {
-	fields__forget(f);
-	add_row(f, row);
-	fields__keep(f);
-	for (int node = 0; node < row->tree->nr_nodes; node++) {
-		if (!row->tree->nodes[node].skipped)
-			add_metric(f, row, row->tree->nodes[node].metric, node);
+	const struct topdown_tree *tree = row->tree;
+	const struct metrics *m = tree->binder.m;
+	struct fields f;
+	char *prefix;
+	size_t len;
+
+	/* The fields of the row start each of its lines, and are formatted once. */
+	fields__init(&f, p, /*header=*/false);
+	f.out = must_memstream(&prefix, &len);
+	add_row(&f, row);
+	fields__text(&f, "", NULL);
+	fields__flush(&f);
+	fclose(f.out);
+	f = (struct fields){ .out = p->out, .sep = p->sep, .prefix = prefix, .before = prefix };
+
+	for (int node = 0; node < tree->nr_nodes; node++) {
+		if (!tree->nodes[node].skipped)
+			add_metric(&f, row, tree->nodes[node].metric, node);
 	}
+	for (int i = 0; i < tree->nr_causes; i++)
+		add_metric(&f, row, tree->causes[i], -1);
+	for (int i = 0; rest && i < m->nr; i++) {
+		if (has_metric(row, &m->items[i]))
+			add_metric(&f, row, i, -1);
+	}
+	for (int i = 0; rest && i < m->r->nr_events; i++) {
+		const struct stat_event *event = &m->r->events[i];
+
+		if (is_users_own(m, i) && covers(row, event->id.pmu, event->cgroup))
+			add_csv_event(&f, event, readings__count(m->r, i, row->scope));
+	}
+	free(prefix);
 }
 
 void print_tree_csv(struct printer *p, const struct view *view)
 {
-	const struct metrics *m = &view->result->metrics;
 	struct fields f;
 
-	fields__init(&f, p);
 	topdown__for_each_row(view->topdown) {
 		if (!p->rows) {
-			f.header = true;
+			fields__init(&f, p, /*header=*/true);
 			add_row(&f, row);
 			add_metric(&f, row, row->tree->nodes->metric, 0);
 			p->rows = 1;
 		}
-		add_csv_nodes(&f, row);
-		for (int i = 0; i < row->tree->nr_causes; i++)
-			add_metric(&f, row, row->tree->causes[i], -1);
-		for (int i = 0; i < m->nr; i++) {
-			if (has_metric(row, &m->items[i]))
-				add_metric(&f, row, i, -1);
-		}
-		for (int i = 0; i < m->r->nr_events; i++) {
-			const struct stat_event *event = &m->r->events[i];
-
-			if (is_users_own(m, i) && covers(row, event->id.pmu, event->cgroup))
-				add_csv_event(&f, event, readings__count(m->r, i, row->scope));
-		}
+		print_csv_row(p, row, /*rest=*/true);
 	}
 	if (view->wall && view__counted(view))
-		add_csv_nodes(&f, view->wall->rows);
-	fields__exit(&f);
+		print_csv_row(p, view->wall->rows, /*rest=*/false);
 	printer__findings(p, view);
 }
 
@@ -330,10 +341,11 @@ static void add_counts(struct fields *f, const struct topdown *topdown,
 		    (!*event->id.pmu && strcmp(row->tree->binder.pmu, topdown->trees->binder.pmu)))
 			continue;
 		fields__item(f);
-		print_json_count(f->line, r, i, row->scope);
+		fields__flush(f);
+		print_json_count(f->out, r, i, row->scope);
 		if (count->flags & COUNT__INVALID)
-			fputs(", \"verdict\" : \"invalid\"", f->line);
-		f->started = true;
+			fputs(", \"verdict\" : \"invalid\"", f->out);
+		f->before = ", ";
 	}
 	fields__end_list(f);
 }
@@ -356,7 +368,7 @@ void print_tree_json(struct printer *p, const struct view *view)
 
 		*array__add(lists[at].items, lists[at].nr) = finding;
 	}
-	fields__init(&f, p);
+	fields__init(&f, p, /*header=*/false);
 	topdown__for_each_row(topdown) {
 		const struct finding_list own[] = { lists[0], lists[2 + row->scope], lists[1] };
 		/* --locate follows the worst row. */
@@ -386,7 +398,6 @@ void print_tree_json(struct printer *p, const struct view *view)
 		fields__end_line(&f);
 		p->location_printed |= locates;
 	}
-	fields__exit(&f);
 	for (int i = 0; i < r->nr_scopes + 3; i++)
 		free(lists[i].items);
 	free(lists);
