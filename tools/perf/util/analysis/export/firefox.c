@@ -271,9 +271,8 @@ static void print_track(FILE *out, const struct firefox *f, struct track *track,
 	format__json(out, name);
 	fputs(",\"processName\":", out);
 	format__json(out, track->command ?: name);
-	fputs(",\"processType\":\"default\",\"processStartupTime\":0,\"processShutdownTime\":null,"
-	      "\"registerTime\":0,\"unregisterTime\":null,\"pausedRanges\":[],"
-	      "\"showMarkersInTimeline\":true", out);
+	fprintf(out,
+		",\"processType\":\"default\",\"processStartupTime\":0,\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null,\"pausedRanges\":[],\"showMarkersInTimeline\":true");
 	print_table(out, &track->samples, SAMPLES,
 		    f->is_time ? ",\"weightType\":\"tracing-ms\"" : ",\"weightType\":\"samples\"");
 	print_table(out, &track->markers, MARKERS, "");
@@ -295,13 +294,13 @@ static void print_profile(FILE *out, struct firefox *f, const char *title)
 		"{\"meta\":{\"preprocessedProfileVersion\":%d,\"version\":33,\"interval\":%g,\"startTime\":0,\"processType\":0,\"stackwalk\":1,\"symbolicated\":true,\"symbolicationNotSupported\":true,\"sourceCodeIsNotOnSearchfox\":true,\"importedFrom\":\"perf\",\"product\":",
 		VERSION, quantum);
 	format__json(out, title);
-	fputs(",\"markerSchema\":[{\"name\":\"Region\",\"fields\":[],\"display\":"
-	      "[\"marker-chart\",\"marker-table\",\"timeline-overview\"]}],\"categories\":[", out);
+	fprintf(out,
+		",\"markerSchema\":[{\"name\":\"Region\",\"fields\":[],\"display\":[\"marker-chart\",\"marker-table\",\"timeline-overview\"]}],\"categories\":[");
 	for (int i = 0; i < CATEGORY__MAX; i++)
 		fprintf(out, "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
 			i ? "," : "", categories[i][0], categories[i][1]);
-	fputs("]},\n\"libs\":[],\"shared\":{\"nativeSymbols\":{\"length\":0,\"libIndex\":[],"
-	      "\"address\":[],\"name\":[],\"functionSize\":[]},\"stringArray\":[", out);
+	fprintf(out,
+		"]},\n\"libs\":[],\"shared\":{\"nativeSymbols\":{\"length\":0,\"libIndex\":[],\"address\":[],\"name\":[],\"functionSize\":[]},\"stringArray\":[");
 	for (int i = 0; i < f->nr_strings; i++) {
 		fputs(i ? "," : "", out);
 		format__json(out, f->strings[i]);

@@ -18,6 +18,8 @@
 #define MAX_TEXT_WIDTH	72
 #define SAME_CODE	"It has the same instructions, so "
 #define CONFIDENCE	"at 99 %% confidence for all functions."
+#define NO_CHANGE \
+	"No function changed beyond its noise%s. A change of %.1f%% of the whole would have shown.%s"
 #define WAITS		"wall_blocked;wall_sleep;wall_lock;wall_disk;wall_peer"
 /* Beyond this, other changes or the noise cancel so much that a part of the sum misleads. */
 #define MAX_PART	1.5
@@ -152,6 +154,7 @@ static char *verdict_on(const struct function_diff *diff, const struct function_
 char *function_diff__verdict(const struct function_diff *diff)
 {
 	double whole = fmax(diff->summary.whole[0], diff->summary.whole[1]), hidden = 0;
+	const char *advice = "";
 	bool moved = false;
 
 	if (!diff->nr)
@@ -162,10 +165,10 @@ char *function_diff__verdict(const struct function_diff *diff)
 		hidden = fmax(hidden, fmax(row->shift.high, -row->shift.low));
 		moved |= row->kind == CHANGE__MOVED;
 	}
-	return must_printf("No function changed beyond its noise%s. A change of %.1f%% of the whole would have shown.%s",
-			   moved ? ", though time moved between some" : "",
-			   100 * fmax(hidden / whole, SHIFT__LEAST), hidden > MAX_HIDDEN * whole ?
-			   " That says little: give the runs more work." : "");
+	if (hidden > MAX_HIDDEN * whole)
+		advice = " That says little: give the runs more work.";
+	return must_printf(NO_CHANGE, moved ? ", though time moved between some" : "",
+			   100 * fmax(hidden / whole, SHIFT__LEAST), advice);
 }
 
 /* A function with no samples of its own has a row only because it is in a call chain. */

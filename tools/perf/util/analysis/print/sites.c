@@ -213,8 +213,8 @@ static void print_table_of_regions(FILE *out, const struct regions *regions)
 		format__wrap(out, " ", " ",
 			     "A request is a thread's time between two waits for work. An event loop may serve several in one.");
 	if (regions->nr_requests && regions->trace->thinned)
-		fputs(" Most short ones were thinned away, so the count is too low and p99 too high.\n",
-		      out);
+		fprintf(out,
+			" Most short ones were thinned away, so the count is too low and p99 too high.\n");
 	fputc('\n', out);
 }
 

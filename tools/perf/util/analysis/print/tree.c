@@ -185,8 +185,8 @@ static void print_tree(const struct printer *p, const struct topdown_row *row)
 				   2 * topdown__metric(tree, node)->level);
 	}
 	if (metric__overlaps(topdown__metric(tree, 0)))
-		fputs("\n This CPU does not count slots. These are shares of cycles, and they overlap.\n",
-		      p->out);
+		fprintf(p->out,
+			"\n This CPU does not count slots. These are shares of cycles, and they overlap.\n");
 	fputc('\n', p->out);
 	if (tree->nr_causes)
 		print_causes(p, row);

@@ -77,13 +77,14 @@ static void describe(const void *data, const struct call_node *frame, double per
 {
 	const struct merged *m = data;
 	const struct box *box = &m->boxes[frame - m->stacks.frames];
+	const struct function_diff *diff = m->diff;
 
-	fprintf(out, "\n%s before, %s after", function_diff__amount(m->diff, box->all[0], false).text,
-		function_diff__amount(m->diff, box->all[1], false).text);
+	fprintf(out, "\n%s before, %s after", function_diff__amount(diff, box->all[0], false).text,
+		function_diff__amount(diff, box->all[1], false).text);
 	if (box->added)
-		fprintf(out, "\nslower: %s", function_diff__amount(m->diff, box->added, true).text);
+		fprintf(out, "\nslower: %s", function_diff__amount(diff, box->added, true).text);
 	if (box->saved)
-		fprintf(out, "\nfaster: %s", function_diff__amount(m->diff, -box->saved, true).text);
+		fprintf(out, "\nfaster: %s", function_diff__amount(diff, -box->saved, true).text);
 	stripes->bands[BAND__SLOWER] = 100 * box->added / frame->size;
 	stripes->bands[BAND__FASTER] = 100 * box->saved / frame->size;
 }

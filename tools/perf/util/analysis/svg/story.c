@@ -61,7 +61,8 @@ int svg__band(const struct topdown_tree *tree, int node)
 	while (tree->nodes[node].parent >= 0)
 		node = tree->nodes[node].parent;
 	for (int i = 0; i <= BAND__RETIRING; i++) {
-		if (words[i] && strstr(node_name__usual(topdown__metric(tree, node)->name), words[i]))
+		if (words[i] &&
+		    strstr(node_name__usual(topdown__metric(tree, node)->name), words[i]))
 			return i;
 	}
 	return BAND__OTHER;
@@ -102,7 +103,8 @@ void svg__text(FILE *out, double x, double y, const char *attributes, const char
 double svg__legend(FILE *out, int first, int last, double x, double y)
 {
 	for (int band = first; band <= last; band++) {
-		fprintf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"14\" height=\"14\" fill=\"%s\"/>\n",
+		fprintf(out,
+			"<rect x=\"%.1f\" y=\"%.1f\" width=\"14\" height=\"14\" fill=\"%s\"/>\n",
 			x, y, svg_bands[band].fill);
 		svg__text(out, x + 19, y + 11, "", "%s", svg_bands[band].name);
 		x += 36 + LETTER_WIDTH * strlen(svg_bands[band].name);

@@ -34,7 +34,7 @@ static void merge_step(struct step *into, const struct step *next)
 		into->bands[i] += next->bands[i];
 }
 
-static void add_step(struct strip *t, struct step step, double seconds, int most)
+static void add_step(struct strip *t, struct step next, double seconds, int most)
 {
 	if (t->nr_intervals >> t->shift == most) {
 		t->nr /= 2;
@@ -46,8 +46,8 @@ static void add_step(struct strip *t, struct step step, double seconds, int most
 	}
 	if (t->nr_intervals++ >> t->shift == t->nr)
 		array__add(t->steps, t->nr);
-	step.seconds = fmax(seconds, 0);
-	merge_step(&t->steps[t->nr - 1], &step);
+	next.seconds = fmax(seconds, 0);
+	merge_step(&t->steps[t->nr - 1], &next);
 }
 
 static struct step step_of(const struct topdown *topdown, int scope)

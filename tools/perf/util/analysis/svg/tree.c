@@ -87,6 +87,7 @@ static double draw_children(FILE *out, const struct topdown_tree *tree, int pare
 static void draw_rows(struct story *story, const struct topdown *topdown, const char *caption,
 		      double full)
 {
+	const struct readings *r = &topdown->result->readings;
 	int drawn = 0;
 
 	topdown__for_each_row(topdown) {
@@ -100,12 +101,13 @@ static void draw_rows(struct story *story, const struct topdown *topdown, const 
 		if (outcome->idle || drawn++ >= MAX_TREES)
 			continue;
 		if (size > 0)
-			scnprintf(words, sizeof(words), "%.*f %s; ", format__decimals(size, is_wall),
-				  size, is_wall ? "s elapsed" : "million cycles");
+			scnprintf(words, sizeof(words), "%.*f %s; ",
+				  format__decimals(size, is_wall), size,
+				  is_wall ? "s elapsed" : "million cycles");
 		if (outcome->bottleneck >= 0)
 			bottleneck = topdown__metric(row->tree, outcome->bottleneck)->name;
 		svg__text(story->out, MARGIN, story->y + 16, "", "%s%s %s %s %sbottleneck: %s",
-			  caption, topdown->result->readings.nr_scopes > 1 ? row__place(row)->name : "",
+			  caption, r->nr_scopes > 1 ? row__place(row)->name : "",
 			  row->tree->binder.pmu, row__cgroup(row), words, bottleneck);
 		story->y = 8 + draw_children(story->out, row->tree, -1, row->scope, MARGIN,
 					     story->y + 24, width, width / 100);
