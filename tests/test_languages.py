@@ -23,7 +23,7 @@ while time.process_time() < 0.4:
 """
 SLEEPS = """import time
 def retry():
-    time.sleep(0.2)  # HERE
+    time.sleep(0.5)  # HERE
 retry()
 """
 THREADS = """import threading
@@ -51,7 +51,7 @@ while time.process_time() < until:
 os._exit(0)
 """
 AWAITS = """import asyncio
-asyncio.run(asyncio.sleep(0.3))
+asyncio.run(asyncio.sleep(0.5))
 """
 GO = """package main
 
@@ -63,7 +63,7 @@ func order(a []int) {
 
 func main() {
 	if len(os.Args) > 1 {
-		time.Sleep(300 * time.Millisecond)
+		time.Sleep(500 * time.Millisecond)
 		return
 	}
 	a := make([]int, 1000000)
@@ -82,7 +82,7 @@ NODE = """function spin(n) { // HERE
   return x;
 }
 function nap() {
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500);
 }
 spin(6e7);
 nap();
@@ -94,7 +94,7 @@ JAVA = """public class App {
         return x;
     }
     static void nap() throws Exception {
-        Thread.sleep(400);
+        Thread.sleep(1000);
     }
     public static void main(String[] args) throws Exception {
         System.out.println(spin(2));

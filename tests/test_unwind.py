@@ -5,7 +5,8 @@ import shutil
 
 from rig import PERF, Case, objects
 
-# Each program spends its time on the line that is marked, and nowhere else.
+# Each program spends its time on the line that is marked, and nowhere else. perf reads the stack
+# of the live program, so that has to last until perf gets a turn on a busy machine.
 PRELUDE = r"""
 #include <fcntl.h>
 #include <signal.h>
@@ -18,7 +19,7 @@ volatile int sink;
 SLEEPS = PRELUDE + r"""
 NOINLINE void nap(void)
 {
-	usleep(200000); /* HERE */
+	usleep(500000); /* HERE */
 	sink++;
 }
 int main(int argc, char **argv)
@@ -29,6 +30,7 @@ int main(int argc, char **argv)
 """
 # 2,000 frames of 256 bytes are many times what a sample copies.
 LIBRARY = r"""
+#include <time.h>
 volatile long work;
 __attribute__((noinline)) void recurse(int depth)
 {
@@ -38,7 +40,7 @@ __attribute__((noinline)) void recurse(int depth)
 	if (depth)
 		recurse(depth - 1);
 	else
-		while (work++ < 100000000) {}
+		while (++work % 1000000 || clock() < CLOCKS_PER_SEC * 3 / 10) {}
 	work += room[0];
 }
 """
@@ -149,7 +151,7 @@ class Native(Located):
 
     def test_a_missing_split_file_is_named(self):
         (self.dir / "vendor").mkdir()
-        self.write("vendor/nap.h", "static inline void nap(void) { usleep(200000); sink++; }\n")
+        self.write("vendor/nap.h", "static inline void nap(void) { usleep(500000); sink++; }\n")
         self.build(PRELUDE + '#include "vendor/nap.h"\nint main(void) { nap(); }', "-gsplit-dwarf")
         for split in self.dir.glob("*.dwo"):
             split.unlink()

@@ -13,7 +13,7 @@ cd "$dir"
 
 cat >retry.py <<END
 import time
-time.sleep(0.3)
+time.sleep(0.5)
 END
 
 perf stat --locate -j python3 retry.py 2>&1 | grep -o '"own-file": "[^"]*/retry.py", "own-line": 2,'

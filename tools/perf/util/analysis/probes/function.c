@@ -6,7 +6,9 @@
 #include "analysis/symbols/stacks.h"
 
 /* A landing pad, a push and the first that does something. */
-#define ENTRY 3
+#define ENTRY		3
+/* A function is watched from this sample on. */
+#define FIRST_WATCHED	3
 
 struct known_address {
 	u64 module, address;
@@ -55,6 +57,15 @@ void function__watch(struct function *function)
 		}
 	}
 	function->facts = facts;
+}
+
+struct facts *place__count_sample(struct place place)
+{
+	if (!place.function || ++place.function->samples < FIRST_WATCHED)
+		return NULL;
+	if (!place.function->facts)
+		function__watch(place.function);
+	return &place.function->facts[place.at];
 }
 
 void function__exit(struct function *function)

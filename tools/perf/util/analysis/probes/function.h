@@ -69,6 +69,8 @@ struct place {
 struct place code__find(struct code *code, int stack);
 /* The call that led to @stack, if its instruction @at is among the first that ran after it. */
 struct place code__find_call(struct code *code, int stack, int at);
+/* Count a sample for its function. Returns the facts of its instruction, if that is watched. */
+struct facts *place__count_sample(struct place place);
 
 void function__watch(struct function *function);
 void function__exit(struct function *function);
@@ -99,6 +101,8 @@ static inline bool is_hot(int samples, int total)
 	return samples >= 4 && samples >= total / 100;
 }
 
+/* This machine's. */
+struct caches caches__read(void);
 /* Fill in the why, evidence and branch of all facts. The sentences belong to @stacks. */
 void functions__judge(struct function *functions, int total, const struct caches *caches,
 		      struct stacks *stacks);

@@ -5,6 +5,9 @@
 #include "analysis/base/alloc.h"
 #include "analysis/probes/function.h"
 #include "analysis/symbols/stacks.h"
+#include "cacheline.h"
+#include "env.h"
+#include "header.h"
 
 /* In instructions. */
 #define LONGEST_SPIN 24
@@ -295,4 +298,23 @@ void functions__judge(struct function *functions, int total, const struct caches
 			judge_function(&judge);
 	}
 	free(judge.all.accesses);
+}
+
+struct caches caches__read(void)
+{
+	struct caches caches = { .line = cacheline_size() ?: DEFAULT_CACHELINE_SIZE };
+	struct cpu_cache_level levels[MAX_CACHE_LVL];
+	u32 nr = 0;
+
+	build_caches_for_cpu(0, levels, &nr);
+	for (u32 i = 0; i < nr; i++) {
+		/* sysfs has it as "512K". */
+		u64 size = strtoull(levels[i].size, NULL, 10) * 1024;
+
+		if (levels[i].level == 2)
+			caches.second = size;
+		caches.last = max(caches.last, size);
+		cpu_cache_level__free(&levels[i]);
+	}
+	return caches;
 }

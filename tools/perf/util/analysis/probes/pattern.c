@@ -417,7 +417,8 @@ enum why passes__share(const struct passes *passes, const struct passes *all,
 	/* It has to meet another mostly when they run at once; on a busy machine that is rare. */
 	if (written < 5 || 2 * written < in_parallel || 20 * in_parallel < passes->nr_accesses)
 		return WHY__UNKNOWN;
-	if (same && 5 * same < written)
+	/* Threads that share some counters may well meet a few times, and never at the same one. */
+	if (same ? 5 * same < written : written < 12)
 		return WHY__UNKNOWN;
 	say_shared(example[0], example[1], caches->line, evidence);
 	return same ? WHY__CONTENDED : WHY__FALSE_SHARING;

@@ -17,11 +17,8 @@
 #include "analysis/symbols/stacks.h"
 #include "analysis/symbols/unwinder.h"
 #include "analysis/trace/trace.h"
-#include "cacheline.h"
 #include "debug.h"
 #include "dwarf-regs.h"
-#include "env.h"
-#include "header.h"
 #include "perf-sys.h"
 #include "sample.h"
 #include "util/perf_regs.h"
@@ -40,8 +37,6 @@
 #define MAX_WAIT		6
 #define MAX_BURSTS		12
 #define MAX_ACCESSES		512
-/* A function is watched from this sample on. */
-#define FIRST_WATCHED		3
 
 /*
  * A burst of an instruction's outcomes, or else of its addresses. It is @set until @end, and its
@@ -85,25 +80,6 @@ struct probes {
 	struct trace_entry *stalls;
 	int nr_stalls;
 };
-
-static struct caches read_caches(void)
-{
-	struct caches caches = { .line = cacheline_size() ?: DEFAULT_CACHELINE_SIZE };
-	struct cpu_cache_level levels[MAX_CACHE_LVL];
-	u32 nr = 0;
-
-	build_caches_for_cpu(0, levels, &nr);
-	for (u32 i = 0; i < nr; i++) {
-		/* sysfs has it as "512K". */
-		u64 size = strtoull(levels[i].size, NULL, 10) * 1024;
-
-		if (levels[i].level == 2)
-			caches.second = size;
-		caches.last = max(caches.last, size);
-		cpu_cache_level__free(&levels[i]);
-	}
-	return caches;
-}
 
 static void remove_breakpoint(struct probe *probe)
 {
@@ -156,7 +132,7 @@ struct probes *probes__new(struct trace *trace, struct unwinder *unwinder, enum 
 	probes->code.stacks = trace->stacks;
 	probes->unwinder = unwinder;
 	probes->probing = probing;
-	probes->caches = read_caches();
+	probes->caches = caches__read();
 	probes->cost = USUAL_COST;
 	return probes;
 }
@@ -176,16 +152,6 @@ void probes__be_brief(struct probes *probes)
 {
 	if (probes->probing == PROBING__FULL)
 		probes->probing = PROBING__BRIEF;
-}
-
-/* Count a sample for a function. Returns the facts of its instruction, if it is watched. */
-static struct facts *count_sample(struct place place)
-{
-	if (!place.function || ++place.function->samples < FIRST_WATCHED)
-		return NULL;
-	if (!place.function->facts)
-		function__watch(place.function);
-	return &place.function->facts[place.at];
 }
 
 static void add_access(struct probes *probes, struct function *function, int at,
@@ -249,7 +215,7 @@ void probes__sample(struct probes *probes, const struct thread_sample *sample,
 	sighting.start = address - stacks__frame(probes->code.stacks, event->stack)->address +
 			 function->start;
 	kind = instructions__waited_for(&function->insns, &place.at);
-	facts = count_sample(place);
+	facts = place__count_sample(place);
 	if (facts) {
 		facts->samples++;
 		facts->sighting = sighting;
@@ -260,7 +226,7 @@ void probes__sample(struct probes *probes, const struct thread_sample *sample,
 		add_access(probes, function, place.at, &sighting, address, false);
 
 	call = code__find_call(&probes->code, event->stack, place.at);
-	facts = count_sample(call);
+	facts = place__count_sample(call);
 	if (!facts)
 		return;
 	facts->entries++;
