@@ -24,20 +24,20 @@ enum { SP = 7, IP = 8, NR_REGS = 18 };
 enum { SYSCALL_READ = 0, SYSCALL_PAUSE = 34 };
 
 /* AddressSanitizer would give these functions large frames of no fixed size. */
-#define plain_frame	noinline __attribute__((no_sanitize_address))
+#define __unchecked	__attribute__((no_sanitize_address))
 #define STACK_SIZE	(64 << 10)
 
 /* Something to do after each call, or it would be a jump. */
 static int nr_returns;
 
-static plain_frame void innermost_call(void)
+static noinline __unchecked void innermost_call(void)
 {
 	pause();
 	WRITE_ONCE(nr_returns, nr_returns + 1);
 }
 
 /* Only the frame pointer says where this one's caller is, and /proc does not show that. */
-static plain_frame void call_with_alloca(void)
+static noinline __unchecked void call_with_alloca(void)
 {
 	char *room = alloca(READ_ONCE(nr_returns) + 300);
 
@@ -47,7 +47,7 @@ static plain_frame void call_with_alloca(void)
 	WRITE_ONCE(nr_returns, nr_returns + 1);
 }
 
-static plain_frame void recursive_call(int rounds)
+static noinline __unchecked void recursive_call(int rounds)
 {
 	if (rounds > 1)
 		recursive_call(rounds - 1);
@@ -57,7 +57,7 @@ static plain_frame void recursive_call(int rounds)
 }
 
 /* It is unwound in a read(), and then goes on to its calls. */
-static plain_frame int child_main(void *data)
+static noinline __unchecked int child_main(void *data)
 {
 	const int *go = data;
 	char byte;

@@ -34,14 +34,14 @@ struct sighting {
 struct facts {
 	/* The innermost loop that has it, or else the function. */
 	int first, last;
-	/* How many waited for it; and for a call, how many landed at the start of what it called. */
+	/* How many waited for it; and for a call, how many landed at the start of its callee. */
 	int samples, entries;
 	struct sighting sighting;
 	/* The outcomes of a branch are 1 for taken; else they are targets, as offsets. */
 	struct passes accesses, outcomes;
 	enum why why;
 	const char *evidence;
-	/* The mispredicted branch that its samples and entries belong to, or -1; and how far it is. */
+	/* The mispredicted branch that its samples and entries belong to, or -1; and how far. */
 	int branch, distance;
 	/* Its samples may have a cause that was neither shown nor ruled out. */
 	bool in_doubt;

@@ -263,7 +263,7 @@ bool lines__set(struct binary *binary, struct frame *frame)
 	const struct frame bare = *frame;
 	int line = 0;
 
-	/* Line 0 is code that belongs to several, such as a hoisted load. That before it is close. */
+	/* Line 0 is code of several lines, such as a hoisted load. The code before it is close. */
 	while (row && !dwarf_lineno(row, &line) && !line && function &&
 	       !dwarf_lineaddr(row, &start) && start > function->start) {
 		addr = start - 1;

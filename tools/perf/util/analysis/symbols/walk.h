@@ -46,7 +46,7 @@ struct process {
 	} runtime;
 };
 
-/* A native frame. @slot is where on the stack @ip was found, or 0 if it did not come from a call. */
+/* A native frame. @slot is where on the stack @ip was found, or 0 if no call put it there. */
 struct step {
 	u64 ip, sp, fp, slot;
 	struct binary *binary;
