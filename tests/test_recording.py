@@ -71,6 +71,12 @@ class Live(Case):
                     self.assertGreater(sum(map(int, periods)), 0.1e9, (name, event, text[:2000]))
                 self.assertRegex(self.call(perf, "report", "-i", name, "--stdio"), r"app +app +\[\.\] compute")
 
+    def test_a_wait_before_the_first_sample_has_its_names(self):
+        """It takes 50 ms of CPU time to get a sample, and the nap comes before those."""
+        self.record("-c", "50000000", "./app", "nap", "compute")
+        self.assertRegex(self.call(PERF, "script", "-F", "comm,event,ip,sym"),
+                         r"(?m)^app +wall_waits: *\n(?:\t.*\n)*?\t.* nap\n")
+
     def test_it_needs_no_file_of_the_program(self):
         self.record("./app", "compute", "nap")
         before = self.seconds()

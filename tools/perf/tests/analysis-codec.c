@@ -4,7 +4,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/symbols/stacks.h"
-#include "analysis/trace/codec.h"
+#include "analysis/trace/file.h"
 #include "analysis/trace/trace.h"
 #include "debug.h"
 #include "tests.h"
@@ -58,10 +58,6 @@ static int test__analysis_codec(struct test_suite *test __maybe_unused, int subt
 		bytes[i] ^= 1;
 	}
 
-	trace__object(read, (struct trace_object){ .name = "unused", .kind = OBJECT__FILE });
-	trace__drop_objects(read);
-	TEST_ASSERT_VAL("only the objects in use are kept", read->nr_objects == 2 &&
-			!strcmp(read->objects[read->events->object].name, "/var/log"));
 	trace__delete(written);
 	trace__delete(read);
 	free(bytes);

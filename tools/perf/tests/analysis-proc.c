@@ -7,7 +7,6 @@
 #include <linux/kernel.h>
 
 #include "analysis/record/proc.h"
-#include "analysis/record/sockets.h"
 #include "debug.h"
 #include "tests.h"
 
@@ -45,14 +44,12 @@ static int test_socket(void)
 
 static int test__analysis_proc(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	const char **words = proc__command(getpid());
+	char *command = proc__command(getpid());
+	bool has_test = command && strstr(command, " test");
 	struct proc_stat stat;
-	bool has_test = false;
 	int pid, parent;
 
-	for (int i = 0; words && words[i]; i++)
-		has_test |= !strcmp(words[i], "test");
-	free(words);
+	free(command);
 	TEST_ASSERT_VAL("words", has_test);
 	TEST_ASSERT_VAL("state", proc__stat(getpid(), 0, &stat) && !stat.exiting);
 	TEST_ASSERT_VAL("family", proc__family(getpid(), &pid, &parent));

@@ -31,7 +31,7 @@ static int test__analysis_recorder(struct test_suite *test __maybe_unused,
 	struct recorder_setup setup = { .inherit = true };
 	struct recorder *recorder;
 	pid_t child = fork();
-	u64 left = 0;
+	u64 left = 0, kept = 0;
 
 	if (!child)
 		_exit(poll(NULL, 0, TIMEOUT_MS));
@@ -39,11 +39,14 @@ static int test__analysis_recorder(struct test_suite *test __maybe_unused,
 	setup.threads = thread_map__new_by_pid(child);
 	recorder = setup.threads ? recorder__start(&setup) : NULL;
 
-	for (int look = 0; recorder && !left && look < MAX_LOOKS; look++) {
+	for (int look = 0; recorder && !kept && look < MAX_LOOKS; look++) {
 		const struct trace *trace = recorder__hold(recorder);
 		const struct trace_entry *wait = find_poll(trace);
 
-		if (wait && trace->threads[wait->thread].pid == child)
+		/* It is polled once, so the next interval has to begin with that poll. */
+		if (wait && left)
+			kept = wait->value - wait->time;
+		else if (wait && trace->threads[wait->thread].pid == child)
 			left = wait->value - wait->time;
 		recorder__resume(recorder);
 		usleep(10 * USEC_PER_MSEC);
@@ -56,6 +59,7 @@ static int test__analysis_recorder(struct test_suite *test __maybe_unused,
 
 	TEST_ASSERT_VAL("deadline", left > TIMEOUT_MS / 2 * (u64)NSEC_PER_MSEC &&
 			left <= TIMEOUT_MS * (u64)NSEC_PER_MSEC);
+	TEST_ASSERT_VAL("next interval", kept && kept < left);
 	return TEST_OK;
 }
 

@@ -51,6 +51,7 @@ static const struct path_case {
 		double ms;
 	} flagged;
 	bool attached, one_cpu, hidden;
+	bool nested;	/* SERVER is a child of CHILD */
 } cases[] = {
 	{
 		"schedstat tells the wait for a CPU from the sleep before it",
@@ -217,6 +218,13 @@ static const struct path_case {
 		"a parent that an alarm wakes waited for what its child did",
 		{ SPAWN(0, CHILD), WAIT(0, MAIN, SIGNAL), WAIT(0, CHILD, DISK), IN(100, MAIN) },
 		.ms = { [WALL__DISK] = 100 },
+	}, {
+		"even if it then stops that one, whose wait so ends after its own",
+		{ SPAWN(0, CHILD), SPAWN(0, SERVER), WAIT(0, MAIN, SIGNAL), WAIT(0, CHILD, CHILD),
+		  TIMED(0, SERVER, SLEEP, 500), IN(90, MAIN), PREEMPT(90.01, MAIN),
+		  END(90.5, CHILD), END(90.51, SERVER), IN(91, MAIN) },
+		.ms = { [WALL__SLEEP] = 90, [WALL__RUNNABLE] = 0.99, [WALL__RUNNING] = 9.01 },
+		.nested = true,
 	}, {
 		"a wait that no poll saw is like the last one of its length",
 		{ WAIT(0, MAIN, DISK), IN(50, MAIN), STEP(50, BLOCKED, MAIN), IN(100, MAIN) },
@@ -395,6 +403,8 @@ static int test_cases(void)
 		struct trace *trace = new_trace(c->attached, 100);
 		struct path path;
 
+		if (c->nested)
+			trace->threads[SERVER].parent = CHILD;
 		for (const struct step *step = c->steps; step->type; step++)
 			play(trace, *step, c->one_cpu);
 		if (!c->attached)
@@ -534,7 +544,6 @@ static int test_intervals(void)
 	};
 	struct trace *trace = new_trace(/*attached=*/true, 100);
 	struct spans *spans;
-	int moved[NR_THREADS];
 	struct path path;
 
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
@@ -545,14 +554,7 @@ static int test_intervals(void)
 	TEST_ASSERT_VAL("marks", is_near("marks", "running", 0, path.times.ns[WALL__RUNNING], 5));
 	TEST_ASSERT_VAL("marks", is_near("marks", "disk", 0, path.times.ns[WALL__DISK], 30));
 	path__exit(&path);
-
-	trace__restart(trace, trace->end, moved);
-	trace->end = at_ms(150);
-	TEST_ASSERT_VAL("moved", moved[HELPER] < 0 && moved[CHILD] == CHILD - 1);
-	find_path(&path, trace);
 	trace__delete(trace);
-	TEST_ASSERT_VAL("restart", is_near("restart", "disk", 0, path.times.ns[WALL__DISK], 50));
-	path__exit(&path);
 	return TEST_OK;
 }
 

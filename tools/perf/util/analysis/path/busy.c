@@ -4,7 +4,6 @@
  * for a CPU behind other programs. When there is none, it goes to the best of the waits.
  */
 #include <linux/list.h>
-#include <stdlib.h>
 
 #include "analysis/path/timeline.h"
 

@@ -1,16 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
-#include <linux/kernel.h>
-
-#include "analysis/base/alloc.h"
-#include "analysis/base/index.h"
 #include "analysis/path/instances.h"
-#include "analysis/path/path.h"
-#include "analysis/path/requests.h"
-#include "analysis/path/spans.h"
-#include "analysis/trace/trace.h"
+
+#include <string.h>
+
+#include "analysis/path/timeline.h"
 #include "util/format.h"
 
 /* A program that woke less often than this is not taken for a service. */
@@ -19,50 +12,32 @@
 /* A path takes 100 bytes for each mark while it is found, so it gets this many at a time. */
 #define WINDOW		65536
 
-/* In the order of their ends. */
-struct intervals {
-	struct trace_mark *items;
-	int nr;
-};
-
-/* How much of @mark is in those that are of its process, or of the whole program. */
-static u64 overlap(const struct intervals *all, const struct trace_mark *mark)
+/* How much of @mark is in those of @all that are of its process, or of the whole program. */
+static u64 overlap(const struct trace_mark *all, int nr, const struct trace_mark *mark)
 {
 	u64 ns = 0;
 
-	for (int i = count_below(all->items, all->nr, end, mark->start + 1);
-	     i < all->nr && all->items[i].start < mark->end; i++) {
-		const struct trace_mark *other = &all->items[i];
-
-		if (other->pid && (other->pid != mark->pid ||
-				   (mark->thread >= 0 && other->thread != mark->thread)))
-			continue;
-		ns += min(other->end, mark->end) - max(other->start, mark->start);
+	for (int i = count_below(all, nr, end, mark->start + 1); i < nr && all[i].start < mark->end;
+	     i++) {
+		if (!all[i].pid || (all[i].pid == mark->pid &&
+				    (mark->thread < 0 || all[i].thread == mark->thread)))
+			ns += min(all[i].end, mark->end) - max(all[i].start, mark->start);
 	}
 	return min(ns, mark->end - mark->start);
-}
-
-static bool is_enabled_time(const struct trace_mark *mark)
-{
-	return !strcmp(mark->name, TRACE__ENABLED);
 }
 
 /* Those with @name, or with NULL all, that are mostly in the time that -D and --control leave. */
 static int add_instances(const struct trace *trace, const struct trace_mark *marks, int nr_marks,
 			 const char *name, struct instance **instances)
 {
-	struct intervals enabled = {}, probed = {};
-	int nr = 0;
+	struct trace_mark *enabled, *probed = NULL;
+	int nr = 0, nr_enabled = trace__enabled(trace, &enabled), nr_probed = 0;
 
-	for (int i = 0; i < trace->nr_marks; i++) {
-		if (is_enabled_time(&trace->marks[i]))
-			*array__add(enabled.items, enabled.nr) = trace->marks[i];
-	}
 	for (int i = 0; i < trace->nr_events; i++) {
 		const struct trace_entry *e = &trace->events[i];
 
 		if (e->type == TRACE__PROBED)
-			*array__add(probed.items, probed.nr) = (struct trace_mark){
+			*array__add(probed, nr_probed) = (struct trace_mark){
 				e->time - min(e->value, e->time), e->time, NULL, e->thread,
 				trace->threads[e->thread].pid,
 			};
@@ -71,14 +46,14 @@ static int add_instances(const struct trace *trace, const struct trace_mark *mar
 		const struct trace_mark *mark = &marks[i];
 		u64 ns = mark->end - mark->start;
 
-		if (is_enabled_time(mark) || (name && strcmp(mark->name, name)) ||
-		    (enabled.nr && 2 * overlap(&enabled, mark) < ns))
+		if (!strcmp(mark->name, TRACE__ENABLED) || (name && strcmp(mark->name, name)) ||
+		    (nr_enabled && 2 * overlap(enabled, nr_enabled, mark) < ns))
 			continue;
-		ns -= overlap(&probed, mark);
+		ns -= overlap(probed, nr_probed, mark);
 		*array__add(*instances, nr) = (struct instance){ mark, ns };
 	}
-	free(enabled.items);
-	free(probed.items);
+	free(enabled);
+	free(probed);
 	return nr;
 }
 

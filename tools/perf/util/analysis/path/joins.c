@@ -3,8 +3,6 @@
  * Where who woke whom is not who held whom up. A thread that joins a background thread was not
  * held up by all that it ever did; and one that polls for a worker is never woken by it.
  */
-#include <stdlib.h>
-
 #include "analysis/path/timeline.h"
 
 /* To shorten a waker gains no more than the waits for it. Under 3 % of a life, that is noise ... */

@@ -5,10 +5,8 @@
  */
 #include <limits.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "analysis/path/timeline.h"
-#include "analysis/trace/thin.h"
 
 /* Folded time is like the shown time of 16 cells: one alone may have no wait of a rare kind. */
 #define POOL_BITS	4
@@ -39,6 +37,10 @@ struct divider {
 	/* A part for each tick, whose @ns is its weight and whose @waits is its group, for now. */
 	struct part *ticks;
 	int nr_ticks;
+	/* The ticks that the path has. */
+	const struct tick **taken;
+	int nr_taken;
+	struct index taken_index;
 };
 
 static struct part *add_part(struct draft *draft, int thread, const struct span *span, u64 start,
@@ -123,11 +125,6 @@ void draft__add_gap(struct draft *draft, int thread, const struct span *wait, u6
 		add_part(draft, thread, wait, start, end, WALL__RUNNABLE);
 }
 
-static bool is_short(u8 folds, const struct part *part)
-{
-	return !thin__is_long(folds, part->end - part->start);
-}
-
 /* Where time was folded, the short parts at the starts of the cells stand for all short ones. */
 static void unfold(struct draft *draft)
 {
@@ -149,7 +146,7 @@ static void unfold(struct draft *draft)
 			bool shown = part->node != FOLDED && thin__shows(folds, part->start);
 			int found;
 
-			if (part->node != FOLDED && !is_short(folds, part))
+			if (part->node != FOLDED && thin__is_long(folds, part->end - part->start))
 				continue;
 			found = index__findnew(&index, pools, nr, &key, shown);
 			pool = &pools[found];
@@ -184,34 +181,8 @@ static struct group *find_group(struct divider *d, const struct part *run, bool 
 	return &d->groups[found];
 }
 
-static bool counts_in(const struct tick *tick, const struct part *run)
-{
-	return !tick->spins || !(run->flags & PART__SPUN_FOR);
-}
-
-/* The parts of a walk do not overlap, and the latest is first. */
-static bool is_on_path(const struct path *path, int thread, const struct tick *tick)
-{
-	int low = 0, high = path->nr_parts;
-	const struct part *part;
-
-	while (low < high) {
-		int middle = low + (high - low) / 2;
-
-		if (path->parts[middle].start >= tick->time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low == path->nr_parts)
-		return false;
-	part = &path->parts[low];
-	return part->thread == thread && part->end >= tick->time && counts_in(tick, part);
-}
-
-/* Add running time with its ticks: on the path, or off it and without the ticks of @walked. */
-static void add_run(struct divider *d, const struct part *run, bool off_path,
-		    const struct path *walked)
+/* Add running time with its ticks: first all on the path, and then the rest with those left. */
+static void add_run(struct divider *d, const struct part *run, bool off_path)
 {
 	const struct ticks *ticks = &d->tl->lives[run->thread].ticks;
 	struct group *group = find_group(d, run, off_path);
@@ -220,9 +191,11 @@ static void add_run(struct divider *d, const struct part *run, bool off_path,
 	group->ns += run->ns;
 	for (int i = first; i < ticks->nr && ticks->items[i].time <= run->end; i++) {
 		const struct tick *tick = &ticks->items[i];
+		int known = d->nr_taken;
 		struct part *part;
 
-		if (!counts_in(tick, run) || (walked && is_on_path(walked, run->thread, tick)))
+		if ((tick->spins && run->flags & PART__SPUN_FOR) ||
+		    index__intern(&d->taken_index, d->taken, d->nr_taken, &tick) < known)
 			continue;
 		part = array__add(d->ticks, d->nr_ticks);
 		*part = *run;
@@ -262,7 +235,7 @@ static void add_all_runs(struct divider *d, struct path *path, const struct lane
 			part.ns *= fmin(span__ran(span) / (double)(span->end - span->start), 1);
 		path->times.ns[WALL__ON_CPU] += part.ns;
 		if (part.ns && (!path->busy || span->waker >= 0))
-			add_run(d, &part, /*off_path=*/true, path->busy ? NULL : path);
+			add_run(d, &part, /*off_path=*/true);
 	}
 }
 
@@ -307,6 +280,24 @@ void draft__divide(struct draft *draft)
 
 	if (tl->folds)
 		unfold(draft);
+	for (int i = 0; i < path->nr_parts; i++) {
+		struct part part = path->parts[i];
+
+		if (part.node == WALL__KERNEL)
+			path->times.ns[WALL__ON_CPU] += part.ns;
+		if (part.node == WALL__HIDDEN) {
+			path->times.ns[WALL__HIDDEN] += part.ns;
+			part.node = WALL__BLOCKED;
+		}
+		if (part.ns && part.node == WALL__RUNNING) {
+			add_run(&d, &part, /*off_path=*/false);
+			if (!path->busy)
+				find_group(&d, &part, /*off_path=*/true)->ns -= part.ns;
+		} else if (part.ns) {
+			path->parts[nr++] = part;
+		}
+	}
+	path->nr_parts = nr;
 	for (int i = 0; i < draft->nr_intervals; i++) {
 		const struct trace_mark *interval = &draft->intervals[i];
 
@@ -318,26 +309,10 @@ void draft__divide(struct draft *draft)
 				add_all_runs(&d, path, &lane->runs[at], interval);
 		}
 	}
-	for (int i = 0; i < path->nr_parts; i++) {
-		struct part part = path->parts[i];
-
-		if (part.node == WALL__KERNEL)
-			path->times.ns[WALL__ON_CPU] += part.ns;
-		if (part.node == WALL__HIDDEN) {
-			path->times.ns[WALL__HIDDEN] += part.ns;
-			part.node = WALL__BLOCKED;
-		}
-		if (part.ns && part.node == WALL__RUNNING) {
-			add_run(&d, &part, /*off_path=*/false, NULL);
-			if (!path->busy)
-				find_group(&d, &part, /*off_path=*/true)->ns -= part.ns;
-		} else if (part.ns) {
-			path->parts[nr++] = part;
-		}
-	}
-	path->nr_parts = nr;
 	share_groups(&d, path);
 	index__exit(&d.index);
 	free(d.groups);
 	free(d.ticks);
+	index__exit(&d.taken_index);
+	free(d.taken);
 }

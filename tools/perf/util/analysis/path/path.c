@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Chooses the intervals of a path, and sums its parts. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/path/timeline.h"
@@ -209,15 +208,11 @@ void path__init_marks(struct path *path, const struct spans *spans, const struct
 void path__init(struct path *path, const struct spans *spans)
 {
 	const struct trace *trace = spans->trace;
-	struct trace_mark *marks = NULL, whole = { .end = trace->end, .thread = -1 };
+	struct trace_mark *marks, whole = { .end = trace->end, .thread = -1 };
+	int nr = trace__enabled(trace, &marks);
 	double *ns = path->times.ns;
 	struct serial serial;
-	int nr = 0;
 
-	for (int i = 0; i < trace->nr_marks; i++) {
-		if (!strcmp(trace->marks[i].name, TRACE__ENABLED))
-			*array__add(marks, nr) = trace->marks[i];
-	}
 	path__init_marks(path, spans, marks ?: &whole, nr ?: 1);
 	free(marks);
 	if (nr || path->busy || !spans__find_serial(spans, &serial))

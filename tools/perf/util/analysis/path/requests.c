@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-#include <linux/kernel.h>
-
-#include "analysis/base/alloc.h"
-#include "analysis/base/index.h"
-#include "analysis/path/requests.h"
-#include "analysis/path/spans.h"
+/*
+ * A service needs no marks: a thread's time between two waits for work is one request. A wait for
+ * another party that is deeper in the stack than the usual one is part of the request.
+ */
+#include "analysis/path/timeline.h"
 #include "analysis/symbols/stacks.h"
-#include "analysis/trace/trace.h"
 
 /* Threads with under this part of the requests of others do housekeeping, as for a log. */
 #define MIN_SHARE	0.1

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From events to the states of each thread. Whatever comes, as after lost records, they add up. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/path/timeline.h"
 #include "analysis/symbols/stacks.h"
-#include "analysis/trace/thin.h"
+#include "util/intlist.h"
 
 /* A burst of probes is preempted only so often. */
 #define MAX_PROBED_SPANS 256
@@ -24,7 +23,6 @@ struct builder {
 		bool found_ready;	/* nothing has shown yet that it runs */
 	} *threads;
 	u8 *code;
-	int nr_stacks;
 	double throttled;
 };
 
@@ -145,7 +143,7 @@ static int code_at(struct builder *b, int stack)
 	const struct stacks *stacks = b->trace->stacks;
 	const char *evidence;
 
-	if (stack <= 0 || stack >= b->nr_stacks)
+	if (!stack)
 		return CODE__PLAIN;
 	if (b->code[stack])
 		return b->code[stack];
@@ -220,157 +218,129 @@ static void take_probed(struct builder *b, int thread, u64 time, u64 ns)
 	}
 }
 
-static void take_change(struct builder *b, const struct trace_entry *event, u64 queued)
+static void take_event(struct builder *b, const struct trace_entry *event, u64 time, u64 queued)
 {
-	int thread = event->thread;
+	int thread = event->thread, cpu = event->cpu;
 	struct span *last = timeline__last(b->tl, thread);
+	struct life *life = &b->tl->lives[thread];
+	bool waits = last && last->state == SPAN__BLOCKED;
 
 	switch (event->type) {
 	case TRACE__FOUND:
 		if (last)
 			break;
-		enter(b, thread, event->time, event->value ? SPAN__RUNNING : SPAN__BLOCKED,
-		      event->cpu);
+		enter(b, thread, time, event->value ? SPAN__RUNNING : SPAN__BLOCKED, cpu);
 		b->threads[thread].found_ready = event->value;
 		break;
 	case TRACE__FORK:
 		if (!last)
-			enter(b, thread, event->time, SPAN__RUNNABLE, -1);
+			enter(b, thread, time, SPAN__RUNNABLE, -1);
+		break;
+	case TRACE__EXEC:
+		b->threads[thread].command = event->object;
+		if (last && last->state == SPAN__RUNNING)
+			cut_span(b, thread, time)->command = event->object;
+		break;
+	case TRACE__EXIT:
+		make_run(b, thread, time, cpu);
+		end_run(b, thread, time);
+		timeline__last(b->tl, thread)->end = time;
+		life->exited = true;
 		break;
 	case TRACE__SWITCH_IN:
-		switch_in(b, thread, event->time, event->cpu, queued);
+		switch_in(b, thread, time, cpu, queued);
 		break;
 	case TRACE__PREEMPTED:
 	case TRACE__BLOCKED:
-		make_run(b, thread, event->time, event->cpu);
-		enter(b, thread, event->time,
-		      event->type == TRACE__BLOCKED ? SPAN__BLOCKED : SPAN__RUNNABLE, event->cpu);
+		make_run(b, thread, time, cpu);
+		enter(b, thread, time, event->type == TRACE__BLOCKED ? SPAN__BLOCKED : SPAN__RUNNABLE,
+		      cpu);
+		break;
+	case TRACE__WAKE:
+		if (waits && event->object != thread) {
+			last->traced = true;
+			last->waker = event->object;
+		}
+		break;
+	case TRACE__SAMPLE:
+		take_sample(b, event);
+		break;
+	case TRACE__FAULT:
+	case TRACE__IN_KERNEL:
+		add_tick(b, &life->hints[event->type == TRACE__FAULT ? HINT__FAULT : HINT__CALL], event);
+		break;
+	case TRACE__POLL:
+		if (!waits)
+			break;
+		last->kind = event->kind;
+		last->polled = last->kind != WAIT__UNKNOWN;
+		last->deadline = event->value;
+		last->stack = event->stack ?: last->stack;
+		last->object = event->object ?: last->object;
+		break;
+	case TRACE__PROBED:
+		if (last)
+			take_probed(b, thread, time, event->value);
 		break;
 	case TRACE__FOLDED:
-		last = enter(b, thread, event->time, SPAN__RUNNING, -1);
+		last = enter(b, thread, time, SPAN__RUNNING, -1);
 		last->folded = true;
 		last->ran = event->value;
 		b->tl->folds = max(b->tl->folds, event->kind);
-		break;
-	case TRACE__EXIT:
-		make_run(b, thread, event->time, event->cpu);
-		end_run(b, thread, event->time);
-		timeline__last(b->tl, thread)->end = event->time;
-		b->tl->lives[thread].exited = true;
 		break;
 	default:
 		break;
 	}
 }
 
-static void take_event(struct builder *b, const struct trace_entry *event, u64 queued)
-{
-	struct span *last = timeline__last(b->tl, event->thread);
-	struct life *life = &b->tl->lives[event->thread];
-
-	/* The kernel writes an exit record for a set-user-ID program, which /proc finds again. */
-	if (life->exited && event->type == TRACE__FOUND) {
-		life->exited = false;
-		add_span(b, event->thread, last->end, SPAN__BLOCKED, -1)->kind = WAIT__HIDDEN;
-		enter(b, event->thread, event->time,
-		      event->value ? SPAN__RUNNING : SPAN__BLOCKED, -1);
-	} else if (life->exited) {
-		return;
-	} else if (event->type == TRACE__EXEC) {
-		b->threads[event->thread].command = event->object;
-		if (last && last->state == SPAN__RUNNING)
-			cut_span(b, event->thread, event->time)->command = event->object;
-	} else if (event->type == TRACE__SAMPLE) {
-		take_sample(b, event);
-	} else if (event->type == TRACE__IN_KERNEL) {
-		add_tick(b, &life->hints[HINT__CALL], event);
-	} else if (event->type == TRACE__FAULT) {
-		add_tick(b, &life->hints[HINT__FAULT], event);
-	} else if (event->type == TRACE__PROBED && last) {
-		take_probed(b, event->thread, event->time, event->value);
-	} else if (event->type == TRACE__POLL && last && last->state == SPAN__BLOCKED) {
-		last->kind = event->kind < WAIT__MAX ? event->kind : WAIT__UNKNOWN;
-		last->polled = last->kind != WAIT__UNKNOWN;
-		last->deadline = event->value;
-		last->stack = event->stack ?: last->stack;
-		last->object = event->object ?: last->object;
-	} else if (event->type == TRACE__WAKE && last && last->state == SPAN__BLOCKED) {
-		last->traced = true;
-		if (event->object < b->trace->nr_threads && event->object != event->thread)
-			last->waker = max(event->object, -1);
-	} else {
-		take_change(b, event, queued);
-	}
-}
-
-/* A thread whose exit was lost must not go on for ever. The others soon have a record. */
-static void take_loss(struct builder *b, const struct trace_entry *event)
-{
-	b->tl->lost += event->value;
-	if (event->cpu >= 0)
-		clear_cpu(b, event->cpu, event->time);
-}
-
 static void read_events(struct builder *b)
 {
 	const struct trace *trace = b->trace;
 	u64 *queued = trace__date_wakes(trace), now = trace->start;
+	struct timeline *tl = b->tl;
 
 	for (int i = 0; i < trace->nr_events; i++)
-		b->tl->nr_cpus = max(b->tl->nr_cpus, trace->events[i].cpu + 1);
-	while (b->tl->nr_lanes < b->tl->nr_cpus)
-		array__add(b->tl->lanes, b->tl->nr_lanes);
+		tl->nr_cpus = max(tl->nr_cpus, trace->events[i].cpu + 1);
+	while (tl->nr_lanes < tl->nr_cpus)
+		array__add(tl->lanes, tl->nr_lanes);
 	for (int i = 0; i < trace->nr_events; i++) {
 		struct trace_entry event = trace->events[i];
 
 		now = min(max(event.time, now), trace->end);
 		event.time = now;
-		event.cpu = max_t(int, event.cpu, -1);
-		if (event.type == TRACE__THROTTLE)
+		if (event.type == TRACE__THROTTLE) {
 			b->throttled += event.value;
-		else if (event.type == TRACE__LOST)
-			take_loss(b, &event);
-		else if (event.thread >= 0)
-			take_event(b, &event, queued[i]);
+		} else if (event.type == TRACE__LOST) {
+			tl->lost += event.value;
+			/* A thread whose exit was lost must not go on for ever. */
+			if (event.cpu >= 0)
+				clear_cpu(b, event.cpu, now);
+		} else if (!tl->lives[event.thread].exited) {
+			take_event(b, &event, now, queued[i]);
+		}
 	}
 	free(queued);
 }
 
 int timeline__process(const struct timeline *tl, int pid)
 {
-	int at = count_below(tl->processes, tl->nr_threads, pid, pid);
+	const struct int_node *node = intlist__find(tl->processes, pid);
 
-	if (at == tl->nr_threads || tl->processes[at].pid != (u64)pid)
-		return -1;
-	return tl->processes[at].thread;
-}
-
-static int by_pid(const void *a, const void *b)
-{
-	const struct process *x = a, *y = b;
-
-	return (x->pid > y->pid) - (x->pid < y->pid) ?: x->thread - y->thread;
+	return node ? (struct life *)node->priv - tl->lives : -1;
 }
 
 /* A thread that has the number of its process begins a new one, if the number is used again. */
-static void group_threads(struct timeline *tl)
+static void add_life(struct timeline *tl, int thread)
 {
-	const struct trace_thread *threads = tl->spans.trace->threads;
-	int first = 0;
+	const struct trace_thread *t = &tl->spans.trace->threads[thread];
+	struct int_node *node = tl->processes ? intlist__findnew(tl->processes, t->pid) : NULL;
 
-	tl->processes = must_alloc(tl->nr_threads, sizeof(*tl->processes));
-	for (int i = 0; i < tl->nr_threads; i++)
-		tl->processes[i] = (struct process){ threads[i].pid, i };
-	qsort(tl->processes, tl->nr_threads, sizeof(*tl->processes), by_pid);
-	for (int i = 0; i < tl->nr_threads; i++) {
-		int thread = tl->processes[i].thread;
-
-		if (!i || threads[thread].pid != threads[first].pid ||
-		    threads[thread].pid == threads[thread].tid)
-			first = thread;
-		tl->lives[thread].process = first;
-		tl->lives[thread].killer = thread;
-	}
+	if (!node)
+		out_of_memory();
+	if (!node->priv || t->pid == t->tid)
+		node->priv = &tl->lives[thread];
+	tl->lives[thread].process = timeline__process(tl, t->pid);
+	tl->lives[thread].killer = thread;
 }
 
 /* For how long the CPUs had none of its threads, although one was ready. cpu.stat sums alike. */
@@ -402,17 +372,19 @@ static double time_behind_others(const struct timeline *tl)
 struct spans *spans__new(const struct trace *trace)
 {
 	struct timeline *tl = must_alloc(1, sizeof(*tl));
-	struct builder b = { .tl = tl, .trace = trace, .nr_stacks = stacks__nr(trace->stacks) };
+	struct builder b = { .tl = tl, .trace = trace };
 
 	tl->spans.trace = trace;
 	tl->nr_threads = trace->nr_threads;
 	tl->spans.threads = must_alloc(trace->nr_threads, sizeof(*tl->spans.threads));
 	tl->lives = must_alloc(trace->nr_threads, sizeof(*tl->lives));
 	b.threads = must_alloc(trace->nr_threads, sizeof(*b.threads));
-	b.code = must_alloc(b.nr_stacks, sizeof(*b.code));
-	for (int i = 0; i < trace->nr_threads; i++)
+	b.code = must_alloc(stacks__nr(trace->stacks), sizeof(*b.code));
+	tl->processes = intlist__new(NULL);
+	for (int i = 0; i < trace->nr_threads; i++) {
 		b.threads[i].command = trace->threads[i].command;
-	group_threads(tl);
+		add_life(tl, i);
+	}
 	read_events(&b);
 	free(b.threads);
 	free(b.code);
@@ -443,7 +415,7 @@ void spans__delete(struct spans *spans)
 	}
 	for (int i = 0; i < tl->nr_lanes; i++)
 		free(tl->lanes[i].runs);
-	free(tl->processes);
+	intlist__delete(tl->processes);
 	free(tl->lanes);
 	free(tl->lives);
 	free(spans->threads);

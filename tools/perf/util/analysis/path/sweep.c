@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Merges the threads' spans by time, with a heap that has the next change of each. */
-#include <stdlib.h>
-
 #include "analysis/path/timeline.h"
 
 /* Put @change where the heap has a hole. */

@@ -4,7 +4,6 @@
  * samples of a thread was kernel time.
  */
 #include <math.h>
-#include <stdlib.h>
 
 #include "analysis/path/timeline.h"
 

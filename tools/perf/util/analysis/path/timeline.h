@@ -65,10 +65,7 @@ struct timeline {
 	int nr_threads;
 	struct lane *lanes;		/* by CPU, and then the others */
 	int nr_lanes, nr_cpus;
-	struct process {
-		u64 pid;
-		int thread;
-	} *processes;			/* all threads, by the numbers of their processes */
+	struct intlist *processes;	/* by its number, the life of the first thread of each */
 	double throttled;		/* the part of the waiting behind others that was that */
 	double lost, on_mutex, on_gil;
 	long nr_reads;			/* that a peer has ended */
@@ -111,6 +108,14 @@ static inline bool wait_kind__is_read(enum wait_kind kind)
 
 /* spans.c: the first thread of the process with this number, or -1. */
 int timeline__process(const struct timeline *tl, int pid);
+
+/*
+ * requests.c: give *@marks the requests, for the caller to free, and return how many. A command
+ * that ran to its end has them only in the processes that accept connections, and their children;
+ * but with @any, if there are no such processes, in all.
+ */
+#define REQUESTS__NAME "request"
+int spans__find_requests(const struct spans *spans, bool any, struct trace_mark **marks);
 
 /* ticks.c: add those that a thread missed; and find the one in (@from, @to] nearest to @time. */
 void timeline__add_missed_ticks(struct timeline *tl, int thread);

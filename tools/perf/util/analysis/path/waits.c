@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What each wait turned out to be: its kind if no poll saw it, and whether it had a waker. */
-#include <stdlib.h>
-
 #include "analysis/path/wakers.h"
 #include "analysis/symbols/stacks.h"
 

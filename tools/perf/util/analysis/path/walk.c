@@ -91,11 +91,28 @@ static u64 go_to_parent(struct walker *w, u64 floor)
 	return floor;
 }
 
+/*
+ * The path may come to a thread that is still waiting, as from timeout(1) to its child. What cuts a
+ * sleep short after that, or a parent that then ends the wait, is no cause of it.
+ */
+static bool is_stopped_later(const struct walker *w, const struct span *wait)
+{
+	const struct trace_thread *threads = w->tl->spans.trace->threads;
+	int above = w->at.thread;
+
+	if (!w->hops || w->time >= wait->end)
+		return false;
+	while (above >= 0 && threads[above].pid != threads[wait->waker].pid)
+		above = threads[above].parent;
+	return wait_kind__is_timer(wait->kind) || (above >= 0 && above != w->at.thread);
+}
+
 /* Go back by one span, but not beyond @floor; or over to another thread. Returns the new time. */
 static u64 step(struct walker *w, u64 floor)
 {
 	int thread = w->at.thread;
 	const struct span *span = spans__before(&w->tl->spans, thread, w->time);
+	bool has_waker;
 	u64 start;
 
 	if (!span)
@@ -109,13 +126,14 @@ static u64 step(struct walker *w, u64 floor)
 	start = max(floor, span->start);
 	if (span->state == SPAN__RUNNABLE)
 		return charge_queue(w, span, start);
-	if (span->waker >= 0 && w->time > span->woken) {
+	has_waker = span->waker >= 0 && !is_stopped_later(w, span);
+	if (has_waker && w->time > span->woken) {
 		start = max(start, span->woken);
 		if (!w->silent)
 			draft__add_gap(w->draft, thread, span, start, w->time);
 		return start;
 	}
-	if (span->waker >= 0 && span->waker != w->from && w->hops < MAX_HOPS) {
+	if (has_waker && span->waker != w->from && w->hops < MAX_HOPS) {
 		hop(w, span->waker, span);
 		return w->time;
 	}

@@ -4,18 +4,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
-#include <api/fs/fs.h>
-#include <linux/kernel.h>
-#include <linux/time64.h>
 
-#include "analysis/base/alloc.h"
 #include "analysis/record/internal.h"
-#include "analysis/record/sockets.h"
 
 /* Descriptors are passed on and closed, so who has a pipe is looked up again after this long. */
 #define KNOWN_FOR	(250 * NSEC_PER_MSEC)
@@ -49,13 +42,11 @@ static int find_holder(const int *pids, int nr, const struct stat *file, mode_t 
 	int budget = MAX_FDS, found = 0;
 
 	for (int i = nr - 1; i >= 0 && found <= 0; i--) {
-		struct dirent *entry;
 		char path[PATH_MAX];
+		DIR *dir = opendir(proc__path(path, pids[i], 0, "fd"));
+		struct dirent *entry;
 		struct stat open;
-		DIR *dir;
 
-		scnprintf(path, sizeof(path), "%s/%d/fd", procfs__mountpoint(), pids[i]);
-		dir = opendir(path);
 		if (!dir && errno != ENOENT)
 			found = -1;
 		while (dir && found <= 0 && --budget > 0 && (entry = readdir(dir))) {
@@ -103,16 +94,13 @@ static int find_any_holder(struct recorder *r, const struct stat *file, mode_t a
 
 static int add_peer(struct recorder *r, struct trace_object object)
 {
-	char name[PROC__NAME_SIZE], *text = NULL;
-	int added;
+	char name[PROC__NAME_SIZE], text[PATH_MAX];
 
 	if (r->unwinder && object.peer && proc__name(object.peer, 0, name)) {
-		text = must_printf("%s (%s, pid %d)", object.name, name, object.peer);
+		scnprintf(text, sizeof(text), "%s (%s, pid %d)", object.name, name, object.peer);
 		object.name = text;
 	}
-	added = trace__object(r->trace, object);
-	free(text);
-	return added;
+	return trace__object(r->trace, object);
 }
 
 static void describe_pipe(struct recorder *r, struct known_file *known, const struct stat *pipe,
@@ -149,7 +137,8 @@ static void describe_socket(struct recorder *r, struct known_file *known, const 
 	if (ends.inode)
 		ends.peer = max(find_own_holder(r, 0, &other, 0600), 0) ?:
 			    find_any_holder(r, &other, 0600) ?: ends.peer;
-	r->nr_peers += ends.searched;
+	/* Its port was searched for. */
+	r->nr_peers += ends.port && r->nr_peers < MAX_PEERS;
 	if (ends.accepted)
 		r->served_port = ends.port;
 	/* A service that reads from a client waits for a request, as it would in a poll. */
@@ -186,11 +175,12 @@ static bool is_stale(const struct recorder *r, const struct known_file *known, b
 void descriptor__describe(struct recorder *r, const struct live_thread *t, int fd,
 			  enum file_use use, struct trace_entry *poll)
 {
-	char link[PATH_MAX], path[PATH_MAX] = "";
+	char link[PATH_MAX], path[PATH_MAX];
 	struct known_file *known;
 	struct stat file;
 
-	scnprintf(link, sizeof(link), "%s/%d/fd/%d", procfs__mountpoint(), t->tid, fd);
+	scnprintf(link, sizeof(link), "%s/%d", proc__path(path, t->tid, 0, "fd"), fd);
+	memset(path, 0, sizeof(path));
 	poll->kind = WAIT__UNKNOWN;
 	if (stat_cached(AT_FDCWD, link, &file) || readlink(link, path, sizeof(path) - 1) < 0)
 		return;

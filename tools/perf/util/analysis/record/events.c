@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The events that the recorder opens. */
+/*
+ * The events that the recorder opens, and their buffers. They are not in an evlist: they live beside
+ * that of the counts, and their attributes depend on how large a buffer this user got.
+ */
 #include <errno.h>
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-#include <unistd.h>
+#include <semaphore.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <api/fs/fs.h>
-#include <linux/kernel.h>
-#include <linux/time64.h>
+#include <internal/lib.h>
 
-#include "analysis/base/alloc.h"
 #include "analysis/record/internal.h"
-#include "analysis/symbols/unwinder.h"
 #include "evlist.h"
 #include "evsel.h"
 #include "perf-sys.h"
+#include "rlimit.h"
 
 /*
  * A sample costs a guest some 15 microseconds. For the tree, 900 in two seconds put user time
@@ -26,6 +26,11 @@
 #define STACKS_PERIOD		1003009
 /* About a millisecond of faults. */
 #define FAULTS_PER_SAMPLE	499
+/* A CPU fills 2 MiB in some 50 ms of nothing but switches. All buffers stay under 8 MiB ... */
+#define MAX_BUFFER		(2UL << 20)
+#define ALL_BUFFERS		(8UL << 20)
+/* ... unless each has only what kernel.perf_event_mlock_kb allows by default. */
+#define USUAL_BUFFER		(512UL << 10)
 /* A buffer holds this many samples, for when perf has to wait for a CPU. */
 #define SAMPLES_PER_BUFFER	128
 #define MIN_STACK_COPY		1024
@@ -33,53 +38,158 @@
 /* PID_NS_INIT_INO, which older headers lack. */
 #define FIRST_PID_NAMESPACE	0xeffffffcU
 
-/* Fill in what depends on the target. The first events of a workload wait for its exec(). */
+struct ring_event {
+	struct perf_event_attr attr;
+	int source;
+	bool follows;			/* it is in the group of the event before it */
+	struct perf_cpu_map *cpus;	/* optional: its PMU has only these */
+};
+
+static void unmap_rings(struct recorder *r)
+{
+	for (int i = 0; i < r->nr_rings; i++)
+		perf_mmap__munmap(&r->rings[i].map);
+}
+
+static void close_from(struct recorder *r, int first)
+{
+	while (r->nr_opened > first)
+		close(r->opened[--r->nr_opened].fd);
+}
+
+void events__close(struct recorder *r)
+{
+	unmap_rings(r);
+	close_from(r, 0);
+	r->nr_rings = 0;
+}
+
+/* On the last descriptors, one for each CPU. All are of the largest size that this user may lock. */
+static int map_rings(struct recorder *r)
+{
+	const struct opened *first = r->opened + r->nr_opened - r->nr_rings;
+	size_t size = MAX_BUFFER;
+
+	while (size > USUAL_BUFFER && (size + page_size) * r->nr_rings > ALL_BUFFERS)
+		size /= 2;
+	for (; size >= page_size; size /= 2) {
+		struct perf_mmap_param how = { .prot = PROT_READ | PROT_WRITE, .mask = size - 1 };
+		struct ring *ring = r->rings, *end = ring + r->nr_rings;
+
+		/* With one reference, libperf would unmap a buffer that it finds empty. */
+		for (; ring < end; ring++) {
+			if (perf_mmap__mmap(&ring->map, &how, first[ring - r->rings].fd, ring->map.cpu))
+				break;
+			refcount_set(&ring->map.refcnt, 2);
+		}
+		if (ring == end) {
+			r->ring_size = size;
+			return 0;
+		}
+		unmap_rings(r);
+	}
+	return -ENOMEM;
+}
+
+/* Returns its descriptor, or -errno. */
+static int open_event(struct recorder *r, struct ring_event *e, int tid, struct ring *ring,
+		      int leader)
+{
+	unsigned long flags = PERF_FLAG_FD_CLOEXEC | (r->setup.cgroup ? PERF_FLAG_PID_CGROUP : 0);
+	enum rlimit_action action = NO_CHANGE;
+	struct opened *opened;
+	int fd;
+
+	do {
+		fd = sys_perf_event_open(&e->attr, tid, ring->map.cpu.cpu, leader, flags);
+	} while (fd < 0 && errno == EMFILE && rlimit__increase_nofile(&action));
+	if (fd < 0)
+		return -errno;
+
+	opened = array__add(r->opened, r->nr_opened);
+	*opened = (struct opened){ .fd = fd, .source = e->source };
+	if (!(e->attr.sample_type & PERF_SAMPLE_PERIOD))
+		opened->period = e->attr.sample_period;
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &opened->id) ||
+	    (r->ring_size && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->map.fd)))
+		return -errno;
+	return fd;
+}
+
+static int follow_thread(struct recorder *r, struct ring_event *events, int nr, int tid)
+{
+	for (struct ring *ring = r->rings; ring < r->rings + r->nr_rings; ring++) {
+		int leader = -1;
+
+		for (struct ring_event *e = events; e < events + nr; e++) {
+			int fd;
+
+			if (e->cpus && !perf_cpu_map__has(e->cpus, ring->map.cpu))
+				continue;
+			fd = open_event(r, e, tid, ring, e->follows ? leader : -1);
+			if (fd < 0)
+				return fd;
+			if (!e->follows)
+				leader = fd;
+		}
+	}
+	return r->ring_size ? 0 : map_rings(r);
+}
+
+/* On the threads that are still there. The first events of a workload wait for its exec(). */
 static int open_all(struct recorder *r, struct ring_event *events, int nr)
 {
-	bool waits = r->setup.workload && !r->trace->nr_events;
-	int *tids = NULL, nr_tids = 0, err;
+	int *tids = NULL, nr_tids = 0, first = r->nr_opened, err = -ESRCH;
 
-	for (int i = 0; i < nr; i++) {
-		events[i].attr.inherit = r->setup.inherit && !r->setup.cpus;
-		events[i].attr.disabled = waits && !events[i].follows;
-		events[i].attr.enable_on_exec = events[i].attr.disabled;
+	for (struct ring_event *e = events; e < events + nr; e++) {
+		e->attr.size = sizeof(e->attr);
+		e->attr.sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+		e->attr.sample_id_all = 1;
+		e->attr.use_clockid = 1;
+		e->attr.clockid = CLOCK_MONOTONIC;
+		e->attr.inherit = r->setup.inherit && !r->setup.cpus;
+		e->attr.disabled = r->setup.workload && !r->trace->nr_events && !e->follows;
+		e->attr.enable_on_exec = e->attr.disabled;
 	}
 	if (r->setup.cpus)
-		*array__add(tids, nr_tids) = -1;
+		*array__add(tids, nr_tids) = r->setup.cgroup ?: -1;
 	else
 		nr_tids = followed__list(r, &tids);
-	err = rings__add(r->rings, events, nr, tids, nr_tids);
+	for (int i = 0; r->nr_rings && i < nr_tids && (!err || err == -ESRCH); i++) {
+		int status = follow_thread(r, events, nr, tids[i]);
+
+		if (status != -ESRCH)
+			err = status;
+	}
+	if (err)
+		close_from(r, first);
 	free(tids);
 	return err;
 }
 
+/* With the period in its samples, a software event would write one each time that it counts. */
 static void add_stack(const struct recorder *r, struct perf_event_attr *attr)
 {
-	if (!r->unwinder)
-		return;
-	attr->sample_type = PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
-			    PERF_SAMPLE_STACK_USER;
+	attr->sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	if (attr->freq)
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	attr->exclude_callchain_user = 1;
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	attr->sample_regs_user = unwinder__registers();
-	attr->sample_stack_user = max_t(u32, rings__size(r->rings) / SAMPLES_PER_BUFFER,
-					MIN_STACK_COPY);
+	attr->sample_stack_user = max_t(u32, r->ring_size / SAMPLES_PER_BUFFER, MIN_STACK_COPY);
 }
 
-static struct ring_event software_event(u64 config, int source)
+static struct perf_event_attr software_event(u64 config, u64 period)
 {
-	return (struct ring_event){
-		.attr = {
-			.type = PERF_TYPE_SOFTWARE, .config = config,
-			.exclude_kernel = 1, .exclude_hv = 1,
-		},
-		.source = source,
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr), .type = PERF_TYPE_SOFTWARE,
+		.config = config, .sample_period = period, .exclude_kernel = 1, .exclude_hv = 1,
 	};
 }
 
 static int open_tracking(struct recorder *r)
 {
-	struct ring_event event = software_event(PERF_COUNT_SW_DUMMY, SOURCE__TRACKING);
+	struct ring_event event = { software_event(PERF_COUNT_SW_DUMMY, 0), .source = SOURCE__TRACKING };
 
 	event.attr.context_switch = !r->setup.cpus;
 	event.attr.task = 1;
@@ -91,38 +201,23 @@ static int open_tracking(struct recorder *r)
 	return open_all(r, &event, 1);
 }
 
-static int open_clock(struct recorder *r, bool kernel)
+static int open_sampler(struct recorder *r, u64 config, u64 period, int source, bool kernel)
 {
-	struct ring_event event = software_event(PERF_COUNT_SW_CPU_CLOCK, SOURCE__CLOCK);
+	struct ring_event event = { software_event(config, period), .source = source };
 
-	event.attr.sample_period = r->trace->period;
 	event.attr.exclude_kernel = !kernel;
 	/* For when an interpreter's frames have to be read at once. */
-	event.attr.wakeup_events = !!r->unwinder;
-	add_stack(r, &event.attr);
+	event.attr.wakeup_events = r->unwinder && source == SOURCE__CLOCK;
+	if (r->unwinder)
+		add_stack(r, &event.attr);
 	return open_all(r, &event, 1);
-}
-
-/* Where the kernel cannot be sampled, these show which code its time is for. */
-static void open_faults(struct recorder *r)
-{
-	struct ring_event event = software_event(PERF_COUNT_SW_PAGE_FAULTS, SOURCE__FAULTS);
-
-	event.attr.sample_period = FAULTS_PER_SAMPLE;
-	add_stack(r, &event.attr);
-	/* With the period in its samples, a software event would write one for every fault. */
-	event.attr.sample_type &= ~PERF_SAMPLE_PERIOD;
-	open_all(r, &event, 1);
 }
 
 /* The tracepoint has the numbers of the first pid namespace. */
 static void open_waking(struct recorder *r)
 {
 	struct ring_event event = {
-		.attr = {
-			.type = PERF_TYPE_TRACEPOINT, .sample_period = 1,
-			.sample_type = PERF_SAMPLE_RAW,
-		},
+		{ .type = PERF_TYPE_TRACEPOINT, .sample_period = 1, .sample_type = PERF_SAMPLE_RAW },
 		.source = SOURCE__WAKING,
 	};
 	char *path, *format, *id, *field;
@@ -146,111 +241,103 @@ static void open_waking(struct recorder *r)
 	free(path);
 }
 
-static struct ring_event counter_event(const struct recorder *r, struct evsel *evsel)
-{
-	struct ring_event event = {
-		.attr = evsel->core.attr,
-		.source = evsel->core.idx,
-		.follows = !evsel__is_group_leader(evsel),
-		.cpus = evsel->core.pmu_cpus,
-	};
-
-	event.attr.exclude_kernel |= !r->trace->kernel_sampled;
-	event.attr.exclude_hv |= !r->trace->kernel_sampled;
-	event.attr.read_format = 0;
-	add_stack(r, &event.attr);
-	if (!event.attr.freq)
-		event.attr.sample_type &= ~PERF_SAMPLE_PERIOD;
-	return event;
-}
-
-int events__open_counter(struct recorder *r, struct evsel *evsel)
-{
-	struct ring_event event = counter_event(r, evsel);
-
-	return open_all(r, &event, 1);
-}
-
-static void open_counters(struct recorder *r, struct evlist *counters)
+int events__open_counters(struct recorder *r, struct evlist *counters)
 {
 	struct ring_event *events = NULL;
 	struct evsel *evsel;
-	int nr = 0;
+	int nr = 0, err;
 
-	evlist__for_each_entry(counters, evsel)
-		array__add(events, nr)[0] = counter_event(r, evsel);
-	if (!open_all(r, events, nr))
+	evlist__for_each_entry(counters, evsel) {
+		struct ring_event *e = array__add(events, nr);
+
+		*e = (struct ring_event){
+			evsel->core.attr, evsel->core.idx, !evsel__is_group_leader(evsel),
+			evsel->core.pmu_cpus,
+		};
+		e->attr.exclude_kernel |= !r->trace->kernel_sampled;
+		e->attr.exclude_hv |= !r->trace->kernel_sampled;
+		e->attr.read_format = 0;
+		add_stack(r, &e->attr);
+	}
+	err = open_all(r, events, nr);
+	if (!err)
 		r->trace->counters = evlist__get(counters);
 	free(events);
+	return err;
 }
 
 int events__open(struct recorder *r)
 {
-	struct trace *trace = r->trace;
+	struct perf_cpu_map *cpus = perf_cpu_map__get(r->setup.cpus) ?:
+				    perf_cpu_map__new_online_cpus();
+	u64 period = r->setup.period ?: (r->unwinder ? STACKS_PERIOD : TREE_PERIOD);
+	bool kernel = r->unwinder && !r->setup.user_only;
 	int err;
 
-	r->rings = rings__new(r->setup.cpus, r->setup.cgroup);
+	for (int i = 0; cpus && i < (int)perf_cpu_map__nr(cpus); i++)
+		array__add(r->rings, r->nr_rings)->map.cpu = perf_cpu_map__cpu(cpus, i);
+	perf_cpu_map__put(cpus);
+	r->pending = must_alloc(r->nr_rings, sizeof(*r->pending));
 	err = open_tracking(r);
 	if (err)
 		return err;
 
-	trace->period = r->setup.period ?: (r->unwinder ? STACKS_PERIOD : TREE_PERIOD);
-	trace->kernel_sampled = r->unwinder && !r->setup.user_only &&
-				!open_clock(r, /*kernel=*/true);
-	if (!trace->kernel_sampled)
-		err = open_clock(r, /*kernel=*/false);
+	kernel = kernel && !open_sampler(r, PERF_COUNT_SW_CPU_CLOCK, period, SOURCE__CLOCK, true);
+	if (!kernel)
+		err = open_sampler(r, PERF_COUNT_SW_CPU_CLOCK, period, SOURCE__CLOCK, false);
+	r->trace->period = period;
+	r->trace->kernel_sampled = kernel;
 	if (err || !r->unwinder)
 		return err;
 
-	if (!r->setup.cpus && trace->kernel_sampled)
-		open_waking(r);
+	/* Where the kernel cannot be sampled, faults show which code its time is for. */
+	if (!r->setup.cpus && !kernel)
+		open_sampler(r, PERF_COUNT_SW_PAGE_FAULTS, FAULTS_PER_SAMPLE, SOURCE__FAULTS, false);
 	else if (!r->setup.cpus)
-		open_faults(r);
+		open_waking(r);
 	if (r->setup.counters)
-		open_counters(r, r->setup.counters);
+		events__open_counters(r, r->setup.counters);
 	return 0;
 }
 
 static void *echo(void *data)
 {
-	const int *pipes = data;
-	char byte;
+	sem_t *turns = data;
 
-	while (read(pipes[0], &byte, 1) == 1 && write(pipes[3], &byte, 1) == 1)
-		;
-	/* A signal may end this early, and the other thread must not wait for ever. */
-	close(pipes[3]);
+	for (int i = 0; i < SWITCH_ROUNDS; i++) {
+		while (sem_wait(&turns[1]))
+			;
+		sem_post(&turns[0]);
+	}
 	return NULL;
 }
 
 /* This thread's CPU time for leaving its CPU to another and getting it back. */
 static s64 time_of_round(void)
 {
-	u64 start, end;
 	pthread_t other;
-	int pipes[4];
-	char byte = 0;
+	sem_t turns[2];
+	u64 took;
 
-	if (pipe(pipes) || pipe(pipes + 2) || pthread_create(&other, NULL, echo, pipes))
+	if (sem_init(&turns[0], 0, 0) || sem_init(&turns[1], 0, 0) ||
+	    pthread_create(&other, NULL, echo, turns))
 		return 0;
-	start = clock__read(CLOCK_THREAD_CPUTIME_ID);
+	took = clock__read(CLOCK_THREAD_CPUTIME_ID);
 	for (int i = 0; i < SWITCH_ROUNDS; i++) {
-		if (write(pipes[1], &byte, 1) != 1 || read(pipes[2], &byte, 1) != 1)
-			break;
+		sem_post(&turns[1]);
+		/* A signal may end it early. */
+		while (sem_wait(&turns[0]))
+			;
 	}
-	end = clock__read(CLOCK_THREAD_CPUTIME_ID);
-
-	close(pipes[1]);
+	took = clock__read(CLOCK_THREAD_CPUTIME_ID) - took;
 	pthread_join(other, NULL);
-	close(pipes[0]);
-	close(pipes[2]);
-	return (end - start) / SWITCH_ROUNDS;
+	return took / SWITCH_ROUNDS;
 }
 
 /* The clock's timer is set anew at each switch, which costs ten times as much in some guests. */
 u64 events__switch_cost(void)
 {
-	struct ring_event clock = software_event(PERF_COUNT_SW_CPU_CLOCK, SOURCE__CLOCK);
+	struct perf_event_attr clock = software_event(PERF_COUNT_SW_CPU_CLOCK, STACKS_PERIOD);
 	cpu_set_t allowed, one;
 	s64 bare, watched = 0;
 	int fd;
@@ -262,10 +349,8 @@ u64 events__switch_cost(void)
 	sched_setaffinity(0, sizeof(one), &one);
 	bare = time_of_round();
 
-	clock.attr.size = sizeof(clock.attr);
-	clock.attr.sample_period = STACKS_PERIOD;
-	clock.attr.context_switch = 1;
-	fd = sys_perf_event_open(&clock.attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	clock.context_switch = 1;
+	fd = sys_perf_event_open(&clock, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 	if (fd >= 0) {
 		watched = time_of_round();
 		close(fd);

@@ -1,59 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The threads that the recorder follows, and their commands. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <unistd.h>
-#include <api/fs/fs.h>
-#include <linux/kernel.h>
 #include <linux/string.h>
-#include <linux/time64.h>
 #include <perf/threadmap.h>
 
-#include "analysis/base/alloc.h"
-#include "analysis/base/secrets.h"
 #include "analysis/record/internal.h"
-#include "analysis/symbols/stacks.h"
-#include "analysis/symbols/unwinder.h"
 
-#define MAX_FORK_TO_EXEC (20 * NSEC_PER_MSEC)
-
-static size_t hash_tid(long tid, void *ctx __maybe_unused)
-{
-	return tid;
-}
-
-static bool equal_tids(long a, long b, void *ctx __maybe_unused)
-{
-	return a == b;
-}
-
-void followed__init(struct recorder *r)
-{
-	hashmap__init(&r->threads, hash_tid, equal_tids, NULL);
-	INIT_LIST_HEAD(&r->alive);
-	INIT_LIST_HEAD(&r->questions[0]);
-	INIT_LIST_HEAD(&r->questions[1]);
-}
-
-void followed__exit(struct recorder *r)
-{
-	struct hashmap_entry *entry;
-	size_t bucket;
-
-	hashmap__for_each_entry(&r->threads, entry, bucket)
-		free(entry->pvalue);
-	hashmap__clear(&r->threads);
-	free(r->on_cpu);
-}
+#define MAX_FORK_TO_EXEC	(20 * NSEC_PER_MSEC)
+#define IO_PAUSE		(10 * NSEC_PER_MSEC)
 
 struct live_thread *followed__find(struct recorder *r, int tid)
 {
 	struct live_thread *t;
 
-	if (!hashmap__find(&r->threads, (long)tid, &t) || t->state == LIVE__GONE)
-		return NULL;
-	return t;
+	hash_for_each_possible(r->threads, t, hashed, tid) {
+		if (t->tid == tid)
+			return t;
+	}
+	return NULL;
 }
 
 int followed__list(struct recorder *r, int **tids)
@@ -67,59 +33,63 @@ int followed__list(struct recorder *r, int **tids)
 	return nr;
 }
 
-/* A process may have exited, or called exec() again, by the time that its words are read. */
+/*
+ * A process may have exited, or called exec() again, by the time that its words are read. Its
+ * command is then only its @name, and has the id 1.
+ */
 static int command_of(struct recorder *r, int pid, const char *name)
 {
-	struct trace_object command = { .kind = OBJECT__COMMAND, .name = name, .id = 1 };
-	char now[PROC__NAME_SIZE], *line = NULL;
-	const char **words;
-	int object, argc = 0;
+	char now[PROC__NAME_SIZE], *line = proc__command(pid);
+	bool is_whole = line && proc__name(pid, 0, now) && !strcmp(now, name);
+	int object = trace__object(r->trace, (struct trace_object){
+		.kind = OBJECT__COMMAND, .name = is_whole ? line : name, .id = !is_whole,
+	});
 
-	if (!r->unwinder)
-		return 0;
-	words = proc__command(pid);
-	while (words && words[argc])
-		argc++;
-	if (words && proc__name(pid, 0, now) && !strcmp(now, name)) {
-		line = secrets__mask(argc, words);
-		command.name = line;
-		command.id = 0;
-	}
-	object = trace__object(r->trace, command);
 	free(line);
-	free(words);
 	return object;
 }
 
 static void find_markers(struct recorder *r, int pid)
 {
-	char *path = must_printf("%s/%d/maps", procfs__mountpoint(), pid), *line = NULL;
-	FILE *in = fopen(path, "re");
-	size_t size;
+	char line[PATH_MAX];
+	FILE *in = fopen(proc__path(line, pid, 0, "maps"), "re");
 
-	while (in && getline(&line, &size, in) > 0) {
-		const char *file = strchr(strim(line), '/');
+	if (!in)
+		return;
+	while (fgets(line, sizeof(line), in))
+		markers__mapped(r, pid, strchrnul(strim(line), '/'));
+	fclose(in);
+}
 
-		if (file && marker_files__mapped(&r->markers, pid, file))
-			probes__be_brief(r->probes);
-	}
-	if (in)
-		fclose(in);
-	free(line);
-	free(path);
+/* Give @io what it has read and written, less what @before has. */
+static bool read_io(const struct live_thread *t, struct trace_thread *io,
+		    const struct trace_thread *before)
+{
+	char text[256];
+
+	proc__read(t->pid, t->tid, "io", text, sizeof(text));
+	if (sscanf(text, "rchar: %" SCNu64 " wchar: %" SCNu64 " syscr: %" SCNu64 " syscw: %" SCNu64,
+		   &io->bytes_read, &io->bytes_written, &io->nr_reads, &io->nr_writes) != 4)
+		return false;
+	io->nr_reads -= before->nr_reads;
+	io->nr_writes -= before->nr_writes;
+	io->bytes_read -= before->bytes_read;
+	io->bytes_written -= before->bytes_written;
+	return true;
+}
+
+void live_thread__read_io(struct recorder *r, struct live_thread *t, u64 now)
+{
+	if (now - t->io_at >= IO_PAUSE && read_io(t, &r->trace->threads[t->index], &t->io_before))
+		t->io_at = now;
 }
 
 static void read_process(struct recorder *r, struct live_thread *t)
 {
 	struct live_thread *leader = followed__find(r, t->pid);
-	char name[PROC__NAME_SIZE] = "";
+	char name[PROC__NAME_SIZE];
 
-	proc__name(t->pid, t->tid, name);
-	r->trace->threads[t->index].name = stacks__string(r->trace->stacks, name);
-	if (!r->unwinder || t->tid == r->setup.workload)
-		return;
-
-	proc__io(t->pid, t->tid, &t->io_before);
+	read_io(t, &t->io_before, &(struct trace_thread){});
 	if (leader) {
 		t->command = leader->command;
 		return;
@@ -127,49 +97,37 @@ static void read_process(struct recorder *r, struct live_thread *t)
 	proc__name(t->pid, 0, name);
 	t->command = command_of(r, t->pid, name);
 	unwinder__read_maps(r->unwinder, t->pid);
-	r->markers.offset = proc__clock_offset(t->pid) ?: r->markers.offset;
+	r->clock_offset = proc__clock_offset(t->pid) ?: r->clock_offset;
 	if (!r->setup.cpus)
 		find_markers(r, t->pid);
 }
 
-static void forget(struct recorder *r, struct live_thread *t)
-{
-	for (int cpu = 0; cpu < r->nr_cpus; cpu++) {
-		if (r->on_cpu[cpu] == t)
-			r->on_cpu[cpu] = NULL;
-	}
-	list_del(&t->node);
-	list_del(&t->question);
-	hashmap__delete(&r->threads, (long)t->tid, NULL, NULL);
-	free(t);
-}
-
 struct live_thread *followed__add(struct recorder *r, int pid, int tid, struct live_thread *parent)
 {
-	struct live_thread *t = must_alloc(1, sizeof(*t)), *old;
+	struct live_thread *t = must_alloc(1, sizeof(*t));
+	struct trace_thread thread = { .pid = pid, .tid = tid, .parent = -1 };
 	struct trace *trace = r->trace;
+	char name[PROC__NAME_SIZE];
 
-	if (hashmap__find(&r->threads, (long)tid, &old))
-		forget(r, old);
 	*t = (struct live_thread){ .index = trace->nr_threads, .pid = pid, .tid = tid };
-	list_add_tail(&t->node, &r->alive);
-	INIT_LIST_HEAD(&t->question);
-	*array__add(trace->threads, trace->nr_threads) = (struct trace_thread){
-		.pid = pid, .tid = tid, .parent = parent ? parent->index : -1,
-	};
-
 	if (parent) {
 		t->command = parent->command;
-		trace->threads[t->index].name = trace->threads[parent->index].name;
-		if (r->unwinder && pid != parent->pid)
+		thread.parent = parent->index;
+		thread.name = trace->threads[parent->index].name;
+		if (r->unwinder)
 			unwinder__fork(r->unwinder, pid, parent->pid);
 	} else {
-		read_process(r, t);
 		t->wants_delay = true;
+		proc__name(pid, tid, name);
+		thread.name = stacks__string(trace->stacks, name);
+		if (r->unwinder && tid != r->setup.workload)
+			read_process(r, t);
 	}
-	trace->threads[t->index].command = t->command;
-	if (hashmap__add(&r->threads, (long)tid, t))
-		out_of_memory();
+	thread.command = t->command;
+	*array__add(trace->threads, trace->nr_threads) = thread;
+	hash_add(r->threads, &t->hashed, tid);
+	list_add_tail(&t->node, &r->alive);
+	INIT_LIST_HEAD(&t->question);
 	return t;
 }
 
@@ -204,15 +162,13 @@ static int add_children(struct recorder *r)
 
 void followed__add_target(struct recorder *r)
 {
-	struct perf_thread_map *threads = r->setup.threads;
-
 	if (r->setup.workload) {
 		followed__add(r, r->setup.workload, r->setup.workload, /*parent=*/NULL);
 		r->trace->root = 0;
 		return;
 	}
-	for (int i = 0; i < perf_thread_map__nr(threads); i++) {
-		int tid = perf_thread_map__pid(threads, i), pid, parent;
+	for (int i = 0; i < perf_thread_map__nr(r->setup.threads); i++) {
+		int tid = perf_thread_map__pid(r->setup.threads, i), pid, parent;
 
 		if (proc__family(tid, &pid, &parent))
 			add_found(r, pid, tid);
@@ -221,11 +177,44 @@ void followed__add_target(struct recorder *r)
 		;
 }
 
-static struct live_thread **on_cpu(struct recorder *r, int cpu)
+/* Intervals may go on for months, and each new thread, pipe or lock would stay in the trace. */
+void followed__restart(struct recorder *r)
 {
-	while (r->nr_cpus <= cpu)
-		array__add(r->on_cpu, r->nr_cpus);
-	return &r->on_cpu[cpu];
+	struct trace *trace = r->trace, old = *trace;
+	/* By a thread's old index: its new one plus 1. */
+	int *moved = must_alloc(old.nr_threads, sizeof(*moved));
+	struct live_thread *t;
+
+	*trace = (struct trace){
+		.stacks = old.stacks, .counters = old.counters, .start = old.end, .end = old.end,
+		.period = old.period, .kernel_sampled = old.kernel_sampled, .polled = old.polled,
+		.whole_cpus = old.whole_cpus,
+	};
+	trace__object(trace, *old.objects);
+	memset(r->files, 0, sizeof(r->files));
+	list_for_each_entry(t, &r->alive, node) {
+		struct trace_thread thread = old.threads[t->index];
+
+		moved[t->index] = trace->nr_threads + 1;
+		t->index = trace->nr_threads;
+		t->command = trace__object(trace, old.objects[t->command]);
+		t->poll.object = trace__object(trace, old.objects[t->poll.object]);
+		t->poll.thread = t->index;
+		thread.command = t->command;
+		if (thread.parent >= 0)
+			thread.parent = moved[thread.parent] - 1;
+		*array__add(trace->threads, trace->nr_threads) = thread;
+		if (t->since)
+			trace__add(trace, &(struct trace_entry){
+				.time = old.end, .value = t->state != LIVE__BLOCKED,
+				.thread = t->index, .cpu = -1, .type = TRACE__FOUND,
+			});
+		if (t->poll.type == TRACE__POLL)
+			trace__add(trace, &t->poll);
+	}
+	trace->root = old.root < 0 ? -1 : moved[old.root] - 1;
+	free(moved);
+	trace__free_lists(&old);
 }
 
 static bool has_threads(struct recorder *r, int pid)
@@ -249,7 +238,7 @@ void live_thread__enter(struct recorder *r, struct live_thread *t, enum trace_ty
 	/* The caller has said in which state it was found. */
 	if (type == TRACE__FOUND) {
 		event.value = t->state == LIVE__RUNNING;
-	} else if (t->state == LIVE__RUNNING && time > t->since) {
+	} else if (t->state == LIVE__RUNNING && t->since && time > t->since) {
 		t->unsampled += time - t->since;
 		r->cpu_ns += time - t->since;
 	}
@@ -258,28 +247,25 @@ void live_thread__enter(struct recorder *r, struct live_thread *t, enum trace_ty
 	if (type == TRACE__SWITCH_IN) {
 		t->wants_delay |= t->state == LIVE__BLOCKED;
 		t->state = LIVE__RUNNING;
-	} else if (type == TRACE__FORK || type == TRACE__PREEMPTED) {
-		t->state = LIVE__READY;
-	} else if (type == TRACE__BLOCKED) {
-		t->state = LIVE__BLOCKED;
-		t->woken = false;
-	} else if (type == TRACE__EXIT) {
-		t->state = LIVE__GONE;
-		list_del_init(&t->node);
+	} else if (type != TRACE__FOUND) {
+		t->state = type == TRACE__BLOCKED ? LIVE__BLOCKED : LIVE__READY;
 	}
-	t->since = time;
 	if (type == TRACE__FORK)
 		t->forked_at = time;
-	if (cpu >= 0 && t->state == LIVE__RUNNING)
-		*on_cpu(r, cpu) = t;
-
+	t->since = time;
+	t->woken = false;
+	t->poll = (struct trace_entry){};
 	/* Among thousands of threads, the last to switch are the likeliest to matter. */
-	list_move(&t->question, &r->questions[t->tid != t->pid]);
-	if (type == TRACE__EXIT && r->unwinder)
+	list_move(&t->question, &r->questions[t->tid == t->pid ? ASK__LEADERS : ASK__OTHERS]);
+	if (type != TRACE__EXIT)
+		return;
+
+	hash_del(&t->hashed);
+	list_del(&t->node);
+	list_del(&t->question);
+	if (r->unwinder)
 		unwinder__exit(r->unwinder, t->pid, t->tid, !has_threads(r, t->pid));
-	/* The workload's schedstat can still be read, until perf reaps it. */
-	if (type == TRACE__EXIT && t->tid != r->setup.workload)
-		forget(r, t);
+	free(t);
 }
 
 void live_thread__rename(struct recorder *r, struct live_thread *t, const char *name, bool exec,
@@ -292,11 +278,11 @@ void live_thread__rename(struct recorder *r, struct live_thread *t, const char *
 		return;
 	if (r->unwinder) {
 		unwinder__exec(r->unwinder, t->pid);
-		r->markers.offset = proc__clock_offset(t->pid) ?: r->markers.offset;
+		t->command = command_of(r, t->pid, name);
+		t->wants_words = r->trace->objects[t->command].id &&
+				 proc__stat(t->pid, t->tid, &stat) && !stat.exiting;
+		r->clock_offset = proc__clock_offset(t->pid) ?: r->clock_offset;
 	}
-	t->command = command_of(r, t->pid, name);
-	t->wants_words = r->trace->objects[t->command].id && proc__stat(t->pid, t->tid, &stat) &&
-			 !stat.exiting;
 	/* A child that is forked only to call exec() is that command from the start. */
 	if (t->forked_at && time - t->forked_at < MAX_FORK_TO_EXEC)
 		r->trace->threads[t->index].command = t->command;

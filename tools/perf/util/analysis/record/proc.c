@@ -2,36 +2,25 @@
 #include "analysis/record/proc.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 #include <api/fs/fs.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/secrets.h"
 
 /* As in include/linux/sched.h. */
 #define PF_EXITING	0x4
 /* More of a command line than this is of no use to a reader. */
 #define MAX_COMMAND	4096
-
-s64 proc__clock_offset(int pid)
-{
-	long long seconds, ns;
-	char text[128];
-
-	if (!proc__read(pid, 0, "timens_offsets", text, sizeof(text)) ||
-	    sscanf(text, "monotonic %lld %lld", &seconds, &ns) != 2)
-		return 0;
-	return seconds * NSEC_PER_SEC + ns;
-}
+/* If perf lost its CPU during a read, nobody knows what time the text is of. */
+#define MAX_READ	(250 * NSEC_PER_USEC)
+#define MAX_TRIES	3
 
 u64 clock__read(clockid_t clock)
 {
@@ -40,6 +29,17 @@ u64 clock__read(clockid_t clock)
 	if (clock_gettime(clock, &time))
 		return 0;
 	return (u64)time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
+s64 proc__clock_offset(int pid)
+{
+	long long seconds, ns;
+	char text[128];
+
+	proc__read(pid, 0, "timens_offsets", text, sizeof(text));
+	if (sscanf(text, "monotonic %lld %lld", &seconds, &ns) != 2)
+		return 0;
+	return seconds * NSEC_PER_SEC + ns;
 }
 
 u64 proc__now(void)
@@ -53,45 +53,76 @@ u64 proc__now(void)
 	return clock__read(CLOCK_MONOTONIC) - offset;
 }
 
-/* There are thousands of these a second, so it allocates nothing and reads once. */
-static bool read_text(const char *path, char *text, size_t size)
+char *proc__path(char *path, int pid, int tid, const char *name)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC), error;
-	ssize_t len;
-
-	if (fd < 0)
-		return false;
-	len = read(fd, text, size - 1);
-	error = errno;
-	close(fd);
-	errno = error;
-	if (len < 0)
-		return false;
-	text[len] = '\0';
-	return true;
+	if (tid)
+		scnprintf(path, PATH_MAX, "%s/%d/task/%d/%s", procfs__mountpoint(), pid, tid, name);
+	else if (pid)
+		scnprintf(path, PATH_MAX, "%s/%d/%s", procfs__mountpoint(), pid, name);
+	else
+		scnprintf(path, PATH_MAX, "%s/%s", procfs__mountpoint(), name);
+	return path;
 }
 
-bool proc__read(int pid, int tid, const char *name, char *text, size_t size)
+/* There are thousands of these a second, so it allocates nothing and reads once. */
+static size_t read_text(const char *path, char *text, size_t size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t len = 0;
+
+	if (fd >= 0) {
+		len = max_t(ssize_t, read(fd, text, size - 1), 0);
+		close(fd);
+	}
+	text[len] = '\0';
+	return len;
+}
+
+size_t proc__read(int pid, int tid, const char *name, char *text, size_t size)
 {
 	char path[PATH_MAX];
 
-	if (tid)
-		scnprintf(path, sizeof(path), "%s/%d/task/%d/%s", procfs__mountpoint(), pid, tid,
-			  name);
-	else
-		scnprintf(path, sizeof(path), "%s/%d/%s", procfs__mountpoint(), pid, name);
-	return read_text(path, text, size);
+	return read_text(proc__path(path, pid, tid, name), text, size);
+}
+
+u64 proc__read_timed(int pid, int tid, const char *name, char *text, size_t size)
+{
+	for (int tries = 1;; tries++) {
+		u64 start = proc__now(), end;
+
+		proc__read(pid, tid, name, text, size);
+		end = proc__now();
+		if (end - start <= MAX_READ || tries == MAX_TRIES)
+			return end;
+	}
+}
+
+int proc__list(int pid, int **numbers)
+{
+	char path[PATH_MAX];
+	DIR *dir = opendir(proc__path(path, pid, 0, pid ? "task" : ""));
+	struct dirent *entry;
+	int nr = 0;
+
+	*numbers = NULL;
+	if (!dir)
+		return 0;
+	while ((entry = readdir(dir))) {
+		if (atoi(entry->d_name))
+			*array__add(*numbers, nr) = atoi(entry->d_name);
+	}
+	closedir(dir);
+	return nr;
 }
 
 bool proc__stat(int pid, int tid, struct proc_stat *stat)
 {
 	/* The numbers that proc_pid_stat(5) gives the fields. */
 	enum { STATE = 3, FLAGS = 9, UTIME = 14, STIME, PROCESSOR = 39 };
-	u64 fields[PROCESSOR + 1] = {};
+	u64 fields[PROCESSOR + 1];
 	char text[1024], *at;
 
-	if (!proc__read(pid, tid, "stat", text, sizeof(text)))
-		return false;
+	proc__read(pid, tid, "stat", text, sizeof(text));
 	/* The name before it may have anything in it. */
 	at = strrchr(text, ')');
 	if (!at || strlen(at) < 3)
@@ -111,118 +142,89 @@ bool proc__schedstat(int pid, int tid, struct proc_schedstat *stat)
 {
 	char text[80];
 
+	stat->time = proc__read_timed(pid, tid, "schedstat", text, sizeof(text));
 	/* A kernel that does not keep them has zeroes. */
-	return proc__read(pid, tid, "schedstat", text, sizeof(text)) &&
-	       sscanf(text, "%" SCNu64 " %" SCNu64 " %" SCNu64, &stat->run, &stat->delay,
+	return sscanf(text, "%" SCNu64 " %" SCNu64 " %" SCNu64, &stat->run, &stat->delay,
 		      &stat->turns) == 3 && stat->turns;
+}
+
+static u64 number_after(const char *text, const char *key)
+{
+	const char *at = strstr(text, key);
+
+	return at ? strtoull(at + strlen(key), NULL, 10) : 0;
 }
 
 bool proc__family(int tid, int *pid, int *parent)
 {
-	char text[512], *process, *above;
+	char text[512];
 
-	if (!proc__read(tid, 0, "status", text, sizeof(text)))
-		return false;
-	process = strstr(text, "\nTgid:");
-	above = strstr(text, "\nPPid:");
-	if (!process || !above)
-		return false;
-	*pid = atoi(process + strlen("\nTgid:"));
-	*parent = atoi(above + strlen("\nPPid:"));
-	return true;
-}
-
-bool proc__io(int pid, int tid, struct proc_io *io)
-{
-	char text[256];
-
-	return proc__read(pid, tid, "io", text, sizeof(text)) &&
-	       sscanf(text, "rchar: %" SCNu64 " wchar: %" SCNu64 " syscr: %" SCNu64
-		      " syscw: %" SCNu64, &io->bytes_read, &io->bytes_written, &io->nr_reads,
-		      &io->nr_writes) == 4;
+	proc__read(tid, 0, "status", text, sizeof(text));
+	*pid = number_after(text, "\nTgid:");
+	*parent = number_after(text, "\nPPid:");
+	return *pid;
 }
 
 bool proc__name(int pid, int tid, char *name)
 {
-	if (!proc__read(pid, tid, "comm", name, PROC__NAME_SIZE) || !*name)
-		return false;
+	size_t len = proc__read(pid, tid, "comm", name, PROC__NAME_SIZE);
+
 	/* The newline. */
-	name[strlen(name) - 1] = '\0';
-	return true;
+	if (len)
+		name[len - 1] = '\0';
+	return len;
 }
 
-const char **proc__command(int pid)
+char *proc__command(int pid)
 {
-	char path[PATH_MAX], text[MAX_COMMAND], *copy;
-	const char **words;
-	int fd, nr = 0;
-	ssize_t len;
-
-	scnprintf(path, sizeof(path), "%s/%d/cmdline", procfs__mountpoint(), pid);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return NULL;
-	len = read(fd, text, sizeof(text));
-	close(fd);
-	/* A server that sets its title pads it with zeroes. */
-	while (len > 0 && !text[len - 1])
-		len--;
-	if (len <= 0)
-		return NULL;
-
-	for (int i = 0; i < len; i++)
-		nr += !text[i];
-	words = must_alloc(1, (nr + 2) * sizeof(*words) + len + 1);
-	copy = memcpy(words + nr + 2, text, len);
-	for (int i = 0; i <= nr; i++) {
-		words[i] = copy;
-		copy += strlen(copy) + 1;
-	}
-	return words;
-}
-
-int proc__list(int pid, int **numbers)
-{
-	struct dirent *entry;
-	char path[PATH_MAX];
+	char text[MAX_COMMAND + 1], *line;
+	size_t len = proc__read(pid, 0, "cmdline", text, sizeof(text));
+	const char **words = NULL;
 	int nr = 0;
-	DIR *dir;
 
-	*numbers = NULL;
-	scnprintf(path, sizeof(path), "%s/%d/task", procfs__mountpoint(), pid);
-	dir = opendir(pid ? path : procfs__mountpoint());
-	if (!dir)
-		return 0;
-	while ((entry = readdir(dir))) {
-		if (atoi(entry->d_name))
-			*array__add(*numbers, nr) = atoi(entry->d_name);
+	/* A server that sets its title pads it with zeroes. */
+	while (len && !text[len - 1])
+		len--;
+	for (size_t at = 0; at < len; at += strlen(text + at) + 1)
+		*array__add(words, nr) = text + at;
+	line = nr ? secrets__mask(nr, words) : NULL;
+	free(words);
+	return line;
+}
+
+/* Lines are "ID:CONTROLLERS:PATH". If none of v1 has "cpu", it is v2's, which lists none. */
+char *proc__cgroup(int pid, int tid)
+{
+	char text[4096], mount[PATH_MAX], *rest = text, *line, *name, *found = NULL;
+
+	proc__read(pid, tid, "cgroup", text, sizeof(text));
+	while ((line = strsep(&rest, "\n")) && strsep(&line, ":") && line) {
+		char *controllers = strsep(&line, ":");
+
+		while ((name = strsep(&controllers, ","))) {
+			if (!strcmp(name, "cpu") || (!*name && !found))
+				found = line;
+		}
 	}
-	closedir(dir);
-	return nr;
+	if (!found || cgroupfs_find_mountpoint(mount, sizeof(mount), "cpu"))
+		return NULL;
+	return must_printf("%s%s", mount, strcmp(found, "/") ? found : "");
 }
 
-int proc__newest(void)
+/* In a container, the mount may be of the cgroup itself, and the folders below it are missing. */
+u64 cgroup__throttled(const char *cgroup)
 {
-	char path[PATH_MAX], text[128];
+	char path[PATH_MAX], text[1024];
+	u64 ns = 0;
 
-	scnprintf(path, sizeof(path), "%s/loadavg", procfs__mountpoint());
-	if (!read_text(path, text, sizeof(text)) || !strrchr(text, ' '))
-		return 0;
-	return atoi(strrchr(text, ' '));
-}
-
-bool proc__steal(u64 *busy, u64 *stolen)
-{
-	enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL };
-	char path[PATH_MAX], text[256], *at = text + strlen("cpu");
-	u64 ticks[STEAL + 1];
-
-	scnprintf(path, sizeof(path), "%s/stat", procfs__mountpoint());
-	if (!read_text(path, text, sizeof(text)) || strncmp(text, "cpu ", 4))
-		return false;
-	for (int i = 0; i <= STEAL; i++)
-		ticks[i] = strtoull(at, &at, 10);
-	*busy = ticks[USER] + ticks[NICE] + ticks[SYSTEM] + ticks[IRQ] + ticks[SOFTIRQ];
-	*stolen = ticks[STEAL];
-	return true;
+	for (int len = cgroup ? strlen(cgroup) : 0; len; len--) {
+		if (cgroup[len] && cgroup[len] != '/')
+			continue;
+		scnprintf(path, sizeof(path), "%.*s/cpu.stat", len, cgroup);
+		read_text(path, text, sizeof(text));
+		/* Of v1, and of v2. */
+		ns += number_after(text, "\nthrottled_time ");
+		ns += number_after(text, "\nthrottled_usec ") * NSEC_PER_USEC;
+	}
+	return ns;
 }

@@ -1,171 +1,124 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the kernel's records do not say, and /proc does. Only threads that switched are asked. */
-#include <string.h>
-#include <linux/kernel.h>
-#include <linux/time64.h>
-
-#include "analysis/base/alloc.h"
 #include "analysis/record/internal.h"
-#include "analysis/symbols/unwinder.h"
 
-/* If perf lost its CPU during a read, nobody knows what time the answer is of. */
-#define MAX_READ		(250 * NSEC_PER_USEC)
-#define MAX_TRIES		3
-#define IO_PAUSE		(10 * NSEC_PER_MSEC)
-#define MAX_CGROUP_PAUSE	(250 * NSEC_PER_MSEC)
+/*
+ * To find the call that a running thread is in can take a millisecond in a large program, such as
+ * a compiler. A pause is this many times what the last one took, and within this bound.
+ */
+#define GUESS_RATIO	40
+#define MAX_GUESS_PAUSE	(50 * NSEC_PER_MSEC)
 
-static struct answer new_answer(const struct live_thread *t, enum trace_type type)
+struct answer *answer__new(struct recorder *r, int tid, enum trace_type type, u64 time)
 {
-	return (struct answer){ .event = { .type = type, .cpu = -1 }, .tid = t ? t->tid : 0 };
+	struct answer *answer = array__add(r->answers, r->nr_answers);
+
+	*answer = (struct answer){ .event = { .time = time, .type = type, .cpu = -1 }, .tid = tid };
+	return answer;
 }
 
-static void ask_delay(struct recorder *r, struct live_thread *t)
+void answer__take(struct recorder *r, const struct answer *answer)
 {
-	struct answer answer = new_answer(t, TRACE__DELAY);
-	struct proc_schedstat stat;
+	struct live_thread *t = followed__find(r, answer->tid);
+	struct trace_entry event = answer->event;
 
-	t->wants_delay = false;
-	for (int tries = 0; tries < MAX_TRIES; tries++) {
-		u64 start = proc__now();
-
-		if (!proc__schedstat(t->pid, t->tid, &stat))
-			return;
-		answer.event.time = proc__now();
-		if (answer.event.time - start <= MAX_READ)
-			break;
-	}
-	answer.event.value = stat.delay;
-	*array__add(r->answers, r->nr_answers) = answer;
-}
-
-void questions__ask_wait(struct recorder *r, struct live_thread *t)
-{
-	struct answer poll = new_answer(t, TRACE__POLL);
-	struct wait_call call, again;
-
-	for (int tries = 0; tries < MAX_TRIES; tries++) {
-		u64 start = proc__now();
-
-		if (!wait_call__read(&call, t))
-			return;
-		poll.event.time = proc__now();
-		if (poll.event.time - start <= MAX_READ)
-			break;
-	}
-	if (!wait__describe(r, t, &call, &poll))
+	if (!t || (event.type == TRACE__POLL && t->state != LIVE__BLOCKED) ||
+	    (event.type == TRACE__IN_KERNEL && t->state == LIVE__BLOCKED))
 		return;
-
-	/* Its stack is read as it stands, which is right only if the thread stays where it is. */
-	if (r->unwinder && call.sp) {
-		int stack = unwinder__waiting(r->unwinder, t->pid, t->tid, call.sp, call.ip);
-
-		if (wait_call__read(&again, t) && again.sp == call.sp && again.ip == call.ip)
-			poll.event.stack = stack;
-	}
-	*array__add(r->answers, r->nr_answers) = poll;
-}
-
-void questions__ask_io(struct recorder *r, struct live_thread *t, u64 now)
-{
-	struct trace_thread *thread = &r->trace->threads[t->index];
-	struct proc_io io;
-
-	if (!r->unwinder || now - t->io_at < IO_PAUSE || !proc__io(t->pid, t->tid, &io))
+	if (event.type <= TRACE__BLOCKED) {
+		live_thread__enter(r, t, event.type, event.time, t->stat.cpu);
 		return;
-	t->io_at = now;
-	thread->nr_reads = io.nr_reads - t->io_before.nr_reads;
-	thread->nr_writes = io.nr_writes - t->io_before.nr_writes;
-	thread->bytes_read = io.bytes_read - t->io_before.bytes_read;
-	thread->bytes_written = io.bytes_written - t->io_before.bytes_written;
+	}
+	if (event.value && answer->relative)
+		event.value += t->since;
+	event.thread = t->index;
+	if (event.type == TRACE__POLL)
+		t->poll = event;
+	trace__add(r->trace, &event);
 }
 
 /* A tick of the clock that left no sample fell in the kernel. */
 static void ask_running(struct recorder *r, struct live_thread *t, u64 now)
 {
-	struct answer answer = new_answer(t, TRACE__IN_KERNEL);
-	u64 unsampled = t->unsampled;
+	u64 unsampled = t->unsampled, took;
+	int stack;
 
-	if (t->state != LIVE__RUNNING && t->state != LIVE__READY)
-		return;
-	questions__ask_io(r, t, now);
+	live_thread__read_io(r, t, now);
 	if (t->state == LIVE__RUNNING && r->stepped_at > t->since)
 		unsampled += r->stepped_at - t->since;
-	if (r->trace->kernel_sampled || unsampled < r->trace->period * 3 / 2)
+	if (r->trace->kernel_sampled || unsampled < r->trace->period * 3 / 2 || now < r->guess_at)
 		return;
 	/* During a fault, its stack looks as it did in its last system call. */
 	if (now - t->faulted_at < 3 * r->trace->period)
 		return;
 
-	answer.event.time = proc__now();
-	answer.event.stack = unwinder__in_kernel(r->unwinder, t->pid, t->tid);
-	if (answer.event.stack)
-		*array__add(r->answers, r->nr_answers) = answer;
+	took = clock__read(CLOCK_THREAD_CPUTIME_ID);
+	stack = unwinder__in_kernel(r->unwinder, t->pid, t->tid);
+	took = clock__read(CLOCK_THREAD_CPUTIME_ID) - took;
+	r->guess_at = now + min_t(u64, GUESS_RATIO * took, MAX_GUESS_PAUSE);
+	if (stack)
+		answer__new(r, t->tid, TRACE__IN_KERNEL, now)->event.stack = stack;
+}
+
+static void ask_switched(struct recorder *r, struct live_thread *t)
+{
+	struct proc_schedstat stat;
+
+	list_del_init(&t->question);
+	if (t->state == LIVE__BLOCKED)
+		live_thread__poll(r, t);
+	else if (r->unwinder)
+		list_add_tail(&t->question, &r->questions[ASK__RUNNING]);
+	if (t->wants_delay && proc__schedstat(t->pid, t->tid, &stat))
+		answer__new(r, t->tid, TRACE__DELAY, stat.time)->event.value = stat.delay;
+	t->wants_delay = false;
 }
 
 void questions__ask(struct recorder *r, u64 budget)
 {
-	u64 start = proc__now();
+	struct live_thread *t, *next;
+	u64 until = proc__now() + budget;
+	LIST_HEAD(asked);
 
-	while (proc__now() - start < budget) {
-		struct list_head *list = &r->questions[list_empty(&r->questions[0])];
-		struct live_thread *t;
+	for (int list = ASK__LEADERS; list <= ASK__OTHERS; list++) {
+		while (!list_empty(&r->questions[list]) && proc__now() < until)
+			ask_switched(r, list_first_entry(&r->questions[list], typeof(*t), question));
+	}
+	until = proc__now() + budget;
+	list_for_each_entry_safe(t, next, &r->questions[ASK__RUNNING], question) {
+		u64 now = proc__now();
 
-		if (list_empty(list))
+		if (now >= until)
 			break;
-		t = list_first_entry(list, struct live_thread, question);
-		list_del_init(&t->question);
-		if (t->state == LIVE__BLOCKED)
-			questions__ask_wait(r, t);
-		if (t->wants_delay || t->state == LIVE__GONE)
-			ask_delay(r, t);
+		ask_running(r, t, now);
+		/* One that waits for a CPU has no more news until it gets one. */
+		if (t->state == LIVE__RUNNING)
+			list_move_tail(&t->question, &asked);
+		else
+			list_del_init(&t->question);
 	}
-
-	start = proc__now();
-	for (int cpu = 0; r->unwinder && cpu < r->nr_cpus && proc__now() - start < budget; cpu++) {
-		struct live_thread *t = r->on_cpu[(cpu + start) % r->nr_cpus];
-
-		if (t)
-			ask_running(r, t, start);
-	}
+	list_splice_tail(&asked, &r->questions[ASK__RUNNING]);
 }
 
+/* To a thread, throttling by a cgroup's quota is just a preemption. */
 void questions__ask_quota(struct recorder *r)
 {
-	struct answer answer = new_answer(NULL, TRACE__THROTTLE);
 	struct live_thread *t = followed__find(r, r->preempted);
-	u64 pause;
+	char *cgroup = t ? proc__cgroup(t->pid, t->tid) : NULL;
+	u64 throttled = cgroup__throttled(r->cgroup);
 
-	answer.event.value = quota__throttled(&r->quota);
-	answer.event.time = proc__now();
-	if (answer.event.value)
-		*array__add(r->answers, r->nr_answers) = answer;
-	r->quota_at = answer.event.time;
-
-	/* A program that changes its cgroup mostly does so as it starts. */
-	pause = min_t(u64, (r->quota_at - r->trace->start) / 4, MAX_CGROUP_PAUSE);
-	if (!t || r->quota_at - r->cgroup_at < pause)
-		return;
-	quota__follow(&r->quota, t->pid, t->tid);
+	if (throttled > r->throttled)
+		trace__add(r->trace, &(struct trace_entry){
+			.time = r->stepped_at, .value = throttled - r->throttled, .thread = -1,
+			.cpu = -1, .type = TRACE__THROTTLE,
+		});
+	r->throttled = throttled;
+	r->throttled_at = r->stepped_at;
 	r->preempted = 0;
-	r->cgroup_at = r->quota_at;
-}
-
-void answer__take(struct recorder *r, const struct answer *answer)
-{
-	struct trace_entry event = answer->event;
-	struct live_thread *t = NULL;
-
-	if (answer->tid && !hashmap__find(&r->threads, (long)answer->tid, &t))
+	if (!cgroup)
 		return;
-	if (event.type == TRACE__POLL && t->state != LIVE__BLOCKED)
-		return;
-	if (event.type == TRACE__IN_KERNEL && (t->state == LIVE__BLOCKED || t->state == LIVE__GONE))
-		return;
-	if (event.value && answer->relative)
-		event.value += t->since;
-	/* A workload that exited in an earlier interval is no longer in the trace. */
-	if (t && t->index < 0)
-		return;
-	event.thread = t ? t->index : -1;
-	trace__add(r->trace, &event);
+	if (strcmp(cgroup, r->cgroup ?: ""))
+		r->throttled = cgroup__throttled(cgroup);
+	free(r->cgroup);
+	r->cgroup = cgroup;
 }

@@ -1,26 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/record/recorder.h"
-
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 #include <sys/eventfd.h>
-#include <linux/kernel.h>
-#include <linux/time64.h>
 
-#include "analysis/base/alloc.h"
 #include "analysis/record/internal.h"
-#include "analysis/symbols/stacks.h"
-#include "analysis/symbols/unwinder.h"
 #include "debug.h"
 #include "dwarf-regs.h"
-#include "evlist.h"
-#include "evsel.h"
 #include "trace/beauty/syscalltbl.h"
 
 /* Steps come four times as often as threads block, within these bounds. */
@@ -38,7 +27,9 @@
 #define MAX_ASKING	(500 * NSEC_PER_USEC)
 #define PAUSE_RATIO	4
 #define SCAN_RATIO	20
-#define QUOTA_PAUSE	(20 * NSEC_PER_MSEC)
+/* A program that changes its cgroup mostly does so as it starts, so this grows with the run. */
+#define MIN_QUOTA_PAUSE	(10.0 * NSEC_PER_MSEC)
+#define MAX_QUOTA_PAUSE	(250.0 * NSEC_PER_MSEC)
 /* The shortest slice there is. It gets perf a CPU soon after its timer, but no more of that CPU. */
 #define SHORT_SLICE	(100 * NSEC_PER_USEC)
 /* /proc/stat counts in ticks, and a few of them are no measure. */
@@ -99,16 +90,17 @@ static void catch_up(struct recorder *r)
 		r->max_events = min_t(long, 2L * r->max_events, INT_MAX / 2);
 }
 
-/* Returns the nanoseconds until the next. They are random, or it would keep time with timers. */
-static u64 step(struct recorder *r)
+/* Returns the nanoseconds until the next. @jitter is random, or it would keep time with timers. */
+static u64 step(struct recorder *r, double jitter)
 {
-	double pause, jitter = 0.5 + erand48(r->seed);
 	u64 start = r->scanning ? clock__read(CLOCK_THREAD_CPUTIME_ID) : 0, wanted = 0;
+	double pause;
 
 	catch_up(r);
 	if (r->setup.cpus)
 		return STACKS_PAUSE;
-	if (r->stepped_at - r->quota_at >= QUOTA_PAUSE)
+	pause = clamp((r->stepped_at - r->trace->start) / 4.0, MIN_QUOTA_PAUSE, MAX_QUOTA_PAUSE);
+	if (r->stepped_at - r->throttled_at >= pause)
 		questions__ask_quota(r);
 	if (r->scanning) {
 		u64 took = start ? clock__read(CLOCK_THREAD_CPUTIME_ID) - start : 0;
@@ -124,94 +116,77 @@ static u64 step(struct recorder *r)
 	return wanted ? fmin(wanted, pause) : pause;
 }
 
-/* With stacks, each sample would wake the recorder. Its timer is enough for a large buffer. */
-static bool listens_to_buffers(const struct recorder *r)
-{
-	return !r->unwinder || unwinder__is_urgent(r->unwinder) ||
-	       (r->rings && rings__size(r->rings) < SMALL_BUFFER);
-}
-
 static void *record(void *data)
 {
 	struct recorder *r = data;
-	struct pollfd *fds = NULL;
+	struct pollfd *fds = must_alloc(1 + r->nr_rings, sizeof(*fds));
+	unsigned short seed[3] = { getpid() };
 	u64 pause = MIN_PAUSE;
 	bool listens = true;
-	int nr = 0;
 
 	shorten_slice();
-	*array__add(fds, nr) = (struct pollfd){ r->stop, POLLIN, 0 };
-	if (r->rings)
-		rings__add_fds(r->rings, &fds, &nr);
-
+	for (int i = 0; i <= r->nr_rings; i++)
+		fds[i] = (struct pollfd){ i ? r->rings[i - 1].map.fd : r->stop, POLLIN, 0 };
 	for (;;) {
 		struct timespec timeout = { pause / NSEC_PER_SEC, pause % NSEC_PER_SEC };
 
-		ppoll(fds, listens ? nr : 1, &timeout, NULL);
+		ppoll(fds, listens ? 1 + r->nr_rings : 1, &timeout, NULL);
 		if (fds->revents)
 			break;
-		for (int i = 1; i < nr; i++) {
+		for (int i = 1; i <= r->nr_rings; i++) {
 			if (fds[i].revents & POLLHUP)
 				fds[i].fd = -1;
 		}
 		pthread_mutex_lock(&r->lock);
-		pause = step(r);
-		listens = listens_to_buffers(r);
+		pause = step(r, 0.5 + erand48(seed));
+		/* With stacks, each sample would wake it. Its timer is enough for a large buffer. */
+		listens = !r->unwinder || unwinder__is_urgent(r->unwinder) ||
+			  r->ring_size < SMALL_BUFFER;
 		pthread_mutex_unlock(&r->lock);
 	}
 	free(fds);
 	return NULL;
 }
 
-/* Records from before now still come, and correct a state that changed while it was read. */
-static void find_states(struct recorder *r)
+/*
+ * Since the last call. Only the whole machine's is known, so the program is taken to have had its
+ * part of that.
+ */
+static double stolen_part(struct recorder *r)
 {
-	struct live_thread *t;
+	enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL };
+	u64 ticks[STEAL + 1], busy = r->busy_ticks, stolen = r->stolen_ticks;
+	char text[256], *at = text + strlen("cpu");
 
-	list_for_each_entry(t, &r->alive, node) {
-		struct proc_stat stat;
-
-		if (r->trace->root < 0 && !(proc__stat(t->pid, t->tid, &stat) && stat.state == 'R'))
-			t->state = LIVE__BLOCKED;
-		live_thread__enter(r, t, TRACE__FOUND, r->trace->start, /*cpu=*/-1);
-	}
+	if (proc__read(0, 0, "stat", text, sizeof(text)) < strlen("cpu"))
+		return 0;
+	for (int i = 0; i <= STEAL; i++)
+		ticks[i] = strtoull(at, &at, 10);
+	r->busy_ticks = ticks[USER] + ticks[NICE] + ticks[SYSTEM] + ticks[IRQ] + ticks[SOFTIRQ];
+	r->stolen_ticks = ticks[STEAL];
+	if (r->stolen_ticks < stolen + MIN_STOLEN_TICKS || r->busy_ticks < busy)
+		return 0;
+	stolen = r->stolen_ticks - stolen;
+	return (double)stolen / (stolen + r->busy_ticks - busy);
 }
 
-static void free_recorder(struct recorder *r)
-{
-	rings__delete(r->rings);
-	if (r->unwinder) {
-		probes__delete(r->probes);
-		unwinder__delete(r->unwinder);
-	}
-	marker_files__read(&r->markers, /*trace=*/NULL);
-	followed__exit(r);
-	quota__exit(&r->quota);
-	if (r->stop >= 0)
-		close(r->stop);
-	free(r->answers);
-	free(r);
-}
-
-/* Returns 0 or -errno. The signals are for the main thread. */
+/* Returns 0 or -errno. */
 static int begin(struct recorder *r)
 {
+	struct live_thread *t;
 	sigset_t all, old;
 	int err;
 
-	r->newest = proc__newest();
 	if (!r->setup.cpus)
 		followed__add_target(r);
 	if (!r->setup.cpus && !r->trace->nr_threads)
 		return -ESRCH;
-
 	err = events__open(r);
 	if (err && r->setup.cpus)
 		return err;
 	if (err) {
 		pr_debug("Cannot follow the switches: %s\n", strerror(-err));
-		rings__delete(r->rings);
-		r->rings = NULL;
+		events__close(r);
 		r->scanning = true;
 		r->trace->period = SCAN_PAUSE;
 	}
@@ -219,21 +194,58 @@ static int begin(struct recorder *r)
 	r->trace->start = proc__now();
 	r->stepped_at = r->trace->start;
 	r->enabled_at = r->trace->start;
-	memcpy(r->seed, &r->trace->start, sizeof(r->seed));
-	if (!r->setup.workload || r->scanning)
-		find_states(r);
-	if (r->trace->nr_threads)
-		quota__follow(&r->quota, r->trace->threads->pid, 0);
-	proc__steal(&r->busy_ticks, &r->stolen_ticks);
+	/* Records from before now still come, and correct a state that changed while it was read. */
+	list_for_each_entry(t, &r->alive, node) {
+		struct proc_stat stat;
+
+		if (!r->setup.workload && !(proc__stat(t->pid, t->tid, &stat) && stat.state == 'R'))
+			t->state = LIVE__BLOCKED;
+		if (!r->setup.workload || r->scanning)
+			live_thread__enter(r, t, TRACE__FOUND, r->trace->start, /*cpu=*/-1);
+		r->preempted = r->preempted ?: t->tid;
+	}
+	questions__ask_quota(r);
+	stolen_part(r);
 
 	r->stop = eventfd(0, EFD_CLOEXEC);
 	if (r->stop < 0)
 		return -errno;
+	/* The signals are for the main thread. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	err = -pthread_create(&r->thread, NULL, record, r);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	if (err)
+		close(r->stop);
 	return err;
+}
+
+/* Free all but the trace, once that has its names and its marks. */
+static struct trace *finish(struct recorder *r)
+{
+	struct trace *trace = r->trace;
+	struct live_thread *t, *next;
+
+	/* A service goes on, and has no more use for the events. */
+	events__close(r);
+	if (r->unwinder) {
+		trace__thin(trace, max_t(u64, min_t(u64, r->cpu_ns / NS_PER_EVENT, INT_MAX), MIN_EVENTS));
+		unwinder__finish(r->unwinder);
+		probes__finish(r->probes);
+		markers__read(r);
+		probes__delete(r->probes);
+		unwinder__delete(r->unwinder);
+	}
+	list_for_each_entry_safe(t, next, &r->alive, node)
+		free(t);
+	free(r->rings);
+	free(r->pending);
+	free(r->opened);
+	free(r->answers);
+	free(r->cgroup);
+	free(r->markers);
+	free(r);
+	return trace;
 }
 
 struct recorder *recorder__start(const struct recorder_setup *setup)
@@ -242,49 +254,33 @@ struct recorder *recorder__start(const struct recorder_setup *setup)
 	int err;
 
 	r->setup = *setup;
-	r->stop = -1;
 	r->trace = trace__new(stacks__new(LINES__PROGRAM));
 	r->trace->whole_cpus = setup->cpus;
 	r->max_events = setup->stacks ? MAX_EVENTS : MAX_TREE_EVENTS;
 	pthread_mutex_init(&r->lock, NULL);
-	followed__init(r);
+	INIT_LIST_HEAD(&r->alive);
+	for (int list = 0; list < ASK__MAX; list++)
+		INIT_LIST_HEAD(&r->questions[list]);
 	if (setup->stacks) {
 		r->unwinder = unwinder__new(r->trace->stacks);
 		r->probes = probes__new(r->trace, r->unwinder, setup->probing);
 	}
 
 	err = begin(r);
-	if (err) {
-		struct trace *trace = r->trace;
-
-		free_recorder(r);
-		trace__delete(trace);
-		errno = -err;
-		return NULL;
-	}
-	return r;
+	if (!err)
+		return r;
+	trace__delete(finish(r));
+	errno = -err;
+	return NULL;
 }
 
-int recorder__sample(struct recorder *r, struct evsel *evsel)
+int recorder__sample(struct recorder *r, struct evlist *counters)
 {
-	struct evsel *copy = evsel__clone(evsel);
-	int err = -EACCES;
-
-	if (!r->trace->counters)
-		r->trace->counters = evlist__new();
-	if (!copy || !r->trace->counters)
-		out_of_memory();
+	int err;
 
 	pthread_mutex_lock(&r->lock);
-	evsel__set_leader(copy, copy);
-	evlist__add(r->trace->counters, copy);
 	catch_up(r);
-	if (!r->scanning)
-		err = events__open_counter(r, copy);
-	if (err) {
-		evlist__remove(r->trace->counters, copy);
-		evsel__put(copy);
-	}
+	err = r->scanning ? -EACCES : events__open_counters(r, counters);
 	pthread_mutex_unlock(&r->lock);
 	return err;
 }
@@ -303,11 +299,9 @@ int recorder__threads(struct recorder *r, int **tids)
 static void look(struct recorder *r)
 {
 	catch_up(r);
-	if (r->setup.cpus)
+	if (r->setup.cpus || r->scanning)
 		return;
-	questions__ask_quota(r);
-	if (!r->scanning)
-		questions__ask(r, 10 * MAX_ASKING);
+	questions__ask(r, 10 * MAX_ASKING);
 	catch_up(r);
 }
 
@@ -334,25 +328,11 @@ void recorder__enable(struct recorder *r, bool enabled)
 	if (enabled && !r->enabled_at) {
 		r->enabled_at = now;
 	} else if (!enabled && r->enabled_at) {
-		/* With -D they are off before anything has happened. */
-		if (r->stepped_at > r->trace->start || r->pauses)
-			end_enabled(r, now);
+		end_enabled(r, now);
 		r->enabled_at = 0;
 		r->pauses = true;
 	}
 	pthread_mutex_unlock(&r->lock);
-}
-
-/* Only the whole machine's is known, so the program is taken to have had its part of that. */
-static double stolen_part(struct recorder *r)
-{
-	u64 busy = r->busy_ticks, stolen = r->stolen_ticks;
-
-	if (!proc__steal(&r->busy_ticks, &r->stolen_ticks) ||
-	    r->stolen_ticks < stolen + MIN_STOLEN_TICKS || r->busy_ticks < busy)
-		return 0;
-	stolen = r->stolen_ticks - stolen;
-	return (double)stolen / (stolen + r->busy_ticks - busy);
 }
 
 static void cut(struct recorder *r, u64 now)
@@ -361,6 +341,7 @@ static void cut(struct recorder *r, u64 now)
 	struct trace *trace = r->trace;
 
 	look(r);
+	questions__ask_quota(r);
 	trace->end = now;
 	if (trace->root >= 0 && trace->nr_events && trace->events->type == TRACE__FOUND)
 		trace->start = trace->events->time;
@@ -388,25 +369,9 @@ struct trace *recorder__hold(struct recorder *r)
 
 void recorder__resume(struct recorder *r)
 {
-	int *moved = must_alloc(r->trace->nr_threads, sizeof(*moved));
-	struct hashmap_entry *entry;
-	size_t bucket;
-
 	if (r->enabled_at)
 		r->enabled_at = r->trace->end;
-	trace__restart(r->trace, r->trace->end, moved);
-	/* Intervals may go on for months, and each new pipe or lock is an object. */
-	if (!r->unwinder) {
-		trace__drop_objects(r->trace);
-		memset(r->files, 0, sizeof(r->files));
-	}
-	hashmap__for_each_entry(&r->threads, entry, bucket) {
-		struct live_thread *t = entry->pvalue;
-
-		if (t->index >= 0)
-			t->index = moved[t->index];
-	}
-	free(moved);
+	followed__restart(r);
 	pthread_mutex_unlock(&r->lock);
 }
 
@@ -416,30 +381,15 @@ void recorder__end(struct recorder *r)
 
 	eventfd_write(r->stop, 1);
 	pthread_join(r->thread, NULL);
+	close(r->stop);
+	r->stop = -1;
 	cut(r, now);
-	r->ended = true;
 }
 
 struct trace *recorder__stop(struct recorder *r, bool exited)
 {
-	struct trace *trace = r->trace;
-
-	if (!r->ended)
+	if (r->stop >= 0)
 		recorder__end(r);
-	trace->exited = exited;
-	/* A service goes on, and has no more use for the events. */
-	rings__delete(r->rings);
-	r->rings = NULL;
-
-	if (r->unwinder) {
-		u64 limit = max_t(u64, r->cpu_ns / NS_PER_EVENT, MIN_EVENTS);
-
-		if ((u64)trace->nr_events > limit)
-			trace__thin(trace, limit);
-		unwinder__finish(r->unwinder);
-		probes__finish(r->probes);
-		marker_files__read(&r->markers, trace);
-	}
-	free_recorder(r);
-	return trace;
+	r->trace->exited = exited;
+	return finish(r);
 }

@@ -8,7 +8,6 @@
 #include "analysis/probes/probes.h"
 
 struct evlist;
-struct evsel;
 struct perf_cpu_map;
 struct perf_thread_map;
 struct trace;
@@ -47,8 +46,8 @@ struct recorder_setup {
 
 /* Returns NULL, and sets errno, if not even /proc shows the target. */
 struct recorder *recorder__start(const struct recorder_setup *setup);
-/* Sample one more event, on the threads that there are now. Returns 0 or -errno. */
-int recorder__sample(struct recorder *recorder, struct evsel *evsel);
+/* If it has no counters yet, sample these on the threads that there are now. 0 or -errno. */
+int recorder__sample(struct recorder *recorder, struct evlist *counters);
 /* List the threads that there are now. Returns how many; the caller frees @tids. */
 int recorder__threads(struct recorder *recorder, int **tids);
 /* Look in /proc now: the workload has exited, and is about to be reaped. */

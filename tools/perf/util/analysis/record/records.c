@@ -1,101 +1,107 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From the kernel's records to the events of the trace. */
-#include <string.h>
+/* From the kernel's records, in the order of time, to the events of the trace. */
 #include <sys/mman.h>
 #include <linux/bitops.h>
-#include <linux/kernel.h>
 #include <perf/event.h>
+#include <perf/mmap.h>
 
 #include "analysis/record/internal.h"
-#include "analysis/symbols/unwinder.h"
+
+/* In words. A sample has these after its header, in one order; other records end in them. */
+enum { SAMPLE_ID = 1, SAMPLE_TID, SAMPLE_TIME, SAMPLE_FIELDS };
+enum { TRAILER_TID = -3 };
 
 /* In a tracepoint's common_flags, as in include/linux/trace_events.h. */
 #define FLAGS_OFFSET	2
 #define IN_HARDIRQ	0x08
 #define IN_SOFTIRQ	0x10
 
-/* A thread whose fork was lost, or that ran on a whole CPU, begins with its first record. */
-static struct live_thread *thread_of(struct recorder *r, const struct ring_record *record)
+/* Who ran when a record was written. */
+struct sample_id {
+	int pid, tid;
+	u64 time;
+};
+
+static const struct sample_id *id_of(const union perf_event *record)
 {
-	struct live_thread *t = followed__find(r, record->tid);
+	const u64 *words = (const void *)record;
+
+	if (record->header.type == PERF_RECORD_SAMPLE)
+		return (const void *)(words + SAMPLE_TID);
+	return (const void *)(words + record->header.size / sizeof(u64) + TRAILER_TID);
+}
+
+/* A thread whose fork was lost, or that ran on a whole CPU, begins with its first record. */
+static struct live_thread *thread_of(struct recorder *r, const struct ring *ring)
+{
+	const struct sample_id *id = id_of(ring->record);
+	struct live_thread *t = followed__find(r, id->tid);
 
 	/* A thread that is being reaped has no number. */
-	if (record->tid <= 0)
+	if (id->tid <= 0)
 		return NULL;
 	if (!t)
-		t = followed__add(r, record->pid, record->tid, /*parent=*/NULL);
+		t = followed__add(r, id->pid, id->tid, /*parent=*/NULL);
 	if (!t->since)
-		live_thread__enter(r, t, TRACE__FOUND, record->time, record->cpu);
+		live_thread__enter(r, t, TRACE__FOUND, ring->time, ring->map.cpu.cpu);
 	return t;
 }
 
-static void take_switch(struct recorder *r, const struct ring_record *record)
+static void take_switch(struct recorder *r, struct live_thread *t, const struct ring *ring)
 {
-	struct live_thread *t = thread_of(r, record);
 	enum trace_type type = TRACE__SWITCH_IN;
 
-	if (!t)
-		return;
-	if (record->header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) {
+	if (ring->record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) {
 		type = TRACE__PREEMPTED;
 		r->preempted = t->tid;
-	} else if (record->header->misc & PERF_RECORD_MISC_SWITCH_OUT) {
+	} else if (ring->record->header.misc & PERF_RECORD_MISC_SWITCH_OUT) {
 		type = TRACE__BLOCKED;
 		r->blocks++;
 	} else {
 		r->nr_switches++;
 	}
-	live_thread__enter(r, t, type, record->time, record->cpu);
+	live_thread__enter(r, t, type, ring->time, ring->map.cpu.cpu);
 }
 
-static void take_fork(struct recorder *r, const struct ring_record *record)
+static void take_fork(struct recorder *r, struct live_thread *parent, const struct ring *ring)
 {
-	const struct perf_record_fork *fork = (const void *)record->header;
-	struct live_thread *parent = thread_of(r, record), *child;
+	const struct perf_record_fork *fork = &ring->record->fork;
 
 	/* Without inheritance, the fork is all that would be seen of it. */
-	if (!parent || !(r->setup.inherit || r->setup.cpus) || followed__find(r, fork->tid))
+	if (!(r->setup.inherit || r->setup.cpus) || followed__find(r, fork->tid))
 		return;
-	child = followed__add(r, fork->pid, fork->tid, parent);
-	live_thread__enter(r, child, TRACE__FORK, record->time, /*cpu=*/-1);
+	live_thread__enter(r, followed__add(r, fork->pid, fork->tid, parent), TRACE__FORK,
+			   ring->time, /*cpu=*/-1);
 	/* A short process has to be met soon, for its arguments. */
 	r->blocks++;
 }
 
-static void take_exit(struct recorder *r, const struct ring_record *record)
+static void take_exit(struct recorder *r, const struct ring *ring)
 {
-	const struct perf_record_fork *exit = (const void *)record->header;
-	struct live_thread *t = followed__find(r, exit->tid);
+	struct live_thread *t = followed__find(r, ring->record->fork.tid);
+	struct proc_schedstat times;
 	struct proc_stat stat;
 
-	if (!t)
-		return;
-	/* The kernel takes the events off a set-user-ID program when it starts. */
-	if (t->tid == r->setup.workload && hashmap__size(&r->threads) == 1 &&
-	    proc__stat(t->pid, 0, &stat) && !stat.exiting) {
-		r->scanning = true;
-		return;
+	if (t && t->tid == r->setup.workload) {
+		/* The kernel takes the events off a set-user-ID program when it starts. */
+		if (list_is_singular(&r->alive) && proc__stat(t->pid, 0, &stat) && !stat.exiting) {
+			r->scanning = true;
+			return;
+		}
+		/* Its schedstat can be read until perf reaps it. */
+		if (proc__schedstat(t->pid, t->tid, &times))
+			trace__add(r->trace, &(struct trace_entry){
+				.time = ring->time, .value = times.delay, .thread = t->index,
+				.cpu = -1, .type = TRACE__DELAY,
+			});
 	}
-	live_thread__enter(r, t, TRACE__EXIT, record->time, record->cpu);
-}
-
-static void take_name(struct recorder *r, const struct ring_record *record)
-{
-	const struct perf_record_comm *comm = (const void *)record->header;
-	bool exec = comm->header.misc & PERF_RECORD_MISC_COMM_EXEC;
-	struct live_thread *t = exec ? thread_of(r, record) : followed__find(r, comm->tid);
-
 	if (t)
-		live_thread__rename(r, t, comm->comm, exec, record->time);
+		live_thread__enter(r, t, TRACE__EXIT, ring->time, ring->map.cpu.cpu);
 }
 
-static void take_mapping(struct recorder *r, const struct ring_record *record)
+static void take_mapping(struct recorder *r, struct live_thread *t,
+			 const struct perf_record_mmap2 *mmap)
 {
-	const struct perf_record_mmap2 *mmap = (const void *)record->header;
-	struct live_thread *t = thread_of(r, record);
-
-	if (!t)
-		return;
 	/* By the time that the loader maps a library, they are there. */
 	if (t->wants_words)
 		live_thread__find_words(r, t);
@@ -103,15 +109,14 @@ static void take_mapping(struct recorder *r, const struct ring_record *record)
 		.start = mmap->start, .size = mmap->len, .offset = mmap->pgoff,
 		.inode = mmap->ino, .is_code = mmap->prot & PROT_EXEC, .path = mmap->filename,
 	});
-	if (marker_files__mapped(&r->markers, mmap->pid, mmap->filename))
-		probes__be_brief(r->probes);
+	markers__mapped(r, mmap->pid, mmap->filename);
 }
 
 /* The record comes to the waker's events, and also to those of the thread that it wakes. */
-static void take_waking(struct recorder *r, const struct ring_record *record)
+static void take_waking(struct recorder *r, const struct ring *ring, const u64 *fields)
 {
-	const u8 *raw = (const u8 *)record->fields + sizeof(u32);
-	struct live_thread *t, *waker = followed__find(r, record->tid);
+	struct live_thread *t, *waker = followed__find(r, id_of(ring->record)->tid);
+	const u8 *raw = (const u8 *)fields + sizeof(u32);
 	int tid;
 
 	memcpy(&tid, raw + r->wakee_offset, sizeof(tid));
@@ -122,7 +127,7 @@ static void take_waking(struct recorder *r, const struct ring_record *record)
 		return;
 	t->woken = true;
 	trace__add(r->trace, &(struct trace_entry){
-		.time = record->time, .thread = t->index, .cpu = -1, .type = TRACE__WAKE,
+		.time = ring->time, .thread = t->index, .cpu = -1, .type = TRACE__WAKE,
 		.object = waker && !(raw[FLAGS_OFFSET] & IN_HARDIRQ) ? waker->index : -1,
 	});
 }
@@ -149,99 +154,129 @@ static void parse_sample(const u64 *field, struct thread_sample *sample)
 	}
 }
 
-static void take_sample(struct recorder *r, const struct ring_record *record)
+static void take_sample(struct recorder *r, const struct ring *ring)
 {
-	struct thread_sample sample = {
-		.pid = record->pid, .tid = record->tid, .time = record->time,
-		.age = proc__now() - record->time,
-	};
-	struct trace_entry event = {
-		.time = record->time, .value = record->event->attr.sample_period,
-		.cpu = record->cpu, .type = TRACE__SAMPLE,
-	};
-	struct live_thread *t = thread_of(r, record);
-	const u64 *field = record->fields;
-	int source = record->event->source;
+	const u64 *words = (const void *)ring->record, *field = words + SAMPLE_FIELDS;
+	const struct opened *from = r->opened + count_below(r->opened, r->nr_opened, id,
+							     words[SAMPLE_ID]);
+	struct trace_entry event = { .time = ring->time, .cpu = ring->map.cpu.cpu };
+	struct thread_sample sample = { .time = ring->time };
+	struct live_thread *t;
 
+	/* It may have been opened on some threads, and then refused on another. */
+	if (from == r->opened + r->nr_opened || from->id != words[SAMPLE_ID])
+		return;
+	if (from->source == SOURCE__WAKING) {
+		take_waking(r, ring, field);
+		return;
+	}
+	t = thread_of(r, ring);
 	if (!t)
 		return;
 	event.thread = t->index;
-	if (record->event->attr.sample_type & PERF_SAMPLE_PERIOD)
-		event.value = *field++;
+	event.value = from->period ?: *field++;
 	if (r->unwinder) {
+		sample.pid = t->pid;
+		sample.tid = t->tid;
+		sample.age = proc__now() - ring->time;
 		parse_sample(field, &sample);
 		event.stack = unwinder__sample(r->unwinder, &sample);
 	}
 
-	if (source == SOURCE__FAULTS) {
+	if (from->source == SOURCE__FAULTS) {
 		event.type = TRACE__FAULT;
-		t->faulted_at = record->time;
-	} else if (source != SOURCE__CLOCK) {
+		t->faulted_at = ring->time;
+	} else if (from->source != SOURCE__CLOCK) {
 		event.type = TRACE__COUNTER;
-		event.object = source;
+		event.object = from->source;
 	} else {
-		if ((record->header->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
+		event.type = TRACE__SAMPLE;
+		if ((ring->record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) !=
+		    PERF_RECORD_MISC_USER)
 			event.kind = SAMPLE__KERNEL;
 		else if (r->probes)
 			probes__sample(r->probes, &sample, &event);
 		t->unsampled = 0;
-		if (t->state == LIVE__RUNNING && record->time > t->since) {
-			r->cpu_ns += record->time - t->since;
-			t->since = record->time;
+		if (t->state == LIVE__RUNNING && ring->time > t->since) {
+			r->cpu_ns += ring->time - t->since;
+			t->since = ring->time;
 		}
 	}
 	trace__add(r->trace, &event);
 }
 
-static void take_record(struct recorder *r, const struct ring_record *record)
+static void take_record(struct recorder *r, const struct ring *ring)
 {
-	switch (record->header->type) {
-	case PERF_RECORD_SWITCH:
-		take_switch(r, record);
-		break;
-	case PERF_RECORD_SAMPLE:
-		if (record->event->source == SOURCE__WAKING)
-			take_waking(r, record);
-		else
-			take_sample(r, record);
-		break;
-	case PERF_RECORD_FORK:
-		take_fork(r, record);
-		break;
-	case PERF_RECORD_EXIT:
-		take_exit(r, record);
-		break;
-	case PERF_RECORD_COMM:
-		take_name(r, record);
-		break;
-	case PERF_RECORD_MMAP2:
-		take_mapping(r, record);
-		break;
-	case PERF_RECORD_LOST:
+	const union perf_event *record = ring->record;
+	bool exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
+	struct live_thread *t;
+
+	if (record->header.type == PERF_RECORD_SAMPLE) {
+		take_sample(r, ring);
+	} else if (record->header.type == PERF_RECORD_EXIT) {
+		take_exit(r, ring);
+	} else if (record->header.type == PERF_RECORD_LOST) {
 		trace__add(r->trace, &(struct trace_entry){
-			.time = record->time, .thread = -1, .cpu = record->cpu, .type = TRACE__LOST,
-			.value = record->since ? record->time - record->since : 0,
+			.time = ring->time, .thread = -1, .cpu = ring->map.cpu.cpu,
+			.value = ring->time_before ? ring->time - ring->time_before : 0,
+			.type = TRACE__LOST,
 		});
-		break;
-	default:
-		break;
+	} else if (record->header.type == PERF_RECORD_COMM) {
+		t = exec ? thread_of(r, ring) : followed__find(r, record->comm.tid);
+		if (t)
+			live_thread__rename(r, t, record->comm.comm, exec, ring->time);
+	} else {
+		t = thread_of(r, ring);
+		if (t && record->header.type == PERF_RECORD_SWITCH)
+			take_switch(r, t, ring);
+		else if (t && record->header.type == PERF_RECORD_FORK)
+			take_fork(r, t, ring);
+		else if (t && record->header.type == PERF_RECORD_MMAP2)
+			take_mapping(r, t, &record->mmap2);
 	}
 }
 
+/* Give the kernel back the room of the last record, and see if there is another. */
+static bool read_next(struct ring *ring)
+{
+	perf_mmap__consume(&ring->map);
+	ring->record = perf_mmap__read_event(&ring->map);
+	if (!ring->record)
+		return false;
+	ring->time_before = ring->time;
+	ring->time = id_of(ring->record)->time;
+	return true;
+}
+
+/* There may be a million records a second, and hundreds of CPUs that have none. */
 u64 records__drain(struct recorder *r)
 {
+	struct ring **pending = r->pending;
+	int nr = 0, answered = 0;
 	u64 now = proc__now();
-	struct ring_record record;
 
-	rings__refresh(r->rings);
-	for (int i = 0; i < r->nr_answers; i++) {
-		while (rings__next(r->rings, r->answers[i].event.time, &record))
-			take_record(r, &record);
-		answer__take(r, &r->answers[i]);
+	for (int i = 0; i < r->nr_rings; i++) {
+		if (r->rings[i].record || read_next(&r->rings[i]))
+			pending[nr++] = &r->rings[i];
 	}
+	while (nr) {
+		int first = 0;
+
+		for (int i = 1; i < nr; i++) {
+			if (pending[i]->time < pending[first]->time)
+				first = i;
+		}
+		if (pending[first]->time > now)
+			break;
+		while (answered < r->nr_answers &&
+		       r->answers[answered].event.time < pending[first]->time)
+			answer__take(r, &r->answers[answered++]);
+		take_record(r, pending[first]);
+		if (!read_next(pending[first]))
+			pending[first] = pending[--nr];
+	}
+	while (answered < r->nr_answers)
+		answer__take(r, &r->answers[answered++]);
 	r->nr_answers = 0;
-	while (rings__next(r->rings, now, &record))
-		take_record(r, &record);
-	rings__refresh(r->rings);
 	return now;
 }

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/record/sockets.h"
-
+/* What another process's socket is connected to. */
 #include <inttypes.h>
 #include <limits.h>
 #include <netdb.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,10 +10,8 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
-#include <api/fs/fs.h>
 #include <linux/kernel.h>
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
@@ -33,24 +29,22 @@ union address {
 	struct sockaddr_un local;
 };
 
-static void read_net_class(int pid, char *class, size_t size)
+static const char *net_class(int pid, char *text, size_t size)
 {
-	char text[4096], *line = NULL;
+	char *line;
 
-	if (proc__read(pid, 0, "cgroup", text, sizeof(text)))
-		line = strstr(text, "net_");
-	scnprintf(class, size, "%.*s", line ? (int)strcspn(line, "\n") : 0, line ?: "");
+	proc__read(pid, 0, "cgroup", text, size);
+	line = strstr(text, "net_") ?: strchr(text, '\0');
+	return strsep(&line, "\n");
 }
 
 /* In cgroup v1, a socket takes on the class and priority of whoever gets a descriptor for it. */
 static int borrow(int pid, int fd)
 {
-	char theirs[256], ours[256];
+	char theirs[4096], ours[4096];
 	int process, copy;
 
-	read_net_class(pid, theirs, sizeof(theirs));
-	read_net_class(getpid(), ours, sizeof(ours));
-	if (strcmp(theirs, ours))
+	if (strcmp(net_class(pid, theirs, sizeof(theirs)), net_class(getpid(), ours, sizeof(ours))))
 		return -1;
 
 	process = syscall(syscalltbl__id(EM_HOST, "pidfd_open"), pid, 0);
@@ -64,13 +58,11 @@ static int borrow(int pid, int fd)
 /* For the socket that has the ports the other way round, and one that listens on ours. */
 static void search_table(int pid, const char *table, unsigned int other, struct socket_ends *ends)
 {
-	char path[PATH_MAX], line[256];
+	char line[PATH_MAX];
+	FILE *in = fopen(proc__path(line, pid, 0, table), "re");
 	unsigned int local, remote;
 	u64 inode;
-	FILE *in;
 
-	scnprintf(path, sizeof(path), "%s/%d/net/%s", procfs__mountpoint(), pid, table);
-	in = fopen(path, "re");
 	if (!in)
 		return;
 	/* Listeners come first; see the kernel's proc_net_tcp.rst. */
@@ -159,11 +151,10 @@ void socket__read_ends(int pid, int fd, bool search, struct socket_ends *ends)
 		  port);
 	/* The port is at the same place in both families. */
 	ends->port = ntohs(own.v4.sin_port);
-	ends->searched = search;
 	if (!search)
 		return;
-	search_table(pid, "tcp", atoi(port), ends);
-	search_table(pid, "tcp6", atoi(port), ends);
+	search_table(pid, "net/tcp", atoi(port), ends);
+	search_table(pid, "net/tcp6", atoi(port), ends);
 }
 
 static int tcp_option(int socket, int name)

@@ -1,16 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a blocked thread waits for, from its system call and that call's arguments. */
 #include <poll.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
 #include <linux/futex.h>
-#include <linux/kernel.h>
 #include <linux/string.h>
-#include <linux/time64.h>
 
 #include "analysis/record/internal.h"
-#include "analysis/symbols/unwinder.h"
 #include "dwarf-regs.h"
 #include "string2.h"
 #include "trace/beauty/syscalltbl.h"
@@ -20,6 +14,12 @@
 #define MUSL_LOCKED		16
 /* Of __owner in glibc's pthread_mutex_t. */
 #define GLIBC_OWNER_OFFSET	8
+
+/* Where a blocked thread is. @nr is -1 for a page fault, and @sp is 0 if /proc hides all this. */
+struct wait_call {
+	long nr;
+	u64 args[6], sp, ip;
+};
 
 enum form {
 	PLAIN, READS, WRITES, SYNCS, LOCKS, MILLISECONDS, TIMESPEC, TIMEVAL, ON_CLOCK, FUTEX, FUTEX2
@@ -285,28 +285,26 @@ static enum wait_kind kind_of_channel(const char *channel, char state, enum wait
 	return otherwise;
 }
 
-bool wait_call__read(struct wait_call *call, const struct live_thread *t)
+/* Returns when that was, or 0 if the thread runs. */
+static u64 read_call(const struct live_thread *t, struct wait_call *call)
 {
 	char text[256], *at = text;
+	u64 time = proc__read_timed(t->pid, t->tid, "syscall", text, sizeof(text));
 
-	*call = (struct wait_call){ .nr = -1 };
-	if (!proc__read(t->pid, t->tid, "syscall", text, sizeof(text)))
-		return true;
-	if (*text == 'r')
-		return false;
-	call->nr = strtol(at, &at, 10);
+	*call = (struct wait_call){ .nr = *text ? strtol(at, &at, 10) : -1 };
 	for (size_t i = 0; call->nr >= 0 && i < ARRAY_SIZE(call->args); i++)
 		call->args[i] = strtoull(at, &at, 16);
 	call->sp = strtoull(at, &at, 16);
 	call->ip = strtoull(at, &at, 16);
-	return true;
+	return *text == 'r' ? 0 : time;
 }
 
-bool wait__describe(struct recorder *r, const struct live_thread *t, const struct wait_call *call,
-		    struct answer *poll)
+/* False if it does not wait. */
+static bool describe(struct recorder *r, const struct live_thread *t, const struct wait_call *call,
+		     struct answer *poll)
 {
 	const char *name = call_name(call);
-	char channel[128] = "";
+	char channel[128];
 	struct proc_stat stat;
 
 	if (!proc__stat(t->pid, t->tid, &stat) || strchr("ZX", stat.state))
@@ -327,4 +325,23 @@ bool wait__describe(struct recorder *r, const struct live_thread *t, const struc
 	if (name && !strcmp(name, "restart_syscall") && strstr(channel, "futex"))
 		poll->event.kind = WAIT__TIMEOUT;
 	return true;
+}
+
+struct answer *live_thread__poll(struct recorder *r, struct live_thread *t)
+{
+	struct answer poll = { .event = { .type = TRACE__POLL, .cpu = -1 }, .tid = t->tid };
+	struct wait_call call, again;
+
+	poll.event.time = read_call(t, &call);
+	if (!poll.event.time || !describe(r, t, &call, &poll))
+		return NULL;
+	/* Its stack is read as it stands, which is right only if the thread stays where it is. */
+	if (r->unwinder && call.sp) {
+		int stack = unwinder__waiting(r->unwinder, t->pid, t->tid, call.sp, call.ip);
+
+		if (read_call(t, &again) && again.sp == call.sp && again.ip == call.ip)
+			poll.event.stack = stack;
+	}
+	*array__add(r->answers, r->nr_answers) = poll;
+	return &r->answers[r->nr_answers - 1];
 }

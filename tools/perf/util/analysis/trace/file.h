@@ -2,18 +2,15 @@
 #ifndef __PERF_ANALYSIS_TRACE_FILE_H
 #define __PERF_ANALYSIS_TRACE_FILE_H
 
-#include <stdbool.h>
+#include <stddef.h>
 
 struct evlist;
-struct evsel;
 struct perf_sample;
 struct trace;
-union perf_event;
 
 /*
- * A trace in perf.data. Any perf reads the samples, with their call chains. The whole trace, names
- * and lines too, is the raw data of the samples of a dummy event, so it is analysed again without
- * the program's files.
+ * A trace as bytes, which are the same on any machine. In perf.data they are the raw data of the
+ * samples of a dummy event, names and lines too, so it is analysed again without the program's files.
  */
 
 /* The names of the events: the clock, where threads waited, and the trace. */
@@ -21,39 +18,15 @@ union perf_event;
 #define TRACE__WAITS	"wall_waits"
 #define TRACE__BYTES	"wall_trace"
 
+/* Returns bytes that the caller frees. */
+char *trace__encode(const struct trace *trace, size_t *size);
 /*
- * Write a whole recording to @fd, an empty regular file. Its header gets this command line, such as
- * { "stat", "--locate", "./app" }, with its secrets masked. Returns 0 or -errno.
+ * Bytes may follow the trace. It has no counters, but its samples of them are of events 1 to
+ * @nr_evsels - 1. Returns NULL, and what is wrong in *@problem, unless it is whole and consistent.
  */
-int trace__write_file(const struct trace *trace, int fd, int argc, const char **argv);
+struct trace *trace__decode(const void *bytes, size_t size, int nr_evsels, const char **problem);
 
-/* Give one of those events, or a counter of the trace, the sample type that it is written with. */
-void evsel__config_trace(struct evsel *evsel);
-
-/**
- * struct trace_output - Where the records of a trace go.
- * @clock: The event of the clock's samples, or NULL to leave them out. Each event has an id.
- * @waits: That of TRACE__WAITS.
- * @bytes: That of TRACE__BYTES.
- * @counters: Optional: by the indices of the trace's counters, with NULL after the last.
- * @shared: The kernel writes to the recording too, so it has the threads' names and JIT mappings.
- * @write: Takes a record. Returns 0, or an error that ends the writing.
- * @data: For @write.
- */
-struct trace_output {
-	struct evsel *clock, *waits, *bytes, **counters;
-	bool shared;
-	int (*write)(void *data, union perf_event *event);
-	void *data;
-};
-
-/* For a recording whose header is another's to write. Returns 0, or the error of @write. */
-int trace__write_records(const struct trace *trace, const struct trace_output *output);
-
-/* Collects a trace from the samples of a recording. */
-struct trace_reader;
-
-/* NULL if the recording with these events has no trace. */
+/* Collects a trace from the samples of a recording. NULL if these events have none. */
 struct trace_reader *trace_reader__new(struct evlist *evlist);
 /* Show it every sample, before any filter. */
 void trace_reader__add(struct trace_reader *reader, const struct perf_sample *sample);

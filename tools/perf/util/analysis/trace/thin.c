@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeps a trace small: by thinning it, or by starting afresh. */
-#include "analysis/trace/thin.h"
-
+/* Keeps a trace small. */
 #include <linux/kernel.h>
-#include <stdlib.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/index.h"
 #include "analysis/trace/trace.h"
 
 /* The type of an event that is on its way out. */
@@ -21,14 +17,6 @@ struct switcher {
 	struct trace_entry *fold;	/* if @in has ended one, which may yet grow */
 	int nr_short;
 	bool is_folded, has_delay;
-};
-
-/* The samples of one thread and event; or of all threads, for their mean. */
-struct stream {
-	int thread, type, counter;
-	int nr;
-	u64 sum;
-	struct trace_entry *kept;
 };
 
 static bool is_sample(const struct trace_entry *event)
@@ -136,62 +124,52 @@ static int fold_switches(struct trace *trace, u8 kind)
 	return nr_shown;
 }
 
-struct streams {
-	struct stream *items;
-	int nr;
-	struct index index;
-};
-
-static struct stream *find_stream(struct streams *s, const struct trace_entry *event, int thread)
-{
-	struct stream key = {
-		.thread = thread, .type = event->type,
-		.counter = event->type == TRACE__COUNTER ? event->object : 0,
-	};
-	int found = index__findnew(&s->index, s->items, s->nr, &key, nr);
-
-	return &s->items[found];
-}
-
-/* Keep one sample in @factor. It is the one that fills a period, so none is favoured. */
+/*
+ * Keep one sample in @factor, of each thread and event. It is the one that fills that many periods,
+ * so none is favoured.
+ */
 static void merge_samples(struct trace *trace, int factor)
 {
-	struct trace_entry *end = trace->events + trace->nr_events;
-	struct streams streams = {};
+	struct stream {
+		int thread, type, counter;
+		int nr, passed;
+		u64 total, owed;
+		struct trace_entry *kept;
+	} *streams = NULL;
+	struct index index = {};
+	int nr = 0;
 
-	for (struct trace_entry *event = trace->events; event < end; event++) {
-		struct stream *all = is_sample(event) ? find_stream(&streams, event, -1) : NULL;
+	for (int pass = 0; pass < 2; pass++) {
+		for (int i = 0; i < trace->nr_events; i++) {
+			struct trace_entry *event = &trace->events[i];
+			struct stream key = { event->thread, event->type, .counter = event->object }, *s;
+			int found;
 
-		if (all) {
-			all->sum += event->value;
-			all->nr++;
+			if (!is_sample(event))
+				continue;
+			found = index__findnew(&index, streams, nr, &key, nr);
+			s = &streams[found];
+			if (!pass) {
+				s->total += event->value;
+				s->nr++;
+				continue;
+			}
+			s->owed += event->value;
+			/* Faults and calls have no period, and are just counted. */
+			if (s->kept && (s->total ? s->owed < s->total / s->nr * factor :
+						   ++s->passed % factor)) {
+				event->type = DROPPED;
+				continue;
+			}
+			event->value = s->owed;
+			s->owed = 0;
+			s->kept = event;
 		}
 	}
-	for (struct trace_entry *event = trace->events; event < end; event++) {
-		struct stream *s;
-		u64 period;
-
-		if (!is_sample(event))
-			continue;
-		s = find_stream(&streams, event, -1);
-		period = s->sum / s->nr * factor;
-		s = find_stream(&streams, event, event->thread);
-		s->sum += event->value;
-		/* Faults and calls have no period, and are just counted. */
-		if (s->kept && (period ? s->sum < period : ++s->nr % factor)) {
-			event->type = DROPPED;
-			continue;
-		}
-		event->value = s->sum;
-		s->sum = 0;
-		s->kept = event;
-	}
-	for (int i = 0; i < streams.nr; i++) {
-		if (streams.items[i].kept)
-			streams.items[i].kept->value += streams.items[i].sum;
-	}
-	free(streams.items);
-	index__exit(&streams.index);
+	for (int i = 0; i < nr; i++)
+		streams[i].kept->value += streams[i].owed;
+	free(streams);
+	index__exit(&index);
 }
 
 void trace__thin(struct trace *trace, int limit)
@@ -229,58 +207,4 @@ void trace__thin(struct trace *trace, int limit)
 		merge_samples(trace, nr_samples / room + 1);
 		compact(trace);
 	}
-}
-
-void trace__restart(struct trace *trace, u64 time, int *moved)
-{
-	struct {
-		struct trace_entry state, poll;
-		bool seen;
-	} *last = must_alloc(trace->nr_threads, sizeof(*last));
-	int nr = 0;
-
-	for (int i = 0; i < trace->nr_events; i++) {
-		const struct trace_entry *event = &trace->events[i];
-
-		if (event->type == TRACE__POLL) {
-			last[event->thread].poll = *event;
-		} else if (event->type == TRACE__EXEC) {
-			trace->threads[event->thread].command = event->object;
-		} else if (event->type <= TRACE__BLOCKED) {
-			last[event->thread].state = *event;
-			last[event->thread].poll.type = DROPPED;
-			last[event->thread].seen = true;
-		}
-	}
-	trace->nr_events = 0;
-	for (int i = 0; i < trace->nr_threads; i++) {
-		struct trace_entry *state = &last[i].state, *poll = &last[i].poll;
-		struct trace_thread thread = trace->threads[i];
-		bool waits = state->type == TRACE__BLOCKED ||
-			     (state->type == TRACE__FOUND && !state->value);
-
-		moved[i] = state->type == TRACE__EXIT ? -1 : nr++;
-		if (moved[i] < 0)
-			continue;
-		if (thread.parent >= 0)
-			thread.parent = moved[thread.parent];
-		trace->threads[moved[i]] = thread;
-		if (last[i].seen)
-			trace__add(trace, &(struct trace_entry){
-				.time = time, .value = !waits, .thread = moved[i], .cpu = -1,
-				.type = TRACE__FOUND,
-			});
-		poll->time = time;
-		poll->thread = moved[i];
-		if (waits && poll->type == TRACE__POLL)
-			trace__add(trace, poll);
-	}
-	free(last);
-	trace->nr_threads = nr;
-	trace->root = trace->root < 0 ? -1 : moved[trace->root];
-	trace->start = time;
-	trace->end = time;
-	trace->nr_marks = 0;
-	trace->overhead = 0;
-	trace->thinned = false;
 }

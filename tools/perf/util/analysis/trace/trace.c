@@ -1,27 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/trace/trace.h"
 
-#include <linux/kernel.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/index.h"
 #include "analysis/symbols/stacks.h"
 #include "evlist.h"
 
-struct indexed_trace {
-	struct trace trace;
-	struct index objects;
-};
-
 struct trace *trace__new(struct stacks *stacks)
 {
-	struct indexed_trace *all = must_alloc(1, sizeof(*all));
+	struct trace *trace = must_alloc(1, sizeof(*trace));
 
-	all->trace.stacks = stacks;
-	all->trace.root = -1;
-	trace__object(&all->trace, (struct trace_object){});
-	return &all->trace;
+	trace->stacks = stacks;
+	trace->root = -1;
+	trace__object(trace, (struct trace_object){});
+	return trace;
+}
+
+void trace__free_lists(struct trace *trace)
+{
+	free(trace->events);
+	free(trace->threads);
+	free(trace->objects);
+	free(trace->marks);
+	index__exit(&trace->index);
 }
 
 void trace__delete(struct trace *trace)
@@ -30,11 +32,7 @@ void trace__delete(struct trace *trace)
 		return;
 	stacks__delete(trace->stacks);
 	evlist__put(trace->counters);
-	free(trace->events);
-	free(trace->threads);
-	free(trace->objects);
-	free(trace->marks);
-	index__exit(&container_of(trace, struct indexed_trace, trace)->objects);
+	trace__free_lists(trace);
 	free(trace);
 }
 
@@ -49,21 +47,18 @@ void trace__add(struct trace *trace, const struct trace_entry *event)
 
 int trace__object(struct trace *trace, struct trace_object object)
 {
-	struct indexed_trace *all = container_of(trace, struct indexed_trace, trace);
-
 	object.name = stacks__string(trace->stacks, object.name);
-	return index__intern(&all->objects, trace->objects, trace->nr_objects, &object);
+	return index__intern(&trace->index, trace->objects, trace->nr_objects, &object);
 }
 
-void trace__drop_objects(struct trace *trace)
+int trace__enabled(const struct trace *trace, struct trace_mark **marks)
 {
-	struct trace_object *old = trace->objects;
+	int nr = 0;
 
-	index__exit(&container_of(trace, struct indexed_trace, trace)->objects);
-	trace->objects = NULL;
-	trace->nr_objects = 0;
-	trace__object(trace, *old);
-	for (int i = 0; i < trace->nr_events; i++)
-		trace->events[i].object = trace__object(trace, old[trace->events[i].object]);
-	free(old);
+	*marks = NULL;
+	for (int i = 0; i < trace->nr_marks; i++) {
+		if (!strcmp(trace->marks[i].name, TRACE__ENABLED))
+			*array__add(*marks, nr) = trace->marks[i];
+	}
+	return nr;
 }

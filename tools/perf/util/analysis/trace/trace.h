@@ -5,6 +5,8 @@
 #include <linux/types.h>
 #include <stdbool.h>
 
+#include "analysis/base/index.h"
+
 struct evlist;
 struct stacks;
 
@@ -33,7 +35,7 @@ enum trace_type {
 	TRACE__DELAY,		/* @value is all its time on run queues so far, from schedstat */
 	TRACE__PROBED,		/* probes held it up for the last @value nanoseconds */
 	TRACE__FOLDED,		/* its switches are missing until its next switch-in, and it ran */
-				/* for @value nanoseconds of that; see thin.h for @kind */
+				/* for @value nanoseconds of that; see trace__thin() */
 	TRACE__THROTTLE,	/* the cgroup's throttled time grew by @value; of no thread */
 	TRACE__LOST,		/* records of the last @value nanoseconds were lost; of no thread */
 };
@@ -153,6 +155,7 @@ struct trace_mark {
  * @nr_threads: How many.
  * @objects: What they waited for, and their commands.
  * @nr_objects: How many.
+ * @index: Of @objects.
  * @marks: In any order.
  * @nr_marks: How many.
  * @counters: The events of TRACE__COUNTER, by their indices; or NULL.
@@ -177,6 +180,7 @@ struct trace {
 	int nr_threads;
 	struct trace_object *objects;
 	int nr_objects;
+	struct index index;
 	struct trace_mark *marks;
 	int nr_marks;
 	struct evlist *counters;
@@ -192,23 +196,47 @@ struct trace {
 /* It takes @stacks over. */
 struct trace *trace__new(struct stacks *stacks);
 void trace__delete(struct trace *trace);
+/* Free only its events, threads, objects and marks. */
+void trace__free_lists(struct trace *trace);
 /* Add an event, no earlier than the last. One that is, gets the time of the last. */
 void trace__add(struct trace *trace, const struct trace_entry *event);
 /* The index of the object like this one, which is added if it is new. */
 int trace__object(struct trace *trace, struct trace_object object);
+/* Give *@marks those named TRACE__ENABLED, in order, for the caller to free. Returns how many. */
+int trace__enabled(const struct trace *trace, struct trace_mark **marks);
 
 /*
- * Leave at most @limit events, if that can be done without losing a long wait: short switches are
- * folded into totals, and samples are merged.
+ * By event: for a switch-in that ends a wait, 1 plus the nanoseconds since the thread was woken;
+ * or 0 if nothing says. The caller frees it.
+ */
+u64 *trace__date_wakes(const struct trace *trace);
+
+/*
+ * Leave at most @limit events, if that can be done without losing a long wait: samples are merged,
+ * and short switches are folded into totals. For that, time is cut into cells. The start of each
+ * cell shows all the switches of all threads, and stands for the rest of it, where only long waits
+ * and runs are kept. The @kind of TRACE__FOLDED says how long a cell is, and what is long.
  */
 void trace__thin(struct trace *trace, int limit);
-/*
- * Start afresh at @time, for the next interval: drop all events, and the threads that have exited,
- * and keep the state of the others as TRACE__FOUND and TRACE__POLL. @moved gets the new index of
- * each thread, or -1.
- */
-void trace__restart(struct trace *trace, u64 time, int *moved);
-/* Just after that, if its threads have no commands: keep only the objects of its events. */
-void trace__drop_objects(struct trace *trace);
+
+#define THIN__SHOWN_BITS	21	/* 2 ms of each cell */
+#define THIN__LONG_BITS		20	/* from 1 ms ... */
+#define THIN__MAX_LONGER	4	/* ... to 17 ms */
+#define THIN__LONGER		32	/* in @kind, one such doubling; the rest double the cell */
+
+static inline int thin__cell_bits(u8 kind)
+{
+	return THIN__SHOWN_BITS + kind % THIN__LONGER;
+}
+
+static inline bool thin__shows(u8 kind, u64 time)
+{
+	return time % (1ULL << thin__cell_bits(kind)) < 1ULL << THIN__SHOWN_BITS;
+}
+
+static inline bool thin__is_long(u8 kind, u64 ns)
+{
+	return ns >> (THIN__LONG_BITS + kind / THIN__LONGER);
+}
 
 #endif /* __PERF_ANALYSIS_TRACE_TRACE_H */

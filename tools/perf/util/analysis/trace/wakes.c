@@ -4,10 +4,8 @@
  * schedstat has the sum of those waits, a little later.
  */
 #include <linux/kernel.h>
-#include <stdlib.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/trace/thin.h"
 #include "analysis/trace/trace.h"
 
 /* A switch-in that has no wake-up yet: the most that it can have waited, and if it timed out. */
