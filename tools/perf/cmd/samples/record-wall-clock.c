@@ -6,14 +6,16 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <linux/string.h>
 #include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/secrets.h"
+#include "analysis/export/perf-data.h"
 #include "analysis/measure/host.h"
 #include "analysis/record/recorder.h"
 #include "analysis/symbols/runtimes.h"
 #include "analysis/trace/file.h"
-#include "analysis/trace/header.h"
 #include "analysis/trace/trace.h"
 #include "cmd/options/options.h"
 #include "cmd/samples/topdown.h"
@@ -37,7 +39,7 @@ struct wall_recorder {
 	struct trace_output output;
 	const struct perf_tool *tool;
 	perf_event__handler_t write;
-	const char **words;
+	char **words;
 	bool enabled, new_file, staged;
 	/* While the output is staged: the file, or -1 if it is yet to be made. */
 	int file;
@@ -127,8 +129,8 @@ const char **wall_recorder__mask(struct wall_recorder *r, int argc, const char *
 {
 	if (!r)
 		return argv;
-	r->words = recording_header__mask(argc, argv);
-	return r->words;
+	r->words = secrets__mask_words(argc, argv);
+	return (const char **)r->words;
 }
 
 void wall_recorder__config(struct wall_recorder *r)
@@ -281,7 +283,7 @@ int wall_recorder__finish(struct wall_recorder *r, bool exited, const struct per
 
 void wall_recorder__delete(struct wall_recorder *r)
 {
-	if (r)
-		recording_header__free_words(r->words);
+	if (r && r->words)
+		argv_free(r->words);
 	free(r);
 }

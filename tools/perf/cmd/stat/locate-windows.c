@@ -166,7 +166,7 @@ static void sample(struct windows *w, struct recorder *recorder, bool precise)
 
 	evlist__put(w->sampled);
 	w->sampled = host__sampled_event(w->view.topdown, precise, &node);
-	if (node && !recorder__sample(recorder, evlist__first(w->sampled)))
+	if (node && !recorder__sample(recorder, w->sampled))
 		w->node = node;
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <sys/mman.h>
 #include <linux/bits.h>
+#include <linux/string.h>
 #include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
@@ -431,12 +432,13 @@ int trace__write_file(const struct trace *trace, int fd, int argc, const char **
 	/* perf_session__new() would read the kernel's symbols, and a header needs none. */
 	struct perf_session session = { .evlist = evlist__new() };
 	struct sigaction ignore = { .sa_handler = SIG_IGN }, old;
-	const char **masked = recording_header__mask(argc, argv);
+	char **masked = secrets__mask_words(argc, argv);
 	FILE *out = fdopen(dup(fd), "w");
 	int err = -errno;
 
 	perf_env__init(&session.header.env);
-	if (!session.evlist || (argc && perf_env__set_cmdline(&session.header.env, argc, masked)))
+	if (!session.evlist ||
+	    (argc && perf_env__set_cmdline(&session.header.env, argc, (const char **)masked)))
 		out_of_memory();
 	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
 		perf_header__set_feat(&session.header, features[i]);
@@ -448,22 +450,6 @@ int trace__write_file(const struct trace *trace, int fd, int argc, const char **
 	}
 	perf_env__exit(&session.header.env);
 	evlist__put(session.evlist);
-	recording_header__free_words(masked);
+	argv_free(masked);
 	return err;
-}
-
-const char **recording_header__mask(int argc, const char **argv)
-{
-	const char **masked = must_alloc(argc + 1, sizeof(*masked));
-
-	for (int i = 0; i < argc; i++)
-		masked[i] = secrets__mask_word(i ? argv[i - 1] : "", argv[i]);
-	return masked;
-}
-
-void recording_header__free_words(const char **words)
-{
-	for (int i = 0; words && words[i]; i++)
-		free((char *)words[i]);
-	free(words);
 }

@@ -40,8 +40,4 @@ int trace__write_records(const struct trace *trace, const struct trace_output *o
 /* Give one of its events the sample type that it is written with. */
 void evsel__config_trace(struct evsel *evsel);
 
-/* These words with their secrets masked, and NULL after them. */
-const char **recording_header__mask(int argc, const char **argv);
-void recording_header__free_words(const char **words);
-
 #endif /* __PERF_ANALYSIS_EXPORT_PERF_DATA_H */
