@@ -352,8 +352,8 @@ void metrics__report(struct metrics *m, int metric, int scope, enum check check,
 	va_end(args);
 	if (place->kind != SCOPE__ALL)
 		finding->text = must_printf("%s %s%s%s, %s",
-					    place->kind < SCOPE__FUNCTION ? "On" : "In",
-					    place->name, *cgroup ? " in cgroup " : "", cgroup, text);
+					    place->kind < SCOPE__FUNCTION ? "On" : "In", place->name,
+					    *cgroup ? " in cgroup " : "", cgroup, text);
 	else if (*cgroup)
 		finding->text = must_printf("In cgroup %s, %s", cgroup, text);
 	else

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 
@@ -69,10 +67,10 @@ static bool in_level1(const struct metrics *m, int metric, int family)
 /* With -e and -M, the same node can be there several times. */
 static bool is_repeat(const struct metrics *m, int metric)
 {
-	for (int i = m->items[metric].family; m->items[metric].origin != METRIC__TREE && i < metric;
-	     i++) {
-		if (in_level1(m, i, m->items[metric].family) &&
-		    !strcmp(m->items[i].name, m->items[metric].name))
+	const struct metric *self = &m->items[metric];
+
+	for (int i = self->family; self->origin != METRIC__TREE && i < metric; i++) {
+		if (in_level1(m, i, self->family) && !strcmp(m->items[i].name, self->name))
 			return true;
 	}
 	return false;
@@ -80,10 +78,14 @@ static bool is_repeat(const struct metrics *m, int metric)
 
 static const char *likely_cause(const struct readings *r, const char *pmu)
 {
-	if (r->smt == SMT__OFF || r->model.vendor == CPU_VENDOR__ARM ||
-	    cpu_model__core(&r->model, pmu)->family & (CORE__ATOM | CORE__LION_COVE))
-		return "Its events were likely counted at different times or not at all, or the CPU model is wrong. Count them in one group";
-	return "One thread of a core was likely measured against the slots of both, or the CPU model is wrong. Measure whole cores with -a --per-core";
+	static const char * const causes[] = {
+		"Its events were likely counted at different times or not at all, or the CPU model is wrong. Count them in one group",
+		"One thread of a core was likely measured against the slots of both, or the CPU model is wrong. Measure whole cores with -a --per-core",
+	};
+	bool may_have_smt = r->smt != SMT__OFF && r->model.vendor != CPU_VENDOR__ARM &&
+		!(cpu_model__core(&r->model, pmu)->family & (CORE__ATOM | CORE__LION_COVE));
+
+	return causes[may_have_smt];
 }
 
 /* An event of a node that is 0 because that event is; or -1. */
@@ -124,54 +126,54 @@ static bool withhold_zeros(struct shares *s, int family, double sum)
 	return len;
 }
 
+/* Every event of level 1 counted 0. @ticked: but the cycles or the slots did not. */
+static void withhold_family(struct shares *s, int family, bool ticked)
+{
+	struct metrics *m = s->m;
+	/* A CPU that slept through an interval counts nothing, and that is no fault. */
+	bool idle = !ticked && (m->r->nr_scopes > 1 || readings__is_interval(m->r) ||
+				*m->items[family].cgroup);
+
+	for (int i = family; i < m->nr; i++) {
+		if (!m->items[i].level || m->items[i].family != family)
+			continue;
+		if (idle)
+			metric_value__withhold(&s->values[i], VERDICT__UNAVAILABLE);
+		else
+			doubt(s, i, VERDICT__INVALID);
+	}
+	if (!idle)
+		metrics__report(m, family, s->scope, CHECK__ALL_ZERO, VERDICT__INVALID,
+				"every event that level 1 is made of counted 0");
+}
+
 static void check_level1(struct shares *s, int family)
 {
 	struct metrics *m = s->m;
-	int known = 0, unknown = 0;
-	enum verdict verdict;
 	double sum = 0, tolerance = TOLERANCE;
+	int nr = 0, unknown = 0;
+	enum verdict verdict;
 	u8 flags = 0;
 
 	for (int i = family; i < m->nr; i++) {
-		if (!in_level1(m, i, family))
+		if (!in_level1(m, i, family) || is_repeat(m, i))
 			continue;
-		flags |= s->values[i].flags;
-		known += !isnan(s->values[i].value);
+		nr++;
 		unknown += isnan(s->values[i].value);
+		flags |= s->values[i].flags;
 		sum += fmax(s->values[i].value, 0);
 		tolerance += slack(s, i);
 	}
-	if (known + unknown >= LEVEL1_NODES && m->r->kind != READINGS__SAMPLES &&
+	if (nr >= LEVEL1_NODES && m->r->kind != READINGS__SAMPLES &&
 	    !(flags & (VALUE__NONZERO | VALUE__ABSENT | COUNT__INVALID))) {
-		/* A CPU that slept through an interval counts nothing, and that is no fault. */
-		bool idle = !(flags & VALUE__TICKED) &&
-			    (m->r->nr_scopes > 1 || readings__is_interval(m->r) ||
-			     *m->items[family].cgroup);
-
-		for (int i = family; i < m->nr; i++) {
-			if (!m->items[i].level || m->items[i].family != family)
-				continue;
-			if (idle)
-				metric_value__withhold(&s->values[i], VERDICT__UNAVAILABLE);
-			else
-				doubt(s, i, VERDICT__INVALID);
-		}
-		if (!idle)
-			metrics__report(m, family, s->scope, CHECK__ALL_ZERO, VERDICT__INVALID,
-					"every event that level 1 is made of counted 0");
+		withhold_family(s, family, flags & VALUE__TICKED);
 		return;
 	}
 	/* Shares of cycles overlap, and can add up to anything. */
 	if (fabs(sum - 100) <= tolerance || metric__overlaps(&m->items[family]))
 		return;
-	for (int i = family; i < m->nr; i++) {
-		if (in_level1(m, i, family) && !isnan(s->values[i].value) && is_repeat(m, i)) {
-			sum -= fmax(s->values[i].value, 0);
-			known--;
-		}
-	}
 	/* If a node of level 1 is missing, the others may add up to less than 100 %. */
-	if (sum <= 100 + tolerance && (sum >= 100 - tolerance || unknown || known < LEVEL1_NODES))
+	if (sum < 100 && (unknown || nr < LEVEL1_NODES))
 		return;
 	if (sum < 100 && withhold_zeros(s, family, sum))
 		return;

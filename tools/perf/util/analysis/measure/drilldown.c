@@ -8,23 +8,13 @@
 #include "analysis/core/result.h"
 #include "util/evsel.h"
 
-static bool is_in_step(const struct drilldown *drill, const struct topdown_tree *tree, int node,
-		       int step)
+/* Does @step count what is under @node? Level 1 is under -1. */
+static bool is_under(const struct drilldown *drill, const struct topdown_tree *tree, int node,
+		     int step)
 {
-	int parent = tree->nodes[node].parent;
-
-	if (!step)
-		return parent < 0;
-	return parent >= 0 && !strcmp(topdown__metric(tree, parent)->name, drill->path[step - 1]);
-}
-
-/* A node's leads are counted in the step after it; at once if a level 1 node lacks events. */
-static bool leads_are_in_step(const struct drilldown *drill, const struct topdown_tree *tree,
-			      int node, int step)
-{
-	if (step)
-		return !strcmp(topdown__metric(tree, node)->name, drill->path[step - 1]);
-	return tree->nodes[node].parent < 0 && topdown__lacks(tree, node);
+	if (!step || node < 0)
+		return !step && node < 0;
+	return !strcmp(topdown__metric(tree, node)->name, drill->path[step - 1]);
 }
 
 static void want(struct metrics *m, int formula, bool *wanted)
@@ -52,11 +42,13 @@ bool *drilldown__events(const struct drilldown *drill, const struct topdown *top
 		for (int node = 0; node < tree->nr_nodes; node++) {
 			const struct topdown_node *n = &tree->nodes[node];
 
-			for (int i = 0; i < n->nr_leads; i++) {
-				if (leads_are_in_step(drill, tree, node, step))
+			/* Leads are counted at once if their node, of level 1, lacks events. */
+			if (is_under(drill, tree, node, step) ||
+			    (!step && n->parent < 0 && n->lacks)) {
+				for (int i = 0; i < n->nr_leads; i++)
 					want(m, m->items[n->leads[i]].value, wanted);
 			}
-			if (!is_in_step(drill, tree, node, step))
+			if (!is_under(drill, tree, n->parent, step))
 				continue;
 			want(m, m->items[n->metric].value, wanted);
 			/* Not at level 1, where retiring's threshold needs events of level 2. */
@@ -73,9 +65,9 @@ void drilldown__prune(const struct drilldown *drill, struct topdown *topdown)
 	     tree++) {
 		for (int node = 0; node < tree->nr_nodes; node++) {
 			int step = topdown__metric(tree, node)->level - 1;
+			struct topdown_node *n = &tree->nodes[node];
 
-			tree->nodes[node].skipped = step > drill->depth ||
-						    !is_in_step(drill, tree, node, step);
+			n->skipped = step > drill->depth || !is_under(drill, tree, n->parent, step);
 		}
 	}
 }

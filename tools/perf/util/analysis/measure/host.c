@@ -60,7 +60,7 @@ struct plan host__plan(const struct readings *host, const struct target *target)
 static bool can_count(struct plan *plan)
 {
 	struct request request = { .topdown = true, .level = 1 };
-	bool whole_cpus = target__has_cpu(plan->target);
+	bool cpus = target__has_cpu(plan->target);
 	int err = probe__cycles(plan->target);
 
 	/* A hypervisor can allow some events and not others. */
@@ -69,7 +69,7 @@ static bool can_count(struct plan *plan)
 	if (err == EACCES || err == EPERM)
 		pr_err("Top-down needs hardware counters, and you may not use them%s: kernel.perf_event_paranoid is %d.\n"
 		       "Run as root or with CAP_PERFMON, or: sudo sysctl kernel.perf_event_paranoid=%d\n",
-		       whole_cpus ? " on whole CPUs" : "", perf_event_paranoid(), whole_cpus ? 0 : 2);
+		       cpus ? " on whole CPUs" : "", perf_event_paranoid(), cpus ? 0 : 2);
 	else
 		pr_err("Top-down needs hardware counters, and this machine has no PMU: most likely it is a virtual machine that hides it (kernel.perf_event_paranoid is not the cause).\n"
 		       "Turn on its virtual PMU or use bare metal; or analyse counts from another machine: perf stat report --topdown -i FILE\n");
@@ -157,7 +157,8 @@ static struct evsel *new_evsel(const struct plan *plan, const struct planned_eve
 	return evsel;
 }
 
-static int add_group(struct evlist *evlist, const struct plan *plan, const struct event_group *group)
+static int add_group(struct evlist *evlist, const struct plan *plan,
+		     const struct event_group *group)
 {
 	struct strbuf text = STRBUF_INIT;
 	struct evsel *leader = NULL;

@@ -56,7 +56,7 @@ static int try_group(const struct event_id *const *ids, int nr, int precise,
 	int fds[PLAN__MAX_GROUP], opened = 0, err = 0;
 
 	if (!pmu || (ids[0]->type == PERF_TYPE_RAW && !perf_pmu__has_format(pmu, "event")))
-		return ENOENT;
+		err = ENOENT;
 	for (int i = 0; !err && i < nr; i++) {
 		struct perf_event_attr attr = {
 			.size = sizeof(attr), .type = ids[i]->type, .precise_ip = precise,
@@ -100,7 +100,8 @@ bool probe__fits(const struct event_group *group, const struct target *target)
 	if (probe__group(group->ids, group->nr, 0, target))
 		return true;
 	for (int i = 0; i < group->nr; i++) {
-		if (!event_id__is_of_slots(group->ids[i]) && probe__group(&group->ids[i], 1, 0, target))
+		if (!event_id__is_of_slots(group->ids[i]) &&
+		    probe__group(&group->ids[i], 1, 0, target))
 			opening.ids[opening.nr++] = group->ids[i];
 	}
 	return probe__group(opening.ids, opening.nr, 0, target);

@@ -112,7 +112,8 @@ static bool add_operands(struct plan *plan, const struct table_binder *b, int no
 
 		/* Nodes share most of their events, and each is looked into once. */
 		if (!operand->event_asked)
-			operand->event_refused = !add_operand(plan, b, operand->missing, level, alone);
+			operand->event_refused =
+				!add_operand(plan, b, operand->missing, level, alone);
 		operand->event_asked = true;
 		all &= !operand->event_refused;
 	}
@@ -231,7 +232,8 @@ static double worth_of(struct table_binder *b, const struct event_id *id, double
 			const struct model_operand *row = model__value(b->model, i);
 			double one, other;
 
-			if (b->model->metrics[i].origin != METRIC__TREE || row->level > b->max_level)
+			if (b->model->metrics[i].origin != METRIC__TREE ||
+			    row->level > b->max_level)
 				continue;
 			one = slope(b, table_binder__value(b, i), operand, width, 0);
 			other = slope(b, table_binder__value(b, i), operand, width, 1);
@@ -286,7 +288,7 @@ static u64 next_prime(u64 n)
 	return n;
 }
 
-/* Every event samples on its own period, so that functions that alternate quickly are told apart. */
+/* Each event samples on its own period, to tell apart functions that alternate quickly. */
 static void set_periods(struct plan *plan, struct table_binder *b, int first)
 {
 	int nr = plan->nr_events - first;

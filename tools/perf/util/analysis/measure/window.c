@@ -2,10 +2,10 @@
 #include "analysis/measure/window.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <linux/time64.h>
+#include <linux/zalloc.h>
 #include <perf/threadmap.h>
 
 #include "analysis/base/alloc.h"
@@ -73,8 +73,7 @@ static void close_all(struct window *w)
 	for (struct entry *e = w->entries; e < w->entries + w->r->nr_events; e++) {
 		while (e->nr_fds)
 			close(e->fds[--e->nr_fds]);
-		free(e->fds);
-		e->fds = NULL;
+		zfree(&e->fds);
 	}
 }
 
@@ -184,30 +183,24 @@ static double pace(const struct readings *r, int event)
 	return r->counts[cycles].value / (r->counts[cycles].enabled ?: 1);
 }
 
-static double time_enabled(const struct window *w)
-{
-	const struct count *counts = w->r->counts;
-
-	for (int i = 0; i < w->r->nr_events; i++) {
-		if (w->entries[i].whole && counts[i].enabled)
-			return counts[i].enabled;
-	}
-	return 0;
-}
-
+/* Give the events of the windows counts for as long as the run's own were enabled. */
 static void extrapolate(struct window *w)
 {
-	double enabled = time_enabled(w);
+	struct readings *r = w->r;
+	double enabled = 0;
 
-	for (int i = 0; i < w->r->nr_events; i++) {
+	for (int i = 0; !enabled && i < r->nr_events; i++)
+		enabled = w->entries[i].whole ? r->counts[i].enabled : 0;
+	for (int i = 0; i < r->nr_events; i++) {
 		const struct entry *e = &w->entries[i];
 
 		if (!e->whole)
-			w->r->counts[i] = (struct count){
-				.value = e->rate * pace(w->r, i) * enabled, .enabled = enabled,
+			r->counts[i] = (struct count){
+				.value = e->rate * pace(r, i) * enabled, .enabled = enabled,
 				.running = min(e->now.running, enabled), .nr = 1,
 			};
 	}
+	r->seconds = enabled / NSEC_PER_SEC;
 }
 
 /* On a hybrid CPU it is enough that one kind of core has had the time. */
@@ -261,7 +254,6 @@ bool window__read(struct window *w)
 	}
 	close_all(w);
 	extrapolate(w);
-	r->seconds = time_enabled(w) / NSEC_PER_SEC;
 	return true;
 }
 

@@ -210,7 +210,8 @@ static bool has_too_few_samples(const struct judge *j)
 		return false;
 	doubt_all(j);
 	/* An error falls with the square root of the time. */
-	metrics__report(j->m, j->tree->nodes->metric, j->scope, CHECK__FEW_SAMPLES, VERDICT__SUSPECT,
+	metrics__report(j->m, j->tree->nodes->metric, j->scope, CHECK__FEW_SAMPLES,
+			VERDICT__SUSPECT,
 			"too few samples leave a share unsure by %.0f points; for %.0f, record %.0f times as long",
 			fmin(error, 100), MAX_ERROR, ceil(pow(error / MAX_ERROR, 2)));
 	return true;
@@ -232,7 +233,8 @@ static void check_zero_parent(const struct judge *j, int node)
 	if (children <= MAX_ERROR)
 		return;
 	metric_value__withhold(value_of(j, node), VERDICT__INVALID);
-	metrics__report(j->m, tree->nodes[node].metric, j->scope, CHECK__LEVEL_SUM, VERDICT__INVALID,
+	metrics__report(j->m, tree->nodes[node].metric, j->scope, CHECK__LEVEL_SUM,
+			VERDICT__INVALID,
 			"%s is 0, but its children add up to %.1f %% of slots. Its event likely did not count: try a newer perf and kernel",
 			metric->name, children);
 }
@@ -277,7 +279,8 @@ void topdown_tree__judge(const struct topdown_tree *tree, int scope)
 	for (int node = 0; node < tree->nr_nodes; node++) {
 		if (!j.sampled)
 			check_zero_parent(&j, node);
-		if (value_of(&j, node)->verdict != VERDICT__UNAVAILABLE && !tree->nodes[node].skipped)
+		if (value_of(&j, node)->verdict != VERDICT__UNAVAILABLE &&
+		    !tree->nodes[node].skipped)
 			worst = max_t(int, worst, value_of(&j, node)->verdict);
 	}
 	outcome->verdict = worst < 0 ? VERDICT__UNAVAILABLE : worst;

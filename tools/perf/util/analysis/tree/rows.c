@@ -200,7 +200,8 @@ static void add_to_rest(const struct topdown_row *row, const struct topdown_tree
 		const struct stat_event *self = &r->events[event];
 		int to = event;
 
-		if (strcmp(self->cgroup, b->cgroup) || (*self->id.pmu && strcmp(self->id.pmu, b->pmu)))
+		if (strcmp(self->cgroup, b->cgroup) ||
+		    (*self->id.pmu && strcmp(self->id.pmu, b->pmu)))
 			continue;
 		if (row->tree != home)
 			to = readings__find(r, &self->id, home->binder.cgroup);
@@ -244,8 +245,8 @@ static void fold(struct topdown *topdown)
 	for (int t = 0; t < topdown->nr_trees; t++) {
 		if (!folded[t])
 			continue;
-		judge(&topdown->trees[t], rest, rest + 1);
-		topdown->rows[topdown->nr_rows++] = (struct topdown_row){ &topdown->trees[t], rest };
+		topdown->rows[topdown->nr_rows] = (struct topdown_row){ &topdown->trees[t], rest };
+		judge(topdown->rows[topdown->nr_rows++].tree, rest, rest + 1);
 	}
 	free(folded);
 }

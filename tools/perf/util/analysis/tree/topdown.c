@@ -188,7 +188,9 @@ struct topdown *request__add_trees(const struct request *request, struct stat_re
 	struct models models = {};
 
 	own.models = request->models ?: &models;
-	*topdown = (struct topdown){ .result = result, .level = request->level, .top = request->top };
+	topdown->result = result;
+	topdown->level = request->level;
+	topdown->top = request->top;
 	for (int i = 0; !request->level && i < nr; i++)
 		topdown->level = max(topdown->level, supported_level(&binders[i], &own));
 	for (int i = 0; i < nr; i++) {
