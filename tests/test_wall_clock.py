@@ -144,6 +144,10 @@ class Phases(Live):
                 self.assertIn("no-switches", checks(result))
                 self.assertShares(result, own, LEVEL1 + CAUSES, 15)
 
+    def test_record_says_what_works_where_no_event_opens(self):
+        output = self.call(self.workload, "refuse", PERF, "record", "--wall-clock", "true", status=None)
+        self.assertIn("'perf stat --locate' records what /proc shows", output)
+
 
 class Programs(Live):
     def test_two_threads_on_one_cpu_stand_behind_each_other(self):
