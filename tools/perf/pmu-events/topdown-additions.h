@@ -57,9 +57,4 @@
 #define L2_MISSES(event)							\
 	MPKI("l2_cache_mpki", "L2_Cache_Effectiveness", "Misses in L2", #event)
 
-extern const struct topdown_addition topdown_arm[];
-extern const struct topdown_addition topdown_intel[];
-extern const struct topdown_addition topdown_stalls[];
-extern const struct topdown_addition topdown_second_stage[];
-
 #endif /* __PERF_TOPDOWN_ADDITIONS_H */

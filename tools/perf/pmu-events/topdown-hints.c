@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-const struct topdown_hint topdown_hints[] = {
+const struct topdown_note topdown_hints[] = {
 	{
 		"frontend_bound;frontend_stalled",
 		"Make the hot code smaller and keep it together: profile-guided and link-time optimisation do both."

@@ -95,44 +95,26 @@ struct topdown_addition {
 #define TOPDOWN__ANY_ARM	"any Arm"
 #define TOPDOWN__ANY_OTHER	"any other"
 
-/* Lists of them, a list for each file. */
-extern const struct topdown_addition * const topdown_additions[];
-
-/**
- * struct topdown_synonym - A vendor's own name for a node of level 1.
- * @name: That name.
- * @usual: What the node is called on most CPUs.
- */
-struct topdown_synonym {
-	const char *name, *usual;
-};
-
-extern const struct topdown_synonym topdown_synonyms[];
+/* They apply in this order. */
+extern const struct topdown_addition topdown_arm[], topdown_intel[], topdown_stalls[],
+	topdown_second_stage[];
 
 /* The events of levels 1 and 2 that count flushes of the pipeline, and so are rare. */
 extern const char * const topdown_flushes[];
 
-/**
- * struct topdown_unit - What some nodes are a share of.
- * @domain: "slots", "cycles", "stalls", "uops", or the "misses" of branches or the "clears".
- * @nodes: Their names, separated by ';'.
- */
-struct topdown_unit {
-	const char *domain, *nodes;
-};
-
-extern const struct topdown_unit topdown_units[];
-
-/**
- * struct topdown_hint - What programmers usually change.
- * @nodes: The nodes that it is for, separated by ';'.
- * @text: A sentence or two.
- */
-struct topdown_hint {
+/* Something about the @nodes, which are separated by ';'. See topdown_notes__find(). */
+struct topdown_note {
 	const char *nodes, *text;
 };
 
-extern const struct topdown_hint topdown_hints[];
+/* What a node of level 1 is called on most CPUs, for a vendor's own name. */
+extern const struct topdown_note topdown_synonyms[];
+
+/* What it is a share of: "slots", "cycles", "stalls", "uops", branch "misses" or "clears". */
+extern const struct topdown_note topdown_units[];
+
+/* What programmers usually change, in a sentence or two. */
+extern const struct topdown_note topdown_hints[];
 
 /**
  * struct topdown_lead - What to look at under a node that has no children.

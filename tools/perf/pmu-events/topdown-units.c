@@ -7,9 +7,8 @@
  * For Intel's big cores, the "Count Domain" of TMA_Metrics-full.csv in intel/perfmon. The nodes of
  * its E-cores and of AMD's cores all divide by slots.
  */
-const struct topdown_unit topdown_units[] = {
-	{ "slots",
-	  "allocation_restriction;assists;avx_assists;backend_bound;backend_bound_by_cpu;"
+const struct topdown_note topdown_units[] = {
+	{ "allocation_restriction;assists;avx_assists;backend_bound;backend_bound_by_cpu;"
 	  "backend_bound_by_memory;backend_bound_cpu;backend_bound_memory;bad_speculation;"
 	  "bad_speculation_from_mispredicts;bad_speculation_from_pipeline_restarts;"
 	  "bad_speculation_mispredicts;bad_speculation_pipeline_restarts;branch_detect;"
@@ -22,15 +21,12 @@ const struct topdown_unit topdown_units[] = {
 	  "non_mem_scheduler;nop_instructions;nuke;other_fb;other_light_ops;other_mispredicts;"
 	  "other_nukes;page_faults;predecode;register;reorder_buffer;resource_bound;retiring;"
 	  "retiring_fastpath;retiring_from_fastpath;retiring_from_microcode;retiring_microcode;"
-	  "serialization;shuffles_256b;smt_contention;" },
-	{ "stalls",
-	  "cxl_mem_bound;dram_bound;hbm_bound;l1_bound;l2_bound;l3_bound;l3_miss_bound;"
-	  "store_bound;uc_bound;" },
-	{ "uops",
-	  "fp_arith;fp_scalar;fp_vector;fp_vector_128b;fp_vector_256b;fp_vector_512b;"
-	  "int_operations;int_vector_128b;int_vector_256b;x87_use;" },
-	{ "cycles",
-	  "4k_aliasing;alu_op_utilization;amx_busy;branch_resteers;c01_wait;c02_wait;"
+	  "serialization;shuffles_256b;smt_contention", "slots" },
+	{ "cxl_mem_bound;dram_bound;hbm_bound;l1_bound;l2_bound;l3_bound;l3_miss_bound;"
+	  "store_bound;uc_bound", "stalls" },
+	{ "fp_arith;fp_scalar;fp_vector;fp_vector_128b;fp_vector_256b;fp_vector_512b;"
+	  "int_operations;int_vector_128b;int_vector_256b;x87_use", "uops" },
+	{ "4k_aliasing;alu_op_utilization;amx_busy;branch_resteers;c01_wait;c02_wait;"
 	  "clears_resteers;code_l2_hit;code_l2_miss;code_stlb_hit;code_stlb_miss;"
 	  "code_stlb_miss_2m;code_stlb_miss_4k;cond_nt_mispredicts;cond_tk_bwd_mispredicts;"
 	  "cond_tk_fwd_mispredicts;cond_tk_mispredicts;contested_accesses;data_sharing;divider;"
@@ -45,15 +41,22 @@ const struct topdown_unit topdown_units[] = {
 	  "ret_mispredicts;serializing_operation;slow_pause;split_loads;split_stores;sq_full;"
 	  "store_early_blk;store_fwd_blk;store_latency;store_op_utilization;store_stlb_hit;"
 	  "store_stlb_miss;store_stlb_miss_1g;store_stlb_miss_2m;store_stlb_miss_4k;"
-	  "streaming_stores;unknown_branches;" },
+	  "streaming_stores;unknown_branches", "cycles" },
 	/* Kunpeng's and Ampere's, by their formulas. */
-	{ "cycles",
-	  "d_cache_l2_miss_rate;d_cache_miss_rate;d_tlb_miss_rate;stall_backend_resource_rate;"
+	{ "d_cache_l2_miss_rate;d_cache_miss_rate;d_tlb_miss_rate;stall_backend_resource_rate;"
 	  "stall_fsu_sched_rate;stall_ixu_sched_rate;stall_lob_id_rate;stall_rob_id_rate;"
-	  "stall_sob_id_rate;" },
-	{ "misses", "indirect_branch;other_branch;pop_branch;push_branch;" },
-	{ "clears", "nuke_flush;other_flush;" },
-	{ "cycles", "frontend_stalled;backend_stalled;" },
+	  "stall_sob_id_rate", "cycles" },
+	{ "indirect_branch;other_branch;pop_branch;push_branch", "misses" },
+	{ "nuke_flush;other_flush", "clears" },
+	{ "frontend_stalled;backend_stalled", "cycles" },
+	{ NULL, NULL },
+};
+
+const struct topdown_note topdown_synonyms[] = {
+	{ "retired_fraction", "retiring" },
+	{ "slots_lost_misspeculation_fraction", "bad_speculation" },
+	{ "frontend_stalled", "frontend_bound" },
+	{ "backend_stalled", "backend_bound" },
 	{ NULL, NULL },
 };
 

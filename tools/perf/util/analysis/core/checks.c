@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdarg.h>
+#include <string.h>
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
@@ -336,6 +337,27 @@ static void check_counts(struct checks *c, int event)
 	}
 }
 
+static void check_labels(struct checks *c)
+{
+	const struct stat_event *first = c->r->events, *end = first + c->r->nr_events;
+	struct finding *finding;
+	int nr = 0;
+
+	while (first < end && !first->repeated)
+		first++;
+	for (const struct stat_event *event = first; event < end; event++)
+		nr += !strcmp(event->label, first->label) && !strcmp(event->cgroup, first->cgroup);
+	if (!nr)
+		return;
+	finding = findings__add(c->findings, (struct finding){
+		.check = CHECK__REPEATED_LABEL, .verdict = VERDICT__SUSPECT, .metric = -1,
+		.event = first - c->r->events, .scope = -1, .where = scope_kind__name(SCOPE__ALL),
+	});
+	if (finding)
+		finding->text = must_printf("%s is repeated on %d rows that cannot be told apart, so their counter masks are lost and they get no ratio",
+					    first->label, nr);
+}
+
 void readings__check(struct readings *readings, const struct limits *limits,
 		     struct findings *findings, bool weak)
 {
@@ -365,4 +387,5 @@ void readings__check(struct readings *readings, const struct limits *limits,
 	}
 	for (int scope = 0; weak && scope < r.nr_scopes; scope++)
 		check_length(&c, scope);
+	check_labels(&c);
 }

@@ -165,20 +165,12 @@ const char *node_name__bare(const char *name)
 
 const char *node_name__usual(const char *name)
 {
-	for (const struct topdown_synonym *synonym = topdown_synonyms; synonym->name; synonym++) {
-		if (!strcmp(synonym->name, name))
-			return synonym->usual;
-	}
-	return node_name__bare(name);
+	return topdown_notes__find(topdown_synonyms, name) ?: node_name__bare(name);
 }
 
 const char *node_name__domain(const char *name)
 {
-	for (const struct topdown_unit *unit = topdown_units; *name && unit->domain; unit++) {
-		if (name_list__has(unit->nodes, name))
-			return unit->domain;
-	}
-	return NULL;
+	return topdown_notes__find(topdown_units, name);
 }
 
 static const char *domain_of(const struct pmu_metric *entry, int level)

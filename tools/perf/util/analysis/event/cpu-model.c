@@ -39,6 +39,13 @@ bool name_list__has(const char *list, const char *name)
 	return false;
 }
 
+const char *topdown_notes__find(const struct topdown_note *notes, const char *node)
+{
+	while (notes->nodes && !name_list__has(notes->nodes, node))
+		notes++;
+	return notes->text;
+}
+
 const struct core_facts *cpu_model__core(const struct cpu_model *model, const char *pmu)
 {
 	static const struct core_facts unknown;
@@ -89,10 +96,13 @@ static bool is_for(const struct topdown_addition *addition, const struct cpu_mod
 
 static void find_additions(struct cpu_model *model)
 {
+	static const struct topdown_addition * const lists[] = {
+		topdown_arm, topdown_intel, topdown_stalls, topdown_second_stage,
+	};
 	int nr = 0;
 
-	for (int file = 0; topdown_additions[file]; file++) {
-		for (const struct topdown_addition *addition = topdown_additions[file];
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		for (const struct topdown_addition *addition = lists[i];
 		     addition->models && nr < CPU_MODEL__MAX_ADDITIONS; addition++) {
 			if (is_for(addition, model))
 				model->additions[nr++] = addition;

@@ -93,4 +93,7 @@ bool cpu_model__pmu_matches(const char *table_pmu, const char *pmu);
 /* Is @name in a list like a metric's groups, "Summary;TopdownL1"? Case is ignored. */
 bool name_list__has(const char *list, const char *name);
 
+/* The text for a node, by its name without "tma_"; or NULL. */
+const char *topdown_notes__find(const struct topdown_note *notes, const char *node);
+
 #endif /* __PERF_ANALYSIS_CPU_MODEL_H */

@@ -16,6 +16,7 @@
  * @group: Events with the same number were on the PMU at the same time.
  * @supported: It could be opened.
  * @typed: The user asked for it, not a metric: it gets shadow metrics.
+ * @repeated: Saved rows share its label, which may hide what tells them apart.
  * @in_window: It was counted for a part of the run that was found to be like the whole.
  * @per: For samples in groups that took turns: the cycles event of its group. Else -1.
  * @evsel: Where it came from, if from an evlist.
@@ -27,7 +28,7 @@ struct stat_event {
 	double scale;
 	struct event_id id;
 	int group;
-	bool supported, typed, in_window;
+	bool supported, typed, repeated, in_window;
 	int per;
 	struct evsel *evsel;
 	const char *name, *errata;

@@ -18,11 +18,7 @@
 
 const char *node_name__hint(const char *name)
 {
-	for (const struct topdown_hint *hint = topdown_hints; hint->nodes; hint++) {
-		if (name_list__has(hint->nodes, node_name__bare(name)))
-			return hint->text;
-	}
-	return NULL;
+	return topdown_notes__find(topdown_hints, node_name__bare(name));
 }
 
 /* A command with @options, for what @tree is of. With @report, then 'perf report' with those. */

@@ -6,8 +6,6 @@
 #include "analysis/saved/saved.h"
 #include "stat.h"
 
-struct findings;
-
 /* Which event and place each row of a result is. Rounds add to them. A zeroed one is empty. */
 struct saved_layout {
 	struct saved_round round;	/* a copy of the last */
@@ -60,9 +58,6 @@ bool readings__add_saved(struct readings *r, const struct saved_layout *layout,
 
 /* Load the last round's counts. The length of an interval is what they say of it, or NaN. */
 void readings__load_saved(struct readings *r, const struct saved_layout *layout);
-
-/* Add a finding if a label is repeated. */
-void readings__report_saved(const struct readings *r, struct findings *findings);
 
 /*
  * Find the CPU from the names in a round, where those and the numbers leave no doubt that matters.

@@ -8,7 +8,6 @@
 #include <linux/zalloc.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/core/findings.h"
 #include "analysis/saved/layout.h"
 #include "analysis/source/readings-evlist.h"
 #include "string2.h"
@@ -59,6 +58,7 @@ static void add_event(struct readings *r, const struct saved_event *saved)
 	}
 	/* Rows with one label are the same event only if the label is all there is to it. */
 	if (!exact && saved->repeated) {
+		event->repeated = true;
 		event->id = (struct event_id){ .type = EVENT_TYPE_NAMED };
 		scnprintf(event->id.name, sizeof(event->id.name), "row %d", r->nr_events - 1);
 	}
@@ -304,26 +304,4 @@ void readings__load_saved(struct readings *r, const struct saved_layout *layout)
 		r->seconds = facts->seconds ?: NAN;
 	else
 		r->seconds = facts->seconds ?: infer_seconds(r, layout);
-}
-
-void readings__report_saved(const struct readings *r, struct findings *findings)
-{
-	const struct stat_event *first = r->events, *end = r->events + r->nr_events;
-	struct finding *finding;
-	int nr = 0;
-
-	/* add_event() names a row "row N" if its label is repeated and may hide other terms. */
-	while (first < end && !strstarts(first->id.name, "row "))
-		first++;
-	if (first == end)
-		return;
-	for (const struct stat_event *event = first; event < end; event++)
-		nr += !strcmp(event->label, first->label) && !strcmp(event->cgroup, first->cgroup);
-	finding = findings__add(findings, (struct finding){
-		.check = CHECK__REPEATED_LABEL, .verdict = VERDICT__SUSPECT, .metric = -1,
-		.event = first - r->events, .scope = -1, .where = scope_kind__name(SCOPE__ALL),
-	});
-	if (finding)
-		finding->text = must_printf("%s is repeated on %d rows that cannot be told apart, so their counter masks are lost and they get no ratio",
-					    first->label, nr);
 }

@@ -139,11 +139,6 @@ static void load(struct source *source, struct view *view)
 	s->told = true;
 }
 
-static void report(struct source *source __maybe_unused, struct view *view)
-{
-	readings__report_saved(&view->result->readings, &view->result->findings);
-}
-
 struct saved_sum {
 	const char *label, *cgroup;
 	double value, rounding;
@@ -321,9 +316,7 @@ bool saved_source__has_wall_times(const struct saved_source *s, bool *only)
 
 void saved_source__open(struct saved_source *s, int fd, const struct reader *reader)
 {
-	s->source = (struct source){
-		.next = next, .describe = describe, .load = load, .report = report,
-	};
+	s->source = (struct source){ .next = next, .describe = describe, .load = load };
 	s->reader = reader;
 	s->last_end = NAN;
 	s->file = saved_file__new(fd, s->name, s->likely_model ?: &s->model);

@@ -17,12 +17,10 @@ int source__shape(struct source *source, const struct request *request, struct v
 	return status;
 }
 
-void source__total(struct source *source, struct view *view)
+void source__total(struct source *source __maybe_unused, struct view *view)
 {
 	view__end_run(view);
 	view__finish(view, /*means=*/true);
-	if (source->report)
-		source->report(source, view);
 }
 
 static int end_result(struct reader *reader, struct view *view)
@@ -56,8 +54,6 @@ int source__read(struct source *source, struct reader *reader, struct view *view
 		} else {
 			view__finish(view, reader->means);
 		}
-		if (source->report)
-			source->report(source, view);
 		status = reader->round ? reader->round(reader, view) : 0;
 	}
 	return status;

@@ -23,13 +23,11 @@ enum source_step {
  * @describe: Give a new result its model, events and places; and a metric that comes with them.
  *            It may change the request to suit. Returns 0, or -1 after printing an error.
  * @load: Copy the round's numbers, and note any gap in the view.
- * @report: Optional: add findings that only the source can know of.
  */
 struct source {
 	int (*next)(struct source *source, struct view *view);
 	int (*describe)(struct source *source, struct stat_result *result, struct request *request);
 	void (*load)(struct source *source, struct view *view);
-	void (*report)(struct source *source, struct view *view);
 };
 
 /**
