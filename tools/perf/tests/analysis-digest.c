@@ -4,7 +4,7 @@
 #include <string.h>
 #include <linux/kernel.h>
 
-#include "analysis/compare/digest.h"
+#include "analysis/compare/image.h"
 #include "debug.h"
 #include "tests.h"
 

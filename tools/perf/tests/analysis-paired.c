@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/compare/paired.h"
+#include "analysis/compare/statistics.h"
 #include "debug.h"
 #include "tests.h"
 
@@ -16,11 +16,16 @@ static unsigned short seed[3];
 static int test_table(void)
 {
 	static const double differences[] = { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10 };
-	struct paired paired = paired__estimate(differences, 10);
+	struct interval paired = paired__test(differences, 10);
 
-	TEST_ASSERT_VAL("shift", paired.shift == 5.5);
+	TEST_ASSERT_VAL("shift", paired.difference == 5.5);
 	TEST_ASSERT_VAL("interval", paired.low == 2 && paired.high == 9);
-	TEST_ASSERT_VAL("2 / 2^7 is over 1 %", isnan(paired__estimate(differences, 7).low));
+	/* 2 / 2^3 is over 1 %. The mean is 2, its error 1 / sqrt(3), and Student's t 9.925. */
+	paired = paired__test(differences, 3);
+	TEST_ASSERT_VAL("too few for ranks", fabs(paired.high - (2 + 9.925 / sqrt(3))) < 0.001);
+	TEST_ASSERT_VAL("a fourth pair of 8 s would end after 30", pairs_in_time(1, 4) == 3);
+	TEST_ASSERT_VAL("a pair that has begun is finished", pairs_in_time(1, 60) == 1);
+	TEST_ASSERT_VAL("also after a slow run", pairs_in_time(5, 60) == 3);
 	return TEST_OK;
 }
 
@@ -34,10 +39,10 @@ static double run(double *drift)
 }
 
 /* As --against does it: look, and double the pairs while the gate is undecided. */
-static struct paired measure(double slower)
+static struct interval measure(double slower)
 {
 	double differences[MAX_PAIRS], drift = 0;
-	struct paired paired = {};
+	struct interval paired = {};
 	int nr = 0;
 
 	for (int total = PAIRED__FIRST_LOOK; total <= MAX_PAIRS; total *= 2) {
@@ -47,7 +52,7 @@ static struct paired measure(double slower)
 			differences[nr] =
 				(nr % 2 ? first - second : second - first) + log1p(slower);
 		}
-		paired = paired__estimate(differences, nr);
+		paired = paired__test(differences, nr);
 		if (expm1(paired.low) > GATE || expm1(paired.high) <= GATE)
 			break;
 	}
@@ -59,7 +64,7 @@ static int test__analysis_paired(struct test_suite *test __maybe_unused, int sub
 	int changed = 0, passed = 0, failed = 0, caught = 0, missed = 0;
 
 	for (int i = 0; i < TRIALS; i++) {
-		struct paired same = measure(0), slower = measure(0.10);
+		struct interval same = measure(0), slower = measure(0.10);
 
 		changed += same.low > 0 || same.high < 0;
 		passed += expm1(same.high) <= GATE;

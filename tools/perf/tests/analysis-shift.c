@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/compare/paired.h"
 #include "analysis/compare/shift.h"
 #include "debug.h"
 #include "tests.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <linux/kernel.h>
 
-#include "analysis/compare/welch.h"
+#include "analysis/compare/statistics.h"
 #include "tests.h"
 
 #define EXACT 0.000000001
@@ -15,11 +15,12 @@ static int test__student(struct test_suite *test __maybe_unused, int subtest __m
 		{ 1, 12.706 }, { 2, 4.303 }, { 4, 2.776 }, { 10, 2.228 }, { 30, 2.042 },
 		{ 100, 1.984 },
 	};
-	struct welch welch;
+	struct interval welch;
 
 	for (size_t i = 0; i < ARRAY_SIZE(critical); i++)
 		TEST_ASSERT_VAL("table",
-				fabs(student__critical(critical[i][0]) - critical[i][1]) < 0.0005);
+				fabs(student__critical(0.05, critical[i][0]) - critical[i][1]) <
+				0.0005);
 	/* One and two degrees of freedom have closed forms. */
 	for (double t = 0.25; t < 100; t *= 2) {
 		TEST_ASSERT_VAL("1", fabs(student__p(t, 1) - (1 - 2 * atan(t) / M_PI)) < EXACT);
@@ -27,10 +28,11 @@ static int test__student(struct test_suite *test __maybe_unused, int subtest __m
 	}
 	/* Equal errors and runs give 2 (n - 1) degrees, here 4. */
 	welch = welch__test((struct estimate){ 10, 1, 3 }, (struct estimate){ 15, 1, 3 });
-	TEST_ASSERT_VAL("margin", fabs(welch.margin - 2.776 * M_SQRT2) < 0.001);
+	TEST_ASSERT_VAL("margin", fabs(welch.high - 5 - 2.776 * M_SQRT2) < 0.001);
 	/* Errors of 3 and 4, of 4 and 9 runs: 25^2 / (81 / 3 + 256 / 8). */
 	welch = welch__test((struct estimate){ 0, 3, 4 }, (struct estimate){ 0, 4, 9 });
-	TEST_ASSERT_VAL("freedom", fabs(welch.freedom - 625.0 / 59) < EXACT);
+	TEST_ASSERT_VAL("freedom",
+			fabs(welch.high - 5 * student__critical(0.05, 625.0 / 59)) < EXACT);
 	return TEST_OK;
 }
 
@@ -60,9 +62,9 @@ static int test__false_alarms(struct test_suite *test __maybe_unused, int subtes
 	/* The side with fewer runs varies more, where Student's own test fails worst. */
 	for (int i = 0; i < trials; i++) {
 		struct estimate before = draw(seed, 5, 4);
-		struct welch welch = welch__test(before, draw(seed, 15, 1));
+		struct interval welch = welch__test(before, draw(seed, 15, 1));
 
-		alarms += fabs(welch.difference) > welch.margin;
+		alarms += welch.low > 0 || welch.high < 0;
 	}
 	/* 5 % is 200, with a standard deviation of sqrt(4000 * 0.05 * 0.95), 14. Allow three. */
 	pr_debug("%d false alarms in %d\n", alarms, trials);

@@ -3,16 +3,11 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/compare/gate.h"
 #include "analysis/print/print.h"
-#include "analysis/tree/topdown.h"
 #include "cmd/browse/browse.h"
-#include "cmd/options/help.h"
 #include "util/stat.h"
 
 #define MAX_WARMUP 1000000
@@ -59,23 +54,17 @@ static int parse_condition(const struct option *opt __maybe_unused, const char *
 	return problem ? -1 : 0;
 }
 
-static int parse_against(const struct option *opt __maybe_unused, const char *text, int unset)
+static int parse_command(const struct option *opt, const char *text, int unset)
 {
-	if (!unset && analysis_options.against) {
-		fputs("--against is given twice; run perf once for each command\n", stderr);
-		return -1;
-	}
-	analysis_options.against = unset ? NULL : text;
-	return 0;
-}
+	const char **command = opt->value;
 
-static int parse_setup(const struct option *opt __maybe_unused, const char *text, int unset)
-{
-	if (!unset && analysis_options.setup) {
-		fputs("--setup is given twice; join the commands with &&\n", stderr);
+	if (!unset && *command) {
+		fprintf(stderr, "--%s is given twice; %s\n", opt->long_name,
+			command == &analysis_options.setup ? "join the commands with &&" :
+							     "run perf once for each command");
 		return -1;
 	}
-	analysis_options.setup = unset ? NULL : text;
+	*command = unset ? NULL : text;
 	return 0;
 }
 
@@ -102,6 +91,32 @@ static int parse_metrics(const struct option *opt __maybe_unused, const char *te
 		analysis_options.metrics = text;
 	return 0;
 }
+
+static const struct option stat_jobs[] = {
+	OPT_JOB("  Find where the time goes:",
+		"locate,region,wall-clock,topdown,td-level,drilldown,bottlenecks,no-multiplex"),
+	OPT_JOB("  Choose what a tree shows:", "td-all,td-top,td-format,td-no-counts"),
+	OPT_JOB("  Compare, and fail on a change:",
+		"against,warmup,setup,baseline,compare,fail-if"),
+	OPT_JOB("  Draw, export and sum up:", "svg,firefox,folded,prometheus,summary"),
+	OPT_JOB("  Count on one machine, and analyse on another:", "td-events,cpu-model,smt"),
+	OPT_END()
+};
+
+static const struct option sample_jobs[] = {
+	OPT_JOB("  Find where the time goes, by function:",
+		"topdown,wall-clock,region,td-level,td-top,td-all,cpu-model,smt"),
+	OPT_JOB("  Draw and export:", "svg,firefox,folded,json"),
+	OPT_END()
+};
+
+/* For the commands that read samples. */
+static const struct option model_options[] = {
+	OPT_CALLBACK(0, "cpu-model", NULL, "name|cpuid", "the CPU, if not the header's",
+		     parse_model),
+	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
+	OPT_PARENT(sample_jobs)
+};
 
 static const struct option common_options[] = {
 	OPT_BOOLEAN(0, "no-shadow-metrics", &stat_config.no_shadow_metrics,
@@ -134,13 +149,13 @@ static const struct option common_options[] = {
 		   "top-down: also write the result there, after each interval and at the end"),
 	OPT_BOOLEAN(0, "locate", &analysis_options.locate,
 		    "say where the time goes, down to the lines of your own code"),
-	OPT_CALLBACK(0, "against", NULL, "command",
-		     "compare with this shell command, in runs that take turns", parse_against),
+	OPT_CALLBACK(0, "against", &analysis_options.against, "command",
+		     "compare with this shell command, in runs that take turns", parse_command),
 	OPT_CALLBACK(0, "warmup", NULL, "n",
 		     "first run each command n times, unmeasured", parse_warmup),
-	OPT_CALLBACK(0, "setup", NULL, "command",
+	OPT_CALLBACK(0, "setup", &analysis_options.setup, "command",
 		     "run this once, before anything is measured; exit with 125 if it fails",
-		     parse_setup),
+		     parse_command),
 	OPT_BOOLEAN(0, "summary", &stat_config.summary, "print the sum of the intervals too"),
 	OPT_BOOLEAN(0, "compare", &analysis_options.compare,
 		    "report: compare the file's first result with its last"),
@@ -197,10 +212,7 @@ const struct option diff_topdown_options[] = {
 		   "by function: also draw a differential flame graph"),
 	OPT_UINTEGER(0, "td-top", &analysis_options.td_top,
 		     "by function: only the n that changed the most, and a row for the rest"),
-	OPT_CALLBACK(0, "cpu-model", NULL, "name|cpuid", "the CPU, if not the headers'",
-		     parse_model),
-	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
-	OPT_PARENT(sample_jobs)
+	OPT_PARENT(model_options)
 };
 
 const struct option report_topdown_options[] = {
@@ -223,10 +235,7 @@ const struct option report_topdown_options[] = {
 	OPT_UINTEGER(0, "td-top", &analysis_options.td_top,
 		     "top-down: only the n rows that lose the most cycles, and one for the rest"),
 	OPT_BOOLEAN(0, "td-all", &analysis_options.td_all, "top-down: all nodes, and whole names"),
-	OPT_CALLBACK(0, "cpu-model", NULL, "name|cpuid", "the CPU, if not the header's",
-		     parse_model),
-	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
-	OPT_PARENT(sample_jobs)
+	OPT_PARENT(model_options)
 };
 
 const struct option annotate_topdown_options[] = {
@@ -234,12 +243,9 @@ const struct option annotate_topdown_options[] = {
 		    "show the shares of each function, loop and line, and its bottleneck's event"),
 	OPT_UINTEGER(0, "td-level", &stat_config.topdown_level,
 		     "top-down: levels 1 to n (default: as many as were recorded)"),
-	OPT_CALLBACK(0, "cpu-model", NULL, "name|cpuid", "the CPU, if not the header's",
-		     parse_model),
-	OPT_CALLBACK(0, "smt", NULL, "on|off", "whether it ran two threads a core", parse_smt),
 	OPT_BOOLEAN(0, "wall-clock", &analysis_options.wall_clock,
 		    "show the elapsed time of each function, loop and line, and its waits"),
-	OPT_PARENT(sample_jobs)
+	OPT_PARENT(model_options)
 };
 
 const struct option top_topdown_options[] = {

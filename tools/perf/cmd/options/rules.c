@@ -10,54 +10,11 @@
 #include "analysis/base/file.h"
 #include "analysis/tree/topdown.h"
 #include "cmd/options/options.h"
-#include "cmd/stat/sinks.h"
 #include "debug.h"
 #include "stat.h"
 
 #define U(name)	BIT_ULL(USES__##name)
 #define RERUNS	(U(DRILLDOWN) | U(NO_MULTIPLEX) | U(LOCATE))
-#define IMPLY_TOPDOWN	(U(TD_EVENTS) | U(DRILLDOWN) | U(BOTTLENECKS) | U(LOCATE))
-/* These need a tree, which is the counters' unless --wall-clock gives one. */
-#define IMPLY_A_TREE \
-	(U(TD_ALL) | U(TD_FORMAT) | U(SVG) | U(TD_TOP) | U(TD_NO_COUNTS) | U(PROMETHEUS))
-
-static const char * const names[USES__MAX] = {
-	[USES__TD_ALL] = "--td-all",
-	[USES__TD_EVENTS] = "--td-events",
-	[USES__TD_FORMAT] = "--td-format",
-	[USES__SVG] = "--svg",
-	[USES__DRILLDOWN] = "--drilldown",
-	[USES__NO_MULTIPLEX] = "--no-multiplex",
-	[USES__BOTTLENECKS] = "--bottlenecks",
-	[USES__TD_TOP] = "--td-top",
-	[USES__TD_NO_COUNTS] = "--td-no-counts",
-	[USES__PROMETHEUS] = "--prometheus",
-	[USES__LOCATE] = "--locate",
-	[USES__BASELINE] = "--baseline",
-	[USES__AGAINST] = "--against",
-	[USES__WARMUP] = "--warmup",
-	[USES__SETUP] = "--setup",
-	[USES__WALL_CLOCK] = "--wall-clock",
-	[USES__REGION] = "--region",
-	[USES__FIREFOX] = "--firefox",
-	[USES__FOLDED] = "--folded",
-	[USES__CPUS] = "-a or -C",
-	[USES__FAIL_IF] = "--fail-if",
-	[USES__COMPARE] = "--compare",
-	[USES__MODEL] = "--cpu-model or --smt",
-	[USES__REPORT] = "report",
-	[USES__RECORD] = "record",
-	[USES__NULL] = "-n",
-	[USES__INTERVAL] = "-I",
-	[USES__FOREVER] = "-r 0",
-	[USES__BPF] = "--bpf-counters",
-	[USES__HYBRID_MERGE] = "--hybrid-merge",
-	[USES__IOSTAT] = "--iostat",
-	[USES__PER_THREAD] = "--per-thread",
-	[USES__TASK] = "-p or -t",
-	[USES__TABLE] = "--table",
-	[USES__TIMEOUT] = "--timeout",
-};
 
 /* Any of @these goes with none of @excluded, and only with one of @needed. */
 static const struct {
@@ -73,8 +30,7 @@ static const struct {
 	{ U(SVG) | U(BASELINE) | U(FAIL_IF) | U(AGAINST) | U(LOCATE), U(FOREVER), 0,
 	  "that never ends, so there would be nothing to compare or draw" },
 	{ U(FAIL_IF), U(TD_EVENTS), 0, "that counts nothing, so there is nothing to test" },
-	{ U(AGAINST), U(BASELINE), 0, "each would be the \"before\"" },
-	{ U(COMPARE), U(BASELINE), 0, "each would be the \"before\"" },
+	{ U(AGAINST) | U(COMPARE), U(BASELINE), 0, "each would be the \"before\"" },
 	{ U(AGAINST),
 	  (RERUNS & ~U(LOCATE)) | U(INTERVAL) | U(RECORD) | U(TASK) | U(TABLE) | U(TIMEOUT), 0,
 	  "it compares whole runs of two commands, one at a time" },
@@ -98,41 +54,49 @@ static const struct {
 	  "is for report, --td-events and --baseline: a live run knows its CPU" },
 };
 
-static u64 options_used(const struct analysis_options *o)
+static bool follows_rules(const struct analysis_options *o, u64 uses, bool say)
 {
-	const bool used[USES__MAX] = {
-		[USES__TD_ALL] = o->td_all,
-		[USES__TD_EVENTS] = o->td_events,
-		[USES__TD_FORMAT] = o->td_format,
-		[USES__SVG] = o->svg,
-		[USES__DRILLDOWN] = o->drilldown,
-		[USES__NO_MULTIPLEX] = o->no_multiplex,
-		[USES__BOTTLENECKS] = o->bottlenecks,
-		[USES__TD_TOP] = o->td_top,
-		[USES__TD_NO_COUNTS] = o->td_no_counts,
-		[USES__PROMETHEUS] = o->prometheus,
-		[USES__LOCATE] = o->locate,
-		[USES__BASELINE] = o->baseline,
-		[USES__AGAINST] = o->against,
-		[USES__WARMUP] = o->warmup,
-		[USES__SETUP] = o->setup,
-		[USES__WALL_CLOCK] = o->wall_clock,
-		[USES__REGION] = o->region,
-		[USES__FIREFOX] = o->firefox,
-		[USES__FOLDED] = o->folded,
-		[USES__FAIL_IF] = o->nr_conditions,
-		[USES__COMPARE] = o->compare,
-		[USES__MODEL] = *o->model.id || o->smt,
+	const struct {
+		const char *name;
+		bool used;
+	} all[USES__MAX] = {
+		[USES__TD_EVENTS] = { "--td-events", o->td_events },
+		[USES__SVG] = { "--svg", o->svg },
+		[USES__DRILLDOWN] = { "--drilldown", o->drilldown },
+		[USES__NO_MULTIPLEX] = { "--no-multiplex", o->no_multiplex },
+		[USES__BOTTLENECKS] = { "--bottlenecks", o->bottlenecks },
+		[USES__TD_TOP] = { "--td-top", o->td_top },
+		[USES__PROMETHEUS] = { "--prometheus", o->prometheus },
+		[USES__LOCATE] = { "--locate", o->locate },
+		[USES__BASELINE] = { "--baseline", o->baseline },
+		[USES__AGAINST] = { "--against", o->against },
+		[USES__WARMUP] = { "--warmup", o->warmup },
+		[USES__SETUP] = { "--setup", o->setup },
+		[USES__WALL_CLOCK] = { "--wall-clock", o->wall_clock },
+		[USES__REGION] = { "--region", o->region },
+		[USES__FIREFOX] = { "--firefox", o->firefox },
+		[USES__FOLDED] = { "--folded", o->folded },
+		[USES__FAIL_IF] = { "--fail-if", o->nr_conditions },
+		[USES__COMPARE] = { "--compare", o->compare },
+		[USES__MODEL] = { "--cpu-model or --smt", *o->model.id || o->smt },
+		[USES__NULL] = { "-n", stat_config.null_run },
+		[USES__INTERVAL] = { "-I", stat_config.interval },
+		[USES__FOREVER] = { "-r 0", !stat_config.run_count },
+		[USES__HYBRID_MERGE] = { "--hybrid-merge", stat_config.hybrid_merge },
+		[USES__IOSTAT] = { "--iostat", stat_config.iostat_run },
+		[USES__PER_THREAD] = { "--per-thread", stat_config.aggr_mode == AGGR_THREAD },
+		[USES__TABLE] = { "--table", stat_config.walltime_run_table },
+		[USES__TIMEOUT] = { "--timeout", stat_config.timeout },
+		/* Only the caller knows of these. */
+		[USES__REPORT] = { "report" },
+		[USES__RECORD] = { "record" },
+		[USES__BPF] = { "--bpf-counters" },
+		[USES__TASK] = { "-p or -t" },
+		[USES__CPUS] = { "-a or -C" },
 	};
-	u64 uses = 0;
 
 	for (int i = 0; i < USES__MAX; i++)
-		uses |= (u64)used[i] << i;
-	return uses;
-}
-
-static bool follows_rules(u64 uses, bool say)
-{
+		uses |= (u64)all[i].used << i;
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
 		u64 these = uses & rules[i].these, excluded = uses & rules[i].excluded;
 
@@ -140,10 +104,10 @@ static bool follows_rules(u64 uses, bool say)
 			continue;
 		if (say && excluded)
 			fprintf(stderr, "%s cannot be used with %s: %s\n",
-				names[__builtin_ctzll(these)], names[__builtin_ctzll(excluded)],
-				rules[i].why);
+				all[__builtin_ctzll(these)].name,
+				all[__builtin_ctzll(excluded)].name, rules[i].why);
 		else if (say)
-			fprintf(stderr, "%s %s\n", names[__builtin_ctzll(these)], rules[i].why);
+			fprintf(stderr, "%s %s\n", all[__builtin_ctzll(these)].name, rules[i].why);
 		return false;
 	}
 	return true;
@@ -151,30 +115,42 @@ static bool follows_rules(u64 uses, bool say)
 
 bool analysis_options__can_rerun(const struct analysis_options *o, u64 uses)
 {
-	return follows_rules(uses | options_used(o) | U(NO_MULTIPLEX), false);
+	return follows_rules(o, uses | U(NO_MULTIPLEX), false);
+}
+
+int analysis_options__check_signs(const struct analysis_options *o, const char *or)
+{
+	for (int i = 0; i < o->nr_conditions; i++) {
+		if (o->conditions[i].change && !o->baseline && !o->against && !o->compare) {
+			fprintf(stderr,
+				"--fail-if '%s': a sign means a change, which needs --baseline or %s\n",
+				o->conditions[i].text, or);
+			return GATE__MISTAKE;
+		}
+	}
+	return 0;
 }
 
 int analysis_options__check(struct analysis_options *o, u64 uses)
 {
-	u64 implying;
+	/* Two commands are compared by function, which needs no tree of the whole. */
+	bool of_whole = !(o->against && o->locate);
+	/* That is the counters' tree, unless --wall-clock gives one. */
+	bool needs_tree = o->td_all || o->td_format || o->td_no_counts || o->prometheus ||
+			  (of_whole && (o->svg || o->td_top));
 
 	for (int i = 0; i < o->nr_conditions; i++)
 		o->wall_clock |= !strncasecmp(o->conditions[i].name, "wall_", strlen("wall_"));
-	uses |= options_used(o);
-	implying = uses;
-	/* Two commands are compared by function, which needs no tree of the whole. */
-	if (o->against && o->locate)
-		implying &= ~(U(LOCATE) | U(SVG) | U(TD_TOP));
-	if ((implying & IMPLY_TOPDOWN) || ((implying & IMPLY_A_TREE) && !o->wall_clock))
-		o->topdown = true;
-	if (!follows_rules(uses, true))
+	o->topdown |= o->td_events || o->drilldown || o->bottlenecks || (of_whole && o->locate) ||
+		      (needs_tree && !o->wall_clock);
+	if (!follows_rules(o, uses, true))
 		return -1;
 	if (o->topdown && stat_config.topdown_level > TOPDOWN__MAX_LEVEL) {
 		fprintf(stderr, "Invalid top-down metrics level. The max level is %d.\n",
 			TOPDOWN__MAX_LEVEL);
 		return -1;
 	}
-	if (uses & U(WALL_CLOCK) && o->td_format == TD_FORMAT__FLAT) {
+	if (o->wall_clock && o->td_format == TD_FORMAT__FLAT) {
 		fputs("--wall-clock cannot be used with --td-format flat: it is a tree\n", stderr);
 		return -1;
 	}
@@ -184,40 +160,32 @@ int analysis_options__check(struct analysis_options *o, u64 uses)
 	}
 	if (!o->topdown && stat_config.topdown_level)
 		pr_warning("# --td-level has no effect without --topdown\n");
-	for (int i = 0; i < o->nr_conditions && !(uses & U(REPORT)); i++) {
-		if (o->conditions[i].change && !o->baseline && !o->against) {
-			fprintf(stderr,
-				"--fail-if '%s': a sign means a change, which needs --baseline or --against\n",
-				o->conditions[i].text);
-			return -1;
-		}
-	}
-	return 0;
+	/* A file may turn out to be a comparison by itself. */
+	return uses & U(REPORT) ? 0 : analysis_options__check_signs(o, "--against");
 }
 
-/* The files that are written: the printer's, then those of the sinks. NULL after the last. */
-static const char *written_file(const struct analysis_options *o, const char *output, int n)
+bool analysis_options__exports_to(const struct analysis_options *o, const char *file)
 {
-	if (n)
-		return sinks__file(o, n - 1);
-	if (!output || !strcmp(output, "-"))
-		return "/proc/self/fd/2";
-	return output;
+	return file__same(o->svg, file) || file__same(o->prometheus, file) ||
+	       file__same(o->firefox, file) || file__same(o->folded, file);
 }
 
 int analysis_options__check_files(const struct analysis_options *o, const char *input,
 				  const char *output)
 {
-	const char *file;
+	const char *written[] = {
+		output && strcmp(output, "-") ? output : "/proc/self/fd/2",
+		o->svg, o->prometheus, o->firefox, o->folded,
+	};
 
-	for (int i = 0; (file = written_file(o, output, i)); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(written); i++) {
 		bool twice = false;
 
-		for (int j = 0; j < i; j++)
-			twice |= file__same(file, written_file(o, output, j));
-		if (!twice && !file__same(file, input) && !file__same(file, o->baseline))
+		for (size_t j = 0; j < i; j++)
+			twice |= file__same(written[i], written[j]);
+		if (!twice && !file__same(written[i], input) && !file__same(written[i], o->baseline))
 			continue;
-		pr_err("%s is to be %s too; choose another name\n", file,
+		pr_err("%s is to be %s too; choose another name\n", written[i],
 		       twice ? "written once, so it cannot take another output" :
 			       "read, so it cannot be written");
 		return -1;

@@ -1,104 +1,101 @@
 // SPDX-License-Identifier: GPL-2.0
 /* --against: two commands take turns, so that whatever the machine does, it does to both. */
-#include <stdlib.h>
-#include <time.h>
+#include <errno.h>
+#include <string.h>
 #include <linux/kernel.h>
 
-#include "analysis/compare/paired.h"
+#include "analysis/base/alloc.h"
+#include "analysis/compare/statistics.h"
 #include "cmd/stat/live-state.h"
 #include "debug.h"
+#include "strbuf.h"
+#include "time-utils.h"
+#include "util/format.h"
 
-/* paired__estimate() needs memory for the square of the number of pairs. */
+/* paired__test() needs memory for the square of the number of pairs. */
 #define MAX_PAIRS 4096
 
-struct against {
-	struct live *live;
-	unsigned short seed[3];
-	int pairs;
-};
-
-static int run_one(struct against *a, bool after, bool measured)
+int against__take_turns(struct live *live, const struct turns *turns)
 {
-	struct analysis_session *s = &a->live->session;
+	int wanted = turns->pairs, room = MAX_PAIRS, runs = 0, earlier = live->steps;
+	u64 start = rdclock();
+	unsigned short seed[3] = { getpid(), start, start >> 16 };
+	bool first = false;
+
+	for (int look = 1;; look++, wanted *= 2) {
+		bool last;
+
+		while (runs < 2 * min(wanted, room)) {
+			int status;
+
+			/* ABBA or BAAB, by chance: a steady drift cancels. */
+			if (runs % 4 == 0)
+				first = erand48(seed) < 0.5;
+			status = turns->run(live, (first + runs + runs / 2) % 2);
+			if (status)
+				return status;
+			runs++;
+			if (turns->limited)
+				room = pairs_in_time(runs, (rdclock() - start) / 1e9);
+			live->planned = earlier + 2 * min(wanted, room);
+			runner__step(turns->name);
+		}
+		last = look == PAIRED__LOOKS || 2 * wanted > MAX_PAIRS || room <= runs / 2;
+		if (!turns->look(live, last) || last)
+			return 0;
+	}
+}
+
+static int count_run(struct live *live, bool after)
+{
+	struct analysis_session *s = &live->session;
 	struct view *view = after ? &s->view : &s->baseline;
-	struct stats *times = stat_config.walltime_nsecs_stats;
-	const char **argv = a->live->sides.argv[after];
 	int status;
 
-	init_stats(times);
-	status = measured ? live__run(a->live, argv) : live__warm_up(a->live, argv);
-	if (measured)
-		live__step(a->live, status);
-	if (*a->live->command.interrupted) {
+	init_stats(stat_config.walltime_nsecs_stats);
+	status = runner__count(live->sides.argv[after]);
+	if (*live->command.interrupted) {
 		pr_err("# Interrupted, so nothing is compared\n");
-		return -(128 + *a->live->command.interrupted);
+		return -(128 + *live->command.interrupted);
 	}
 	if (status) {
 		pr_err("# The %s failed, so nothing more is run\n",
 		       after ? "workload" : "command of --against");
 		return status;
 	}
-	if (!measured)
-		return 0;
-	if (live__read_run(a->live, view, avg_stats(times) / 1e9, /*tally=*/true))
+	if (runner__read(live, view, /*tally=*/true))
 		return -1;
 	pairs__add(&s->pairs, after, view);
 	return 0;
 }
 
-/* Of every two pairs, chance picks the one in which the workload goes first. */
-static int run_pairs(struct against *a, int total)
-{
-	bool after_first = false;
-	int status = 0;
-
-	for (; a->pairs < total && !status; a->pairs++) {
-		if (a->pairs % 2)
-			after_first = !after_first;
-		else
-			after_first = erand48(a->seed) < 0.5;
-		status = run_one(a, after_first, /*measured=*/true);
-		if (!status)
-			status = run_one(a, !after_first, /*measured=*/true);
-	}
-	return status;
-}
-
-static int warm_up(struct against *a)
-{
-	int status = 0;
-
-	for (unsigned int i = 0; i < 2 * a->live->session.options->warmup && !status; i++)
-		status = run_one(a, /*after=*/i % 2, /*measured=*/false);
-	return status;
-}
-
-static int pairs_at_first_look(void)
-{
-	int asked = stat_config.run_count;
-	int pairs = max(min(asked, MAX_PAIRS), PAIRED__FIRST_LOOK);
-
-	/* Each command goes first as often as the other. */
-	pairs += pairs % 2;
-	if (asked > 1 && pairs != asked)
-		pr_warning("# -r %d gives %d pairs: --against needs an even number, from %d to %d\n",
-			   asked, pairs, PAIRED__FIRST_LOOK, MAX_PAIRS);
-	return pairs;
-}
-
-static bool is_undecided(struct live *live)
+static bool is_undecided(struct live *live, bool last)
 {
 	struct analysis_session *s = &live->session;
 
+	s->pairs.last = last;
 	source__total(&live->source.source, &s->baseline);
 	source__total(&live->source.source, &s->view);
-	return s->options->nr_conditions && analysis_session__rule(s).undecided;
+	analysis_session__compare(s);
+	return s->ruling.undecided;
+}
+
+/* An even number, so that each command goes first as often as the other. */
+static int pairs_at_first_look(void)
+{
+	return roundup(max(min(stat_config.run_count, MAX_PAIRS), PAIRED__FIRST_LOOK), 2);
 }
 
 int against__start(struct live *live)
 {
-	if (sides__init(&live->sides, live->session.options->against, live->command.argv,
-			stat_config.no_inherit))
+	const struct analysis_options *options = live->session.options;
+	int pairs = pairs_at_first_look();
+
+	if (stat_config.run_count > 1 && pairs != stat_config.run_count)
+		pr_warning("# -r %d gives %d pairs: --against needs an even number, from %d to %d\n",
+			   stat_config.run_count, pairs, PAIRED__FIRST_LOOK, MAX_PAIRS);
+	live->planned = 2 * (options->warmup + pairs);
+	if (sides__init(&live->sides, options->against, live->command.argv, stat_config.no_inherit))
 		return 0;
 	pr_err("With -i, --against would count only a shell: give each side a single program, or leave -i out\n");
 	return GATE__MISTAKE;
@@ -107,24 +104,82 @@ int against__start(struct live *live)
 int against__run(struct live *live)
 {
 	struct analysis_session *s = &live->session;
-	struct against a = { .live = live, .seed = { getpid(), time(NULL), time(NULL) >> 16 } };
-	int total = pairs_at_first_look();
-	int status;
+	const struct analysis_options *o = s->options;
+	struct turns turns = {
+		.name = "runs", .pairs = pairs_at_first_look(),
+		/* A gate's verdict must not depend on --locate, and -r says how many it wants. */
+		.limited = o->locate && !o->nr_conditions && stat_config.run_count == 1,
+		.run = count_run, .look = is_undecided,
+	};
+	int status = against__take_turns(live, &turns);
 
-	live->planned = 2 * (s->options->warmup + total);
-	status = warm_up(&a);
-	for (int look = 0; look < PAIRED__LOOKS && total <= MAX_PAIRS && !status; look++) {
-		live->planned = 2 * (s->options->warmup + total);
-		status = run_pairs(&a, total);
-		s->pairs.last = look == PAIRED__LOOKS - 1 || 2 * total > MAX_PAIRS;
-		if (status || !is_undecided(live))
-			break;
-		total *= 2;
-	}
 	/* What is left of a comparison that broke off would only mislead. */
 	if (status) {
 		view__exit(&s->view);
 		view__exit(&s->baseline);
 	}
 	return status;
+}
+
+static bool is_on_elapsed_time(const struct condition *c)
+{
+	return c->change && c->percent &&
+	       (!strcmp(c->name, "seconds") || !strcmp(c->name, "duration_time"));
+}
+
+/* As if the conditions on elapsed time were on CPU time. */
+static enum gate_status rule_by_cpu_time(const struct analysis_session *s)
+{
+	struct condition *conditions = must_alloc(s->options->nr_conditions, sizeof(*conditions));
+	const struct side *side = &s->comparison.after;
+	/* Whatever -e says, the kernel gives the times of a child. */
+	const char *clock = "user_seconds";
+	struct ruling ruling;
+
+	for (int i = side->nr; i--;) {
+		if (side->quantities[i].id && side->quantities[i].id->kind == EVENT__CLOCK)
+			clock = side->quantities[i].name;
+	}
+	for (int i = 0; i < s->options->nr_conditions; i++) {
+		conditions[i] = s->options->conditions[i];
+		if (is_on_elapsed_time(&conditions[i]))
+			conditions[i].name = clock;
+	}
+	ruling = conditions__test(conditions, s->options->nr_conditions, &s->comparison,
+				  &s->evidence);
+	free(conditions);
+	return ruling.status;
+}
+
+/* A condition's text is the end of one of the command's words. */
+static char *word_with_cpu_time(const char *word, const struct analysis_options *options)
+{
+	for (int i = 0; i < options->nr_conditions; i++) {
+		const struct condition *c = &options->conditions[i];
+
+		if (is_on_elapsed_time(c) && c->text + strlen(c->text) == word + strlen(word))
+			return must_printf("%.*stask-clock %s", (int)(c->text - word), word,
+					   strpbrk(c->text, "<>"));
+	}
+	return must_strdup(word);
+}
+
+void against__suggest_cpu_time(const struct live *live)
+{
+	enum gate_status status = rule_by_cpu_time(&live->session);
+	struct strbuf line = STRBUF_INIT;
+
+	if (status == GATE__CANNOT_TELL)
+		return;
+	format__shell(&line, program_invocation_name);
+	for (int i = 0; i < live->command.nr_words; i++) {
+		char *word = word_with_cpu_time(live->command.words[i], live->session.options);
+
+		format__shell(&line, word);
+		free(word);
+	}
+	fprintf(stderr,
+		"# The elapsed time is too noisy here. By CPU time, which leaves out all waiting, these runs %s:\n# %s\n",
+		status ? "fail" : "pass", line.buf);
+	strbuf_release(&line);
 }

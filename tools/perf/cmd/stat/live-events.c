@@ -16,6 +16,29 @@
 #include "qualifiers.h"
 #include "target.h"
 
+struct plan live__plan(const struct live *live)
+{
+	struct plan plan = host__plan(&live->host, live->command.target);
+
+	plan.pmu_filter = live->command.pmu_filter;
+	plan.kernel &= !stat_config.all_user && !stat_config.all_kernel;
+	return plan;
+}
+
+bool live__can_count(const struct live *live, u64 period)
+{
+	struct request request = { .topdown = true, .level = 1 };
+	struct plan plan = live__plan(live);
+	bool can;
+
+	plan.period = period;
+	/* Try each event, as a hypervisor can allow some and not others. */
+	plan.refused = true;
+	can = plan__make(&plan, &request) && plan.measurable && plan.nr_events;
+	plan__exit(&plan);
+	return can;
+}
+
 /* Is it a command that perf had before the tree, whose output scripts may be reading? */
 static bool has_metric_only_layout(const struct live *live, const char *group)
 {
@@ -70,7 +93,7 @@ static int add_tree_events(struct live *live, struct evlist *evlist)
 {
 	struct analysis_session *s = &live->session;
 	struct request *request = &s->reader.request;
-	struct plan plan = host__plan(&live->host, live->command.target);
+	struct plan plan = live__plan(live);
 	struct evlist *planned = evlist__new();
 	struct evsel *evsel;
 	int err;
@@ -78,10 +101,10 @@ static int add_tree_events(struct live *live, struct evlist *evlist)
 	if (!planned)
 		return -ENOMEM;
 	/* Every event that is left out gives the others more time on the counters. */
-	request->deepest_only = s->printer.layout == LAYOUT__FLAT && !sinks__any(s->options) &&
+	request->deepest_only = s->printer.layout == LAYOUT__FLAT &&
+				!analysis_options__export(s->options) &&
+				!analysis_options__compare(s->options) &&
 				!s->options->drilldown && !request->top && !live->command.record;
-	plan.pmu_filter = live->command.pmu_filter;
-	plan.kernel &= !stat_config.all_user && !stat_config.all_kernel;
 	/* The user's own events need counters too, and the planner does not know them. */
 	if (evlist__empty(evlist))
 		plan.kernel_share_at = s->options->drilldown ? 1 : request->level + request->causes;
@@ -169,16 +192,6 @@ static bool is_counted(struct evlist *evlist, const char *name, const struct cpu
 	return false;
 }
 
-/* A condition on an event that -e left out is met by counting it. Metrics do not parse. */
-static void add_condition_events(struct evlist *evlist, const struct analysis_options *options,
-				 const struct cpu_model *model)
-{
-	for (int i = 0; i < options->nr_conditions; i++) {
-		if (!is_counted(evlist, options->conditions[i].name, model))
-			evlist__parse_quietly(evlist, options->conditions[i].name);
-	}
-}
-
 int live__add_events(struct live *live, int (*add_default_events)(void))
 {
 	struct analysis_session *s = &live->session;
@@ -199,6 +212,10 @@ int live__add_events(struct live *live, int (*add_default_events)(void))
 	    probe__cycles(live->command.target) == ENOENT)
 		pr_warning("# This machine has no PMU, so there are no hardware counts: most likely it is a virtual machine that hides it\n");
 	add_tsc(evlist, &live->host.model);
-	add_condition_events(evlist, s->options, &live->host.model);
+	/* A condition on an event that -e left out is met by counting it. Metrics do not parse. */
+	for (int i = 0; i < s->options->nr_conditions; i++) {
+		if (!is_counted(evlist, s->options->conditions[i].name, &live->host.model))
+			evlist__parse_quietly(evlist, s->options->conditions[i].name);
+	}
 	return evlist__qualify_labels(evlist);
 }

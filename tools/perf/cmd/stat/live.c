@@ -1,24 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/stat/live.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
 #include <time.h>
-#include <linux/bits.h>
 #include <linux/kernel.h>
 
+#include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
-#include "analysis/core/readings.h"
 #include "analysis/event/counters.h"
 #include "analysis/measure/host.h"
 #include "analysis/measure/passes.h"
 #include "analysis/print/display.h"
+#include "analysis/run/children.h"
 #include "cmd/options/cmdline.h"
 #include "cmd/stat/live-state.h"
-#include "cmd/stat/locate.h"
 #include "debug.h"
 #include "evlist.h"
 #include "evsel.h"
@@ -29,27 +27,10 @@ static struct live live;
 
 static u64 uses_of(const struct stat_command *command)
 {
-	const struct target *target = command->target;
-	const bool used[USES__MAX] = {
-		[USES__RECORD] = command->record,
-		[USES__NULL] = stat_config.null_run,
-		[USES__INTERVAL] = stat_config.interval,
-		[USES__FOREVER] = !stat_config.run_count,
-		[USES__BPF] = target->use_bpf,
-		[USES__HYBRID_MERGE] = stat_config.hybrid_merge,
-		[USES__IOSTAT] = stat_config.iostat_run,
-		[USES__PER_THREAD] = stat_config.aggr_mode == AGGR_THREAD,
-		[USES__TASK] = target__has_task(command->target),
-		[USES__TABLE] = stat_config.walltime_run_table,
-		[USES__TIMEOUT] = stat_config.timeout,
-		[USES__COMMAND] = command->argc,
-		[USES__CPUS] = target__has_cpu(command->target),
-	};
-	u64 uses = 0;
-
-	for (int i = 0; i < USES__MAX; i++)
-		uses |= (u64)used[i] << i;
-	return uses;
+	return USES_IF(RECORD, command->record) | USES_IF(COMMAND, command->argc) |
+	       USES_IF(TASK, target__has_task(command->target)) |
+	       USES_IF(CPUS, target__has_cpu(command->target)) |
+	       USES_IF(BPF, command->target->use_bpf);
 }
 
 static void describe_host(void)
@@ -64,10 +45,8 @@ static void describe_host(void)
 static int print_events(const struct analysis_options *options)
 {
 	const struct target *target = live.command.target;
-	struct plan plan;
+	struct plan plan = host__plan(&live.host, target);
 
-	describe_host();
-	plan = host__plan(&live.host, target);
 	/* They may well be for another user, or another machine. */
 	plan.target = NULL;
 	if (*options->model.id || options->smt) {
@@ -98,21 +77,21 @@ bool analysis__configure(const struct stat_command *command, int *status)
 		*status = GATE__MISTAKE;
 		return false;
 	}
-	if (options->locate && !options->against && !options->td_events) {
+	live.locates = options->locate && !options->against && !options->td_events;
+	if (live.locates || options->td_events)
 		describe_host();
+	if (live.locates)
 		locate__choose_trees(&live, options);
-	}
 	analysis_session__init(s, options, &stat_config, command->chose_metric_only);
 	if (options->td_events) {
 		*status = print_events(options);
 		return false;
 	}
 	request->topdown &= !stat_config.null_run;
-	live.chose_level = request->level;
 	if (!request->level && options->drilldown)
 		request->level = TOPDOWN__MAX_LEVEL;
 	else if (!request->level)
-		request->level = options->locate && !options->against ? 2 : 1;
+		request->level = live.locates ? 2 : 1;
 	*command->topdown = false;
 	if (!request->topdown && !request->wall_clock)
 		s->printer.layout = LAYOUT__COUNTS;
@@ -144,17 +123,6 @@ static void fit_terminal(struct analysis_session *s)
 	s->reader.request.top = min(s->reader.request.top ?: room, room);
 }
 
-/* Before anything runs, the conditions are checked against a view that has no counts yet. */
-static int prepare_gate(void)
-{
-	struct analysis_session *s = &live.session;
-	int status = live__read_run(&live, &s->view, NAN, /*tally=*/false);
-
-	if (status)
-		return status;
-	return analysis_session__prepare_gate(s, stat_config.aggr_mode, /*report=*/false);
-}
-
 int analysis__start(void)
 {
 	struct analysis_session *s = &live.session;
@@ -163,11 +131,9 @@ int analysis__start(void)
 	int status = 0;
 
 	evlist_source__init(&live.source, *live.command.evlist, &stat_config, /*env=*/NULL);
-	if (s->reader.request.wall_clock) {
-		live_wall__init(&live.wall, &live.command);
-		live.source.wall_times = &live.wall.times;
-	}
-	if (s->options->locate && !s->options->against)
+	if (s->reader.request.wall_clock)
+		live.source.wall_times = &live.times;
+	if (live.locates)
 		locate__start(&live);
 	if (s->printer.layout == LAYOUT__TREE && s->printer.format == PRINT__TEXT &&
 	    stat_config.interval && stat_config.interval_clear)
@@ -175,52 +141,88 @@ int analysis__start(void)
 	strcpy(branches.pmu, cpu_model__is_hybrid(&live.host.model) ? "cpu_core" : "");
 	s->printer.no_precise = s->printer.layout == LAYOUT__TREE && s->reader.request.topdown &&
 				!probe__group(&id, 1, 2, live.command.target);
+	live.planned = s->options->warmup + stat_config.run_count;
 	if (s->options->drilldown || s->options->no_multiplex)
 		status = reruns__start(&live);
 	if (!status && s->options->against)
 		status = against__start(&live);
+	/* Before anything runs, the conditions are checked against a view that has no counts yet. */
 	if (!status && analysis_options__compare(s->options))
-		status = prepare_gate();
+		status = runner__read(&live, &s->view, /*tally=*/false) ?:
+			 analysis_session__prepare_gate(s, stat_config.aggr_mode, /*report=*/false);
 	/* Opening the events can change what they are. */
 	view__exit(&s->view);
 	live.started = !status;
 	if (live.started)
-		live__start_runner(&live);
+		runner__start(&live);
 	return status;
 }
 
 bool analysis__needs_ending(void)
 {
-	return sinks__any(live.session.options) || live.session.options->locate ||
-	       live.session.printer.columns;
+	return analysis_options__export(&analysis_options) || analysis_options.locate ||
+	       analysis_options__compare(&analysis_options) || live.session.printer.columns;
 }
 
-/* The length of the run that was added to the times of -r since they were @before. */
-static double seconds_since(const struct stats *before)
+/* Standard input is the workload's. */
+static int set_up(const char *command)
 {
-	const struct stats *times = stat_config.walltime_nsecs_stats;
+	char *line = must_printf("exec </dev/null; %s", command);
+	int status = run_shell(line);
 
-	if (times->n <= before->n)
-		return times->mean / 1e9;
-	return (times->mean * times->n - before->mean * before->n) / 1e9;
+	free(line);
+	if (status && !*live.command.interrupted)
+		pr_err("# Cannot tell: the command of --setup failed with status %d\n", status);
+	return status;
 }
 
-static int warm_up(void)
+/* What comes before the first run. Returns 0, or the exit status. */
+static int prepare_runs(const struct analysis_options *options)
 {
-	for (unsigned int i = 0; i < live.session.options->warmup; i++) {
-		if (!live__warm_up(&live, live.command.argv) && !*live.command.interrupted)
-			continue;
-		pr_err("# A run of --warmup failed or was interrupted, so nothing is measured\n");
-		live.failure = live.command.runner->run.status;
-		return -1;
+	int sides = options->against ? 2 : 1;
+
+	if (options->setup && set_up(options->setup))
+		return GATE__CANNOT_TELL;
+	if (analysis_options__compare(options) && !stat_config.interval)
+		progress__start(&live.progress);
+	for (unsigned int i = 0; i < sides * options->warmup; i++) {
+		if (runner__warm_up(options->against ? live.sides.argv[i % 2] : live.command.argv) ||
+		    *live.command.interrupted) {
+			pr_err("# A run of --warmup failed or was interrupted, so nothing is measured\n");
+			return live.run.status;
+		}
 	}
 	return 0;
 }
 
-int analysis__run(int run_idx)
+/* One run of -r. While it lasts and is read, the times of -r are its own. */
+static int repeat(struct analysis_session *s)
+{
+	struct stats *times = stat_config.walltime_nsecs_stats, earlier = *times;
+	int status;
+
+	if (stat_config.interval)
+		return runner__count(live.command.argv);
+	init_stats(times);
+	status = live.passes ? reruns__run(&live) : runner__count(live.command.argv);
+	if (live.trace)
+		locate__take_run(&live);
+	runner__step("runs");
+	if (status != -1 && stat_config.run_count != 1 && (!quiet || analysis__needs_ending()) &&
+	    runner__read(&live, &s->view, /*tally=*/true))
+		status = -1;
+	/* Several passes are one run, that took as long as they did on average. */
+	if (stat_config.walltime_run_table)
+		stat_config.walltime_run[live.runs] = avg_stats(times);
+	if (times->n)
+		update_stats(&earlier, avg_stats(times));
+	*times = earlier;
+	return status;
+}
+
+int analysis__run(void)
 {
 	struct analysis_session *s = &live.session;
-	struct stats before = *stat_config.walltime_nsecs_stats;
 	int status;
 
 	if (s->failed)
@@ -229,38 +231,13 @@ int analysis__run(int run_idx)
 		return live.failure;
 	if (live.runs && (*live.command.interrupted || s->options->against))
 		return live.failure;
-	if (!run_idx && s->options->setup && live__set_up(&live)) {
-		live.setup_failed = true;
+	if (!live.runs)
+		live.failure = prepare_runs(s->options);
+	if (!live.runs && live.failure)
 		return -1;
-	}
-	if (!run_idx && analysis_options__compare(s->options) && !stat_config.interval) {
-		live.planned = s->options->warmup + stat_config.run_count;
-		progress__start(&live.progress);
-	}
-	if (!run_idx && !s->options->against && warm_up())
-		return -1;
-	live.run_idx = run_idx;
-	if (s->options->against)
-		status = against__run(&live);
-	else if (live.passes)
-		status = reruns__run(&live);
-	else
-		status = live__run(&live, live.command.argv);
-	if (s->locate)
-		locate__take_run(&live);
-	/* As in each pass of --drilldown, --timeout is no failure: it is how long to look. */
-	if (s->options->locate && stat_config.timeout && status == -(128 + SIGTERM))
-		status = 0;
-	if (!s->options->against)
-		live__step(&live, status);
-	if (!live.failure)
-		live.failure = status;
+	status = s->options->against ? against__run(&live) : repeat(s);
+	live.failure = live.failure ?: status;
 	live.runs++;
-	if (status == -1 || stat_config.run_count == 1 || stat_config.interval ||
-	    s->options->against || (quiet && !analysis__needs_ending()))
-		return status;
-	if (live__read_run(&live, &s->view, seconds_since(&before), /*tally=*/true))
-		return -1;
 	return status;
 }
 
@@ -313,8 +290,7 @@ static int read_final_counts(void)
 	/* The title says how many runs there were; in CSV, their number decides the columns. */
 	if (s->printer.format == PRINT__TEXT && live.runs)
 		stat_config.run_count = min(stat_config.run_count, live.runs);
-	return live__read_run(&live, &s->view, avg_stats(stat_config.walltime_nsecs_stats) / 1e9,
-			      /*tally=*/false);
+	return runner__read(&live, &s->view, /*tally=*/false);
 }
 
 void analysis__print(struct timespec *ts, bool silent)
@@ -327,7 +303,7 @@ void analysis__print(struct timespec *ts, bool silent)
 	if (ts) {
 		s->reader.tally = analysis_options__compare(s->options) || stat_config.summary ||
 				  s->printer.columns;
-		live_wall__take(&live.wall);
+		runner__take_times();
 		evlist_source__offer(&live.source, ts);
 		err = source__read(&live.source.source, &s->reader, &s->view);
 		printer__problem(&s->printer, &s->view);
@@ -338,11 +314,11 @@ void analysis__print(struct timespec *ts, bool silent)
 	}
 	if (live.passes)
 		passes__report(live.passes, &s->view.result->findings);
-	sinks__round(s);
+	analysis_session__round(s);
 	if (s->failed)
 		live.command.stop();
 	/* Before anything is printed, so that the workload's output does not split the answer. */
-	if (s->locate && !s->failed)
+	if (live.locates && !s->failed)
 		locate__finish(&live);
 	if (!silent && analysis_session__prints_counts(s))
 		print_view(ts);
@@ -353,6 +329,7 @@ void analysis__print(struct timespec *ts, bool silent)
 static int conclude(int status)
 {
 	struct analysis_session *s = &live.session;
+	int located;
 
 	if (!live.finished && s->view.tally.intervals) {
 		source__total(&live.source.source, &s->view);
@@ -362,16 +339,13 @@ static int conclude(int status)
 	if (live.passes && passes__unfinished(live.passes))
 		view__note_gap(&s->view, "%s", passes__unfinished(live.passes));
 	s->printer.out = stat_config.output ?: stderr;
-	if (s->locate)
-		locate__print(s);
-	status = sinks__finish(s) ?: status;
-	if (status == GATE__CANNOT_TELL)
+	located = live.locates ? locate__print(s) : 0;
+	status = analysis_session__finish(s) ?: status;
+	if (s->options->against && s->ruling.undecided && status == GATE__CANNOT_TELL)
 		against__suggest_cpu_time(&live);
 	if (s->options->against && s->options->locate && status != GATE__MISTAKE)
-		status = against__locate(&live, status);
-	if (s->locate && s->locate->status)
-		return s->locate->status;
-	return status;
+		return against__locate(&live, status);
+	return located ?: status;
 }
 
 static const char *why_no_verdict(void)
@@ -395,27 +369,18 @@ int analysis__exit(int status)
 			status = GATE__MISTAKE;
 	} else if (s->failed) {
 		status = analysis_session__write_failure(s);
-	} else if (live.setup_failed) {
-		status = GATE__CANNOT_TELL;
+	} else if (!live.runs && live.failure) {
+		status = gate ? GATE__CANNOT_TELL : live.failure;
 	} else if (gate && (live.failure || !s->view.result || *live.command.interrupted)) {
 		fprintf(stderr, "# Cannot tell: %s\n", why_no_verdict());
 		status = GATE__CANNOT_TELL;
 	} else if (s->view.result && status != -1) {
 		status = conclude(status);
-	} else if (!live.runs && live.failure) {
-		status = live.failure;
 	}
-	if (live.started && stat_config.output &&
-	    (fflush(stat_config.output) || ferror(stat_config.output))) {
-		pr_err("Cannot write the output: %m\n");
-		status = analysis_session__write_failure(s);
-	}
-	locate__delete(s->locate);
+	if (live.started && stat_config.output)
+		status = analysis_session__flush(s, stat_config.output) ?: status;
 	passes__delete(live.passes);
 	evlist_source__exit(&live.source);
-	sides__exit(&live.sides);
-	if (live.started)
-		runner__exit(live.command.runner);
 	analysis_session__exit(s);
 	return status;
 }

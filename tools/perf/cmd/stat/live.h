@@ -8,7 +8,6 @@
 
 struct evlist;
 struct option;
-struct runner;
 struct target;
 struct timespec;
 
@@ -29,11 +28,7 @@ struct timespec;
  * @record: It is 'perf stat record'.
  * @output: The name of the output file, or NULL.
  * @pmu_filter: From --cputype, or NULL.
- * @pre: From --pre, or NULL.
- * @post: From --post, or NULL.
- * @sync: From --sync.
  * @interrupted: The signal that asked perf to end, or 0.
- * @runner: What @run tells of each step.
  * @stop: Ends the run, and its workload.
  * @run: Runs the workload once, with --pre and --post.
  */
@@ -47,10 +42,8 @@ struct stat_command {
 	const struct option *options;
 	bool *topdown;
 	bool chose_metric_only, other_metrics, record;
-	const char *output, *pmu_filter, *pre, *post;
-	bool sync;
+	const char *output, *pmu_filter;
 	const atomic_int *interrupted;
-	struct runner *runner;
 	void (*stop)(void);
 	int (*run)(int argc, const char **argv, int run_idx);
 };
@@ -68,12 +61,35 @@ int analysis__start(void);
 bool analysis__needs_ending(void);
 
 /* One run of -r, which may be several of the workload. Returns as @run does. */
-int analysis__run(int run_idx);
+int analysis__run(void);
 
 /* Analyse the counts of the interval that ends at @ts, or the final ones; and print them. */
 void analysis__print(struct timespec *ts, bool silent);
 
 /* Draw and compare, and return the exit status. */
 int analysis__exit(int status);
+
+/*
+ * Before any file is opened: put /dev/null in the place of a standard descriptor that is closed,
+ * or the next file would get what is meant for it. For a child it stays closed.
+ */
+void runner__reserve_standard_fds(void);
+
+/* The steps that @run takes. The first is before the fork; it returns 0 or -1, as does the next. */
+int runner__begin(void);
+/* The events are open, and the workload @pid is about to be let go; with none, it is -1. */
+int runner__release(pid_t pid);
+void runner__enable(bool enabled);
+/* Is the run recorded? Then it has to be waited for with runner__poll(). */
+bool runner__records(void);
+/* As evlist__poll(), but it may time out as the workload ends. */
+int runner__poll(struct evlist *evlist, int timeout_ms);
+/* For the handler of SIGCHLD. */
+void runner__reap(void);
+/* perf has stopped following the run. @signalled: a signal may be why. */
+void runner__stop(bool signalled);
+/* The run's time has been taken; and then, its counts have been read. */
+void runner__end(void);
+void runner__amend_counts(void);
 
 #endif /* __PERF_CMD_STAT_LIVE_H */

@@ -1,38 +1,77 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/stat/locate.h"
-
+/* --locate: the trees that a machine can have, and the recording of one run. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/base/file.h"
 #include "analysis/core/result.h"
 #include "analysis/export/perf-data.h"
 #include "analysis/measure/host.h"
-#include "analysis/print/print.h"
 #include "analysis/record/proc.h"
 #include "analysis/symbols/runtimes.h"
 #include "analysis/trace/trace.h"
-#include "analysis/tree/topdown.h"
 #include "cgroup.h"
 #include "cmd/stat/live-state.h"
-#include "cmd/stat/locate-windows.h"
-#include "cmd/stat/sinks.h"
 #include "debug.h"
 #include "evlist.h"
 #include "evsel.h"
+#include "strbuf.h"
 #include "target.h"
 #include "util/event.h"
 
-static bool runs_once(const struct analysis_options *options)
+static struct {
+	struct recording rec;		/* it has no trace if nothing was recorded */
+	struct location location;
+	int status;
+} found;
+
+/* /proc shows a task's time to anyone, but whole CPUs take the right to sample them. */
+static bool can_start(const struct target *target)
 {
-	return stat_config.run_count == 1 && !options->drilldown && !options->no_multiplex;
+	return !target__has_cpu(target) || !probe__event("cpu-clock:u", target);
+}
+
+void locate__choose_trees(const struct live *live, struct analysis_options *options)
+{
+	bool whole_cpus = target__has_cpu(live->command.target);
+
+	if (!live->command.argc && !stat_config.timeout)
+		stat_config.timeout = DEFAULT_WINDOW_MS;
+	/* Counters cannot be told of a region, which is known only at the end. */
+	if (!options->region && live__can_count(live, /*period=*/0)) {
+		options->wall_clock |= !whole_cpus && options->td_format != TD_FORMAT__FLAT;
+		return;
+	}
+	/* Whole CPUs have no elapsed time of their own, so these would have nothing to show. */
+	if (whole_cpus && (options->svg || options->prometheus || options->td_format))
+		return;
+	if (!can_start(live->command.target))
+		return;
+	options->wall_clock = !whole_cpus;
+	options->topdown = false;
+	options->drilldown = false;
+	options->bottlenecks = false;
+}
+
+void locate__suggest(const struct live *live)
+{
+	const struct analysis_session *s = &live->session;
+	struct command command = s->printer.command;
+	struct strbuf line = STRBUF_INIT;
+
+	if (!s->options->topdown || s->options->locate || live__can_count(live, /*period=*/0) ||
+	    !can_start(live->command.target))
+		return;
+	/* Options such as --per-thread and -r 0 do not go with it. */
+	command.experiment = NULL;
+	command__repeat(&command, &line, " stat --locate", /*stat=*/true);
+	pr_err("This needs no counters, and finds where the time goes and on which lines:\n %s\n",
+	       line.buf);
+	strbuf_release(&line);
 }
 
 /* Probes and a runtime's switches change the times a little, so a gate has neither. */
@@ -53,44 +92,31 @@ static struct recorder_setup how_to_record(const struct live *live)
 	return how;
 }
 
-static struct windows *plan_windows(const struct live *live)
-{
-	struct request request = live->session.reader.request;
-
-	if (!request.topdown || live->session.printer.layout != LAYOUT__TREE ||
-	    live->session.options->nr_conditions)
-		return NULL;
-	request.level = live->chose_level ? request.level : TOPDOWN__MAX_LEVEL;
-	return windows__new(&live->command, &live->host, &request);
-}
-
 void locate__start(struct live *live)
 {
 	struct analysis_session *s = &live->session;
 
-	s->locate = must_alloc(1, sizeof(*s->locate));
-	s->printer.location = &s->locate->location;
-	if (!runs_once(s->options))
+	s->recording = &found.rec;
+	s->printer.location = &found.location;
+	if (stat_config.run_count != 1 || s->options->drilldown || s->options->no_multiplex)
 		return;
-	live_wall__init(&live->wall, &live->command);
-	live->wall.how = how_to_record(live);
-	live->wall.switches = live__may_set_switches(live);
-	s->locate->windows = plan_windows(live);
-	live->wall.windows = s->locate->windows;
+	live->how = how_to_record(live);
+	if (s->reader.request.topdown && s->printer.layout == LAYOUT__TREE &&
+	    !s->options->nr_conditions)
+		live->has_windows = windows__start(live);
 }
 
-static void note_switches(const struct live *live, struct location *location)
+static void note_switches(const struct stacks *stacks)
 {
-	const struct stacks *stacks = location->trace->stacks;
 	unsigned int noted = 0;
 
-	for (int i = 0; live__may_set_switches(live) && i < stacks__nr_modules(stacks); i++) {
+	for (int i = 0; i < stacks__nr_modules(stacks); i++) {
 		const struct module *module = stacks__module(stacks, i);
 
 		if (module->kind != MODULE__JIT || !runtimes__switches(module->language) ||
 		    noted & BIT(module->language))
 			continue;
-		location__note(location, "runtime-switches", VERDICT__OK, "perf added %s.",
+		location__note(&found.location, "runtime-switches", VERDICT__OK, "perf added %s.",
 			       runtimes__switches(module->language));
 		noted |= BIT(module->language);
 	}
@@ -105,7 +131,7 @@ static bool is_under_seccomp(void)
 }
 
 /* With the cure for this machine. */
-static void note_refusal(struct location *location)
+static void note_refusal(void)
 {
 	const char *cause = "The program is set-user-ID, or 'ulimit -l' leaves no room for them.";
 	const char *cure = NULL;
@@ -116,152 +142,95 @@ static void note_refusal(struct location *location)
 	} else if (is_under_seccomp()) {
 		cause = "A seccomp filter may forbid it: in Docker, add --cap-add PERFMON.";
 	}
-	location__note(location, "no-sampling", VERDICT__UNAVAILABLE,
+	location__note(&found.location, "no-sampling", VERDICT__UNAVAILABLE,
 		       "perf_event_open() gave no samples, so native code has lines only where it waits, and short commands are missed. %s",
 		       cause)->command = cure ? must_strdup(cure) : NULL;
 }
 
-static void analyse(struct live *live, struct trace *trace)
+static void analyse(struct live *live)
 {
-	struct locate *l = live->session.locate;
+	struct recording *rec = &found.rec;
 
-	l->rec.model = live->host.model;
-	l->rec.region = live->session.options->region;
-	l->rec.timeline = live->session.options->firefox;
-	l->rec.profile.keys = BIT(SCOPE__COMM);
-	profile__measure(&l->rec.profile, NULL);
-	if (recording__use_trace(&l->rec, trace)) {
-		l->status = analysis_session__write_failure(&live->session);
+	rec->model = live->host.model;
+	rec->region = live->session.options->region;
+	rec->timeline = live->session.options->firefox;
+	rec->profile.keys = BIT(SCOPE__COMM);
+	profile__measure(&rec->profile, NULL);
+	if (recording__use_trace(rec, live->trace)) {
+		found.status = analysis_session__write_failure(&live->session);
 		return;
 	}
-	location__init(&l->location, &l->rec);
-	note_switches(live, &l->location);
-	if (trace->polled)
-		note_refusal(&l->location);
-}
-
-static void deepen_tree(struct live *live, struct windows *windows)
-{
-	struct analysis_session *s = &live->session;
-	int whole = s->reader.request.level, level = windows__add_events(windows, whole);
-
-	if (level == whole)
-		return;
-	s->reader.request.level = level;
-	view__exit(&s->view);
-	if (!live__read_run(live, &s->view, avg_stats(stat_config.walltime_nsecs_stats) / 1e9,
-			    /*tally=*/false))
-		windows__prune(windows, s->view.topdown, whole);
+	location__init(&found.location, rec);
+	if (runner__sets_switches())
+		note_switches(live->trace->stacks);
+	if (live->trace->polled)
+		note_refusal();
 }
 
 void locate__take_run(struct live *live)
 {
-	if (!live->wall.trace)
-		return;
-	analyse(live, live->wall.trace);
-	live->wall.trace = NULL;
-	live->wall.times = live->session.locate->rec.path.times;
-	if (live->wall.windows)
-		deepen_tree(live, live->wall.windows);
+	analyse(live);
+	live->times = found.rec.path.times;
+	if (live->has_windows)
+		windows__deepen_tree(live);
 }
 
-/* Returns the exit status. A gate cannot judge a workload that only sometimes runs to its end. */
-static int explain_end(struct live *live)
+static const char *why_no_further_run(const struct live *live)
 {
-	const struct run *run = &live->command.runner->run;
-
-	if (run->end == RUN__INTERRUPTED)
-		pr_err("--locate was interrupted, so there is only the tree\n");
-	else if (run->error)
-		pr_err("--locate could not start its sampled run: %s\n", strerror(run->error));
-	else
-		pr_err("--locate: the workload failed with status %d when it was sampled, so there is only the tree\n",
-		       run->status);
-	live->failure = run->status ?: EXIT_FAILURE;
-	return live->failure;
-}
-
-/* False, with a note, if there can be no further run. */
-static bool may_run_again(const struct live *live, struct location *location)
-{
-	struct experiment experiment = live__experiment(live, live->command.argv);
-
 	if (*live->command.interrupted)
-		location__note(location, "no-sampling", VERDICT__UNAVAILABLE,
-			       "perf was interrupted before it could sample. To limit each run, use --timeout.");
-	else if (live->failure)
-		location__note(location, "no-sampling", VERDICT__UNAVAILABLE,
-			       "The workload failed, so it was not run again to be sampled. If that status is normal, run it as sh -c 'COMMAND || true'.");
-	else if (experiment__target_has_ended(&experiment))
-		location__note(location, "no-sampling", VERDICT__UNAVAILABLE,
-			       "The process ended before it could be sampled. Measure in shorter windows, with --timeout.");
-	else
-		return true;
-	return false;
+		return "perf was interrupted before it could sample. To limit each run, use --timeout.";
+	if (live->failure)
+		return "The workload failed, so it was not run again to be sampled. If that status is normal, run it as sh -c 'COMMAND || true'.";
+	if (target__has_ended(live->command.target, *live->command.evlist))
+		return "The process ended before it could be sampled. Measure in shorter windows, with --timeout.";
+	return NULL;
 }
 
 static void run_again(struct live *live)
 {
-	const struct view *view = &live->session.view;
-	struct recorder_setup how = how_to_record(live);
-	struct locate *l = live->session.locate;
-	struct trace *trace;
-	const char *node;
+	const char *why = why_no_further_run(live), *node;
 
-	if (!may_run_again(live, &l->location))
+	if (why) {
+		location__note(&found.location, "no-sampling", VERDICT__UNAVAILABLE, "%s", why);
 		return;
-	how.counters = host__sampled_event(view__counted(view),
-					   /*precise=*/!live->session.printer.no_precise, &node);
-
-	trace = live__record(live, live->command.argv, &how);
-	if (trace)
-		analyse(live, trace);
-	else
-		l->status = explain_end(live);
-	if (l->location.trace && node && trace->counters)
-		location__add_counter(&l->location, 0, evsel__name(evlist__first(how.counters)),
-				      node);
-	evlist__put(how.counters);
-}
-
-static bool is_an_output(const struct analysis_session *s, const char *name)
-{
-	const char *file;
-
-	for (int i = 0; (file = sinks__file(s->options, i)); i++) {
-		if (file__same(file, name))
-			return true;
 	}
-	return false;
+	live->how = how_to_record(live);
+	live->how.counters = host__sampled_event(view__counted(&live->session.view),
+						 !live->session.printer.no_precise, &node);
+	found.status = runner__record(live->command.argv, &live->how, "there is only the tree");
+	/* A gate cannot judge a workload that only sometimes runs to its end. */
+	live->failure = found.status;
+	if (!found.status)
+		analyse(live);
+	if (found.location.trace && node && live->trace->counters)
+		location__add_counter(&found.location, 0,
+				      evsel__name(evlist__first(live->how.counters)), node);
 }
 
 /* Under a name that nothing has. Returns its descriptor, or -errno. */
-static int create_file(const struct analysis_session *s, char **name)
+static int create_file(const struct analysis_options *options, char *name, size_t size)
 {
-	for (int i = 1;; i++) {
-		int fd = -EEXIST;
+	int fd = -EEXIST;
 
-		*name = i == 1 ? must_strdup("perf-locate.data") :
-				 must_printf("perf-locate-%d.data", i);
-		if (!is_an_output(s, *name)) {
-			fd = open(*name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-			fd = fd < 0 ? -errno : fd;
-		}
-		if (fd != -EEXIST)
-			return fd;
-		free(*name);
+	for (int i = 1; fd == -EEXIST; i++) {
+		scnprintf(name, size, i == 1 ? "perf-locate.data" : "perf-locate-%d.data", i);
+		if (analysis_options__exports_to(options, name))
+			continue;
+		fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		if (fd < 0)
+			fd = -errno;
 	}
+	return fd;
 }
 
 static void write_recording(struct live *live)
 {
-	struct analysis_session *s = &live->session;
-	struct locate *l = s->locate;
-	char *name;
-	int fd = create_file(s, &name), err = min(fd, 0);
+	const struct analysis_options *options = live->session.options;
+	char name[32];
+	int fd = create_file(options, name, sizeof(name)), err = min(fd, 0);
 
 	if (fd >= 0) {
-		err = trace__write_file(l->rec.trace, fd, live->command.nr_words,
+		err = trace__write_file(live->trace, fd, live->command.nr_words,
 					live->command.words);
 		if (close(fd) && !err)
 			err = -errno;
@@ -269,59 +238,44 @@ static void write_recording(struct live *live)
 			unlink(name);
 	}
 	if (!err) {
-		l->location.file = name;
+		found.location.file = must_strdup(name);
 		return;
 	}
 	pr_err("--locate cannot write its recording, %s: %s. Run it from a folder that you can write in, and that has room.\n",
 	       name, strerror(-err));
-	l->status = s->options->nr_conditions ? GATE__CANNOT_TELL : EXIT_FAILURE;
-	free(name);
+	found.status = options->nr_conditions ? GATE__CANNOT_TELL : EXIT_FAILURE;
 }
 
 void locate__finish(struct live *live)
 {
-	struct analysis_session *s = &live->session;
+	struct view *view = &live->session.view;
 
-	if (!runs_once(s->options))
+	if (!live->how.stacks)
 		run_again(live);
-	else if (s->locate->windows && view__counted(&s->view))
-		windows__report(s->locate->windows, s->view.topdown, &s->locate->location);
-	location__explain(&s->locate->location, &s->view.result->findings);
-	if (s->locate->rec.trace)
+	else if (live->has_windows && view__counted(view))
+		windows__report(view->topdown, &found.location);
+	location__explain(&found.location, &view->result->findings);
+	if (found.rec.trace)
 		write_recording(live);
 }
 
-void locate__print(struct analysis_session *s)
+int locate__print(struct analysis_session *s)
 {
-	const struct locate *l = s->locate;
 	struct printer p = { .out = s->printer.out };
 
 	if (s->printer.location_printed)
-		return;
-	if (s->printer.format == PRINT__JSON) {
-		p.format = PRINT__JSON;
-		print_location_line(&p, &l->location);
-		return;
-	}
+		return found.status;
 	/* Rows of CSV are all alike. */
 	if (s->printer.format == PRINT__CSV) {
 		fflush(p.out);
 		p.out = stderr;
 	}
-	print_location(&p, &l->location);
+	if (s->printer.format == PRINT__JSON) {
+		p.format = PRINT__JSON;
+		print_location_line(&p, &found.location);
+	} else {
+		print_location(&p, &found.location);
+	}
 	printer__exit(&p);
-}
-
-void locate__delete(struct locate *l)
-{
-	struct trace *trace;
-
-	if (!l)
-		return;
-	trace = l->rec.trace;
-	location__exit(&l->location);
-	recording__close(&l->rec);
-	trace__delete(trace);
-	windows__delete(l->windows);
-	free(l);
+	return found.status;
 }

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/stat/picture.h"
-
+/* --svg with --locate or a comparison: the whole story, in chapters. */
 #include <stdlib.h>
 
 #include "analysis/base/secrets.h"
 #include "analysis/core/call-tree.h"
-#include "analysis/print/print.h"
-#include "analysis/svg/svg.h"
-#include "cmd/stat/locate.h"
+#include "analysis/profile/recording.h"
+#include "analysis/sites/location.h"
 #include "cmd/stat/session.h"
 #include "util/format.h"
 
@@ -35,41 +33,33 @@ static void tell_change(struct analysis_session *s, struct story *story)
 {
 	struct printer p = start_text(s, story);
 	char *name = secrets__mask_line(s->baseline_name);
-	struct comparison comparison;
 
-	comparison__init(&comparison, &s->baseline, &s->view, &s->pairs, /*all=*/false);
-	comparison__print(&comparison, name, &p);
-	comparison__exit(&comparison);
+	comparison__print(&s->comparison, name, &p);
 	free(name);
 	story__end_text(story, "The change");
-}
-
-static bool has_doubts(const struct locate *l)
-{
-	for (int i = 0; l && i < l->location.nr_notes; i++) {
-		if (l->location.notes[i].verdict != VERDICT__OK)
-			return true;
-	}
-	return false;
 }
 
 static void tell_findings(struct analysis_session *s, struct story *story)
 {
 	struct printer p = start_text(s, story);
+	const struct location *l = s->printer.location;
+	bool doubted = false;
 
 	printer__findings(&p, &s->view);
-	if (!ftell(p.out) && !has_doubts(s->locate))
+	for (int i = 0; l && i < l->nr_notes; i++)
+		doubted |= l->notes[i].verdict != VERDICT__OK;
+	if (!ftell(p.out) && !doubted)
 		fputs(" Nothing speaks against these numbers.\n", p.out);
 	story__end_text(story, "Findings");
 }
 
-static void tell_stacks(struct locate *l, struct story *story)
+static void tell_stacks(struct recording *rec, struct story *story)
 {
 	struct request request = { .wall_clock = true, .lenient = true };
 	struct call_tree stacks = {};
 	struct view boxes = {};
 
-	if (!recording__stacks(&l->rec, &request, MIN_BOX_PERCENT, &stacks, &boxes))
+	if (!recording__stacks(rec, &request, MIN_BOX_PERCENT, &stacks, &boxes))
 		story__flame(story, "The flame graph", boxes.topdown, &stacks);
 	view__exit(&boxes);
 	call_tree__exit(&stacks);
@@ -79,7 +69,7 @@ static void tell_lines(struct analysis_session *s, struct story *story)
 {
 	struct printer p = start_text(s, story);
 
-	print_location(&p, &s->locate->location);
+	print_location(&p, s->printer.location);
 	story__end_text(story, "The lines");
 }
 
@@ -94,7 +84,7 @@ static void tell_advice(struct analysis_session *s, struct story *story)
 int analysis_session__tell(struct analysis_session *s, const struct function_diff *changes)
 {
 	const char *title = s->printer.command.title ?: "saved counts";
-	const struct location *l = s->locate ? &s->locate->location : NULL;
+	const struct location *l = s->printer.location;
 	struct story story;
 
 	story__start(&story, s->baseline.result ? "What changed in %.*s" :
@@ -114,6 +104,6 @@ int analysis_session__tell(struct analysis_session *s, const struct function_dif
 		     view__counted(&s->baseline));
 	tell_findings(s, &story);
 	if (l && l->trace)
-		tell_stacks(s->locate, &story);
+		tell_stacks(s->recording, &story);
 	return story__write(&story, s->options->svg);
 }

@@ -3,8 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <linux/bits.h>
@@ -158,7 +156,7 @@ static int take_round(struct reader *reader, struct view *view)
 	if (!env && !command->title)
 		command->title = must_printf("'%s'", report.saved.name);
 	printer__problem(&s->printer, view);
-	sinks__round(s);
+	analysis_session__round(s);
 	if (quiet || analysis_options__compare(s->options) ||
 	    (reader->tally && !readings__is_interval(&view->result->readings)))
 		return 0;
@@ -190,7 +188,7 @@ static int conclude(struct analysis_session *s)
 		print_view(s);
 	print_collect_command(s);
 	point_to_shares(s);
-	return sinks__finish(s);
+	return analysis_session__finish(s);
 }
 
 /* Another result follows the one in hand. */
@@ -252,18 +250,6 @@ static void start_session(void)
 		s->baseline_name = "the first result";
 }
 
-static bool has_a_before(const struct analysis_options *options)
-{
-	for (int i = 0; i < options->nr_conditions; i++) {
-		if (options->conditions[i].change && !options->baseline && !options->compare) {
-			pr_err("--fail-if '%s': a sign means a change, which needs --baseline or --compare\n",
-			       options->conditions[i].text);
-			return false;
-		}
-	}
-	return true;
-}
-
 static int read_saved(int fd, const char *name, enum aggr_mode aggr_mode)
 {
 	struct analysis_session *s = &report.session;
@@ -289,7 +275,7 @@ static int read_saved(int fd, const char *name, enum aggr_mode aggr_mode)
 	start_session();
 	saved->runs_apart = options->compare;
 	saved->aggr_mode = analysis_options__compare(options) ? report.aggr_mode : aggr_mode;
-	if (!status && !has_a_before(options))
+	if (!status && analysis_options__check_signs(options, "--compare"))
 		status = -EINVAL;
 	if (!status)
 		status = source__read(report.source, &s->reader, &s->view);
@@ -363,7 +349,7 @@ int analysis__report(const char **input, enum aggr_mode aggr_mode, const char *o
 		*input = "-";
 	if (fd != STDIN_FILENO)
 		close(fd);
-	return has_a_before(options) ? ANALYSIS__PERF_DATA : GATE__MISTAKE;
+	return analysis_options__check_signs(options, "--compare") ?: ANALYSIS__PERF_DATA;
 }
 
 int analysis__report_round(struct evlist *evlist, struct perf_env *env, struct timespec *ts,
@@ -415,7 +401,7 @@ int analysis__report_end(int status)
 	if (status || !s->view.result) {
 		status = status_without_result(status);
 	} else {
-		evidence__add_file(&s->evidence);
+		s->evidence.parts++;
 		if (s->reader.tally)
 			source__total(report.source, &s->view);
 		if (report.results && !s->options->compare)
@@ -423,10 +409,7 @@ int analysis__report_end(int status)
 				       report.saved.name);
 		status = conclude(s) ?: report.status;
 	}
-	if (fflush(s->printer.out) || ferror(s->printer.out)) {
-		pr_err("Cannot write the output: %m\n");
-		status = analysis_session__write_failure(s);
-	}
+	status = analysis_session__flush(s, s->printer.out) ?: status;
 	analysis_session__exit(s);
 	return status;
 }

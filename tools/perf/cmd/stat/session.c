@@ -7,6 +7,8 @@
 
 #include "analysis/core/result.h"
 #include "analysis/measure/plan.h"
+#include "analysis/profile/recording.h"
+#include "analysis/sites/location.h"
 #include "debug.h"
 
 static enum print_format format_of(const struct perf_stat_config *config)
@@ -67,8 +69,11 @@ void analysis_session__exit(struct analysis_session *s)
 {
 	view__exit(&s->view);
 	view__exit(&s->baseline);
-	pairs__exit(&s->pairs);
-	sinks__exit(s);
+	free(s->pairs.values[0]);
+	free(s->pairs.values[1]);
+	comparison__exit(&s->comparison);
+	timeline__exit(&s->timeline);
+	prometheus__exit(&s->prometheus);
 	models__exit(&s->models);
 	printer__exit(&s->printer);
 }
@@ -82,30 +87,119 @@ bool analysis_session__prints_counts(const struct analysis_session *s)
 
 int analysis_session__prepare_gate(struct analysis_session *s, enum aggr_mode mode, bool report)
 {
-	struct comparison comparison;
-	struct view none = {};
+	struct side side;
 	int status = 0;
 
-	comparison__init(&comparison, &none, &s->view, NULL, /*all=*/!report);
+	side__init(&side, &s->view, /*all=*/!report);
 	for (int i = 0; i < s->options->nr_conditions && !status; i++)
-		status = condition__check(&s->options->conditions[i], &comparison, report);
-	comparison__exit(&comparison);
+		status = condition__check(&s->options->conditions[i], &side, report);
+	side__exit(&side);
 	if (!status && s->options->baseline && !s->baseline.result &&
 	    analysis_session__read_baseline(s, mode))
 		status = GATE__MISTAKE;
 	return status;
 }
 
-struct ruling analysis_session__rule(const struct analysis_session *s)
+void analysis_session__compare(struct analysis_session *s)
 {
-	struct comparison comparison;
-	struct ruling ruling;
+	comparison__exit(&s->comparison);
+	comparison__init(&s->comparison, &s->baseline, &s->view, &s->pairs);
+	if (s->options->nr_conditions)
+		s->ruling = conditions__test(s->options->conditions, s->options->nr_conditions,
+					     &s->comparison, &s->evidence);
+}
 
-	comparison__init(&comparison, &s->baseline, &s->view, &s->pairs, /*all=*/false);
-	ruling = conditions__test(s->options->conditions, s->options->nr_conditions, &comparison,
-				  &s->evidence);
-	comparison__exit(&comparison);
-	return ruling;
+void analysis_session__round(struct analysis_session *s)
+{
+	bool interval = readings__is_interval(&s->view.result->readings);
+	/* The counters already have the intervals that a summary is of. */
+	bool is_new = interval || !s->after_interval;
+
+	s->after_interval = interval;
+	if (s->options->svg && interval)
+		timeline__add(&s->timeline, s->view.topdown);
+	if (s->options->prometheus && !s->failed)
+		s->failed = prometheus__write(&s->prometheus, s->options->prometheus, &s->view,
+					      is_new);
+}
+
+static int draw(struct analysis_session *s)
+{
+	struct picture picture = {
+		.title = s->printer.command.title ?: "saved counts",
+		.topdown = s->view.topdown,
+		.wall = s->view.wall,
+		.timeline = &s->timeline,
+	};
+
+	if (s->recording || s->baseline.result)
+		return analysis_session__tell(s, /*changes=*/NULL);
+	return svg__write(s->options->svg, &picture);
+}
+
+static int export_profile(const struct analysis_session *s)
+{
+	const char *firefox = s->options->firefox, *folded = s->options->folded;
+
+	if ((firefox || folded) && !(s->recording && s->printer.location->trace)) {
+		pr_err("%s is not written, since --locate has no profile\n", firefox ?: folded);
+		return -1;
+	}
+	if (firefox && firefox__write(firefox, s->printer.command.title, s->recording))
+		return -1;
+	return folded ? folded__write(folded, &s->recording->profile) : 0;
+}
+
+static void print_comparison(struct analysis_session *s)
+{
+	comparison__print(&s->comparison, s->baseline_name, &s->printer);
+	if (analysis_session__prints_counts(s))
+		return;
+	/* A tree says more than its rows in the table do, but it is not the answer. */
+	if (s->printer.format == PRINT__TEXT && s->printer.layout != LAYOUT__COUNTS)
+		printer__view(&s->printer, &s->view);
+	else
+		printer__findings(&s->printer, &s->view);
+}
+
+static void print_ruling(const struct analysis_session *s)
+{
+	enum gate_status status = s->ruling.status;
+
+	/* The verdict comes last, also where the counts go to standard error. */
+	fflush(s->printer.out);
+	for (int i = 0; i < s->options->nr_conditions && status == GATE__GOOD && !quiet; i++) {
+		struct ruling own = conditions__test(&s->options->conditions[i], 1, &s->comparison,
+						     &s->evidence);
+
+		fprintf(stderr, "# Passed %s\n", own.reason);
+	}
+	if (*s->ruling.doubt && status != GATE__CANNOT_TELL)
+		fprintf(stderr, "# %s, but %s\n", status ? "It holds" : "Passed", s->ruling.doubt);
+	if (status)
+		fprintf(stderr, "# %s %s\n", status == GATE__BAD ? "Failed" : "Cannot tell whether",
+			s->ruling.reason);
+}
+
+int analysis_session__finish(struct analysis_session *s)
+{
+	if (analysis_options__compare(s->options))
+		analysis_session__compare(s);
+	if (s->failed || (s->options->svg && draw(s)) || export_profile(s))
+		return analysis_session__write_failure(s);
+	if (s->baseline.result && !quiet)
+		print_comparison(s);
+	if (s->options->nr_conditions)
+		print_ruling(s);
+	return s->ruling.status;
+}
+
+int analysis_session__flush(const struct analysis_session *s, FILE *out)
+{
+	if (!fflush(out) && !ferror(out))
+		return 0;
+	pr_err("Cannot write the output: %m\n");
+	return analysis_session__write_failure(s);
 }
 
 int analysis_session__write_failure(const struct analysis_session *s)

@@ -7,8 +7,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/compare/paired.h"
-#include "analysis/compare/welch.h"
+#include "analysis/compare/statistics.h"
 #include "analysis/tree/view.h"
 #include "hashmap.h"
 
@@ -48,7 +47,7 @@ static struct change compare(const struct comparison *c, struct quantity *before
 			     const struct quantity *after)
 {
 	struct change change = CHANGE__UNKNOWN(before, after);
-	struct welch welch;
+	struct interval welch;
 
 	if (!before || !after)
 		return change;
@@ -60,65 +59,52 @@ static struct change compare(const struct comparison *c, struct quantity *before
 		return change;
 	welch = welch__test((struct estimate){ before->value, before->error, c->before.runs },
 			    (struct estimate){ after->value, after->error, c->after.runs });
-	change.low = change.difference - welch.margin;
-	change.high = change.difference + welch.margin;
+	change.low = welch.low;
+	change.high = welch.high;
 	change.p = welch.p;
 	return change;
 }
 
-/* Ranks give a stall no more weight than any other run, but a user waits for all of it. */
-static void compare_means(struct change *change, const double *before, const double *after, int nr)
-{
-	double difference, squares = 0;
-
-	for (int i = 0; i < nr; i++) {
-		change->means[0] += before[i] / nr;
-		change->means[1] += after[i] / nr;
-	}
-	difference = change->means[1] - change->means[0];
-	for (int i = 0; i < nr; i++)
-		squares += pow(after[i] - before[i] - difference, 2);
-	change->means_differ = fabs(difference) > QUANTILE * sqrt(squares / nr / (nr - 1));
-}
-
-/* Noise and drift multiply times and counts, so those are compared by their ratios. */
 static struct change compare_pairs(struct comparison *c, const struct pairs *pairs, int at)
 {
 	struct quantity *sides[2] = { &c->before.quantities[at], &c->after.quantities[at] };
 	struct change change = CHANGE__UNKNOWN(sides[0], sides[1]);
-	int nr = min(pairs->nr[0], pairs->nr[1]) / pairs->width;
-	double *values = must_alloc(3UL * nr, sizeof(*values)), *differences = values + 2 * nr;
-	bool ratios = !sides[1]->percent, known = !isnan(sides[0]->value + sides[1]->value);
-	struct paired paired;
+	int nr = pairs->nr[0] / pairs->width;
+	double *before = must_alloc(3UL * nr, sizeof(*before));
+	double *after = before + nr, *differences = after + nr;
+	/* Noise and drift multiply times and counts, so those are compared by their ratios. */
+	bool ratios = !sides[1]->percent;
+	struct interval shift;
+	struct estimate mean;
 
-	for (int i = 0; i < 2 * nr; i++) {
-		values[i] = pairs->values[i / nr][(size_t)i % nr * pairs->width + at];
-		ratios &= values[i] > 0;
-		known &= !isnan(values[i]);
+	for (int i = 0; i < nr; i++) {
+		before[i] = pairs->values[0][(size_t)i * pairs->width + at];
+		after[i] = pairs->values[1][(size_t)i * pairs->width + at];
+		differences[i] = after[i] - before[i];
+		ratios &= before[i] > 0 && after[i] > 0;
 	}
-	for (int i = 0; i < nr; i++)
-		differences[i] = ratios ? log(values[nr + i] / values[i]) :
-					  values[nr + i] - values[i];
-	compare_means(&change, values, values + nr, nr);
-	if (known) {
-		double before = median(values, nr);
+	/* Ranks give a stall no more weight than any other run, but a user waits for all of it. */
+	mean = estimate__of(differences, nr);
+	change.means[0] = estimate__of(before, nr).mean;
+	change.means[1] = estimate__of(after, nr).mean;
+	change.means_differ = fabs(mean.mean) > QUANTILE * mean.error;
+	if (!isnan(sides[0]->value + sides[1]->value + mean.mean)) {
+		double typical, least;
 
-		sides[0]->value = before;
-		sides[1]->value = median(values + nr, nr);
-		paired = paired__estimate(differences, nr);
-		change.difference = ratios ? before * expm1(paired.shift) : paired.shift;
-		change.low = ratios ? before * expm1(paired.low) : paired.low;
-		change.high = ratios ? before * expm1(paired.high) : paired.high;
+		for (int i = 0; i < nr && ratios; i++)
+			differences[i] = log(after[i] / before[i]);
+		shift = paired__test(differences, nr);
+		typical = median(before, nr);
+		sides[0]->value = typical;
+		sides[1]->value = median(after, nr);
 		/* One pair can differ by more than the median, but nothing falls below 0. */
-		if (before > 0 && values[nr] >= 0) {
-			change.difference = fmax(change.difference, -before);
-			if (change.low < -before)
-				change.low = -before;
-			if (change.high < -before)
-				change.high = -before;
-		}
+		least = typical > 0 && after[0] >= 0 ? -typical : -INFINITY;
+		change.difference = ratios ? typical * expm1(shift.difference) :
+					     fmax(shift.difference, least);
+		change.low = ratios ? typical * expm1(shift.low) : fmax(shift.low, least);
+		change.high = ratios ? typical * expm1(shift.high) : fmax(shift.high, least);
 	}
-	free(values);
+	free(before);
 	return change;
 }
 
@@ -165,13 +151,12 @@ static void match(struct comparison *c)
 }
 
 void comparison__init(struct comparison *c, const struct view *before, const struct view *after,
-		      const struct pairs *pairs, bool all)
+		      const struct pairs *pairs)
 {
-	*c = (struct comparison){ .paired = pairs && pairs->nr[0] && pairs->nr[1] };
-	side__init(&c->before, before, all || c->paired);
-	side__init(&c->after, after, all || c->paired);
+	*c = (struct comparison){ .paired = pairs->nr[0] > pairs->width, .last_look = pairs->last };
+	side__init(&c->before, before, /*all=*/c->paired);
+	side__init(&c->after, after, /*all=*/c->paired);
 	if (c->paired) {
-		c->last_look = pairs->last;
 		for (int i = 0; i < c->after.nr; i++)
 			*array__add(c->changes, c->nr) = compare_pairs(c, pairs, i);
 		return;
@@ -203,10 +188,4 @@ void pairs__add(struct pairs *pairs, bool after, const struct view *view)
 	for (int i = 0; i < side.nr; i++)
 		*array__add(pairs->values[after], pairs->nr[after]) = side.quantities[i].value;
 	side__exit(&side);
-}
-
-void pairs__exit(struct pairs *pairs)
-{
-	free(pairs->values[0]);
-	free(pairs->values[1]);
 }

@@ -21,8 +21,6 @@
 
 /* Time that was not sampled, such as that of a wait, is as sure as if it had been this often. */
 #define RESOLUTION_NS	1e6
-/* A cause with this part of a function's cost is the function's why. */
-#define MIN_WHY		0.25
 
 /* One recording, while it is added. */
 struct reading {
@@ -70,24 +68,23 @@ static int image_of(struct reading *r, const struct module *module)
 	return module->number;
 }
 
-static int find_function(struct reading *r, int stack)
+static int function_at(struct reading *r, int stack)
 {
 	const struct frame *frame = recording__frame(r->rec, stack);
-	struct cost key = { .image = image_of(r, frame->module) };
 	const struct image_symbol *symbol;
 	struct costs *costs = r->costs;
+	struct cost key = {}, *cost;
 
+	if (r->functions[stack])
+		return r->functions[stack] - 1;
+	key.image = image_of(r, frame->module);
 	symbol = image__symbol_at(&costs->images[key.image], frame->address);
 	key.name = function_name__lasting(costs->names, frame->symbol ?: COST__UNNAMED);
 	key.source = stacks__string(costs->names, symbol ? symbol->source : "");
-	return index__findnew(&costs->function_index, costs->functions, costs->nr_functions, &key,
-			      runs);
-}
-
-static int function_at(struct reading *r, int stack)
-{
-	if (!r->functions[stack])
-		r->functions[stack] = find_function(r, stack) + 1;
+	r->functions[stack] = 1 + index__findnew(&costs->function_index, costs->functions,
+						 costs->nr_functions, &key, runs);
+	cost = &costs->functions[r->functions[stack] - 1];
+	cost->nodes = cost->nodes ?: must_alloc(costs->nr_nodes, sizeof(*cost->nodes));
 	return r->functions[stack] - 1;
 }
 
@@ -115,18 +112,10 @@ static void add_nodes(struct costs *costs, const struct topdown_tree *tree)
 	}
 }
 
-static struct node_cost *nodes_of(struct costs *costs, int function)
-{
-	struct cost *cost = &costs->functions[function];
-
-	if (!cost->nodes)
-		cost->nodes = must_alloc(costs->nr_nodes, sizeof(*cost->nodes));
-	return cost->nodes;
-}
-
 static void add_shares(struct reading *r, const struct topdown_tree *tree, int scope)
 {
-	struct node_cost *nodes = nodes_of(r->costs, function_at(r, r->stacks[scope]));
+	int function = function_at(r, r->stacks[scope]);
+	struct node_cost *nodes = r->costs->functions[function].nodes;
 	double cycles = tree->outcomes[scope].cycles;
 
 	for (int node = 0; node < tree->nr_nodes; node++) {
@@ -141,10 +130,8 @@ static void add_shares(struct reading *r, const struct topdown_tree *tree, int s
 }
 
 /* The nodes of the wall clock are numbered as an entry has them. */
-static void add_time(struct costs *costs, int function, int node, double seconds)
+static void add_time(const struct costs *costs, struct node_cost *nodes, int node, double seconds)
 {
-	struct node_cost *nodes = nodes_of(costs, function);
-
 	for (int i = 0; i < costs->nr_nodes; i++)
 		nodes[i].known += seconds;
 	for (; node >= 0 && node < costs->nr_nodes; node = costs->nodes[node].parent)
@@ -194,13 +181,15 @@ static void add_cost(struct reading *r, const struct profile_entry *entry)
 	while (cost->nr_runs <= costs->runs)
 		array__add(cost->runs, cost->nr_runs);
 	cost->runs[costs->runs] += amount;
+	cost->total += amount;
+	costs->images[cost->image].cost += amount;
 	if (costs->in_seconds && (entry->node >= WALL__BLOCKED || !entry->samples))
 		squares = entry->weight * RESOLUTION_NS;
 	cost->variance += squares * r->scale * r->scale;
 	cost->whys[why] += amount;
 	cost->evidence[why] = cost->evidence[why] ?: stacks__string(costs->names, evidence);
 	if (costs->in_seconds)
-		add_time(costs, function, entry->node, amount);
+		add_time(costs, cost->nodes, entry->node, amount);
 	add_line(r, function, entry->stack, amount);
 	add_calls(r, stack, amount);
 }
@@ -328,32 +317,6 @@ int costs__add(struct costs *costs, struct recording *rec)
 	free(r.stacks);
 	free(r.functions);
 	return status;
-}
-
-double cost__total(const struct cost *cost)
-{
-	double sum = 0;
-
-	for (int run = 0; run < cost->nr_runs; run++)
-		sum += cost->runs[run];
-	return sum;
-}
-
-enum why cost__why(const struct cost *cost)
-{
-	double total = cost__total(cost), most = MIN_WHY * total;
-	enum why found = WHY__UNKNOWN;
-
-	/* That is the lack of a cause, which only most of a function can show. */
-	if (cost->whys[WHY__COMPUTING] > total / 2)
-		found = WHY__COMPUTING;
-	for (enum why why = WHY__UNKNOWN + 1; why < WHY__MAX; why++) {
-		if (why != WHY__COMPUTING && cost->whys[why] > most) {
-			most = cost->whys[why];
-			found = why;
-		}
-	}
-	return found;
 }
 
 void costs__exit(struct costs *costs)

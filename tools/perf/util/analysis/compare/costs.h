@@ -35,8 +35,9 @@ struct node_cost {
  * @source: See @name.
  * @runs: Its cost in each run; later runs had none.
  * @nr_runs: How many.
+ * @total: Their sum.
  * @variance: The sum of what sampling gives each of those.
- * @nodes: By node, or NULL.
+ * @nodes: By node.
  * @whys: How much of all runs had each why.
  * @evidence: For each, that of a frame which had it.
  */
@@ -45,7 +46,7 @@ struct cost {
 	const char *name, *source;
 	double *runs;
 	int nr_runs;
-	double variance;
+	double total, variance;
 	struct node_cost *nodes;
 	double whys[WHY__MAX];
 	const char *evidence[WHY__MAX];
@@ -123,9 +124,5 @@ void costs__exit(struct costs *costs);
 
 /* The index of the node of this name, or -1. */
 int costs__find_node(const struct costs *costs, const char *name);
-/* What a function cost in all runs. */
-double cost__total(const struct cost *cost);
-/* The why of much of that. */
-enum why cost__why(const struct cost *cost);
 
 #endif /* __PERF_ANALYSIS_COMPARE_COSTS_H */

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/compare/digest.h"
+#include "analysis/compare/image.h"
 
 #include <elf.h>
-#include <stdbool.h>
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/string.h>

@@ -13,6 +13,25 @@
 #include "analysis/tree/view.h"
 #include "strbuf.h"
 
+int node_changes__culprit(const struct node_change *nodes, int nr, double whole)
+{
+	int culprit = -1, parent;
+
+	do {
+		double most = culprit < 0 ? 0 : fabs(nodes[culprit].change) / 2;
+
+		parent = culprit;
+		for (int i = 0; i < nr; i++) {
+			if (nodes[i].parent == parent && nodes[i].change * whole > 0 &&
+			    fabs(nodes[i].change) > most) {
+				most = fabs(nodes[i].change);
+				culprit = i;
+			}
+		}
+	} while (culprit != parent);
+	return culprit;
+}
+
 /* A node's share times the cycles, over all scopes; with no @name, the cycles. */
 static double cycles_of(const struct topdown *topdown, const char *name)
 {
@@ -43,34 +62,25 @@ const char *comparison__explain(const struct comparison *c, double *cycles, doub
 {
 	const struct topdown *before = view__counted(c->before.view);
 	const struct topdown *after = view__counted(c->after.view);
+	struct node_change nodes[TOPDOWN__MAX_NODES];
 	const struct topdown_tree *tree;
-	int culprit = -1, parent;
+	int culprit;
 
 	if (!before || !after)
 		return NULL;
 	tree = topdown__busiest(after).tree;
 	*cycles = cycles_of(after, NULL) - cycles_of(before, NULL);
-	*of_node = 0;
-	do {
-		/* Go down only to a child that has at least half of its parent's change. */
-		double most = fabs(*of_node) / 2;
+	for (int i = 0; i < tree->nr_nodes; i++) {
+		const char *name = topdown__metric(tree, i)->name;
 
-		parent = culprit;
-		for (int node = 0; node < tree->nr_nodes; node++) {
-			const char *name = topdown__metric(tree, node)->name;
-			double change;
-
-			if (tree->nodes[node].parent != parent)
-				continue;
-			change = cycles_of(after, name) - cycles_of(before, name);
-			if (change * *cycles > 0 && fabs(change) > most) {
-				most = fabs(change);
-				*of_node = change;
-				culprit = node;
-			}
-		}
-	} while (culprit != parent);
-	return culprit < 0 ? NULL : topdown__metric(tree, culprit)->name;
+		nodes[i].parent = tree->nodes[i].parent;
+		nodes[i].change = cycles_of(after, name) - cycles_of(before, name);
+	}
+	culprit = node_changes__culprit(nodes, tree->nr_nodes, *cycles);
+	if (culprit < 0)
+		return NULL;
+	*of_node = nodes[culprit].change;
+	return topdown__metric(tree, culprit)->name;
 }
 
 /* Less than this part of the time, or of a rate, is not worth a sentence. */
@@ -180,34 +190,22 @@ static char *explain_noise(const struct comparison *c, const struct change *time
 	return strbuf_detach(&text, NULL);
 }
 
-/* By how many seconds a node of the wall clock moved, in the direction of @time; or NaN. */
-static double wall_change(const struct comparison *c, enum wall_time node, double time)
+/* The node of the wall clock that @time moved through, and by how many @seconds; or -1. */
+static int find_wall_node(const struct comparison *c, double time, double *seconds)
 {
-	const struct quantity *q = side__find(&c->after, wall_time__label(node));
+	struct node_change nodes[WALL__NR_NODES];
+	int culprit;
 
-	if (!q)
-		return NAN;
-	return copysign(1, time) * c->changes[q - c->after.quantities].difference / 1e9;
-}
+	if (!c->after.view->wall)
+		return -1;
+	for (int i = 0; i < WALL__NR_NODES; i++) {
+		const struct quantity *q = side__find(&c->after, wall_time__label(i));
 
-/* The node that moved the most, or a child that has half of that; -1 with no such tree. */
-static int find_wall_node(const struct comparison *c, double time)
-{
-	const struct topdown *wall = c->after.view->wall;
-	int culprit = -1;
-
-	for (int level = 1; wall && level <= 2; level++) {
-		double most = culprit < 0 ? 0 : wall_change(c, culprit, time) / 2;
-		int parent = culprit;
-
-		for (int node = 0; node < WALL__NR_NODES; node++) {
-			if (wall->trees->nodes[node].parent == parent &&
-			    wall_change(c, node, time) > most) {
-				most = wall_change(c, node, time);
-				culprit = node;
-			}
-		}
+		nodes[i].parent = c->after.view->wall->trees->nodes[i].parent;
+		nodes[i].change = q ? c->changes[q - c->after.quantities].difference : NAN;
 	}
+	culprit = node_changes__culprit(nodes, WALL__NR_NODES, time);
+	*seconds = culprit < 0 ? 0 : nodes[culprit].change / 1e9;
 	return culprit;
 }
 
@@ -219,7 +217,7 @@ char *comparison__explain_time(const struct comparison *c)
 	double time = change->before ? log1p(change->difference / change->before->value) : NAN;
 	double instructions = log_change(c, EVENT__INSTRUCTIONS),
 	       cycles = log_change(c, EVENT__CYCLES);
-	double clock = log_change(c, EVENT__CLOCK);
+	double clock = log_change(c, EVENT__CLOCK), of_node = 0;
 	const struct {
 		const char *slower, *faster, *name;
 		double part, sign;
@@ -251,12 +249,11 @@ char *comparison__explain_time(const struct comparison *c)
 	}
 	strbuf_addf(&text, "Time %s by %.1f%%", time > 0 ? "rose" : "fell",
 		    100 * fabs(expm1(time)));
-	node = find_wall_node(c, time);
+	node = find_wall_node(c, time, &of_node);
 	/* Of the time on a CPU, the counters can say more. */
 	if (node >= WALL__RUNNABLE || (node >= 0 && isnan(cycles)))
 		strbuf_addf(&text, ", mostly through %s (%+.3f seconds)",
-			    topdown__metric(c->after.view->wall->trees, node)->name,
-			    copysign(wall_change(c, node, time), time));
+			    topdown__metric(c->after.view->wall->trees, node)->name, of_node);
 	else if (most >= 0)
 		strbuf_addf(&text, ", mostly through %s (%s %+.1f%%)",
 			    time > 0 ? factors[most].slower : factors[most].faster,

@@ -7,11 +7,8 @@
 #include "analysis/compare/functions.h"
 #include "analysis/symbols/stacks.h"
 
-/* By side, then binary of that side: the index of the other side's, or -1. */
-struct partners {
-	const struct costs *sides;
-	int *of[2];
-};
+/* A cause with this part of a function's cost is the function's why. */
+#define MIN_WHY 0.25
 
 /* Where there are no symbols to ask, the functions that were sampled are all that is known. */
 static bool has_function(const struct costs *side, const struct image *image, const char *name)
@@ -25,28 +22,21 @@ static bool has_function(const struct costs *side, const struct image *image, co
 	return image__has(image, name, NULL);
 }
 
-/* What a module of a side cost; with @other, only in the functions that this of the other has. */
-static double weight_of(const struct costs *sides, int side, const struct image *image,
-			const struct image *other)
+/* What the functions that both images have cost together. */
+static double shared_cost(const struct costs *sides, struct image * const *images)
 {
 	double sum = 0;
 
-	for (int i = 0; i < sides[side].nr_functions; i++) {
-		const struct cost *c = &sides[side].functions[i];
+	for (int side = 0; side < 2; side++) {
+		for (int i = 0; i < sides[side].nr_functions; i++) {
+			const struct cost *c = &sides[side].functions[i];
 
-		if (&sides[side].images[c->image] == image &&
-		    (!other || has_function(&sides[!side], other, c->name)))
-			sum += cost__total(c);
+			if (&sides[side].images[c->image] == images[side] &&
+			    has_function(&sides[!side], images[!side], c->name))
+				sum += c->total;
+		}
 	}
 	return sum;
-}
-
-/* The rules for pairing images. Each says how well two fit, or 0 if they do not. */
-
-static double same_path(const struct costs *sides __maybe_unused, const struct image *a,
-			const struct image *b)
-{
-	return !strcmp(a->module->path, b->module->path);
 }
 
 static size_t unversioned_length(const char *name)
@@ -56,103 +46,77 @@ static size_t unversioned_length(const char *name)
 	return version ? version - name + strlen(".so") : strlen(name);
 }
 
-static double same_name(const struct costs *sides __maybe_unused, const struct image *a,
-			const struct image *b)
+/* From the surest to the weakest. */
+enum rule { SAME_PATH, SAME_NAME, SAME_FUNCTIONS, BOTH_PROGRAMS };
+
+/* How well two images fit by a rule, or 0 if they do not. */
+static double fit(enum rule rule, const struct costs *sides, struct image * const *images)
 {
-	size_t len = unversioned_length(a->module->name);
+	const struct module *a = images[0]->module, *b = images[1]->module;
+	double cost = images[0]->cost + images[1]->cost, shared;
+	size_t len = unversioned_length(a->name);
 
-	return len == unversioned_length(b->module->name) &&
-	       !strncmp(a->module->name, b->module->name, len);
-}
-
-static double same_functions(const struct costs *sides, const struct image *a,
-			     const struct image *b)
-{
-	double shared = weight_of(sides, 0, a, b) + weight_of(sides, 1, b, a);
-
-	if (shared < (weight_of(sides, 0, a, NULL) + weight_of(sides, 1, b, NULL)) / 2)
+	if (rule == SAME_PATH)
+		return !strcmp(a->path, b->path);
+	if (rule == SAME_NAME)
+		return len == unversioned_length(b->name) && !strncmp(a->name, b->name, len);
+	if (rule == SAME_FUNCTIONS) {
+		shared = shared_cost(sides, images);
+		return shared < cost / 2 ? 0 : shared;
+	}
+	if (images[0]->state == IMAGE__NO_FILE || images[1]->state == IMAGE__NO_FILE ||
+	    strstr(a->name, ".so") || strstr(b->name, ".so"))
 		return 0;
-	return shared;
-}
-
-static double both_programs(const struct costs *sides, const struct image *a,
-			    const struct image *b)
-{
-	if (a->state == IMAGE__NO_FILE || b->state == IMAGE__NO_FILE ||
-	    strstr(a->module->name, ".so") || strstr(b->module->name, ".so"))
-		return 0;
-	return weight_of(sides, 0, a, NULL) + weight_of(sides, 1, b, NULL);
+	return cost;
 }
 
 /* Pair the two that fit best, of those that are still single. False if none fit. */
-static bool pair_best(struct partners *partners,
-		      double (*rule)(const struct costs *, const struct image *,
-				     const struct image *))
+static bool pair_best(struct costs *sides, enum rule rule)
 {
-	const struct costs *sides = partners->sides;
-	int before = -1, after = -1;
+	struct image *before = NULL, *after = NULL;
 	double best = 0;
 
 	for (int a = 0; a < sides[0].nr_images; a++) {
-		for (int b = 0; partners->of[0][a] < 0 && b < sides[1].nr_images; b++) {
-			double fit;
+		for (int b = 0; !sides[0].images[a].partner && b < sides[1].nr_images; b++) {
+			struct image *images[] = { &sides[0].images[a], &sides[1].images[b] };
+			double how_well = images[1]->partner ? 0 : fit(rule, sides, images);
 
-			if (partners->of[1][b] >= 0)
-				continue;
-			fit = rule(sides, &sides[0].images[a], &sides[1].images[b]);
-			if (fit > best) {
-				best = fit;
-				before = a;
-				after = b;
+			if (how_well > best) {
+				best = how_well;
+				before = images[0];
+				after = images[1];
 			}
 		}
 	}
-	if (before < 0)
+	if (!before)
 		return false;
-	partners->of[0][before] = after;
-	partners->of[1][after] = before;
+	before->partner = after;
+	after->partner = before;
 	return true;
 }
 
-static void pair_images(struct partners *partners)
+static void pair_images(struct costs *sides)
 {
-	static double (* const rules[])(const struct costs *, const struct image *,
-					const struct image *) = {
-		same_path, same_name, same_functions,
-	};
-
 	for (int side = 0; side < 2; side++) {
-		size_t size = partners->sides[side].nr_images * sizeof(int);
-
-		partners->of[side] = memset(must_alloc(1, size), -1, size);
+		for (int i = 0; i < sides[side].nr_images; i++)
+			sides[side].images[i].partner = NULL;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
-		while (pair_best(partners, rules[i]))
+	for (enum rule rule = SAME_PATH; rule < BOTH_PROGRAMS; rule++) {
+		while (pair_best(sides, rule))
 			;
 	}
 	/* Two stripped builds have nothing in common but that they are the busiest. */
-	pair_best(partners, both_programs);
+	pair_best(sides, BOTH_PROGRAMS);
 }
 
-/* Where one side has names that the other lacks, only the sum can be compared. */
-static bool is_one_row(const struct image * const *images)
+static void warn_of_symbols(struct function_diff *diff, const struct costs *own,
+			    const struct image *b)
 {
-	if (!images[0] || !images[1])
-		return false;
-	return images[0]->state == IMAGE__GONE || images[1]->state == IMAGE__GONE ||
-	       (images[0]->state == IMAGE__STRIPPED) != (images[1]->state == IMAGE__STRIPPED);
-}
-
-static void warn_of_symbols(struct function_diff *diff, int side, int at, int partner)
-{
-	const struct costs *own = &diff->sides[side], *other = &diff->sides[!side];
-	const struct image *b = &own->images[at];
 	double whole = 0;
 
-	for (int i = 0; i < own->nr_functions; i++)
-		whole += cost__total(&own->functions[i]);
-	if (b->state == IMAGE__SYMBOLS ||
-	    weight_of(diff->sides, side, b, NULL) < SHIFT__LEAST * whole)
+	for (int i = 0; i < own->nr_images; i++)
+		whole += own->images[i].cost;
+	if (b->cost < SHIFT__LEAST * whole)
 		return;
 	if (b->state == IMAGE__GONE)
 		function_diff__warn(diff,
@@ -162,31 +126,27 @@ static void warn_of_symbols(struct function_diff *diff, int side, int at, int pa
 		function_diff__warn(diff,
 				    "%s is newer than %s, which lacks its build id, so its names there may be wrong. Link it with -Wl,--build-id, and record without -B.",
 				    b->module->path, own->title);
-	else if (b->state == IMAGE__STRIPPED && partner >= 0 &&
-		 other->images[partner].state == IMAGE__SYMBOLS)
+	else if (b->state == IMAGE__STRIPPED && b->partner && b->partner->state == IMAGE__SYMBOLS)
 		function_diff__warn(diff, "%s in %s is stripped, so it is compared as a whole.",
 				    b->module->path, own->title);
 }
 
-static struct function_change identify(const struct partners *partners, int side,
+static struct function_change identify(const struct image *images, int side,
 				       const struct cost *cost)
 {
+	const struct image *own = &images[cost->image], *other = own->partner ?: own;
 	struct function_change row = { .name = cost->name };
-	int partner = partners->of[side][cost->image];
 
-	row.images[side] = &partners->sides[side].images[cost->image];
-	if (partner >= 0)
-		row.images[!side] = &partners->sides[!side].images[partner];
-	if (is_one_row(row.images))
+	row.images[side] = own;
+	row.images[!side] = own->partner;
+	/* Where one side has names that the other lacks, only the sum can be compared. */
+	if (own->partner && (own->state == IMAGE__GONE || other->state == IMAGE__GONE ||
+			     (own->state == IMAGE__STRIPPED) != (other->state == IMAGE__STRIPPED)))
 		row.name = COST__UNNAMED;
-	if (partner >= 0 &&
-	    (row.images[0]->state == IMAGE__NO_FILE || row.images[1]->state == IMAGE__NO_FILE))
-		return row;
 	/* A function that is alone with its name may have gone to another file. */
-	for (int i = 0; i < 2; i++) {
-		if (row.images[i] && image__has_several(row.images[i], row.name))
-			row.source = cost->source;
-	}
+	if (own->state != IMAGE__NO_FILE && other->state != IMAGE__NO_FILE &&
+	    (image__has_several(own, row.name) || image__has_several(other, row.name)))
+		row.source = cost->source;
 	return row;
 }
 
@@ -211,6 +171,23 @@ static void set_up_row(const struct function_diff *diff, struct function_change 
 	}
 }
 
+static enum why why_of(const struct cost *cost)
+{
+	double most = MIN_WHY * cost->total;
+	enum why found = WHY__UNKNOWN;
+
+	/* That is the lack of a cause, which only most of a function can show. */
+	if (cost->whys[WHY__COMPUTING] > cost->total / 2)
+		found = WHY__COMPUTING;
+	for (enum why why = WHY__UNKNOWN + 1; why < WHY__MAX; why++) {
+		if (why != WHY__COMPUTING && cost->whys[why] > most) {
+			most = cost->whys[why];
+			found = why;
+		}
+	}
+	return found;
+}
+
 static void add_cost(struct function_diff *diff, int side, int function)
 {
 	const struct costs *costs = &diff->sides[side];
@@ -224,10 +201,10 @@ static void add_cost(struct function_diff *diff, int side, int function)
 	}
 	row->shift.variance[side] += cost->variance / costs->runs / pooled;
 	if (!row->why[side])
-		row->why[side] = cost__why(cost);
+		row->why[side] = why_of(cost);
 	if (side && !row->evidence)
 		row->evidence = cost->evidence[row->why[side]];
-	for (int node = 0; cost->nodes && node < costs->nr_nodes; node++) {
+	for (int node = 0; node < costs->nr_nodes; node++) {
 		row->nodes[side][node].amount += cost->nodes[node].amount;
 		row->nodes[side][node].known += cost->nodes[node].known;
 	}
@@ -235,22 +212,22 @@ static void add_cost(struct function_diff *diff, int side, int function)
 
 void function_diff__match(struct function_diff *diff)
 {
-	struct partners partners = { .sides = diff->sides };
 	struct stacks *names = diff->sides[0].names ?: diff->sides[1].names;
 	struct index index = {};
 
-	pair_images(&partners);
+	pair_images(diff->sides);
 	for (int side = 0; side < 2; side++) {
 		const struct costs *costs = &diff->sides[side];
 
 		diff->row_of[side] = must_alloc(costs->nr_functions, sizeof(int));
 		for (int i = 0; i < costs->nr_images; i++)
-			warn_of_symbols(diff, side, i, partners.of[side][i]);
+			warn_of_symbols(diff, costs, &costs->images[i]);
 		for (int i = 0; i < costs->nr_functions; i++) {
-			struct function_change key;
+			const struct cost *cost = &costs->functions[i];
+			struct function_change key = identify(costs->images, side, cost);
 			int known = diff->nr;
 
-			key = identify(&partners, side, &costs->functions[i]);
+			key.number = known;
 			key.name = stacks__string(names, key.name);
 			key.source = stacks__string(names, key.source);
 			diff->row_of[side][i] =
@@ -261,6 +238,4 @@ void function_diff__match(struct function_diff *diff)
 		}
 	}
 	index__exit(&index);
-	free(partners.of[0]);
-	free(partners.of[1]);
 }

@@ -18,6 +18,23 @@
 /* By amounts alone, a gain is a loss if they differ by less than this and their noise. */
 #define MAX_MISMATCH	0.10
 
+/* What is said of a function that gave its work away, and of the one that took it; by side. */
+static const char * const inlined[2][2] = {
+	{ "It was inlined into", "It now has the inlined" },
+	{ "It is no longer inlined in", "Some of its work is now in" },
+};
+
+static const char * const seems_inlined[2][2] = {
+	{ "Going by its cost, it was inlined into", "Going by its cost, it now has the inlined" },
+	{ "Going by its cost, it is no longer inlined in",
+	  "Going by its cost, some of its work is now in" },
+};
+
+static const char * const renamed[] = { "It was renamed or moved to", "It was" };
+static const char * const seems_renamed[] = {
+	"Going by its cost, it was renamed to", "Going by its cost, it was"
+};
+
 /* A function that costs more on one side, and the search for who does its work on the other. */
 struct move {
 	struct function_diff *diff;
@@ -37,7 +54,17 @@ static double noise_of(const struct function_change *row)
 	return (row->shift.high - row->shift.low) / 2;
 }
 
-static void transfer(struct move *m, struct function_change *to, double amount)
+/* @what is the start of a sentence that ends in the name of @other. */
+static void note(struct function_change *row, const char *what, const struct function_change *other)
+{
+	char *name = symbol_name__shorten(other->name);
+
+	row->note = row->note ?: must_printf("%s %s.", what, name);
+	free(name);
+}
+
+static void transfer(struct move *m, struct function_change *to, double amount,
+		     const char * const *words)
 {
 	struct shift *source = &m->from->shift, *target = &to->shift;
 	double part = amount / source->mean[m->side], signed_amount = m->side ? amount : -amount;
@@ -60,24 +87,11 @@ static void transfer(struct move *m, struct function_change *to, double amount)
 	to->moved -= signed_amount;
 	m->from->moved_with = m->from->moved_with ?: to->name;
 	to->moved_with = to->moved_with ?: m->from->name;
+	note(m->from, words[0], to);
+	note(to, words[1], m->from);
 	/* What it called may have been inlined with it. */
 	for (int i = 0; i < m->from->bodies[side].nr_callees; i++)
 		*array__add(body->callees, body->nr_callees) = m->from->bodies[side].callees[i];
-}
-
-static char *sentence(const char *start, const struct function_change *row)
-{
-	char *name = symbol_name__shorten(row->name), *text = must_printf("%s %s.", start, name);
-
-	free(name);
-	return text;
-}
-
-/* Two sentences, each for the row that is not named in it. */
-static void note(struct move *m, struct function_change *to, const char *of_from, const char *of_to)
-{
-	m->from->note = m->from->note ?: sentence(of_from, to);
-	to->note = to->note ?: sentence(of_to, m->from);
 }
 
 static bool calls(const struct function_change *row, int side, const char *name)
@@ -117,105 +131,71 @@ static bool follow_inlining(struct move *m)
 	if (m->from->shift.mean[!m->side])
 		lost = fmin(lost, gained);
 	for (int i = 0; i < m->diff->nr; i++) {
-		if (!is_host(m, &rows[i]))
-			continue;
-		transfer(m, &rows[i], lost * -excess(m, &rows[i]) / gained);
-		if (m->side)
-			note(m, &rows[i], "It is no longer inlined in",
-			     "Some of its work is now in");
-		else
-			note(m, &rows[i], "It was inlined into", "It now has the inlined");
+		if (is_host(m, &rows[i]))
+			transfer(m, &rows[i], lost * -excess(m, &rows[i]) / gained, inlined[m->side]);
 	}
 	return true;
 }
 
-static bool has_same_cost(const struct move *m, const struct function_change *row)
+/* It is gone, and a new one has its instructions; or has its name, in another file. */
+static bool follow_renaming(struct move *m)
 {
-	double lost = excess(m, m->from), tolerance = hypot(noise_of(m->from), noise_of(row));
-
-	return fabs(lost + excess(m, row)) < fmin(MAX_MISMATCH * lost + tolerance, lost / 2);
-}
-
-/* How sure it is that @row is the function under another name, or in another file; 0 to 2. */
-static int likeness(const struct move *m, struct function_change *row)
-{
-	u64 digest = m->from->bodies[m->side].digest;
-
-	if (row->exists[m->side] || !may_have_gained(m, row))
-		return 0;
-	if (!strcmp(row->name, m->from->name) || (digest && digest == row->bodies[!m->side].digest))
-		return 2;
-	return has_same_cost(m, row);
-}
-
-static bool follow_renaming(struct move *m, int least_likeness)
-{
+	u64 digest = m->from->bodies[0].digest;
 	struct function_change *best = NULL;
 	double lost = excess(m, m->from);
 
-	for (int i = 0; i < m->diff->nr; i++) {
-		struct function_change *row = &m->diff->rows[i];
-
-		if (likeness(m, row) >= least_likeness &&
-		    (!best || fabs(lost + excess(m, row)) < fabs(lost + excess(m, best))))
+	if (m->side || m->from->exists[1])
+		return false;
+	for (struct function_change *row = m->diff->rows; row < m->diff->rows + m->diff->nr; row++) {
+		if (row->exists[0] || !may_have_gained(m, row) ||
+		    (strcmp(row->name, m->from->name) && !(digest && digest == row->bodies[1].digest)))
+			continue;
+		if (!best || fabs(lost + excess(m, row)) < fabs(lost + excess(m, best)))
 			best = row;
 	}
-	if (!best)
-		return false;
-	transfer(m, best, lost);
-	if (least_likeness > 1)
-		note(m, best, "It was renamed or moved to", "It was");
-	else
-		note(m, best, "Going by its cost, it was renamed to", "Going by its cost, it was");
-	return true;
+	if (best)
+		transfer(m, best, lost, renamed);
+	return best;
 }
 
-/* Where the calls cannot be read, or went through a function that has no samples. */
+/* Only one build has it, and just one function has gained as much: a new one, or a neighbour. */
 static bool follow_cost(struct move *m)
 {
 	struct function_change *host = NULL;
+	double lost = excess(m, m->from);
 
-	for (int i = 0; i < m->diff->nr; i++) {
-		struct function_change *row = &m->diff->rows[i];
+	if (m->from->exists[!m->side] || !m->from->shift.significant)
+		return false;
+	for (struct function_change *row = m->diff->rows; row < m->diff->rows + m->diff->nr; row++) {
+		double tolerance = MAX_MISMATCH * lost + hypot(noise_of(m->from), noise_of(row));
+		bool is_near = row->images[m->side] == m->from->images[m->side];
 
-		if (row->images[m->side] != m->from->images[m->side] ||
-		    !row->shift.significant || !may_have_gained(m, row) || !has_same_cost(m, row))
+		if (!row->shift.significant || !may_have_gained(m, row) ||
+		    (!is_near && (m->side || row->exists[0])) ||
+		    fabs(lost + excess(m, row)) >= fmin(tolerance, lost / 2))
 			continue;
 		if (host)
 			return false;
 		host = row;
 	}
-	if (!host)
-		return false;
-	transfer(m, host, excess(m, m->from));
-	if (m->side)
-		note(m, host, "Going by its cost, it is no longer inlined in",
-		     "Going by its cost, some of its work is now in");
-	else
-		note(m, host, "Going by its cost, it was inlined into",
-		     "Going by its cost, it now has the inlined");
-	return true;
+	if (host)
+		transfer(m, host, lost,
+			 m->side || host->exists[0] ? seems_inlined[m->side] : seems_renamed);
+	return host;
 }
 
-/* From the surest evidence to the weakest. */
-enum evidence { BY_INSTRUCTIONS, BY_CALLS, BY_COST };
-
-static bool follow(struct move *m, enum evidence evidence)
+static bool follow_all(struct move *m, bool (*follow)(struct move *m))
 {
-	if (m->from->moved || excess(m, m->from) < m->least ||
-	    !strcmp(m->from->name, COST__UNNAMED))
-		return false;
-	if (evidence == BY_CALLS)
-		return follow_inlining(m);
-	if (m->from->exists[!m->side])
-		return false;
-	if (evidence == BY_INSTRUCTIONS)
-		return !m->side && follow_renaming(m, 2);
-	if (!m->from->shift.significant)
-		return false;
-	if (!m->side && follow_renaming(m, 1))
-		return true;
-	return follow_cost(m);
+	bool found = false;
+
+	for (m->side = 0; m->side < 2; m->side++) {
+		for (m->from = m->diff->rows; m->from < m->diff->rows + m->diff->nr; m->from++) {
+			if (!m->from->moved && excess(m, m->from) >= m->least &&
+			    strcmp(m->from->name, COST__UNNAMED))
+				found |= follow(m);
+		}
+	}
+	return found;
 }
 
 void function_diff__follow_moves(struct function_diff *diff)
@@ -225,15 +205,12 @@ void function_diff__follow_moves(struct function_diff *diff)
 		.least = MIN_MOVE * fmax(diff->summary.whole[0], diff->summary.whole[1]),
 	};
 
-	for (enum evidence evidence = BY_INSTRUCTIONS; evidence <= BY_COST; evidence++) {
-		/* A move can show the way for another: that of the callee's callee. */
-		for (bool found = m.least > 0; found;) {
-			found = false;
-			for (m.side = 0; m.side < 2; m.side++) {
-				for (m.from = diff->rows;
-				     m.from && m.from < diff->rows + diff->nr; m.from++)
-					found |= follow(&m, evidence);
-			}
-		}
-	}
+	if (!m.least)
+		return;
+	/* From the surest evidence to the weakest. */
+	follow_all(&m, follow_renaming);
+	/* A move can show the way for another: that of the callee's callee. */
+	while (follow_all(&m, follow_inlining))
+		;
+	follow_all(&m, follow_cost);
 }

@@ -7,6 +7,10 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/compare/compare.h"
+#include "analysis/sites/sites.h"
+#include "analysis/symbols/owner.h"
+#include "analysis/symbols/stacks.h"
 
 /* Nodes whose shares moved by less than this say nothing of why a function changed. */
 #define MAX_SAME_MIX	0.05
@@ -14,6 +18,13 @@
 #define MAX_COMMON	1.15
 /* So many of the largest changes get their lines. */
 #define MAX_WITH_LINES	5
+/* Only the largest lines are aligned: that takes the square of their number. */
+#define MAX_ALIGNED	256
+#define MAX_LINES	3
+/* A line with less of the change than this is more likely one that was aligned wrongly. */
+#define MIN_PART	0.2
+/* Of two lines that cost about alike, that with the same number is the same line. */
+#define SAME_NUMBER	1.2
 
 void function_diff__warn(struct function_diff *diff, const char *format, ...)
 {
@@ -65,47 +76,31 @@ static double change_in(const struct function_diff *diff, const struct function_
 	return amounts[1] - amounts[0];
 }
 
-/* As comparison__explain() does for the whole. */
 static void explain(const struct function_diff *diff, struct function_change *row)
 {
 	const struct costs *after = &diff->sides[1];
-	int culprit = -1, parent;
+	struct node_change *nodes = must_alloc(after->nr_nodes, sizeof(*nodes));
+	bool same_mix = !after->in_seconds;
+	int culprit;
 
-	do {
-		double most = fabs(row->node_change) / 2;
-
-		parent = culprit;
-		for (int node = 0; node < after->nr_nodes; node++) {
-			double change;
-
-			if (after->nodes[node].parent != parent)
-				continue;
-			change = change_in(diff, row, after->nodes[node].name);
-			if (change * row->shift.change > 0 && fabs(change) > most) {
-				most = fabs(change);
-				row->node_change = change;
-				culprit = node;
-			}
-		}
-	} while (culprit != parent);
-	if (culprit < 0)
-		return;
-	row->node = after->nodes[culprit].name;
-	row->same_mix = !after->in_seconds;
 	for (int i = 0; i < after->nr_nodes; i++) {
-		const struct cost_node *n = &after->nodes[i];
+		const char *name = after->nodes[i].name;
 
-		if (n->parent < 0)
-			row->same_mix &= fabs(share_of(diff, row, 1, n->name) -
-					      share_of(diff, row, 0, n->name)) < MAX_SAME_MIX;
+		nodes[i] = (struct node_change){ after->nodes[i].parent, change_in(diff, row, name) };
+		if (nodes[i].parent < 0)
+			same_mix &= fabs(share_of(diff, row, 1, name) -
+					 share_of(diff, row, 0, name)) < MAX_SAME_MIX;
 	}
+	culprit = node_changes__culprit(nodes, after->nr_nodes, row->shift.change);
+	if (culprit >= 0) {
+		row->node = after->nodes[culprit].name;
+		row->same_mix = same_mix;
+	}
+	free(nodes);
 }
 
 static void classify(const struct function_diff *diff, struct function_change *row)
 {
-	static const char guess[] = {
-		"This is a guess: the kernel was not sampled, so the time may be that of a slower but rarer call nearby. Run as root to be sure."
-	};
 	double least = SHIFT__LEAST * fmax(diff->summary.whole[0], diff->summary.whole[1]);
 
 	if (row->shift.named)
@@ -118,31 +113,26 @@ static void classify(const struct function_diff *diff, struct function_change *r
 		explain(diff, row);
 	if (!row->note && row->node && !strcmp(row->node, "wall_kernel") &&
 	    (diff->sides[0].kernel_hidden || diff->sides[1].kernel_hidden))
-		row->note = must_strdup(guess);
+		row->note = must_strdup("This is a guess: the kernel was not sampled, so the time may be that of a slower but rarer call nearby. Run as root to be sure.");
 }
 
 static int compare_rows(const void *left, const void *right)
 {
-	const struct function_change *a = *(void * const *)left, *b = *(void * const *)right;
+	const struct function_change *a = left, *b = right;
 
 	if (fabs(a->shift.change) != fabs(b->shift.change))
 		return fabs(a->shift.change) > fabs(b->shift.change) ? -1 : 1;
-	return strcmp(a->name, b->name) ?: a - b;
+	return strcmp(a->name, b->name) ?: a->number - b->number;
 }
 
 static void sort_rows(struct function_diff *diff)
 {
-	struct function_change **order = must_alloc(diff->nr, sizeof(*order));
-	struct function_change *sorted = must_alloc(diff->nr, sizeof(*sorted));
 	int *places = must_alloc(diff->nr, sizeof(*places));
 
+	if (diff->nr)
+		qsort(diff->rows, diff->nr, sizeof(*diff->rows), compare_rows);
 	for (int i = 0; i < diff->nr; i++)
-		order[i] = &diff->rows[i];
-	qsort(order, diff->nr, sizeof(*order), compare_rows);
-	for (int i = 0; i < diff->nr; i++) {
-		sorted[i] = *order[i];
-		places[order[i] - diff->rows] = i;
-	}
+		places[diff->rows[i].number] = i;
 	for (int side = 0; side < 2; side++) {
 		const struct call_tree *calls = &diff->sides[side].calls;
 		int *row_of = diff->row_of[side];
@@ -152,10 +142,118 @@ static void sort_rows(struct function_diff *diff)
 		for (int i = 1; i < calls->nr; i++)
 			calls->frames[i].scope = row_of[(long)calls->frames[i].symbol - 1];
 	}
-	free(diff->rows);
-	diff->rows = sorted;
 	free(places);
-	free(order);
+}
+
+static int compare_functions(const struct changed_line *a, const struct changed_line *b)
+{
+	return strcmp(a->function ?: "", b->function ?: "");
+}
+
+static int compare_places(const void *left, const void *right)
+{
+	const struct changed_line *a = left, *b = right;
+
+	return compare_functions(a, b) ?: a->line - b->line;
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct changed_line *a = left, *b = right;
+
+	return (a->change < b->change) - (a->change > b->change);
+}
+
+/* The largest lines of a row on one side, in their order, with all their cost as their change. */
+static int list_lines(const struct function_diff *diff, int row, int side,
+		      struct changed_line **lines)
+{
+	const struct costs *costs = &diff->sides[side];
+	int nr = 0;
+
+	*lines = must_alloc(costs->nr_lines, sizeof(**lines));
+	for (int i = 0; i < costs->nr_lines; i++) {
+		const struct line_cost *own = &costs->lines[i];
+
+		if (diff->row_of[side][own->function] == row && own->amount > 0)
+			(*lines)[nr++] = (struct changed_line){
+				.function = own->name, .file = own->file, .line = own->line,
+				.change = own->amount / costs->runs,
+			};
+	}
+	qsort(*lines, nr, sizeof(**lines), compare_changes);
+	nr = min(nr, MAX_ALIGNED);
+	qsort(*lines, nr, sizeof(**lines), compare_places);
+	return nr;
+}
+
+/* What it is worth to take two lines for one: their common cost, the less the more they differ. */
+static double likeness(const struct changed_line *a, const struct changed_line *b)
+{
+	double common = fmin(a->change, b->change);
+
+	if (compare_functions(a, b))
+		return 0;
+	return common * common / fmax(a->change, b->change) * (a->line == b->line ? SAME_NUMBER : 1);
+}
+
+/*
+ * An edit renumbers the lines after it, and the old source is gone. But it keeps their order, and
+ * those that it did not touch cost what they did. So align them by their costs, as diff(1) aligns
+ * texts, and take from each of @more what its like among @less cost.
+ */
+static void align(struct changed_line *more, int nr_more, const struct changed_line *less,
+		  int nr_less)
+{
+	/* The most that the lines from each pair of places on can be worth. */
+	double (*best)[MAX_ALIGNED + 1] = must_alloc(nr_more + 1, sizeof(*best));
+	int i, j;
+
+	for (i = nr_more - 1; i >= 0; i--) {
+		for (j = nr_less - 1; j >= 0; j--)
+			best[i][j] = fmax(best[i + 1][j + 1] + likeness(&more[i], &less[j]),
+					  fmax(best[i + 1][j], best[i][j + 1]));
+	}
+	for (i = 0, j = 0; i < nr_more && j < nr_less;) {
+		if (best[i][j] == best[i + 1][j])
+			i++;
+		else if (best[i][j] == best[i][j + 1])
+			j++;
+		else
+			more[i++].change -= less[j++].change;
+	}
+	free(best);
+}
+
+static void find_lines(struct function_diff *diff, int at)
+{
+	struct function_change *row = &diff->rows[at];
+	double change = row->shift.change;
+	int side = change > 0;
+	struct stacks *names = diff->sides[side].names;
+	struct changed_line *less;
+	int nr_more = list_lines(diff, at, side, &row->lines);
+	int nr_less = list_lines(diff, at, !side, &less);
+
+	align(row->lines, nr_more, less, nr_less);
+	free(less);
+	qsort(row->lines, nr_more, sizeof(*row->lines), compare_changes);
+	for (int i = 0; i < min(nr_more, MAX_LINES); i++) {
+		struct changed_line line = row->lines[i];
+
+		if (line.change <= 0 || (i && line.change < MIN_PART * fabs(change)))
+			break;
+		/* Without line tables, only another function's name is news. */
+		if (!line.file && !strcmp(line.function ?: row->name, row->name))
+			continue;
+		line.change = copysign(fmin(line.change, fabs(change)), change);
+		if (line.file)
+			line.short_file = path__below(line.file, stacks__cwd(names));
+		/* The file has the new build's text. */
+		if (line.file && side)
+			line.text = source__read_line(names, line.file, line.line);
+		row->lines[row->nr_lines++] = line;
+	}
 }
 
 static void warn_of_conditions(struct function_diff *diff)
@@ -198,7 +296,7 @@ void function_diff__init(struct function_diff *diff, struct costs *sides)
 	sort_rows(diff);
 	for (int i = 0, left = MAX_WITH_LINES; i < diff->nr && left; i++) {
 		if (diff->rows[i].kind == CHANGE__CHANGED) {
-			function_diff__find_lines(diff, i);
+			find_lines(diff, i);
 			left--;
 		}
 	}
@@ -213,17 +311,18 @@ static bool is_same_change(const struct function_change *a, const struct functio
 
 void function_diff__take_nodes(struct function_diff *diff, const struct function_diff *by_cycles)
 {
-	for (struct function_change *row = diff->rows; row && row < diff->rows + diff->nr; row++) {
+	for (int i = 0; i < diff->nr; i++) {
+		struct function_change *row = &diff->rows[i];
+
 		if (!row->node || strcmp(row->node, "wall_user"))
 			continue;
-		for (const struct function_change *other = by_cycles->rows;
-		     other && other < by_cycles->rows + by_cycles->nr; other++) {
-			if (!other->node || !is_same_change(row, other))
-				continue;
-			row->node = other->node;
-			row->node_change =
-				row->shift.change * other->node_change / other->shift.change;
-			row->same_mix = other->same_mix;
+		for (int j = 0; j < by_cycles->nr; j++) {
+			const struct function_change *other = &by_cycles->rows[j];
+
+			if (other->node && is_same_change(row, other)) {
+				row->node = other->node;
+				row->same_mix = other->same_mix;
+			}
 		}
 	}
 }

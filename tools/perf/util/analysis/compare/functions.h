@@ -45,6 +45,7 @@ struct changed_line {
  * @name: Its bare name.
  * @source: Its source file if others of the binary have the same name, else NULL.
  * @dso: The name of its binary: after the change, if that has it.
+ * @number: Its place before the rows were sorted.
  * @cost: As measured.
  * @moved: How much of the difference of those came from or went to other functions.
  * @shift: The change, without @moved.
@@ -55,7 +56,6 @@ struct changed_line {
  * @why: On each side.
  * @evidence: For the second of those, or NULL.
  * @node: The deepest node that has most of the change, or NULL.
- * @node_change: The change in that node.
  * @same_mix: Each node at level 1 grew or shrank about alike.
  * @moved_with: The function that it gave time to or took the most from, or NULL.
  * @note: A sentence on where its time moved, or NULL.
@@ -66,16 +66,14 @@ struct changed_line {
  */
 struct function_change {
 	const struct image *images[2];
-	const char *name, *source;
-	const char *dso;
+	const char *name, *source, *dso;
+	int number;
 	double cost[2], moved;
 	struct shift shift;
 	enum change_kind kind;
 	bool exists[2], same_code, edited;
 	enum why why[2];
-	const char *evidence;
-	const char *node;
-	double node_change;
+	const char *evidence, *node;
 	bool same_mix;
 	const char *moved_with;
 	char *note;
@@ -112,10 +110,9 @@ struct function_diff {
 void function_diff__init(struct function_diff *diff, struct costs *sides);
 void function_diff__exit(struct function_diff *diff);
 
-/* The steps of that: a row for each function, what moved between them, and a row's lines. */
+/* The steps of that: a row for each function, and what moved between them. */
 void function_diff__match(struct function_diff *diff);
 void function_diff__follow_moves(struct function_diff *diff);
-void function_diff__find_lines(struct function_diff *diff, int row);
 
 /* Give each function of @diff that ran for longer or shorter its node in @by_cycles. */
 void function_diff__take_nodes(struct function_diff *diff, const struct function_diff *by_cycles);

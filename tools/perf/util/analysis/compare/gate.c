@@ -2,21 +2,127 @@
 #include "analysis/compare/gate.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
+#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "analysis/base/alloc.h"
 #include "analysis/compare/compare.h"
-#include "analysis/compare/welch.h"
+#include "analysis/compare/statistics.h"
 #include "analysis/core/result.h"
 #include "analysis/core/wall-times.h"
 #include "analysis/run/evidence.h"
-#include "analysis/run/usage.h"
 #include "analysis/tree/view.h"
 #include "analysis/tree/wall-clock.h"
 #include "pmu-events/pmu-events.h"
 #include "util/format.h"
+#include "util/nearest.h"
+
+const char *condition__parse(struct condition *c, const char *text)
+{
+	const char *op = strpbrk(text, "<>"), *number;
+	int len = op ? op - skip_spaces(text) : 0;
+	locale_t old;
+	char *end;
+
+	*c = (struct condition){ .text = text };
+	while (len && isspace(skip_spaces(text)[len - 1]))
+		len--;
+	if (!len)
+		return "it needs a name, > or <, a number, and quotes against the shell";
+	c->name = must_printf("%.*s", len, skip_spaces(text));
+	c->above = *op == '>';
+	c->or_equal = op[1] == '=';
+	number = skip_spaces(op + 1 + c->or_equal);
+	c->change = *number == '+' || *number == '-';
+	old = format__use_c_locale();
+	c->limit = strtod(number, &end);
+	uselocale(old);
+	if (end == number || !isfinite(c->limit))
+		return "there is no number after the comparison";
+	end = skip_spaces(end);
+	c->percent = *end == '%';
+	if (*skip_spaces(end + c->percent))
+		return "the number must be plain, like 2.5, 1e9 or +3%, and end the condition";
+	return NULL;
+}
+
+/* How well a quantity answers to a name. Only those that answer the best are tested. */
+enum fit { FIT__NONE, FIT__LOOSE, FIT__EXACT };
+
+static enum fit fit_of(const struct condition *c, const struct quantity *q, const struct side *side)
+{
+	char wanted[sizeof(q->id->name)], name[sizeof(wanted)];
+	struct event_id id;
+
+	event_name__normalize(wanted, c->name, sizeof(wanted));
+	event_name__normalize(name, q->name, sizeof(name));
+	if (!strcmp(wanted, name))
+		return FIT__EXACT;
+	if ((strstarts(name, "tma_") && !strcmp(wanted, name + 4)) ||
+	    (!strcmp(name, "insn_per_cycle") && !strcmp(wanted, "ipc")))
+		return FIT__LOOSE;
+	if (!q->id)
+		return FIT__NONE;
+	/* The same event under another label is as much meant as under the one that was typed. */
+	event_id__parse(&id, c->name, &side->view->result->readings.model, q->pmu);
+	if (event_id__equal(&id, q->id))
+		return FIT__EXACT;
+	/* An unprivileged user's "instructions" is instructions:u. */
+	id.exclude = id.exclude ?: q->id->exclude & ~EVENT_EXCLUDE_USER;
+	return event_id__equal(&id, q->id) ? FIT__LOOSE : FIT__NONE;
+}
+
+static enum fit best_fit(const struct condition *c, const struct side *side)
+{
+	enum fit best = FIT__NONE;
+
+	for (int i = 0; i < side->nr && best != FIT__EXACT; i++)
+		best = max(best, fit_of(c, &side->quantities[i], side));
+	return best;
+}
+
+static bool is_metric(const struct condition *c, const struct side *side)
+{
+	struct pmu_metric metric;
+
+	return cpu_model__find_metric(&side->view->result->readings.model, "", c->name, &metric);
+}
+
+/* Is it the name of anything at all, measured or not? */
+static bool is_known(const struct condition *c, const struct side *side)
+{
+	struct event_id id;
+
+	if (event_id__parse(&id, c->name, &side->view->result->readings.model, "") != LABEL__UNKNOWN)
+		return true;
+	return id.kind || !strcmp(c->name, "peak_memory") || is_metric(c, side);
+}
+
+enum gate_status condition__check(const struct condition *c, const struct side *side, bool report)
+{
+	struct nearest nearest = { .wanted = c->name };
+	enum fit best = best_fit(c, side);
+
+	for (int i = 0; i < side->nr && best && c->percent && !c->change; i++) {
+		if (!side->quantities[i].percent && fit_of(c, &side->quantities[i], side) >= best) {
+			fprintf(stderr,
+				"--fail-if '%s': %s is not a percentage; for a change from the baseline, give a sign: +%g%%\n",
+				c->text, c->name, c->limit);
+			return GATE__MISTAKE;
+		}
+	}
+	if (best || (report && is_known(c, side)))
+		return GATE__GOOD;
+	for (int i = 0; i < side->nr; i++)
+		nearest__offer(&nearest, side->quantities[i].name);
+	fprintf(stderr,
+		"--fail-if '%s': no event or metric '%s' is measured; check the spelling, -e, -M and --topdown.",
+		c->text, c->name);
+	nearest__print(&nearest, stderr);
+	return GATE__MISTAKE;
+}
 
 /* One condition on one quantity. */
 struct test {
@@ -85,7 +191,9 @@ static enum gate_status test_value(struct test *t)
 
 	if (!c->change) {
 		value = q->value;
-		low = value - (runs > 1 ? student__critical(runs - 1) * q->error : NAN);
+		low = NAN;
+		if (runs > 1)
+			low = value - student__critical(MEANS__SIGNIFICANCE, runs - 1) * q->error;
 		high = 2 * value - low;
 		if (value >= 0 && low < 0)
 			low = 0;
@@ -94,14 +202,14 @@ static enum gate_status test_value(struct test *t)
 			return cannot_tell(t, "is 0 in the baseline, so has no percentage", "");
 		scale = change->before->value ? 100 / fabs(change->before->value) : 0;
 	}
-	if (!isnan(low))
-		scnprintf(interval, sizeof(interval), " (%.6g to %.6g at %d %% confidence)",
-			  low * scale, high * scale, t->comparison->paired && c->change ? 99 : 95);
-	t->straddles = !isnan(low) && holds(c, low * scale) != holds(c, high * scale);
 	t->percent = c->percent || q->percent;
 	t->margin = fabs(value * scale - c->limit);
-	if (!isnan(low))
+	if (!isnan(low)) {
+		scnprintf(interval, sizeof(interval), " (%.6g to %.6g at %d %% confidence)",
+			  low * scale, high * scale, t->comparison->paired && c->change ? 99 : 95);
+		t->straddles = holds(c, low * scale) != holds(c, high * scale);
 		t->margin = fmin(fabs(low * scale - c->limit), fabs(high * scale - c->limit));
+	}
 	scnprintf(t->why, sizeof(t->why),
 		  c->change ? "%s changed by %+.*g%s%s%s" : "%s is %.*g%s%s%s", t->name,
 		  digits_of(value * scale, c->limit),
@@ -232,6 +340,7 @@ static enum gate_status test_change(struct test *t)
 {
 	const struct change *change = t->change;
 	const struct quantity *q = change->after ?: change->before;
+	enum gate_status status;
 
 	scnprintf(t->name, sizeof(t->name), "%s%s%s%s%s", q->name, q->whole ? "" : " on ",
 		  q->whole ? "" : q->scope, *q->cgroup ? " in cgroup " : "", q->cgroup);
@@ -244,7 +353,12 @@ static enum gate_status test_change(struct test *t)
 		return GATE__CANNOT_TELL;
 	if (t->c->change && isnan(change->difference))
 		return cannot_tell(t, change->unlike ?: "has no value in one of the runs", "");
-	return test_seen_value(t);
+	status = test_seen_value(t);
+	if (status == GATE__GOOD && t->comparison->paired)
+		status = test_mean(t);
+	if (status == GATE__GOOD && may_be_unexplained(t))
+		return cannot_tell(t, "may be among the waits of no known cause", "");
+	return status;
 }
 
 static void note_doubt(struct ruling *ruling, const struct test *t)
@@ -302,82 +416,56 @@ static const struct quantity *subject_of(const struct condition *c, const struct
 	return q;
 }
 
-/* Saved counts may have all the events of a metric that nobody asked to have computed. */
-static const char *why_untested(const struct condition *c, const struct view *view)
-{
-	struct pmu_metric metric;
-
-	if (!view->topdown &&
-	    cpu_model__find_metric(&view->result->readings.model, "", c->name, &metric))
-		return "was not counted, or needs --topdown or -M";
-	return "was not counted";
-}
-
 static void test_condition(struct ruling *ruling, const struct condition *c,
 			   const struct comparison *comparison, const struct evidence *evidence)
 {
-	int best = condition__closeness(c, comparison);
-	struct test none = { .c = c };
-	bool tested = false;
+	const struct side *side = &comparison->after;
+	enum fit best = best_fit(c, side);
+	struct test t = { .c = c };
 
-	for (int i = 0; i < comparison->nr; i++) {
-		const struct change *change = &comparison->changes[i];
-		struct test t = {
-			.c = c, .comparison = comparison, .evidence = evidence, .change = change,
-		};
+	for (int i = 0; i < comparison->nr && best; i++) {
+		const struct quantity *q = subject_of(c, &comparison->changes[i]);
 		enum gate_status status;
 
-		if (!condition__is_about(c, comparison, subject_of(c, change), best))
+		if (!q || fit_of(c, q, side) < best)
 			continue;
+		t = (struct test){ c, comparison, evidence, .change = &comparison->changes[i] };
 		status = test_change(&t);
-		if (status == GATE__GOOD && comparison->paired)
-			status = test_mean(&t);
-		if (status == GATE__GOOD && may_be_unexplained(&t))
-			status = cannot_tell(&t, "may be among the waits of no known cause", "");
 		if (status != GATE__CANNOT_TELL)
 			note_doubt(ruling, &t);
 		if (status == GATE__GOOD)
 			note_margin(ruling, &t);
 		rule(ruling, status, &t);
-		tested = true;
 	}
-	if (!tested) {
-		scnprintf(none.why, sizeof(none.why), "%s %s", c->name,
-			  why_untested(c, comparison->after.view));
-		rule(ruling, GATE__CANNOT_TELL, &none);
-	}
-}
-
-/* Why the views are not of all that they should be of, or NULL. */
-static const char *what_is_missing(const struct condition *conditions, int nr,
-				   const struct comparison *comparison,
-				   const struct evidence *evidence)
-{
-	if (*comparison->after.view->gap)
-		return comparison->after.view->gap;
-	for (int i = 0; i < nr; i++) {
-		if (conditions[i].change && *comparison->before.view->gap)
-			return comparison->before.view->gap;
-	}
-	return evidence__lack(evidence);
+	if (t.change)
+		return;
+	/* Saved counts may have all the events of a metric that nobody asked to have computed. */
+	scnprintf(t.why, sizeof(t.why), "%s was not counted%s", c->name,
+		  !side->view->topdown && is_metric(c, side) ? ", or needs --topdown or -M" : "");
+	rule(ruling, GATE__CANNOT_TELL, &t);
 }
 
 struct ruling conditions__test(const struct condition *conditions, int nr,
 			       const struct comparison *comparison,
 			       const struct evidence *evidence)
 {
-	const char *missing = what_is_missing(conditions, nr, comparison, evidence);
-	struct ruling ruling = { .status = GATE__CANNOT_TELL };
+	const char *missing = comparison->after.view->gap;
+	struct ruling ruling = { .status = GATE__GOOD };
 
+	for (int i = 0; i < nr && !*missing; i++) {
+		if (conditions[i].change)
+			missing = comparison->before.view->gap;
+	}
+	if (!*missing)
+		missing = evidence__lack(evidence);
 	/* What was not measured or not read could have turned it either way. */
 	if (missing) {
+		ruling.status = GATE__CANNOT_TELL;
 		scnprintf(ruling.reason, sizeof(ruling.reason), "'%s': %s", conditions->text,
 			  missing);
 		format__clean(ruling.reason);
-		return ruling;
 	}
-	ruling.status = GATE__GOOD;
-	for (int i = 0; i < nr; i++)
+	for (int i = 0; i < nr && !missing; i++)
 		test_condition(&ruling, &conditions[i], comparison, evidence);
 	return ruling;
 }

@@ -6,7 +6,7 @@
 
 struct comparison;
 struct evidence;
-struct quantity;
+struct side;
 
 /* --fail-if. The exit statuses are those that 'git bisect run' reads. */
 enum gate_status {
@@ -27,25 +27,16 @@ enum gate_status {
  * @limit: The number.
  */
 struct condition {
-	const char *text;
-	char *name;
+	const char *text, *name;
 	bool above, or_equal, change, percent;
 	double limit;
 };
 
-/* Returns NULL, or what is wrong with @text. The caller frees @condition->name. */
+/* Returns NULL, or what is wrong with @text. */
 const char *condition__parse(struct condition *condition, const char *text);
 
-/* Before there are values: does it name something in @comparison, and suit it? Says why not. */
-enum gate_status condition__check(const struct condition *condition,
-				  const struct comparison *comparison, bool report);
-
-/* How well the best of the quantities answers to its name; 0 if none does. */
-int condition__closeness(const struct condition *condition, const struct comparison *comparison);
-
-/* Is @q one of the quantities that answer to its name that well? */
-bool condition__is_about(const struct condition *condition, const struct comparison *comparison,
-			 const struct quantity *q, int closeness);
+/* Before there are values: does it name something in @side, and suit it? Says why not. */
+enum gate_status condition__check(const struct condition *c, const struct side *side, bool report);
 
 /**
  * struct ruling - What the conditions come to.

@@ -9,7 +9,6 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/base/index.h"
-#include "analysis/compare/digest.h"
 #include "analysis/symbols/stacks.h"
 #include "dso.h"
 #include "map.h"
@@ -113,11 +112,6 @@ static void read_sources(struct image *b, struct stacks *stacks, struct map *map
 	if (fd >= 0)
 		close(fd);
 }
-#else
-static void read_sources(struct image *b __maybe_unused, struct stacks *stacks __maybe_unused,
-			 struct map *map __maybe_unused)
-{
-}
 #endif
 
 static int compare_symbols(const void *left, const void *right)
@@ -180,8 +174,10 @@ void image__init(struct image *b, struct stacks *stacks, const struct module *mo
 			strcmp(name, sym->name),
 		};
 	}
+#ifdef HAVE_LIBELF_SUPPORT
 	if (b->state == IMAGE__SYMBOLS && b->nr_symbols)
 		read_sources(b, stacks, map);
+#endif
 	b->by_name = must_alloc(b->nr_symbols, sizeof(*b->by_name));
 	for (int i = 0; i < b->nr_symbols; i++)
 		b->by_name[i] = &b->symbols[i];
@@ -196,19 +192,14 @@ void image__exit(struct image *b)
 	free(b->by_name);
 }
 
-struct body_reader {
-	const struct image *image;
-	struct body body;
-};
-
 static const char *note_callee(void *data, u64 offset)
 {
-	struct body_reader *reader = data;
-	const struct image_symbol *symbol = image__symbol_at(reader->image, offset);
+	struct body *body = data;
+	const struct image_symbol *symbol = image__symbol_at(body->image, offset);
 
 	if (!symbol)
 		return NULL;
-	*array__add(reader->body.callees, reader->body.nr_callees) = symbol->name;
+	*array__add(body->callees, body->nr_callees) = symbol->name;
 	return symbol->name;
 }
 
@@ -233,11 +224,11 @@ static void read_header(const struct module *module, struct machine_code *code)
 	}
 }
 
-static u64 read_digest(struct body_reader *reader, const struct image_symbol *symbol)
+static u64 read_digest(struct body *body, const struct image_symbol *symbol)
 {
 	struct machine_code code = {
 		.size = symbol->end - symbol->start, .start = symbol->start,
-		.name_at = note_callee, .data = reader,
+		.name_at = note_callee, .data = body,
 	};
 	u64 digest = 0;
 	u8 *bytes;
@@ -246,8 +237,8 @@ static u64 read_digest(struct body_reader *reader, const struct image_symbol *sy
 		return 0;
 	bytes = must_alloc(code.size, 1);
 	code.bytes = bytes;
-	read_header(reader->image->module, &code);
-	if (module__read(reader->image->module, code.start, bytes, code.size) == code.size)
+	read_header(body->image->module, &code);
+	if (module__read(body->image->module, code.start, bytes, code.size) == code.size)
 		digest = machine_code__digest(&code);
 	free(bytes);
 	return digest;
@@ -256,20 +247,18 @@ static u64 read_digest(struct body_reader *reader, const struct image_symbol *sy
 struct body image__read_body(const struct image *b, const char *name, const char *source)
 {
 	int first, nr = find_name(b, name, &first);
-	struct body_reader reader = { .image = b };
-	bool whole = b->state != IMAGE__REWRITTEN;
+	struct body body = { .image = b };
 
-	for (int i = first; whole && i < first + nr; i++) {
+	for (int i = first; i < first + nr && b->state != IMAGE__REWRITTEN; i++) {
 		u64 digest;
 
 		if (source && strcmp(b->by_name[i]->source, source))
 			continue;
-		digest = read_digest(&reader, b->by_name[i]);
-		whole = digest;
+		digest = read_digest(&body, b->by_name[i]);
 		/* A sum, because clones come in any order. */
-		reader.body.digest += digest;
+		body.digest = digest ? body.digest + digest : 0;
+		if (!digest)
+			break;
 	}
-	if (!whole)
-		reader.body.digest = 0;
-	return reader.body;
+	return body;
 }

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/compare/quantity.h"
+#include "analysis/compare/compare.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <linux/string.h>
 
@@ -13,34 +12,65 @@
 #include "analysis/tree/view.h"
 #include "util/evsel.h"
 
-#define LEVELS (EVENT_EXCLUDE_USER | EVENT_EXCLUDE_KERNEL)
-
-/* What is the same in every scope. */
-struct event_facts {
-	bool skip, repeat;
-	u8 levels;
-};
-
 /* These happen only in the kernel, and read 0 for a user who may not count there. */
-static bool is_blind(const struct stat_event *event, const struct event_facts *facts)
+static bool is_blind(const struct stat_event *event, u8 levels)
 {
 	if (event->id.type == PERF_TYPE_SOFTWARE)
 		return event->id.exclude & EVENT_EXCLUDE_KERNEL &&
 		       (event->id.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
 			event->id.config == PERF_COUNT_SW_CPU_MIGRATIONS ||
 			event->id.config == PERF_COUNT_SW_CGROUP_SWITCHES);
-	return facts->levels & EVENT_EXCLUDE_KERNEL && event->id.type == EVENT_TYPE_NAMED &&
+	return levels & EVENT_EXCLUDE_KERNEL && event->id.type == EVENT_TYPE_NAMED &&
 	       strchr(event->label, ':') != strrchr(event->label, ':') &&
 	       !strstarts(event->label, "syscalls:") && !strchr(event->label, '.');
 }
 
-static const char *obstacle_of(const struct readings *r, const struct event_facts *facts, int event,
-			       int scope)
+/* Go by the label, not the attributes: saved --all-user counts have only that. */
+static u8 levels_of(const struct stat_event *event, const struct cpu_model *model)
 {
-	const struct count *count = readings__count(r, event, scope);
+	struct event_id id;
 
-	if (is_blind(&r->events[event], &facts[event]))
-		return "happens only in the kernel, which was not counted";
+	/* A clock runs in the kernel whatever it is told. */
+	if (event->id.kind == EVENT__CLOCK)
+		return 0;
+	if (str_ends_with(event->label, ":u"))
+		return EVENT_EXCLUDE_KERNEL;
+	event_id__parse(&id, event->label, model, "");
+	return id.exclude & (EVENT_EXCLUDE_USER | EVENT_EXCLUDE_KERNEL);
+}
+
+/* What is the same in every scope. An event that is to be left out gets no @id. */
+static struct quantity *describe_events(const struct readings *r)
+{
+	struct quantity *events = must_alloc(r->nr_events, sizeof(*events));
+
+	for (int i = 0; i < r->nr_events; i++) {
+		const struct stat_event *event = &r->events[i];
+		struct quantity *q = &events[i];
+
+		*q = (struct quantity){
+			.unit = event->unit, .pmu = event->id.pmu, .cgroup = event->cgroup,
+			.repeat = readings__find(r, &event->id, event->cgroup) != i,
+			.levels = levels_of(event, &r->model), .scale = event->scale,
+		};
+		q->fell_back = event->evsel ? event->evsel->fallenback_eacces :
+					      q->levels & EVENT_EXCLUDE_KERNEL;
+		if (is_blind(event, q->levels))
+			q->obstacle = "happens only in the kernel, which was not counted";
+		/* Skip the copies that metrics open. Those of -e may have different filters. */
+		if (event->id.kind != EVENT__SENT_SHARE && (!q->repeat || event->typed))
+			q->id = &event->id;
+	}
+	/* These are there for the findings. */
+	for (int time = WALL__NR_NODES; time < WALL__MAX; time++) {
+		if (readings__wall_event(r, time) >= 0)
+			events[readings__wall_event(r, time)].id = NULL;
+	}
+	return events;
+}
+
+static const char *obstacle_of(const struct count *count)
+{
 	if (count->flags & COUNT__PARTIAL)
 		return "was not counted, or barely, in some run, interval or CPU";
 	if (count->running && count__coverage(count) < COUNT__MIN_COVERAGE)
@@ -48,37 +78,19 @@ static const char *obstacle_of(const struct readings *r, const struct event_fact
 	return NULL;
 }
 
-static void add_events(struct side *side, const struct event_facts *facts, int scope, bool all)
+static void add_event(struct side *side, struct quantity q, int event, int scope)
 {
 	const struct readings *r = &side->view->result->readings;
+	const struct count *count = readings__count(r, event, scope);
 
-	for (int i = 0; i < r->nr_events; i++) {
-		const struct stat_event *event = &r->events[i];
-		const struct count *count = readings__count(r, i, scope);
-		enum verdict verdict = count__verdict(count);
-		double noise = r->noise ? r->noise[(size_t)i * r->nr_scopes + scope] : NAN;
-
-		if (facts[i].skip || (r->nr_scopes > 1 && !count->nr && !all))
-			continue;
-		*array__add(side->quantities, side->nr) = (struct quantity){
-			.name = must_strdup(event->label),
-			.unit = event->unit,
-			.scope = r->scopes[scope].name,
-			.pmu = event->id.pmu,
-			.cgroup = event->cgroup,
-			.id = &event->id,
-			.whole = r->scopes[scope].kind == SCOPE__ALL,
-			.repeat = facts[i].repeat,
-			.fell_back = event->evsel ? event->evsel->fallenback_eacces :
-						    facts[i].levels & EVENT_EXCLUDE_KERNEL,
-			.levels = facts[i].levels,
-			.scale = event->scale,
-			.value = verdict < VERDICT__INVALID ? count->value * event->scale : NAN,
-			.error = noise * event->scale,
-			.verdict = verdict,
-			.obstacle = obstacle_of(r, facts, i, scope),
-		};
-	}
+	q.name = must_strdup(r->events[event].label);
+	q.scope = r->scopes[scope].name;
+	q.whole = r->scopes[scope].kind == SCOPE__ALL;
+	q.verdict = count__verdict(count);
+	q.value = q.verdict < VERDICT__INVALID ? count->value * q.scale : NAN;
+	q.error = r->noise ? r->noise[(size_t)event * r->nr_scopes + scope] * q.scale : NAN;
+	q.obstacle = q.obstacle ?: obstacle_of(count);
+	*array__add(side->quantities, side->nr) = q;
 }
 
 /* A shadow metric is named for its event only where there could be several of it. */
@@ -94,7 +106,7 @@ static char *metric_name(const struct readings *r, const struct metric *metric)
 			 must_strdup(metric->name);
 }
 
-static void add_metric(struct side *side, const struct event_facts *facts, int index, int scope,
+static void add_metric(struct side *side, const struct quantity *events, int index, int scope,
 		       int first)
 {
 	const struct metrics *m = &side->view->result->metrics;
@@ -119,8 +131,9 @@ static void add_metric(struct side *side, const struct event_facts *facts, int i
 
 		if (event < 0)
 			continue;
-		q.obstacle = q.obstacle ?: obstacle_of(m->r, facts, event, scope);
-		q.levels |= facts[event].levels;
+		q.obstacle = q.obstacle ?: events[event].obstacle;
+		q.obstacle = q.obstacle ?: obstacle_of(readings__count(m->r, event, scope));
+		q.levels |= events[event].levels;
 	}
 	for (int i = first; i < side->nr; i++) {
 		const struct quantity *same = &side->quantities[i];
@@ -140,58 +153,33 @@ static void add_time(struct side *side, const char *name, double value, double e
 	};
 }
 
-static struct event_facts *find_facts(const struct readings *r)
-{
-	struct event_facts *facts = must_alloc(r->nr_events, sizeof(*facts));
-
-	for (int i = 0; i < r->nr_events; i++) {
-		const struct stat_event *event = &r->events[i];
-		const char *suffix = strrchr(event->label, ':');
-		struct event_id id;
-
-		/* Go by the label, not the attributes: saved --all-user counts have only that. */
-		event_id__parse(&id, event->label, &r->model, "");
-		facts[i].levels = suffix && !strcmp(suffix, ":u") ? EVENT_EXCLUDE_KERNEL :
-								    id.exclude & LEVELS;
-		/* A clock runs in the kernel whatever it is told. */
-		if (event->id.kind == EVENT__CLOCK)
-			facts[i].levels = 0;
-		facts[i].repeat = readings__find(r, &event->id, event->cgroup) != i;
-		/* Skip the copies that metrics open. Those of -e may have different filters. */
-		facts[i].skip = event->id.kind == EVENT__SENT_SHARE ||
-				(facts[i].repeat && !event->typed);
-	}
-	/* These are there for the findings. */
-	for (int time = WALL__NR_NODES; time < WALL__MAX; time++) {
-		if (readings__wall_event(r, time) >= 0)
-			facts[readings__wall_event(r, time)].skip = true;
-	}
-	return facts;
-}
-
 void side__init(struct side *side, const struct view *view, bool all)
 {
 	const struct stat_result *result = view->result;
 	const struct tally *tally = &view->tally;
-	struct event_facts *facts;
+	struct quantity *events;
 	const struct readings *r;
 
 	*side = (struct side){ .view = view };
 	if (!result)
 		return;
 	r = &result->readings;
-	facts = find_facts(r);
+	events = describe_events(r);
 	side->runs = r->runs;
 	for (int scope = 0; scope < r->nr_scopes; scope++) {
 		int first;
 
-		add_events(side, facts, scope, all);
+		for (int i = 0; i < r->nr_events; i++) {
+			if (events[i].id && (all || r->nr_scopes == 1 ||
+					     readings__count(r, i, scope)->nr))
+				add_event(side, events[i], i, scope);
+		}
 		first = side->nr;
 		/* A rate only says again what the count and the clock do. */
 		for (int i = 0; i < result->metrics.nr; i++) {
 			if (!result->metrics.items[i].hidden &&
 			    !shadow__is_rate(&result->metrics.items[i]))
-				add_metric(side, facts, i, scope, first);
+				add_metric(side, events, i, scope, first);
 		}
 	}
 	add_time(side, "seconds", r->seconds, r->seconds_noise ?: NAN);
@@ -206,7 +194,7 @@ void side__init(struct side *side, const struct view *view, bool all)
 			 moments__error(&tally->peak_memory, tally->runs));
 		side->quantities[side->nr - 1].unit = "bytes";
 	}
-	free(facts);
+	free(events);
 }
 
 void side__exit(struct side *side)

@@ -5,8 +5,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/compare/paired.h"
-#include "analysis/compare/welch.h"
+#include "analysis/compare/statistics.h"
 
 /* A function says how the machine ran if sampling leaves its ratio within this. */
 #define MAX_RATIO_ERROR		0.30
@@ -61,27 +60,10 @@ static struct bulk find_bulk(const struct shift *shifts, int nr, int runs)
 	return bulk;
 }
 
-/* One run a side has no degrees of freedom: its variance is known, and its error normal. */
-static double chance_of(double t, int runs)
+/* One run a side has a known variance, and so a normal error. */
+static double freedom_of(int runs)
 {
-	if (runs == 1)
-		return erfc(fabs(t) / M_SQRT2);
-	return student__p(t, runs - 1);
-}
-
-static double critical_value(double chance, int runs)
-{
-	double low = 0, high = 1e9;
-
-	while (high - low > 0.0001 * high) {
-		double t = (low + high) / 2;
-
-		if (chance_of(t, runs) > chance)
-			low = t;
-		else
-			high = t;
-	}
-	return high;
+	return runs == 1 ? INFINITY : runs - 1;
 }
 
 static double standard_error(const struct shift *s, int runs, double scatter)
@@ -109,34 +91,20 @@ static void judge(struct shift *s, int runs, struct bulk bulk, double critical, 
 	s->significant = s->low > 0 || s->high < 0;
 	s->p = 1;
 	if (low * high > 0)
-		s->p = fmin(tested * chance_of(fmin(fabs(low), fabs(high)) / error, runs), 1);
-}
-
-static bool is_settled(const struct shift *shifts, int nr, double whole)
-{
-	double named = 0, hidden = 0;
-
-	for (const struct shift *s = shifts; s < shifts + nr; s++) {
-		if (s->named)
-			named = fmax(named, fabs(s->change));
-		else
-			hidden = fmax(hidden, fmax(s->high, -s->low));
-	}
-	return hidden <= fmax(SETTLED_WITHIN * whole, named);
+		s->p = fmin(tested * student__p(fmin(fabs(low), fabs(high)) / error,
+						freedom_of(runs)), 1);
 }
 
 struct shift_summary shifts__judge(struct shift *shifts, int nr, int runs)
 {
 	struct shift_summary summary = {};
-	double whole, critical;
+	double whole, critical, named = 0, hidden = 0;
 	struct bulk bulk;
 	int tested = 0;
 
 	for (struct shift *s = shifts; s < shifts + nr; s++) {
 		for (int side = 0; side < 2; side++) {
-			s->mean[side] = 0;
-			for (int run = 0; run < runs; run++)
-				s->mean[side] += s->runs[side][run] / runs;
+			s->mean[side] = estimate__of(s->runs[side], runs).mean;
 			summary.whole[side] += s->mean[side];
 		}
 		s->change = s->mean[1] - s->mean[0];
@@ -148,13 +116,17 @@ struct shift_summary shifts__judge(struct shift *shifts, int nr, int runs)
 			tested++;
 	}
 	tested = max(tested, 1);
-	critical = critical_value(PAIRED__SIGNIFICANCE / tested, runs);
+	critical = student__critical(PAIRED__SIGNIFICANCE / tested, freedom_of(runs));
 	bulk = find_bulk(shifts, nr, runs);
 	for (struct shift *s = shifts; s < shifts + nr; s++) {
 		judge(s, runs, bulk, critical, tested);
 		s->named = s->significant && fabs(s->change) >= SHIFT__LEAST * whole;
+		if (s->named)
+			named = fmax(named, fabs(s->change));
+		else
+			hidden = fmax(hidden, fmax(s->high, -s->low));
 	}
 	summary.common = bulk.common;
-	summary.settled = is_settled(shifts, nr, whole);
+	summary.settled = hidden <= fmax(SETTLED_WITHIN * whole, named);
 	return summary;
 }

@@ -14,9 +14,8 @@
 #include <linux/kernel.h>
 #include <perf/threadmap.h>
 
-#include "analysis/run/runner.h"
 #include "analysis/run/sides.h"
-#include "analysis/run/usage.h"
+#include "perf-sys.h"
 #include "util/counts.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
@@ -25,132 +24,176 @@
 #include "util/tool_pmu.h"
 #include "util/util.h"
 
-static const char no_row[] =
-	"-a --per-thread has no row for a thread that starts after perf; leave --per-thread out";
-static const char left_running[] =
-	"the workload left processes running; have it wait for them, or start them in --setup";
-static const char dropped[] =
-	"the kernel drops the counters of a setuid, privileged or unreadable program; try -a";
-static const char undercounted[] =
-	"the counters missed much of the CPU time, as they do a setuid program's; try -a";
-static const char unwaited[] =
-	"the workload did not wait for a process, so the kernel left it out; is SIGCHLD ignored?";
-static const char did_less[] =
-	"a later run took under a quarter of the first one's CPU time, so it did other work; "
-	"restore the start with --pre, or leave the first run out with --warmup 1";
-
 /* Cold caches can cost the first run of any program this many seconds more. */
 #define COLD_START 0.010
 
-/* A task that has ended stays in /proc until its parent has seen to it. */
-static bool is_running(int pid)
+static double stolen_so_far(void)
 {
-	char path[32], *stat, *name_end;
-	bool running = false;
-	size_t size;
+	FILE *file = fopen("/proc/stat", "re");
+	unsigned long long irq, softirq, steal;
+	double ticks = NAN;
 
-	scnprintf(path, sizeof(path), "/proc/%d/stat", pid);
-	if (filename__read_str(path, &stat, &size))
-		return false;
-	name_end = strrchr(stat, ')');
-	running = name_end && name_end[1] && !strchr("ZX", name_end[2]);
-	free(stat);
-	return running;
-}
-
-bool experiment__target_has_ended(const struct experiment *e)
-{
-	struct perf_thread_map *threads = evlist__core(e->evlist)->threads;
-
-	if (!target__has_task(e->target))
-		return false;
-	for (int i = 0; i < perf_thread_map__nr(threads); i++) {
-		if (is_running(perf_thread_map__pid(threads, i)))
-			return false;
-	}
-	return true;
-}
-
-bool experiment__is_timer(const struct experiment *e)
-{
-	if (!e->argv[0] || target__none(e->target))
-		return false;
-	return !strcmp(perf_basename(e->argv[0]), "sleep");
-}
-
-/* The CPU time for which an event was enabled; NaN if it is none of the kernel's. */
-static double seconds_enabled(struct evsel *evsel)
-{
-	/* With -I, evsel->counts has only the last interval. */
-	struct perf_counts *counts = evsel->prev_raw_counts ?: evsel->counts;
-	int threads = perf_thread_map__nr(evsel->core.threads);
-	double enabled = 0;
-
-	if (!counts || !evsel->supported || evsel__is_tool(evsel))
+	if (!file)
 		return NAN;
-	for (int cpu = 0; cpu < evsel__nr_cpus(evsel); cpu++) {
-		for (int thread = 0; thread < threads; thread++)
-			enabled += perf_counts(counts, cpu, thread)->ena;
-	}
-	return enabled / 1e9;
+	if (fscanf(file, "cpu %*u %*u %*u %*u %*u %llu %llu %llu", &irq, &softirq, &steal) == 3)
+		ticks = irq + softirq + steal;
+	fclose(file);
+	return ticks / sysconf(_SC_CLK_TCK);
 }
 
+void run__start_clock(struct run *run)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK,
+		.size = sizeof(attr),
+		.disabled = 1, .enable_on_exec = 1, .inherit = 1, .exclude_kernel = 1,
+	};
+
+	run->clock = sys_perf_event_open(&attr, run->pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	run->stolen_seconds = -stolen_so_far();
+}
+
+void run__stop_clock(struct run *run)
+{
+	u64 nsecs;
+
+	if (run->clock <= 0)
+		return;
+	if (read(run->clock, &nsecs, sizeof(nsecs)) == sizeof(nsecs))
+		run->clock_seconds = nsecs / 1e9;
+	run->stolen_seconds += stolen_so_far();
+	close(run->clock);
+	run->clock = 0;
+}
+
+bool target__is_timed_by(const struct target *target, const char * const *argv)
+{
+	return argv[0] && !target__none(target) && !strcmp(perf_basename(argv[0]), "sleep");
+}
+
+bool target__has_ended(const struct target *target, struct evlist *evlist)
+{
+	struct perf_thread_map *threads = evlist__core(evlist)->threads;
+	bool ended = target__has_task(target);
+
+	for (int i = 0; ended && i < perf_thread_map__nr(threads); i++) {
+		char path[32], *stat, *name_end;
+		size_t size;
+
+		scnprintf(path, sizeof(path), "/proc/%d/stat", perf_thread_map__pid(threads, i));
+		if (filename__read_str(path, &stat, &size))
+			continue;
+		/* A task that has ended stays in /proc until its parent has seen to it. */
+		name_end = strrchr(stat, ')');
+		ended = !name_end || !name_end[1] || strchr("ZX", name_end[2]);
+		free(stat);
+	}
+	return ended;
+}
+
+static long usage__count(const struct rusage *usage, unsigned long long config)
+{
+	switch (config) {
+	case PERF_COUNT_SW_PAGE_FAULTS:
+		return usage->ru_minflt + usage->ru_majflt;
+	case PERF_COUNT_SW_PAGE_FAULTS_MIN:
+		return usage->ru_minflt;
+	case PERF_COUNT_SW_PAGE_FAULTS_MAJ:
+		return usage->ru_majflt;
+	case PERF_COUNT_SW_CONTEXT_SWITCHES:
+		return usage->ru_nvcsw + usage->ru_nivcsw;
+	default:
+		return -1;
+	}
+}
+
+bool usage__has(unsigned int type, unsigned long long config)
+{
+	return type == PERF_TYPE_SOFTWARE && usage__count(&(struct rusage){}, config) >= 0;
+}
+
+void usage__amend(const struct rusage *usage, struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		struct perf_event_attr *attr = &evsel->core.attr;
+		struct perf_counts_values *count;
+		char *suffix;
+
+		if (!evsel->fallenback_eacces || !usage__has(attr->type, attr->config))
+			continue;
+		/* The counter also has the faults that end in a signal. */
+		count = perf_counts(evsel->counts, 0, 0);
+		count->val = max_t(u64, count->val, usage__count(usage, attr->config));
+		/* Undo evsel__fallback(), which the next run will do again. */
+		suffix = strrchr(evsel->name, 'u');
+		suffix[suffix[-1] == ':' ? -1 : 0] = '\0';
+		attr->exclude_kernel = 0;
+		attr->exclude_hv = 0;
+		evsel->fallenback_eacces = false;
+	}
+}
+
+/* With -I, evsel->counts has only the last interval. */
+static struct perf_counts *counts_of_run(struct evsel *evsel)
+{
+	return evsel->prev_raw_counts ?: evsel->counts;
+}
+
+/* The most CPU time for which one of the kernel's events was enabled; NaN if there is none. */
 static double seconds_counted(struct evlist *evlist)
 {
 	struct evsel *evsel;
 	double most = NAN;
 
-	evlist__for_each_entry(evlist, evsel)
-		most = fmax(most, seconds_enabled(evsel));
+	evlist__for_each_entry(evlist, evsel) {
+		int threads = perf_thread_map__nr(evsel->core.threads);
+		double enabled = 0;
+
+		if (!counts_of_run(evsel) || !evsel->supported || evsel__is_tool(evsel))
+			continue;
+		for (int i = 0; i < evsel__nr_cpus(evsel) * threads; i++)
+			enabled += perf_counts(counts_of_run(evsel), i / threads, i % threads)->ena;
+		most = fmax(most, enabled / 1e9);
+	}
 	return most;
 }
 
-static double seconds_used(const struct experiment *e)
+static const char *flaw_of_window(const struct run *run)
 {
-	const struct rusage *usage = &e->config->ru_data;
+	bool has_length = run->argv[0] || run->config->timeout || run->config->times;
+	bool timer_killed = run->config->timeout && run->outlived && run->status == 128 + SIGTERM;
 
-	return usage->ru_utime.tv_sec + usage->ru_utime.tv_usec / 1e6 +
-	       usage->ru_stime.tv_sec + usage->ru_stime.tv_usec / 1e6;
-}
-
-static const char *flaw_of_window(const struct run *run, const struct experiment *e)
-{
-	bool has_length = e->argv[0] || e->config->timeout || e->config->times;
-	bool timer_killed = e->config->timeout && run->outlived && run->status == 128 + SIGTERM;
-
-	if (run->end != RUN__DONE && !(run->end == RUN__FAILED && timer_killed))
+	if (run->status && !timer_killed)
 		return "the window broke off";
 	if (run->signalled)
 		return "a signal ended the window early";
-	if (experiment__target_has_ended(e) && (has_length || !seconds_counted(e->evlist)))
+	if (target__has_ended(run->target, run->evlist) &&
+	    (has_length || !seconds_counted(run->evlist)))
 		return "the process ended before the window did";
 	return NULL;
 }
 
-static const char *flaw_of_workload(const struct run *run, const struct experiment *e)
-{
-	if (run->outlived && e->config->times)
-		return "the workload outlasted --interval-count, so its end was not counted";
-	if (run->outlived && e->config->timeout)
-		return "--timeout cut the workload short";
-	if (run->outlived)
-		return "the counting stopped before the workload did";
-	if (run->end != RUN__DONE)
-		return "the workload failed";
-	if (target__has_per_thread(e->target))
-		return no_row;
-	return NULL;
-}
-
-static const char *flaw_of(const struct run *run, const struct experiment *e)
+static const char *flaw_of(const struct run *run)
 {
 	if (!run->started)
 		return "the workload or its events could not be started";
 	if (!run->counted)
 		return "the run ended before -D or --control enabled the events";
-	if (!e->argv[0] || experiment__is_timer(e))
-		return flaw_of_window(run, e);
-	return flaw_of_workload(run, e);
+	if (!run->argv[0] || target__is_timed_by(run->target, run->argv))
+		return flaw_of_window(run);
+	if (run->outlived && run->config->times)
+		return "the workload outlasted --interval-count, so its end was not counted";
+	if (run->outlived && run->config->timeout)
+		return "--timeout cut the workload short";
+	if (run->outlived)
+		return "the counting stopped before the workload did";
+	if (run->status)
+		return "the workload failed";
+	if (target__has_per_thread(run->target))
+		return "-a --per-thread has no row for a thread that starts after perf; leave --per-thread out";
+	return NULL;
 }
 
 /* begin_new_exec() drops the events of a task whose program makes it undumpable. */
@@ -159,7 +202,7 @@ static bool drops_counters(const char *file)
 	struct statvfs mount;
 	struct stat info;
 
-	if (stat(file, &info))
+	if (!file || stat(file, &info))
 		return false;
 	if (access(file, R_OK))
 		return true;
@@ -179,21 +222,17 @@ static bool drops_counters(const char *file)
  * memory. Freeing costs about as much as fork() did, at most. It is system time, except in a
  * process that no tick fell in; so allow for each voluntary switch, of which every exit is one.
  */
-static bool is_undercounted(const struct run *run, const struct experiment *e)
+static bool is_undercounted(const struct run *run)
 {
-	const struct rusage *usage = &e->config->ru_data;
-	double user = usage->ru_utime.tv_sec + usage->ru_utime.tv_usec / 1e6;
-	double system = usage->ru_stime.tv_sec + usage->ru_stime.tv_usec / 1e6;
-	double counted = run->clock_seconds ?: seconds_counted(e->evlist);
+	double counted = run->clock_seconds ?: seconds_counted(run->evlist);
 
 	/* With these, the user has asked for a part. */
-	if (e->config->no_inherit)
+	if (run->config->no_inherit ||
+	    ((run->target->initial_delay || run->config->ctl_fd >= 0) && !run->clock_seconds))
 		return false;
-	if ((e->target->initial_delay || e->config->ctl_fd >= 0) && !run->clock_seconds)
-		return false;
-	if (user > 1.2 * counted + 0.005 + 0.0005 * usage->ru_nvcsw)
+	if (run->user_seconds > 1.2 * counted + 0.005 + 0.0005 * run->config->ru_data.ru_nvcsw)
 		return true;
-	return user + system > 3 * counted + 0.010;
+	return run->user_seconds + run->system_seconds > 3 * counted + 0.010;
 }
 
 /*
@@ -201,77 +240,72 @@ static bool is_undercounted(const struct run *run, const struct experiment *e)
  * too, but also while the CPU is taken away, which is known to a tick or two and only for the whole
  * machine; and the two draw the line between tasks a few microseconds apart.
  */
-static bool is_unwaited(const struct run *run, const struct experiment *e)
+static bool is_unwaited(const struct run *run)
 {
-	const struct rusage *usage = &e->config->ru_data;
-	double used = seconds_used(e), switches = usage->ru_nvcsw + usage->ru_nivcsw;
+	double switches = usage__count(&run->config->ru_data, PERF_COUNT_SW_CONTEXT_SWITCHES);
+	double used = run->user_seconds + run->system_seconds;
 	double slack = run->stolen_seconds + 0.02 * used + 0.00001 * switches;
 
 	return run->clock_seconds > used + 0.020 + fmin(slack, used + 0.010);
 }
 
-void evidence__add_run(struct evidence *evidence, const struct run *run, const struct experiment *e)
+void evidence__add_run(struct evidence *evidence, const struct run *run)
 {
-	const char *flaw = flaw_of(run, e);
+	struct evsel *evsel;
 	char *program;
 
 	evidence->parts++;
-	if (flaw) {
-		evidence->flaw = evidence->flaw ?: flaw;
-		return;
-	}
-	evidence->whole++;
+	evidence->flaw = evidence->flaw ?: flaw_of(run);
 	evidence->left_children |= run->left_children;
-	if (is_unwaited(run, e))
-		evidence->unwaited++;
-	if (!target__none(e->target))
+	evidence->unwaited += is_unwaited(run);
+	if (evidence->flaw || !target__none(run->target))
 		return;
 	evidence->has_usage = true;
-	evidence->unseen_faults = fmax(evidence->unseen_faults,
-				       usage__unseen_faults(&e->config->ru_data, e->evlist));
-	program = find_program(e->argv[0]);
-	if (program && drops_counters(program))
-		evidence->dropped = true;
+	evidence->undercounted += is_undercounted(run);
+	program = find_program(run->argv[0]);
+	evidence->dropped |= drops_counters(program);
 	free(program);
-	if (is_undercounted(run, e))
-		evidence->undercounted++;
+	evlist__for_each_entry(run->evlist, evsel) {
+		const struct perf_event_attr *attr = &evsel->core.attr;
+		double all = usage__count(&run->config->ru_data, attr->config);
+
+		if (evsel->fallenback_eacces && usage__has(attr->type, attr->config) &&
+		    attr->config != PERF_COUNT_SW_CONTEXT_SWITCHES)
+			evidence->unseen_faults =
+				fmax(evidence->unseen_faults,
+				     all - perf_counts(counts_of_run(evsel), 0, 0)->val);
+	}
 }
 
-const char *evidence__add_repeat(struct evidence *evidence, bool side, const struct experiment *e)
+bool evidence__add_repeat(struct evidence *evidence, bool side, const struct run *run)
 {
-	double *first = &evidence->first_seconds[side], used = seconds_used(e);
+	double *first = &evidence->first_seconds[side];
+	double used = run->user_seconds + run->system_seconds;
 
-	if (!*first)
-		*first = used;
+	*first = *first ?: used;
 	if (evidence->flaw || used >= *first / 4 || used >= *first - COLD_START)
-		return NULL;
-	evidence->flaw = did_less;
-	return did_less;
-}
-
-void evidence__add_file(struct evidence *evidence)
-{
-	evidence->parts++;
-	evidence->whole++;
+		return true;
+	evidence->flaw =
+		"a later run took under a quarter of the first one's CPU time, so it did other work; "
+		"restore the start with --pre, or leave the first run out with --warmup 1";
+	return false;
 }
 
 const char *evidence__lack(const struct evidence *evidence)
 {
-	if (evidence->parts && evidence->whole == evidence->parts && !evidence->flaw)
-		return NULL;
-	return evidence->flaw ?: "nothing was measured";
+	return evidence->parts ? evidence->flaw : "nothing was measured";
 }
 
 const char *evidence__unseen(const struct evidence *evidence, bool counted)
 {
 	if (evidence->left_children)
-		return left_running;
-	if (!counted)
-		return evidence->unwaited * 4 > evidence->parts ? unwaited : NULL;
-	if (evidence->dropped)
-		return dropped;
+		return "the workload left processes running; have it wait for them, or start them in --setup";
+	if (counted && evidence->dropped)
+		return "the kernel drops the counters of a setuid, privileged or unreadable program; try -a";
 	/* A hypervisor can take that much time from one run, but not from a quarter of many. */
-	if (evidence->undercounted * 4 > evidence->parts)
-		return undercounted;
+	if (counted && evidence->undercounted * 4 > evidence->parts)
+		return "the counters missed much of the CPU time, as they do a setuid program's; try -a";
+	if (!counted && evidence->unwaited * 4 > evidence->parts)
+		return "the workload did not wait for a process, so the kernel left it out; is SIGCHLD ignored?";
 	return NULL;
 }

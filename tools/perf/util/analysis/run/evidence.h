@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_ANALYSIS_EVIDENCE_H
-#define __PERF_ANALYSIS_EVIDENCE_H
+#ifndef __PERF_ANALYSIS_RUN_EVIDENCE_H
+#define __PERF_ANALYSIS_RUN_EVIDENCE_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 struct evlist;
 struct perf_stat_config;
-struct run;
+struct rusage;
 struct target;
 
 /*
@@ -15,10 +16,59 @@ struct target;
  */
 
 /**
+ * struct run - What is known of one run.
+ * @argv: The workload, up to a NULL.
+ * @target: What was measured.
+ * @config: The options, and the workload's resource usage.
+ * @evlist: The events, with the counts of the run.
+ * @pid: The workload; -1 if there is only a target.
+ * @status: 0 if it ended well. Else the workload's exit status, or 128 and a signal.
+ * @user_seconds: From the resource usage, as is @system_seconds.
+ * @system_seconds: See @user_seconds.
+ * @clock: While the run has a clock of its own, its descriptor; else 0.
+ * @clock_seconds: By that clock, the CPU time that counters could see; else 0.
+ * @stolen_seconds: With it, what interrupts and a hypervisor took from all CPUs meanwhile.
+ * @started: It was let go.
+ * @counted: The events were enabled at some time before it ended.
+ * @outlived: The workload was still there when the counting stopped.
+ * @signalled: A signal stopped the counting, and not the end of the workload or of the window.
+ * @left_children: Processes that it started were still there after it.
+ */
+struct run {
+	const char **argv;
+	const struct target *target;
+	const struct perf_stat_config *config;
+	struct evlist *evlist;
+	pid_t pid;
+	int status;
+	double user_seconds, system_seconds;
+	int clock;
+	double clock_seconds, stolen_seconds;
+	bool started, counted, outlived, signalled, left_children;
+};
+
+/* Count the workload's task-clock from its exec(), whatever its events are. */
+void run__start_clock(struct run *run);
+void run__stop_clock(struct run *run);
+
+/* Is the workload only there to say how long to measure the target for? */
+bool target__is_timed_by(const struct target *target, const char * const *argv);
+/* Have all the tasks of -p or -t exited? */
+bool target__has_ended(const struct target *target, struct evlist *evlist);
+
+/*
+ * Without privilege perf falls back to counting user space. That has none of a task's context
+ * switches, nor the faults of a read() into fresh memory. But the kernel tells any parent of both.
+ * Is it one of those events?
+ */
+bool usage__has(unsigned int type, unsigned long long config);
+/* Give each such event that fell back the count of @usage, and its name and levels as typed. */
+void usage__amend(const struct rusage *usage, struct evlist *evlist);
+
+/**
  * struct evidence - A zeroed one proves nothing.
- * @parts: How many runs or files the result is of.
- * @whole: How many of them were shown to be whole.
- * @flaw: What was wrong with the first that was not.
+ * @parts: How many runs the result is of; or files, each read to its end.
+ * @flaw: What was wrong with the first run that was not whole.
  * @first_seconds: For each of two commands, the CPU time of its first measured run; or 0.
  * @left_children: A workload left processes behind, which went on after it.
  * @amended: Faults and switches that fell back to user space are from the resource usage.
@@ -29,7 +79,7 @@ struct target;
  * @unwaited: In how many the counters saw far more CPU time than the resource usage has.
  */
 struct evidence {
-	int parts, whole;
+	int parts;
 	const char *flaw;
 	double first_seconds[2];
 	bool left_children, amended, has_usage, dropped;
@@ -37,36 +87,14 @@ struct evidence {
 	int undercounted, unwaited;
 };
 
-/**
- * struct experiment - What a run was meant to measure.
- * @target: The target.
- * @config: Its options, and the workload's resource usage.
- * @evlist: The events, with the counts of the run.
- * @argv: The workload, up to a NULL.
- */
-struct experiment {
-	const struct target *target;
-	const struct perf_stat_config *config;
-	struct evlist *evlist;
-	const char * const *argv;
-};
-
 /*
  * A workload is whole if it ran to its end, on the same input as the others, while the events
  * were enabled. A window on -p or -a is whole if it lasted as long as was asked for.
  */
-void evidence__add_run(struct evidence *evidence, const struct run *run,
-		       const struct experiment *experiment);
+void evidence__add_run(struct evidence *evidence, const struct run *run);
 
-/*
- * Did the measured run that has just ended repeat the work of the first of its @side? If not, this
- * returns why, and nothing can be told. Else NULL.
- */
-const char *evidence__add_repeat(struct evidence *evidence, bool side,
-				 const struct experiment *experiment);
-
-/* A file was read to its end. The lines that it had to leave out are its view's gap. */
-void evidence__add_file(struct evidence *evidence);
+/* Did a measured run repeat the work of the first of its @side? If not, that is a flaw. */
+bool evidence__add_repeat(struct evidence *evidence, bool side, const struct run *run);
 
 /* Why nothing can be told; NULL only if there were parts, and all were whole. */
 const char *evidence__lack(const struct evidence *evidence);
@@ -77,10 +105,4 @@ const char *evidence__lack(const struct evidence *evidence);
  */
 const char *evidence__unseen(const struct evidence *evidence, bool counted);
 
-/* Is the workload only there to say how long to measure the target for? */
-bool experiment__is_timer(const struct experiment *experiment);
-
-/* Have all the tasks of -p or -t exited? */
-bool experiment__target_has_ended(const struct experiment *experiment);
-
-#endif /* __PERF_ANALYSIS_EVIDENCE_H */
+#endif /* __PERF_ANALYSIS_RUN_EVIDENCE_H */

@@ -8,7 +8,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -22,32 +21,18 @@
 /* What a pipe holds by default. */
 #define PIPE_SIZE 65536
 
-/**
- * struct input - One descriptor; see input.h.
- * @next: The next one.
- * @same: An earlier one of the same pipe, which does the work for both; or NULL.
- * @fd: Its number.
- * @source: What that was.
- * @start: For a file, the offset that it had. Else -1.
- * @spool: An unnamed file with all that was taken out of a pipe, or -1.
- * @kept: How much that is.
- * @wanted: A workload has read from the pipe.
- * @at_end: The pipe has no more.
- * @error: Why it could not be kept, as an errno; or 0.
- * @pipe: The end of this run's pipe that @feeder writes to, or -1.
- * @stop: An eventfd that ends @feeder, or -1 if there is none.
- * @feeder: The thread that fills this run's pipe.
- * @buffer: Its buffer.
- */
+/* One descriptor. */
 struct input {
-	struct input *next, *same;
-	int fd, source;
-	off_t start;
-	int spool;
-	off_t kept;
-	bool wanted, at_end;
-	int error, pipe, stop;
-	pthread_t feeder;
+	struct input *next;
+	struct input *same;	/* an earlier one of the same pipe, which does the work for both */
+	int fd, source;		/* its number, and what that was */
+	off_t start;		/* for a file, the offset that it had; else -1 */
+	int spool;		/* an unnamed file with all that was taken out of a pipe, or -1 */
+	off_t kept;		/* the size of that */
+	bool wanted, at_end;	/* a workload has read from the pipe; the pipe has no more */
+	int error;		/* why it could not be kept, as an errno */
+	pthread_t feeder;	/* fills this run's pipe */
+	int pipe, stop;		/* its end of that, and an eventfd that ends it; or -1 */
 	char buffer[PIPE_SIZE];
 };
 
@@ -72,25 +57,6 @@ static bool is_same_file(int fd, int other)
 	struct stat a, b;
 
 	return !fstat(fd, &a) && !fstat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-/* Those that a child inherits, after standard error. Returns how many, and a list to free. */
-static int list_inherited(int **fds)
-{
-	DIR *dir = opendir("/proc/self/fd");
-	struct dirent *entry;
-	int nr = 0;
-
-	*fds = NULL;
-	while (dir && (entry = readdir(dir))) {
-		int fd = atoi(entry->d_name);
-
-		if (fd > STDERR_FILENO && !fcntl(fd, F_GETFD))
-			*array__add(*fds, nr) = fd;
-	}
-	if (dir)
-		closedir(dir);
-	return nr;
 }
 
 static bool is_input(int fd, const int *inherited, int nr)
@@ -134,28 +100,26 @@ static void take_over(struct input **list, int fd)
 struct input *input__new(int except)
 {
 	struct input *list = NULL;
-	int *fds, nr = list_inherited(&fds);
+	DIR *dir = opendir("/proc/self/fd");
+	int *fds = NULL, nr = 0;
+	struct dirent *entry;
 
-	for (int i = -1; i < nr; i++) {
-		int fd = i < 0 ? STDIN_FILENO : fds[i];
+	*array__add(fds, nr) = STDIN_FILENO;
+	while (dir && (entry = readdir(dir))) {
+		int fd = atoi(entry->d_name);
 
-		if (fd != except && is_input(fd, fds, nr))
-			take_over(&list, fd);
+		/* Without FD_CLOEXEC, a child inherits it. */
+		if (fd > STDERR_FILENO && !fcntl(fd, F_GETFD))
+			*array__add(fds, nr) = fd;
+	}
+	if (dir)
+		closedir(dir);
+	for (int i = 0; i < nr; i++) {
+		if (fds[i] != except && is_input(fds[i], fds + 1, nr - 1))
+			take_over(&list, fds[i]);
 	}
 	free(fds);
 	return list;
-}
-
-void input__delete(struct input *input)
-{
-	if (!input)
-		return;
-	input__end(input);
-	input__delete(input->next);
-	dup2(input->source, input->fd);
-	close_fd(&input->source);
-	close_fd(&input->spool);
-	free(input);
 }
 
 /* False if the run ended first. */

@@ -2,8 +2,6 @@
 #ifndef __PERF_ANALYSIS_INPUT_H
 #define __PERF_ANALYSIS_INPUT_H
 
-#include <stdbool.h>
-
 /*
  * Standard input, the same for every run. A file is rewound. A pipe or socket is passed on as it
  * comes, and kept for the next run; its end is not waited for, and nothing is taken out of it
@@ -17,11 +15,8 @@
 
 struct input;
 
-/* Take them over, all but the descriptor @except. NULL if there are none. */
+/* Take them over, all but the descriptor @except. NULL is the list of none. */
 struct input *input__new(int except);
-
-/* Give it back. This and the next two take NULL. */
-void input__delete(struct input *input);
 
 /* Make each start from its beginning, for a child to inherit. 0, or a negative errno. */
 int input__begin(struct input *input);

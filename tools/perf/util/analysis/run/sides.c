@@ -19,11 +19,6 @@ enum line_kind {
 	LINE__SCRIPT,
 };
 
-struct words {
-	const char **argv;
-	int argc;
-};
-
 char *find_program(const char *name)
 {
 	const char *path = getenv("PATH") ?: "/bin:/usr/bin";
@@ -53,24 +48,6 @@ static bool is_program(const char *word)
 	return found;
 }
 
-static void add_word(struct words *words, const char *word)
-{
-	*array__add(words->argv, words->argc) = must_strdup(word);
-}
-
-static const char **end_words(struct words *words)
-{
-	*array__add(words->argv, words->argc) = NULL;
-	return words->argv;
-}
-
-static void free_words(const char **argv)
-{
-	for (int i = 0; argv && argv[i]; i++)
-		free((char *)argv[i]);
-	free(argv);
-}
-
 /* What the character at @at needs, inside @quote or, if that is 0, outside any. */
 static enum line_kind kind_of_char(const char *at, char quote, char before)
 {
@@ -91,39 +68,37 @@ static enum line_kind kind_of_char(const char *at, char quote, char before)
 	return LINE__WORDS;
 }
 
-/* Split @line into words, which are what a shell would make of it if it is LINE__WORDS. */
+/*
+ * Split @line into words, which are what a shell would make of it if it is LINE__WORDS. They are
+ * one block with their list.
+ */
 static enum line_kind split(const char *line, const char ***argv)
 {
-	char *word = must_alloc(strlen(line) + 1, 1), quote = 0, before = 0;
+	size_t most = strlen(line) + 1;
+	const char **word = must_alloc(most, sizeof(*word) + 1);
+	char *to = (char *)(word + most), quote = 0, before = 0;
 	enum line_kind kind = LINE__WORDS;
-	struct words words = {};
-	bool in_word = false;
-	int len = 0;
 
-	for (const char *at = line; *at || in_word; at += !!*at) {
-		if (!*at || (!quote && (*at == ' ' || *at == '\t'))) {
-			word[len] = '\0';
-			if (in_word)
-				add_word(&words, word);
-			in_word = false;
-			len = 0;
-		} else if (*at == quote) {
+	*argv = word;
+	for (const char *at = line; *at; before = *at++) {
+		if (!quote && (*at == ' ' || *at == '\t')) {
+			if (*word) {
+				word++;
+				*to++ = '\0';
+			}
+			continue;
+		}
+		*word = *word ?: to;
+		if (*at == quote) {
 			quote = 0;
 		} else if (!quote && (*at == '\'' || *at == '"')) {
 			quote = *at;
-			in_word = true;
 		} else {
 			kind = max(kind, kind_of_char(at, quote, before));
-			word[len++] = *at;
-			in_word = true;
+			*to++ = *at;
 		}
-		before = *at;
 	}
-	free(word);
-	*argv = end_words(&words);
-	if (quote || !is_program(**argv))
-		return LINE__SCRIPT;
-	return kind;
+	return quote || !is_program(**argv) ? LINE__SCRIPT : kind;
 }
 
 /* Is it like sh -c 'script', or bash -ec 'script'? */
@@ -141,18 +116,15 @@ static bool is_shell_command(const char * const *argv)
 	return false;
 }
 
-static const char **copy_words(const char * const *argv)
+static const char **copy_list(const char * const *argv)
 {
-	struct words words = {};
+	const char **copy = NULL;
+	int nr = 0;
 
-	while (*argv)
-		add_word(&words, *argv++);
-	return end_words(&words);
-}
-
-static const char **shell_command(const char * const *shell, const char *script)
-{
-	return copy_words((const char *[]){ shell[0], shell[1], script, NULL });
+	do {
+		*array__add(copy, nr) = *argv;
+	} while (*argv++);
+	return copy;
 }
 
 static bool can_exec(const char *script)
@@ -160,68 +132,47 @@ static bool can_exec(const char *script)
 	const char **argv;
 	bool can = split(script, &argv) != LINE__SCRIPT;
 
-	free_words(argv);
+	free(argv);
 	return can;
 }
 
 /* Have a shell become the program that it runs. False if it cannot. */
 static bool make_exec(const char **shell)
 {
-	const char *script = shell[2];
+	const char *script = skip_spaces(shell[2]);
 
-	if (strstarts(skip_spaces(script), "exec "))
-		return can_exec(skip_spaces(script) + strlen("exec "));
+	if (strstarts(script, "exec "))
+		return can_exec(script + strlen("exec "));
 	if (!can_exec(script))
 		return false;
-	shell[2] = must_printf("exec %s", skip_spaces(script));
-	free((char *)script);
+	shell[2] = must_printf("exec %s", script);
 	return true;
-}
-
-static void use_shell_for_both(struct sides *sides, const char *line, const char * const *workload)
-{
-	static const char * const shell[] = { "sh", "-c" };
-	struct strbuf script = STRBUF_INIT;
-
-	while (*workload)
-		format__shell(&script, *workload++);
-	sides->argv[0] = shell_command(shell, line);
-	sides->argv[1] = shell_command(shell, script.buf);
-	strbuf_release(&script);
-	/* A shell may fork for a command with a redirection, and not for one without. */
-	if (can_exec(sides->argv[0][2]) && can_exec(sides->argv[1][2])) {
-		make_exec(sides->argv[0]);
-		make_exec(sides->argv[1]);
-	}
 }
 
 bool sides__init(struct sides *sides, const char *line, const char * const *workload,
 		 bool no_inherit)
 {
-	const char **words;
-	bool plain = split(line, &words) == LINE__WORDS;
+	bool plain = split(line, &sides->words) == LINE__WORDS, exec = no_inherit;
+	struct strbuf script = STRBUF_INIT;
 
-	if (is_shell_command(workload) && !(plain && is_shell_command(words))) {
-		sides->argv[0] = shell_command(workload, line);
-		sides->argv[1] = copy_words(workload);
+	if (is_shell_command(workload) && !(plain && is_shell_command(sides->words))) {
+		sides->argv[0] = copy_list((const char *[]){ workload[0], workload[1], line, NULL });
+		sides->argv[1] = copy_list(workload);
 	} else if (plain && is_program(workload[0])) {
-		sides->argv[0] = copy_words(words);
-		sides->argv[1] = copy_words(workload);
+		sides->argv[0] = sides->words;
+		sides->argv[1] = copy_list(workload);
 	} else {
-		use_shell_for_both(sides, line, workload);
+		while (*workload)
+			format__shell(&script, *workload++);
+		sides->script = script.buf;
+		sides->argv[0] = copy_list((const char *[]){ "sh", "-c", line, NULL });
+		sides->argv[1] = copy_list((const char *[]){ "sh", "-c", script.buf, NULL });
+		/* A shell may fork for a command with a redirection, and not for one without. */
+		exec |= can_exec(line) && can_exec(script.buf);
 	}
-	free_words(words);
-	for (int i = 0; i < 2 && no_inherit; i++) {
+	for (int i = 0; i < 2 && exec; i++) {
 		if (is_shell_command(sides->argv[i]) && !make_exec(sides->argv[i]))
 			return false;
 	}
 	return true;
-}
-
-void sides__exit(struct sides *sides)
-{
-	for (int i = 0; i < 2; i++) {
-		free_words(sides->argv[i]);
-		sides->argv[i] = NULL;
-	}
 }

@@ -16,25 +16,22 @@
  */
 
 /**
- * struct sides - A zeroed one is empty.
- * @argv: The line's words, then the workload's. Each list ends in NULL.
+ * struct sides - It lasts as long as the command, and is not freed.
+ * @argv: What to run for the line, then for the workload. Each list ends in NULL.
+ * @words: The line, split.
+ * @script: The workload as a line, if it gets a shell.
  */
 struct sides {
-	const char **argv[2];
+	const char **argv[2], **words;
+	char *script;
 };
 
-/**
- * sides__init() - Decide how to start both.
- * @sides: Gets the words.
- * @line: The shell command.
- * @workload: Up to a NULL.
- * @no_inherit: Only the process that perf starts is counted, so a shell has to exec its command.
- *
- * Return: False if, with @no_inherit, only a shell would be counted.
+/*
+ * With @no_inherit, only the process that perf starts is counted, so a shell has to exec its
+ * command. Returns false if it cannot.
  */
 bool sides__init(struct sides *sides, const char *line, const char * const *workload,
 		 bool no_inherit);
-void sides__exit(struct sides *sides);
 
 /* The file that execvp() would run for @name, which the caller frees; or NULL. */
 char *find_program(const char *name);
