@@ -15,6 +15,7 @@
 #include "analysis/measure/passes.h"
 #include "analysis/print/display.h"
 #include "analysis/run/children.h"
+#include "analysis/tree/topdown.h"
 #include "cmd/options/cmdline.h"
 #include "cmd/stat/live-state.h"
 #include "debug.h"
