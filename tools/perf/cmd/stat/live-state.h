@@ -35,6 +35,7 @@
  * @steps: How many runs that has counted.
  * @planned: How many it will have, unless more turn out to be needed.
  * @runs: How many runs of -r have been made.
+ * @deepest: The level to which the bottleneck may be followed.
  * @locates: It has --locate, and not --against.
  * @has_windows: And follows the bottleneck down in windows.
  * @started: Nothing was wrong with the command.
@@ -53,7 +54,7 @@ struct live {
 	struct passes *passes;
 	struct sides sides;
 	struct progress progress;
-	int steps, planned, runs;
+	int steps, planned, runs, deepest;
 	bool locates, has_windows, started, finished;
 	int failure;
 };

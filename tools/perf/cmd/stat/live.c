@@ -89,8 +89,9 @@ bool analysis__configure(const struct stat_command *command, int *status)
 		return false;
 	}
 	request->topdown &= !stat_config.null_run;
-	if (!request->level && options->drilldown)
-		request->level = TOPDOWN__MAX_LEVEL;
+	live.deepest = request->level ?: TOPDOWN__MAX_LEVEL;
+	if (options->drilldown)
+		request->level = live.deepest;
 	else if (!request->level)
 		request->level = live.locates ? 2 : 1;
 	*command->topdown = false;

@@ -40,8 +40,7 @@ static struct {
 bool windows__start(struct live *live)
 {
 	struct request request = {
-		.topdown = true, .level = stat_config.topdown_level ?: TOPDOWN__MAX_LEVEL,
-		.models = &live->session.models,
+		.topdown = true, .level = live->deepest, .models = &live->session.models,
 	};
 	struct plan plan = live__plan(live);
 	struct readings *r;
