@@ -7,14 +7,14 @@
 #include "analysis/core/call-tree.h"
 #include "analysis/core/result.h"
 #include "analysis/export/export.h"
+#include "analysis/profile/recording.h"
+#include "analysis/sites/location.h"
 #include "analysis/svg/svg.h"
 #include "analysis/tree/topdown.h"
 #include "builtin.h"
 #include "callchain.h"
 #include "cmd/options/cmdline.h"
 #include "cmd/samples/topdown.h"
-#include "cmd/stat/locate.h"
-#include "cmd/stat/picture.h"
 #include "cmd/stat/session.h"
 #include "debug.h"
 #include "record.h"
@@ -233,12 +233,12 @@ static int print_wall_clock_of(struct report_analysis *a, struct analysis_sessio
 }
 
 /* What 'perf stat --locate' says of a run, from its recording. */
-static int print_sites(const struct recording *rec, struct analysis_session *s)
+static int print_sites(struct recording *rec, struct analysis_session *s)
 {
 	/* Whole CPUs have no elapsed time, and so no tree. */
 	struct request request = { .wall_clock = rec->spans, .by_scope = true };
 	struct readings *r = view__renew(&s->view);
-	struct locate locate = { .rec = *rec };
+	struct location location = {};
 	int status = 0;
 
 	if (!rec->trace) {
@@ -255,19 +255,19 @@ static int print_sites(const struct recording *rec, struct analysis_session *s)
 		return -1;
 	view__finish(&s->view, /*means=*/false);
 
-	location__init(&locate.location, rec);
-	location__explain(&locate.location, &s->view.result->findings);
-	s->locate = &locate;
+	location__init(&location, rec);
+	location__explain(&location, &s->view.result->findings);
+	s->recording = rec;
 	s->printer.layout = LAYOUT__TREE;
-	s->printer.location = &locate.location;
+	s->printer.location = &location;
 	s->printer.locates = true;
 	if (rec->spans)
 		printer__view(&s->printer, &s->view);
-	locate__print(s);
+	analysis_session__print_sites(s);
 	if (s->options->svg)
 		status = analysis_session__tell(s, /*changes=*/NULL);
-	s->locate = NULL;
-	location__exit(&locate.location);
+	s->printer.location = NULL;
+	location__exit(&location);
 	return status;
 }
 

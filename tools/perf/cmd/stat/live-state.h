@@ -41,6 +41,7 @@
  * @started: Nothing was wrong with the command.
  * @finished: The view is at its final counts.
  * @failure: The first bad status of the workload.
+ * @locate_status: The exit status, if --locate has failed.
  */
 struct live {
 	struct analysis_session session;
@@ -56,7 +57,7 @@ struct live {
 	struct progress progress;
 	int steps, planned, runs, deepest;
 	bool locates, has_windows, started, finished;
-	int failure;
+	int failure, locate_status;
 };
 
 /* live-events.c: a plan for this machine and these options; and can it count level 1? */
@@ -125,8 +126,6 @@ void locate__start(struct live *live);
 void locate__take_run(struct live *live);
 /* Once the session's view is final, and before it is printed. */
 void locate__finish(struct live *live);
-/* Under the trees; in JSON, the sites are in their line instead. Returns the exit status. */
-int locate__print(struct analysis_session *s);
 
 #define WINDOWS__TICK_MS 100
 

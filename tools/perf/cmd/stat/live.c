@@ -331,7 +331,6 @@ void analysis__print(struct timespec *ts, bool silent)
 static int conclude(int status)
 {
 	struct analysis_session *s = &live.session;
-	int located;
 
 	if (!live.finished && s->view.tally.intervals) {
 		source__total(&live.source.source, &s->view);
@@ -341,13 +340,14 @@ static int conclude(int status)
 	if (live.passes && passes__unfinished(live.passes))
 		view__note_gap(&s->view, "%s", passes__unfinished(live.passes));
 	s->printer.out = stat_config.output ?: stderr;
-	located = live.locates ? locate__print(s) : 0;
+	if (live.locates)
+		analysis_session__print_sites(s);
 	status = analysis_session__finish(s) ?: status;
 	if (s->options->against && s->ruling.undecided && status == GATE__CANNOT_TELL)
 		against__suggest_cpu_time(&live);
 	if (s->options->against && s->options->locate && status != GATE__MISTAKE)
 		return against__locate(&live, status);
-	return located ?: status;
+	return live.locate_status ?: status;
 }
 
 static const char *why_no_verdict(void)

@@ -26,7 +26,6 @@
 static struct {
 	struct recording rec;		/* it has no trace if nothing was recorded */
 	struct location location;
-	int status;
 } found;
 
 /* /proc shows a task's time to anyone, but whole CPUs take the right to sample them. */
@@ -157,7 +156,7 @@ static void analyse(struct live *live)
 	rec->profile.keys = BIT(SCOPE__COMM);
 	profile__measure(&rec->profile, NULL);
 	if (recording__use_trace(rec, live->trace)) {
-		found.status = analysis_session__write_failure(&live->session);
+		live->locate_status = analysis_session__write_failure(&live->session);
 		return;
 	}
 	location__init(&found.location, rec);
@@ -197,10 +196,10 @@ static void run_again(struct live *live)
 	live->how = how_to_record(live);
 	live->how.counters = host__sampled_event(view__counted(&live->session.view),
 						 !live->session.printer.no_precise, &node);
-	found.status = runner__record(live->command.argv, &live->how, "there is only the tree");
 	/* A gate cannot judge a workload that only sometimes runs to its end. */
-	live->failure = found.status;
-	if (!found.status)
+	live->failure = runner__record(live->command.argv, &live->how, "there is only the tree");
+	live->locate_status = live->failure;
+	if (!live->failure)
 		analyse(live);
 	if (found.location.trace && node && live->trace->counters)
 		location__add_counter(&found.location, 0,
@@ -243,7 +242,7 @@ static void write_recording(struct live *live)
 	}
 	pr_err("--locate cannot write its recording, %s: %s. Run it from a folder that you can write in, and that has room.\n",
 	       name, strerror(-err));
-	found.status = options->nr_conditions ? GATE__CANNOT_TELL : EXIT_FAILURE;
+	live->locate_status = options->nr_conditions ? GATE__CANNOT_TELL : EXIT_FAILURE;
 }
 
 void locate__finish(struct live *live)
@@ -257,25 +256,4 @@ void locate__finish(struct live *live)
 	location__explain(&found.location, &view->result->findings);
 	if (found.rec.trace)
 		write_recording(live);
-}
-
-int locate__print(struct analysis_session *s)
-{
-	struct printer p = { .out = s->printer.out };
-
-	if (s->printer.location_printed)
-		return found.status;
-	/* Rows of CSV are all alike. */
-	if (s->printer.format == PRINT__CSV) {
-		fflush(p.out);
-		p.out = stderr;
-	}
-	if (s->printer.format == PRINT__JSON) {
-		p.format = PRINT__JSON;
-		print_location_line(&p, &found.location);
-	} else {
-		print_location(&p, &found.location);
-	}
-	printer__exit(&p);
-	return found.status;
 }

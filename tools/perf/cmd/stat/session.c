@@ -123,6 +123,26 @@ void analysis_session__round(struct analysis_session *s)
 					      is_new);
 }
 
+void analysis_session__print_sites(struct analysis_session *s)
+{
+	struct printer p = { .out = s->printer.out };
+
+	if (s->printer.location_printed)
+		return;
+	/* Rows of CSV are all alike. */
+	if (s->printer.format == PRINT__CSV) {
+		fflush(p.out);
+		p.out = stderr;
+	}
+	if (s->printer.format == PRINT__JSON) {
+		p.format = PRINT__JSON;
+		print_location_line(&p, s->printer.location);
+	} else {
+		print_location(&p, s->printer.location);
+	}
+	printer__exit(&p);
+}
+
 static int draw(struct analysis_session *s)
 {
 	struct picture picture = {

@@ -76,6 +76,8 @@ void analysis_session__compare(struct analysis_session *s);
 
 /* Give the interval or run in hand to the files that want it. If that fails, @s->failed is set. */
 void analysis_session__round(struct analysis_session *s);
+/* What --locate found, under the trees. In JSON, the sites are in their line instead. */
+void analysis_session__print_sites(struct analysis_session *s);
 /* With the final view: write the files, compare, and rule. Returns the exit status. */
 int analysis_session__finish(struct analysis_session *s);
 /* Returns 0, or the exit status after saying that not all could be written. */
