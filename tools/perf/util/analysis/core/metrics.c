@@ -330,6 +330,7 @@ void metrics__report(struct metrics *m, int metric, int scope, enum check check,
 {
 	const struct place *place = &m->r->scopes[scope];
 	const char *cgroup = m->items[metric].cgroup ?: "";
+	const char *in = place->kind < SCOPE__FUNCTION ? "On" : "In";
 	struct finding *finding = findings__add(m->findings, (struct finding){
 		.check = check, .verdict = verdict, .event = -1, .metric = metric, .scope = scope,
 		.where = place->name, .cgroup = cgroup,
@@ -343,8 +344,7 @@ void metrics__report(struct metrics *m, int metric, int scope, enum check check,
 	vscnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	if (place->kind != SCOPE__ALL)
-		finding->text = must_printf("%s %s%s%s, %s",
-					    place->kind < SCOPE__FUNCTION ? "On" : "In", place->name,
+		finding->text = must_printf("%s %s%s%s, %s", in, place->name,
 					    *cgroup ? " in cgroup " : "", cgroup, text);
 	else if (*cgroup)
 		finding->text = must_printf("In cgroup %s, %s", cgroup, text);
