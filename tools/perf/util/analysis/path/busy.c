@@ -187,11 +187,10 @@ static void charge_stall(struct sharing *s, u64 end)
 		part->flags |= PART__IDLE;
 }
 
-/* Move on to @time, at which @change comes, if it is not NULL. */
-static void advance(struct sharing *s, u64 time, const struct change *change)
+static void advance(struct sharing *s, const struct change *change)
 {
-	const struct span *wait = change ? change->left : NULL;
-	u64 woken = time, period = s->tl->spans.trace->period;
+	const struct span *wait = change->left;
+	u64 time = change->time, woken = time, period = s->tl->spans.trace->period;
 	struct member *m;
 
 	if (time <= s->now)
@@ -216,10 +215,13 @@ static void advance(struct sharing *s, u64 time, const struct change *change)
 	s->cut_at = time;
 }
 
-static void move(struct sharing *s, int thread, const struct span *span)
+static void take_change(void *data, const struct change *change)
 {
-	struct member *m = &s->members[thread];
+	struct sharing *s = data;
+	struct member *m = &s->members[change->thread];
+	const struct span *span = change->entered;
 
+	advance(s, change);
 	if (m->span && m->rank >= RANK__RUNNING) {
 		settle(s, m);
 		count(s, m, -1);
@@ -228,10 +230,10 @@ static void move(struct sharing *s, int thread, const struct span *span)
 		list_del(&m->node);
 	*m = (struct member){ .span = span, .since = s->now };
 	if (!span) {
-		s->last_exit = thread;
+		s->last_exit = change->thread;
 		return;
 	}
-	m->rank = rank_of(s->tl, thread, span);
+	m->rank = rank_of(s->tl, change->thread, span);
 	list_add_tail(&m->node, &s->lists[m->rank]);
 	if (m->rank >= RANK__RUNNING) {
 		count(s, m, 1);
@@ -250,20 +252,12 @@ void draft__share(struct draft *draft, u64 start, u64 end)
 		/* What did not start with perf, or had to be stopped, is taken for a service. */
 		.is_service = root < 0 || tl->lives[root].exited,
 	};
-	struct change change;
-	struct sweep sweep;
 
 	for (int rank = 0; rank < RANK__MAX; rank++)
 		INIT_LIST_HEAD(&s.lists[rank]);
-	sweep__init(&sweep, tl, start);
-	while (sweep__next(&sweep, &change) && change.time <= end) {
-		advance(&s, change.time, &change);
-		move(&s, change.thread, change.entered);
-	}
-	advance(&s, end, NULL);
+	timeline__sweep(tl, start, end, take_change, &s);
 	for (int thread = 0; thread < tl->nr_threads; thread++)
-		move(&s, thread, NULL);
-	sweep__exit(&sweep);
+		take_change(&s, &(struct change){ .time = end, .thread = thread });
 	free(s.members);
 	free(s.cpus);
 }

@@ -191,35 +191,35 @@ static void note_finish(struct judge *j, const struct change *change)
 		j->finishes[j->nr_finishes++ % NR_FINISHES] = finish;
 }
 
+static void take_change(void *data, const struct change *change)
+{
+	struct judge *j = data;
+	struct record *self = &j->records[change->thread];
+	struct span *left = change->left;
+
+	self->at = change->entered ?: left;
+	if (!left) {
+		self->busy_since = change->time;
+		return;
+	}
+	/* The scheduler may name a thread of which no switch was seen. */
+	if (left->waker >= 0 && !j->tl->spans.threads[left->waker].nr)
+		left->waker = -1;
+	if (wait_kind__is_mutex(left->kind) && (left->waker >= 0 || !change->entered))
+		*(left->kind == WAIT__GIL ? &j->tl->on_gil : &j->tl->on_mutex) +=
+			left->end - left->start;
+	if (left->waker >= 0 || (left->state == SPAN__BLOCKED && change->entered))
+		end_wait(j, change->thread, left);
+	if (self->woken_from && self->at->state == SPAN__RUNNING)
+		end_timer(j, change->thread, self->woken_from);
+	if (left->state == SPAN__RUNNING)
+		note_finish(j, change);
+}
+
 void timeline__judge_waits(struct timeline *tl)
 {
 	struct judge j = { .tl = tl, .records = must_alloc(tl->nr_threads, sizeof(*j.records)) };
-	struct change change;
-	struct sweep sweep;
 
-	sweep__init(&sweep, tl, 0);
-	while (sweep__next(&sweep, &change)) {
-		struct record *self = &j.records[change.thread];
-		struct span *left = change.left;
-
-		self->at = change.entered ?: left;
-		if (!left) {
-			self->busy_since = change.time;
-			continue;
-		}
-		/* The scheduler may name a thread of which no switch was seen. */
-		if (left->waker >= 0 && !tl->spans.threads[left->waker].nr)
-			left->waker = -1;
-		if (wait_kind__is_mutex(left->kind) && (left->waker >= 0 || !change.entered))
-			*(left->kind == WAIT__GIL ? &tl->on_gil : &tl->on_mutex) +=
-				left->end - left->start;
-		if (left->waker >= 0 || (left->state == SPAN__BLOCKED && change.entered))
-			end_wait(&j, change.thread, left);
-		if (self->woken_from && self->at->state == SPAN__RUNNING)
-			end_timer(&j, change.thread, self->woken_from);
-		if (left->state == SPAN__RUNNING)
-			note_finish(&j, &change);
-	}
-	sweep__exit(&sweep);
+	timeline__sweep(tl, 0, UINT64_MAX, take_change, &j);
 	free(j.records);
 }

@@ -207,21 +207,13 @@ void path__init_marks(struct path *path, const struct spans *spans, const struct
 
 void path__init(struct path *path, const struct spans *spans)
 {
-	const struct trace *trace = spans->trace;
-	struct trace_mark *marks, whole = { .end = trace->end, .thread = -1 };
-	int nr = trace__enabled(trace, &marks);
-	double *ns = path->times.ns;
-	struct serial serial;
+	struct trace_mark *marks, whole = { .end = spans->trace->end, .thread = -1 };
+	int nr = trace__enabled(spans->trace, &marks);
 
 	path__init_marks(path, spans, marks ?: &whole, nr ?: 1);
+	if (!nr && !path->busy)
+		timeline__find_serial(spans__timeline(spans), path->times.ns);
 	free(marks);
-	if (nr || path->busy || !spans__find_serial(spans, &serial))
-		return;
-	ns[WALL__SERIAL] = serial.ns;
-	ns[WALL__SERIAL_START] = serial.start - trace->start;
-	ns[WALL__SERIAL_END] = serial.end - trace->start;
-	ns[WALL__SERIAL_ON_CPU] = serial.ns * serial.running;
-	ns[WALL__SERIAL_THREADS] = serial.ns * serial.possible;
 }
 
 void path__exit(struct path *path)

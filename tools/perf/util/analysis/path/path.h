@@ -76,21 +76,4 @@ void path__init_marks(struct path *path, const struct spans *spans, const struct
 		      int nr);
 void path__exit(struct path *path);
 
-/**
- * struct serial - The longest stretch in which few threads ran, although the program had more.
- * @start: When it began.
- * @end: When it ended.
- * @ns: The length of all such stretches.
- * @running: How many threads ran in it, on average.
- * @possible: How many it had, or ran at other times.
- */
-struct serial {
-	u64 start, end;
-	double ns, running;
-	int possible;
-};
-
-/* False unless those stretches are much of the run. */
-bool spans__find_serial(const struct spans *spans, struct serial *serial);
-
 #endif /* __PERF_ANALYSIS_PATH_PATH_H */

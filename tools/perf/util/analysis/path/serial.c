@@ -59,20 +59,17 @@ static bool has_runtime_threads(const struct stacks *stacks)
 	return false;
 }
 
-bool spans__find_serial(const struct spans *spans, struct serial *serial)
+void timeline__find_serial(const struct timeline *tl, double *ns)
 {
-	const struct timeline *tl = spans__timeline(spans);
-	const struct trace *trace = spans->trace;
-	double busy[NR_SLICES] = {}, more[NR_SLICES] = {}, used, width;
+	const struct trace *trace = tl->spans.trace;
+	double busy[NR_SLICES] = {}, more[NR_SLICES] = {}, used, running = 0, most = 0, width;
 	bool are_its_own = !has_runtime_threads(trace->stacks);
-	int nr = 0, length = 0, longest = 0;
+	int nr = 0, length = 0, longest = 0, end = 0;
 
-	*serial = (struct serial){};
 	if (trace->end < trace->start + MIN_ELAPSED)
-		return false;
-	width = (double)(trace->end - trace->start) / NR_SLICES;
+		return;
 	for (int thread = 0; thread < tl->nr_threads; thread++) {
-		const struct thread_spans *row = &spans->threads[thread];
+		const struct thread_spans *row = &tl->spans.threads[thread];
 
 		/* A shell that waits for its child is not a thread that the program might use. */
 		if (are_its_own && row->nr && tl->lives[thread].process != thread)
@@ -91,15 +88,19 @@ bool spans__find_serial(const struct spans *spans, struct serial *serial)
 			continue;
 		}
 		nr++;
-		serial->running += busy[i];
-		serial->possible = fmax(serial->possible, possible);
+		running += busy[i];
+		most = fmax(most, possible);
 		if (++length > longest) {
 			longest = length;
-			serial->start = trace->start + (u64)((i + 1 - length) * width);
-			serial->end = trace->start + (u64)((i + 1) * width);
+			end = i + 1;
 		}
 	}
-	serial->ns = nr * width;
-	serial->running /= nr ?: 1;
-	return nr >= MIN_PART * NR_SLICES && longest >= SUSTAINED;
+	if (nr < MIN_PART * NR_SLICES || longest < SUSTAINED)
+		return;
+	width = (double)(trace->end - trace->start) / NR_SLICES;
+	ns[WALL__SERIAL] = nr * width;
+	ns[WALL__SERIAL_START] = (end - longest) * width;
+	ns[WALL__SERIAL_END] = end * width;
+	ns[WALL__SERIAL_ON_CPU] = running * width;
+	ns[WALL__SERIAL_THREADS] = most * nr * width;
 }

@@ -10,9 +10,6 @@
 /* A burst of probes is preempted only so often. */
 #define MAX_PROBED_SPANS 256
 
-/* What is known of the code at a stack. */
-enum { CODE__UNSEEN, CODE__PLAIN, CODE__SPINS, CODE__SYSCALL };
-
 struct builder {
 	struct timeline *tl;
 	const struct trace *trace;
@@ -22,7 +19,7 @@ struct builder {
 		int own_lane;		/* plus 1 */
 		bool found_ready;	/* nothing has shown yet that it runs */
 	} *threads;
-	u8 *code;
+	s8 *spins;			/* by stack: 1, -1, or 0 until it is known */
 	double throttled;
 };
 
@@ -60,7 +57,13 @@ static struct span *cut_span(struct builder *b, int thread, u64 time)
 	return span;
 }
 
-static struct span *enter(struct builder *b, int thread, u64 time, int state, int cpu);
+static void end_run(struct builder *b, int thread, u64 time)
+{
+	if (b->threads[thread].run)
+		b->threads[thread].run->end = time;
+	b->threads[thread].run = NULL;
+	b->threads[thread].found_ready = false;
+}
 
 /* If that CPU has another thread, its switch-out was lost. */
 static void clear_cpu(struct builder *b, int cpu, u64 time)
@@ -68,16 +71,10 @@ static void clear_cpu(struct builder *b, int cpu, u64 time)
 	const struct lane *lane = &b->tl->lanes[cpu];
 	const struct lane_run *last = lane->nr ? &lane->runs[lane->nr - 1] : NULL;
 
-	if (last && b->threads[last->thread].run == last)
-		enter(b, last->thread, time, SPAN__BLOCKED, -1);
-}
-
-static void end_run(struct builder *b, int thread, u64 time)
-{
-	if (b->threads[thread].run)
-		b->threads[thread].run->end = time;
-	b->threads[thread].run = NULL;
-	b->threads[thread].found_ready = false;
+	if (last && b->threads[last->thread].run == last) {
+		end_run(b, last->thread, time);
+		add_span(b, last->thread, time, SPAN__BLOCKED, -1);
+	}
 }
 
 static struct span *enter(struct builder *b, int thread, u64 time, int state, int cpu)
@@ -138,21 +135,14 @@ static void make_run(struct builder *b, int thread, u64 time, int cpu)
 	b->threads[thread].found_ready = false;
 }
 
-static int code_at(struct builder *b, int stack)
+static bool spins_at(struct builder *b, int stack)
 {
-	const struct stacks *stacks = b->trace->stacks;
 	const char *evidence;
 
-	if (!stack)
-		return CODE__PLAIN;
-	if (b->code[stack])
-		return b->code[stack];
-	b->code[stack] = CODE__PLAIN;
-	if (stacks__why(stacks, stack, &evidence) == WHY__SPINNING)
-		b->code[stack] = CODE__SPINS;
-	else if (stacks__frame(stacks, stack)->instruction == INSTRUCTION__SYSCALL)
-		b->code[stack] = CODE__SYSCALL;
-	return b->code[stack];
+	if (stack && !b->spins[stack])
+		b->spins[stack] = stacks__why(b->trace->stacks, stack, &evidence) == WHY__SPINNING ?
+				  1 : -1;
+	return b->spins[stack] > 0;
 }
 
 static void add_tick(struct builder *b, struct ticks *ticks, const struct trace_entry *event)
@@ -161,21 +151,21 @@ static void add_tick(struct builder *b, struct ticks *ticks, const struct trace_
 		.time = event->time, .ns = event->value, .stack = event->stack,
 		.command = b->threads[event->thread].command,
 		.kernel = event->kind == SAMPLE__KERNEL,
-		.spins = code_at(b, event->stack) == CODE__SPINS,
+		.spins = spins_at(b, event->stack),
 	};
 }
 
 static void take_sample(struct builder *b, const struct trace_entry *event)
 {
 	struct life *life = &b->tl->lives[event->thread];
-	int code = code_at(b, event->stack);
-	bool spins = code == CODE__SPINS;
+	const struct frame *frame = stacks__frame(b->trace->stacks, event->stack);
+	bool spins = spins_at(b, event->stack);
 	u64 since = event->value;
 
 	if (life->ticks.nr)
 		since = min(since, event->time - life->ticks.items[life->ticks.nr - 1].time);
 	add_tick(b, &life->ticks, event);
-	if (code == CODE__SYSCALL)
+	if (frame && !spins && frame->instruction == INSTRUCTION__SYSCALL)
 		add_tick(b, &life->hints[HINT__SYSCALL], event);
 	if (b->trace->polled)
 		return;
@@ -218,8 +208,9 @@ static void take_probed(struct builder *b, int thread, u64 time, u64 ns)
 	}
 }
 
-static void take_event(struct builder *b, const struct trace_entry *event, u64 time, u64 queued)
+static void take_event(struct builder *b, const struct trace_entry *event, u64 queued)
 {
+	u64 time = event->time;
 	int thread = event->thread, cpu = event->cpu;
 	struct span *last = timeline__last(b->tl, thread);
 	struct life *life = &b->tl->lives[thread];
@@ -316,7 +307,7 @@ static void read_events(struct builder *b)
 			if (event.cpu >= 0)
 				clear_cpu(b, event.cpu, now);
 		} else if (!tl->lives[event.thread].exited) {
-			take_event(b, &event, now, queued[i]);
+			take_event(b, &event, queued[i]);
 		}
 	}
 	free(queued);
@@ -379,7 +370,7 @@ struct spans *spans__new(const struct trace *trace)
 	tl->spans.threads = must_alloc(trace->nr_threads, sizeof(*tl->spans.threads));
 	tl->lives = must_alloc(trace->nr_threads, sizeof(*tl->lives));
 	b.threads = must_alloc(trace->nr_threads, sizeof(*b.threads));
-	b.code = must_alloc(stacks__nr(trace->stacks), sizeof(*b.code));
+	b.spins = must_alloc(stacks__nr(trace->stacks), sizeof(*b.spins));
 	tl->processes = intlist__new(NULL);
 	for (int i = 0; i < trace->nr_threads; i++) {
 		b.threads[i].command = trace->threads[i].command;
@@ -387,7 +378,7 @@ struct spans *spans__new(const struct trace *trace)
 	}
 	read_events(&b);
 	free(b.threads);
-	free(b.code);
+	free(b.spins);
 	timeline__find_wakers(tl);
 	timeline__judge_waits(tl);
 	for (int i = 0; i < trace->nr_threads; i++) {

@@ -109,14 +109,6 @@ static inline bool wait_kind__is_read(enum wait_kind kind)
 /* spans.c: the first thread of the process with this number, or -1. */
 int timeline__process(const struct timeline *tl, int pid);
 
-/*
- * requests.c: give *@marks the requests, for the caller to free, and return how many. A command
- * that ran to its end has them only in the processes that accept connections, and their children;
- * but with @any, if there are no such processes, in all.
- */
-#define REQUESTS__NAME "request"
-int spans__find_requests(const struct spans *spans, bool any, struct trace_mark **marks);
-
 /* ticks.c: add those that a thread missed; and find the one in (@from, @to] nearest to @time. */
 void timeline__add_missed_ticks(struct timeline *tl, int thread);
 const struct tick *ticks__nearest(const struct ticks *ticks, u64 time, u64 from, u64 to);
@@ -128,16 +120,9 @@ struct change {
 	int thread;
 };
 
-struct sweep {
-	const struct timeline *tl;
-	struct change *heap;
-	int nr;
-};
-
-/* All the changes from @start on, in order. The first ones enter the spans that were under way. */
-void sweep__init(struct sweep *sweep, const struct timeline *tl, u64 start);
-bool sweep__next(struct sweep *sweep, struct change *change);
-void sweep__exit(struct sweep *sweep);
+/* Show @take all the changes from @start to @end, in order. The first enter the spans under way. */
+void timeline__sweep(const struct timeline *tl, u64 start, u64 end,
+		     void (*take)(void *data, const struct change *change), void *data);
 
 /* waits.c and joins.c */
 void timeline__find_wakers(struct timeline *tl);
@@ -165,6 +150,9 @@ void draft__add_gap(struct draft *draft, int thread, const struct span *wait, u6
 void draft__add_teardown(struct draft *draft, int thread, u64 start, u64 end);
 /* Give the running time its stacks, and find what ran off the path. */
 void draft__divide(struct draft *draft);
+
+/* serial.c: set WALL__SERIAL and those after it, if few threads ran for much of the run. */
+void timeline__find_serial(const struct timeline *tl, double *ns);
 
 /* walk.c: walk back through each interval from its thread; or with none, from the exit. */
 void draft__walk(struct draft *draft);

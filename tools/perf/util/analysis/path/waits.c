@@ -171,9 +171,9 @@ static void end_wait(struct search *s, int thread, struct span *wait)
 	/* A poll may have come too late for a stack, and an earlier one has it. */
 	if (wait->polled && !wait->stack)
 		take_stack(wait, actor->examples.waits[!!near][length_of(wait)]);
-	if (wait->polled && wait->stack)
-		actor->unwound = wait;
 	if (wait->polled) {
+		if (wait->stack)
+			actor->unwound = wait;
 		actor->examples.waits[!!near][length_of(wait)] = wait;
 		s->examples.waits[!!near][length_of(wait)] = wait;
 	} else if (!wait->kind) {
@@ -253,8 +253,9 @@ static void end_thread(struct search *s, int thread, const struct span *last)
 	process->died = last->end;
 }
 
-static void take_change(struct search *s, const struct change *change)
+static void take_change(void *data, const struct change *change)
 {
+	struct search *s = data;
 	struct actor *actor = &s->actors[change->thread];
 	struct span *left = change->left, *entered = change->entered;
 	int parent = s->trace->threads[change->thread].parent;
@@ -283,8 +284,6 @@ static void take_change(struct search *s, const struct change *change)
 void timeline__find_wakers(struct timeline *tl)
 {
 	struct search s = { .tl = tl, .trace = tl->spans.trace };
-	struct change change;
-	struct sweep sweep;
 
 	s.actors = must_alloc(tl->nr_threads, sizeof(*s.actors));
 	INIT_LIST_HEAD(&s.running);
@@ -306,9 +305,6 @@ void timeline__find_wakers(struct timeline *tl)
 			tl->lives[thread].ran += span__ran(&row->items[i]);
 		}
 	}
-	sweep__init(&sweep, tl, 0);
-	while (sweep__next(&sweep, &change))
-		take_change(&s, &change);
-	sweep__exit(&sweep);
+	timeline__sweep(tl, 0, UINT64_MAX, take_change, &s);
 	free(s.actors);
 }

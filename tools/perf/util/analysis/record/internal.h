@@ -94,7 +94,7 @@ struct recorder {
 	int nr_answers, max_events;
 	double blocks;			/* how many there have been of late */
 	u64 nr_switches, cpu_ns, stepped_at;
-	u64 guess_at;			/* when a running thread's call may next be looked for */
+	u64 guess_ns;			/* spent on finding the calls of running threads */
 	int newest;			/* the last thread of the machine that a scan has seen */
 
 	char *cgroup;			/* of the thread that was last @preempted */

@@ -3,11 +3,11 @@
 #include "analysis/record/internal.h"
 
 /*
- * To find the call that a running thread is in can take a millisecond in a large program, such as
- * a compiler. A pause is this many times what the last one took, and within this bound.
+ * To find the call that a running thread is in can take milliseconds in a large program, such as a
+ * compiler. It may have this much of perf's time, and a fiftieth of the program's CPU time.
  */
-#define GUESS_RATIO	40
-#define MAX_GUESS_PAUSE	(50 * NSEC_PER_MSEC)
+#define FREE_GUESSES	(20 * NSEC_PER_MSEC)
+#define GUESS_RATIO	50
 
 struct answer *answer__new(struct recorder *r, int tid, enum trace_type type, u64 time)
 {
@@ -40,22 +40,22 @@ void answer__take(struct recorder *r, const struct answer *answer)
 /* A tick of the clock that left no sample fell in the kernel. */
 static void ask_running(struct recorder *r, struct live_thread *t, u64 now)
 {
-	u64 unsampled = t->unsampled, took;
+	u64 unsampled = t->unsampled, start;
 	int stack;
 
 	live_thread__read_io(r, t, now);
 	if (t->state == LIVE__RUNNING && r->stepped_at > t->since)
 		unsampled += r->stepped_at - t->since;
-	if (r->trace->kernel_sampled || unsampled < r->trace->period * 3 / 2 || now < r->guess_at)
+	if (r->trace->kernel_sampled || unsampled < r->trace->period * 3 / 2 ||
+	    r->guess_ns > FREE_GUESSES + (r->cpu_ns + unsampled) / GUESS_RATIO)
 		return;
 	/* During a fault, its stack looks as it did in its last system call. */
 	if (now - t->faulted_at < 3 * r->trace->period)
 		return;
 
-	took = clock__read(CLOCK_THREAD_CPUTIME_ID);
+	start = clock__read(CLOCK_THREAD_CPUTIME_ID);
 	stack = unwinder__in_kernel(r->unwinder, t->pid, t->tid);
-	took = clock__read(CLOCK_THREAD_CPUTIME_ID) - took;
-	r->guess_at = now + min_t(u64, GUESS_RATIO * took, MAX_GUESS_PAUSE);
+	r->guess_ns += clock__read(CLOCK_THREAD_CPUTIME_ID) - start;
 	if (stack)
 		answer__new(r, t->tid, TRACE__IN_KERNEL, now)->event.stack = stack;
 }

@@ -264,11 +264,11 @@ void location__explain(const struct location *l, struct findings *findings)
 {
 	for (int i = 0; l->spans && i < findings->nr; i++) {
 		char *text = findings->items[i].text, *what = NULL;
-		struct serial serial;
+		const double *ns = l->path->times.ns;
 
-		if (findings->items[i].check == CHECK__SERIAL &&
-		    spans__find_serial(l->spans, &serial))
-			what = what_ran(l, serial.start, serial.end);
+		if (findings->items[i].check == CHECK__SERIAL && ns[WALL__SERIAL])
+			what = what_ran(l, l->trace->start + (u64)ns[WALL__SERIAL_START],
+					l->trace->start + (u64)ns[WALL__SERIAL_END]);
 		if (!what)
 			continue;
 		findings->items[i].text = must_printf("%s, and that was mostly %s", text, what);
