@@ -61,9 +61,10 @@ static int find_columns(struct live *live, const char *group)
 	if (!live->source.columns)
 		return -ENOMEM;
 	return metricgroup__parse_groups(live->source.columns, pmu ?: "all", /*cputype_filter=*/pmu,
-					 group, /*metric_no_group=*/false, /*metric_no_merge=*/false,
-					 /*metric_no_threshold=*/true,
-					 stat_config.user_requested_cpu_list, stat_config.system_wide,
+					 group, /*metric_no_group=*/false,
+					 /*metric_no_merge=*/false, /*metric_no_threshold=*/true,
+					 stat_config.user_requested_cpu_list,
+					 stat_config.system_wide,
 					 stat_config.hardware_aware_grouping);
 }
 

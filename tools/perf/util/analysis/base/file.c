@@ -59,7 +59,7 @@ bool file__same(const char *a, const char *b)
 	return identify(b, &right) && S_ISREG(left.st_mode) && same_inode(&left, &right);
 }
 
-/* Put a new file, with the owner and mode of @old, in its place. Returns 0 or an errno. */
+/* Put a new file, with the owner and mode of @old, in its place. Returns 0 or -errno. */
 static int write_and_rename(const char *path, const struct stat *old, const char *data, size_t size)
 {
 	char *temporary = beside(path, ".perf-XXXXXX.tmp");
@@ -67,11 +67,11 @@ static int write_and_rename(const char *path, const struct stat *old, const char
 
 	if (fd < 0 || fchown(fd, old->st_uid, old->st_gid) || fchmod(fd, old->st_mode & 0777) ||
 	    writen(fd, data, size) < 0)
-		err = errno;
+		err = -errno;
 	if (fd >= 0 && close(fd) && !err)
-		err = errno;
+		err = -errno;
 	if (!err && rename(temporary, path))
-		err = errno;
+		err = -errno;
 	if (err && fd >= 0)
 		unlink(temporary);
 	free(temporary);
@@ -82,24 +82,24 @@ static int write_and_rename(const char *path, const struct stat *old, const char
 static int replace(int fd, const char *target, const char *data, size_t size)
 {
 	struct stat old, found;
-	int err = EPERM;
+	int err = -EPERM;
 
 	if (fstat(fd, &old))
-		return errno;
+		return -errno;
 	if (!S_ISREG(old.st_mode))
-		return writen(fd, data, size) < 0 ? errno : 0;
+		return writen(fd, data, size) < 0 ? -errno : 0;
 	/* open() allows root anything. */
 	if (!(old.st_mode & 0222))
-		return EACCES;
+		return -EACCES;
 	if (target && !lstat(target, &found) && same_inode(&old, &found))
 		err = write_and_rename(target, &old, data, size);
 	/* It may be another user's file, in a folder that we cannot write, or a mount point. */
-	if (err != EPERM && err != EINVAL && err != EACCES && err != EROFS && err != EBUSY)
+	if (err != -EPERM && err != -EINVAL && err != -EACCES && err != -EROFS && err != -EBUSY)
 		return err;
 	/* A reader may see half of it, but a full disk leaves the old contents. */
 	if (size && fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, size) && errno != EOPNOTSUPP)
-		return errno;
-	return ftruncate(fd, size) || writen(fd, data, size) < 0 ? errno : 0;
+		return -errno;
+	return ftruncate(fd, size) || writen(fd, data, size) < 0 ? -errno : 0;
 }
 
 static int write_whole(const char *path, const char *data, size_t size)
@@ -109,14 +109,14 @@ static int write_whole(const char *path, const char *data, size_t size)
 	char *target = NULL;
 
 	if (fd < 0)
-		return errno;
+		return -errno;
 	/* These lead to an open file, whose owner would not see a new one. */
 	if (!strstarts(path, "/dev/std") && !strstarts(path, "/dev/fd/") &&
 	    !strstarts(path, "/proc/"))
 		target = realpath(path, NULL);
 	err = replace(fd, target, data, size);
 	if (close(fd) && !err)
-		err = errno;
+		err = -errno;
 	if (err && is_new && target)
 		unlink(target);
 	free(target);
@@ -179,7 +179,7 @@ int file__export(const char *path, enum export_kind kind, const char *data, size
 {
 	if (file__check_export(path, kind))
 		return -1;
-	errno = write_whole(path, data, size);
+	errno = -write_whole(path, data, size);
 	return errno ? cannot_write(path, kind) : 0;
 }
 

@@ -133,15 +133,15 @@ static int add_row(const char *arch, const char *cpuid, const struct pmu_metrics
 	return 0;
 }
 
-static const struct row *next_row(const struct row *row)
+/* They end in a zeroed one. */
+static const struct row *first_row(void)
 {
-	if (!rows)
+	if (!rows) {
 		pmu_iterate_cpus(add_row, NULL);
-	row = row ? row + 1 : rows;
-	return row && row < rows + nr_rows ? row : NULL;
+		array__add(rows, nr_rows);
+	}
+	return rows;
 }
-
-#define for_each_row(row) for (const struct row *row = next_row(NULL); row; row = next_row(row))
 
 /* Case does not matter, nor does the choice of '-' or '_'. */
 static bool same_name(const char *a, const char *b)
@@ -188,7 +188,7 @@ static const struct pmu_metrics_table *find_arm_table(u64 midr)
 static void set_tables(struct cpu_model *model, const struct pmu_metrics_table *table)
 {
 	model->vendor = vendor_of(model->midr ? "arm64" : "", model->id);
-	for_each_row(row) {
+	for (const struct row *row = first_row(); row->table; row++) {
 		if (row->table == table)
 			model->vendor = vendor_of(row->arch, row->cpuid);
 	}
@@ -269,14 +269,14 @@ static const struct pmu_metrics_table *find_table(struct cpu_model *model)
 			return find_arm_table(part->midr);
 		}
 	}
-	for_each_row(row) {
+	for (const struct row *row = first_row(); row->table; row++) {
 		/* On x86, "westmereep_dp" is no vendor and model. */
 		const char *bare = strcmp(row->arch, "x86") ? strchr(row->name, '_') : NULL;
 
 		if (same_name(row->name, model->id) || (bare && same_name(bare + 1, model->id)))
 			return row->table;
 	}
-	for_each_row(row) {
+	for (const struct row *row = first_row(); row->table; row++) {
 		if (!name_list__has("x86;arm64", row->arch) && matches(row->cpuid, model->id))
 			return row->table;
 	}
@@ -344,7 +344,7 @@ int cpu_model__all(struct cpu_model **models)
 	int nr = 0;
 
 	*models = NULL;
-	for_each_row(row) {
+	for (const struct row *row = first_row(); row->table; row++) {
 		if (pmu_metrics_table__for_each_metric(row->table, is_vendors_root, NULL) &&
 		    init_from_row(&model, row))
 			*array__add(*models, nr) = model;
@@ -360,8 +360,9 @@ void cpu_model__list(struct strbuf *names)
 		if (find_arm_table(part->midr))
 			strbuf_addf(names, " %s", part->name);
 	}
-	for_each_row(row) {
-		if (init_from_row(&model, row) && cpu_model__iterate_metrics(&model, "", is_root, NULL))
+	for (const struct row *row = first_row(); row->table; row++) {
+		if (init_from_row(&model, row) &&
+		    cpu_model__iterate_metrics(&model, "", is_root, NULL))
 			strbuf_addf(names, " %s", model.name);
 	}
 }

@@ -26,7 +26,8 @@ void saved_layout__exit(struct saved_layout *layout)
 static bool starts_alike(const struct saved_layout *layout, const struct saved_round *round)
 {
 	for (int i = 0; i < round->nr; i++) {
-		if (i == layout->round.nr || !saved_row__same(&layout->round.rows[i], &round->rows[i]))
+		if (i == layout->round.nr ||
+		    !saved_row__same(&layout->round.rows[i], &round->rows[i]))
 			return false;
 	}
 	return true;

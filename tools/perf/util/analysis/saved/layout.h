@@ -17,7 +17,7 @@ struct saved_layout {
 		long nth;		/* of the rows of one place that have this label */
 		struct saved_row row;	/* its first */
 		bool supported, repeated;
-		bool follows;		/* it counted as long as the row above, so is of its group */
+		bool follows;		/* it ran as long as the row above: they are a group */
 	} *events;
 	struct saved_place {
 		const char *name;

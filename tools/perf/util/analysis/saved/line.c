@@ -97,7 +97,8 @@ bool saved_parser__line(struct saved_parser *parser, char *line, size_t len)
 		line += quoting(line);
 	parser->unused = false;
 	if (*line == '[' && line[1] == '-' && strstr(line, "-]{+") && strpbrk(line, DIGITS)) {
-		saved_parser__fail(parser, "a diff by words; paste one by lines, without --word-diff");
+		saved_parser__fail(parser,
+				   "a diff by words; paste one by lines, without --word-diff");
 		return false;
 	}
 	if (parser->table.layout && saved_parser__table(parser, line))

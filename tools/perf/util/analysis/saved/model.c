@@ -223,35 +223,36 @@ static enum neoverse tell_neoverse(const struct saved_layout *layout, const stru
 	return fabs(slots - N2_SLOTS) < SLACK ? N2 : UNDECIDED;
 }
 
+/* What a model is named, what its counts say, what it is then taken for, and how that is told. */
+static const struct {
+	const char *named;
+	enum neoverse counted;
+	const char *taken, *note;
+} neoverses[] = {
+	{ "neoverse-v2", N2 | EARLY_N2, NULL,
+	  "the counts have too few slots a cycle for a V2: is it --cpu-model neoverse-n2?" },
+	{ "neoverse-n2", V2, NULL,
+	  "the counts have too many slots a cycle for an N2: is it --cpu-model neoverse-v2?" },
+	{ N2_OR_V2, V2, "neoverse-v2", "taken for a neoverse-v2: the counts have 8 slots a cycle" },
+	{ N2_OR_V2, N2, "neoverse-n2", "taken for a neoverse-n2: the counts have 5 slots a cycle" },
+	{ N2_OR_V2 ";neoverse-n2", EARLY_N2, "0x00000000410fd490",
+	  "taken for a neoverse-n2 before r0p3: the counts have 5 slots a cycle and the erratum's"
+	},
+	{ N2_OR_V2, UNDECIDED, "neoverse-n2",
+	  "taken for a neoverse-n2, but the counts do not decide it: is it --cpu-model neoverse-v2?"
+	},
+};
+
 const char *saved_layout__settle_neoverse(const struct saved_layout *layout,
 					  struct cpu_model *model)
 {
-	static const struct {
-		const char *named;
-		enum neoverse counted;
-		const char *taken, *note;
-	} cases[] = {
-		{ "neoverse-v2", N2 | EARLY_N2, NULL,
-		  "the counts have too few slots a cycle for a V2: is it --cpu-model neoverse-n2?" },
-		{ "neoverse-n2", V2, NULL,
-		  "the counts have too many slots a cycle for an N2: is it --cpu-model neoverse-v2?" },
-		{ "neoverse-n2;" N2_OR_V2, EARLY_N2, "0x00000000410fd490",
-		  "taken for a neoverse-n2 before r0p3: the counts have 5 slots a cycle and the erratum's" },
-		{ N2_OR_V2, V2, "neoverse-v2",
-		  "taken for a neoverse-v2: the counts have 8 slots a cycle" },
-		{ N2_OR_V2, N2, "neoverse-n2",
-		  "taken for a neoverse-n2: the counts have 5 slots a cycle" },
-		{ N2_OR_V2, UNDECIDED, "neoverse-n2",
-		  "taken for a neoverse-n2, but the counts do not decide it: is it --cpu-model neoverse-v2?" },
-	};
-
-	for (size_t i = 0; model->name && !model->midr && i < ARRAY_SIZE(cases); i++) {
-		if (!name_list__has(cases[i].named, model->name) ||
-		    !(cases[i].counted & tell_neoverse(layout, model)))
+	for (size_t i = 0; model->name && !model->midr && i < ARRAY_SIZE(neoverses); i++) {
+		if (!name_list__has(neoverses[i].named, model->name) ||
+		    !(neoverses[i].counted & tell_neoverse(layout, model)))
 			continue;
-		if (cases[i].taken)
-			cpu_model__init(model, cases[i].taken);
-		return cases[i].note;
+		if (neoverses[i].taken)
+			cpu_model__init(model, neoverses[i].taken);
+		return neoverses[i].note;
 	}
 	return NULL;
 }

@@ -197,7 +197,8 @@ void saved_parser__add(struct saved_parser *parser, const struct saved_row *row)
 	kept.cgroup = intern(&parser->labels, place->cgroup, row->cgroup);
 	kept.scope = intern(&parser->scopes, place->scope, row->scope);
 	*place = kept;
-	if (parser->nr > MAX_ROWS || max(parser->labels.all->sz, parser->scopes.all->sz) > MAX_NAMES)
+	if (parser->nr > MAX_ROWS ||
+	    max(parser->labels.all->sz, parser->scopes.all->sz) > MAX_NAMES)
 		saved_parser__fail(parser,
 				   "more than %d counts in one run or interval, or %d events or scopes",
 				   MAX_ROWS, MAX_NAMES);

@@ -85,7 +85,7 @@ struct saved_parser {
 	struct saved_table table;
 };
 
-/* line.c: drop colour codes and byte-order marks, and put ASCII for the rest. Returns the length. */
+/* line.c: drop colour codes and byte-order marks, and put ASCII for spaces. Returns the length. */
 size_t saved__to_plain(char *line, size_t len);
 
 /* Read a line, which it may change. Returns false if it is none of perf's, or cut short. */

@@ -68,7 +68,7 @@ static void add_event(struct readings *r, const struct saved_event *saved)
 static const struct {
 	const char *pattern;
 	enum scope_kind kind;
-	const char *part;	/* what comes before its own number, also in a smaller place's name */
+	const char *part;	/* what comes before its number, also in a smaller place's name */
 } kinds[] = {
 	{ "S[0-9]*-CLS[0-9]*", SCOPE__CLUSTER, "-CLS" },
 	{ "S[0-9]*-ID[0-9]*", SCOPE__CACHE, "-ID" },

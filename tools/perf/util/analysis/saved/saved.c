@@ -89,7 +89,9 @@ static char *next_line(char *line)
 /* Where the line's sign is, or NULL. A rule of dashes and "<not counted>" start with none. */
 static char *find_sign(const struct saved_file *file, char *line)
 {
-	for (int quotes = 0; *line == ' ' || *line == '\t' || *line == '>' || *line == '|'; line++) {
+	int quotes = 0;
+
+	for (; *line == ' ' || *line == '\t' || *line == '>' || *line == '|'; line++) {
 		if (*line == '>' && file->plain && quotes++ == file->quotes)
 			return line;
 	}

@@ -97,7 +97,8 @@ static int describe(struct source *source, struct stat_result *result, struct re
 	if (!readings__add_saved(r, &s->layout, s->aggr_mode, request->topdown, &note))
 		return refuse(s, "its CPUs cannot be grouped like that; measure with that option");
 	if (request->wall_clock && !request->lenient && readings__wall_event(r, WALL__RUNNING) < 0)
-		return refuse(s, "it has no times of the wall clock; 'perf stat --wall-clock -j' does");
+		return refuse(s,
+			      "it has no times of the wall clock; 'perf stat --wall-clock -j' does");
 	tell(s, note);
 	return 0;
 }
@@ -147,7 +148,8 @@ struct saved_sum {
 /* Add the round to each event's sum or, with a @sign of -1, subtract it. */
 static void add_to_sums(struct saved_source *s, double sign)
 {
-	for (const struct saved_row *row = s->round.rows; row < s->round.rows + s->round.nr; row++) {
+	for (int i = 0; i < s->round.nr; i++) {
+		const struct saved_row *row = &s->round.rows[i];
 		struct saved_sum key = { .label = row->label, .cgroup = row->cgroup };
 		int at = index__findnew(&s->sum_index, s->sums, s->nr_sums, &key, value);
 
@@ -163,7 +165,8 @@ static void add_to_sums(struct saved_source *s, double sign)
 static bool is_summary(struct saved_source *s)
 {
 	add_to_sums(s, -1);
-	for (const struct saved_row *row = s->round.rows; row < s->round.rows + s->round.nr; row++) {
+	for (int i = 0; i < s->round.nr; i++) {
+		const struct saved_row *row = &s->round.rows[i];
 		struct saved_sum key = { .label = row->label, .cgroup = row->cgroup };
 		int at = index__findnew(&s->sum_index, s->sums, s->nr_sums, &key, value);
 

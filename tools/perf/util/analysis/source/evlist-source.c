@@ -65,7 +65,8 @@ static void add_columns(struct stat_result *result, const struct metric_expr *me
 	for (int i = 0; i < result->metrics.nr; i++) {
 		const struct metric *node = &result->metrics.items[i];
 
-		if (node->origin != METRIC__TREE || taken[i] || strcmp(node->name, mexp->metric_name) ||
+		if (node->origin != METRIC__TREE || taken[i] ||
+		    strcmp(node->name, mexp->metric_name) ||
 		    (pmu && strstarts(pmu->name, "cpu_") && strcmp(node->pmu, pmu->name)) ||
 		    (cgroup && !strcmp(node->cgroup, cgroup)))
 			continue;
