@@ -49,17 +49,23 @@ static void print_header(FILE *out, enum family family)
 		strstr(name, "_total") ? "counter" : "gauge");
 }
 
-/* A value that is withheld is absent. */
+/* @what is a name from perf's tables. A value that is withheld is absent. */
 static void print_sample(FILE *out, enum family family, const char *what, const char *labels,
 			 double value)
 {
+	char start[256], *end;
+
 	if (!isfinite(value))
 		return;
-	if (what)
-		fprintf(out, "%s{%s=\"%s\",%s} ", families[family].name, families[family].label,
-			what, labels);
-	else
-		fprintf(out, "%s{%s} ", families[family].name, labels);
+	/* There are thousands in each interval, and printf() would be most of their cost. */
+	end = stpcpy(stpcpy(start, families[family].name), "{");
+	if (what) {
+		end = stpcpy(stpcpy(end, families[family].label), "=\"");
+		strcpy(stpcpy(end, what), "\",");
+	}
+	fputs_unlocked(start, out);
+	fputs_unlocked(labels, out);
+	fputs_unlocked("} ", out);
 	format__number(out, value, families[family].decimals, "");
 	putc_unlocked('\n', out);
 }
