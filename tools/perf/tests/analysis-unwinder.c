@@ -126,7 +126,7 @@ static bool has_calls(struct child *child, int stack, const char *expected)
 {
 	char found[32] = "", *end = found;
 
-	unwinder__finish(child->unwinder);
+	stacks__name(child->stacks);
 	stacks__for_each_frame(child->stacks, stack) {
 		const char *name = frame__name(at.frame);
 

@@ -35,8 +35,8 @@ void probes__sample(struct probes *probes, const struct thread_sample *sample,
 u64 probes__step(struct probes *probes, u64 now);
 
 /*
- * Once the run is over and the frames are named: add a TRACE__PROBED for each burst, move each
- * sample to the instruction that it waited for, and give the frames their instruction and why.
+ * Once the run is over: add a TRACE__PROBED for each burst, move each sample to the instruction
+ * that it waited for, and give the frames their names, instruction and why.
  */
 void probes__finish(struct probes *probes);
 

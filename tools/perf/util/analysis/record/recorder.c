@@ -230,7 +230,6 @@ static struct trace *finish(struct recorder *r)
 	events__close(r);
 	if (r->unwinder) {
 		trace__thin(trace, max_t(u64, min_t(u64, r->cpu_ns / NS_PER_EVENT, INT_MAX), MIN_EVENTS));
-		unwinder__finish(r->unwinder);
 		probes__finish(r->probes);
 		markers__read(r);
 		probes__delete(r->probes);
@@ -360,10 +359,8 @@ struct trace *recorder__hold(struct recorder *r)
 {
 	pthread_mutex_lock(&r->lock);
 	cut(r, proc__now());
-	if (r->unwinder) {
-		unwinder__finish(r->unwinder);
+	if (r->unwinder)
 		probes__finish(r->probes);
-	}
 	return r->trace;
 }
 

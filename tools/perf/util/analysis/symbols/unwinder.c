@@ -50,11 +50,6 @@ struct unwinder *unwinder__new(struct stacks *stacks)
 	return unwinder;
 }
 
-void unwinder__finish(struct unwinder *unwinder)
-{
-	stacks__name(unwinder->walk.stacks);
-}
-
 static struct task *findnew_task(struct unwinder *unwinder, long id)
 {
 	struct task *task;

@@ -11,13 +11,12 @@ struct stacks;
 /*
  * From the registers and memory of live threads to stacks. It follows each process's mappings, and
  * remembers the rule for each address, so that it keeps up with a busy program. An interpreter's
- * frames are put in place of the native frames that run them. No memory is kept.
+ * frames are put in place of the native frames that run them. No memory is kept. The frames get
+ * their names, from perf maps too, with stacks__name().
  */
 struct unwinder;
 
 struct unwinder *unwinder__new(struct stacks *stacks);
-/* Read the perf maps, and name the frames. For intervals, it may be called again. */
-void unwinder__finish(struct unwinder *unwinder);
 void unwinder__delete(struct unwinder *unwinder);
 
 /**
