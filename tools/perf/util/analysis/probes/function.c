@@ -59,12 +59,13 @@ void function__watch(struct function *function)
 	function->facts = facts;
 }
 
-struct facts *place__count_sample(struct place place)
+struct facts *place__count_sample(struct place place, u64 time)
 {
 	if (!place.function || ++place.function->samples < FIRST_WATCHED)
 		return NULL;
 	if (!place.function->facts)
 		function__watch(place.function);
+	place.function->seen = time;
 	return &place.function->facts[place.at];
 }
 

@@ -52,8 +52,9 @@ struct function {
 	const struct module *module;
 	u64 start;
 	struct instructions insns;
-	/* With those at the start of what it called. */
+	/* With those at the start of what it called; and the time of the last. */
 	int samples;
+	u64 seen;
 	/* From function__watch(): each instruction's, and those that an indirect jump may go to. */
 	struct facts *facts;
 	int *cases, nr_cases;
@@ -70,7 +71,7 @@ struct place code__find(struct code *code, int stack);
 /* The call that led to @stack, if its instruction @at is among the first that ran after it. */
 struct place code__find_call(struct code *code, int stack, int at);
 /* Count a sample for its function. Returns the facts of its instruction, if that is watched. */
-struct facts *place__count_sample(struct place place);
+struct facts *place__count_sample(struct place place, u64 time);
 
 void function__watch(struct function *function);
 void function__exit(struct function *function);

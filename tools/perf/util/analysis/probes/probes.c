@@ -215,7 +215,7 @@ void probes__sample(struct probes *probes, const struct thread_sample *sample,
 	sighting.start = address - stacks__frame(probes->code.stacks, event->stack)->address +
 			 function->start;
 	kind = instructions__waited_for(&function->insns, &place.at);
-	facts = place__count_sample(place);
+	facts = place__count_sample(place, sample->time);
 	if (facts) {
 		facts->samples++;
 		facts->sighting = sighting;
@@ -226,7 +226,7 @@ void probes__sample(struct probes *probes, const struct thread_sample *sample,
 		add_access(probes, function, place.at, &sighting, address, false);
 
 	call = code__find_call(&probes->code, event->stack, place.at);
-	facts = place__count_sample(call);
+	facts = place__count_sample(call, sample->time);
 	if (!facts)
 		return;
 	facts->entries++;
@@ -236,6 +236,12 @@ void probes__sample(struct probes *probes, const struct thread_sample *sample,
 		facts->sighting = sighting;
 	else if (call.at + 1 < call.function->insns.nr)
 		facts->sighting = facts[1].sighting;
+}
+
+/* Is it of this phase of the program, and of a thread that is still known? */
+static bool is_recent(const struct probes *probes, u64 time, u64 now)
+{
+	return time > probes->finished && time + PATIENCE + 8 * probes->trace->period >= now;
 }
 
 /* The samples that a burst of this instruction might explain. */
@@ -262,11 +268,16 @@ static bool choose(struct probes *probes, u64 now, struct probe *best)
 	double most = 0;
 
 	for (struct function *f = probes->code.functions; f; f = f->next) {
-		for (int i = 0; is_hot(f->samples, probes->samples) && i < 2 * f->insns.nr; i++) {
-			struct probe probe = { .function = f, .at = i / 2, .of_outcomes = i % 2 };
-			struct facts *facts = &f->facts[probe.at];
+		if (!is_hot(f->samples, probes->samples) || !is_recent(probes, f->seen, now))
+			continue;
+		for (int i = 0; i < 2 * f->insns.nr; i++) {
+			struct facts *facts = &f->facts[i / 2];
+			struct probe probe;
 			int samples, turn;
 
+			if (i % 2 ? f->insns.at[i / 2].flow == FLOW__NEXT : !facts->samples)
+				continue;
+			probe = (struct probe){ .function = f, .at = i / 2, .of_outcomes = i % 2 };
 			probe.passes = probe.of_outcomes ? &facts->outcomes : &facts->accesses;
 			/* Ever longer pauses spread its bursts over a run of any length. */
 			if (now - probe.passes->last_try < (now - probes->first) / 8)
@@ -274,8 +285,7 @@ static bool choose(struct probes *probes, u64 now, struct probe *best)
 			samples = at_stake(probes, &probe);
 			turn = probe.passes->tries + 1;
 			if (!is_hot(samples, probes->samples) || samples <= most * turn * turn ||
-			    probe.sighting.time <= probes->finished ||
-			    probe.sighting.time + PATIENCE + 8 * probes->trace->period < now)
+			    !is_recent(probes, probe.sighting.time, now))
 				continue;
 			most = (double)samples / turn / turn;
 			*best = probe;
@@ -409,7 +419,7 @@ u64 probes__step(struct probes *probes, u64 now)
 		end_burst(probes);
 	}
 	if (probes->probing == PROBING__NONE || probes->trace->no_probes ||
-	    probes->last.time + PATIENCE + 8 * probes->trace->period < now)
+	    !is_recent(probes, probes->last.time, now))
 		return 0;
 	if (probes->spent + MAX_PASSES * probes->cost > allowed)
 		return PATIENCE / 4;
