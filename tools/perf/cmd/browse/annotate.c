@@ -39,25 +39,15 @@ struct stretch {
 	struct hist_weights *weights;
 };
 
-/**
- * struct annotated - A function that is being annotated.
- * @addresses: Those that have samples, in their order.
- * @nr: How many.
- * @stretches: By kind, and then from the largest down.
- * @nr_stretches: How many.
- * @view: From scope 1 it has the stretches, the addresses, and a probe for each kind of sample.
- * @row: Of the function.
- * @node: Its bottleneck, or -1.
- * @kind: The kind of sample that the node counts; or -1 if it is what several leave over.
- */
+/* From scope 1, @view has the stretches, the addresses, and a probe for each kind of sample. */
 struct annotated {
-	struct sampled_address *addresses;
-	int nr;
-	struct stretch *stretches;
-	int nr_stretches;
+	struct stretch *stretches;		/* by kind, and then from the largest down */
+	struct sampled_address *addresses;	/* in their order */
+	int nr_stretches, nr;
 	struct view view;
-	struct topdown_row row;
-	int node, kind;
+	struct topdown_row row;	/* of the function */
+	int node;		/* its bottleneck, or -1 */
+	int kind;		/* of sample that this counts; -1 if it is what several leave over */
 };
 
 /* What @weights would be the period of, as an entry of the list. */

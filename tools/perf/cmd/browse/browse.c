@@ -195,7 +195,8 @@ int browse__finish(void)
 	if (recording__finish(&browse.rec))
 		return -EINVAL;
 	recording__blame(&browse.rec);
-	return browse__add_profile(&browse.rec);
+	browse__add_profile(&browse.rec);
+	return 0;
 }
 
 void browse__close(void)
@@ -239,10 +240,10 @@ int browse__add(struct hist_entry_iter *iter, struct addr_location *al, int max_
 
 	if (!browse.enabled)
 		return hist_entry_iter__add(iter, al, max_stack, arg);
-	if (browse__is_time() && browse.rec.session->data)
-		return recording__add(&browse.rec, sample, al);
-	/* For a live process, the time comes from the recorder. */
-	if (browse.rec.has_waits)
+	if (browse__is_time() && browse.rec.reader)
+		recording__add(&browse.rec, sample, al);
+	/* Time is added later: that of a file from its profile, a process's from the recorder. */
+	if (browse__is_time() && (browse.rec.reader || browse.rec.has_waits))
 		return 0;
 	if (browse__is_time())
 		kind = sample->cpumode == PERF_RECORD_MISC_KERNEL ? WALL__KERNEL : WALL__USER;

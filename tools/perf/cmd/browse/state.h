@@ -30,38 +30,21 @@ struct sampled_address {
 	const struct frame *frame;
 };
 
-/**
- * struct browse - There is one, as there is one list of columns in perf.
- * @enabled: The options ask for it.
- * @rec: The session and its CPU. Its profile has entries only for the time of a file.
- * @list: The event whose hists have all the samples.
- * @roles: By the kind of sample: the node for time, and else the index of the evsel.
- * @nr_kinds: How many.
- * @view: Of the list, as of the last browse__update().
- * @narrow: The terminal has no room for decimals.
- * @help: The line under the list.
- * @stacks: For the lines of an annotation, and the modules of a live trace.
- * @stand_ins: Maps with made-up functions, for frames that perf has no symbol for.
- * @nr_stand_ins: How many.
- * @lock: In 'perf top', one thread adds samples while another shows them. It guards the rest.
- * @whole: All the samples.
- * @addresses: And by address.
- * @nr_addresses: How many.
- * @address_index: Finds those.
- */
+/* There is one, as there is one list of columns in perf. */
 struct browse {
 	bool enabled;
-	struct recording rec;
-	struct evsel *list;
-	enum role *roles;
+	struct recording rec;	/* its profile has entries only for the time of a file */
+	struct evsel *list;	/* the event whose hists have all the samples */
+	enum role *roles;	/* by kind: the node for time, and else the index of the evsel */
 	int nr_kinds;
-	struct view view;
-	bool narrow;
-	char help[256];
-	struct stacks *stacks;
-	struct map **stand_ins;
+	struct view view;	/* of the list, as of the last browse__update() */
+	bool narrow;		/* the terminal has no room for decimals */
+	char help[256];		/* the line under the list */
+	struct stacks *stacks;	/* for the lines of an annotation, and a live trace's modules */
+	struct map **stand_ins;	/* have made-up functions, for frames that perf cannot name */
 	int nr_stand_ins;
-	struct mutex lock;	/* see above */
+	/* In 'perf top', one thread adds samples while another shows them. It guards the rest. */
+	struct mutex lock;
 	struct hist_weights *whole;
 	struct sampled_address *addresses;
 	int nr_addresses;
@@ -90,8 +73,8 @@ void browse__format_share(const struct topdown_row *row, int node, char *buf, si
 /* annotate.c: for annotate_opts.add_column. */
 void browse__annotate(struct symbol *sym);
 
-/* time.c: add the profile of time of @rec to the list. 0 or -ENOMEM. */
-int browse__add_profile(const struct recording *rec);
+/* time.c: add the profile of time of @rec to the list. */
+void browse__add_profile(const struct recording *rec);
 
 /* browse.c */
 void browse__enable(void);

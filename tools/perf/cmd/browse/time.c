@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Putting a profile of time into the list, as if its entries were samples. */
 #include <elf.h>
-#include <errno.h>
 #include <string.h>
 
 #include "addr_location.h"
@@ -70,22 +69,19 @@ static u64 locate(const struct recording *rec, int stack, struct map_symbol *ms)
 }
 
 /* Fill the cursor as thread__resolve_callchain() would have. */
-static int fill_cursor(const struct recording *rec, struct thread *thread, int stack)
+static void fill_cursor(const struct recording *rec, struct thread *thread, int stack)
 {
-	int parent = stack ? stacks__parent(rec->profile.stacks, stack) : 0, err = 0;
-	bool callee_first = callchain_param.order == ORDER_CALLEE;
+	int parent = stack ? stacks__parent(rec->profile.stacks, stack) : 0;
 	struct map_symbol ms = { .thread = thread };
 	u64 address = locate(rec, stack, &ms);
 
-	if (!callee_first && parent)
-		err = fill_cursor(rec, thread, parent);
-	if (!err)
-		err = callchain_cursor_append(get_tls_callchain_cursor(),
-					      map__unmap_ip(ms.map, address), &ms, /*branch=*/false,
-					      NULL, 0, 0, 0, /*srcline=*/NULL);
-	if (!err && callee_first && parent)
-		err = fill_cursor(rec, thread, parent);
-	return err;
+	if (parent && callchain_param.order != ORDER_CALLEE)
+		fill_cursor(rec, thread, parent);
+	if (callchain_cursor_append(get_tls_callchain_cursor(), map__unmap_ip(ms.map, address), &ms,
+				    /*branch=*/false, NULL, 0, 0, 0, /*srcline=*/NULL))
+		out_of_memory();
+	if (parent && callchain_param.order == ORDER_CALLEE)
+		fill_cursor(rec, thread, parent);
 }
 
 /* What perf does for a sample that has a chain of its own, and what the commands do. */
@@ -110,10 +106,10 @@ static int finish_entry(struct hist_entry_iter *iter, struct addr_location *al, 
 	return err;
 }
 
-static int add_entry(const struct recording *rec, const struct profile_entry *entry,
+static void add_entry(const struct recording *rec, const struct profile_entry *entry,
 		     struct thread *thread)
 {
-	int stack = profile__function(&rec->profile, entry), err = 0;
+	int stack = profile__function(&rec->profile, entry);
 	const struct frame *frame = recording__frame(rec, stack);
 	bool in_kernel = frame->module->kind == MODULE__KERNEL;
 	long repeats = min(entry->samples ?: 1, MAX_REPEATS);
@@ -131,7 +127,7 @@ static int add_entry(const struct recording *rec, const struct profile_entry *en
 	al.addr = locate(rec, stack, &ms);
 	al.map = ms.map;
 	al.sym = ms.sym;
-	for (long i = 0; !err && i < repeats; i++) {
+	for (long i = 0; i < repeats; i++) {
 		struct hist_entry_iter iter = {
 			.sample = &sample, .add_entry_cb = finish_entry,
 			.ops = symbol_conf.cumulate_callchain ? &hist_iter_cumulative :
@@ -144,30 +140,26 @@ static int add_entry(const struct recording *rec, const struct profile_entry *en
 		addr_location__copy(&own, &al);
 		callchain_cursor_reset(get_tls_callchain_cursor());
 		if (symbol_conf.use_callchain || symbol_conf.cumulate_callchain)
-			err = fill_cursor(rec, thread, stack);
-		if (!err)
-			err = browse__add_as(&iter, &own, /*max_stack=*/0, NULL, entry->node,
-					     entry->weight / repeats, frame);
+			fill_cursor(rec, thread, stack);
+		if (browse__add_as(&iter, &own, /*max_stack=*/0, NULL, entry->node,
+				   entry->weight / repeats, frame))
+			out_of_memory();
 		addr_location__exit(&own);
 	}
-	return err;
 }
 
-int browse__add_profile(const struct recording *rec)
+void browse__add_profile(const struct recording *rec)
 {
 	profile__for_each_entry(&rec->profile) {
 		struct thread *thread = machine__findnew_thread(&browse.rec.session->machines.host,
 								/*pid=*/-1, entry->tid);
-		int err = thread && get_tls_callchain_cursor() ? 0 : -ENOMEM;
 
+		if (!thread || !get_tls_callchain_cursor())
+			out_of_memory();
 		/* The name that it had then, before an exec. */
-		if (!err && entry->comm && strcmp(entry->comm, thread__comm_str(thread)))
-			err = thread__set_comm(thread, entry->comm, /*timestamp=*/0);
-		if (!err)
-			err = add_entry(rec, entry, thread);
+		if (entry->comm && strcmp(entry->comm, thread__comm_str(thread)))
+			thread__set_comm(thread, entry->comm, /*timestamp=*/0);
+		add_entry(rec, entry, thread);
 		thread__put(thread);
-		if (err)
-			return err;
 	}
-	return 0;
 }

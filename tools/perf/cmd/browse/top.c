@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "analysis/base/alloc.h"
 #include "analysis/core/readings.h"
 #include "analysis/record/recorder.h"
 #include "analysis/trace/trace.h"
@@ -80,8 +79,7 @@ void browse_top__collect(void)
 	profile__measure(&rec.profile, NULL);
 	recording__use_trace(&rec, recorder__hold(recorder));
 	mutex_lock(&hists->lock);
-	if (browse__add_profile(&rec))
-		out_of_memory();
+	browse__add_profile(&rec);
 	mutex_unlock(&hists->lock);
 	browse.rec.path.times = rec.path.times;
 	recording__close(&rec);

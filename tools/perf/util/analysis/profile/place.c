@@ -6,6 +6,7 @@
 #include <linux/string.h>
 
 #include "addr_location.h"
+#include "analysis/base/alloc.h"
 #include "analysis/profile/reader.h"
 #include "callchain.h"
 #include "event.h"
@@ -16,29 +17,29 @@
 #include "thread.h"
 
 /* A return address may be in another line or inlined function than its call, so step back. */
-static int resolve(struct callchain_cursor *cursor, struct perf_sample *sample,
-		   struct addr_location *al, int max_stack)
+static struct callchain_cursor *resolve(struct perf_sample *sample, struct addr_location *al,
+					int max_stack)
 {
+	struct callchain_cursor *cursor = get_tls_callchain_cursor();
 	struct ip_callchain *chain = sample->callchain;
-	struct ip_callchain *calls = memdup(chain, sizeof(*chain) + chain->nr * sizeof(u64));
 	enum chain_order order = callchain_param.order;
 	struct symbol *parent = NULL;
-	int err;
 
-	if (!calls)
-		return -ENOMEM;
+	sample->callchain = memdup(chain, sizeof(*chain) + chain->nr * sizeof(u64));
+	if (!sample->callchain)
+		out_of_memory();
 	for (u64 i = 1; i < chain->nr; i++) {
 		if (chain->ips[i] && max(chain->ips[i - 1], chain->ips[i]) < PERF_CONTEXT_MAX)
-			calls->ips[i]--;
+			sample->callchain->ips[i]--;
 	}
-	sample->callchain = calls;
 	callchain_param.order = ORDER_CALLEE;
-	err = thread__resolve_callchain(al->thread, cursor, sample, &parent, al, max_stack);
+	if (thread__resolve_callchain(al->thread, cursor, sample, &parent, al, max_stack) == -ENOMEM)
+		out_of_memory();
 	callchain_param.order = order;
+	free(sample->callchain);
 	sample->callchain = chain;
-	free(calls);
 	callchain_cursor_commit(cursor);
-	return err;
+	return cursor;
 }
 
 /* The stack of @node, which has @nr - 1 callers after it. */
@@ -54,43 +55,39 @@ static int add_callers(struct stacks *stacks, const struct callchain_cursor_node
 			   map ? map__map_ip(map, node->ip) : node->ip);
 }
 
-int recording__place(struct recording *rec, struct perf_sample *sample, struct addr_location *al,
-		     bool follow, struct profile_entry *entry)
+struct profile_entry recording__place(struct recording *rec, struct perf_sample *sample,
+				      struct addr_location *al, bool follow)
 {
-	struct callchain_cursor *cursor = get_tls_callchain_cursor();
+	struct profile_entry entry = {
+		.tid = thread__tid(al->thread), .cpu = al->cpu, .cgroup = sample->cgroup,
+		.weight = sample->period, .squares = (double)sample->period * sample->period,
+		.samples = 1,
+	};
 	const struct profile *p = &rec->profile;
-	struct stacks *stacks = p->stacks;
 	u16 filtered = al->filtered;
-	int parent = 0;
 
-	entry->stack = -1;
 	/* Time may be charged to a caller, so --dsos and --symbols apply once that is known. */
 	if (profile__is_time(p))
 		filtered &= ~(BIT(HIST_FILTER__DSO) | BIT(HIST_FILTER__SYMBOL));
 	if (filtered)
-		return 0;
+		return (struct profile_entry){ .stack = -1, .weight = sample->period };
 	if (p->keys & (BIT(SCOPE__COMM) | BIT(SCOPE__THREAD)))
-		entry->comm = stacks__string(stacks, thread__comm_str(al->thread));
-	entry->tid = thread__tid(al->thread);
-	entry->cpu = al->cpu;
-	entry->cgroup = sample->cgroup;
+		entry.comm = stacks__string(p->stacks, thread__comm_str(al->thread));
 	if (p->quantum && sample->time > rec->reader->start)
-		entry->slice = (sample->time - rec->reader->start) / p->quantum;
+		entry.slice = (sample->time - rec->reader->start) / p->quantum;
 	if (follow && sample->callchain) {
-		const struct callchain_cursor_node *node;
-		int own;
-
-		if (resolve(cursor, sample, al, rec->max_stack ?: PERF_MAX_STACK_DEPTH) == -ENOMEM)
-			return -ENOMEM;
-		node = callchain_cursor_current(cursor);
+		struct callchain_cursor *cursor =
+			resolve(sample, al, rec->max_stack ?: PERF_MAX_STACK_DEPTH);
+		const struct callchain_cursor_node *node = callchain_cursor_current(cursor);
 		/* As a rule the chain starts with the sample's own frame. */
-		own = node && node->ms.sym == al->sym;
+		int own = node && node->ms.sym == al->sym;
+
 		if ((int)cursor->nr > own)
-			parent = add_callers(stacks, own ? node->next : node, cursor->nr - own);
+			entry.stack = add_callers(p->stacks, own ? node->next : node,
+						  cursor->nr - own);
 	}
-	entry->stack = parent;
 	if (al->map || al->addr)
-		entry->stack = stacks__add(stacks, parent, stacks__module_of_map(stacks, al->map),
-					   al->addr);
-	return 0;
+		entry.stack = stacks__add(p->stacks, entry.stack,
+					  stacks__module_of_map(p->stacks, al->map), al->addr);
+	return entry;
 }

@@ -10,44 +10,33 @@ struct event_total {
 	bool has_count;
 };
 
-/**
- * struct sample_reader - How far a recording has been read.
- * @add: Takes a sample. It is NULL until the events are known: a pipe has them later than a file.
- * @is_needed: Optional: do other samples refer to this one?
- * @finish: Optional: adds what @add has held back, and frees @state.
- * @state: For those.
- * @trace: Collects the trace, if there is one. The samples then count for nothing.
- * @start: The time of the first sample.
- * @clock: The event that gives the running time, or NULL if cycles do.
- * @cycles: The sum of the periods of those.
- * @seconds: How long they took, going by their frequency.
- * @totals: By the index of an evsel.
- * @nr_totals: How many.
- * @nr_coarsened: How many entries a timeline had when it was last made coarser.
- * @inlines: What symbol_conf.inline_name was.
- */
+/* How far a recording has been read. */
 struct sample_reader {
-	int (*add)(struct recording *rec, struct perf_sample *sample, struct addr_location *al);
+	/* NULL until the events are known: a pipe has them later than a file. */
+	void (*add)(struct recording *rec, struct perf_sample *sample, struct addr_location *al);
+	/* Optional: do other samples refer to this one? */
 	bool (*is_needed)(const struct perf_sample *sample);
+	/* Optional: add what was held back, and free @state. */
 	void (*finish)(struct recording *rec);
 	void *state;
-	struct trace_reader *trace;
-	u64 start;
-	struct evsel *clock;
-	double cycles, seconds;
-	struct event_total *totals;
-	int nr_totals, nr_coarsened;
-	bool inlines;
+	struct trace_reader *trace;	/* if there is one, the samples count for nothing */
+	u64 start;			/* the time of the first sample */
+	struct evsel *clock;		/* gives the running time; or NULL if cycles do */
+	double cycles, seconds;		/* all of those, and how long they took */
+	struct event_total *totals;	/* by the index of an evsel */
+	int nr_totals;
+	int nr_coarsened;		/* a timeline's entries when it was last coarsened */
+	bool inlines;			/* what symbol_conf.inline_name was */
 };
 
 struct event_total *sample_reader__total(struct sample_reader *reader, const struct evsel *evsel);
 
 /*
- * Give @entry the keys and the stack of a sample; the stack -1 if a filter drops it. With @follow
- * the thread's callchain cursor is left with the chain, from the innermost frame. 0 or -ENOMEM.
+ * A sample as an entry, whose stack is -1 if a filter drops it. With @follow the thread's callchain
+ * cursor is left with the chain, from the innermost frame.
  */
-int recording__place(struct recording *rec, struct perf_sample *sample, struct addr_location *al,
-		     bool follow, struct profile_entry *entry);
+struct profile_entry recording__place(struct recording *rec, struct perf_sample *sample,
+				      struct addr_location *al, bool follow);
 
 /* Take the reading over if the recording is of format 3, which has waits but no trace. */
 void version3__start(struct recording *rec);

@@ -178,22 +178,21 @@ static bool halve_slice(struct profile_entry *entry, void *data __maybe_unused)
 	return true;
 }
 
-static int add_sample(struct recording *rec, struct perf_sample *sample, struct addr_location *al)
+static void add_sample(struct recording *rec, struct perf_sample *sample, struct addr_location *al)
 {
 	const struct perf_event_attr *attr = &sample->evsel->core.attr;
-	struct profile_entry entry = {
-		.weight = sample->period, .squares = (double)sample->period * sample->period,
-		.samples = 1,
-	};
 	struct sample_reader *reader = rec->reader;
 	struct profile *p = &rec->profile;
-	int err;
+	bool is_time = profile__is_time(p);
+	bool in_call = is_time && sample->cpumode == PERF_RECORD_MISC_KERNEL;
+	struct profile_entry entry;
 
-	if (!profile__is_time(p)) {
-		entry.measure = profile__measure(p, sample->evsel);
-	} else if (gives_time(rec, sample->evsel)) {
-		entry.node = sample->cpumode == PERF_RECORD_MISC_KERNEL ? WALL__KERNEL : WALL__USER;
-		entry.flags = entry.node == WALL__KERNEL ? PART__IN_CALL : 0;
+	if (is_time && !gives_time(rec, sample->evsel))
+		return;
+	entry = recording__place(rec, sample, al, rec->chains || in_call);
+	if (is_time) {
+		entry.node = in_call ? WALL__KERNEL : WALL__USER;
+		entry.flags = in_call ? PART__IN_CALL : 0;
 		/* With a frequency, the number of samples says how long the cycles took. */
 		if (attr->freq && attr->sample_freq)
 			reader->seconds += 1.0 / attr->sample_freq;
@@ -201,9 +200,8 @@ static int add_sample(struct recording *rec, struct perf_sample *sample, struct 
 			rec->nominal = !reader->clock;
 		reader->cycles += sample->period;
 	} else {
-		return 0;
+		entry.measure = profile__measure(p, sample->evsel);
 	}
-	err = recording__place(rec, sample, al, rec->chains || entry.flags, &entry);
 	if (entry.stack >= 0)
 		profile__add(p, entry);
 	/* Make the slices twice as long. Stacks that all differ stay so, and the limit rises. */
@@ -212,7 +210,6 @@ static int add_sample(struct recording *rec, struct perf_sample *sample, struct 
 		profile__rewrite(p, halve_slice, NULL);
 		reader->nr_coarsened = p->nr_entries;
 	}
-	return err;
 }
 
 static void turn_cycles_into_time(struct recording *rec)
@@ -287,10 +284,11 @@ bool recording__see(struct recording *rec, const union perf_event *event,
 	return rec->reader->is_needed && rec->reader->is_needed(sample);
 }
 
-int recording__add(struct recording *rec, struct perf_sample *sample, struct addr_location *al)
+void recording__add(struct recording *rec, struct perf_sample *sample, struct addr_location *al)
 {
 	rec->reader->start = rec->reader->start ?: sample->time;
-	return rec->reader->trace ? 0 : rec->reader->add(rec, sample, al);
+	if (!rec->reader->trace)
+		rec->reader->add(rec, sample, al);
 }
 
 int recording__take(struct recording *rec, const union perf_event *event,
@@ -303,7 +301,9 @@ int recording__take(struct recording *rec, const union perf_event *event,
 	if (event->header.type != PERF_RECORD_SAMPLE || rec->reader->trace)
 		return 0;
 	addr_location__init(&al);
-	err = machine__resolve(machine, &al, sample) ?: recording__add(rec, sample, &al);
+	err = machine__resolve(machine, &al, sample);
+	if (!err)
+		recording__add(rec, sample, &al);
 	addr_location__exit(&al);
 	return err;
 }

@@ -99,7 +99,7 @@ int recording__use_trace(struct recording *rec, struct trace *trace);
 void recording__start(struct recording *rec, struct perf_session *session);
 bool recording__see(struct recording *rec, const union perf_event *event,
 		    const struct perf_sample *sample);
-int recording__add(struct recording *rec, struct perf_sample *sample, struct addr_location *al);
+void recording__add(struct recording *rec, struct perf_sample *sample, struct addr_location *al);
 int recording__take(struct recording *rec, const union perf_event *event,
 		    struct perf_sample *sample, struct machine *machine);
 int recording__finish(struct recording *rec);

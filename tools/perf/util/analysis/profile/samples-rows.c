@@ -40,23 +40,13 @@ static const struct {
 	{ "symbol", SCOPE__FUNCTION }, { "srcline", SCOPE__SRCLINE },
 };
 
-/**
- * struct group - The entries that the keys do not tell apart. A key that is not wanted is 0.
- * @module: The name of their module.
- * @symbol: That of their function.
- * @file: Their source file.
- * @start: The address of their function or, if that has no name, their own.
- * @line: Their line or, if there is none, their address.
- * @sum: Their other keys, the stack of one of them, and as the weight their size.
- * @scope: Its scope in the view unless it is folded, or 0 if it is too small to have one.
- * @visit: The last in which it was met.
- */
+/* The entries that the keys do not tell apart. A key that is not wanted is 0. */
 struct group {
 	const char *module, *symbol, *file;
-	u64 start, line;
-	struct profile_entry sum;
-	int scope;
-	long visit;
+	u64 start, line;		/* where there is no symbol or no file, the address */
+	struct profile_entry sum;	/* the other keys, one of their stacks, and their size */
+	int scope;			/* by its rank, or 0 if it is too small to have one */
+	long visit;			/* the last in which it was met */
 };
 
 /* Of the @ranked groups, those after the first @nr_kept are folded into the scope of the rest. */

@@ -39,27 +39,16 @@ struct stored {
 	u32 state, stack, length;
 };
 
-/**
- * struct account - What is known of one thread. All times are shares of the elapsed time.
- * @tid: The thread.
- * @samples: Those of the clock since its last running time; a weight is still the period.
- * @nr_samples: How many.
- * @calls: Where it entered the kernel since then, if the kernel was not sampled.
- * @nr_calls: How many.
- * @last: The last of @samples; or, before the first, an entry of no stack.
- * @last_call: The last of @calls, in the same way.
- * @call_time: When that was charged, or 0.
- * @sampled: It has had a sample.
- * @running: Running time that no sample has taken. Negative if they took too much.
- * @runnable: And time without a CPU.
- */
+/* What is known of one thread. All times are shares of the elapsed time. */
 struct account {
 	s64 tid;
-	struct profile_entry *samples, *calls, last, last_call;
+	/* Since its last running time: the clock's samples, and where it entered the kernel. */
+	struct profile_entry *samples, *calls;
 	int nr_samples, nr_calls;
-	u64 call_time;
-	bool sampled;
-	double running, runnable;
+	/* The last of each; or, before the first, an entry of no stack. */
+	struct profile_entry last, last_call;
+	u64 call_time;			/* when that was charged, or 0 */
+	double running, runnable;	/* that no sample has taken; negative if they took more */
 };
 
 struct version3 {
@@ -145,7 +134,6 @@ static void settle(struct recording *rec, struct account *a, double ns, double l
 	each = a->running / fmax(a->nr_samples, 1);
 	for (int i = 0; i < a->nr_samples; i++) {
 		a->last = a->samples[i];
-		a->sampled = true;
 		pay(rec, a, &a->last, a->last.node,
 		    rec->user_only ? a->last.weight * ns / fmax(length, 1) : each, 1);
 	}
@@ -220,15 +208,13 @@ static u64 guess_frame_pointer(const struct perf_sample *sample, struct thread *
 	return possible;
 }
 
-static int add_stack(struct recording *rec, struct perf_sample *sample, struct addr_location *al,
-		     struct wait_stack *wait)
+static int find_stack(struct recording *rec, struct perf_sample *sample, struct addr_location *al)
 {
+	int stack = recording__place(rec, sample, al, /*follow=*/true).stack;
 	struct regs_dump *given = sample->user_regs;
-	struct profile_entry entry = {};
-	int err = recording__place(rec, sample, al, /*follow=*/true, &entry);
 	u64 values[64], frame = 0;
 
-	if (!err && entry.stack >= 0 && sample->callchain && given && given->abi &&
+	if (stack >= 0 && sample->callchain && given && given->abi &&
 	    given->mask & BIT(FRAME_POINTER))
 		frame = guess_frame_pointer(sample, al->thread);
 	if (frame) {
@@ -237,35 +223,37 @@ static int add_stack(struct recording *rec, struct perf_sample *sample, struct a
 		memcpy(values, given->regs, hweight64(regs.mask) * sizeof(*values));
 		values[hweight64(regs.mask & (BIT(FRAME_POINTER) - 1))] = frame;
 		sample->user_regs = &regs;
-		err = recording__place(rec, sample, al, /*follow=*/true, &entry);
+		stack = recording__place(rec, sample, al, /*follow=*/true).stack;
 		sample->user_regs = given;
 	}
-	wait->stack = entry.stack;
-	wait->known = true;
-	return err;
+	return stack;
 }
 
-static int add_stored(struct recording *rec, struct account *a, struct perf_sample *sample,
-		      struct addr_location *al)
+static void add_stored(struct recording *rec, struct account *a, struct perf_sample *sample,
+		       struct addr_location *al)
 {
 	struct version3 *v = rec->reader->state;
-	struct profile_entry entry = {};
 	struct wait_stack key = {};
+	struct profile_entry entry;
 	struct stored stored;
-	int at, err;
+	int at;
 
 	memcpy(&stored, sample->raw_data, sizeof(stored));
 	v->has_times = true;
 	if (sample->tid == UINT32_MAX && stored.state < NR_TIMES)
 		rec->path.times.ns[stored.state] = sample->period;
 	if (sample->tid == UINT32_MAX || stored.state >= WALL__NR_NODES)
-		return 0;
+		return;
 	key.number = stored.stack;
 	at = index__findnew(&v->stack_index, v->stacks, v->nr_stacks, &key, stack);
-	if (is_dummy(sample->evsel, "wall_waits"))
-		return stored.stack ? add_stack(rec, sample, al, &v->stacks[at]) : 0;
-	err = recording__place(rec, sample, al, /*follow=*/false, &entry);
-	if (!a->sampled)
+	if (is_dummy(sample->evsel, "wall_waits")) {
+		v->stacks[at].known = stored.stack;
+		v->stacks[at].stack = stored.stack ? find_stack(rec, sample, al) : 0;
+		return;
+	}
+	entry = recording__place(rec, sample, al, /*follow=*/false);
+	/* Without a sample, it is not known whether it ran in user space. */
+	if (a->last.node == WALL__RUNNING)
 		a->last = entry;
 	if (!a->call_time)
 		a->last_call = entry;
@@ -285,7 +273,6 @@ static int add_stored(struct recording *rec, struct account *a, struct perf_samp
 		charge(rec, entry, stored.state, sample->period, stored.state >= WALL__BLOCKED);
 	if (stored.state == WALL__RUNNING && rec->user_only)
 		settle_kernel(rec, a, sample->time);
-	return err;
 }
 
 /* A tick that falls while the kernel returns, with interrupts off, lands just after the call. */
@@ -301,27 +288,24 @@ static bool follows_system_call(const struct perf_sample *sample, const struct a
 	return !memcmp(code + 2, "\x0f\x05", 2);
 }
 
-static int add_sample(struct recording *rec, struct account *a, struct perf_sample *sample,
-		      struct addr_location *al)
+static void add_sample(struct recording *rec, struct account *a, struct perf_sample *sample,
+		       struct addr_location *al)
 {
 	bool is_clock = sample->evsel == rec->reader->clock;
+	bool in_user = sample->cpumode == PERF_RECORD_MISC_USER;
 	bool enters = rec->user_only && (!is_clock || follows_system_call(sample, al));
-	struct profile_entry entry = { .weight = sample->period, .node = WALL__USER };
-	int err;
+	struct profile_entry entry =
+		recording__place(rec, sample, al, rec->chains || enters || !in_user);
 
-	if (sample->cpumode != PERF_RECORD_MISC_USER)
-		entry.node = WALL__KERNEL;
-	if (enters || entry.node == WALL__KERNEL)
-		entry.flags = PART__IN_CALL;
-	err = recording__place(rec, sample, al, rec->chains || entry.flags, &entry);
+	entry.node = in_user ? WALL__USER : WALL__KERNEL;
+	entry.flags = enters || !in_user ? PART__IN_CALL : 0;
 	if (enters)
 		*array__add(a->calls, a->nr_calls) = entry;
 	if (is_clock)
 		*array__add(a->samples, a->nr_samples) = entry;
-	return err;
 }
 
-static int add(struct recording *rec, struct perf_sample *sample, struct addr_location *al)
+static void add(struct recording *rec, struct perf_sample *sample, struct addr_location *al)
 {
 	struct account key = { .tid = sample->tid, .last.stack = -1, .last_call.stack = -1 };
 	struct version3 *v = rec->reader->state;
@@ -331,11 +315,10 @@ static int add(struct recording *rec, struct perf_sample *sample, struct addr_lo
 	at = index__findnew(&v->account_index, v->accounts, v->nr_accounts, &key, samples);
 	if (evsel == rec->reader->clock ||
 	    (rec->user_only && evsel__match(evsel, SOFTWARE, SW_PAGE_FAULTS)))
-		return add_sample(rec, &v->accounts[at], sample, al);
-	if (sample->raw_size >= sizeof(struct stored) &&
-	    (is_dummy(evsel, "wall_times") || is_dummy(evsel, "wall_waits")))
-		return add_stored(rec, &v->accounts[at], sample, al);
-	return 0;
+		add_sample(rec, &v->accounts[at], sample, al);
+	else if (sample->raw_size >= sizeof(struct stored) &&
+		 (is_dummy(evsel, "wall_times") || is_dummy(evsel, "wall_waits")))
+		add_stored(rec, &v->accounts[at], sample, al);
 }
 
 static void finish(struct recording *rec)
@@ -345,14 +328,14 @@ static void finish(struct recording *rec)
 	/* The times were written last. Without them, the samples are what there is. */
 	rec->has_waits = v->has_times;
 	for (struct account *a = v->accounts; a && a < v->accounts + v->nr_accounts; a++) {
-		/* What came after its last sample. With no sample, that is of no known state. */
+		/* What came after its last sample. */
 		double rest = rec->user_only ? fmin(a->running, clock_period(rec)) : a->running;
 
 		for (int i = 0; !v->has_times && i < a->nr_samples; i++)
 			charge(rec, a->samples[i], a->samples[i].node, a->samples[i].weight, 1);
 		if (a->running > rest)
 			pay(rec, a, &a->last_call, WALL__KERNEL, a->running - rest, 0);
-		pay(rec, a, &a->last, a->sampled ? a->last.node : WALL__RUNNING, fmax(rest, 0), 0);
+		pay(rec, a, &a->last, a->last.node, fmax(rest, 0), 0);
 		free(a->samples);
 		free(a->calls);
 	}

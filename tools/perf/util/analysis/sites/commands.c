@@ -18,17 +18,11 @@
 /* TASK_COMM_LEN, less its zero: all that is known of a process whose arguments were missed. */
 #define NAME_LEN	15
 
-/**
- * struct shape - The command lines that differ only in their operands.
- * @text: Their program and their options.
- * @all: Their sums.
- * @folded: And that of those that do not stand out.
- * @same: For how long those agree with the first, if there are several.
- */
+/* The command lines that differ only in their operands. */
 struct shape {
-	const char *text;
-	struct run_command all, folded;
-	size_t same;
+	const char *text;		/* their program and their options */
+	struct run_command all, folded;	/* their sums, and those of all that do not stand out */
+	size_t same;			/* how far those agree with the first, if several differ */
 };
 
 struct shapes {

@@ -94,6 +94,25 @@ static void show_commands(struct location *l)
 		l->nr_commands_shown = shown;
 }
 
+/* The threads that wait for it are off the path, so the lines that hold it have to say so. */
+static void note_gil(struct location *l, const struct sites *held)
+{
+	double waiters = l->path->times.ns[WALL__ON_GIL] / location__elapsed(l);
+	char *evidence = must_printf("On average %.1f other threads waited for the GIL.", waiters);
+
+	for (int i = 0; waiters > MIN_GIL_WAITERS && i < l->sites.all.nr; i++) {
+		struct site *site = &l->sites.all.items[i];
+		const struct site *holding = sites__find(held, site);
+
+		if (site->node == WALL__USER && !site->why && holding &&
+		    holding->weight > site->weight / 10) {
+			site->why = WHY__GIL;
+			site->evidence = stacks__string(l->trace->stacks, evidence);
+		}
+	}
+	free(evidence);
+}
+
 static void add_lock(struct location *l, int object)
 {
 	struct contended_lock *lock = array__add(l->locks, l->nr_locks);
@@ -121,6 +140,8 @@ static void add_lock(struct location *l, int object)
 	sites__init(&lock->held, &held, l->trace, /*commands=*/NULL);
 	profile__exit(&taken);
 	profile__exit(&held);
+	if (!strcmp(l->trace->objects[object].name ?: "", TRACE__GIL))
+		note_gil(l, &lock->held);
 }
 
 /* Those that matter, the worst first. */
@@ -146,40 +167,6 @@ static void find_locks(struct location *l)
 		add_lock(l, worst);
 	}
 	free(held);
-}
-
-static bool holds_gil(const struct location *l, const struct site *site)
-{
-	for (int i = 0; i < l->nr_locks; i++) {
-		const struct site *held = sites__find(&l->locks[i].held, site);
-
-		if (held && held->weight > site->weight / 10 &&
-		    !strcmp(l->trace->objects[l->locks[i].object].name ?: "", TRACE__GIL))
-			return true;
-	}
-	return false;
-}
-
-/* The threads that wait for it are off the path, so the lines that hold it have to say so. */
-static void note_gil(struct location *l)
-{
-	const double *ns = l->path->times.ns;
-	struct sites *sites = &l->sites.all;
-	char *evidence;
-
-	if (!(ns[WALL__ON_GIL] > MIN_GIL_WAITERS * sites->weight))
-		return;
-	evidence = must_printf("On average %.1f other threads waited for the GIL.",
-			       ns[WALL__ON_GIL] / sites->weight);
-	for (int i = 0; i < sites->nr; i++) {
-		struct site *site = &sites->items[i];
-
-		if (site->node == WALL__USER && !site->why && holds_gil(l, site)) {
-			site->why = WHY__GIL;
-			site->evidence = stacks__string(l->trace->stacks, evidence);
-		}
-	}
-	free(evidence);
 }
 
 static void find_likely(struct location *l)
@@ -219,7 +206,6 @@ void location__init(struct location *l, const struct recording *rec)
 		find_off_path(l);
 		show_commands(l);
 		find_locks(l);
-		note_gil(l);
 		regions__init(&l->regions, l->spans, rec->region);
 	}
 	location__add_notes(l);
