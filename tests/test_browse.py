@@ -217,7 +217,7 @@ class WallClock(Terminal):
         self.screen(r"(?s)wall_sleep +naps.c:6.*call .*<== in the kernel, or waiting", "a")
 
     def test_a_function_is_annotated_by_the_name_in_the_table(self):
-        source = "#include <unistd.h>\nvoid doze(int us) { usleep(us); }\nint main() { doze(100000); }\n"
+        source = "#include <unistd.h>\nvoid doze(int us) { usleep(us); }\nint main() { doze(500000); }\n"
         self.call("g++", "-g", "-o", "doze", self.write("doze.cc", source))
         self.call(PERF, "record", "--wall-clock", "-operf.data", "./doze")
         self.assertRegex(self.call(PERF, "annotate", "--wall-clock", "--stdio", "doze"), r"wall_sleep +doze\n")

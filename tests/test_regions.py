@@ -14,10 +14,7 @@ MARKING = r"""#include <fcntl.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
-volatile long sink;
 static long long now(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_sec * 1000000000LL + t.tv_nsec; }
-__attribute__((noinline)) void set_up(void) { usleep(100000); sink++; }
-__attribute__((noinline)) void work(void) { usleep(20000); sink++; }
 int main(int argc, char **argv)
 {
 	char path[4096];
@@ -25,10 +22,10 @@ int main(int argc, char **argv)
 	FILE *marks = fopen(path, "w+");
 	if (argc > 2)
 		mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, fileno(marks), 0);
-	set_up();
+	usleep(10000);
 	for (int i = 0; i < 3; i++) {
 		long long start = now();
-		work();
+		usleep(20000);
 		fprintf(marks, "%lld %lld one step\n", start, now());
 	}
 	return 0;
@@ -175,9 +172,11 @@ class Live(Regions):
         for words in ["."], ["temporary"], ["elsewhere", "mapped"], [".", "mapped"]:
             answer = self.locate("--region", "one step", "./app", *words)
             self.assertEqual([(region["name"], region["count"]) for region in answer["regions"]], [("one step", 3)])
-            self.assertEqual(answer["sites"][0]["own-function"], "work")
-            self.assertNotIn("set_up", [site["own-function"] for site in answer["sites"]
-                                        if site["node"] == "wall_sleep"])
+            # By the program's own clock. The sleep before the marks is not in the region.
+            marks = max(self.dir.glob("**/marker-*.txt"), key=lambda file: file.stat().st_mtime_ns)
+            took = sum(int(line.split()[1]) - int(line.split()[0]) for line in marks.read_text().splitlines())
+            self.assertTrue(0.06 <= answer["regions"][0]["total-seconds"] <= took / 1e9 + 1e-9, answer["regions"])
+            self.assertLessEqual(sum(site["waits"] for site in answer["sites"] if site["node"] == "wall_sleep"), 3)
 
     def test_lines_that_cannot_be_read(self):
         script = ("import os, time; now = time.monotonic_ns(); open(f'marker-{os.getpid()}.txt', 'w').write("

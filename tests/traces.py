@@ -33,6 +33,7 @@ class Trace:
     def __init__(self, threads=("app",), attached=False):
         self.names, self.attached = threads, attached
         self.stacks, self.events, self.marks, self.strings = {(): 0}, [], [], {}
+        self.commands = [("./app --serve", False)]
         self.now = [START] * len(threads)
         self.next_sample = [MS] * len(threads)
         for thread in range(len(threads)):
@@ -71,6 +72,10 @@ class Trace:
         self.now[thread] += round(ms * MS)
         self.add(thread, SWITCH_IN)
 
+    def exec(self, command, only_name=False, thread=0):
+        self.commands.append((command, only_name))
+        self.add(thread, EXEC, target=len(self.commands))
+
     def mark(self, name, start, thread=0):
         self.marks.append((start, self.now[thread], name, thread))
 
@@ -99,7 +104,10 @@ class Trace:
         for calls, number in list(self.stacks.items())[1:]:
             first = max(at for at, name in enumerate(calls) if name[0] != "+")
             out += numbers(number - 1 - self.stacks[calls[:first]]) + self.frames(number, calls[first:])
-        out += numbers(1, 1) + self.string("./app --serve") + numbers(0, 0, len(self.names))
+        out += numbers(len(self.commands))
+        for command, only_name in self.commands:
+            out += numbers(1) + self.string(command) + numbers(only_name, 0)
+        out += numbers(len(self.names))
         for at, name in enumerate(self.names):
             out += numbers(PID, PID + at, at > 0, 1) + self.string(name) + numbers(0, 0, 0, 0)
         out += numbers(not self.attached, len(self.marks))

@@ -75,16 +75,6 @@ bool browse__enable_for_report(const char *typed)
 	return true;
 }
 
-static enum role role_of(enum event_kind kind)
-{
-	if (kind == EVENT__CYCLES)
-		return ROLE__SIZE;
-	if (kind == EVENT__XCLK || kind == EVENT__XCLK_ALONE || kind == EVENT__SLOTS ||
-	    kind == EVENT__GENERAL_SLOTS)
-		return ROLE__TOTAL;
-	return ROLE__PART;
-}
-
 /* An empty view says what the events are. It makes them the profile's measures, in their order. */
 static int find_roles(void)
 {
@@ -96,8 +86,14 @@ static int find_roles(void)
 	browse.nr_kinds = evlist__nr_entries(browse.rec.evlist);
 	browse.roles = must_alloc(browse.nr_kinds + WALL__NR_NODES, sizeof(*browse.roles));
 	for (int i = 0; i < r->nr_events; i++) {
-		browse.roles[r->events[i].evsel->core.idx] = role_of(r->events[i].id.kind);
-		if (r->events[i].id.kind == EVENT__CYCLES && !browse.list)
+		enum role *role = &browse.roles[r->events[i].evsel->core.idx];
+		enum event_kind kind = r->events[i].id.kind;
+
+		*role = kind == EVENT__CYCLES ? ROLE__SIZE : ROLE__PART;
+		if (kind == EVENT__XCLK || kind == EVENT__XCLK_ALONE || kind == EVENT__SLOTS ||
+		    kind == EVENT__GENERAL_SLOTS)
+			*role = ROLE__TOTAL;
+		if (kind == EVENT__CYCLES && !browse.list)
 			browse.list = r->events[i].evsel;
 	}
 	return 0;
