@@ -172,6 +172,11 @@ class Made(Case):
                               ("cc a.o -o a", 1), ("cc b.o -o b", 1), ("sleep 1", 1000))
         self.assertHas(found, {"cc ... -c -o ...": 4, "cc ... -o ...": 2})
 
+    def test_long_commands_keep_the_ends_in_which_they_differ(self):
+        self.commands(("sleep 0.1", 100), ("sleep" + " 0" * 70 + " 0.3", 300))
+        self.assertRegex(self.call(PERF, "report", "--locate"),
+                         r"(?m)^ +75.0% +1 +0.300  sleep[ 0]+\.\.\.[ 0]+ 0\.3$")
+
     def test_unnamed_code_with_a_why_has_its_address(self):
         trace = Stripped()
         trace.run("plain", 200)
@@ -502,11 +507,6 @@ int main(int argc, char **argv) {
         self.assertHas(counts, {"sleep 0.5": 1})
         self.assertEqual(sum(count for name, count in counts.items() if name.startswith("basename")), 40)
         self.assertAlmostEqual(sum(command["elapsed-percent"] for command in line["commands"]), 100, delta=1)
-
-    def test_long_commands_keep_the_ends_in_which_they_differ(self):
-        zeros = " 0" * 70
-        text = self.call(PERF, "stat", "--locate", "sh", "-c", f"sleep 0.1; sleep{zeros} 0.3")
-        self.assertRegex(text, r"(?m)^ +[\d.]+% +1 +[\d.]+  \S*sleep[ 0]+\.\.\.[ 0]+ 0\.3$")
 
     def test_both_trees_where_there_are_counters(self):
         self.build(SPIN, "-g")

@@ -47,7 +47,7 @@ struct annotated {
 	struct view view;
 	struct topdown_row row;	/* of the function */
 	int node;		/* its bottleneck, or -1 */
-	int kind;		/* of sample that this counts; -1 if it is what several leave over */
+	int kind;		/* of sample that it counts; -1 if several leave it over */
 };
 
 /* What @weights would be the period of, as an entry of the list. */
@@ -97,31 +97,34 @@ static void find_loops(struct annotated *a, struct symbol *sym)
 	list_for_each_entry_reverse(al, &src->source, node) {
 		struct disasm_line *dl = disasm_line(al);
 		s64 target = dl->ops.target.offset;
+		char *name;
 
 		if (al->offset == -1 || !disasm_line__is_valid_local_jump(dl, sym) ||
 		    target > al->offset || seen[target])
 			continue;
 		seen[target] = true;
-		add_stretch(a, STRETCH__LOOP,
-			    must_printf("loop %" PRIx64 "-%" PRIx64, base + target, base + al->offset),
-			    target, al->offset);
+		name = must_printf("loop %" PRIx64 "-%" PRIx64, base + target, base + al->offset);
+		add_stretch(a, STRETCH__LOOP, name, target, al->offset);
 	}
 	free(seen);
 }
 
-static int stack_of(const struct sampled_address *at)
+/* It gets its names from the next stacks__name(). */
+static const struct frame *frame_at(const struct sampled_address *at)
 {
-	return stacks__add(browse.stacks, 0, stacks__module_of_map(browse.stacks, at->map),
-			   at->sym->start + at->offset);
+	const struct module *module = stacks__module_of_map(browse.stacks, at->map);
+
+	return stacks__frame(browse.stacks,
+			     stacks__add(browse.stacks, 0, module, at->sym->start + at->offset));
 }
 
 static void find_lines(struct annotated *a)
 {
 	for (int i = 0; i < a->nr; i++)
-		stack_of(&a->addresses[i]);
+		frame_at(&a->addresses[i]);
 	stacks__name(browse.stacks);
 	for (int i = 0; i < a->nr; i++) {
-		const struct frame *frame = stacks__frame(browse.stacks, stack_of(&a->addresses[i]));
+		const struct frame *frame = frame_at(&a->addresses[i]);
 
 		while (frame->outer && (frame->owner != OWNER__USER || !frame->file))
 			frame = frame->outer;
@@ -135,12 +138,14 @@ static void find_lines(struct annotated *a)
 /* What the bottleneck costs a scope, in the unit of the list. */
 static double cost_of(const struct annotated *a, int scope, const struct hist_weights *weights)
 {
-	return fmax(topdown__value(a->row.tree, a->node, scope)->value, 0) * period_of(weights) / 100;
+	double percent = topdown__value(a->row.tree, a->node, scope)->value;
+
+	return fmax(percent, 0) * period_of(weights) / 100;
 }
 
 static int evaluate(struct annotated *a)
 {
-	int probes = a->nr_stretches + a->nr, err = 0;
+	int probes = a->nr_stretches + a->nr, err;
 	struct hist_weights **parts = must_alloc(probes + browse.nr_kinds, sizeof(*parts));
 
 	for (int i = 0; i < a->nr_stretches; i++)
@@ -158,15 +163,15 @@ static int evaluate(struct annotated *a)
 		a->node = row__outcome(&a->row)->bottleneck;
 	}
 	/* Its event is the one that it is in proportion to, and not one that it is a share of. */
-	for (int kind = 0; kind < browse.nr_kinds; kind++) {
-		struct hist_weights *probe = parts[probes + kind];
+	for (int kind = 0; a->node >= 0 && a->kind < 0 && kind < browse.nr_kinds; kind++) {
+		double raised = cost_of(a, probes + kind + 1, parts[probes + kind]);
 
-		if (a->node >= 0 && a->kind < 0 && browse.roles[kind] == ROLE__PART &&
-		    fabs(cost_of(a, probes + kind + 1, probe) / cost_of(a, 1, parts[0]) - 1 - PROBE) <
-		    PROBE / 4)
+		if (browse.roles[kind] == ROLE__PART &&
+		    fabs(raised / cost_of(a, 1, parts[0]) - 1 - PROBE) < PROBE / 4)
 			a->kind = kind;
-		free(probe);
 	}
+	for (int kind = 0; kind < browse.nr_kinds; kind++)
+		free(parts[probes + kind]);
 	free(parts);
 	return err;
 }
@@ -212,12 +217,12 @@ static void fill_column(const struct annotated *a, struct annotated_source *src)
 		*data = (struct annotation_data){};
 		al->note = NULL;
 		for (; i < a->nr && (!next || (s64)a->addresses[i].offset < next->offset); i++) {
-			const struct sampled_address *at = &a->addresses[i];
+			const struct hist_weight *of = a->addresses[i].weights->of;
 
 			data->he.period += weight_at(a, i);
 			if (a->kind >= 0)
-				data->he.nr_samples += hist_weight__samples(&at->weights->of[a->kind]);
-			al->note = note_on(a, at) ?: al->note;
+				data->he.nr_samples += hist_weight__samples(&of[a->kind]);
+			al->note = note_on(a, &a->addresses[i]) ?: al->note;
 		}
 		for (int type = 0; type < PERCENT_MAX && total; type++)
 			data->percent[type] = 100 * data->he.period / total;
@@ -310,7 +315,8 @@ static void print_legend(const struct annotated *a, FILE *out)
 	for (int i = 0; i < r->nr_events; i++) {
 		if (r->events[i].evsel->core.idx == a->kind)
 			fprintf(out, "Columns: %% of cycles; %% of %s, for %s.\n",
-				stat_event__name(&r->events[i], &r->model), row__bottleneck(&a->row));
+				stat_event__name(&r->events[i], &r->model),
+				row__bottleneck(&a->row));
 	}
 }
 

@@ -5,7 +5,6 @@
 
 #include "addr_location.h"
 #include "analysis/base/alloc.h"
-#include "analysis/profile/samples.h"
 #include "callchain.h"
 #include "cmd/browse/state.h"
 #include "dso.h"
@@ -107,7 +106,7 @@ static int finish_entry(struct hist_entry_iter *iter, struct addr_location *al, 
 }
 
 static void add_entry(const struct recording *rec, const struct profile_entry *entry,
-		     struct thread *thread)
+		      struct thread *thread)
 {
 	int stack = profile__function(&rec->profile, entry);
 	const struct frame *frame = recording__frame(rec, stack);

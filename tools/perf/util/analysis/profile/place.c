@@ -18,7 +18,7 @@
 
 /* A return address may be in another line or inlined function than its call, so step back. */
 static struct callchain_cursor *resolve(struct perf_sample *sample, struct addr_location *al,
-					int max_stack)
+					int depth)
 {
 	struct callchain_cursor *cursor = get_tls_callchain_cursor();
 	struct ip_callchain *chain = sample->callchain;
@@ -33,7 +33,7 @@ static struct callchain_cursor *resolve(struct perf_sample *sample, struct addr_
 			sample->callchain->ips[i]--;
 	}
 	callchain_param.order = ORDER_CALLEE;
-	if (thread__resolve_callchain(al->thread, cursor, sample, &parent, al, max_stack) == -ENOMEM)
+	if (thread__resolve_callchain(al->thread, cursor, sample, &parent, al, depth) == -ENOMEM)
 		out_of_memory();
 	callchain_param.order = order;
 	free(sample->callchain);

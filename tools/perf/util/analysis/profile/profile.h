@@ -69,10 +69,18 @@ struct profile {
 	int nr_measures;
 };
 
+/* The one after @entry, or with NULL the first; NULL after the last. */
+static inline struct profile_entry *profile__next(const struct profile *p,
+						  const struct profile_entry *entry)
+{
+	int at = entry ? entry - p->entries + 1 : 0;
+
+	return at < p->nr_entries ? &p->entries[at] : NULL;
+}
+
 /* It declares "entry". */
-#define profile__for_each_entry(p)				\
-	for (struct profile_entry *entry = (p)->entries;	\
-	     entry && entry < (p)->entries + (p)->nr_entries; entry++)
+#define profile__for_each_entry(p) \
+	for (struct profile_entry *entry = NULL; (entry = profile__next(p, entry));)
 
 /* Zero the keys of @entry that are not among @keys. */
 void profile_entry__keep(struct profile_entry *entry, unsigned int keys);

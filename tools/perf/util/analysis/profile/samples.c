@@ -246,23 +246,23 @@ static bool is_untimed(const struct readings *r, const char *pmu)
 	return !timed;
 }
 
-static enum bias find_bias(const struct recording *rec, const struct readings *r, const u32 *records)
+static enum bias find_bias(const struct recording *rec, const struct readings *r, const u32 *seen)
 {
-	double tasks = 1.0 + records[PERF_RECORD_FORK] + records[PERF_RECORD_COMM];
+	double tasks = 1.0 + seen[PERF_RECORD_FORK] + seen[PERF_RECORD_COMM];
 	double samples = 0, missing = 0;
 	bool counted = true, unfiltered = true;
 
-	if (!rec->reader || r->nr_events < 2 || records[PERF_RECORD_EXIT] < 2)
+	if (!rec->reader || r->nr_events < 2 || seen[PERF_RECORD_EXIT] < 2)
 		return BIAS__NONE;
 	for (int event = 0; event < r->nr_events; event++) {
 		const struct evsel *evsel = r->events[event].evsel;
 		const struct event_total *total = sample_reader__total(rec->reader, evsel);
 		double period = evsel->core.attr.sample_period, lost;
 
-		/* Events of a CPU are never restarted, and a frequency starts with a period of 1. */
+		/* A CPU's events never restart, and a frequency starts with a period of 1. */
 		if (!evsel->core.attr.inherit || evsel->core.attr.freq || !period)
 			return BIAS__NONE;
-		/* A task loses under a period on each CPU. Any more is a count of something else. */
+		/* A task loses under a period on each CPU. More is a count of something else. */
 		lost = (total->counted - total->sampled) / period;
 		counted &= total->has_count && lost >= -1 &&
 			   lost <= tasks * (perf_session__env(rec->session)->nr_cpus_avail ?: 1);
@@ -275,7 +275,7 @@ static enum bias find_bias(const struct recording *rec, const struct readings *r
 	if (!counted && r->events->evsel->core.attr.sample_type & PERF_SAMPLE_CPU)
 		return BIAS__NONE;
 	if (!counted)
-		missing = records[PERF_RECORD_EXIT] / 2.0;
+		missing = seen[PERF_RECORD_EXIT] / 2.0;
 	/* What is under a standard error is in the stated ones. */
 	if (missing <= fmax(samples * MAX_LOST, sqrt(samples + 1)))
 		return BIAS__NONE;
@@ -324,7 +324,9 @@ static void finish_counts(const struct sample_table *t, int event, bool suspect,
 		double period = count->enabled ? count->value / count->enabled : usual;
 
 		noise[scope] = sqrt(noise[scope] + EXTRA_SAMPLES * period * period);
-		*count = (struct count){ .value = count->value, .enabled = 1, .running = 1, .nr = 1 };
+		count->enabled = 1;
+		count->running = 1;
+		count->nr = 1;
 		if (suspect || bias == BIAS__IN_ALL || (bias && scope))
 			count->flags = COUNT__SUSPECT;
 	}

@@ -60,6 +60,7 @@ struct version3 {
 	} *stacks;
 	int nr_accounts, nr_stacks;
 	struct index account_index, stack_index;
+	double period;
 	bool has_times;
 };
 
@@ -74,13 +75,6 @@ static bool is_needed(const struct perf_sample *sample)
 {
 	return is_dummy(sample->evsel, "wall_waits") ||
 	       (is_dummy(sample->evsel, "wall_times") && sample->tid == UINT32_MAX);
-}
-
-static double clock_period(const struct recording *rec)
-{
-	const struct perf_event_attr *clock = &rec->reader->clock->core.attr;
-
-	return clock->freq ? NSEC_PER_SEC / fmax(clock->sample_freq, 1) : clock->sample_period;
 }
 
 static void charge(struct recording *rec, struct profile_entry entry, int node, double ns,
@@ -109,8 +103,9 @@ static void pay(struct recording *rec, struct account *a, const struct profile_e
 /* The time between samples of user space is the kernel's, and goes to where that was entered. */
 static void settle_kernel(struct recording *rec, struct account *a, u64 time)
 {
+	const struct version3 *v = rec->reader->state;
 	/* As much as a period may yet go to the next sample. */
-	double ns = a->running - clock_period(rec);
+	double ns = a->running - v->period;
 
 	if (a->nr_calls) {
 		a->last_call = a->calls[a->nr_calls - 1];
@@ -329,7 +324,7 @@ static void finish(struct recording *rec)
 	rec->has_waits = v->has_times;
 	for (struct account *a = v->accounts; a && a < v->accounts + v->nr_accounts; a++) {
 		/* What came after its last sample. */
-		double rest = rec->user_only ? fmin(a->running, clock_period(rec)) : a->running;
+		double rest = rec->user_only ? fmin(a->running, v->period) : a->running;
 
 		for (int i = 0; !v->has_times && i < a->nr_samples; i++)
 			charge(rec, a->samples[i], a->samples[i].node, a->samples[i].weight, 1);
@@ -350,10 +345,15 @@ void version3__start(struct recording *rec)
 {
 	struct evsel *times = evlist__find_evsel_by_str(rec->evlist, "wall_times");
 	struct sample_reader *reader = rec->reader;
+	struct version3 *v;
 
 	if (!reader->clock || !times || !is_dummy(times, "wall_times"))
 		return;
-	reader->state = must_alloc(1, sizeof(struct version3));
+	v = must_alloc(1, sizeof(*v));
+	v->period = reader->clock->core.attr.sample_period;
+	if (reader->clock->core.attr.freq && v->period)
+		v->period = NSEC_PER_SEC / v->period;
+	reader->state = v;
 	reader->is_needed = is_needed;
 	reader->add = add;
 	reader->finish = finish;

@@ -80,7 +80,7 @@ static void add_options(struct strbuf *text, const char *words, const char *gap)
 }
 
 /* A call of which only the name is known is taken to be like the program's most frequent ones. */
-static int find_shape(struct shapes *shapes, struct stacks *stacks, const char *line, bool only_name)
+static int find_shape(struct shapes *shapes, struct stacks *stacks, const char *line, bool is_name)
 {
 	const char *end = strchrnul(line, ' '), *slash = memrchr(line, '/', end - line);
 	const char *program = slash ? slash + 1 : line;
@@ -91,10 +91,12 @@ static int find_shape(struct shapes *shapes, struct stacks *stacks, const char *
 	strbuf_addf(&text, "%.*s ", min((int)(end - program), NAME_LEN), program);
 	add_options(&text, end, "");
 	key.text = stacks__string(stacks, text.buf);
-	for (int i = 0; only_name && i < shapes->nr; i++) {
-		if (shapes->items[i].all.count > most && strstarts(shapes->items[i].text, text.buf)) {
-			most = shapes->items[i].all.count;
-			key.text = shapes->items[i].text;
+	for (int i = 0; is_name && i < shapes->nr; i++) {
+		const struct shape *like = &shapes->items[i];
+
+		if (like->all.count > most && strstarts(like->text, text.buf)) {
+			most = like->all.count;
+			key.text = like->text;
 		}
 	}
 	strbuf_release(&text);

@@ -88,7 +88,8 @@ static void note_packaged(struct location *l, const struct module *module)
 
 	note = location__note(l, check_of(module), VERDICT__OK,
 			      "%s has no %s. Install the debug symbols of its package (NAME-dbgsym on Debian and Ubuntu, 'dnf debuginfo-install' on Fedora), or set DEBUGINFOD_URLS to your distribution's debuginfod server and fetch them%s",
-			      module->path, module->lacks == LACK__LINES ? "line tables" : "symbols",
+			      module->path,
+			      module->lacks == LACK__LINES ? "line tables" : "symbols",
 			      module->build_id.size ? ":" : ".");
 	if (!module->build_id.size)
 		return;
@@ -112,21 +113,26 @@ static const char * const jit_cures[] = {
 };
 
 /* What follows the path of a file that is not a package's. */
+static const char * const lack_cures[] = {
+	[LACK__LINES] =
+		"has no line tables for that function. Compile it with -g, or for Rust set debug = true in Cargo's profile; optimisation can stay on.",
+	[LACK__SYMBOLS] =
+		"has no symbols. Build it with -g, and without -s or strip. If it is another's, get its debug symbols from its package or from a debuginfod server.",
+	[LACK__FILE] =
+		"was deleted or replaced before perf could read it. Keep it until the run is over.",
+	[LACK__SPLIT_FILE] =
+		"was built with -gsplit-dwarf, and a .dwo file of it is missing. Put that back, or build without the option.",
+	[LACK__VERSION] =
+		"is the interpreter, not the script: perf reads the frames of Python 3.11 and later, and does not know how this one lays them out.",
+};
+
 static const char *lack_of(const struct module *module)
 {
-	if (module->lacks == LACK__VERSION)
-		return "is the interpreter, not the script: perf reads the frames of Python 3.11 and later, and does not know how this one lays them out.";
-	if (module->lacks == LACK__FILE)
-		return "was deleted or replaced before perf could read it. Keep it until the run is over.";
-	if (module->lacks == LACK__SPLIT_FILE)
-		return "was built with -gsplit-dwarf, and a .dwo file of it is missing. Put that back, or build without the option.";
 	if (module->lacks == LACK__LINES && !LINE_TABLES__SUPPORTED)
 		return "may have line tables, but this perf cannot read them. Build it with libdw.";
-	if (module->language == LANGUAGE__GO)
+	if (module->language == LANGUAGE__GO && module->lacks <= LACK__SYMBOLS)
 		return "was linked with -s or -w. Build it without those.";
-	if (module->lacks == LACK__LINES)
-		return "has no line tables for that function. Compile it with -g, or for Rust set debug = true in Cargo's profile; optimisation can stay on.";
-	return "has no symbols. Build it with -g, and without -s or strip. If it is another's, get its debug symbols from its package or from a debuginfod server.";
+	return lack_cures[module->lacks];
 }
 
 /* Whoever times a build or a script is after its commands, and not the insides of their tools. */

@@ -22,7 +22,8 @@ static char *nagle(const struct site *site, const struct trace *trace)
 	if (trace->objects[site->object].kind != OBJECT__HELD_BACK ||
 	    site->longest < MIN_DELAYED_ACK)
 		return NULL;
-	return must_strdup("A small write was held back until the peer acknowledged the one before, and the peer puts that off for 40 ms.");
+	return must_printf("%s",
+			   "A small write was held back until the peer acknowledged the one before, and the peer puts that off for 40 ms.");
 }
 
 static char *syncs(const struct site *site, const struct trace *trace)

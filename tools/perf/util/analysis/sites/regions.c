@@ -161,7 +161,8 @@ static void slowest__delete(struct slowest *s)
 }
 
 /* Of the instances of one region, from the shortest up. NULL if they differ only by noise. */
-static struct slowest *slowest__new(const struct spans *spans, const struct instance *sorted, int nr)
+static struct slowest *slowest__new(const struct spans *spans, const struct instance *sorted,
+				    int nr)
 {
 	int most = max(nr * SLOW_PERCENT / 100, 1);
 	struct slowest *s;
@@ -203,22 +204,6 @@ static int compare_regions(const void *left, const void *right)
 	return strcmp(a->name, b->name);
 }
 
-static struct region make_region(const struct spans *spans, const struct instance *sorted, int nr)
-{
-	struct region region = {
-		.name = sorted->mark->name,
-		.count = nr,
-		.median = (sorted[(nr - 1) / 2].ns + sorted[nr / 2].ns) / 2,
-		.p99 = sorted[DIV_ROUND_UP(99L * nr, 100) - 1].ns,
-		.max = sorted[nr - 1].ns,
-		.slowest = slowest__new(spans, sorted, nr),
-	};
-
-	for (int i = 0; i < nr; i++)
-		region.total += sorted[i].ns;
-	return region;
-}
-
 void regions__init(struct regions *regions, const struct spans *spans, const char *name)
 {
 	struct instance *instances = NULL;
@@ -231,10 +216,17 @@ void regions__init(struct regions *regions, const struct spans *spans, const cha
 		return;
 	qsort(instances, nr, sizeof(*instances), compare_instances);
 	for (int first = 0, end = 0; first < nr; first = end) {
-		while (end < nr && instances[end].mark->name == instances[first].mark->name)
-			end++;
-		*array__add(regions->items, regions->nr) = make_region(spans, instances + first,
-								       end - first);
+		struct region *r = array__add(regions->items, regions->nr);
+		const struct instance *sorted = instances + first;
+
+		r->name = sorted->mark->name;
+		for (; end < nr && instances[end].mark->name == r->name; end++)
+			r->total += instances[end].ns;
+		r->count = end - first;
+		r->median = (sorted[(r->count - 1) / 2].ns + sorted[r->count / 2].ns) / 2;
+		r->p99 = sorted[DIV_ROUND_UP(99L * r->count, 100) - 1].ns;
+		r->max = sorted[r->count - 1].ns;
+		r->slowest = slowest__new(spans, sorted, r->count);
 	}
 	qsort(regions->items, regions->nr, sizeof(*regions->items), compare_regions);
 	free(instances);

@@ -328,7 +328,8 @@ const char *source__read_line(struct stacks *stacks, const char *path, int numbe
 }
 
 /* Each source file is read once: one of 200,000 lines may have a thousand sites. */
-static void add_sites(struct sites *sites, struct charge *charges, int nr, const struct trace *trace)
+static void add_sites(struct sites *sites, struct charge *charges, int nr,
+		      const struct trace *trace)
 {
 	struct source source = {};
 
