@@ -72,6 +72,11 @@ class Damage(Case):
             with self.subTest([place, event]):
                 self.assertIn(":4: ", self.report("".join(rows), "--fail-if", "cs > 99", status=125))
 
+    def test_a_stray_number_is_not_taken_for_the_count(self):
+        output = self.report(TEXT.format(50, 1).replace("  7,000", "0 7,000"), "-x;")
+        self.assertIn(":4: this looks like a count", output)
+        self.assertNotIn("context-switches", output)
+
     def test_no_count_after_the_number_of_cpus(self):
         for count in ("", "n/a"):
             self.assertIn(":1: ", self.report(f"S0,2,{count},msec,cpu-clock,1000,100.00,,\n", status=1))

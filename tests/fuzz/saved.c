@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
 	printer = (struct printer){ .out = out, .sep = ",", .format = size % 3 };
 	saved_source__open(&saved, fd, &reader);
 	if (!source__read(&saved.source, &reader, &view) && view.result && reader.tally) {
-		source__total(&saved.source, &view);
+		view__total(&view);
 		print_round(&reader, &view);
 	}
 	view__exit(&view);

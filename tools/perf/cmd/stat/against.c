@@ -74,8 +74,8 @@ static bool is_undecided(struct live *live, bool last)
 	struct analysis_session *s = &live->session;
 
 	s->pairs.last = last;
-	source__total(&live->source.source, &s->baseline);
-	source__total(&live->source.source, &s->view);
+	view__total(&s->baseline);
+	view__total(&s->view);
 	analysis_session__compare(s);
 	return s->ruling.undecided;
 }

@@ -32,7 +32,7 @@ static int read_saved(struct saved_source *saved, int fd, struct reader *reader,
 			   saved->name);
 		view__note_gap(view, "%s has several different results", saved->name);
 	} else if (!status) {
-		source__total(&saved->source, view);
+		view__total(view);
 	}
 	if (status >= 0 && view->tally.runs > 1)
 		pr_warning("# %s: the mean of its %d runs is the baseline\n", saved->name,
@@ -78,7 +78,7 @@ static int read_recorded(const struct saved_source *file, struct reader *reader,
 		view->result->readings.events[i].evsel = NULL;
 	if (err)
 		view__note_gap(view, "%s could not be read to its end", file->name);
-	source__total(&r.source.source, view);
+	view__total(view);
 	evlist_source__exit(&r.source);
 	return 0;
 }

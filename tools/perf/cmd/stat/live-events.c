@@ -5,7 +5,7 @@
 #include <linux/kernel.h>
 
 #include "analysis/base/alloc.h"
-#include "analysis/event/event-evsel.h"
+#include "analysis/event/event-id.h"
 #include "analysis/measure/host.h"
 #include "cmd/stat/live-state.h"
 #include "debug.h"

@@ -286,7 +286,7 @@ static int read_final_counts(void)
 	if (s->options->against ||
 	    (s->view.tally.intervals && s->printer.layout != LAYOUT__COUNTS)) {
 		if (s->view.result)
-			source__total(&live.source.source, &s->view);
+			view__total(&s->view);
 		return !s->view.result;
 	}
 	/* The title says how many runs there were; in CSV, their number decides the columns. */
@@ -333,7 +333,7 @@ static int conclude(int status)
 	struct analysis_session *s = &live.session;
 
 	if (!live.finished && s->view.tally.intervals) {
-		source__total(&live.source.source, &s->view);
+		view__total(&s->view);
 		if (s->printer.columns && !quiet)
 			print_view(NULL);
 	}

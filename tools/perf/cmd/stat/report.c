@@ -255,7 +255,7 @@ static int read_saved(int fd, const char *name, enum aggr_mode aggr_mode)
 	struct analysis_session *s = &report.session;
 	struct analysis_options *options = s->options;
 	struct saved_source *saved = &report.saved;
-	bool only_wall;
+	struct saved_contents has;
 	int status;
 
 	*saved = (struct saved_source){
@@ -263,14 +263,14 @@ static int read_saved(int fd, const char *name, enum aggr_mode aggr_mode)
 	};
 	saved_source__open(saved, fd, &s->reader);
 	report.source = &saved->source;
-	status = saved_source__peek(saved);
+	status = saved_source__peek(saved, &has);
 	/* A diff is a comparison, and percentages with no counts can only be a tree. */
-	options->compare |= !status && saved->round.side && !options->baseline;
-	report.has_shares = !status && saved_source__nr_shares(saved);
-	options->topdown |= report.has_shares && saved_source__nr_shares(saved) == saved->round.nr;
-	if (!status && saved_source__has_wall_times(saved, &only_wall)) {
+	options->compare |= saved->round.side && !options->baseline;
+	report.has_shares = has.shares;
+	options->topdown |= has.shares && has.shares == saved->round.nr;
+	if (has.wall_times) {
 		options->wall_clock = true;
-		options->topdown &= !only_wall;
+		options->topdown &= has.wall_times + has.clocks < saved->round.nr;
 	}
 	start_session();
 	saved->runs_apart = options->compare;
@@ -403,7 +403,7 @@ int analysis__report_end(int status)
 	} else {
 		s->evidence.parts++;
 		if (s->reader.tally)
-			source__total(report.source, &s->view);
+			view__total(&s->view);
 		if (report.results && !s->options->compare)
 			view__note_gap(&s->view, "%s has several different results",
 				       report.saved.name);

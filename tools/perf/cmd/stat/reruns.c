@@ -9,6 +9,7 @@
 #include "analysis/measure/drilldown.h"
 #include "analysis/measure/passes.h"
 #include "analysis/measure/host.h"
+#include "analysis/source/readings-evlist.h"
 #include "cmd/stat/live-state.h"
 #include "evlist.h"
 #include "evsel.h"
@@ -41,7 +42,7 @@ static void take_counts(int event, struct evsel *counted, void *data)
 {
 	struct live *live = data;
 
-	evlist_source__merge(&live->source, event, counted);
+	readings__load_evsel(&live->source.passes, event, counted);
 }
 
 /* Fall back to user space for all passes at once, or the first would differ from the others. */

@@ -104,10 +104,18 @@ static int replace(int fd, const char *target, const char *data, size_t size)
 
 static int write_whole(const char *path, const char *data, size_t size)
 {
-	bool is_new = access(path, F_OK);
-	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666), err;
+	struct stat info;
 	char *target = NULL;
+	int fd, err;
 
+	if (lstat(path, &info)) {
+		mode_t mask = umask(0);
+
+		umask(mask);
+		info = (struct stat){ .st_uid = -1, .st_gid = -1, .st_mode = 0666 & ~mask };
+		return write_and_rename(path, &info, data, size);
+	}
+	fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
 	if (fd < 0)
 		return -errno;
 	/* These lead to an open file, whose owner would not see a new one. */
@@ -117,8 +125,6 @@ static int write_whole(const char *path, const char *data, size_t size)
 	err = replace(fd, target, data, size);
 	if (close(fd) && !err)
 		err = -errno;
-	if (err && is_new && target)
-		unlink(target);
 	free(target);
 	return err;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/event/event-evsel.h"
+#include "analysis/event/event-id.h"
 
 #include <stdlib.h>
 #include <string.h>

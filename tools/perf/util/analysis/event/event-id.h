@@ -8,6 +8,8 @@
 #include <linux/types.h>
 
 struct cpu_model;
+struct evsel;
+struct perf_env;
 struct pmu_event;
 
 /* The events that a ratio or a trust check knows about. */
@@ -102,6 +104,10 @@ struct event_id {
 
 /* Complete an id whose type, configs and PMU are set: make it canonical and find its kind. */
 void event_id__classify(struct event_id *id, const struct cpu_model *model);
+
+/* @env is the header of the perf.data file that @evsel came from, or NULL for this machine. */
+void evsel__identify(struct evsel *evsel, const struct cpu_model *model, struct perf_env *env,
+		     struct event_id *id);
 
 /* What the topdown-* event with this perf_metrics encoding is on @id's PMU, which may have none. */
 u64 event_id__topdown_config(const struct event_id *id, const struct cpu_model *model, u64 config);

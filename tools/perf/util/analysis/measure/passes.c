@@ -8,7 +8,7 @@
 
 #include "analysis/base/alloc.h"
 #include "analysis/core/checks.h"
-#include "analysis/event/event-evsel.h"
+#include "analysis/event/event-id.h"
 #include "analysis/measure/drilldown.h"
 #include "analysis/measure/planner.h"
 #include "util/debug.h"

@@ -10,7 +10,7 @@
 
 #include "addr_location.h"
 #include "analysis/base/alloc.h"
-#include "analysis/event/event-evsel.h"
+#include "analysis/event/event-id.h"
 #include "analysis/path/instances.h"
 #include "analysis/path/spans.h"
 #include "analysis/probes/code.h"

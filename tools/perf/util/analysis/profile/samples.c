@@ -11,7 +11,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
 #include "analysis/event/counters.h"
-#include "analysis/event/event-evsel.h"
+#include "analysis/event/event-id.h"
 #include "analysis/profile/reader.h"
 #include "analysis/source/readings-evlist.h"
 #include "analysis/tree/topdown.h"

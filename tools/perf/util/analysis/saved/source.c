@@ -277,7 +277,7 @@ static int next(struct source *source, struct view *view)
 	if (status != SOURCE__OTHER)
 		return status;
 	if (view->result && tally)
-		source__total(source, view);
+		view__total(view);
 	saved_layout__exit(&s->layout);
 	s->first = s->round.facts;
 	if (map_round(s))
@@ -286,35 +286,19 @@ static int next(struct source *source, struct view *view)
 	return SOURCE__OTHER;
 }
 
-int saved_source__peek(struct saved_source *s)
+int saved_source__peek(struct saved_source *s, struct saved_contents *contents)
 {
 	s->held = saved_file__next(s->file, &s->round) > 0;
-	return s->held ? 0 : -1;
-}
-
-int saved_source__nr_shares(const struct saved_source *s)
-{
-	int nr = 0;
-
-	for (int i = 0; i < s->round.nr; i++)
-		nr += saved_row__is_share(&s->round.rows[i]);
-	return nr;
-}
-
-bool saved_source__has_wall_times(const struct saved_source *s, bool *only)
-{
-	bool any = false;
-
-	*only = true;
+	*contents = (struct saved_contents){};
 	for (int i = 0; i < s->round.nr; i++) {
 		const char *label = s->round.rows[i].label;
 
-		if (label__is_wall_time(label))
-			any = true;
-		else if (!strstarts(label, "task-clock") && !strstarts(label, "duration_time"))
-			*only = false;
+		contents->shares += saved_row__is_share(&s->round.rows[i]);
+		contents->wall_times += label__is_wall_time(label);
+		contents->clocks += strstarts(label, "task-clock") ||
+				    strstarts(label, "duration_time");
 	}
-	return any;
+	return s->held ? 0 : -1;
 }
 
 void saved_source__open(struct saved_source *s, int fd, const struct reader *reader)

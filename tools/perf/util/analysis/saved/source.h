@@ -51,14 +51,13 @@ struct saved_source {
 void saved_source__open(struct saved_source *s, int fd, const struct reader *reader);
 void saved_source__close(struct saved_source *s);
 
+/* How many rows are a sender's percentages, times of --wall-clock, and the clocks beside those. */
+struct saved_contents {
+	int shares, wall_times, clocks;
+};
+
 /* Read up to the first round, for the caller to see @round. Returns 0, or -1 after an error. */
-int saved_source__peek(struct saved_source *s);
-
-/* How many rows of the round in hand are percentages, and not counts. */
-int saved_source__nr_shares(const struct saved_source *s);
-
-/* Has it the times of --wall-clock? @only is set if it has no other counts. */
-bool saved_source__has_wall_times(const struct saved_source *s, bool *only);
+int saved_source__peek(struct saved_source *s, struct saved_contents *contents);
 
 /* Does it start as perf.data does? Nothing is taken from a pipe. */
 bool fd__is_perf_data(int fd);

@@ -248,6 +248,9 @@ static bool read_row(struct saved_parser *parser, struct words *w, int at, struc
 	const char *count = w->at[at++];
 	bool known, aligned;
 
+	/* Of two numbers in a row, there is no telling which is the count. */
+	if (saved__is_count(w->at[at]))
+		return false;
 	if (at + 1 < w->nr && (at + 3 == w->nr ? *w->at[at + 1] != '(' :
 			       saved_parser__is_unit(parser, w->at[at], w->at[at + 1])))
 		row->unit = w->at[at++];

@@ -148,11 +148,6 @@ void evlist_source__start_passes(struct evlist_source *s)
 	readings__add_evlist(&s->passes, s->evlist, s->config, /*env=*/NULL);
 }
 
-void evlist_source__merge(struct evlist_source *s, int event, struct evsel *counted)
-{
-	readings__load_evsel(&s->passes, event, counted);
-}
-
 void evlist_source__offer(struct evlist_source *s, const struct timespec *ts)
 {
 	double before = s->timestamp, paused = s->config->paused_nsecs / 1e9;

@@ -51,11 +51,8 @@ void evlist_source__init(struct evlist_source *s, struct evlist *evlist,
 			 struct perf_stat_config *config, struct perf_env *env);
 void evlist_source__exit(struct evlist_source *s);
 
-/* Start a run that is measured in passes. The evlist is not opened, and has no counts itself. */
+/* Start a run in passes. The evlist is not opened: each pass loads its counts into @s->passes. */
 void evlist_source__start_passes(struct evlist_source *s);
-
-/* Merge the counts that a pass has in @counted, as those of the evlist's @event'th. */
-void evlist_source__merge(struct evlist_source *s, int event, struct evsel *counted);
 
 /* The evlist now has the interval that ends at @ts or, if that is NULL, the mean run. */
 void evlist_source__offer(struct evlist_source *s, const struct timespec *ts);

@@ -3,7 +3,7 @@
 #define __PERF_ANALYSIS_READINGS_EVLIST_H
 
 #include "analysis/core/readings.h"
-#include "analysis/event/event-evsel.h"
+#include "analysis/event/event-id.h"
 #include "stat.h"
 
 struct perf_env;

@@ -17,12 +17,6 @@ int source__shape(struct source *source, const struct request *request, struct v
 	return status;
 }
 
-void source__total(struct source *source __maybe_unused, struct view *view)
-{
-	view__end_run(view);
-	view__finish(view, /*means=*/true);
-}
-
 static int end_result(struct reader *reader, struct view *view)
 {
 	int status = reader->tally && reader->result ? reader->result(reader, view) : 0;

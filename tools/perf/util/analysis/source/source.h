@@ -48,9 +48,6 @@ struct reader {
 /* Read all that the source has. Returns 0, a callback's status, or as view__prepare() does. */
 int source__read(struct source *source, struct reader *reader, struct view *view);
 
-/* Make a tallied view that of its total. */
-void source__total(struct source *source, struct view *view);
-
 /* Give the view a new result, with events and metrics and no counts yet. */
 int source__shape(struct source *source, const struct request *request, struct view *view);
 

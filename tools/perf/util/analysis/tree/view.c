@@ -131,3 +131,9 @@ void view__end_run(struct view *view)
 	view__finish(view, /*means=*/false);
 	view__tally(view);
 }
+
+void view__total(struct view *view)
+{
+	view__end_run(view);
+	view__finish(view, /*means=*/true);
+}

@@ -90,6 +90,9 @@ void view__tally(struct view *view);
 /* End the run that the tallied intervals make up, if there are any. */
 void view__end_run(struct view *view);
 
+/* Make a tallied view that of its total. */
+void view__total(struct view *view);
+
 /* Say that something is missing from the view. The first reason is kept. */
 __printf(2, 3) void view__note_gap(struct view *view, const char *format, ...);
 
