@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/compare/shift.h"
+#include "analysis/compare/statistics.h"
 #include "debug.h"
 #include "tests.h"
 

@@ -62,13 +62,6 @@ static int read_word(int argc, const char * const *argv, int at, const struct op
 	return at;
 }
 
-/* A build of perf has these or not, by what it was built with. Each takes a value. */
-static bool is_optional(const char *word)
-{
-	return strstarts(word, "--") && name_list__has("pfm-events;clang-path;clang-opt;vmlinux",
-						       word + 2);
-}
-
 /* Does a long option that this perf lacks take a value? Assume so if a "--" comes later. */
 static bool takes_next_word(int argc, const char * const *argv, int at,
 			    const struct option *options)
@@ -76,7 +69,8 @@ static bool takes_next_word(int argc, const char * const *argv, int at,
 	if (!strstarts(argv[at], "--") || strchr(argv[at], '=') || at + 1 == argc ||
 	    *argv[at + 1] == '-' || find_option(options, 0, argv[at] + 2))
 		return false;
-	if (is_optional(argv[at]))
+	/* A build of perf has these or not, by what it was built with. */
+	if (name_list__has("--pfm-events;--clang-path;--clang-opt;--vmlinux", argv[at]))
 		return true;
 	for (int i = at + 2; i < argc && !strstarts(argv[at], "--no-"); i++) {
 		if (!strcmp(argv[i], "--"))

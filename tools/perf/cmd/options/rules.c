@@ -173,19 +173,19 @@ bool analysis_options__exports_to(const struct analysis_options *o, const char *
 int analysis_options__check_files(const struct analysis_options *o, const char *input,
 				  const char *output)
 {
-	const char *written[] = {
+	const char * const files[] = {
 		output && strcmp(output, "-") ? output : "/proc/self/fd/2",
 		o->svg, o->prometheus, o->firefox, o->folded,
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(written); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
 		bool twice = false;
 
 		for (size_t j = 0; j < i; j++)
-			twice |= file__same(written[i], written[j]);
-		if (!twice && !file__same(written[i], input) && !file__same(written[i], o->baseline))
+			twice |= file__same(files[i], files[j]);
+		if (!twice && !file__same(files[i], input) && !file__same(files[i], o->baseline))
 			continue;
-		pr_err("%s is to be %s too; choose another name\n", written[i],
+		pr_err("%s is to be %s too; choose another name\n", files[i],
 		       twice ? "written once, so it cannot take another output" :
 			       "read, so it cannot be written");
 		return -1;

@@ -53,26 +53,12 @@ static bool has_metric_only_layout(const struct live *live, const char *group)
 	return metricgroup__has_metric_or_groups(command->pmu_filter ?: "all", group);
 }
 
-static int find_columns(struct live *live, const char *group)
-{
-	const char *pmu = live->command.pmu_filter;
-
-	live->source.columns = evlist__new();
-	if (!live->source.columns)
-		return -ENOMEM;
-	return metricgroup__parse_groups(live->source.columns, pmu ?: "all", /*cputype_filter=*/pmu,
-					 group, /*metric_no_group=*/false,
-					 /*metric_no_merge=*/false, /*metric_no_threshold=*/true,
-					 stat_config.user_requested_cpu_list,
-					 stat_config.system_wide,
-					 stat_config.hardware_aware_grouping);
-}
-
 /* Have stat-display.c print the deepest level, as it prints -M TopdownLn. */
 static int choose_flat_layout(struct live *live, const struct plan *plan)
 {
 	struct analysis_session *s = &live->session;
 	bool counts_too = live->command.chose_metric_only && !stat_config.metric_only;
+	const char *pmu = live->command.pmu_filter;
 	char group[16];
 
 	scnprintf(group, sizeof(group), "TopdownL%d", s->reader.request.level);
@@ -87,7 +73,15 @@ static int choose_flat_layout(struct live *live, const struct plan *plan)
 		return 0;
 	}
 	stat_config.metric_only = true;
-	return find_columns(live, group);
+	live->source.columns = evlist__new();
+	if (!live->source.columns)
+		return -ENOMEM;
+	return metricgroup__parse_groups(live->source.columns, pmu ?: "all", /*cputype_filter=*/pmu,
+					 group, /*metric_no_group=*/false,
+					 /*metric_no_merge=*/false, /*metric_no_threshold=*/true,
+					 stat_config.user_requested_cpu_list,
+					 stat_config.system_wide,
+					 stat_config.hardware_aware_grouping);
 }
 
 static int add_tree_events(struct live *live, struct evlist *evlist)
@@ -130,9 +124,8 @@ static int add_wall_clock_events(struct evlist *evlist, bool defaults)
 	int first = evlist__nr_entries(evlist);
 	struct evsel *evsel;
 
-	if (defaults && host__add_task_clock(evlist))
-		return -1;
-	if (evlist__parse_quietly(evlist, "duration_time"))
+	if ((defaults && host__add_task_clock(evlist)) ||
+	    evlist__parse_quietly(evlist, "duration_time"))
 		return -1;
 	evlist__for_each_entry(evlist, evsel) {
 		if (first > 0)

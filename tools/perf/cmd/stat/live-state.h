@@ -89,24 +89,6 @@ int reruns__run(struct live *live);
 /* --against. The second makes all its runs, and returns as command.run does. */
 int against__start(struct live *live);
 int against__run(struct live *live);
-
-/**
- * struct turns - A campaign of pairs of runs, which are doubled until there is an answer.
- * @name: What the progress calls the runs.
- * @pairs: How many there are at the first look.
- * @limited: Start only those that pairs_in_time() has room for.
- * @run: Makes one run of a side. Returns 0 to go on.
- * @look: Judges the pairs so far. Returns true if more might change the answer.
- */
-struct turns {
-	const char *name;
-	int pairs;
-	bool limited;
-	int (*run)(struct live *live, bool after);
-	bool (*look)(struct live *live, bool last);
-};
-
-int against__take_turns(struct live *live, const struct turns *turns);
 /* If the gate is undecided on elapsed time and would not be on CPU time, print that command. */
 void against__suggest_cpu_time(const struct live *live);
 /* --against with --locate, once the counted runs have given @status. Returns the exit status. */

@@ -43,27 +43,6 @@ static void describe_host(void)
 	readings__describe_host(&live.host, &config);
 }
 
-static int print_events(const struct analysis_options *options)
-{
-	const struct target *target = live.command.target;
-	struct plan plan = host__plan(&live.host, target);
-
-	/* They may well be for another user, or another machine. */
-	plan.target = NULL;
-	if (*options->model.id || options->smt) {
-		plan.smt = options->smt != SMT__OFF;
-		plan.core_wide = !plan.smt ||
-				 (target->system_wide && stat_config.aggr_mode != AGGR_NONE);
-	}
-	if (*options->model.id) {
-		plan.model = &options->model;
-		plan.watchdog = true;
-		plan.kernel = true;
-		plan.own_thread = false;
-	}
-	return print_topdown_events(&plan, &live.session.reader.request);
-}
-
 bool analysis__configure(const struct stat_command *command, int *status)
 {
 	static struct utsname machine;
@@ -85,7 +64,9 @@ bool analysis__configure(const struct stat_command *command, int *status)
 		locate__choose_trees(&live, options);
 	analysis_session__init(s, options, &stat_config, command->chose_metric_only);
 	if (options->td_events) {
-		*status = print_events(options);
+		*status = analysis_session__print_events(s, host__plan(&live.host, command->target),
+							 command->target->system_wide &&
+							 stat_config.aggr_mode != AGGR_NONE);
 		return false;
 	}
 	request->topdown &= !stat_config.null_run;
@@ -148,7 +129,7 @@ int analysis__start(void)
 		status = reruns__start(&live);
 	if (!status && s->options->against)
 		status = against__start(&live);
-	/* Before anything runs, the conditions are checked against a view that has no counts yet. */
+	/* Before anything runs, the conditions are checked against a view with no counts yet. */
 	if (!status && analysis_options__compare(s->options))
 		status = runner__read(&live, &s->view, /*tally=*/false) ?:
 			 analysis_session__prepare_gate(s, stat_config.aggr_mode, /*report=*/false);
@@ -188,8 +169,9 @@ static int prepare_runs(const struct analysis_options *options)
 	if (analysis_options__compare(options) && !stat_config.interval)
 		progress__start(&live.progress);
 	for (unsigned int i = 0; i < sides * options->warmup; i++) {
-		if (runner__warm_up(options->against ? live.sides.argv[i % 2] : live.command.argv) ||
-		    *live.command.interrupted) {
+		const char **argv = options->against ? live.sides.argv[i % 2] : live.command.argv;
+
+		if (runner__warm_up(argv) || *live.command.interrupted) {
 			pr_err("# A run of --warmup failed or was interrupted, so nothing is measured\n");
 			return live.run.status;
 		}

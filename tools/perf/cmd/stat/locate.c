@@ -174,25 +174,29 @@ void locate__take_run(struct live *live)
 		windows__deepen_tree(live);
 }
 
-static const char *why_no_further_run(const struct live *live)
+/* False, with a note, if there can be no further run. */
+static bool may_run_again(const struct live *live)
 {
 	if (*live->command.interrupted)
-		return "perf was interrupted before it could sample. To limit each run, use --timeout.";
-	if (live->failure)
-		return "The workload failed, so it was not run again to be sampled. If that status is normal, run it as sh -c 'COMMAND || true'.";
-	if (target__has_ended(live->command.target, *live->command.evlist))
-		return "The process ended before it could be sampled. Measure in shorter windows, with --timeout.";
-	return NULL;
+		location__note(&found.location, "no-sampling", VERDICT__UNAVAILABLE,
+			       "perf was interrupted before it could sample. To limit each run, use --timeout.");
+	else if (live->failure)
+		location__note(&found.location, "no-sampling", VERDICT__UNAVAILABLE,
+			       "The workload failed, so it was not run again to be sampled. If that status is normal, run it as sh -c 'COMMAND || true'.");
+	else if (target__has_ended(live->command.target, *live->command.evlist))
+		location__note(&found.location, "no-sampling", VERDICT__UNAVAILABLE,
+			       "The process ended before it could be sampled. Measure in shorter windows, with --timeout.");
+	else
+		return true;
+	return false;
 }
 
 static void run_again(struct live *live)
 {
-	const char *why = why_no_further_run(live), *node;
+	const char *node;
 
-	if (why) {
-		location__note(&found.location, "no-sampling", VERDICT__UNAVAILABLE, "%s", why);
+	if (!may_run_again(live))
 		return;
-	}
 	live->how = how_to_record(live);
 	live->how.counters = host__sampled_event(view__counted(&live->session.view),
 						 !live->session.printer.no_precise, &node);

@@ -319,16 +319,9 @@ int analysis__report(const char **input, enum aggr_mode aggr_mode, const char *o
 	    analysis_options__check_files(options, *input, options->output))
 		return GATE__MISTAKE;
 	start_session();
-	if (options->td_events) {
-		/* Most distributions have the watchdog on, and the groups then fit either way. */
-		struct plan plan = {
-			.model = &options->model, .smt = options->smt != SMT__OFF, .watchdog = true,
-			.core_wide = options->smt == SMT__OFF || aggr_mode == AGGR_CORE,
-			.kernel = true,
-		};
-
-		return print_topdown_events(&plan, &s->reader.request);
-	}
+	if (options->td_events)
+		return analysis_session__print_events(s, (struct plan){ .model = &options->model },
+						      aggr_mode == AGGR_CORE);
 	report.aggr_mode = aggr_mode == AGGR_UNSET ? AGGR_GLOBAL : aggr_mode;
 
 	fd = strcmp(*input, "-") ? open(*input, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;

@@ -35,7 +35,7 @@ static struct {
 	struct input *input;
 	bool adopts;			/* find out what a workload leaves behind */
 	bool amends;			/* the resource usage covers what the events do */
-	const struct recorder_setup *how;	/* for the run in hand; NULL if it is only counted */
+	const struct recorder_setup *how;	/* NULL if this run is only counted */
 	struct recorder *recorder;
 	bool recording, ticking;	/* that has not ended; the windows want their ticks */
 	int pidfd;			/* while recording, readable once the workload has exited */
@@ -306,7 +306,7 @@ static int run_once(const char **argv, const struct recorder_setup *how)
 	run->status = status == -1 ? 255 : abs(status);
 	if (*command->interrupted)
 		run->status = 128 + *command->interrupted;
-	/* To these, --timeout is how long to look, and its SIGTERM is no failure of the workload. */
+	/* To these, --timeout is how long to look, and no failure of the workload. */
 	if ((options->locate || live->passes) && stat_config.timeout && status == -(128 + SIGTERM))
 		return 0;
 	return status;

@@ -5,11 +5,17 @@
 #include <stdlib.h>
 #include <linux/kernel.h>
 
+#include "analysis/base/secrets.h"
+#include "analysis/core/call-tree.h"
 #include "analysis/core/result.h"
 #include "analysis/measure/plan.h"
 #include "analysis/profile/recording.h"
 #include "analysis/sites/location.h"
 #include "debug.h"
+#include "util/format.h"
+
+/* Narrower boxes have no room for a name, and their towers would leave most of the graph empty. */
+#define MIN_BOX_PERCENT 2
 
 static enum print_format format_of(const struct perf_stat_config *config)
 {
@@ -143,6 +149,78 @@ void analysis_session__print_sites(struct analysis_session *s)
 	printer__exit(&p);
 }
 
+static void tell_findings(struct analysis_session *s, struct printer *p)
+{
+	const struct location *l = s->printer.location;
+	bool doubted = false;
+
+	printer__findings(p, &s->view);
+	for (int i = 0; l && i < l->nr_notes; i++)
+		doubted |= l->notes[i].verdict != VERDICT__OK;
+	if (!ftell(p->out) && !doubted)
+		fputs(" Nothing speaks against these numbers.\n", p->out);
+}
+
+static void tell_stacks(struct recording *rec, struct story *story)
+{
+	struct request request = { .wall_clock = true, .lenient = true };
+	struct call_tree stacks = {};
+	struct view boxes = {};
+
+	if (!recording__stacks(rec, &request, MIN_BOX_PERCENT, &stacks, &boxes))
+		story__flame(story, "The flame graph", boxes.topdown, &stacks);
+	view__exit(&boxes);
+	call_tree__exit(&stacks);
+}
+
+int analysis_session__tell(struct analysis_session *s, const struct function_diff *changes)
+{
+	const char *title = s->printer.command.title ?: "saved counts";
+	const struct location *l = s->printer.location;
+	/* One for text, whatever the session prints. It only borrows the command. */
+	struct printer p = {
+		.layout = LAYOUT__TREE, .all = s->printer.all, .can_rerun = s->printer.can_rerun,
+		.no_precise = s->printer.no_precise, .locates = s->printer.locates,
+		.command = s->printer.command,
+	};
+	struct story story;
+
+	p.command.masked = true;
+	story__start(&story, s->baseline.result ? "What changed in %.*s" :
+		     "Where the time of %.*s goes", format__cut(title, 80), title);
+	if (s->baseline.result) {
+		char *name = secrets__mask_line(s->baseline_name);
+
+		p.out = story__start_text(&story);
+		comparison__print(&s->comparison, name, &p);
+		story__end_text(&story, "The change");
+		free(name);
+	}
+	if (l) {
+		p.out = story__start_text(&story);
+		print_location(&p, l);
+		story__end_text(&story, "The lines");
+	}
+	if (changes) {
+		story__changes(&story, changes);
+	} else {
+		p.out = story__start_text(&story);
+		printer__advice(&p, &s->view);
+		story__end_text(&story, "What helps");
+	}
+	story__trees(&story, "The time", s->view.wall, s->baseline.wall);
+	if (l && l->spans)
+		story__lanes(&story, "The timeline", l->spans, l->path, &l->regions);
+	story__trees(&story, "The top-down tree", view__counted(&s->view),
+		     view__counted(&s->baseline));
+	p.out = story__start_text(&story);
+	tell_findings(s, &p);
+	story__end_text(&story, "Findings");
+	if (l && l->trace)
+		tell_stacks(s->recording, &story);
+	return story__write(&story, s->options->svg);
+}
+
 static int draw(struct analysis_session *s)
 {
 	struct picture picture = {
@@ -227,16 +305,29 @@ int analysis_session__write_failure(const struct analysis_session *s)
 	return s->options->nr_conditions ? GATE__MISTAKE : EXIT_FAILURE;
 }
 
-int print_topdown_events(struct plan *plan, const struct request *request)
+int analysis_session__print_events(struct analysis_session *s, struct plan plan, bool whole_cores)
 {
-	struct request own = *request;
+	const struct analysis_options *options = s->options;
 	char *events;
 
-	own.level = own.level ?: 1;
-	events = plan__events(plan, &own);
+	/* They may well be for another user, or another machine. */
+	plan.target = NULL;
+	if (*options->model.id || options->smt) {
+		plan.smt = options->smt != SMT__OFF;
+		plan.core_wide = !plan.smt || whole_cores;
+	}
+	if (*options->model.id) {
+		plan.model = &options->model;
+		/* Most distributions have the watchdog on, and the groups then fit either way. */
+		plan.watchdog = true;
+		plan.kernel = true;
+		plan.own_thread = false;
+	}
+	s->reader.request.level = s->reader.request.level ?: 1;
+	events = plan__events(&plan, &s->reader.request);
 	if (!events) {
-		print_model_needed(*plan->model->id ? "perf has no top-down metrics for this CPU." :
-						"--td-events needs to know the CPU.");
+		print_model_needed(*plan.model->id ? "perf has no top-down metrics for this CPU." :
+						     "--td-events needs to know the CPU.");
 		return GATE__MISTAKE;
 	}
 	puts(events);

@@ -93,7 +93,7 @@ int analysis_session__tell(struct analysis_session *s, const struct function_dif
 /* The exit status for a file that cannot be written: never one that a bisection would believe. */
 int analysis_session__write_failure(const struct analysis_session *s);
 
-/* --td-events. Returns an exit status. */
-int print_topdown_events(struct plan *plan, const struct request *request);
+/* --td-events, by @plan but for what --cpu-model and --smt say. Returns an exit status. */
+int analysis_session__print_events(struct analysis_session *s, struct plan plan, bool whole_cores);
 
 #endif /* __PERF_CMD_STAT_SESSION_H */

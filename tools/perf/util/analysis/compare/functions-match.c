@@ -135,13 +135,14 @@ static struct function_change identify(const struct image *images, int side,
 				       const struct cost *cost)
 {
 	const struct image *own = &images[cost->image], *other = own->partner ?: own;
+	bool stripped = own->state == IMAGE__STRIPPED || other->state == IMAGE__STRIPPED;
+	bool gone = own->state == IMAGE__GONE || other->state == IMAGE__GONE;
 	struct function_change row = { .name = cost->name };
 
 	row.images[side] = own;
 	row.images[!side] = own->partner;
 	/* Where one side has names that the other lacks, only the sum can be compared. */
-	if (own->partner && (own->state == IMAGE__GONE || other->state == IMAGE__GONE ||
-			     (own->state == IMAGE__STRIPPED) != (other->state == IMAGE__STRIPPED)))
+	if (own->partner && (gone || (stripped && own->state != other->state)))
 		row.name = COST__UNNAMED;
 	/* A function that is alone with its name may have gone to another file. */
 	if (own->state != IMAGE__NO_FILE && other->state != IMAGE__NO_FILE &&

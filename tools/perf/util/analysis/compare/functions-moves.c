@@ -38,7 +38,7 @@ static const char * const seems_renamed[] = {
 /* A function that costs more on one side, and the search for who does its work on the other. */
 struct move {
 	struct function_diff *diff;
-	struct function_change *from;
+	struct function_change *from, *end;
 	int side;
 	double least;
 };
@@ -118,21 +118,20 @@ static bool is_host(const struct move *m, struct function_change *row)
 /* Its callers call it no more, and have gained. */
 static bool follow_inlining(struct move *m)
 {
-	struct function_change *rows = m->diff->rows;
 	double gained = 0, lost = excess(m, m->from);
 
-	for (int i = 0; i < m->diff->nr; i++) {
-		if (is_host(m, &rows[i]))
-			gained -= excess(m, &rows[i]);
+	for (struct function_change *row = m->diff->rows; row < m->end; row++) {
+		if (is_host(m, row))
+			gained -= excess(m, row);
 	}
 	if (gained < MIN_TAKEN_OVER * lost)
 		return false;
 	/* If it is still called, what it lost beyond their gain is a change of its own. */
 	if (m->from->shift.mean[!m->side])
 		lost = fmin(lost, gained);
-	for (int i = 0; i < m->diff->nr; i++) {
-		if (is_host(m, &rows[i]))
-			transfer(m, &rows[i], lost * -excess(m, &rows[i]) / gained, inlined[m->side]);
+	for (struct function_change *row = m->diff->rows; row < m->end; row++) {
+		if (is_host(m, row))
+			transfer(m, row, lost * -excess(m, row) / gained, inlined[m->side]);
 	}
 	return true;
 }
@@ -146,11 +145,12 @@ static bool follow_renaming(struct move *m)
 
 	if (m->side || m->from->exists[1])
 		return false;
-	for (struct function_change *row = m->diff->rows; row < m->diff->rows + m->diff->nr; row++) {
-		if (row->exists[0] || !may_have_gained(m, row) ||
-		    (strcmp(row->name, m->from->name) && !(digest && digest == row->bodies[1].digest)))
-			continue;
-		if (!best || fabs(lost + excess(m, row)) < fabs(lost + excess(m, best)))
+	for (struct function_change *row = m->diff->rows; row < m->end; row++) {
+		bool same_code = digest && digest == row->bodies[1].digest;
+
+		if (!row->exists[0] && may_have_gained(m, row) &&
+		    (same_code || !strcmp(row->name, m->from->name)) &&
+		    (!best || fabs(lost + excess(m, row)) < fabs(lost + excess(m, best))))
 			best = row;
 	}
 	if (best)
@@ -166,7 +166,7 @@ static bool follow_cost(struct move *m)
 
 	if (m->from->exists[!m->side] || !m->from->shift.significant)
 		return false;
-	for (struct function_change *row = m->diff->rows; row < m->diff->rows + m->diff->nr; row++) {
+	for (struct function_change *row = m->diff->rows; row < m->end; row++) {
 		double tolerance = MAX_MISMATCH * lost + hypot(noise_of(m->from), noise_of(row));
 		bool is_near = row->images[m->side] == m->from->images[m->side];
 
@@ -189,7 +189,7 @@ static bool follow_all(struct move *m, bool (*follow)(struct move *m))
 	bool found = false;
 
 	for (m->side = 0; m->side < 2; m->side++) {
-		for (m->from = m->diff->rows; m->from < m->diff->rows + m->diff->nr; m->from++) {
+		for (m->from = m->diff->rows; m->from < m->end; m->from++) {
 			if (!m->from->moved && excess(m, m->from) >= m->least &&
 			    strcmp(m->from->name, COST__UNNAMED))
 				found |= follow(m);
@@ -207,6 +207,7 @@ void function_diff__follow_moves(struct function_diff *diff)
 
 	if (!m.least)
 		return;
+	m.end = diff->rows + diff->nr;
 	/* From the surest evidence to the weakest. */
 	follow_all(&m, follow_renaming);
 	/* A move can show the way for another: that of the callee's callee. */

@@ -86,7 +86,8 @@ static void explain(const struct function_diff *diff, struct function_change *ro
 	for (int i = 0; i < after->nr_nodes; i++) {
 		const char *name = after->nodes[i].name;
 
-		nodes[i] = (struct node_change){ after->nodes[i].parent, change_in(diff, row, name) };
+		nodes[i].parent = after->nodes[i].parent;
+		nodes[i].change = change_in(diff, row, name);
 		if (nodes[i].parent < 0)
 			same_mix &= fabs(share_of(diff, row, 1, name) -
 					 share_of(diff, row, 0, name)) < MAX_SAME_MIX;
@@ -101,6 +102,9 @@ static void explain(const struct function_diff *diff, struct function_change *ro
 
 static void classify(const struct function_diff *diff, struct function_change *row)
 {
+	static const char guess[] = {
+		"This is a guess: the kernel was not sampled, so the time may be that of a slower but rarer call nearby. Run as root to be sure."
+	};
 	double least = SHIFT__LEAST * fmax(diff->summary.whole[0], diff->summary.whole[1]);
 
 	if (row->shift.named)
@@ -113,7 +117,7 @@ static void classify(const struct function_diff *diff, struct function_change *r
 		explain(diff, row);
 	if (!row->note && row->node && !strcmp(row->node, "wall_kernel") &&
 	    (diff->sides[0].kernel_hidden || diff->sides[1].kernel_hidden))
-		row->note = must_strdup("This is a guess: the kernel was not sampled, so the time may be that of a slower but rarer call nearby. Run as root to be sure.");
+		row->note = must_strdup(guess);
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -194,7 +198,8 @@ static double likeness(const struct changed_line *a, const struct changed_line *
 
 	if (compare_functions(a, b))
 		return 0;
-	return common * common / fmax(a->change, b->change) * (a->line == b->line ? SAME_NUMBER : 1);
+	return common * common / fmax(a->change, b->change) *
+	       (a->line == b->line ? SAME_NUMBER : 1);
 }
 
 /*

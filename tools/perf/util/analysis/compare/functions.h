@@ -3,7 +3,7 @@
 #define __PERF_ANALYSIS_FUNCTIONS_H
 
 #include "analysis/compare/costs.h"
-#include "analysis/compare/shift.h"
+#include "analysis/compare/statistics.h"
 
 /*
  * A comparison by function:

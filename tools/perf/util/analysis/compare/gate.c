@@ -93,11 +93,11 @@ static bool is_metric(const struct condition *c, const struct side *side)
 /* Is it the name of anything at all, measured or not? */
 static bool is_known(const struct condition *c, const struct side *side)
 {
+	const struct cpu_model *model = &side->view->result->readings.model;
 	struct event_id id;
 
-	if (event_id__parse(&id, c->name, &side->view->result->readings.model, "") != LABEL__UNKNOWN)
-		return true;
-	return id.kind || !strcmp(c->name, "peak_memory") || is_metric(c, side);
+	return event_id__parse(&id, c->name, model, "") != LABEL__UNKNOWN || id.kind ||
+	       !strcmp(c->name, "peak_memory") || is_metric(c, side);
 }
 
 enum gate_status condition__check(const struct condition *c, const struct side *side, bool report)

@@ -24,6 +24,9 @@
 #include "util/tool_pmu.h"
 #include "util/util.h"
 
+static const char dropped[] =
+	"the kernel drops the counters of a setuid, privileged or unreadable program; try -a";
+
 /* Cold caches can cost the first run of any program this many seconds more. */
 #define COLD_START 0.010
 
@@ -192,7 +195,8 @@ static const char *flaw_of(const struct run *run)
 	if (run->status)
 		return "the workload failed";
 	if (target__has_per_thread(run->target))
-		return "-a --per-thread has no row for a thread that starts after perf; leave --per-thread out";
+		return "-a --per-thread has no row for a thread that starts after perf; "
+		       "leave --per-thread out";
 	return NULL;
 }
 
@@ -299,13 +303,16 @@ const char *evidence__lack(const struct evidence *evidence)
 const char *evidence__unseen(const struct evidence *evidence, bool counted)
 {
 	if (evidence->left_children)
-		return "the workload left processes running; have it wait for them, or start them in --setup";
+		return "the workload left processes running; "
+		       "have it wait for them, or start them in --setup";
 	if (counted && evidence->dropped)
-		return "the kernel drops the counters of a setuid, privileged or unreadable program; try -a";
+		return dropped;
 	/* A hypervisor can take that much time from one run, but not from a quarter of many. */
 	if (counted && evidence->undercounted * 4 > evidence->parts)
-		return "the counters missed much of the CPU time, as they do a setuid program's; try -a";
+		return "the counters missed much of the CPU time, as they do a setuid program's; "
+		       "try -a";
 	if (!counted && evidence->unwaited * 4 > evidence->parts)
-		return "the workload did not wait for a process, so the kernel left it out; is SIGCHLD ignored?";
+		return "the workload did not wait for a process, so the kernel left it out; "
+		       "is SIGCHLD ignored?";
 	return NULL;
 }

@@ -127,6 +127,11 @@ static const char **copy_list(const char * const *argv)
 	return copy;
 }
 
+static const char **shell_command(const char *shell, const char *flags, const char *script)
+{
+	return copy_list((const char *[]){ shell, flags, script, NULL });
+}
+
 static bool can_exec(const char *script)
 {
 	const char **argv;
@@ -156,7 +161,7 @@ bool sides__init(struct sides *sides, const char *line, const char * const *work
 	struct strbuf script = STRBUF_INIT;
 
 	if (is_shell_command(workload) && !(plain && is_shell_command(sides->words))) {
-		sides->argv[0] = copy_list((const char *[]){ workload[0], workload[1], line, NULL });
+		sides->argv[0] = shell_command(workload[0], workload[1], line);
 		sides->argv[1] = copy_list(workload);
 	} else if (plain && is_program(workload[0])) {
 		sides->argv[0] = sides->words;
@@ -165,8 +170,8 @@ bool sides__init(struct sides *sides, const char *line, const char * const *work
 		while (*workload)
 			format__shell(&script, *workload++);
 		sides->script = script.buf;
-		sides->argv[0] = copy_list((const char *[]){ "sh", "-c", line, NULL });
-		sides->argv[1] = copy_list((const char *[]){ "sh", "-c", script.buf, NULL });
+		sides->argv[0] = shell_command("sh", "-c", line);
+		sides->argv[1] = shell_command("sh", "-c", script.buf);
 		/* A shell may fork for a command with a redirection, and not for one without. */
 		exec |= can_exec(line) && can_exec(script.buf);
 	}
