@@ -354,8 +354,10 @@ static void check_labels(struct checks *c)
 		.event = first - c->r->events, .scope = -1, .where = scope_kind__name(SCOPE__ALL),
 	});
 	if (finding)
-		finding->text = must_printf("%s is repeated on %d rows that cannot be told apart, so their counter masks are lost and they get no ratio",
-					    first->label, nr);
+		finding->text =
+			must_printf("%s is repeated on %d rows that cannot be told apart, so %s",
+				    first->label, nr,
+				    "their counter masks are lost and they get no ratio");
 }
 
 void readings__check(struct readings *readings, const struct limits *limits,
