@@ -73,6 +73,9 @@ static bool read_times(struct live_thread *t, const struct proc_stat *stat, s64 
 	if (proc__schedstat(t->pid, t->tid, new) && t->stat.state) {
 		t->owed_run += new->run - old.run;
 		t->owed_delay += new->delay - old.delay;
+		/* What was taken for a wait, and turns out to be none, was the hypervisor's. */
+		if (new->turns != old.turns && t->owed_delay < 0)
+			t->owed_delay = 0;
 		t->owed_kernel += (stat->system - t->stat.system) * NSEC_PER_SEC /
 				  sysconf(_SC_CLK_TCK);
 		return new->turns != old.turns;
@@ -108,11 +111,13 @@ static void scan_thread(struct recorder *r, struct live_thread *t, u64 from, u64
 
 	delay = clamp(t->owed_delay, (s64)0, length);
 	run = clamp(t->owed_run, (s64)0, length - delay);
-	/* It has been at it all the time, and schedstat is behind. */
-	if (runs && !was_blocked && !switched)
-		run = length - delay;
+	/* schedstat is behind: by a tick if it has been running, and else until it gets a CPU. */
+	if (runs && !was_blocked && !switched) {
+		run = clamp(t->owed_run + (s64)MAX_OWED, (s64)0, length - delay);
+		delay = length - run;
+	}
 	t->owed_delay -= delay;
-	t->owed_run = max_t(s64, t->owed_run - run, -MAX_OWED);
+	t->owed_run -= run;
 
 	if (was_blocked)
 		start = runs ? to - run - delay : to - (length + run + delay) / 2;
