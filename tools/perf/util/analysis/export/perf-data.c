@@ -236,7 +236,7 @@ static void add_waits(struct writer *w)
 	spans__delete(spans);
 }
 
-/* Those in the time that -D and --control leave. Returns the CPU time that they may take room for. */
+/* Those in the time that -D and --control leave. Returns the seconds that they get room for. */
 static double add_samples(struct writer *w, int nr_sources)
 {
 	const struct trace *trace = w->trace;
@@ -244,11 +244,13 @@ static double add_samples(struct writer *w, int nr_sources)
 	int nr_enabled = trace__enabled(trace, &enabled);
 	double ns = 0;
 
-	for (const struct trace_entry *e = trace->events; e < trace->events + trace->nr_events; e++) {
-		int source = e->type == TRACE__SAMPLE ? SOURCE__CLOCK : SOURCE__COUNTERS + e->object;
+	for (int i = 0; i < trace->nr_events; i++) {
+		const struct trace_entry *e = &trace->events[i];
+		bool is_counter = e->type == TRACE__COUNTER;
+		int source = is_counter ? SOURCE__COUNTERS + e->object : SOURCE__CLOCK;
 		int at = count_below(enabled, nr_enabled, end, e->time);
 
-		if ((e->type != TRACE__SAMPLE && e->type != TRACE__COUNTER) ||
+		if ((e->type != TRACE__SAMPLE && !is_counter) ||
 		    source >= nr_sources || !w->sources[source].evsel ||
 		    (enabled && (at == nr_enabled || enabled[at].start > e->time)))
 			continue;

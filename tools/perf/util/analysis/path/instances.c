@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The instances of regions. A service needs no marks: a thread's time between two waits for work is
- * one request. A wait for another party that is deeper in the stack than the usual one is part of it.
+ * one request. A wait for another party, deeper in the stack than the usual one, is part of it.
  */
 #include "analysis/path/instances.h"
 
@@ -168,7 +168,7 @@ static int find_requests(const struct spans *spans, bool any, struct trace_mark 
 	*marks = NULL;
 	for (int t = 0; t < trace->nr_threads; t++) {
 		const struct thread_spans *own = &spans->threads[t];
-		struct trace_mark mark = { .name = name, .thread = t, .pid = trace->threads[t].pid };
+		struct trace_mark mark = { 0, 0, name, t, trace->threads[t].pid };
 		int usual_depth;
 
 		if (!all && !serves[t])

@@ -244,8 +244,8 @@ static void take_event(struct builder *b, const struct trace_entry *event, u64 q
 	case TRACE__PREEMPTED:
 	case TRACE__BLOCKED:
 		make_run(b, thread, time, cpu);
-		enter(b, thread, time, event->type == TRACE__BLOCKED ? SPAN__BLOCKED : SPAN__RUNNABLE,
-		      cpu);
+		enter(b, thread, time,
+		      event->type == TRACE__BLOCKED ? SPAN__BLOCKED : SPAN__RUNNABLE, cpu);
 		break;
 	case TRACE__WAKE:
 		if (waits && event->object != thread) {
@@ -257,8 +257,10 @@ static void take_event(struct builder *b, const struct trace_entry *event, u64 q
 		take_sample(b, event);
 		break;
 	case TRACE__FAULT:
+		add_tick(b, &life->hints[HINT__FAULT], event);
+		break;
 	case TRACE__IN_KERNEL:
-		add_tick(b, &life->hints[event->type == TRACE__FAULT ? HINT__FAULT : HINT__CALL], event);
+		add_tick(b, &life->hints[HINT__CALL], event);
 		break;
 	case TRACE__POLL:
 		if (!waits)

@@ -32,7 +32,8 @@ void timeline__sweep(const struct timeline *tl, u64 start, u64 end,
 	for (int i = nr / 2 - 1; i >= 0; i--)
 		sink(heap, nr, i, heap[i]);
 	while (nr && heap->time <= end) {
-		struct change change = *heap, next = { .left = heap->entered, .thread = heap->thread };
+		struct change change = *heap;
+		struct change next = { .left = change.entered, .thread = change.thread };
 
 		if (!next.left) {
 			next = heap[--nr];

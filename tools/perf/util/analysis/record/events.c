@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The events that the recorder opens, and their buffers. They are not in an evlist: they live beside
- * that of the counts, and their attributes depend on how large a buffer this user got.
+ * The events that the recorder opens, and their buffers. They are not in an evlist: they live
+ * beside that of the counts, and their attributes depend on how large a buffer this user got.
  */
 #include <errno.h>
 #include <sched.h>
@@ -25,7 +25,7 @@
 #define TREE_PERIOD		2237113
 #define STACKS_PERIOD		1003009
 /* About a millisecond of faults. */
-#define FAULTS_PER_SAMPLE	499
+#define FAULTS_PERIOD		499
 /* A CPU fills 2 MiB in some 50 ms of nothing but switches. All buffers stay under 8 MiB ... */
 #define MAX_BUFFER		(2UL << 20)
 #define ALL_BUFFERS		(8UL << 20)
@@ -64,7 +64,7 @@ void events__close(struct recorder *r)
 	r->nr_rings = 0;
 }
 
-/* On the last descriptors, one for each CPU. All are of the largest size that this user may lock. */
+/* On the last descriptors, one for each CPU. All are as large as this user may lock. */
 static int map_rings(struct recorder *r)
 {
 	const struct opened *first = r->opened + r->nr_opened - r->nr_rings;
@@ -74,15 +74,17 @@ static int map_rings(struct recorder *r)
 		size /= 2;
 	for (; size >= page_size; size /= 2) {
 		struct perf_mmap_param how = { .prot = PROT_READ | PROT_WRITE, .mask = size - 1 };
-		struct ring *ring = r->rings, *end = ring + r->nr_rings;
+		int nr = 0;
 
-		/* With one reference, libperf would unmap a buffer that it finds empty. */
-		for (; ring < end; ring++) {
-			if (perf_mmap__mmap(&ring->map, &how, first[ring - r->rings].fd, ring->map.cpu))
+		for (; nr < r->nr_rings; nr++) {
+			struct perf_mmap *map = &r->rings[nr].map;
+
+			if (perf_mmap__mmap(map, &how, first[nr].fd, map->cpu))
 				break;
-			refcount_set(&ring->map.refcnt, 2);
+			/* With one reference, libperf would unmap a buffer that it finds empty. */
+			refcount_set(&map->refcnt, 2);
 		}
-		if (ring == end) {
+		if (nr == r->nr_rings) {
 			r->ring_size = size;
 			return 0;
 		}
@@ -189,7 +191,7 @@ static struct perf_event_attr software_event(u64 config, u64 period)
 
 static int open_tracking(struct recorder *r)
 {
-	struct ring_event event = { software_event(PERF_COUNT_SW_DUMMY, 0), .source = SOURCE__TRACKING };
+	struct ring_event event = { .attr = software_event(PERF_COUNT_SW_DUMMY, 0) };
 
 	event.attr.context_switch = !r->setup.cpus;
 	event.attr.task = 1;
@@ -203,7 +205,7 @@ static int open_tracking(struct recorder *r)
 
 static int open_sampler(struct recorder *r, u64 config, u64 period, int source, bool kernel)
 {
-	struct ring_event event = { software_event(config, period), .source = source };
+	struct ring_event event = { .attr = software_event(config, period), .source = source };
 
 	event.attr.exclude_kernel = !kernel;
 	/* For when an interpreter's frames have to be read at once. */
@@ -217,8 +219,8 @@ static int open_sampler(struct recorder *r, u64 config, u64 period, int source, 
 static void open_waking(struct recorder *r)
 {
 	struct ring_event event = {
-		{ .type = PERF_TYPE_TRACEPOINT, .sample_period = 1, .sample_type = PERF_SAMPLE_RAW },
-		.source = SOURCE__WAKING,
+		.attr.type = PERF_TYPE_TRACEPOINT, .attr.sample_period = 1,
+		.attr.sample_type = PERF_SAMPLE_RAW, .source = SOURCE__WAKING,
 	};
 	char *path, *format, *id, *field;
 	struct stat namespace;
@@ -292,7 +294,7 @@ int events__open(struct recorder *r)
 
 	/* Where the kernel cannot be sampled, faults show which code its time is for. */
 	if (!r->setup.cpus && !kernel)
-		open_sampler(r, PERF_COUNT_SW_PAGE_FAULTS, FAULTS_PER_SAMPLE, SOURCE__FAULTS, false);
+		open_sampler(r, PERF_COUNT_SW_PAGE_FAULTS, FAULTS_PERIOD, SOURCE__FAULTS, false);
 	else if (!r->setup.cpus)
 		open_waking(r);
 	if (r->setup.counters)

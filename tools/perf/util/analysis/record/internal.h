@@ -62,7 +62,7 @@ struct ring {
 };
 
 /* The sources of samples. A counter's is its index among the trace's. */
-enum { SOURCE__TRACKING = -4, SOURCE__CLOCK, SOURCE__FAULTS, SOURCE__WAKING };
+enum { SOURCE__CLOCK = -3, SOURCE__FAULTS, SOURCE__WAKING };
 
 /* An event on one thread and CPU. The kernel gives out rising ids. */
 struct opened {

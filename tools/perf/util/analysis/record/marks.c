@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdarg.h>
 #include <sys/stat.h>
 #include <linux/string.h>
 
@@ -79,7 +80,8 @@ void markers__mapped(struct recorder *r, int pid, const char *path)
 	/* In a container, the name has the numbers of its own namespace. */
 	if (file.pid != pid)
 		file = (struct marker_file){ .pid = pid, .fd = -1 };
-	if (r->nr_markers >= MAX_OPEN || !add_file(r, file, must_printf("/proc/%d/root%s", pid, path)))
+	if (r->nr_markers >= MAX_OPEN ||
+	    !add_file(r, file, must_printf("/proc/%d/root%s", pid, path)))
 		add_file(r, file, must_strdup(path));
 	probes__be_brief(r->probes);
 }
@@ -133,11 +135,15 @@ static const char *parse_line(char *line, struct trace_mark *mark)
 	return mark->end < mark->start ? "ends before it starts" : NULL;
 }
 
-/* It takes @text over. */
-static void complain(struct trace *trace, char *text)
+static __printf(2, 3) void complain(struct trace *trace, const char *format, ...)
 {
+	char text[NAME_MAX + 128];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
 	trace__object(trace, (struct trace_object){ .name = text, .kind = OBJECT__BAD_MARK });
-	free(text);
 }
 
 static bool is_outside(const struct trace *trace, const struct trace_mark *mark)
@@ -166,7 +172,7 @@ static void read_marks(struct trace *trace, const struct marker_file *file, FILE
 			too_long = strcspn(line, "\n") > MAX_LINE;
 		if (problem) {
 			if (nr_bad++ < MAX_BAD_LINES)
-				complain(trace, must_printf("Line %ld of %s %s", number, name, problem));
+				complain(trace, "Line %ld of %s %s", number, name, problem);
 			continue;
 		}
 		if (is_outside(trace, &mark)) {
@@ -179,8 +185,9 @@ static void read_marks(struct trace *trace, const struct marker_file *file, FILE
 			continue;
 		}
 		if (trace->nr_marks == MAX_MARKS) {
-			complain(trace, must_printf("%s is left out from line %ld on: a run has at most %d marks",
-						    name, number, MAX_MARKS));
+			complain(trace,
+				 "%s is left out from line %ld on: a run has at most %d marks",
+				 name, number, MAX_MARKS);
 			break;
 		}
 		mark.name = stacks__string(trace->stacks, mark.name);
@@ -189,11 +196,12 @@ static void read_marks(struct trace *trace, const struct marker_file *file, FILE
 		*array__add(trace->marks, trace->nr_marks) = mark;
 	}
 	if (nr_bad > MAX_BAD_LINES)
-		complain(trace, must_printf("%ld more lines of %s cannot be read",
-					    nr_bad - MAX_BAD_LINES, name));
+		complain(trace, "%ld more lines of %s cannot be read", nr_bad - MAX_BAD_LINES,
+			 name);
 	if (nr_outside && trace->nr_marks == nr_before)
-		complain(trace, must_printf("No mark of %s is within the run: its times have to be nanoseconds of CLOCK_MONOTONIC",
-					    name));
+		complain(trace,
+			 "No mark of %s is within the run: its times have to be nanoseconds of CLOCK_MONOTONIC",
+			 name);
 }
 
 void markers__read(struct recorder *r)
@@ -214,8 +222,7 @@ void markers__read(struct recorder *r)
 			read_marks(trace, file, in, r->clock_offset);
 			fclose(in);
 		} else {
-			complain(trace, must_printf("%s cannot be opened: %m",
-						    perf_basename(file->path)));
+			complain(trace, "%s cannot be opened: %m", perf_basename(file->path));
 		}
 		free(file->path);
 	}

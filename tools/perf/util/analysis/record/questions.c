@@ -80,9 +80,9 @@ void questions__ask(struct recorder *r, u64 budget)
 	u64 until = proc__now() + budget;
 	LIST_HEAD(asked);
 
-	for (int list = ASK__LEADERS; list <= ASK__OTHERS; list++) {
-		while (!list_empty(&r->questions[list]) && proc__now() < until)
-			ask_switched(r, list_first_entry(&r->questions[list], typeof(*t), question));
+	for (struct list_head *list = r->questions; list < r->questions + ASK__RUNNING; list++) {
+		while (!list_empty(list) && proc__now() < until)
+			ask_switched(r, list_first_entry(list, struct live_thread, question));
 	}
 	until = proc__now() + budget;
 	list_for_each_entry_safe(t, next, &r->questions[ASK__RUNNING], question) {

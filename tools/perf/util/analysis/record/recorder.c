@@ -139,7 +139,7 @@ static void *record(void *data)
 		}
 		pthread_mutex_lock(&r->lock);
 		pause = step(r, 0.5 + erand48(seed));
-		/* With stacks, each sample would wake it. Its timer is enough for a large buffer. */
+		/* With stacks, each sample would wake it. A timer does for a large buffer. */
 		listens = !r->unwinder || unwinder__is_urgent(r->unwinder) ||
 			  r->ring_size < SMALL_BUFFER;
 		pthread_mutex_unlock(&r->lock);
@@ -194,7 +194,7 @@ static int begin(struct recorder *r)
 	r->trace->start = proc__now();
 	r->stepped_at = r->trace->start;
 	r->enabled_at = r->trace->start;
-	/* Records from before now still come, and correct a state that changed while it was read. */
+	/* Earlier records still come, and correct a state that changed while it was read. */
 	list_for_each_entry(t, &r->alive, node) {
 		struct proc_stat stat;
 
@@ -229,7 +229,7 @@ static struct trace *finish(struct recorder *r)
 	/* A service goes on, and has no more use for the events. */
 	events__close(r);
 	if (r->unwinder) {
-		trace__thin(trace, max_t(u64, min_t(u64, r->cpu_ns / NS_PER_EVENT, INT_MAX), MIN_EVENTS));
+		trace__thin(trace, fmin(fmax(r->cpu_ns / NS_PER_EVENT, MIN_EVENTS), INT_MAX));
 		probes__finish(r->probes);
 		markers__read(r);
 		probes__delete(r->probes);

@@ -141,7 +141,7 @@ static void scan_thread(struct recorder *r, struct live_thread *t, u64 from, u64
 	poll = live_thread__poll(r, t);
 	if (!poll)
 		return;
-	/* It is not known when in the step a wait began. A timeout must not seem later than it is. */
+	/* Nobody knows when in the step it began. A timeout must not seem later than it is. */
 	if (poll->relative && poll->event.value)
 		poll->event.value += from - length;
 	poll->relative = false;

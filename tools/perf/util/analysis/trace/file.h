@@ -10,7 +10,7 @@ struct trace;
 
 /*
  * A trace as bytes, which are the same on any machine. In perf.data they are the raw data of the
- * samples of a dummy event, names and lines too, so it is analysed again without the program's files.
+ * samples of a dummy event, names and lines too, so it needs none of the program's files.
  */
 
 /* The names of the events: the clock, where threads waited, and the trace. */
