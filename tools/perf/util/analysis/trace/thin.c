@@ -142,7 +142,10 @@ static void merge_samples(struct trace *trace, int factor)
 	for (int pass = 0; pass < 2; pass++) {
 		for (int i = 0; i < trace->nr_events; i++) {
 			struct trace_entry *event = &trace->events[i];
-			struct stream key = { event->thread, event->type, .counter = event->object };
+			struct stream key = {
+				.thread = event->thread, .type = event->type,
+				.counter = event->object,
+			};
 			struct stream *s;
 			int found;
 
