@@ -276,6 +276,16 @@ class PeakMemory(Live):
                         for options in (["-ecycles"], ["-aA", "--topdown", "--td-level=6"]))
         self.assertLess(large, 1.5 * small)
 
+    def test_it_does_not_depend_on_how_perf_is_cached(self):
+        # A file system with large folios caches a file in pieces as large as the writes. Whether
+        # one is mapped whole depends on where perf is loaded, so each copy runs several times.
+        most = {}
+        for size in (PAGE, 1 << 20):
+            self.call("dd", f"if={PERF}", f"of=perf-{size}", f"bs={size}")
+            (self.dir / f"perf-{size}").chmod(0o755)
+            most[size] = max(self.peak(f"./perf-{size}", "stat", "-epage-faults", ["true"]) for _ in range(10))
+        self.assertLess(most[1 << 20] - most[PAGE], (1 << 20) / 2)
+
     def test_comparisons_and_saved_json(self):
         self.build()
         rows = objects(self.gate("-j", "--against=./unruly 1000", "--fail-if", "peak_memory > +10%",

@@ -80,6 +80,17 @@ static int become_workload(void *data)
 	return -1;
 }
 
+/*
+ * A fault on code maps the whole folio that the page cache has it in, which can be a megabyte of
+ * perf. It stops at the ends of a mapping, and any advice makes these pages one of their own.
+ */
+static void set_code_apart(void)
+{
+	unsigned long page = getpagesize();
+
+	madvise((void *)((unsigned long)become_workload & ~(page - 1)), 2 * page, MADV_RANDOM);
+}
+
 int small_parent__main(int argc, const char **argv)
 {
 	struct launch launch;
@@ -95,6 +106,7 @@ int small_parent__main(int argc, const char **argv)
 	signals_to_hold(&launch.held);
 	fcntl(launch.go, F_SETFD, FD_CLOEXEC);
 	prctl(PR_SET_NAME, SMALL_PARENT);
+	set_code_apart();
 	stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
 	/* From the middle, whichever way stacks grow. */
