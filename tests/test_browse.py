@@ -193,8 +193,13 @@ class Top(Terminal):
 
     def test_mistakes(self):
         for options, text in ((["--topdown", "-e", "cpu-clock"], "-e cannot"),
-                              (["--topdown", "-G", "a,b"], "one cgroup"), (["-G", "a"], "before cgroups")):
+                              (["--topdown", "-G", "a,b"], "one cgroup"), (["-G", "a"], "before cgroups"),
+                              (["-G", "a", "-e", "cpu-clock"], "before cgroups")):
             self.assertIn(text, self.call(PERF, "top", "--stdio", *options, status=None))
+
+    def test_a_cgroup_may_come_before_the_option(self):
+        for option in ("--topdown", "--wall-clock", "--td-level=2"):
+            self.assertIn("one cgroup", self.call(PERF, "top", "--stdio", "-G", "a,b", option, status=None))
 
 
 class WallClock(Terminal):

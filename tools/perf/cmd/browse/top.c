@@ -23,8 +23,9 @@ static struct recorder *recorder;
 int browse_top__add_events(struct perf_top *top)
 {
 	analysis_options.topdown |= stat_config.topdown_level && !analysis_options.wall_clock;
+	/* With neither, that only refuses a -G that has no event. */
 	if (!analysis_options.topdown && !analysis_options.wall_clock)
-		return 0;
+		return record_topdown__add_events(top->evlist, &top->record_opts);
 	if (evlist__nr_entries(top->evlist)) {
 		pr_err("-e cannot be used with %s: the list is of its own events only\n",
 		       analysis_options.topdown ? "--topdown" : "--wall-clock");

@@ -25,16 +25,22 @@
 /* For each sample of cycles, the other events of level 1 take about three between them. */
 #define SAMPLES_PER_PERIOD	4
 
-/* The argument of a -G that came after --topdown or --wall-clock, whose events are added later. */
+/* The argument of a -G that came before any event: those of our options are added later. */
 static const char *early_cgroup;
 
-int record_topdown__parse_cgroups(const struct option *opt, const char *names, int unset)
+int parse_cgroups_early(const struct option *opt, const char *names, int unset)
 {
-	if (!(analysis_options.topdown || analysis_options.wall_clock) ||
-	    evlist__nr_entries(*(struct evlist **)opt->value))
+	if (evlist__nr_entries(*(struct evlist **)opt->value))
 		return parse_cgroups(opt, names, unset);
 	early_cgroup = names;
 	return 0;
+}
+
+int record_topdown__parse_cgroups(const struct option *opt, const char *names, int unset)
+{
+	if (analysis_options.topdown)
+		return parse_cgroups_early(opt, names, unset);
+	return parse_cgroups(opt, names, unset);
 }
 
 static int add_tree_events(struct evlist *evlist, const struct record_opts *opts)
@@ -63,6 +69,10 @@ static int add_tree_events(struct evlist *evlist, const struct record_opts *opts
 
 int record_topdown__add_events(struct evlist *evlist, const struct record_opts *opts)
 {
+	if (early_cgroup && !analysis_options.topdown && !analysis_options.wall_clock) {
+		pr_err("must define events before cgroups\n");
+		return -1;
+	}
 	if (early_cgroup && (strchr(early_cgroup, ',') || !target__has_cpu(&opts->target))) {
 		pr_err("-G takes one cgroup here, and only in system-wide mode. For several, use --all-cgroups and sort by cgroup\n");
 		return -1;

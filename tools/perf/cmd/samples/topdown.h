@@ -19,7 +19,8 @@ struct wall_recorder;
 
 /* --topdown and --wall-clock for record, report and diff. An int is 0, or else after an error. */
 
-/* -G, which may follow these options as it follows -e. */
+/* -G before any event. In 'perf top' it may stand anywhere; in 'perf record', after --topdown. */
+int parse_cgroups_early(const struct option *opt, const char *names, int unset);
 int record_topdown__parse_cgroups(const struct option *opt, const char *names, int unset);
 
 /* Add the events, if --topdown was given; and then apply that -G. */
