@@ -88,11 +88,11 @@ static bool follows_rules(const struct analysis_options *o, u64 uses, bool say)
 		[USES__TABLE] = { "--table", stat_config.walltime_run_table },
 		[USES__TIMEOUT] = { "--timeout", stat_config.timeout },
 		/* Only the caller knows of these. */
-		[USES__REPORT] = { "report" },
-		[USES__RECORD] = { "record" },
-		[USES__BPF] = { "--bpf-counters" },
-		[USES__TASK] = { "-p or -t" },
-		[USES__CPUS] = { "-a or -C" },
+		[USES__REPORT] = { "report", false },
+		[USES__RECORD] = { "record", false },
+		[USES__BPF] = { "--bpf-counters", false },
+		[USES__TASK] = { "-p or -t", false },
+		[USES__CPUS] = { "-a or -C", false },
 	};
 
 	for (int i = 0; i < USES__MAX; i++)
