@@ -10,5 +10,5 @@ dir=$(mktemp -d /tmp/__perf_test.report.XXXXX)
 trap 'rm -rf "$dir"' EXIT
 cd "$dir"
 
-perf record -q --wall-clock -o data sleep 0.3
+perf record -q --wall-clock -o data sleep 1
 perf report -i data --locate --json | grep -o '"cause": "a timer"'

@@ -14,7 +14,7 @@ grep -E 'wall_user +perf' out
 grep -F 'record --wall-clock' err
 
 # The shell waits for as long as its child does, and that counts for nothing.
-perf record -q --wall-clock -o data sh -c 'sleep 0.5; true'
+perf record -q --wall-clock -o data sh -c 'sleep 1; true'
 perf report -i data --wall-clock --sort comm --json >out
 grep -E '"scope": "sleep".*"wall-clock-bottleneck": "wall_sleep"' out | cut -c-80
 

@@ -5,6 +5,12 @@
 set -e -o pipefail
 
 perf stat -e cpu-clock true 2>/dev/null || exit 2
+dir=$(mktemp -d /tmp/__perf_test.stat.XXXXX)
+trap 'rm -rf "$dir"' EXIT
+cd "$dir"
+mkfifo started ended
 
-# The workload ends long before the delay does, and so is never counted.
-sh -c 'sleep 0.2 & exec perf stat -x, -e cpu-clock -D 60000 sleep 0.8' 2>&1 | grep '^<not counted>'
+# A child that perf inherits ends during the delay. So does the workload, which is never counted.
+sh -c '{ read -r _ <started; exec 3>ended; sleep 0.3; } &
+	exec perf stat -x, -e cpu-clock -D 60000 sh -c "echo >started; cat ended; sleep 0.5"' 2>&1 |
+	grep '^<not counted>'

@@ -8,16 +8,16 @@ dir=$(mktemp -d /tmp/__perf_test.stat.XXXXX)
 trap 'rm -rf "$dir"' EXIT
 cd "$dir"
 
-perf stat -e task-clock true 2>/dev/null || exit 2
+echo '# 55.0 % tma_backend_bound' >saved
 for option in --svg --prometheus; do
 	echo precious >file
-	perf stat --wall-clock $option file touch ran 2>err && exit 1
+	perf stat $option file touch ran 2>err && exit 1
 	grep -e "$option would replace file" err
 	[ "$(cat file)" = precious ]
 	[ ! -e ran ]
 
 	: >file
-	perf stat --wall-clock $option file true
+	perf stat report $option file saved
 	[ -s file ]
-	perf stat --wall-clock $option file true
+	perf stat report $option file saved
 done

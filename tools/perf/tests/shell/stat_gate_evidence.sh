@@ -14,8 +14,9 @@ expect() {
 }
 
 expect 0 'page-faults > 1e9' -I 100 true
-expect 125 'page-faults > 1e9' -I 20 --interval-count 1 sleep 0.5
-expect 125 'page-faults > 1e9' sh -c 'sleep 0.5 &'
+expect 125 'page-faults > 1e9' -I 20 --interval-count 1 sleep 2
+expect 125 'page-faults > 1e9' sh -c 'sleep 5 >&- 2>&- &'
 # shellcheck disable=SC2016 # That shell expands it.
-expect 125 'page-faults > 1e9' bash -c 'for fd in {3..63}; do eval "exec $fd>&-"; done; sleep 2 &'
+expect 125 'page-faults > 1e9' \
+	bash -c 'for fd in {3..63}; do eval "exec $fd>&-"; done; sleep 5 >&- 2>&- &'
 expect 125 'seconds > 100' -D -1 true

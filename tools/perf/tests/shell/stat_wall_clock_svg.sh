@@ -9,7 +9,7 @@ trap 'rm -rf "$dir"' EXIT
 cd "$dir"
 
 perf stat -e task-clock true 2>/dev/null || exit 2
-perf stat --wall-clock --svg wall.svg sleep 0.2
+perf stat --wall-clock --svg wall.svg sleep 1
 
 grep -E '>Elapsed time of ' wall.svg
 grep -E '>waiting for a CPU<' wall.svg

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+
+#include "analysis/base/secrets.h"
+#include "debug.h"
+#include "tests.h"
+
+static int test__analysis_secrets(struct test_suite *test __maybe_unused,
+				  int subtest __maybe_unused)
+{
+	static const struct {
+		const char *line, *masked;
+	} cases[] = {
+		{ "db --password hunter2 in", "db --password *** in" },
+		{ "API_KEY=abc db", "API_KEY=*** db" },
+		{ "get https://me:abc@host/x", "get https://***@host/x" },
+		{ "train --tokenizer=bpe --passes 3", "train --tokenizer=bpe --passes 3" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char *masked = secrets__mask_line(cases[i].line);
+
+		TEST_ASSERT_VAL(masked, !strcmp(masked, cases[i].masked));
+		free(masked);
+	}
+	return TEST_OK;
+}
+
+DEFINE_SUITE("Stat analysis: secrets", analysis_secrets);
