@@ -24,7 +24,7 @@ static int test__analysis_rounds(struct test_suite *test __maybe_unused, int sub
 	for (int i = 1; i <= 3; i++) {
 		TEST_ASSERT_EQUAL("an interval", saved_file__next(file, &round), 1);
 		TEST_ASSERT_EQUAL("its rows", round.nr, 2);
-		TEST_ASSERT_VAL("its numbers", round.timestamp == i && round.rows->value == i * 1e6);
+		TEST_ASSERT_VAL("its count", round.timestamp == i && round.rows->value == i * 1e6);
 	}
 	TEST_ASSERT_EQUAL("the end", saved_file__next(file, &round), 0);
 	saved_file__delete(file);
