@@ -53,6 +53,25 @@ class ShortTasks(Case):
         self.assertEqual({(row["verdict"], len(row["findings"])) for row in self.rows()[:2]}, {("ok", 0)})
 
 
+class Sums(Case):
+    def row(self, cycles, shares):
+        recording = Recording(self.dir / "perf.data", ["work"])
+        recording.add("work", expected(cycles, shares))
+        recording.write()
+        return objects(self.call(PERF, "report", "--topdown", "--json", "--cpu-model=icelake"))[-1]
+
+    def test_noise_does_not_excuse_shares_far_over_the_whole(self):
+        # Half as much again as there are slots. Three errors of some 20 samples each allow that.
+        row = self.row(20, [60, 0, 50, 40])
+        self.assertEqual(level1(row), [None] * 4)
+        self.assertEqual(checks(row), {"few-samples": "suspect"})
+
+    def test_more_samples_do_not_cure_wrong_events(self):
+        row = self.row(5000, [60, 0, 50, 40])
+        self.assertEqual(level1(row), [None] * 4)
+        self.assertEqual((row["verdict"], checks(row)), ("invalid", {"level-sum": "invalid"}))
+
+
 class Phases(Case):
     def message(self, tree):
         return [each["message"] for each in tree["findings"] if each["check"] == "phases"]

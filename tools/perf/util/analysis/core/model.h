@@ -48,6 +48,7 @@ struct model_operand {
  * @key: As in struct metric.
  * @parent: For a node of the tree: the index of its parent, or -1. For a lead: that of its node.
  * @has_children: For a node: in the tables, whether or not the model goes that deep.
+ * @retires: For a node: it is retiring or a part of that.
  * @lead: For a node without children: what to look at under it, or NULL.
  * @sample_with: For a node: what follows "Sample with: " in its long description, or NULL.
  */
@@ -56,7 +57,7 @@ struct model_metric {
 	int operand, threshold;
 	const void *key;
 	int parent;
-	bool has_children;
+	bool has_children, retires;
 	const struct topdown_lead *lead;
 	const char *sample_with;
 };

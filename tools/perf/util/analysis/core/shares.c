@@ -59,9 +59,9 @@ static double slack(const struct shares *s, int metric)
 	       3 * fmax(metrics__noise(s->m, metric, s->scope), 0) : 0;
 }
 
-static bool in_level1(const struct metrics *m, int metric, int family)
+static bool in_level(const struct metrics *m, int metric, int family, int level)
 {
-	return m->items[metric].level == 1 && m->items[metric].family == family;
+	return m->items[metric].level == level && m->items[metric].family == family;
 }
 
 /* With -e and -M, the same node can be there several times. */
@@ -70,7 +70,8 @@ static bool is_repeat(const struct metrics *m, int metric)
 	const struct metric *self = &m->items[metric];
 
 	for (int i = self->family; self->origin != METRIC__TREE && i < metric; i++) {
-		if (in_level1(m, i, self->family) && !strcmp(m->items[i].name, self->name))
+		if (in_level(m, i, self->family, self->level) &&
+		    !strcmp(m->items[i].name, self->name))
 			return true;
 	}
 	return false;
@@ -111,7 +112,7 @@ static bool withhold_zeros(struct shares *s, int family, double sum)
 	int len = 0;
 
 	for (int i = family; m->r->kind != READINGS__SAMPLES && i < m->nr; i++) {
-		int event = in_level1(m, i, family) ? zero_event(s, i) : -1;
+		int event = in_level(m, i, family, 1) ? zero_event(s, i) : -1;
 
 		if (event < 0)
 			continue;
@@ -147,6 +148,18 @@ static void withhold_family(struct shares *s, int family, bool ticked)
 				"every event that level 1 is made of counted 0");
 }
 
+/* Doubt the shares of slots from @level down. */
+static void doubt_slots(struct shares *s, int family, int level, enum verdict verdict)
+{
+	for (int i = family; i < s->m->nr; i++) {
+		const struct metric *metric = &s->m->items[i];
+
+		if (metric->of_slots && metric->family == family && metric->level >= level &&
+		    s->values[i].verdict < VERDICT__INVALID)
+			doubt(s, i, verdict);
+	}
+}
+
 static void check_level1(struct shares *s, int family)
 {
 	struct metrics *m = s->m;
@@ -156,7 +169,7 @@ static void check_level1(struct shares *s, int family)
 	u8 flags = 0;
 
 	for (int i = family; i < m->nr; i++) {
-		if (!in_level1(m, i, family) || is_repeat(m, i))
+		if (!in_level(m, i, family, 1) || is_repeat(m, i))
 			continue;
 		nr++;
 		unknown += isnan(s->values[i].value);
@@ -182,10 +195,34 @@ static void check_level1(struct shares *s, int family)
 	metrics__report(m, family, s->scope, CHECK__LEVEL_SUM, verdict,
 			"level 1 adds up to %.0f %% of slots, not 100 %%. %s", sum,
 			likely_cause(m->r, m->items[family].pmu));
+	doubt_slots(s, family, /*level=*/0, verdict);
+}
+
+/* Even where noise can explain it, shares that add up to far over the whole would only mislead. */
+static void check_excess(struct shares *s, int family, int level)
+{
+	struct metrics *m = s->m;
+	double shown = 0, tolerance = TOLERANCE;
+
 	for (int i = family; i < m->nr; i++) {
-		if (m->items[i].of_slots && m->items[i].family == family &&
-		    s->values[i].verdict < VERDICT__INVALID)
-			doubt(s, i, verdict);
+		if (in_level(m, i, family, level) && m->items[i].of_slots &&
+		    s->values[i].value > 0 && !is_repeat(m, i)) {
+			shown += min(s->values[i].value, 100.0);
+			tolerance += slack(s, i);
+		}
+	}
+	if (shown <= 100 + MULTIPLEXING_TOLERANCE)
+		return;
+	if (shown <= 100 + tolerance) {
+		metrics__report(m, family, s->scope, CHECK__FEW_SAMPLES, VERDICT__SUSPECT,
+				"too few samples make level %d add up to %.0f %% of slots, so it is withheld",
+				level, shown);
+		doubt_slots(s, family, level, VERDICT__UNAVAILABLE);
+	} else {
+		metrics__report(m, family, s->scope, CHECK__LEVEL_SUM, VERDICT__INVALID,
+				"level %d adds up to %.0f %% of slots, not 100 %%. %s", level,
+				shown, likely_cause(m->r, m->items[family].pmu));
+		doubt_slots(s, family, level, VERDICT__INVALID);
 	}
 }
 
@@ -245,8 +282,12 @@ void metrics__check_shares(struct metrics *m, int scope)
 		/* Those of the wall clock add up by the way in which they are made. */
 		if (m->items[i].origin == METRIC__WALL)
 			continue;
-		if (m->items[i].level && m->items[i].family == i)
+		if (m->items[i].level && m->items[i].family == i) {
 			check_level1(&s, i);
+			/* Below level 2, siblings overlap. */
+			check_excess(&s, i, 1);
+			check_excess(&s, i, 2);
+		}
 		/* max(0 / 0, 0) is 0, but a CPU that did nothing has no shares. */
 		if (value->verdict < VERDICT__INVALID && m->items[i].nr_operands &&
 		    !(value->flags & (VALUE__TICKED | VALUE__NONZERO)))

@@ -2,24 +2,21 @@
 /* What the layouts share: reading a number, and telling what a field is. */
 #include "analysis/saved/parser.h"
 
-static bool is_mark(char c)
+/* Is there a decimal mark or a separator here, with more digits after it? */
+static inline bool is_mark(const char *at)
 {
-	return c == '.' || c == ',' || c == '\'' || c == ' ' || c == '_';
-}
-
-/* The end of the digits and marks that @text starts with. */
-static const char *mantissa_end(const char *text)
-{
-	while (isdigit(*text) || (is_mark(*text) && isdigit(text[1])))
-		text++;
-	return text;
+	return (*at == '.' || *at == ',' || *at == '\'' || *at == ' ' || *at == '_') &&
+	       isdigit(at[1]);
 }
 
 bool saved__is_number(const char *text)
 {
 	if (!isdigit(*text))
 		return false;
-	text = mantissa_end(text);
+	do {
+		while (isdigit(*++text))
+			;
+	} while (is_mark(text));
 	if (tolower(*text) == 'e' && isdigit(text[1 + (text[1] == '+' || text[1] == '-')]))
 		text += 2 + strspn(text + 2, DIGITS);
 	return !*text;
@@ -66,6 +63,18 @@ static int is_decimal(const char *text, const char *mark, const char *end, enum 
 	return kind == NUMBER__WHOLE && strncmp(mark + 1, "000", 3) ? -1 : true;
 }
 
+/* Returns where the digits end. Each that does not fit is a power of ten. */
+static inline const char *add_digits(const char *text, u64 *digits, int *power)
+{
+	for (; *text >= '0' && *text <= '9'; text++) {
+		if (*digits <= (~0ULL - 9) / 10)
+			*digits = *digits * 10 + (*text - '0');
+		else
+			++*power;
+	}
+	return text;
+}
+
 double saved__number(const char *text, enum number_kind kind, char *decimal)
 {
 	const char *end, *mark = NULL;
@@ -75,13 +84,13 @@ double saved__number(const char *text, enum number_kind kind, char *decimal)
 
 	if (!isdigit(*text))
 		return NAN;
-	for (end = text; isdigit(*end) || (is_mark(*end) && isdigit(end[1])); end++) {
-		if (!isdigit(*end))
-			mark = end;
-		else if (digits <= (~0ULL - 9) / 10)
-			digits = digits * 10 + (*end - '0');
-		else
-			power++;
+	end = add_digits(text, &digits, &power);
+	/* Nearly all are only digits. */
+	if (!*end && !power)
+		return digits;
+	while (is_mark(end)) {
+		mark = end;
+		end = add_digits(mark + 1, &digits, &power);
 	}
 	if (*end && !saved__is_number(text))
 		return NAN;

@@ -198,13 +198,23 @@ static void check_half_core(const struct judge *j)
 	}
 }
 
+/* A share that was withheld still has its error, which says whether more samples would help. */
+static double sampling_error(const struct judge *j, int node)
+{
+	if (!isnan(share(j, node)))
+		return error_of(j, node);
+	if (value_of(j, node)->verdict == VERDICT__UNAVAILABLE || j->scope == j->m->r->nr_scopes)
+		return 100;
+	return j->m->noise[(size_t)j->scope * j->m->nr + j->tree->nodes[node].metric];
+}
+
 static bool has_too_few_samples(const struct judge *j)
 {
 	double error = 0;
 
 	for (int node = 0; node < j->tree->nr_nodes; node++) {
 		if (j->tree->nodes[node].parent < 0 && !topdown__lacks(j->tree, node))
-			error = fmax(error, isnan(share(j, node)) ? 100 : error_of(j, node));
+			error = fmax(error, sampling_error(j, node));
 	}
 	if (error <= MAX_ERROR)
 		return false;

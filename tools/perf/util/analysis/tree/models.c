@@ -79,11 +79,13 @@ static void add_node(struct model *model, const struct row *row, int parent)
 {
 	struct pmu_metric entry = row->entry;
 	int percent = parent < 0 ? DEFAULT_THRESHOLD : DEFAULT_CHILD_THRESHOLD;
+	bool retires = parent < 0 ? !strcmp(node_name__usual(entry.metric_name), "retiring") :
+				    model->metrics[parent].retires;
 	struct model_metric *node;
 	char threshold[256];
 
 	if (!entry.metric_threshold) {
-		if (parent < 0 && !strcmp(node_name__usual(entry.metric_name), "retiring"))
+		if (parent < 0 && retires)
 			percent = DEFAULT_RETIRING_THRESHOLD;
 		scnprintf(threshold, sizeof(threshold), "%s * %d > %d", entry.metric_name,
 			  atoi(entry.unit), percent);
@@ -91,6 +93,7 @@ static void add_node(struct model *model, const struct row *row, int parent)
 	}
 	node = model__add(model, &entry, METRIC__TREE);
 	node->parent = parent;
+	node->retires = retires;
 	node->sample_with = sample_with(&entry);
 }
 

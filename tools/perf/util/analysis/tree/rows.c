@@ -141,17 +141,12 @@ double topdown__cycles_percent(const struct topdown *topdown, const struct topdo
 	return 100 * row__outcome(row)->cycles / all;
 }
 
-/* The cycles that its bottleneck takes. Retiring is work done, and a sender may give no cycles. */
+/* The cycles that its bottleneck takes. A sender may give no cycles. */
 static double lost_cycles(const struct topdown_row *row)
 {
 	const struct topdown_outcome *outcome = row__outcome(row);
-	int root = outcome->bottleneck;
 
-	if (root < 0)
-		return 0;
-	while (row->tree->nodes[root].parent >= 0)
-		root = row->tree->nodes[root].parent;
-	if (!strcmp(node_name__usual(topdown__metric(row->tree, root)->name), "retiring"))
+	if (outcome->bottleneck < 0 || row->tree->nodes[outcome->bottleneck].retires)
 		return 0;
 	return (isnan(outcome->cycles) ? 1 : outcome->cycles) *
 	       fmin(topdown__value(row->tree, outcome->bottleneck, row->scope)->value, 100) / 100;

@@ -56,6 +56,7 @@ static void add_nodes(struct topdown_tree *tree, int *nodes)
 			.description = row->entry.desc ?: "",
 			.sample_with = known->sample_with,
 			.has_children = known->has_children,
+			.retires = known->retires,
 			.lead = known->lead,
 			.lacks = metric__lacks(b->m, &b->m->items[at]),
 		};

@@ -20,6 +20,7 @@ struct strbuf;
  * @description: From the table.
  * @sample_with: What follows "Sample with: " in its long description, or NULL.
  * @has_children: In the tables, whether or not the tree goes that deep.
+ * @retires: It is retiring or a part of that: work done, and no loss.
  * @skipped: --drilldown did not go this way.
  * @lead: For a node without children: what to look at under it, or NULL.
  * @leads: The indices of those metrics that the readings have the events for.
@@ -29,7 +30,7 @@ struct strbuf;
 struct topdown_node {
 	int metric, parent;
 	const char *description, *sample_with;
-	bool has_children, skipped;
+	bool has_children, retires, skipped;
 	const struct topdown_lead *lead;
 	int *leads, nr_leads;
 	const char *lacks;
