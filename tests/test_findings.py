@@ -102,6 +102,14 @@ class Shares(Case):
         self.assertIn("181 %", tree["findings"][0]["message"])
         self.assertEqual(level1(tree), [None] * 4)
 
+    def test_level_2_far_over_100(self):
+        # Fetch latency is 90 % of the slots, in a front end of 20 %. The other three add 80.
+        tree = self.tree("sapphirerapids", "icelake-steady", "--td-level=2", "--td-all",
+                         rows="0x8600 9e8")
+        self.assertIn("level 2 adds up to 170 %", tree["findings"][-1]["message"])
+        self.assertEqual(level1(tree), [20, 10, 40, 30])
+        self.assertEqual({node["value"] for node in tree["nodes"] if node["level"] == 2}, {None})
+
     def test_frontend_bound_of_308(self):
         tree = self.tree("skylake-nosmt", "skylake-memory", rows=f"0x19c {3.08 * 12e9}")
         self.assertEqual(level1(tree), [None, 3.0, None, 15.0])

@@ -19,6 +19,15 @@ static bool equal_texts(long a, long b, void *ctx __maybe_unused)
 	return !strcmp((const char *)a, (const char *)b);
 }
 
+struct hashmap *name_map__new(void)
+{
+	struct hashmap *map = hashmap__new(hash_text, equal_texts, /*ctx=*/NULL);
+
+	if (IS_ERR(map))
+		out_of_memory();
+	return map;
+}
+
 const char *strings__add(struct strings *strings, const char *text)
 {
 	char *copy;
@@ -26,9 +35,7 @@ const char *strings__add(struct strings *strings, const char *text)
 	if (!text)
 		return NULL;
 	if (!strings->all)
-		strings->all = hashmap__new(hash_text, equal_texts, NULL);
-	if (IS_ERR(strings->all))
-		out_of_memory();
+		strings->all = name_map__new();
 	if (hashmap__find(strings->all, text, &copy))
 		return copy;
 

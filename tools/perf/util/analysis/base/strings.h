@@ -4,6 +4,9 @@
 
 struct hashmap;
 
+/* A map whose keys are strings that the caller keeps, for hashmap__free(). */
+struct hashmap *name_map__new(void);
+
 /* Strings that are stored once, so that equal ones are one pointer. A zeroed one is empty. */
 struct strings {
 	struct hashmap *all;

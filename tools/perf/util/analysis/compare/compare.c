@@ -7,6 +7,7 @@
 #include <linux/string.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/strings.h"
 #include "analysis/compare/statistics.h"
 #include "analysis/core/result.h"
 #include "analysis/core/shadow.h"
@@ -313,32 +314,21 @@ static struct change compare_pairs(struct comparison *c, const struct pairs *pai
 	return change;
 }
 
-static size_t hash_name(long key, void *ctx __maybe_unused)
-{
-	return str_hash((const char *)key);
-}
-
-static bool equal_names(long key1, long key2, void *ctx __maybe_unused)
-{
-	return !strcmp((const char *)key1, (const char *)key2);
-}
-
 /* A scope's quantities are together, so a match is looked for among those of one scope. */
 static void match(struct comparison *c)
 {
 	struct quantity *all = c->before.quantities;
 	bool *matched = must_alloc(c->before.nr, sizeof(*matched));
-	struct hashmap starts;
+	struct hashmap *starts = name_map__new();
 
-	hashmap__init(&starts, hash_name, equal_names, NULL);
 	for (long i = 0; i < c->before.nr; i++)
-		hashmap__add(&starts, all[i].scope, i);
+		hashmap__add(starts, all[i].scope, i);
 	for (const struct quantity *q = c->after.quantities; q < c->after.quantities + c->after.nr;
 	     q++) {
 		struct quantity *before = NULL;
 		long at = c->before.nr;
 
-		hashmap__find(&starts, q->scope, &at);
+		hashmap__find(starts, q->scope, &at);
 		for (; !before && at < c->before.nr && !strcmp(all[at].scope, q->scope); at++) {
 			if (!matched[at] && same_quantity(&all[at], q)) {
 				before = &all[at];
@@ -351,7 +341,7 @@ static void match(struct comparison *c)
 		if (!matched[i])
 			*array__add(c->changes, c->nr) = compare(c, &all[i], NULL);
 	}
-	hashmap__clear(&starts);
+	hashmap__free(starts);
 	free(matched);
 }
 

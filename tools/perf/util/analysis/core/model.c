@@ -7,17 +7,8 @@
 #include <linux/string.h>
 
 #include "analysis/base/alloc.h"
+#include "analysis/base/strings.h"
 #include "util/hashmap.h"
-
-static size_t name_hash(long key, void *ctx __maybe_unused)
-{
-	return str_hash((const char *)key);
-}
-
-static bool name_equal(long key1, long key2, void *ctx __maybe_unused)
-{
-	return !strcmp((const char *)key1, (const char *)key2);
-}
 
 const struct model_operand *model__find(const struct model *model, const char *name)
 {
@@ -167,8 +158,7 @@ struct model *model__new(const struct cpu_model *cpu, const char *pmu, bool gene
 	model->pmu = must_strdup(pmu);
 	model->general = general;
 	model->names = (struct formula_names){ .resolve = resolve, .machine = resolve_literal };
-	model->by_name = must_alloc(1, sizeof(*model->by_name));
-	hashmap__init(model->by_name, name_hash, name_equal, /*ctx=*/NULL);
+	model->by_name = name_map__new();
 	return model;
 }
 

@@ -77,15 +77,6 @@ static void close_all(struct window *w)
 	}
 }
 
-void window__delete(struct window *w)
-{
-	if (!w)
-		return;
-	close_all(w);
-	free(w->entries);
-	free(w);
-}
-
 /* In the groups that were planned, less the events that are not wanted. */
 static int open_thread(struct window *w, const bool *wanted, const char *pmu, int tid)
 {

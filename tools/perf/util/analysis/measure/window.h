@@ -21,7 +21,6 @@ void window__prepare(struct evlist *evlist, struct target *target);
 
 /* @r, of one scope and from an evlist, gets the counts. @run is open on the tasks. */
 struct window *window__new(struct readings *r, struct evlist *run);
-void window__delete(struct window *w);
 
 /* Open those of @wanted that have no count yet, on @pmu's cores. Returns how many, or -errno. */
 int window__open(struct window *w, const bool *wanted, const char *pmu, const int *tids,
