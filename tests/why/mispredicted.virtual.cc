@@ -4,6 +4,9 @@
 
 #include "pair.h"
 
+// Bursts that overlap by chance look like a sequence that the CPU has learnt. Here that is rare.
+#define N 1200000
+
 struct Shape {
 	virtual long area(long size) const = 0;
 };
@@ -27,9 +30,9 @@ int main(int argc, char **)
 	std::vector<const Shape *> shapes;
 	long sum = 0;
 
-	for (int i = 0; i < 150000; i++)
-		shapes.push_back(kinds[argc > 1 ? i / 50000 : next_random() % 3]);
-	for (int round = 0; round < 300; round++) {
+	for (int i = 0; i < N; i++)
+		shapes.push_back(kinds[argc > 1 ? i / (N / 3) : next_random() % 3]);
+	for (int round = 0; round < 40; round++) {
 		sum += total(shapes);
 		std::swap(shapes[0], shapes[1]);
 	}
