@@ -322,7 +322,8 @@ static void finish(struct recording *rec)
 
 	/* The times were written last. Without them, the samples are what there is. */
 	rec->has_waits = v->has_times;
-	for (struct account *a = v->accounts; a && a < v->accounts + v->nr_accounts; a++) {
+	for (int at = 0; at < v->nr_accounts; at++) {
+		struct account *a = &v->accounts[at];
 		/* What came after its last sample. */
 		double rest = rec->user_only ? fmin(a->running, v->period) : a->running;
 

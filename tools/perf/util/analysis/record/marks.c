@@ -214,7 +214,8 @@ void markers__read(struct recorder *r)
 	/* A service has a working folder of its own. */
 	if (trace->root < 0 && trace->nr_threads && !trace->whole_cpus)
 		add_folder(r, proc__path(path, trace->threads->pid, 0, "cwd"));
-	for (struct marker_file *file = r->markers; file < r->markers + r->nr_markers; file++) {
+	for (int i = 0; i < r->nr_markers; i++) {
+		const struct marker_file *file = &r->markers[i];
 		int fd = file->fd < 0 ? open_regular(file->path) : file->fd;
 		FILE *in = fd < 0 ? NULL : fdopen(fd, "r");
 
