@@ -4,10 +4,12 @@
 
 /*
  * To find the call that a running thread is in can take milliseconds in a large program, such as a
- * compiler. It may have this much of perf's time, and a fiftieth of the program's CPU time.
+ * compiler. It may have this much of perf's time, and a fiftieth of the program's CPU time. Beyond
+ * that, only a call that has lasted for LONG_CALL periods is found: no other can stand in for it.
  */
 #define FREE_GUESSES	(20 * NSEC_PER_MSEC)
 #define GUESS_RATIO	50
+#define LONG_CALL	4
 
 struct answer *answer__new(struct recorder *r, int tid, enum trace_type type, u64 time)
 {
@@ -46,8 +48,10 @@ static void ask_running(struct recorder *r, struct live_thread *t, u64 now)
 	live_thread__read_io(r, t, now);
 	if (t->state == LIVE__RUNNING && r->stepped_at > t->since)
 		unsampled += r->stepped_at - t->since;
-	if (r->trace->kernel_sampled || unsampled < r->trace->period * 3 / 2 ||
-	    r->guess_ns > FREE_GUESSES + (r->cpu_ns + unsampled) / GUESS_RATIO)
+	if (r->trace->kernel_sampled || unsampled < r->trace->period * 3 / 2)
+		return;
+	if (unsampled < LONG_CALL * r->trace->period &&
+	    r->guess_ns > FREE_GUESSES + r->cpu_ns / GUESS_RATIO)
 		return;
 	/* During a fault, its stack looks as it did in its last system call. */
 	if (now - t->faulted_at < 3 * r->trace->period)
