@@ -339,24 +339,25 @@ static void check_counts(struct checks *c, int event)
 
 static void check_labels(struct checks *c)
 {
-	const struct stat_event *first = c->r->events, *end = first + c->r->nr_events;
+	const struct stat_event *events = c->r->events;
 	struct finding *finding;
-	int nr = 0;
+	int first = 0, nr = 0;
 
-	while (first < end && !first->repeated)
+	while (first < c->r->nr_events && !events[first].repeated)
 		first++;
-	for (const struct stat_event *event = first; event < end; event++)
-		nr += !strcmp(event->label, first->label) && !strcmp(event->cgroup, first->cgroup);
+	for (int i = first; i < c->r->nr_events; i++)
+		nr += !strcmp(events[i].label, events[first].label) &&
+		      !strcmp(events[i].cgroup, events[first].cgroup);
 	if (!nr)
 		return;
 	finding = findings__add(c->findings, (struct finding){
 		.check = CHECK__REPEATED_LABEL, .verdict = VERDICT__SUSPECT, .metric = -1,
-		.event = first - c->r->events, .scope = -1, .where = scope_kind__name(SCOPE__ALL),
+		.event = first, .scope = -1, .where = scope_kind__name(SCOPE__ALL),
 	});
 	if (finding)
 		finding->text =
 			must_printf("%s is repeated on %d rows that cannot be told apart, so %s",
-				    first->label, nr,
+				    events[first].label, nr,
 				    "their counter masks are lost and they get no ratio");
 }
 

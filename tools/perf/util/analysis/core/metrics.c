@@ -459,8 +459,8 @@ void metrics__propagate_noise(struct metrics *m)
 		load_operands(m, scope);
 		formulas__evaluate(&m->formulas);
 		memcpy(base, m->formulas.values, m->formulas.nr * sizeof(*base));
-		for (const struct operand *operand = m->operands;
-		     operand < m->operands + m->nr_operands; operand++) {
+		for (int at = 0; at < m->nr_operands; at++) {
+			const struct operand *operand = &m->operands[at];
 			double step;
 
 			if (!operand->used || operand->type != OPERAND__COUNT)

@@ -284,8 +284,9 @@ void metrics__check_shares(struct metrics *m, int scope)
 			continue;
 		if (m->items[i].level && m->items[i].family == i) {
 			check_level1(&s, i);
+			if (m->r->kind == READINGS__SAMPLES)
+				check_excess(&s, i, 1);
 			/* Below level 2, siblings overlap. */
-			check_excess(&s, i, 1);
 			check_excess(&s, i, 2);
 		}
 		/* max(0 / 0, 0) is 0, but a CPU that did nothing has no shares. */

@@ -88,6 +88,8 @@ struct passes *passes__new(struct evlist *evlist, struct perf_stat_config *confi
 	*p = (struct passes){
 		.evlist = evlist, .config = config, .target = target, .exclusive = exclusive,
 		.ops = ops,
+		/* With --null there may be none, and the loops still need an address. */
+		.entries = must_alloc(0, sizeof(*p->entries)),
 	};
 	readings__describe_host(&p->host, config);
 	p->machine = (struct plan){

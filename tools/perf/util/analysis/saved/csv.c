@@ -107,7 +107,17 @@ static bool is_scope(const char *text)
 	return saved__has_cpu_count(text) || (strchr(text, '-') && !strchr(text, '='));
 }
 
-static void read_place(struct fields *f, struct saved_row *row)
+/* All the rows of an interval have the same time, so read it once. */
+static double read_timestamp(struct saved_parser *parser, const char *text)
+{
+	if (strcmp(text, parser->last_time)) {
+		strlcpy(parser->last_time, text, sizeof(parser->last_time));
+		parser->last_seconds = saved__small(text);
+	}
+	return parser->last_seconds;
+}
+
+static void read_place(struct saved_parser *parser, struct fields *f, struct saved_row *row)
 {
 	bool scaled_count = (has_decimal_comma(f, 2, "") || has_decimal_comma(f, 6, "")) &&
 			    (*peek(f, 2) ? !is_count(f, 2) : !!strcasestr(peek(f, 3), "clock"));
@@ -116,7 +126,7 @@ static void read_place(struct fields *f, struct saved_row *row)
 		if (!strcasecmp(peek(f, 0), "summary"))
 			take(f);
 	} else if (!scaled_count && (is_count(f, 1) || (is_count(f, 2) && is_scope(peek(f, 1))))) {
-		row->timestamp = saved__small(take(f));
+		row->timestamp = read_timestamp(parser, take(f));
 	}
 	if (is_count(f, 0) || !is_count(f, 1))
 		return;
@@ -229,7 +239,7 @@ bool saved_parser__csv(struct saved_parser *parser, const char *sep, const char 
 
 	if (!split(&f, sep, line))
 		return false;
-	read_place(&f, &row);
+	read_place(parser, &f, &row);
 	if (has_decimal_comma(&f, 0, ""))
 		join(&f);
 	count = is_count(&f, 0) ? take(&f) : NULL;

@@ -75,6 +75,8 @@ struct saved_parser {
 	char last_title[SAVED__NODE_LEN], last_key[SAVED__NODE_LEN];
 	char sep[8];		/* of the last line of CSV */
 	int nr_fields;
+	char last_time[32];	/* its first field, if that is a time ... */
+	double last_seconds;	/* ... and the value of that */
 	char wrapped[256];	/* the last line, if its metric may go on in the next */
 	bool in_text;		/* between a title and its elapsed time */
 	bool after_row;		/* the last line was a count in text, or a metric of one */
