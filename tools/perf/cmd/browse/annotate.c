@@ -285,14 +285,11 @@ static void print_wall_legend(const struct annotated *a, FILE *out)
 
 	for (int i = 0; i < a->nr; i++) {
 		const struct frame *frame = a->addresses[i].frame;
-		char *text;
 
 		if (!note_on(a, &a->addresses[i]) || !frame->evidence || said[frame->why])
 			continue;
 		said[frame->why] = true;
-		text = must_printf("%s: %s", why__name(frame->why), frame->evidence);
-		format__wrap(out, "", "  ", text);
-		free(text);
+		fprint_wrapped(out, "", "  ", "%s: %s", why__name(frame->why), frame->evidence);
 	}
 	if (!evsel__is_clock(browse.list) || !browse.rec.session->data)
 		fputs("Skid: samples land some instructions after their cause.\n", out);

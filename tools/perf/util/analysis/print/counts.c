@@ -36,11 +36,6 @@ static int count_decimals(const struct stat_event *event)
 		       2 : 0;
 }
 
-static double percent_running(const struct count *count)
-{
-	return 100 * count__share(count);
-}
-
 static double percent_noise(const struct readings *r, int event, int scope)
 {
 	double value = readings__count(r, event, scope)->value;
@@ -126,7 +121,7 @@ void print_json_count(FILE *out, const struct readings *r, int index, int scope)
 	fputs_unlocked(", \"event-runtime\" : ", out);
 	format__number(out, r->timed ? count->running : 0, 0, "0");
 	fputs_unlocked(", \"pcnt-running\" : ", out);
-	format__number(out, percent_running(count), 2, "0");
+	format__number(out, 100 * count__share(count), 2, "0");
 }
 
 void fprint_column(FILE *out, const char *text, int width)
@@ -179,7 +174,7 @@ static void print_count(const struct row *row, bool blank)
 		}
 		format__number(out, r->timed ? count->running : 0, 0, "");
 		fputs(sep, out);
-		format__number(out, percent_running(count), 2, "");
+		format__number(out, 100 * count__share(count), 2, "");
 	}
 }
 
@@ -256,7 +251,7 @@ static void print_row(const struct row *row)
 		if (percent_noise(r, row->event, row->scope) > 0)
 			fprintf(out, "  ( +-%6.2f%% )", percent_noise(r, row->event, row->scope));
 		if (count__share(count) < 1)
-			fprintf(out, "  (%.2f%%)", percent_running(count));
+			fprintf(out, "  (%.2f%%)", 100 * count__share(count));
 	}
 	fputs(format == PRINT__JSON ? "}\n" : "\n", out);
 }
