@@ -220,7 +220,8 @@ static void add_waits(struct writer *w)
 	struct path path;
 
 	path__init(&path, spans);
-	for (const struct part *p = path.parts; p < path.parts + path.nr_parts; p++) {
+	for (int i = 0; i < path.nr_parts; i++) {
+		const struct part *p = &path.parts[i];
 		struct plain_sample key = { p->thread, p->stack, SOURCE__WAITS, .time = p->start };
 		int at;
 
