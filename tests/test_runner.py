@@ -277,6 +277,9 @@ class PeakMemory(Live):
         self.assertLess(large, 1.5 * small)
 
     def test_it_does_not_depend_on_how_perf_is_cached(self):
+        with open(PERF, "rb") as file:
+            if b"__asan_init" in file.read():
+                self.skipTest("the sanitizer's own read() and execvp() are more of perf's code")
         # A file system with large folios caches a file in pieces as large as the writes. Whether
         # one is mapped whole depends on where perf is loaded, so each copy runs several times.
         most = {}
