@@ -247,7 +247,7 @@ int events__open_counters(struct recorder *r, struct evlist *counters)
 {
 	struct ring_event *events = NULL;
 	struct evsel *evsel;
-	int nr = 0, err;
+	int nr = 0, err = 0;
 
 	evlist__for_each_entry(counters, evsel) {
 		struct ring_event *e = array__add(events, nr);
@@ -261,7 +261,8 @@ int events__open_counters(struct recorder *r, struct evlist *counters)
 		e->attr.read_format = 0;
 		add_stack(r, &e->attr);
 	}
-	err = open_all(r, events, nr);
+	if (nr)
+		err = open_all(r, events, nr);
 	if (!err)
 		r->trace->counters = evlist__get(counters);
 	free(events);
