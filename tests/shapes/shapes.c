@@ -192,7 +192,8 @@ static void poller(void)
 
 static void fetch_and_stop(void)
 {
-	for (int i = 0; i < 40; i++)
+	/* Long enough that a sanitized perf on a busy machine misses only the first few. */
+	for (int i = 0; i < 120; i++)
 		fetch(10000);
 	done = 1;
 }
