@@ -9,3 +9,4 @@ output=$(perf stat -x, -e stalled-cycles-frontend,stalled-cycles-backend true 2>
 
 output=$(perf stat true 2>&1)
 [ "$(grep -c stalled-cycles-backend <<<"$output")" = 1 ]
+grep -E 'stalled-cycles-frontend.*% +frontend cycles idle' <<<"$output"

@@ -57,7 +57,7 @@ const struct core_facts *cpu_model__core(const struct cpu_model *model, const ch
 	return &unknown;
 }
 
-/* As intel_pmu_map_stall_events() in arch/x86/events/intel/core.c. */
+/* IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE, and CYCLE_ACTIVITY.STALLS_TOTAL. */
 u64 core_facts__stall_config(const struct core_facts *core, bool frontend)
 {
 	return frontend ? 0x019c | (u64)core->width << 24 : 0x04a3 | 4 << 24;
