@@ -19,11 +19,11 @@ ALDERLAKE = ("0x3c 2e8\n0xc000c47 0\n0x3000347 1.26e8\n0x5000547 1.24e8\n0x90009
              "".join(f"{config:#x} 0 pmu=10 running=0\n" for config in (0x3c, 0xc0, 0x71, 0x73, 0x74, 0xc2)))
 # Of the backend's 5e8 stalls, 4e8 are for memory, and 3e8 of those for the last level of cache.
 V3 = V2 + "0x8164 4e8\n0x4005 3e8\n"
-# The machine, its counts, and rows that move level 1 by over 30 points.
+# The machine, its counts, and rows that move level 1 by 30 points or more.
 CPUS = {
     "skylake": ("skylake-memory", "", ["0x19c 5.4e9"]),
-    "icelake": ("icelake-steady", ICELAKE, ["0x8200 0", "0x8000 0", "0x8300 9e8"]),
-    "alderlake": ("icelake-steady", ALDERLAKE, ["0x8200 0", "0x8000 0", "0x8300 9e8"]),
+    "icelake": ("icelake-steady", ICELAKE, ["0x8200 0", "0x8100 0", "0x8300 7e8"]),
+    "alderlake": ("icelake-steady", ALDERLAKE, ["0x8200 0", "0x8100 0", "0x8300 7e8"]),
     "amdzen4": (None, ZEN4, ["0x1000001a0 3.6e9", "0x100001ea0 0.6e9"]),
     "neoverse-v3": (None, V3, ["0x3d 8.2e9", "0x3f 9e9"]),
 }

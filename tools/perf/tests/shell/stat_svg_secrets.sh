@@ -22,6 +22,8 @@ title 'pg://***@db:5432/x https://h/@scope' pg://me:a/b@db:5432/x https://h/@sco
 title 'https://h:80/?a=1;token=***' 'https://h:80/?a=1;token=b'
 title '-H Authorization:***' -H 'Authorization: Basic abc'
 title '-c TOKEN=*** db --secret *** in' -c 'TOKEN=a db --secret "b c" in'
+title '-c x=Authorization: *** ***' -c 'x=Authorization: Basic a'
+title '-c password = *** ; n = 1' -c 'password = "a" ; n = 1'
 title 'mysql -p*** db' mysql -pa db
 title 'mysql -p db' mysql -p db
 title '/bin/sshpass -p *** ssh -p 22' /bin/sshpass -p a ssh -p 22

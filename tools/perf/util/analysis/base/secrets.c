@@ -166,23 +166,40 @@ static const char *read_word(const char *line, char *word)
 	return line;
 }
 
+/* The secret is one word further on: "Authorization: Basic x", or "password = x" in a script. */
+static bool puts_secret_off(const char *before, const char *word)
+{
+	if (strglobmatch_nocase(before, "*authorization:"))
+		return true;
+	return !strcmp(word, "=") && says_secret(before, before + strlen(before));
+}
+
 char *secrets__mask_line(const char *line)
 {
 	char *word = must_strdup(line), *before = must_alloc(strlen(line) + 1, 1);
-	unsigned int named = 0;
 	struct strbuf result = STRBUF_INIT;
+	unsigned int named = 0;
+	bool due = false;
 
 	do {
 		const char *start = line + strspn(line, BLANKS), *end = read_word(start, word);
-		char *masked = *word ? mask_word(&named, before, word) : must_strdup("");
-		const char *quote = strpbrk(masked, BLANKS) ? "'" : "";
+		const char *quote;
+		char *masked;
 
+		if (!*word)
+			masked = must_strdup("");
+		else if (due)
+			masked = must_strdup(MASK);
+		else
+			masked = mask_word(&named, before, word);
+		quote = strpbrk(masked, BLANKS) ? "'" : "";
 		if (strcmp(masked, word))
 			strbuf_addf(&result, "%.*s%s%s%s", (int)(start - line), line, quote, masked,
 				    quote);
 		else
 			strbuf_addf(&result, "%.*s", (int)(end - line), line);
 		free(masked);
+		due = puts_secret_off(before, word);
 		strcpy(before, word);
 		line = end;
 	} while (*line);
