@@ -36,6 +36,14 @@ int main(void) {
         self.call("sh", "-c", "gcc -o watch watch.c && ./watch")
         self.assertLess(self.measure("./watch")[0]["wall_disk"], 10)
 
+    def test_a_wait_for_several_descriptors_is_followed_to_a_writer_that_runs_on(self):
+        self.call("gcc", "-O1", "-pthread", "-o", "polls", TOP / "tests/polls.c")
+        for call in ("poll", "ppoll", "select", "epoll"):
+            for writer in ("child", "thread"):
+                with self.subTest(call=call, writer=writer):
+                    shares = self.measure("./polls", call, writer)[0]
+                    self.assertLess(shares["wall_peer"], 0.3 * shares["wall_blocked"], shares)
+
     def test_a_cause_that_yama_hides_is_unknown_and_passes_no_gate(self):
         self.call("gcc", "-O1", "-shared", "-fPIC", "-D_GNU_SOURCE", "-DAS_YAMA", "-o", "yama.so",
                   TOP / "tests/futexes.c")

@@ -159,9 +159,11 @@ static void cost_of(const struct search *s, struct candidate *c)
 		       !s->actors[s->tl->lives[c->thread].process].reaped;
 	/* A server that reads what this thread sends may well run on after its answer. */
 	bool answers = other->asker == s->thread && object->kind == OBJECT__SOCKET && !object->peer;
+	/* Beside a pipe, a poll may have a descriptor by which the other threads wake it. */
+	bool nudges = wait->kind == WAIT__OWN_PIPE && sibling && wait->object && !object->id;
 	bool beats = other->timers >= 2 && !partner && !timeline__exits(s->tl, c->thread, c->run);
 
-	if (wait->kind == WAIT__OWN_PIPE && sibling && wait->polled)
+	if (wait->kind == WAIT__OWN_PIPE && sibling && wait->polled && !nudges)
 		return;
 	/* Only for a wait that must end inside can the waker be a thread that just runs on. */
 	c->sure = is_peer || (is_futex && sibling) || (wait->kind == WAIT__OWN_PIPE && !sibling) ||
@@ -179,14 +181,15 @@ static void cost_of(const struct search *s, struct candidate *c)
 		limit = NEAR_EXIT + (wait->end - wait->start) / 100;
 	if (c->gap > limit)
 		return;
-	c->sure |= partner || (child && search__has_ended(s, c)) || wait->kind == WAIT__SLEEP ||
+	c->sure |= nudges || partner || (child && search__has_ended(s, c)) ||
+		   wait->kind == WAIT__SLEEP ||
 		   (!wait->polled && (child || is_child(s, s->thread, c->thread)));
 	c->cost = c->gap + c->edge / 4;
 	/* A heartbeat is often near by chance, and a thread that never waits seldom wakes. */
 	c->cost += beats ? 2 * NEAR : 0;
 	c->cost += other->waits ? 0 : 2 * TOO_CLOSE;
 	c->cost += c->sure ? 0 : NEAR;
-	if (!is_peer && (object->peer || (bits && !shares && wait->kind != WAIT__FUTEX)))
+	if (!is_peer && !nudges && (object->peer || (bits && !shares && wait->kind != WAIT__FUTEX)))
 		c->cost += NEAR;
 }
 

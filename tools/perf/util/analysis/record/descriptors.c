@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <linux/string.h>
 
 #include "analysis/record/internal.h"
 
@@ -213,4 +214,43 @@ void descriptor__describe(struct recorder *r, const struct live_thread *t, int f
 		held.kind = OBJECT__HELD_BACK;
 		poll->object = trace__object(r->trace, held);
 	}
+}
+
+/* What a process keeps to wake itself, from a signal handler or another thread, is passed over. */
+void descriptors__describe(struct recorder *r, const struct live_thread *t,
+			   const struct pollfd *fds, int nr, struct trace_entry *poll)
+{
+	struct trace_object pipe = {};
+
+	for (int i = 0; i < nr; i++) {
+		struct trace_entry one = { .time = poll->time };
+		char link[PATH_MAX], path[PATH_MAX], name[32] = "";
+		const struct trace_object *object;
+
+		if (fds[i].fd < 0)
+			continue;
+		scnprintf(link, sizeof(link), "%s/%d", proc__path(path, t->tid, 0, "fd"),
+			  fds[i].fd);
+		if (readlink(link, name, sizeof(name) - 1) < 0 || strstarts(name, "socket:"))
+			return;
+		if (!strcmp(name, "anon_inode:[eventfd]"))
+			continue;
+		descriptor__describe(r, t, fds[i].fd,
+				     fds[i].events & POLLIN ? FILE__READS : FILE__WRITES, &one);
+		object = &r->trace->objects[one.object];
+		if (one.kind == WAIT__SIGNAL || one.kind == WAIT__CHILD || object->peer == t->pid)
+			continue;
+		if (one.kind != WAIT__OWN_PIPE)
+			return;
+		if (!pipe.kind)
+			pipe = *object;
+		else if (pipe.peer != object->peer)
+			pipe = (struct trace_object){ .name = "pipes", .kind = OBJECT__PIPE };
+	}
+	if (!pipe.kind)
+		return;
+	if (nr > 1)
+		pipe.id = 0;
+	poll->kind = WAIT__OWN_PIPE;
+	poll->object = trace__object(r->trace, pipe);
 }

@@ -2,6 +2,7 @@
 #ifndef __PERF_ANALYSIS_RECORD_INTERNAL_H
 #define __PERF_ANALYSIS_RECORD_INTERNAL_H
 
+#include <poll.h>
 #include <pthread.h>
 #include <string.h>
 #include <internal/mmap.h>
@@ -176,5 +177,8 @@ enum file_use { FILE__READS, FILE__WRITES, FILE__SYNCS };
 /* descriptors.c: set the kind and the object of a wait for @fd. */
 void descriptor__describe(struct recorder *r, const struct live_thread *t, int fd,
 			  enum file_use use, struct trace_entry *poll);
+/* Likewise for several, if only the program can make them ready. Else @poll stays as it is. */
+void descriptors__describe(struct recorder *r, const struct live_thread *t,
+			   const struct pollfd *fds, int nr, struct trace_entry *poll);
 
 #endif /* __PERF_ANALYSIS_RECORD_INTERNAL_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a blocked thread waits for, from its system call and that call's arguments. */
-#include <poll.h>
+#include <sys/select.h>
+#include <linux/bitops.h>
 #include <linux/futex.h>
 #include <linux/string.h>
 
@@ -14,6 +15,9 @@
 #define MUSL_LOCKED		16
 /* Of __owner in glibc's pthread_mutex_t. */
 #define GLIBC_OWNER_OFFSET	8
+/* A wait for more descriptors is not looked into, nor is an epoll in a process with many. */
+#define MAX_POLLED		16
+#define MAX_FD_TABLE		256
 
 /* Where a blocked thread is. @nr is -1 for a page fault, and @sp is 0 if /proc hides all this. */
 struct wait_call {
@@ -211,21 +215,75 @@ static void describe_futex(struct recorder *r, const struct live_thread *t, cons
 		set_deadline(t, poll, CLOCK_MONOTONIC);
 }
 
+/* These two fill in up to MAX_POLLED descriptors. They return how many, or 0 if there are more. */
+static int list_selected(const struct live_thread *t, const u64 *args, struct pollfd *fds)
+{
+	static const short events[] = { POLLIN, POLLOUT };
+	int limit = args[0], nr = 0;
+	fd_set set;
+
+	for (size_t i = 0; limit > 0 && limit <= FD_SETSIZE && i < ARRAY_SIZE(events); i++) {
+		FD_ZERO(&set);
+		if (args[1 + i] &&
+		    !process__read(t->tid, args[1 + i], &set, BITS_TO_LONGS(limit) * sizeof(long)))
+			return 0;
+		for (int fd = 0; fd < limit; fd++) {
+			if (!FD_ISSET(fd, &set))
+				continue;
+			if (nr == MAX_POLLED)
+				return 0;
+			fds[nr++] = (struct pollfd){ .fd = fd, .events = events[i] };
+		}
+	}
+	return nr;
+}
+
+static int list_epolled(const struct live_thread *t, int epoll, struct pollfd *fds)
+{
+	char name[32], text[128 * (MAX_POLLED + 2)], *at;
+	int nr = 0;
+
+	/* The kernel prints the whole list, however little is read, and locks it meanwhile. */
+	proc__read(t->pid, t->tid, "status", text, sizeof(text));
+	at = strstr(text, "\nFDSize:");
+	if (!at || atoi(at + strlen("\nFDSize:")) > MAX_FD_TABLE)
+		return 0;
+	scnprintf(name, sizeof(name), "fdinfo/%d", epoll);
+	proc__read(t->pid, t->tid, name, text, sizeof(text));
+	for (at = strstr(text, "tfd:"); at; at = strstr(at + 1, "tfd:")) {
+		unsigned int events;
+
+		if (nr == MAX_POLLED || sscanf(at, "tfd: %d events: %x", &fds[nr].fd, &events) != 2)
+			return 0;
+		fds[nr++].events = events;
+	}
+	return nr;
+}
+
 /* With no descriptor a poll is a sleep, and with one it waits for what a read of that would. */
 static void describe_poll(struct recorder *r, const struct live_thread *t, const char *name,
 			  const u64 *args, struct trace_entry *poll)
 {
 	bool selects = strstr(name, "select");
 	int nr = args[selects ? 0 : 1];
-	struct pollfd only;
+	struct pollfd fds[MAX_POLLED];
 
-	if (*name == 'e')
-		return;
-	if (!nr || (selects && !args[1] && !args[2] && !args[3]))
+	if (*name == 'e') {
+		descriptors__describe(r, t, fds, list_epolled(t, args[0], fds), poll);
+	} else if (!nr || (selects && !args[1] && !args[2] && !args[3])) {
 		poll->kind = poll->value ? WAIT__SLEEP : WAIT__SIGNAL;
-	else if (!selects && nr == 1 && process__read(t->tid, args[0], &only, sizeof(only)))
-		descriptor__describe(r, t, only.fd,
-				     only.events & POLLIN ? FILE__READS : FILE__WRITES, poll);
+	} else if (selects) {
+		descriptors__describe(r, t, fds, list_selected(t, args, fds), poll);
+	} else if (nr > 0 && nr <= MAX_POLLED &&
+		   process__read(t->tid, args[0], fds, nr * sizeof(*fds))) {
+		if (nr > 1)
+			descriptors__describe(r, t, fds, nr, poll);
+		else
+			descriptor__describe(r, t, fds->fd,
+					     fds->events & POLLIN ? FILE__READS : FILE__WRITES,
+					     poll);
+	}
+
 	/* The socket may be one that it listens on. */
 	if (poll->kind == WAIT__PEER || poll->kind == WAIT__UNKNOWN)
 		poll->kind = WAIT__POLL;

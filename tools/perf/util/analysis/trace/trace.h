@@ -116,7 +116,8 @@ enum object_kind {
 /**
  * struct trace_object - Something that has a name. Object 0 is none.
  * @name: For a reader: the path, the address and port, or the lock's symbol. It may be NULL.
- * @id: What tells it from others of that name: a futex's address, or a pipe's inode; or 0.
+ * @id: What tells it from others of that name: a futex's address, or a pipe's inode; or 0, as
+ *	for a pipe that was polled among other descriptors.
  * @kind: What it is.
  * @peer: The process at the other end, if it is on this machine and known; or 0.
  */
