@@ -7,6 +7,7 @@ import sys
 import unittest
 from pathlib import Path
 
+from rig import PERF
 from test_unwind import Located
 
 PYTHONS = ["/usr/bin/python3" if os.path.exists("/usr/bin/python3") else sys.executable,
@@ -174,6 +175,18 @@ class Compiled(Located):
         self.assertAt(self.first(answer, *RUNNING), "spin", "app.js", NODE)
         self.assertEqual(self.first(answer, "wall_sleep")["own-function"], "nap")
         self.assertLeftNothing(pid)
+
+    @needs("node")
+    def test_the_log_of_v8_goes_while_it_runs(self):
+        self.locate("node", "-e", "for (const end = Date.now() + 60e3; fs.readdirSync('.').join().includes('v8.log');)"
+                                  "    if (Date.now() > end) process.exit(3)")
+
+    @needs("node")
+    def test_node_in_a_folder_that_it_cannot_write(self):
+        user = [] if os.geteuid() else ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+        self.dir.chmod(0o555)
+        self.assertEqual(self.call("sh", "-c", '"$@" 2>/dev/null | cat', "sh", *user, PERF, "stat", "--locate",
+                                   "node", "-p", "1"), "1\n")
 
     @needs("node")
     def test_a_map_that_the_user_asked_for_stays(self):

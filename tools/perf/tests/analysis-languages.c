@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <linux/kernel.h>
 
 #include "analysis/symbols/owner.h"
@@ -64,6 +65,9 @@ static int test__python_lines(struct test_suite *test __maybe_unused, int subtes
 
 static int test__switches(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
+	/* Node gets none where it could not write its log. */
+	if (access(".", W_OK))
+		return TEST_SKIP;
 	setenv("NODE_OPTIONS", "--no-warnings", /*overwrite=*/1);
 	unsetenv("JAVA_TOOL_OPTIONS");
 	runtimes__set_switches();

@@ -49,7 +49,7 @@ struct binary {
 		int pid, inner_pid;
 		time_t started;
 		const char *folder;
-		bool asked;
+		bool asked, log_removed;
 	} jit;
 };
 
@@ -83,6 +83,8 @@ struct binary *perf_map__binary(struct stacks *stacks, int pid, enum language la
 /* Read its map for its unnamed frames, which are in the order of their addresses. */
 void perf_map__name_frames(struct binary *binary);
 void perf_map__name_frame(struct binary *binary, struct frame *frame, const char *name);
+/* Those that V8 writes only because of the switches of runtimes.h. */
+void perf_map__remove_logs(struct binary *map);
 /* The file that a Java class is in by convention: "app/Hot.java" for "app.Hot$1.run". */
 const char *java__file_of(struct stacks *stacks, const char *method);
 

@@ -31,12 +31,20 @@ static const struct runtime {
 	  "JAVA_TOOL_OPTIONS='" JAVA_SWITCHES "'", "*+DumpPerfMapAtExit*" },
 };
 
+/* Those that the workload was given their switches for. */
+static bool given[ARRAY_SIZE(runtimes)];
+
 void runtimes__set_switches(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++) {
 		const char *own = getenv(runtimes[i].variable);
-		char *all = must_printf("%s%s%s", runtimes[i].switches, own ? " " : "", own ?: "");
+		char *all;
 
+		/* Where V8 cannot create its log, it writes that to standard output. */
+		given[i] = runtimes[i].language != LANGUAGE__JAVASCRIPT || !access(".", W_OK);
+		if (!given[i])
+			continue;
+		all = must_printf("%s%s%s", runtimes[i].switches, own ? " " : "", own ?: "");
 		setenv(runtimes[i].variable, all, /*overwrite=*/1);
 		free(all);
 	}
@@ -48,7 +56,7 @@ void runtimes__unset_switches(void)
 		const char *all = getenv(runtimes[i].variable);
 		size_t length = strlen(runtimes[i].switches);
 
-		if (!all || strncmp(all, runtimes[i].switches, length))
+		if (!given[i] || !all || strncmp(all, runtimes[i].switches, length))
 			continue;
 		if (all[length])
 			setenv(runtimes[i].variable, all + length + 1, /*overwrite=*/1);
@@ -57,10 +65,10 @@ void runtimes__unset_switches(void)
 	}
 }
 
-static const struct runtime *runtime_of(enum language language)
+static const struct runtime *given_to(enum language language)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++) {
-		if (runtimes[i].language == language)
+		if (given[i] && runtimes[i].language == language)
 			return &runtimes[i];
 	}
 	return NULL;
@@ -68,37 +76,47 @@ static const struct runtime *runtime_of(enum language language)
 
 const char *runtimes__switches(enum language language)
 {
-	return runtime_of(language) ? runtime_of(language)->for_shell : NULL;
+	return given_to(language) ? given_to(language)->for_shell : NULL;
+}
+
+static bool is_our_doing(const struct binary *map)
+{
+	const struct runtime *runtime = given_to(map->module.language);
+
+	return runtime && map->jit.pid && !map->jit.asked &&
+	       !name__matches(getenv(runtime->variable) ?: "", ANY_OF(runtime->asks_for_map));
 }
 
 /* V8 opens a log for each of its threads, with any switch that has to do with profiling. */
-static void remove_logs(const char *folder, int pid)
+void perf_map__remove_logs(struct binary *map)
 {
-	char *pattern = must_printf("isolate-0x*-%d-v8.log", pid);
-	DIR *dir = folder ? opendir(folder) : NULL;
+	const char *folder = map->jit.folder ?: stacks__cwd(map->stacks);
 	struct dirent *entry;
+	char pattern[64];
+	DIR *dir;
 
-	while (dir && (entry = readdir(dir))) {
+	if (map->module.language != LANGUAGE__JAVASCRIPT || !is_our_doing(map) || !folder)
+		return;
+	dir = opendir(folder);
+	if (!dir)
+		return;
+	snprintf(pattern, sizeof(pattern), "isolate-0x*-%d-v8.log", map->jit.pid);
+	while ((entry = readdir(dir))) {
 		if (name__matches(entry->d_name, ANY_OF(pattern)))
-			unlinkat(dirfd(dir), entry->d_name, 0);
+			map->jit.log_removed = !unlinkat(dirfd(dir), entry->d_name, 0);
 	}
-	if (dir)
-		closedir(dir);
-	free(pattern);
+	closedir(dir);
 }
 
 void runtimes__clean_up(const struct stacks *stacks)
 {
 	for (int i = 0; i < stacks__nr_modules(stacks); i++) {
-		const struct binary *binary = binary_of(stacks__module(stacks, i));
-		const struct runtime *runtime = runtime_of(binary->module.language);
+		struct binary *binary = binary_of(stacks__module(stacks, i));
 
-		if (!runtime || !binary->jit.pid || binary->jit.asked ||
-		    name__matches(getenv(runtime->variable) ?: "", ANY_OF(runtime->asks_for_map)))
+		if (!is_our_doing(binary))
 			continue;
 		unlink(binary->module.path);
-		if (runtime->language == LANGUAGE__JAVASCRIPT)
-			remove_logs(binary->jit.folder ?: stacks__cwd(stacks), binary->jit.pid);
+		perf_map__remove_logs(binary);
 	}
 }
 
