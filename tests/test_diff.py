@@ -117,6 +117,9 @@ class Ranking(Diff):
         twice = self.after(**{name: 2 * cost for name, cost in self.program.items()})
         self.assertIn("changed by +100%, so the amounts of work may differ",
                       self.text("--topdown", self.before, twice))
+        # 50 samples against 40 are within one standard error.
+        few = [self.made_up(name, dict.fromkeys("fgh", samples)) for name, samples in (("a", 40), ("b", 50))]
+        self.assertNotIn("typical function", self.text("--topdown", *few))
         other = self.made_up("other", self.program, events={CYCLES: 1}, cpuid=recording.SKYLAKE)
         text = self.text("--topdown", self.before, other)
         self.assertIn("the CPUs differ", text)

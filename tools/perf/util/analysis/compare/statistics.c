@@ -165,13 +165,14 @@ int pairs_in_time(int runs, double seconds)
 /* How the bulk of the functions moved: by a common factor, and apart, as a part of each. */
 struct bulk {
 	double common, scatter;
+	bool moved;	/* by more than sampling explains */
 };
 
 static struct bulk find_bulk(const struct shift *shifts, int nr, int runs)
 {
 	double *ratios = must_alloc(3UL * nr, sizeof(*ratios));
 	double *errors = ratios + nr, *deviations = errors + nr;
-	struct bulk bulk = { NAN, 0 };
+	struct bulk bulk = { .common = NAN };
 	int known = 0;
 
 	for (const struct shift *s = shifts; s < shifts + nr; s++) {
@@ -183,8 +184,13 @@ static struct bulk find_bulk(const struct shift *shifts, int nr, int runs)
 		errors[known] = error;
 		ratios[known++] = log(s->mean[1] / s->mean[0]);
 	}
-	if (known >= MIN_FOR_COMMON)
+	if (known >= MIN_FOR_COMMON) {
+		/* The median of normal values has this much more error than their mean. */
+		double error = sqrt(M_PI / 2) * median(errors, known) / sqrt(known);
+
 		bulk.common = exp(median(ratios, known));
+		bulk.moved = fabs(log(bulk.common)) > 3 * error;
+	}
 	if (known >= MIN_FOR_SCATTER) {
 		double all, sampling = median(errors, known);
 
@@ -263,7 +269,7 @@ struct shift_summary shifts__judge(struct shift *shifts, int nr, int runs)
 		else
 			hidden = fmax(hidden, fmax(s->high, -s->low));
 	}
-	summary.common = bulk.common;
+	summary.common = bulk.moved ? bulk.common : NAN;
 	summary.settled = hidden <= fmax(SETTLED_WITHIN * whole, named);
 	return summary;
 }

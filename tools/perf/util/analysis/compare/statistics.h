@@ -83,7 +83,7 @@ struct shift {
 /**
  * struct shift_summary - All functions together.
  * @whole: For each side, the sum of the means.
- * @common: What the typical function's amount was multiplied by; NaN if too few can tell.
+ * @common: What the typical function's amount was multiplied by; NaN if the samples cannot tell.
  * @settled: More runs would hardly name another function of any weight.
  */
 struct shift_summary {
