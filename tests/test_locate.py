@@ -120,6 +120,16 @@ class Stripped(traces.Trace):
         return traces.numbers(number, 0, 0, 0x1000 + number, 0, 0, 0, 0, 0, 2, 0, mispredicted, 0)
 
 
+class Newest(Case):
+    def test_a_report_without_a_file_is_of_the_last_run(self):
+        for time, name in enumerate(("perf-locate-2.data", "perf.data", "perf-locate.data", "perf-locate-10.data")):
+            trace = traces.Trace()
+            trace.run(f"main > run_{time}", 100)
+            trace.write(self.dir / name)
+            os.utime(self.dir / name, (time, time))
+            self.assertIn(f"run_{time}", self.call(PERF, "report", "--locate"))
+
+
 class Made(Case):
     """What depends on how long things take, on made-up runs."""
 

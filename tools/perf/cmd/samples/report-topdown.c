@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
@@ -91,6 +93,32 @@ static void choose_chains(struct report_analysis *a, const char *typed)
 		rec->lines = LINES__ALL;
 }
 
+/* 'perf stat --locate' takes a new name each time. Returns NULL if there is no file. */
+static char *newest_recording(void)
+{
+	char *newest = NULL;
+	u64 latest = 0;
+	struct stat st;
+	glob_t found;
+
+	if (glob("perf{,-locate*}.data", GLOB_BRACE, NULL, &found))
+		return NULL;
+	for (char **name = found.gl_pathv; *name; name++) {
+		u64 time;
+
+		if (stat(*name, &st))
+			continue;
+		time = st.st_mtim.tv_sec * NSEC_PER_SEC + st.st_mtim.tv_nsec;
+		if (time < latest)
+			continue;
+		latest = time;
+		free(newest);
+		newest = must_strdup(*name);
+	}
+	globfree(&found);
+	return newest;
+}
+
 int report_analysis__new(struct report_analysis **analysis, const char *typed, bool *use_stdio)
 {
 	struct analysis_options *options = &analysis_options;
@@ -112,6 +140,8 @@ int report_analysis__new(struct report_analysis **analysis, const char *typed, b
 				    options->smt || options->firefox || options->folded;
 	if (!options->topdown && !options->wall_clock)
 		return 0;
+	if (options->sites && !input_name)
+		input_name = newest_recording();
 	sort_order = sort_order ?: "dso,symbol";
 	keys = sort_keys__parse(sort_order, &unknown);
 	if (unknown)
