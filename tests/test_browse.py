@@ -221,6 +221,13 @@ class WallClock(Terminal):
         self.screen(r"wall_sleep +\[.\] nap .*\n +nap\b.*\n +main", "+")
         self.screen(r"(?s)wall_sleep +naps.c:6.*call .*<== in the kernel, or waiting", "a")
 
+    def test_code_without_symbols_has_no_annotation(self):
+        self.call("gcc", "-O1", "-s", "-o", "bare", "naps.c")
+        self.call(PERF, "record", "--wall-clock", "-operf.data", "./bare", "1")
+        self.start(PERF, "report", "--wall-clock", "--tui")
+        self.screen("keys")
+        self.assertIn("no annotation", self.screen("no annotation|Percent", "a"))
+
     def test_a_function_is_annotated_by_the_name_in_the_table(self):
         source = "#include <unistd.h>\nvoid doze(int us) { usleep(us); }\nint main() { doze(500000); }\n"
         self.call("g++", "-g", "-o", "doze", self.write("doze.cc", source))

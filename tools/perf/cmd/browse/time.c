@@ -54,7 +54,7 @@ static u64 locate(const struct recording *rec, int stack, struct map_symbol *ms)
 		module = stacks__add_module(browse.stacks, module);
 	ms->map = stack ? module__map(module) : NULL;
 	ms->sym = ms->map ? map__find_symbol(ms->map, frame->address) : NULL;
-	if (ms->sym || (ms->map && !frame->symbol))
+	if (ms->sym)
 		return frame->address;
 	ms->map = findnew_stand_in(module->name);
 	ms->sym = dso__find_symbol_nocache(map__dso(ms->map), start);
