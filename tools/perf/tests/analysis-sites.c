@@ -64,6 +64,27 @@ static bool takes_no_stack(const struct trace *trace, bool jit_first)
 	return right;
 }
 
+/* A line of a script, or the interpreter, may have made a call as well as a fault. */
+static bool names_no_cause(const struct trace *trace, enum module_kind kind, enum owner owner)
+{
+	int stack = stacks__add_frame(trace->stacks, 0, &(struct frame){
+		.module = stacks__add_module(trace->stacks, &(struct module){
+			.kind = kind, .name = "python", .language = LANGUAGE__PYTHON,
+		}),
+		.owner = owner,
+	});
+	struct profile p = {};
+	struct sites sites;
+	bool right;
+
+	add(&p, stack, WALL__KERNEL, 1);
+	sites__init(&sites, &p, trace, /*commands=*/NULL);
+	profile__exit(&p);
+	right = sites.nr == 1 && !sites.items->cause;
+	sites__exit(&sites);
+	return right;
+}
+
 static int test__analysis_sites(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	struct stacks *stacks = stacks__new(LINES__NONE);
@@ -85,7 +106,9 @@ static int test__analysis_sites(struct test_suite *test __maybe_unused, int subt
 
 	status = check(&sites);
 	if (!takes_no_stack(trace, /*jit_first=*/true) ||
-	    !takes_no_stack(trace, /*jit_first=*/false))
+	    !takes_no_stack(trace, /*jit_first=*/false) ||
+	    !names_no_cause(trace, MODULE__SCRIPT, OWNER__USER) ||
+	    !names_no_cause(trace, MODULE__FILE, OWNER__RUNTIME))
 		status = TEST_FAIL;
 	sites__exit(&sites);
 	trace__delete(trace);

@@ -55,7 +55,7 @@ static const char * const causes[WALL__NR_NODES] = {
 	[WALL__PEER] = "a pipe, socket or terminal",
 };
 
-/* Move @site out to the first stack in user space, if there is one. Returns why it left that. */
+/* Move @site out to the first stack in user space, if there is one. Returns why it left, or NULL. */
 static const char *leave_kernel(const struct stacks *stacks, struct site *site)
 {
 	static const char page_fault[] = "a page fault", system_call[] = "a system call";
@@ -76,8 +76,11 @@ static const char *leave_kernel(const struct stacks *stacks, struct site *site)
 	site->stack = at ?: site->stack;
 	if (cause)
 		return cause;
-	/* With no samples in the kernel, its time is at a call, or at an access that faults. */
 	frame = stacks__frame(stacks, site->stack);
+	/* A stack that ends in a script or its interpreter may lack the frames that would tell. */
+	if (frame->module->language == LANGUAGE__PYTHON)
+		return NULL;
+	/* With no samples in the kernel, its time is at a call, or at an access that faults. */
 	if (frame->instruction == INSTRUCTION__SYSCALL || frame->owner == OWNER__RUNTIME)
 		return strstarts(frame__name(frame), "__mem") ? page_fault : system_call;
 	return page_fault;
