@@ -166,6 +166,29 @@ class Made(Case):
         self.assertEqual([(site["own-function"], site["waits"], site["longest-seconds"])
                           for site in self.answer(trace)["sites"]], [("long", 1, 0.4), ("brief", 2, 0.003)])
 
+    def test_unseen_waits_do_not_go_to_a_line_that_was_left_for_good(self):
+        def waits(trace, calls, ms):
+            """One that a poll sees, on an object; some work; and ten short ones that none sees."""
+            trace.add(0, traces.BLOCKED)
+            trace.add(0, traces.POLL, trace.now[0] + 1000, trace.stack(calls), traces.DISK, target=1)
+            for length in (ms, *[0.1] * 10):
+                trace.now[0] += round(length * traces.MS)
+                trace.add(0, traces.SWITCH_IN)
+                trace.run("main > insert", 1)
+                trace.add(0, traces.BLOCKED)
+            trace.events.pop()
+
+        def counts(*lines):
+            trace = traces.Trace()
+            for calls, ms in lines:
+                waits(trace, calls, ms)
+            return {site.get("own-function"): site["waits"]
+                    for site in self.answer(trace)["sites"] if site["node"] == "wall_disk"}
+
+        create, insert = ("main > create", 0.12), ("main > insert", 5)
+        self.assertEqual(counts(create, insert), {None: 10, "create": 1, "insert": 11})
+        self.assertEqual(counts(create, insert, create)["create"], 11 + 10 + 1)
+
     def commands(self, *calls):
         trace = traces.Trace()
         for command, ms, *only_name in calls:

@@ -156,6 +156,29 @@ static void take_stack(struct span *wait, const struct span *example)
 	}
 }
 
+static bool is_other_line(const struct stacks *stacks, int stack, int other)
+{
+	const struct frame *a = stacks__own(stacks, stack), *b = stacks__own(stacks, other);
+
+	return a && b && (a->file != b->file || a->line != b->line);
+}
+
+/* No poll sees the stack that @wait has borrowed again, and its thread has been seen elsewhere. */
+static bool has_left(const struct search *s, int thread, const struct span *wait)
+{
+	const struct span *unwound = s->actors[thread].unwound;
+	u64 seen = s->last_polled[wait->stack];
+	const struct tick *tick;
+
+	if (!wait->stack || wait->start <= seen)
+		return false;
+	tick = ticks__nearest(&s->tl->lives[thread].ticks, wait->start, seen, wait->start);
+	if (tick && is_other_line(s->trace->stacks, wait->stack, tick->stack))
+		return true;
+	return unwound && unwound->start > seen &&
+	       is_other_line(s->trace->stacks, wait->stack, unwound->stack);
+}
+
 static void end_wait(struct search *s, int thread, struct span *wait)
 {
 	struct actor *actor = &s->actors[thread];
@@ -168,19 +191,21 @@ static void end_wait(struct search *s, int thread, struct span *wait)
 		if (actor->timed_out)
 			wait->kind = WAIT__TIMEOUT;
 	}
+	if (wait->stack)
+		actor->unwound = wait;
 	/* A poll may have come too late for a stack, and an earlier one has it. */
 	if (wait->polled && !wait->stack)
 		take_stack(wait, actor->examples.waits[!!near][length_of(wait)]);
 	if (wait->polled) {
-		if (wait->stack)
-			actor->unwound = wait;
 		actor->examples.waits[!!near][length_of(wait)] = wait;
 		s->examples.waits[!!near][length_of(wait)] = wait;
 	} else if (!wait->kind) {
 		guess_kind(s, thread, wait, near);
 	}
-	if (!wait->stack)
+	if (!wait->stack || (wait->object && has_left(s, thread, wait)))
 		take_stack(wait, actor->unwound);
+	if (has_left(s, thread, wait))
+		wait->stack = 0;
 	/* The scheduler names the thread that an interrupt came upon, too. */
 	if ((wait->polled && !may_end_inside(s)) ||
 	    (wait->waker >= 0 && s->tl->lives[wait->waker].keeps_house))
@@ -286,6 +311,7 @@ void timeline__find_wakers(struct timeline *tl)
 	struct search s = { .tl = tl, .trace = tl->spans.trace };
 
 	s.actors = must_alloc(tl->nr_threads, sizeof(*s.actors));
+	s.last_polled = must_alloc(stacks__nr(s.trace->stacks), sizeof(*s.last_polled));
 	INIT_LIST_HEAD(&s.running);
 	INIT_LIST_HEAD(&s.stopped);
 	for (int thread = 0; thread < tl->nr_threads; thread++) {
@@ -297,6 +323,9 @@ void timeline__find_wakers(struct timeline *tl)
 		};
 		INIT_LIST_HEAD(&actor->node);
 		for (int i = 0; i < row->nr; i++) {
+			u64 *polled = &s.last_polled[row->items[i].stack];
+
+			*polled = max(*polled, row->items[i].start);
 			actor->objects |= object_bits(s.trace, row->items[i].object);
 			actor->waits |= row->items[i].state == SPAN__BLOCKED;
 			if (row->items[i].deadline &&
@@ -306,5 +335,6 @@ void timeline__find_wakers(struct timeline *tl)
 		}
 	}
 	timeline__sweep(tl, 0, UINT64_MAX, take_change, &s);
+	free(s.last_polled);
 	free(s.actors);
 }

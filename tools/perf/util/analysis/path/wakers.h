@@ -52,6 +52,7 @@ struct search {
 	struct actor *actors;
 	struct list_head running, stopped;	/* the last to change first */
 	struct examples examples;
+	u64 *last_polled;	/* by stack: the start of the last wait that a poll saw there */
 	/* The wait in hand, and when its thread got a CPU again. */
 	int thread;
 	struct span *wait;
