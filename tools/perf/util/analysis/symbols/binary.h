@@ -44,12 +44,12 @@ struct binary {
 	struct line_tables *lines;
 	struct cfi *cfi;
 	bool tried_file, tried_lines;
-	/* The process that writes a live MODULE__JIT, and may have @asked for a map itself. */
+	/* The process that writes a live MODULE__JIT. @unasked: its arguments want no map. */
 	struct {
 		int pid, inner_pid;
 		time_t started;
 		const char *folder;
-		bool asked, log_removed;
+		bool seen_arguments, unasked, log_removed;
 	} jit;
 };
 
@@ -83,8 +83,8 @@ struct binary *perf_map__binary(struct stacks *stacks, int pid, enum language la
 /* Read its map for its unnamed frames, which are in the order of their addresses. */
 void perf_map__name_frames(struct binary *binary);
 void perf_map__name_frame(struct binary *binary, struct frame *frame, const char *name);
-/* Those that V8 writes only because of the switches of runtimes.h. */
-void perf_map__remove_logs(struct binary *map);
+/* At each mapping of its process. Removes a log that only the switches of runtimes.h made. */
+void perf_map__look_again(struct binary *map);
 /* The file that a Java class is in by convention: "app/Hot.java" for "app.Hot$1.run". */
 const char *java__file_of(struct stacks *stacks, const char *method);
 

@@ -76,9 +76,8 @@ void process__map(struct process *process, struct stacks *stacks, const struct m
 	if (!process->jit &&
 	    (is_written || language == LANGUAGE__JAVASCRIPT || language == LANGUAGE__JAVA))
 		process->jit = perf_map__binary(stacks, process->pid, language);
-	/* V8 maps code just after it has opened its log, which the workload is not to come upon. */
-	if (process->jit && !process->jit->jit.log_removed)
-		perf_map__remove_logs(process->jit);
+	if (process->jit)
+		perf_map__look_again(process->jit);
 	if (is_written) {
 		range.binary = process->jit;
 		range.offset = range.start;

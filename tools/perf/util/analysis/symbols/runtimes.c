@@ -83,12 +83,12 @@ static bool is_our_doing(const struct binary *map)
 {
 	const struct runtime *runtime = given_to(map->module.language);
 
-	return runtime && map->jit.pid && !map->jit.asked &&
+	return runtime && map->jit.unasked &&
 	       !name__matches(getenv(runtime->variable) ?: "", ANY_OF(runtime->asks_for_map));
 }
 
 /* V8 opens a log for each of its threads, with any switch that has to do with profiling. */
-void perf_map__remove_logs(struct binary *map)
+static void remove_logs(struct binary *map)
 {
 	const char *folder = map->jit.folder ?: stacks__cwd(map->stacks);
 	struct dirent *entry;
@@ -108,6 +108,30 @@ void perf_map__remove_logs(struct binary *map)
 	closedir(dir);
 }
 
+/* A process has no arguments yet while exec() maps its program. */
+static void read_arguments(struct binary *map)
+{
+	char text[PATH_MAX];
+	ssize_t length = process__file(map->jit.pid, "cmdline", text, sizeof(text));
+
+	map->jit.seen_arguments = length > 0;
+	map->jit.unasked = length > 0;
+	for (const char *word = text; word < text + length; word += strlen(word) + 1) {
+		if (name__matches(word, ANY_OF("--perf?*", "--prof*", "--log*",
+					       "-XX:+DumpPerfMap*")))
+			map->jit.unasked = false;
+	}
+}
+
+void perf_map__look_again(struct binary *map)
+{
+	if (!map->jit.seen_arguments)
+		read_arguments(map);
+	/* V8 maps code just after it has opened its log, which the workload is not to come upon. */
+	if (!map->jit.log_removed)
+		remove_logs(map);
+}
+
 void runtimes__clean_up(const struct stacks *stacks)
 {
 	for (int i = 0; i < stacks__nr_modules(stacks); i++) {
@@ -116,7 +140,7 @@ void runtimes__clean_up(const struct stacks *stacks)
 		if (!is_our_doing(binary))
 			continue;
 		unlink(binary->module.path);
-		perf_map__remove_logs(binary);
+		remove_logs(binary);
 	}
 }
 
@@ -147,10 +171,6 @@ struct binary *perf_map__binary(struct stacks *stacks, int pid, enum language la
 	binary->jit.inner_pid = process__inner_id(pid);
 	binary->jit.started = start_of(pid);
 
-	length = process__file(pid, "cmdline", text, sizeof(text));
-	for (const char *word = text; word < text + length; word += strlen(word) + 1)
-		binary->jit.asked |= name__matches(word, ANY_OF("--perf?*", "--prof*", "--log*",
-								"-XX:+DumpPerfMap*"));
 	snprintf(path, sizeof(path), "/proc/%d/cwd", pid);
 	length = readlink(path, text, sizeof(text) - 1);
 	if (length > 0) {
