@@ -12,7 +12,7 @@ sleep 30 &
 second=$!
 trap 'kill $first $second' EXIT
 
-for separator in ' ' $'\n'; do
+for separator in ' ' $'\n' ', ' '  '; do
 	perf stat -x, --per-thread -e task-clock -p "$first$separator$second" true 2>&1 |
-		grep -c '^sleep-\|^bash-' | grep -x 2
+		grep -c ',task-clock' | grep -x 2
 done
