@@ -13,7 +13,7 @@ struct strbuf;
 #define FORMAT_FIXED_LEN 64
 
 /**
- * format__fixed() - Write what "%.*f" writes in the C locale, ten times as fast.
+ * format__fixed() - Write what "%.*f" writes in the C locale.
  * @buf: Room for FORMAT_FIXED_LEN bytes.
  * @value: The number.
  * @decimals: 0 to 9.
