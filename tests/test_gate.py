@@ -52,9 +52,21 @@ class Files(Case):
                 for damaged in (text[:text.rindex("faults")],
                                 text[:-len(lines[-1])] + lines[-1][:24],
                                 "".join(lines[:at] + [lost] + lines[at + 1:]),
+                                "".join(lines[:-1] + ["working..." + lines[-1]]),
                                 text + "99999,,page-faults,1000000000,100.00,,\n"):
                     self.assertIn(self.status(damaged, f"page-faults >= {total}"), (HOLDS, CANNOT_TELL),
                                   damaged)
+
+    def test_a_row_that_is_cut_in_the_middle_of_a_file(self):
+        for cut in ("2.000000000,5000", "2.000000000,5000,,c"):
+            text = f"1.000000000,5,,cs,9,100.00,,\n{cut}\n3.000000000,5,,cs,9,100.00,,\n"
+            self.assertEqual(self.status(text, "cs > 12"), CANNOT_TELL, cut)
+
+    def test_a_multiplexed_run_after_intervals_is_not_their_summary(self):
+        intervals = "".join(f"{second}.000000000,1000000,,cycles,500000,50.00,,\n" for second in (1, 2))
+        self.assertEqual(self.status(intervals + "2100000,,cycles,1000000,50.00,,\n", "cycles > 2e6"), 0)
+        self.assertIn(self.status(intervals + "900000000,,cycles,1000000,50.00,,\n", "cycles > 1e7"),
+                      (HOLDS, CANNOT_TELL))
 
     def test_a_cut_last_interval(self):
         rows = [f"{second}.000000000,{count},,{event},1000000000,100.00,,\n" for second in (1, 2, 3)
@@ -88,6 +100,14 @@ class Files(Case):
         self.assertIn("privilege", self.report("1000000000 cycles:u\n2000000000 instructions:u\n",
                                                "--baseline=before", "--fail-if", "insn_per_cycle < -3%",
                                                status=CANNOT_TELL))
+
+    def test_a_finding_in_json_has_no_secret(self):
+        saved = (" Performance counter stats for 'db --password hunter2':\n100.00 msec task-clock\n1000000000 cycles\n"
+                 "800000000 idq_uops_not_delivered.core\n1200000000 uops_retired.retire_slots\n"
+                 "1600000000 uops_issued.any\n0 int_misc.recovery_cycles\n2.0 seconds time elapsed\n")
+        output = self.report(saved, "--cpu-model=skylake", "--td-format=tree", "-j")
+        self.assertIn("db --password", output)
+        self.assertNotIn("hunter2", output)
 
     def test_low_coverage_and_mistakes(self):
         self.assertEqual(self.status("4000000000,,cycles,40000000,4.00,,\n", "cycles > 5e9"), CANNOT_TELL)
@@ -131,6 +151,15 @@ class Runs(Case):
         counts = "1000 cpu_cycles\n100 stall_frontend\n600 stall_backend\n"
         self.assertIn("--topdown", self.report(counts, "--cpu-model=neoverse-n1", "--fail-if",
                                                "backend_stalled > 50%", status=CANNOT_TELL))
+
+    def test_runs_of_intervals_are_averaged(self):
+        """The rig gives 1e9 instructions an interval, and each run has one or two."""
+        for condition, status in ("instructions < 2.5e9", HOLDS), ("instructions > 2.5e9", 0):
+            self.stat("icelake", None, "-einstructions", "-I10000", "-r3", "--fail-if", condition,
+                      rows="0xc0 1e9", status=status)
+
+    def test_an_event_of_the_kernel_alone_is_not_the_event(self):
+        self.stat("icelake", "icelake-steady", "-einstructions:k", "--fail-if", "instructions > 1", status=HOLDS)
 
     def test_tool_events_are_added(self):
         for name in ("duration_time", "user_time"):

@@ -178,7 +178,9 @@ static bool is_counted(struct evlist *evlist, const char *name, const struct cpu
 	event_id__parse(&wanted, name, model, "");
 	evlist__for_each_entry(evlist, evsel) {
 		evsel__identify(evsel, model, /*env=*/NULL, &id);
-		id.exclude = wanted.exclude ? id.exclude : 0;
+		/* User space may be all that this user can count; the kernel alone is not the event. */
+		if (!wanted.exclude)
+			id.exclude &= EVENT_EXCLUDE_USER;
 		strcpy(id.pmu, wanted.pmu);
 		if (event_id__equal(&id, &wanted) || !strcasecmp(evsel__name(evsel), name))
 			return true;

@@ -185,8 +185,11 @@ static int repeat(struct analysis_session *s)
 	struct stats *times = stat_config.walltime_nsecs_stats, earlier = *times;
 	int status;
 
-	if (stat_config.interval)
+	if (stat_config.interval) {
+		view__end_run(&s->view);
+		live.source.timestamp = NAN;
 		return runner__count(live.command.argv);
+	}
 	init_stats(times);
 	status = live.passes ? reruns__run(&live) : runner__count(live.command.argv);
 	if (live.trace)

@@ -159,12 +159,15 @@ char *printer__message(const struct printer *p, const struct finding *finding)
 {
 	char *message = finding__message(finding, p->can_rerun);
 	struct strbuf text = STRBUF_INIT;
+	struct command command = p->command;
 
 	/* Text has the command among the advice, where no line break can fall in it. */
 	if (finding->check != CHECK__MOSTLY_WAITING || p->format == PRINT__TEXT)
 		return message;
 	strbuf_addf(&text, "%s The stacks at which it sleeps:", message);
-	command__repeat(&p->command, &text, PRINT__RECORD_SLEEPS, /*stat=*/false);
+	/* CSV and JSON are kept and collected. */
+	command.masked = true;
+	command__repeat(&command, &text, PRINT__RECORD_SLEEPS, /*stat=*/false);
 	free(message);
 	return strbuf_detach(&text, NULL);
 }

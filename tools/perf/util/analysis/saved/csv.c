@@ -236,6 +236,7 @@ bool saved_parser__csv(struct saved_parser *parser, const char *sep, const char 
 	struct saved_row row = SAVED_ROW__INIT;
 	const char *count;
 	struct fields f;
+	bool is_row;
 
 	if (!split(&f, sep, line))
 		return false;
@@ -245,15 +246,22 @@ bool saved_parser__csv(struct saved_parser *parser, const char *sep, const char 
 	count = is_count(&f, 0) ? take(&f) : NULL;
 	if (count)
 		read_label(parser, &f, &row);
-	if (!count || !saved__is_label(row.label))
+	/* After a time with perf's nine decimals, a count is perf's, even if the rest is cut off. */
+	is_row = count && sep == parser->sep && !isnan(row.timestamp) &&
+		 strlen(strchrnul(parser->last_time, '.')) == strlen(".000000000");
+	if (!count || !saved__is_label(row.label)) {
+		parser->unused |= is_row && f.next == f.nr;
 		return read_metric(parser, &f, &SAVED_ROW__INIT);
+	}
 	read_times(parser, &f, &row);
 	row.certain = row.share <= 100 || saved_parser__knows(parser, row.label);
 	/* With no count, the time and the CPU look like a count and its event. */
 	if (is_scope(row.label) && isnan(row.share) && report_damage(parser, sep, line))
 		return true;
-	if (!row.certain && (sep != parser->sep || f.nr != parser->nr_fields))
+	if (!row.certain && (sep != parser->sep || f.nr != parser->nr_fields)) {
+		parser->unused |= is_row;
 		return false;
+	}
 	if (parser->unfinished && f.nr < parser->nr_fields)
 		return false;
 	parser->nr_fields = f.nr;

@@ -204,8 +204,11 @@ bool saved_parser__json(struct saved_parser *parser, char *line)
 	const char *first = line + strspn(line, "[ \t");
 
 	/* After a tool such as jq, an object goes on over several lines. */
-	if (*first != '{' && !(json->depth && *line && strchr("\"}]", *first ?: '"')))
+	if (*first != '{' && !(json->depth && *line && strchr("\"}]", *first ?: '"'))) {
+		/* A workload has written in front of it, with no newline. */
+		parser->unused |= !!strstr(line, "\"counter-value\"");
 		return false;
+	}
 	json->seen = true;
 	/* A line that was cut off, or a workload's, must not swallow those after it. */
 	if (*first == '{' && first[1]) {

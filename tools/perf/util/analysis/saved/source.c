@@ -153,8 +153,11 @@ static void add_to_sums(struct saved_source *s, double sign)
 		struct saved_sum key = { .label = row->label, .cgroup = row->cgroup };
 		int at = index__findnew(&s->sum_index, s->sums, s->nr_sums, &key, value);
 
-		if (row->share < 100 || saved_row__is_share(row))
+		if (saved_row__is_share(row))
 			s->sums[at].value = NAN;
+		/* A total is scaled as a whole, which is not the sum of the scaled intervals. */
+		if (row->share < 100)
+			s->sums[at].rounding += fmax(row->value, 0) / 4;
 		s->sums[at].value += sign * fmax(row->value, 0);
 		/* Each row is rounded, to two decimals at worst; and so is each sum. */
 		s->sums[at].rounding += 0.01 + fmax(row->value, 0) / 1e9;
