@@ -16,6 +16,8 @@ static int test__analysis_secrets(struct test_suite *test __maybe_unused,
 		{ "db --password hunter2 in", "db --password *** in" },
 		{ "API_KEY=abc db", "API_KEY=*** db" },
 		{ "get https://me:abc@host/x", "get https://***@host/x" },
+		{ "curl -su me:abc -fsSume:abc x", "curl -su me:*** -fsSume:*** x" },
+		{ "KEY=$(echo $(id) abc) db --key `echo abc` in", "KEY=*** db --key *** in" },
 		{ "train --tokenizer=bpe --passes 3", "train --tokenizer=bpe --passes 3" },
 	};
 

@@ -247,7 +247,7 @@ static void start_session(void)
 	s->reader.round = take_round;
 	s->reader.result = take_result;
 	if (options->compare)
-		s->baseline_name = "the first result";
+		s->baseline_name = must_strdup("the first result");
 }
 
 static int read_saved(int fd, const char *name, enum aggr_mode aggr_mode)

@@ -48,7 +48,8 @@ void analysis_session__init(struct analysis_session *s, struct analysis_options 
 	struct printer *p = &s->printer;
 
 	s->options = options;
-	s->baseline_name = options->baseline ?: options->against;
+	if (options->baseline || options->against)
+		s->baseline_name = secrets__mask_line(options->baseline ?: options->against);
 	*p = (struct printer){
 		.out = stderr,
 		.format = format_of(config),
@@ -75,6 +76,7 @@ void analysis_session__exit(struct analysis_session *s)
 {
 	view__exit(&s->view);
 	view__exit(&s->baseline);
+	free(s->baseline_name);
 	free(s->pairs.values[0]);
 	free(s->pairs.values[1]);
 	comparison__exit(&s->comparison);
@@ -189,12 +191,9 @@ int analysis_session__tell(struct analysis_session *s, const struct function_dif
 	story__start(&story, s->baseline.result ? "What changed in %.*s" :
 		     "Where the time of %.*s goes", format__cut(title, 80), title);
 	if (s->baseline.result) {
-		char *name = secrets__mask_line(s->baseline_name);
-
 		p.out = story__start_text(&story);
-		comparison__print(&s->comparison, name, &p);
+		comparison__print(&s->comparison, s->baseline_name, &p);
 		story__end_text(&story, "The change");
-		free(name);
 	}
 	if (l) {
 		p.out = story__start_text(&story);

@@ -23,7 +23,7 @@ struct recording;
  * @printer: How to print it.
  * @view: The counts in hand.
  * @baseline: Those to compare with.
- * @baseline_name: What to call those.
+ * @baseline_name: What to call those, with no secrets.
  * @pairs: For --against.
  * @comparison: Of @view with @baseline, as analysis_session__compare() last found them.
  * @ruling: What the conditions came to then.
@@ -40,7 +40,7 @@ struct analysis_session {
 	struct reader reader;
 	struct printer printer;
 	struct view view, baseline;
-	const char *baseline_name;
+	char *baseline_name;
 	struct pairs pairs;
 	struct comparison comparison;
 	struct ruling ruling;

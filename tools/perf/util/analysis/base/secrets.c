@@ -93,14 +93,20 @@ static char *mask_urls(const char *word)
 	return strbuf_detach(&masked, NULL);
 }
 
+/* Pass the dash and those of curl's letters that take no value: "-sSu" is "u". */
+static const char *skip_flags(const char *word)
+{
+	return *word == '-' ? word + 1 + strspn(word + 1, "#012346BGIJLNORSZafgijklnpqsv") : "";
+}
+
 /* As curl has them: USER:PASSWORD, after the option or in one word with it. But not UID:GID. */
 static bool is_login(const char *before, const char *word)
 {
 	const char *login = word;
 
-	if (strglobmatch(word, "-[uU]?*") || strglobmatch(word, "--*user=*"))
-		login = word[1] == '-' ? strchr(word, '=') + 1 : word + 2;
-	else if (!strglobmatch(before, "-[uU]") && !strglobmatch(before, "--*user"))
+	if (strglobmatch(skip_flags(word), "[uU]?*") || strglobmatch(word, "--*user=*"))
+		login = word[1] == '-' ? strchr(word, '=') + 1 : skip_flags(word) + 1;
+	else if (strcasecmp(skip_flags(before), "u") && !strglobmatch(before, "--*user"))
 		return false;
 	return strchr(login, ':') && login[strspn(login, "0123456789:")];
 }
@@ -166,6 +172,24 @@ static const char *read_word(const char *line, char *word)
 	return line;
 }
 
+/* A secret that a command makes goes on to the end of that command: TOKEN=$(echo x). */
+static const char *end_of_secret(const char *start, const char *end)
+{
+	const char *at = start;
+	bool backquoted = false;
+	int depth = 0;
+
+	for (; *at && (at < end || depth || backquoted); at++) {
+		if (*at == '(' && (depth || (at > start && at[-1] == '$')))
+			depth++;
+		else if (*at == ')' && depth)
+			depth--;
+		else if (*at == '`')
+			backquoted = !backquoted;
+	}
+	return at + strcspn(at, BLANKS);
+}
+
 /* The secret is one word further on: "Authorization: Basic x", or "password = x" in a script. */
 static bool puts_secret_off(const char *before, const char *word)
 {
@@ -193,11 +217,13 @@ char *secrets__mask_line(const char *line)
 		else
 			masked = mask_word(&named, before, word);
 		quote = strpbrk(masked, BLANKS) ? "'" : "";
-		if (strcmp(masked, word))
+		if (strcmp(masked, word)) {
 			strbuf_addf(&result, "%.*s%s%s%s", (int)(start - line), line, quote, masked,
 				    quote);
-		else
+			end = end_of_secret(start, end);
+		} else {
 			strbuf_addf(&result, "%.*s", (int)(end - line), line);
+		}
 		free(masked);
 		due = puts_secret_off(before, word);
 		strcpy(before, word);
