@@ -65,6 +65,10 @@ class NothingIsLost(Case):
             self.assertIn("would replace a,", self.call(PERF, *command.split(), status=None))
             self.assertEqual((self.dir / "a").read_text(), "4000 cycles\n", command)
 
+    def test_other_json_is_no_firefox_profile(self):
+        self.write("api.json", '{"meta":{"page":1}}')
+        self.assertIn("would replace", self.call(PERF, "report", "--firefox", "api.json", status=None))
+
     def test_temporary_files_of_the_same_pid(self):
         self.export("--prometheus", "file", ("sh", "-c", 'touch file.$$.tmp .perf-$$-0.tmp; exec "$@"', "sh"))
         self.assertIn("backend", (self.dir / "file").read_text())

@@ -135,7 +135,8 @@ static const struct {
 } exports[] = {
 	[EXPORT__SVG] = { "--svg", "an SVG picture", "^(<[?!][^>]*>|[ \t\r\n])*<svg[ \t\r\n>]" },
 	[EXPORT__PROMETHEUS] = { "--prometheus", "a Prometheus file", "^# (HELP|TYPE) " },
-	[EXPORT__FIREFOX] = { "--firefox", "a Firefox profile", "^[{][ \t\r\n]*\"meta\"" },
+	[EXPORT__FIREFOX] = { "--firefox", "a Firefox profile",
+			      "^[{]\"meta\":[{]\"preprocessedProfileVersion\":" },
 	[EXPORT__FOLDED] = { "--folded", "a file of folded stacks",
 			     "^([^\n;]+ [0-9]+\n)*[^\n]+;[^\n]+ [0-9]+\n" },
 };
