@@ -210,6 +210,9 @@ class Against(Live):
             line = f"printf '<%s>' {words}"
             self.assertEqual(self.gate("--quiet", "--against", line, "true"), self.call("sh", "-c", line) * 10)
 
+    def test_the_other_command_has_no_secret(self):
+        self.assertIn("Compared with true --token ***:", self.gate("-r2", "--against", "true --token hunter2", "true"))
+
     def test_no_inherit_counts_the_programs(self):
         self.build()
         for line, workload in ((f"./unruly {LIMIT}", ["./unruly", MANY]),
@@ -331,6 +334,41 @@ class Orphans(Live):
     def test_one_that_ends_is_reaped_during_the_run(self):
         self.gate(*NEVER, "sh", "-c", "pid=$(sleep 0.05 >/dev/null & echo $!); "
                   "while kill -0 $pid 2>/dev/null; do sleep 0.01; done")
+
+
+class Signals(Live):
+    RECORD = "record", "-qN", "--wall-clock", "-operf.data"
+
+    def signalled(self, options, script, send, number):
+        """Has the script write a pid to 'pid'. The process must not outlive perf."""
+        self.write("pid", "")
+        perf = self.start(PERF, *options, "sh", "-c", script)
+        while not (pid := (self.dir / "pid").read_text()):
+            time.sleep(0.01)
+        send(perf.pid, number)
+        try:
+            perf.wait(10)
+            self.assertFalse(os.path.exists(f"/proc/{int(pid)}"), options)
+        except (AssertionError, subprocess.TimeoutExpired):
+            os.killpg(perf.pid, signal.SIGKILL)
+            raise
+
+    def test_what_ignores_sigterm_is_killed(self):
+        for options in ("stat", "--locate"), ("stat", *NEVER), self.RECORD:
+            self.signalled(options, "trap '' TERM; echo $$ >pid; exec sleep 60", os.kill, signal.SIGTERM)
+
+    def test_sigterm_ends_the_children_too(self):
+        for options in ["--wall-clock"], ["--warmup=1"], ["--against=true", "--locate"]:
+            self.signalled(("stat", *options), "sleep 60 & echo $! >pid; wait", os.kill, signal.SIGTERM)
+
+    def test_a_recording_lets_the_workload_finish_after_ctrl_c(self):
+        self.signalled(self.RECORD, "trap 'sleep 0.3; echo >clean; exit' INT; echo $$ >pid; while :; do sleep 0.02; done",
+                       os.killpg, signal.SIGINT)
+        self.assertTrue((self.dir / "clean").exists())
+
+    def test_sighup_leaves_a_recording(self):
+        self.signalled(self.RECORD, "sleep 0.05; echo $$ >pid; exec sleep 60", os.kill, signal.SIGHUP)
+        self.call(PERF, "report", "--wall-clock")
 
 
 class Timeout(Live):

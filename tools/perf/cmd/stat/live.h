@@ -80,6 +80,8 @@ int runner__begin(void);
 /* The events are open, and the workload @pid is about to be let go; with none, it is -1. */
 int runner__release(pid_t pid);
 void runner__enable(bool enabled);
+/* Do the options have perf end the workload before SIGTERM or SIGHUP ends perf? */
+bool runner__ends_workload(void);
 /* Is the run recorded? Then it has to be waited for with runner__poll(). */
 bool runner__records(void);
 /* As evlist__poll(), but it may time out as the workload ends. */

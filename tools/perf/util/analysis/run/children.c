@@ -143,20 +143,26 @@ bool orphans__release(struct rusage *usage, bool look)
 }
 
 /* A process group would keep them from the terminal, so perf adopts each as its parent ends. */
-static void end_family(pid_t pid)
+void child__end(pid_t pid, int *status, struct rusage *usage)
 {
 	u64 deadline = rdclock() + FAMILY_GRACE_MS * NSEC_PER_MSEC;
 	struct intlist *others = list_children(NULL), *told = list_children(NULL);
 	bool found;
 
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	kill(pid, SIGTERM);
+	if (child__is_alive(pid))
+		kill(pid, SIGTERM);
 	do {
 		struct intlist *children = list_children(NULL);
+		pid_t ended = ended_child();
 		struct int_node *child;
 
 		/* The children of one that ended during the search may have been passed by. */
-		found = waitpid(-1, NULL, WNOHANG) > 0;
+		found = ended > 0;
+		if (ended == pid)
+			wait4(pid, status, WNOHANG, usage);
+		else if (found)
+			waitpid(ended, NULL, WNOHANG);
 		intlist__for_each_entry(child, children) {
 			if ((pid_t)child->i != pid && intlist__has_entry(others, child->i))
 				continue;
@@ -184,7 +190,7 @@ static int wait_for(pid_t pid, const sigset_t *signals)
 		int signo = sigtimedwait(signals, NULL, &(struct timespec){ .tv_sec = 1 });
 
 		if (signo > 0 && signo != SIGCHLD) {
-			end_family(pid);
+			child__end(pid, NULL, NULL);
 			/* It ends perf, or reaches its handler, once it is unblocked. */
 			raise(signo);
 			return 128 + signo;

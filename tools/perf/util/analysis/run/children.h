@@ -11,6 +11,8 @@ struct rusage;
 
 /* Is it a child of perf that has not ended? */
 bool child__is_alive(pid_t pid);
+/* Send SIGTERM to it and to all that it has started, later SIGKILL, and reap it as wait4() does. */
+void child__end(pid_t pid, int *status, struct rusage *usage);
 
 /*
  * Run a shell command that is not measured. Returns its exit status, or 128 and a signal. A signal
