@@ -127,6 +127,19 @@ class Live(Case):
         self.assertEqual(self.record("ls").split(), ["app", "app.c"])
         self.assertEqual((self.dir / "perf.data").stat().st_mode & 0o777, 0o600)
 
+    def test_a_file_of_that_name_that_the_workload_made_is_kept(self):
+        self.record("sh", "-c", "echo first >perf.data")
+        self.assertEqual((self.dir / "perf.data.old").read_text(), "first\n")
+        earlier = (self.dir / "perf.data").read_bytes()
+        self.record("sh", "-c", "echo second >perf.data")
+        self.assertEqual((self.dir / "perf.data.old").read_bytes(), earlier)
+        self.assertEqual((self.dir / "perf.data.old.2").read_text(), "second\n")
+
+    def test_the_period_is_no_shorter_than_the_kernel_takes(self):
+        for option in "-c2000", "-F500000":
+            self.record(option, "true")
+            self.assertRegex(self.call(PERF, "evlist", "-v"), r"cpu-clock.*sample_freq }: 10000,")
+
     def test_a_file_that_cannot_be_written_leaves_the_workload_alone(self):
         for options in [], ["-e", "cpu-clock", "-F", "5000", "-m", "2"]:
             done = subprocess.run(

@@ -27,6 +27,9 @@
 #include "util/parse-events.h"
 #include "util/record.h"
 
+/* The kernel raises a shorter period of a clock to this, and does not say so. */
+#define MIN_PERIOD	(10 * NSEC_PER_USEC)
+
 /*
  * The events of the trace are opened as dummies, for their ids. With no others, nothing is written
  * to the disk until the end: the header waits in memory, and a new file is not there meanwhile.
@@ -84,7 +87,8 @@ static struct evsel *add_dummy(struct evlist *evlist, const char *name)
 }
 
 int wall_recorder__new(struct wall_recorder **recorder, struct evlist *evlist,
-		       struct record_opts *opts, struct perf_data *data, bool switches_output)
+		       struct record_opts *opts, struct perf_data *data, bool switches_output,
+		       const char **argv)
 {
 	struct wall_recorder *r;
 	bool has_clock = false;
@@ -120,7 +124,7 @@ int wall_recorder__new(struct wall_recorder **recorder, struct evlist *evlist,
 		opts->mmap_pages = 1;
 	}
 	if (!target__has_task(&opts->target))
-		runtimes__set_switches();
+		runtimes__set_switches(argv);
 	*recorder = r;
 	return 0;
 }
@@ -159,10 +163,10 @@ void wall_recorder__config(struct wall_recorder *r)
 static u64 clock_period(const struct record_opts *opts)
 {
 	/* With --topdown, -c is in cycles. */
-	if (opts->user_interval != ULLONG_MAX && !analysis_options.topdown)
-		return opts->user_interval;
+	if (opts->user_interval != ULLONG_MAX && opts->user_interval && !analysis_options.topdown)
+		return max_t(u64, opts->user_interval, MIN_PERIOD);
 	if (opts->user_freq != UINT_MAX && opts->user_freq)
-		return max(NSEC_PER_SEC / opts->user_freq, 1L);
+		return max(NSEC_PER_SEC / opts->user_freq, MIN_PERIOD);
 	return 0;
 }
 
@@ -180,15 +184,29 @@ static void stage_output(struct wall_recorder *r)
 	r->staged = true;
 }
 
+/* The workload may have made a file of that name. An earlier recording may be the .old by now. */
+static void keep_as_old(const char *path)
+{
+	char *old = must_printf("%s.old", path);
+
+	for (int i = 2; !access(old, F_OK); i++) {
+		free(old);
+		old = must_printf("%s.old.%d", path, i);
+	}
+	if (!rename(path, old))
+		pr_warning("The workload made %s, which is now %s\n", path, old);
+	free(old);
+}
+
 static int unstage_output(struct wall_recorder *r)
 {
 	int fd = perf_data__fd(r->data), err;
 	off_t size = lseek(fd, 0, SEEK_END);
 
-	/* The workload may have made a file of that name. */
 	if (r->file < 0) {
-		unlink(r->data->path);
+		keep_as_old(r->data->path);
 		r->file = open(r->data->path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+		r->new_file = r->file >= 0;
 	}
 	err = r->file < 0 || (size && copyfile_offset(fd, 0, r->file, 0, size)) ||
 	      lseek(r->file, size, SEEK_SET) < 0 || dup3(r->file, fd, O_CLOEXEC) < 0;
