@@ -196,6 +196,25 @@ class Compiled(Located):
         self.assertTrue(Path(f"/tmp/perf-{pid}.map").exists())
 
     @needs("node")
+    def test_a_map_that_the_workload_asked_for_stays(self):
+        for value, stays in ("--perf-basic-prof", True), ("$NODE_OPTIONS --no-warnings", False):
+            _, pid = self.run_with_pid("sh", "-c", f'NODE_OPTIONS="{value}" exec node {self.write("app.js", NODE)}')
+            self.addCleanup(Path(f"/tmp/perf-{pid}.map").unlink, missing_ok=True)
+            self.assertEqual(Path(f"/tmp/perf-{pid}.map").exists(), stays)
+
+    def test_node_gets_no_switch_after_a_cd_to_a_folder_that_it_cannot_write(self):
+        self.user = [] if os.geteuid() else ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+        self.dir.chmod(0o777)
+        show = f'; echo "$NODE_OPTIONS" >{self.dir}/given'
+        (self.dir / "ro").mkdir()
+        self.write("ro/run", 'cd "$(dirname "$0")"' + show)
+        (self.dir / "ro").chmod(0o555)
+        for words, given in ((["-c", "cd /usr" + show], False), (["ro/run"], False),
+                             (["-c", "cd $PWD && mkdir new && cd new" + show], True)):
+            self.locate("sh", *words)
+            self.assertEqual("--perf-basic-prof" in (self.dir / "given").read_text(), given, words)
+
+    @needs("node")
     def test_a_log_that_the_user_asked_for_stays(self):
         _, pid = self.run_with_pid("node", "--log-deopt", self.write("app.js", NODE))
         self.addCleanup(Path(f"/tmp/perf-{pid}.map").unlink, missing_ok=True)

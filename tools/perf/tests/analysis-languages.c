@@ -70,9 +70,9 @@ static int test__switches(struct test_suite *test __maybe_unused, int subtest __
 		return TEST_SKIP;
 	setenv("NODE_OPTIONS", "--no-warnings", /*overwrite=*/1);
 	unsetenv("JAVA_TOOL_OPTIONS");
-	runtimes__set_switches();
-	TEST_ASSERT_VAL("added",
-			!strcmp(getenv("NODE_OPTIONS"), "--perf-basic-prof --no-warnings"));
+	runtimes__set_switches((const char *[]){ "node", NULL });
+	TEST_ASSERT_VAL("added", !strcmp(getenv("NODE_OPTIONS"),
+					 "--perf-basic-prof --perf-basic-prof --no-warnings"));
 	TEST_ASSERT_VAL("set", strstr(getenv("JAVA_TOOL_OPTIONS"), "+DumpPerfMapAtExit"));
 	runtimes__unset_switches();
 	TEST_ASSERT_VAL("as it was", !strcmp(getenv("NODE_OPTIONS"), "--no-warnings"));

@@ -37,7 +37,8 @@ int record_topdown__write_counts(struct evlist *evlist, const struct perf_tool *
 
 /* Check the options, and add the events. @switches_output: --switch-output was given. */
 int wall_recorder__new(struct wall_recorder **recorder, struct evlist *evlist,
-		       struct record_opts *opts, struct perf_data *data, bool switches_output);
+		       struct record_opts *opts, struct perf_data *data, bool switches_output,
+		       const char **argv);
 /* The command line for the header: with the option, a copy of @argv with its secrets masked. */
 const char **wall_recorder__mask(struct wall_recorder *recorder, int argc, const char **argv);
 /* After evlist__config(). */

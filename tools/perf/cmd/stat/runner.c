@@ -94,6 +94,12 @@ void runner__start(struct live *state)
 	target->small_parent |= live->session.evidence.amended;
 }
 
+bool runner__ends_workload(void)
+{
+	return analysis__needs_ending() || analysis_options.wall_clock ||
+	       analysis_options.setup || needs_same_input(&analysis_options);
+}
+
 bool runner__records(void)
 {
 	return runner.how;
@@ -110,7 +116,7 @@ int runner__begin(void)
 	if (input__begin(runner.input))
 		return -1;
 	if (runner__sets_switches())
-		runtimes__set_switches();
+		runtimes__set_switches(live->run.argv);
 	if (runner.adopts)
 		orphans__adopt();
 	return 0;

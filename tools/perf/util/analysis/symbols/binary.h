@@ -44,7 +44,7 @@ struct binary {
 	struct line_tables *lines;
 	struct cfi *cfi;
 	bool tried_file, tried_lines;
-	/* The process that writes a live MODULE__JIT. @unasked: its arguments want no map. */
+	/* The process that writes a live MODULE__JIT. @unasked: it was not told to by the user. */
 	struct {
 		int pid, inner_pid;
 		time_t started;

@@ -2,12 +2,15 @@
 /* The names that a JIT gives its code: see tools/perf/Documentation/jit-interface.txt. */
 #include "analysis/symbols/runtimes.h"
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+#include <api/fs/fs.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "analysis/base/alloc.h"
@@ -15,6 +18,7 @@
 #include "analysis/symbols/walk.h"
 
 #define STAT_START_TIME	22
+#define MAX_SCRIPT_SIZE	65536
 
 /* An older Node stops at any switch that it does not know. An older JVM ignores these. */
 #define NODE_SWITCHES	"--perf-basic-prof"
@@ -25,23 +29,62 @@ static const struct runtime {
 	enum language language;
 	const char *variable, *switches, *for_shell, *asks_for_map;
 } runtimes[] = {
-	{ LANGUAGE__JAVASCRIPT, "NODE_OPTIONS", NODE_SWITCHES, "NODE_OPTIONS=" NODE_SWITCHES,
-	  "*--perf?basic?prof*" },
+	/* Twice, to tell it from the same switch of the workload's own. */
+	{ LANGUAGE__JAVASCRIPT, "NODE_OPTIONS", NODE_SWITCHES " " NODE_SWITCHES,
+	  "NODE_OPTIONS=" NODE_SWITCHES, "NODE_OPTIONS=*--perf?basic?prof*" },
 	{ LANGUAGE__JAVA, "JAVA_TOOL_OPTIONS", JAVA_SWITCHES,
-	  "JAVA_TOOL_OPTIONS='" JAVA_SWITCHES "'", "*+DumpPerfMapAtExit*" },
+	  "JAVA_TOOL_OPTIONS='" JAVA_SWITCHES "'", "JAVA_TOOL_OPTIONS=*+DumpPerfMapAtExit*" },
 };
 
 /* Those that the workload was given their switches for. */
 static bool given[ARRAY_SIZE(runtimes)];
 
-void runtimes__set_switches(void)
+/* Has it a "cd" to a folder that cannot be written? One that is not literal is taken for @own. */
+static bool has_read_only_cd(const char *script, const char *own)
+{
+	bool found = false;
+
+	for (const char *at = script; !found && (at = strstr(at, "cd ")); at++) {
+		const char *to = at + strlen("cd") + strspn(at + strlen("cd"), " \"'");
+		char *folder = must_printf("%.*s", (int)strcspn(to, " \t\n;&|)\"'"), to);
+
+		if (at == script || strchr(" \t\n;&|(", at[-1]))
+			found = access(strpbrk(folder, "$`") ? own : folder, W_OK) &&
+				errno != ENOENT;
+		free(folder);
+	}
+	return found;
+}
+
+/* Where V8 cannot create its log, it prints it. NODE_OPTIONS allows no switch against that. */
+static bool can_write_log(const char * const *argv)
+{
+	bool can = !access(".", W_OK);
+
+	for (int i = 0; can && argv[i]; i++) {
+		char *path = must_strdup(argv[i]), *script = NULL;
+		struct stat st;
+		size_t size;
+
+		if (!stat(path, &st) && S_ISREG(st.st_mode) && st.st_size < MAX_SCRIPT_SIZE &&
+		    (st.st_mode & 0100 || (i && name__matches(argv[i - 1], ANY_OF("*sh")))) &&
+		    !filename__read_str(path, &script, &size))
+			can = !has_read_only_cd(script, dirname(path));
+		else
+			can = !has_read_only_cd(path, ".");
+		free(script);
+		free(path);
+	}
+	return can;
+}
+
+void runtimes__set_switches(const char * const *argv)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++) {
 		const char *own = getenv(runtimes[i].variable);
 		char *all;
 
-		/* Where V8 cannot create its log, it writes that to standard output. */
-		given[i] = runtimes[i].language != LANGUAGE__JAVASCRIPT || !access(".", W_OK);
+		given[i] = runtimes[i].language != LANGUAGE__JAVASCRIPT || can_write_log(argv);
 		if (!given[i])
 			continue;
 		all = must_printf("%s%s%s", runtimes[i].switches, own ? " " : "", own ?: "");
@@ -81,10 +124,7 @@ const char *runtimes__switches(enum language language)
 
 static bool is_our_doing(const struct binary *map)
 {
-	const struct runtime *runtime = given_to(map->module.language);
-
-	return runtime && map->jit.unasked &&
-	       !name__matches(getenv(runtime->variable) ?: "", ANY_OF(runtime->asks_for_map));
+	return given_to(map->module.language) && map->jit.unasked;
 }
 
 /* V8 opens a log for each of its threads, with any switch that has to do with profiling. */
@@ -108,6 +148,31 @@ static void remove_logs(struct binary *map)
 	closedir(dir);
 }
 
+/* Does a variable of the process ask for a map, apart from what perf has put into it? */
+static bool environment_asks(const struct binary *map)
+{
+	const struct runtime *known = given_to(map->module.language);
+	char path[64], *text = NULL;
+	bool asks = false;
+	size_t size = 0;
+
+	snprintf(path, sizeof(path), "/proc/%d/environ", map->jit.pid);
+	filename__read_str(path, &text, &size);
+	for (size_t at = 0; at < size; at += strlen(text + at) + 1) {
+		for (const struct runtime *r = runtimes; r < runtimes + ARRAY_SIZE(runtimes); r++) {
+			char *ours = strstr(text + at, r->switches);
+
+			if (ours)
+				memset(ours, ' ', strlen(r->switches));
+			if (!known || r == known)
+				asks |= name__matches(text + at, ANY_OF(r->asks_for_map));
+		}
+	}
+	free(text);
+	/* It may have ended. */
+	return asks || !size;
+}
+
 /* A process has no arguments yet while exec() maps its program. */
 static void read_arguments(struct binary *map)
 {
@@ -115,7 +180,7 @@ static void read_arguments(struct binary *map)
 	ssize_t length = process__file(map->jit.pid, "cmdline", text, sizeof(text));
 
 	map->jit.seen_arguments = length > 0;
-	map->jit.unasked = length > 0;
+	map->jit.unasked = length > 0 && !environment_asks(map);
 	for (const char *word = text; word < text + length; word += strlen(word) + 1) {
 		if (name__matches(word, ANY_OF("--perf?*", "--prof*", "--log*",
 					       "-XX:+DumpPerfMap*")))
