@@ -41,6 +41,9 @@ static u64 four_targets(u64 i) { return noise(i) % 4 * 32; }
 static u64 targets_in_turn(u64 i) { return i % 7 * 32; }
 static u64 all_over(u64 i) { return HEAP + noise(i) % SZ_128M; }
 static u64 beyond_second(u64 i) { return HEAP + noise(i) % SZ_4M; }
+static u64 far_and_wide(u64 i) { return HEAP + noise(i) % (32ULL * SZ_1G); }
+static u64 arenas(u64 i) { return HEAP + noise(~i) % 4 * SZ_64M + noise(i) % SZ_4M; }
+static u64 small_arenas(u64 i) { return HEAP + noise(~i) % 4 * SZ_64M + noise(i) % SZ_64K; }
 static u64 small(u64 i) { return HEAP + noise(i) % SZ_16K; }
 static u64 few_and_far(u64 i) { return HEAP + noise(noise(i) % 2000) % SZ_128M; }
 static u64 blocks(u64 i) { return HEAP + i / 4096 % 1024 * SZ_128K + noise(i) % SZ_128K; }
@@ -125,6 +128,9 @@ static int test_caches(struct test_suite *test __maybe_unused, int subtest __may
 		    NR_BURSTS, 8, false),
 		ROW(all_over, CACHE_MISSES, "that no probe saw", 0, 8, false),
 		ROW(beyond_second, CACHE_MISSES, "level cache has 512 kB", NR_BURSTS, 8, false),
+		ROW(far_and_wide, CACHE_MISSES, "over 32 GB", NR_BURSTS, 8, false),
+		ROW(arenas, CACHE_MISSES, "over 16 MB of memory; the second", NR_BURSTS, 8, false),
+		ROW(small_arenas, COMPUTING, NULL, NR_BURSTS, 8, false),
 		ROW(columns, CACHE_MISSES, "32 kB apart", NR_BURSTS, 8, true),
 		ROW(lines_in_order, CACHE_MISSES, "64 bytes apart", NR_BURSTS, 8, true),
 		/* A loop that is unrolled over whole lines; and a list whose nodes are in order. */

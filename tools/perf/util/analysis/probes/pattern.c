@@ -24,8 +24,9 @@
 #define LONG_STRIDE		512
 /* And with a few walks at once. */
 #define MAX_STREAMS		8
-/* Addresses that are farther apart are in different objects. */
-#define OTHER_OBJECT		SZ_1G
+/* A gap of this size, and this many times the usual, is between objects: malloc's arenas, say. */
+#define OTHER_OBJECT		SZ_8M
+#define UNUSUAL_GAP		8
 /* Two threads that use a line within this time are taken to use it at once. */
 #define SAME_PHASE		(100 * NSEC_PER_MSEC)
 
@@ -154,17 +155,28 @@ static struct size_text size_text(double bytes)
 /* How much memory the @addresses are spread over; 0 if in fewer than @places. It sorts them. */
 static u64 extent_of(u64 *addresses, int nr, int places)
 {
-	u64 extent = 0;
+	u64 extent, limit, next = OTHER_OBJECT;
+	int left;
 
 	qsort(addresses, nr, sizeof(*addresses), compare_values);
-	for (int i = 1; i < nr; i++) {
-		u64 gap = addresses[i] - addresses[i - 1];
+	do {
+		int wide = 0;
 
-		places -= gap >= SZ_4K;
-		if (gap < OTHER_OBJECT)
+		limit = next;
+		extent = 0;
+		left = places;
+		for (int i = 1; i < nr; i++) {
+			u64 gap = addresses[i] - addresses[i - 1];
+
+			left -= gap >= SZ_4K;
+			if (gap >= limit)
+				continue;
 			extent += gap;
-	}
-	return places > 1 ? 0 : extent;
+			wide += gap >= SZ_4K;
+		}
+		next = UNUSUAL_GAP * extent / max(wide, 1);
+	} while (next > limit);
+	return left > 1 ? 0 : extent;
 }
 
 /* The addresses of an instruction, in figures. */
