@@ -263,3 +263,9 @@ class Sentence(Case):
                             (("1.500", 1000, 2000, 2000, 1), r"more waiting")):
             self.assertRegex(unwrapped(self.report(result(*after), "--baseline=before")),
                              f"Time rose by 50.0%, mostly through {said}")
+
+        # The CPU time doubles, but that is 0.2 of 0.7 seconds; and 0.2 of 0.3.
+        self.write("before", result("1.000", 200, 400, 400, 1))
+        for seconds, said in ("1.700", "more waiting (+0.500 seconds)"), ("1.300", "more instructions"):
+            self.assertIn(f"mostly through {said}", unwrapped(
+                self.report(result(seconds, 400, 800, 800, 1), "--baseline=before")))

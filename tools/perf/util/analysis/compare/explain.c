@@ -209,7 +209,15 @@ static int find_wall_node(const struct comparison *c, double time, double *secon
 	return culprit;
 }
 
-/* Time is instructions, times cycles for each, times CPU time for each, times waiting. */
+/* The part of the time that was on a CPU before: only that part grows with the CPU time. */
+static double part_on_cpu(const struct comparison *c)
+{
+	const struct quantity *utilized = side__find(&c->before, "CPUs_utilized");
+
+	return utilized ? fmin(utilized->value, 1) : 1;
+}
+
+/* Time is waiting, plus instructions times cycles for each times CPU time for each. */
 char *comparison__explain_time(const struct comparison *c)
 {
 	const struct quantity *seconds = side__find(&c->after, "seconds");
@@ -217,7 +225,9 @@ char *comparison__explain_time(const struct comparison *c)
 	double time = change->before ? log1p(change->difference / change->before->value) : NAN;
 	double instructions = log_change(c, EVENT__INSTRUCTIONS),
 	       cycles = log_change(c, EVENT__CYCLES);
-	double clock = log_change(c, EVENT__CLOCK), of_node = 0;
+	double clock = log_change(c, EVENT__CLOCK), on_cpu = isnan(clock) ? cycles : clock;
+	/* The part of the change that is of running, and the largest that a factor has. */
+	double running = part_on_cpu(c) * expm1(on_cpu) / expm1(time), best = 0.5, of_node = 0;
 	const struct {
 		const char *slower, *faster, *name;
 		double part, sign;
@@ -225,13 +235,11 @@ char *comparison__explain_time(const struct comparison *c)
 		{ "more instructions", "fewer instructions", "instructions", instructions, 1 },
 		{ "a lower IPC", "a higher IPC", "IPC", cycles - instructions, -1 },
 		{ "a slower clock", "a faster clock", "GHz", clock - cycles, -1 },
-		{ "more waiting", "less waiting", "CPUs utilized", time - clock, -1 },
-		/* With events missing, several of those are known only together. */
-		{ "more cycles", "fewer cycles", "cycles", isnan(instructions) ? cycles : NAN, 1 },
-		{ "more CPU time", "less CPU time", "CPU time", isnan(cycles) ? clock : NAN, 1 },
-		{ "more waiting or a slower clock", "less waiting or a faster clock",
-		  "cycles a second", isnan(clock) ? time - cycles : NAN, -1 },
+		/* If none of those has most of it, or events are missing, these sum them up. */
+		{ "more cycles", "fewer cycles", "cycles", cycles, 1 },
+		{ "more CPU time", "less CPU time", "CPU time", clock, 1 },
 	};
+	const int first_sum = 3;
 	struct strbuf text = STRBUF_INIT;
 	int most = -1, node;
 
@@ -243,17 +251,25 @@ char *comparison__explain_time(const struct comparison *c)
 	if (fmax(fabs(change->difference), fmax(-change->low, change->high)) <
 	    MIN_TIME_CHANGE * change->before->value)
 		return must_strdup("Time moved by less than 1%.");
-	for (int i = 0; i < (int)ARRAY_SIZE(factors); i++) {
-		if (factors[i].part * time > (most < 0 ? 0 : factors[most].part * time))
+	for (int i = 0; i < (int)ARRAY_SIZE(factors) && !(most >= 0 && i >= first_sum); i++) {
+		double share = running * factors[i].part / on_cpu;
+
+		if (share > best) {
+			best = share;
 			most = i;
+		}
 	}
 	strbuf_addf(&text, "Time %s by %.1f%%", time > 0 ? "rose" : "fell",
 		    100 * fabs(expm1(time)));
 	node = find_wall_node(c, time, &of_node);
 	/* Of the time on a CPU, the counters can say more. */
-	if (node >= WALL__RUNNABLE || (node >= 0 && isnan(cycles)))
+	if (of_node / change->difference > 0.5 && (node >= WALL__RUNNABLE || isnan(cycles)))
 		strbuf_addf(&text, ", mostly through %s (%+.3f seconds)",
 			    topdown__metric(c->after.view->wall->trees, node)->name, of_node);
+	else if (running <= 0.5)
+		strbuf_addf(&text, ", mostly through %s waiting%s (%+.3f seconds)",
+			    time > 0 ? "more" : "less", isnan(clock) ? " or the clock" : "",
+			    (1 - running) * change->difference);
 	else if (most >= 0)
 		strbuf_addf(&text, ", mostly through %s (%s %+.1f%%)",
 			    time > 0 ? factors[most].slower : factors[most].faster,
