@@ -184,6 +184,11 @@ class Matching(Diff):
         self.assertIn("The old build has it too", self.text("--topdown", idle, busy))
         self.assertIn("The new build has it too", self.text("--topdown", busy, idle))
 
+    def test_a_name_that_is_also_that_of_a_mangled_type(self):
+        before, after = (self.built(name, {"b": cost, "leaf": 1000}, OTHER="b")
+                         for name, cost in (("old", 1000), ("new", 3000)))
+        self.assertHas(self.rows("--topdown", before, after)[0], {"scope": "b", "same-instructions": True})
+
     def test_other_instructions(self):
         rows = self.rows(self.built("old", {"other": 3000}),
                          self.built("new", {"other": 4000}, [PROGRAM.replace("* 5", "* 77")]))

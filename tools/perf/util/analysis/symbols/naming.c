@@ -63,13 +63,13 @@ struct symbol *binary__symbol_at(struct binary *binary, u64 offset)
 	return map ? map__find_symbol(map, offset) : NULL;
 }
 
-/* A live binary's are still mangled. The C++ library would take "f" for one, and say "float". */
+/* A live binary's are still mangled. */
 const char *binary__symbol_name(struct binary *binary, const struct symbol *symbol)
 {
 	char *demangled = NULL;
 	const char *name;
 
-	if (binary->is_live && name__matches(symbol->name, ANY_OF("_Z*", "_R*", "caml*")))
+	if (binary->is_live)
 		demangled = dso__demangle_sym(NULL, 0, symbol->name);
 	name = module__bare_name(&binary->module, demangled ?: symbol->name);
 	free(demangled);
