@@ -8,6 +8,7 @@ import subprocess
 import time
 
 import recording as made_up
+import traces
 from recording import Recording, expected
 from rig import PERF, Case, objects
 
@@ -123,6 +124,12 @@ class List(Terminal):
         self.record(more=made_up.record(5, struct.pack("<QQQ", 1, 1, 1)))
         self.start(PERF, "report", "--topdown", "--tui")
         self.screen(r"(?s)82\.0\?.*suspect \[throttled\]")
+
+    def test_an_export_is_not_dropped(self):
+        traces.service().write(self.dir / "perf.data")
+        self.start("env", "PERF_PAGER=cat", PERF, "report", "--wall-clock", "--tui", "--folded=out")
+        self.screen(r"(?s)The browser has no.*status 0")
+        self.assertIn("main;handle", (self.dir / "out").read_text())
 
     def test_without_a_terminal_it_is_the_table(self):
         self.record()

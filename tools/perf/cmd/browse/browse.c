@@ -64,8 +64,12 @@ bool browse__enable_for_report(const char *typed)
 	/* As in plain 'perf report', a pipe at either end turns the browser off. */
 	if (!isatty(STDOUT_FILENO) || !strcmp(input_name ?: "", "-"))
 		return false;
-	if (o->topdown == o->wall_clock || o->json || o->svg)
+	if (o->topdown == o->wall_clock)
 		return false;
+	if (o->json || o->svg || o->firefox || o->folded || o->sites || o->region) {
+		pr_warning("# The browser has no --locate, --region, --json or exports\n");
+		return false;
+	}
 	browse__enable();
 	/* As in the table. */
 	if (!name_list__has(typed, "children"))
