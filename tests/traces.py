@@ -13,7 +13,8 @@ from recording import padded, record
 MS, START, PID = 1000000, 100 * 10**9, 4242
 FOUND, FORK, EXEC, EXIT, SWITCH_IN, PREEMPTED, BLOCKED, WAKE, SAMPLE = range(9)
 POLL, PROBED, FOLDED = 12, 14, 15
-SLEEP, DISK, PEER, ACCEPT = 3, 4, 12, 14
+SLEEP, DISK, MUTEX, PEER, ACCEPT = 3, 4, 6, 12, 14
+LOCK = 7
 IDENTIFIER_IP_TID_TIME_PERIOD, RAW = 0x10107, 0x400
 
 
@@ -61,9 +62,9 @@ class Trace:
         self.next_sample[thread] -= ns
         self.now[thread] += ns
 
-    def wait(self, calls, ms, kind, thread=0):
+    def wait(self, calls, ms, kind, thread=0, target=0):
         self.add(thread, BLOCKED)
-        self.add(thread, POLL, self.now[thread] + 1000, self.stack(calls), kind)
+        self.add(thread, POLL, self.now[thread] + 1000, self.stack(calls), kind, target=target)
         self.now[thread] += round(ms * MS)
         self.add(thread, SWITCH_IN)
 
@@ -105,8 +106,8 @@ class Trace:
             first = max(at for at, name in enumerate(calls) if name[0] != "+")
             out += numbers(number - 1 - self.stacks[calls[:first]]) + self.frames(number, calls[first:])
         out += numbers(len(self.commands))
-        for command, only_name in self.commands:
-            out += numbers(1) + self.string(command) + numbers(only_name, 0)
+        for command, only_name, *other_kind in self.commands:
+            out += numbers(*other_kind or [1]) + self.string(command) + numbers(only_name, 0)
         out += numbers(len(self.names))
         for at, name in enumerate(self.names):
             out += numbers(PID, PID + at, at > 0, 1) + self.string(name) + numbers(0, 0, 0, 0)

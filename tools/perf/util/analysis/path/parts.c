@@ -265,6 +265,7 @@ static void share_groups(struct divider *d, struct path *path)
 		/* The nearest sample need not be of the time that a lock was held. */
 		part->ns = d->groups[i].ns;
 		part->object = 0;
+		part->lock = 0;
 		part->flags &= d->groups[i].flags == OFF_PATH ? 0 : ~PART__HOLDING;
 		take_stack(d->tl, part);
 		keep(path, &d->groups[i], part);

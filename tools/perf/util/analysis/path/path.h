@@ -33,6 +33,7 @@ struct trace_mark;
  * @thread: The index of the trace's thread.
  * @stack: Where, or 0 if that is not known.
  * @object: What it waited for, or 0.
+ * @lock: The object of the mutex that it held while the path waited for that, or 0.
  * @command: The object of the thread's command line.
  * @samples: How many samples or polls it rests on.
  * @waits: For a wait: how many it stands for. That is 1, or 0 for a further piece, unless folded.
@@ -43,7 +44,7 @@ struct trace_mark;
 struct part {
 	u64 start, end;
 	double ns;
-	int thread, stack, object, command, samples, waits;
+	int thread, stack, object, lock, command, samples, waits;
 	s16 cpu;
 	u8 node, flags;
 };

@@ -40,6 +40,9 @@ static void charge(struct walker *w, int thread, const struct span *span, u64 st
 	} else if (wait && part->node == WALL__RUNNING) {
 		part->flags |= PART__HOLDING;
 		part->object = wait->object;
+		part->lock = wait->object;
+	} else if (wait && span->state == SPAN__BLOCKED) {
+		part->lock = wait->object;
 	}
 }
 

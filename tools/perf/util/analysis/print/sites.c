@@ -157,14 +157,13 @@ static void print_lock(FILE *out, const struct location *l, const struct contend
 
 	if (lock->taken.nr)
 		add_waits(&waits, lock->taken.items);
-	fprint_wrapped(out, " ", " ", "Threads waited for %s%s%s%s%s. While it was held, this ran:",
+	fprint_wrapped(out, " ", " ", "Threads waited for %s%s%s%s%s. Its holder was here:",
 		       has_name ? "the lock " : "", object ?: "a lock", taken ? ", at " : "",
 		       taken ?: "", waits.buf);
 	for (int i = 0; i < min(lock->held.nr, MAX_HELD); i++) {
 		const struct site *site = &lock->held.items[i];
 
-		if (!i || site->weight > lock->held.weight / 20)
-			print_heading(out, site, 100 * site->weight / location__elapsed(l));
+		print_heading(out, site, 100 * site->weight / location__elapsed(l));
 	}
 	fputc('\n', out);
 	strbuf_release(&waits);

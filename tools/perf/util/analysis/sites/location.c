@@ -131,9 +131,9 @@ static void add_lock(struct location *l, int object)
 			}, 1);
 		}
 	}
-	profile__for_each_entry(l->profile) {
-		if (entry->flags & PART__HOLDING && entry->object == object)
-			profile__add(&held, *entry);
+	for (int i = 0; i < l->path->nr_parts; i++) {
+		if (l->path->parts[i].lock == object)
+			profile__add_parts(&held, l->trace, &l->path->parts[i], 1);
 	}
 	lock->object = object;
 	sites__init(&lock->taken, &taken, l->trace, /*commands=*/NULL);
@@ -142,6 +142,11 @@ static void add_lock(struct location *l, int object)
 	profile__exit(&held);
 	if (!strcmp(l->trace->objects[object].name ?: "", TRACE__GIL))
 		note_gil(l, &lock->held);
+
+	/* A wake-up is dated roughly, so a little of what follows the unlock passes for held. */
+	while (lock->held.nr > 1 &&
+	       lock->held.items[lock->held.nr - 1].weight < MIN_HELD * lock->held.weight)
+		lock->held.nr--;
 }
 
 /* Those that matter, the worst first. */
@@ -149,10 +154,11 @@ static void find_locks(struct location *l)
 {
 	double *held = must_alloc(l->trace->nr_objects, sizeof(*held));
 
-	profile__for_each_entry(l->profile) {
-		if (entry->flags & PART__HOLDING && entry->object &&
-		    l->trace->objects[entry->object].kind == OBJECT__LOCK)
-			held[entry->object] += entry->weight;
+	for (int i = 0; i < l->path->nr_parts; i++) {
+		const struct part *part = &l->path->parts[i];
+
+		if (part->lock && l->trace->objects[part->lock].kind == OBJECT__LOCK)
+			held[part->lock] += part->ns;
 	}
 	while (l->nr_locks < MAX_LOCKS) {
 		int worst = 0;

@@ -51,7 +51,7 @@ struct run_commands {
  * struct contended_lock - A mutex that the critical path waited for.
  * @object: The trace's.
  * @taken: Where threads waited for it, and for how long. They are not on the path themselves.
- * @held: What ran while it was held and the path waited.
+ * @held: Where its holder ran or waited, while the path waited for it.
  */
 struct contended_lock {
 	int object;
