@@ -102,6 +102,10 @@ class Findings(Case):
             self.assertNotIn("[serial]", text)
             self.assertNotIn("over more threads", text)
 
+    def test_saturation_says_where_the_tree_has_it(self):
+        self.assertRegex(self.judge(running=870, runnable=130, saturated=330),
+                         r"\(behind others\) 13.0%.*behind each other. The tree has that time as running")
+
     def test_it_is_idle_or_starved_and_not_both(self):
         for idle in 700, 300:
             text = self.judge(runnable=1000 - idle, blocked=idle, peer=idle, idle=idle)

@@ -183,7 +183,7 @@ int analysis_session__tell(struct analysis_session *s, const struct function_dif
 	struct printer p = {
 		.layout = LAYOUT__TREE, .all = s->printer.all, .can_rerun = s->printer.can_rerun,
 		.no_precise = s->printer.no_precise, .locates = s->printer.locates,
-		.command = s->printer.command,
+		.command = s->printer.command, .location = l,
 	};
 	struct story story;
 

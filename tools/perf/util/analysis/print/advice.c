@@ -9,6 +9,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
 #include "analysis/print/print.h"
+#include "analysis/sites/location.h"
 #include "analysis/tree/topdown.h"
 #include "analysis/tree/view.h"
 #include "analysis/tree/wall-clock.h"
@@ -181,8 +182,10 @@ static void advise_on_counters(const struct printer *p, const struct topdown *to
 static bool advise_on_wall_clock(const struct printer *p, const struct topdown *wall, bool counted)
 {
 	const struct topdown_row row = { wall->trees, 0 };
+	const struct location *l = p->location;
 	int node = row__outcome(&row)->bottleneck;
 	bool runs = counted && node <= WALL__KERNEL;
+	bool no_locks = l && l->spans && !l->path->busy && !l->nr_locks;
 	struct strbuf line = STRBUF_INIT;
 	struct wall_times times;
 
@@ -194,7 +197,7 @@ static bool advise_on_wall_clock(const struct printer *p, const struct topdown *
 	}
 	print_meaning(p, &row, runs ? "Most of the time" : "Bottleneck", "the elapsed time",
 		      strlen(row.tree->nodes[node].description),
-		      runs ? NULL : wall_clock__hint(&times, node));
+		      runs ? NULL : wall_clock__hint(&times, node, no_locks));
 	/* Only code that runs or asks for a wait can be found. */
 	if (!runs && !p->locates && node != WALL__RUNNABLE &&
 	    (p->command.workload || p->command.target)) {

@@ -121,7 +121,7 @@ static const char *find_hint(const struct costs *costs, const struct function_ch
 		return "See what calls it more often, or with more data.";
 	for (int time = 0; costs->in_seconds && time < WALL__NR_NODES; time++) {
 		if (!row->node || !strcmp(wall_clock__name(time), row->node))
-			return wall_clock__hint(&(struct wall_times){}, time);
+			return wall_clock__hint(&(struct wall_times){}, time, /*no_locks=*/false);
 	}
 	for (int node = row->node ? costs__find_node(costs, row->node) : -1; !hint && node >= 0;
 	     node = costs->nodes[node].parent)

@@ -331,12 +331,14 @@ enum wall_queue wall_times__queue(const struct wall_times *times)
 }
 
 /* The one place where advice is chosen, so that it never goes against a finding. */
-const char *wall_clock__hint(const struct wall_times *times, enum wall_time node)
+const char *wall_clock__hint(const struct wall_times *times, enum wall_time node, bool no_locks)
 {
 	if (node != WALL__RUNNING && node != WALL__USER)
 		return nodes[node].hint;
 	if (contends(times, WALL__ON_GIL))
 		return "The interpreter runs one thread at a time: do less, or use processes.";
+	if (contends(times, WALL__ON_MUTEX) && no_locks)
+		return "Find the hottest lines, and do less there. The lock hardly holds it up.";
 	if (contends(times, WALL__ON_MUTEX))
 		return "Find the lines that run while the lock is held, and do less there.";
 	if (wall_times__queue(times) == WALL_QUEUE__OWN)

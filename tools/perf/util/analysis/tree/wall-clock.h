@@ -46,7 +46,7 @@ enum wall_queue { WALL_QUEUE__NONE, WALL_QUEUE__OWN, WALL_QUEUE__OTHERS };
 
 enum wall_queue wall_times__queue(const struct wall_times *times);
 
-/* What usually helps if this node is the bottleneck. */
-const char *wall_clock__hint(const struct wall_times *times, enum wall_time node);
+/* What usually helps if this node is the bottleneck. @no_locks: the path is known to have none. */
+const char *wall_clock__hint(const struct wall_times *times, enum wall_time node, bool no_locks);
 
 #endif /* __PERF_ANALYSIS_WALL_CLOCK_H */
