@@ -120,6 +120,17 @@ class Stripped(traces.Trace):
         return traces.numbers(number, 0, 0, 0x1000 + number, 0, 0, 0, 0, 0, 2, 0, mispredicted, 0)
 
 
+class Locked(traces.Trace):
+    """With the mutex m."""
+
+    def __init__(self, threads):
+        super().__init__(threads)
+        self.commands.append(("m", False, traces.LOCK))
+
+    def lock(self, calls, ms, thread=0):
+        self.wait(calls, ms, traces.MUTEX, thread, target=len(self.commands))
+
+
 class Newest(Case):
     def test_a_report_without_a_file_is_of_the_last_run(self):
         for time, name in enumerate(("perf-locate-2.data", "perf.data", "perf-locate.data", "perf-locate-10.data")):
@@ -128,6 +139,17 @@ class Newest(Case):
             trace.write(self.dir / name)
             os.utime(self.dir / name, (time, time))
             self.assertIn(f"run_{time}", self.call(PERF, "report", "--locate"))
+        self.write("perf-other.data", "")
+        self.assertIn("run_3", self.call(PERF, "report", "--locate"))
+
+    def test_a_pipe_comes_before_any_file(self):
+        self.needs_real_counters()
+        trace = traces.Trace()
+        trace.run("main > older", 100)
+        trace.write(self.dir / "perf-locate.data")
+        text = self.call("sh", "-c", '"$0" record --wall-clock -o - sleep 0.05 | "$0" report --locate', PERF)
+        self.assertNotIn("older", text)
+        self.assertIn("Wall clock", text)
 
 
 class Made(Case):
@@ -137,6 +159,42 @@ class Made(Case):
         trace.write(self.dir / "perf.data")
         (line,) = objects(self.call(PERF, "report", "--locate", "--json"))
         return line
+
+    def test_a_filter_is_refused_since_the_tree_is_of_the_whole(self):
+        trace = traces.Trace()
+        trace.run("main > hot", 100)
+        trace.wait("main > nap", 300, traces.SLEEP)
+        trace.write(self.dir / "perf.data")
+        for option in ("--comms=app", "--pid=4242", "--tid=4242", "--dsos=app", "--symbols=hot",
+                       "--symbol-filter=hot", "--time=100.0,100.2"):
+            self.assertRegex(self.call(PERF, "report", "--locate", "--svg=a.svg", "--folded=a", option, status=1),
+                             option.split("=")[0] + " cannot be used with --locate.*Use --wall-clock")
+        self.assertEqual(os.listdir(self.dir), ["perf.data"])
+        self.call(PERF, "report", "--wall-clock", "--folded=a", "--symbols=hot")
+        self.assertRegex((self.dir / "a").read_text(), r"^[^\n]*main;hot \d+\n$")
+
+    def test_a_lock_is_named_if_its_holder_sleeps(self):
+        trace = Locked(["app"] * 2)
+        trace.run("main > prepare", 2, thread=1)
+        trace.wait("main > nap", 200, traces.SLEEP, thread=1)
+        trace.run("main > after_unlock", 4, thread=1)
+        trace.run("main > prepare", 1)
+        trace.lock("main > take", 205)
+        trace.run("main > finish", 20)
+        (lock,) = self.answer(trace)["locks"]
+        self.assertEqual([[site["own-function"] for site in lock[key]] for key in ("taken", "held")],
+                         [["take"], ["nap"]])
+
+    def test_a_lock_that_is_off_the_path_is_not_the_advice(self):
+        trace = Locked(["app"] * 2)
+        trace.run("main > hot", 300)
+        trace.run("main > other", 1, thread=1)
+        trace.lock("main > take", 150, thread=1)
+        trace.run("main > other", 1, thread=1)
+        self.assertEqual(self.answer(trace)["locks"], [])
+        text = unwrapped(self.call(PERF, "report", "--locate"))
+        self.assertIn("[lock-contention]", text)
+        self.assertIn("What helps: Find the hottest lines", text)
 
     def few_samples(self, trace):
         return [each["message"] for each in self.answer(trace)["findings"] if each["check"] == "few-samples"]

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <linux/string.h>
 #include <linux/time64.h>
 
 #include "analysis/base/alloc.h"
@@ -93,7 +94,7 @@ static void choose_chains(struct report_analysis *a, const char *typed)
 		rec->lines = LINES__ALL;
 }
 
-/* 'perf stat --locate' takes a new name each time. Returns NULL if there is no file. */
+/* 'perf stat --locate' takes a new name each time. Returns NULL for a pipe, or no file. */
 static char *newest_recording(void)
 {
 	char *newest = NULL;
@@ -101,12 +102,14 @@ static char *newest_recording(void)
 	struct stat st;
 	glob_t found;
 
-	if (glob("perf{,-locate*}.data", GLOB_BRACE, NULL, &found))
+	if ((!fstat(STDIN_FILENO, &st) && S_ISFIFO(st.st_mode)) ||
+	    glob("perf*.data", 0, NULL, &found))
 		return NULL;
 	for (char **name = found.gl_pathv; *name; name++) {
 		u64 time;
 
-		if (stat(*name, &st))
+		if ((strcmp(*name, "perf.data") && !strstarts(*name, "perf-locate")) ||
+		    stat(*name, &st))
 			continue;
 		time = st.st_mtim.tv_sec * NSEC_PER_SEC + st.st_mtim.tv_nsec;
 		if (time < latest)
@@ -262,6 +265,27 @@ static int print_wall_clock_of(struct report_analysis *a, struct analysis_sessio
 	return 0;
 }
 
+/* An option that has left a part of the time out of the profile; or NULL. */
+static const char *filter_in_use(const struct recording *rec)
+{
+	const struct {
+		const char *name;
+		bool used;
+	} filters[] = {
+		{ "--comms", symbol_conf.comm_list },	{ "--pid", symbol_conf.pid_list },
+		{ "--tid", symbol_conf.tid_list },	{ "--dsos", symbol_conf.dso_list },
+		{ "--symbols", symbol_conf.sym_list },	{ "--symbol-filter", rec->function },
+		{ "--cpu", rec->filter.cpus },		{ "--time", rec->filter.nr_times },
+		{ "--parent", parent_pattern != default_parent_pattern },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
+		if (filters[i].used)
+			return filters[i].name;
+	}
+	return NULL;
+}
+
 /* What 'perf stat --locate' says of a run, from its recording. */
 static int print_sites(struct recording *rec, struct analysis_session *s)
 {
@@ -274,6 +298,11 @@ static int print_sites(struct recording *rec, struct analysis_session *s)
 	if (!rec->trace) {
 		advise_on_waits(&s->printer.command,
 				"The recording has no trace to find the sites in.");
+		return -1;
+	}
+	if (rec->spans && filter_in_use(rec)) {
+		pr_err("%s cannot be used with --locate, which divides all of the elapsed time. Use --wall-clock instead of --locate, or choose a --region.\n",
+		       filter_in_use(rec));
 		return -1;
 	}
 	readings__add_wall_times(r);
