@@ -262,7 +262,8 @@ static void print_wall_clock(const struct printer *p, const struct topdown *wall
 	print_remark(p, &row, "(no known cause)", unexplained / point);
 	fputc('\n', p->out);
 	if (wall_times__queue(&times) == WALL_QUEUE__OWN)
-		fprintf(p->out, " It is saturated: its threads wait for a CPU behind each other.%s\n\n",
+		fprintf(p->out,
+			" It is saturated: its threads wait for a CPU behind each other.%s\n\n",
 			ns[WALL__SATURATED] > 0 ? "\n The tree has that time as running." : "");
 	else if (wall_times__queue(&times) == WALL_QUEUE__OTHERS &&
 		 ns[WALL__RUNNABLE] >= LEAST_STARVED * point && !wall_times__are_idle(&times))
