@@ -27,7 +27,7 @@ static int test__numbers(struct test_suite *test __maybe_unused, int subtest __m
 		double value = saved__number(cases[i].text, NUMBER__ANY, &decimal);
 
 		TEST_ASSERT_VAL(cases[i].text,
-				isnan(cases[i].value) ? isnan(value) : value == cases[i].value);
+				value == cases[i].value || (isnan(value) && isnan(cases[i].value)));
 	}
 	return TEST_OK;
 }
