@@ -96,7 +96,9 @@ class Live(Case):
         """The periods of the plain samples still add up to the 0.5 s that it computes."""
         self.record("./app", "deep")
         periods = re.findall(r"(\d+) +cpu-clock", self.call(PERF, "script", "-F", "event,period"))
-        self.assertGreater(sum(map(int, periods)), 0.4e9)
+        # A perf that gets too little CPU loses records, and says for how long.
+        lost = re.search(r"lost for ([\d.]+) %", self.call(PERF, "report", "--wall-clock", "--json"))
+        self.assertGreater(sum(map(int, periods)), 0.4e9 * (1 - float(lost[1]) / 100 if lost else 1))
         self.assertLess((self.dir / "perf.data").stat().st_size, sum(map(int, periods)) / 1e3)
 
     def test_with_other_options(self):

@@ -12,5 +12,5 @@ cc -x c -o short - <<'END' || exit 2
 void f(void) { for (volatile int i = 0; i < 100000000; i++); }
 int main(void) { f(); return 0; }
 END
-perf record -N -e cpu-clock:u ./short || exit 2
+perf record -N -e cpu-clock:u -o perf.data ./short || exit 2
 perf report -i perf.data --stdio -q --sort sym | grep -E '\[\.\] f( |$)'

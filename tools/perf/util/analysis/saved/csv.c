@@ -246,7 +246,7 @@ bool saved_parser__csv(struct saved_parser *parser, const char *sep, const char 
 	count = is_count(&f, 0) ? take(&f) : NULL;
 	if (count)
 		read_label(parser, &f, &row);
-	/* After a time with perf's nine decimals, a count is perf's, even if the rest is cut off. */
+	/* After a time with nine decimals, a count is perf's, even if the rest is cut off. */
 	is_row = count && sep == parser->sep && !isnan(row.timestamp) &&
 		 strlen(strchrnul(parser->last_time, '.')) == strlen(".000000000");
 	if (!count || !saved__is_label(row.label)) {
