@@ -29,7 +29,8 @@ for expected in random_branches:bad_speculation dependent_divides:backend_bound 
 	independent_adds:retiring; do
 	number=$((number + 1))
 	shares=$(echo "$rows" | grep "\"scope\": \"${expected%:*}\"" |
-		grep -o '"name": "[a-z_]*", "level": 1, "parent": null, "value": [^,]*' | sort -n -k8)
+		grep -o '"name": "[a-z_]*", "level": 1, "parent": null, "value": [^,]*' |
+		sort -n -k8)
 	# Its largest share decides, over its threshold or not. One that is withheld may be that.
 	largest=$(echo "$shares" | tail -n 1)
 	case $shares in

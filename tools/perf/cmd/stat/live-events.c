@@ -178,7 +178,7 @@ static bool is_counted(struct evlist *evlist, const char *name, const struct cpu
 	event_id__parse(&wanted, name, model, "");
 	evlist__for_each_entry(evlist, evsel) {
 		evsel__identify(evsel, model, /*env=*/NULL, &id);
-		/* User space may be all that this user can count; the kernel alone is not the event. */
+		/* User space may be all that a user can count. The kernel alone will not do. */
 		if (!wanted.exclude)
 			id.exclude &= EVENT_EXCLUDE_USER;
 		strcpy(id.pmu, wanted.pmu);

@@ -55,7 +55,7 @@ static const char * const causes[WALL__NR_NODES] = {
 	[WALL__PEER] = "a pipe, socket or terminal",
 };
 
-/* Move @site out to the first stack in user space, if there is one. Returns why it left, or NULL. */
+/* Move @site out to the first stack in user space, if there is one. Returns why, or NULL. */
 static const char *leave_kernel(const struct stacks *stacks, struct site *site)
 {
 	static const char page_fault[] = "a page fault", system_call[] = "a system call";

@@ -82,13 +82,13 @@ struct frame_cursor {
 	const struct frame *frame;
 };
 
-struct frame_cursor stacks__cursor(const struct stacks *stacks, int stack);
-void frame_cursor__next(struct frame_cursor *cursor);
-
 /* From the innermost frame outwards. It declares the cursor "at". */
 #define stacks__for_each_frame(stacks, stack) \
 	for (struct frame_cursor at = stacks__cursor(stacks, stack); at.frame; \
 	     frame_cursor__next(&at))
+
+struct frame_cursor stacks__cursor(const struct stacks *stacks, int stack);
+void frame_cursor__next(struct frame_cursor *cursor);
 
 /*
  * The nearest frame that is the user's, one with a line before any without; or NULL. With
