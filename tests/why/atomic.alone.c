@@ -2,8 +2,8 @@
 // clang -O2: one thread with an atomic exchange. The twin stores.
 #include "pair.h"
 
-/* Or clang would drop the stores, as nothing reads them. */
-static volatile long progress;
+/* Not static, or clang would drop the stores, as nothing reads them. */
+long progress;
 
 int main(int argc, char **argv)
 {
