@@ -43,7 +43,7 @@ struct step {
 
 /* Each list has what is to be checked; but with any of @ms, all of level 1 and the causes are. */
 static const struct path_case {
-	const char *name;
+	char name[100];	/* a pointer here would have every perf command relocate 25 pages */
 	struct step steps[40];
 	double ms[WALL__MAX], threads[NR_THREADS], stacks[NR_STACKS], off_path[NR_STACKS];
 	struct {

@@ -33,6 +33,7 @@ struct row {
 	struct pmu_metric entry;
 	int level, rank;
 	bool needed;
+	char children[80];	/* the group that they are in */
 };
 
 /* The table's rows, down to one level below @level, which shows the nodes that have children. */
@@ -54,6 +55,7 @@ static int collect(const struct pmu_metric *entry, void *data)
 	while (row.rank < (int)ARRAY_SIZE(sibling_order) &&
 	       !str_ends_with(name, sibling_order[row.rank]))
 		row.rank++;
+	scnprintf(row.children, sizeof(row.children), "%s_group", entry->metric_name);
 	*array__add(b->rows, b->nr) = row;
 	return 0;
 }
@@ -100,16 +102,10 @@ static void add_node(struct model *model, const struct row *row, int parent)
 /* With no @parent, is it at level 1? */
 static bool is_child(const struct row *row, const struct row *parent)
 {
-	char group[256];
-
 	if (!parent)
 		return row->level == 1;
-	/* The test of the name is only there because it is quick. */
-	if (row->level != parent->level + 1 ||
-	    !strstr(row->entry.metric_group, parent->entry.metric_name))
-		return false;
-	scnprintf(group, sizeof(group), "%s_group", parent->entry.metric_name);
-	return name_list__has(row->entry.metric_group, group);
+	return row->level == parent->level + 1 &&
+	       name_list__has(row->entry.metric_group, parent->children);
 }
 
 /*
