@@ -23,11 +23,17 @@ void fields__flush(struct fields *f)
 
 static inline void put(struct fields *f, const char *text)
 {
+	/* With f->len as the index, each byte would have to store and load it. */
+	size_t len = f->len;
+
 	for (; *text; text++) {
-		if (f->len == sizeof(f->text))
-			fields__flush(f);
-		f->text[f->len++] = *text;
+		if (len == sizeof(f->text)) {
+			fwrite_unlocked(f->text, 1, len, f->out);
+			len = 0;
+		}
+		f->text[len++] = *text;
 	}
+	f->len = len;
 }
 
 void fields__end_line(struct fields *f)
@@ -41,7 +47,11 @@ void fields__end_line(struct fields *f)
 /* Returns whether a value has to follow. */
 static bool put_key(struct fields *f, const char *key, bool known)
 {
-	put(f, f->before);
+	/* A prefix is long, and nothing is held before it. */
+	if (f->before == f->prefix && !f->len)
+		fputs_unlocked(f->prefix, f->out);
+	else
+		put(f, f->before);
 	f->before = f->sep ?: ", ";
 	if (!f->sep) {
 		put(f, "\"");
