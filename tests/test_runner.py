@@ -362,9 +362,21 @@ class Signals(Live):
             self.signalled(("stat", *options), "sleep 60 & echo $! >pid; wait", os.kill, signal.SIGTERM)
 
     def test_a_recording_lets_the_workload_finish_after_ctrl_c(self):
-        self.signalled(self.RECORD, "trap 'sleep 0.3; echo >clean; exit' INT; echo $$ >pid; while :; do sleep 0.02; done",
-                       os.killpg, signal.SIGINT)
+        keyboard, terminal = os.openpty()
+        self.addCleanup(os.close, keyboard)
+        self.addCleanup(os.close, terminal)
+        script = "trap 'sleep 0.3; echo >clean; exit' INT; echo >ready; while :; do sleep 0.02; done"
+        perf = subprocess.Popen(["setsid", "--ctty", PERF, *self.RECORD, "sh", "-c", script], stdin=terminal,
+                                cwd=self.dir, env=self.env,
+                                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        while not (self.dir / "ready").exists():
+            time.sleep(0.01)
+        os.write(keyboard, b"\x03")
+        perf.wait(60)
         self.assertTrue((self.dir / "clean").exists())
+
+    def test_sigint_to_a_recording_alone_ends_the_workload(self):
+        self.signalled(self.RECORD, "echo $$ >pid; exec sleep 60", os.kill, signal.SIGINT)
 
     def test_sighup_leaves_a_recording(self):
         self.signalled(self.RECORD, "sleep 0.05; echo $$ >pid; exec sleep 60", os.kill, signal.SIGHUP)
