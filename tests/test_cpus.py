@@ -74,6 +74,18 @@ class Saved(Case):
                                    topdown__be__bound=400, topdown__retiring=retiring)
             self.assertEqual(level1(tree), expected)
 
+    def test_the_encodings_that_the_driver_gives_an_e_core(self):
+        # tnt_events_attrs, adl_hybrid_events_attrs and cmt_events_attrs in events/intel/core.c.
+        for model, pmu, retiring, bad_spec in (("elkhartlake", "cpu", 0xc2, 0x673),
+                                               ("alderlaken", "cpu", 0xc2, 0x673),
+                                               ("alderlake", "cpu_atom", 0xc2, 0x73),
+                                               ("meteorlake", "cpu_atom", 0xc2, 0x73),
+                                               ("sierraforest", "cpu", 0x72, 0x73)):
+            text = "".join(f"{count}000000 {pmu}/event={config & 0xff:#x},umask={config >> 8:#x}/\n"
+                           for count, config in ((10, retiring), (20, bad_spec), (30, 0x71), (40, 0x74)))
+            self.assertRegex(self.report(text, "--cpu-model", model),
+                             r"(?s) 10\.0+ ?%.* 20\.0+ ?%.* 30\.0+ ?%.* 40\.0+ ?%", model)
+
 
 class Leads(Case):
     def test_the_advice_leads_to_them(self):

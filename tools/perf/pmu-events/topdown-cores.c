@@ -34,8 +34,8 @@ const struct topdown_core topdown_cores[] = {
 
 	{ "amdzen1", "", { 0, 6, 6, false, CORE__ZEN1 } },
 	{ "amdzen2;amdzen3", "", { 0, 6, 6, false, CORE__ZEN2 } },
-	{ "amdzen4", "", { 6, 6, 6, false, CORE__OTHER } },
-	{ "amdzen5;amdzen6", "", { 8, 6, 6, false, CORE__OTHER } },
+	{ "amdzen4", "", { 6, 6, 6, false, CORE__ZEN2 } },
+	{ "amdzen5;amdzen6", "", { 8, 6, 6, false, CORE__ZEN2 } },
 
 	/* On Arm, the width is PMMIR_EL1.SLOTS, which formulas know as #slots. */
 	{ "neoverse-v2;arm_neoverse_v1", "", { 8, 6, 6, false, CORE__OTHER } },

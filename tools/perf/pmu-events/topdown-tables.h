@@ -24,7 +24,7 @@ enum core_family {
 	CORE__ATOM = CORE__TREMONT | CORE__GRACEMONT | CORE__CRESTMONT | CORE__SKYMONT,
 	CORE__NEHALEM = 0x800,		/* and Westmere */
 	CORE__ZEN1 = 0x1000,
-	CORE__ZEN2 = 0x2000,		/* and Zen 3 */
+	CORE__ZEN2 = 0x2000,		/* and its successors */
 	CORE__POWER8 = 0x4000,
 	CORE__POWER9 = 0x8000,
 	CORE__POWER10 = 0x10000,	/* and the ISA's events, for a CPU without a driver */

@@ -153,6 +153,7 @@ void wall_recorder__config(struct wall_recorder *r)
 			continue;
 		attr->mmap = 0;
 		attr->mmap2 = 0;
+		attr->mmap_data = 0;
 		attr->comm = 0;
 		attr->task = 0;
 		attr->ksymbol = 0;

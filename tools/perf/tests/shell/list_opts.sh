@@ -5,3 +5,5 @@
 set -e -o pipefail
 
 grep -e --input <<<"$(perf sched latency --list-opts)"
+# This one has no option of its own.
+grep -e --config <<<"$(perf daemon stop --list-opts)"

@@ -17,3 +17,6 @@ perf stat -e cpu-clock -I 100 sh -c \
 	 kill -STOP $$; sleep 0.2; exit 7' ||
 	status=$?
 [ "$status" = 7 ]
+
+# --timeout ends a workload that is stopped, too.
+timeout -s KILL 60 perf stat -e cpu-clock --timeout 200 sh -c 'kill -STOP $$; sleep 120'

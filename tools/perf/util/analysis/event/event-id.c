@@ -69,6 +69,9 @@ static const struct encoding {
 	{ CORE__SKYMONT, EVENT__BAD_SPEC, 0x0500, 0x0073 },
 	{ CORE__SKYMONT, EVENT__FE_BOUND, 0x0600, 0x019c },
 	{ CORE__SKYMONT, EVENT__RETIRING, 0x0700, 0x02c2 },
+	/* The driver gives Meteor Lake and Alder Lake-N the aliases of the core before theirs. */
+	{ CORE__CRESTMONT, EVENT__RETIRING, 0x00c2, 0 },
+	{ CORE__GRACEMONT, EVENT__BAD_SPEC, 0x0673, 0 },
 	{ SUNNY_COVE | CORE__GOLDEN_COVE | CORE__LION_COVE, EVENT__GENERAL_SLOTS, 0x01a4, 0 },
 	{ INTEL, EVENT__SLOTS, 0x0400, 0 },
 	{ INTEL, EVENT__RETIRING, 0x8000, 0 },
