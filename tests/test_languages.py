@@ -160,6 +160,14 @@ class Go(Located):
         self.assertFalse((site["file"] or "").endswith(".s"), site)
 
 
+class Libraries(Located):
+    @needs("perl")
+    def test_a_function_of_the_c_library_is_a_site_for_each_program_that_calls_it(self):
+        answer = self.locate("sh", "-c", "sleep 1.1; perl -e 'sleep 1'")
+        self.assertEqual(sorted(site["command"] for site in answer["sites"] if site["node"] == "wall_sleep"),
+                         ["perl -e sleep 1", "sleep 1.1"])
+
+
 class Compiled(Located):
     def assertLeftNothing(self, pid):
         self.assertFalse(Path(f"/tmp/perf-{pid}.map").exists())
@@ -174,6 +182,25 @@ class Compiled(Located):
         answer, pid = self.run_with_pid("node", self.write("app.js", NODE))
         self.assertAt(self.first(answer, *RUNNING), "spin", "app.js", NODE)
         self.assertEqual(self.first(answer, "wall_sleep")["own-function"], "nap")
+        self.assertLeftNothing(pid)
+
+    @needs("node")
+    def test_an_event_loop_waits_for_its_own_worker_or_child(self):
+        self.write("spin.js", NODE.replace("\nnap();", ""))
+        for script in ("new worker_threads.Worker('./spin.js')",
+                       "child_process.spawn(process.execPath, ['spin.js']).stdout.resume()"):
+            answer = self.locate("node", "-e", script)
+            self.assertEqual(self.first(answer, "wall_peer", *RUNNING)["own-function"], "spin", script)
+
+    @needs("node")
+    def test_node_in_a_pid_namespace(self):
+        if subprocess.run([*self.user, "unshare", "-Urpf", "true"], capture_output=True).returncode:
+            self.skipTest("no user namespace can be made")
+        # Inside, it gets the number of this process, so that no other run has a map of that name.
+        pid = os.getpid()
+        answer = self.locate("unshare", "-Urpf", "--mount-proc", "sh", "-c",
+                             f"echo {pid - 1} >/proc/sys/kernel/ns_last_pid; node {self.write('app.js', NODE)}; true")
+        self.assertAt(self.first(answer, *RUNNING), "spin", "app.js", NODE)
         self.assertLeftNothing(pid)
 
     @needs("node")

@@ -178,6 +178,13 @@ class Live(Regions):
             self.assertTrue(0.06 <= answer["regions"][0]["total-seconds"] <= took / 1e9 + 1e-9, answer["regions"])
             self.assertLessEqual(sum(site["waits"] for site in answer["sites"] if site["node"] == "wall_sleep"), 3)
 
+    def test_the_seconds_of_the_tree_are_those_of_the_region(self):
+        self.call("gcc", "-O1", "-g", "-o", "app", self.write("app.c", MARKING))
+        text = self.call(PERF, "stat", "--locate", "--region", "one step", "./app", ".")
+        (marks,) = self.dir.glob("marker-*.txt")
+        took = sum(int(line.split()[1]) - int(line.split()[0]) for line in marks.read_text().splitlines())
+        self.assertLess(float(text.split("Wall clock:")[1].split()[0]), took / 1e9 + 0.001)
+
     def test_lines_that_cannot_be_read(self):
         script = ("import os, time; now = time.monotonic_ns(); open(f'marker-{os.getpid()}.txt', 'w').write("
                   "f'{now} {now + 1} good\\r\\n\\n1.5 2.5 seconds\\n{now} 1 backwards\\n{now} {now}\\nx\\nx\\n'"
@@ -204,4 +211,6 @@ class Live(Regions):
     def test_an_unknown_name_fails_and_keeps_the_recording(self):
         self.assertIn("There is no region 'x'", self.call(PERF, "stat", "--locate", "--region", "x", "true", status=None))
         self.assertTrue((self.dir / "perf-locate.data").exists())
+        self.assertIn("--region cannot be used with -r",
+                      self.call(PERF, "stat", "--locate", "-r2", "--region", "x", "true", status=None))
         self.assertIn("--region is for --locate", self.call(PERF, "stat", "--region", "x", "true", status=None))

@@ -274,6 +274,11 @@ class PeakMemory(Live):
                              ["sh", "-c", "./unruly 16000 | ./unruly 8000"])
             self.assertAlmostEqual(peak / self.SIZE, 1, delta=0.1, msg=options)
 
+    def test_one_run_over_the_limit_fails(self):
+        self.build()
+        self.gate("-r4", "--fail-if", f"peak_memory > {self.SIZE // 2}",
+                  "sh", "-c", "echo >>runs; [ $(wc -l <runs) != 4 ] || exec ./unruly 16000", status=HOLDS)
+
     def test_it_is_not_the_size_of_perf(self):
         small, large = (self.peak(*self.on("icelakex-224", "icelake-steady"), PERF, "stat", *options, ["true"])
                         for options in (["-ecycles"], ["-aA", "--topdown", "--td-level=6"]))

@@ -258,11 +258,14 @@ class Attached(Live):
         (result,) = objects(self.call(PERF, "stat", "--wall-clock", "-j", "-p", process.pid, "--timeout", 100))
         self.assertHas(shares(result), {"blocked": 100, "sleep": 0})
 
-    def test_the_time_ends_with_the_process_and_not_at_the_next_second(self):
+    def test_the_time_ends_with_the_process_and_not_at_the_timeout(self):
+        self.test_the_time_ends_with_the_process_and_not_at_the_next_second("--timeout", 20000)
+
+    def test_the_time_ends_with_the_process_and_not_at_the_next_second(self, *options):
         start = time.monotonic()
         process = self.start("sleep", 60)
         perf = self.start(PERF, "stat", "--wall-clock", "-j", "-o", "result", "-p", process.pid,
-                          "--control", "fd:0,1")
+                          "--control", "fd:0,1", *options)
         print("ping", file=perf.stdin, flush=True)
         perf.stdout.readline()
         time.sleep(0.05)

@@ -18,6 +18,9 @@ static int test__analysis_secrets(struct test_suite *test __maybe_unused,
 		{ "get https://me:abc@host/x", "get https://***@host/x" },
 		{ "curl -su me:abc -fsSume:abc x", "curl -su me:*** -fsSume:*** x" },
 		{ "KEY=$(echo $(id) abc) db --key `echo abc` in", "KEY=*** db --key *** in" },
+		{ "db --key \\\n\tabc -u\\\n me:abc", "db --key \\\n\t*** -u\\\n me:***" },
+		{ "true;mysql -pabc|mysql -pabc", "true;mysql -p*** -p***" },
+		{ "get me:abc@host/x me@host:x", "get me:***@host/x me@host:x" },
 		{ "train --tokenizer=bpe --passes 3", "train --tokenizer=bpe --passes 3" },
 	};
 

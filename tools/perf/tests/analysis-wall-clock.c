@@ -16,7 +16,7 @@
 /* Threads, and their CPUs. The last two are processes of their own. */
 enum { MAIN, HELPER, WORKER, CHILD, SERVER, NR_THREADS };
 /* Stacks. */
-enum { NOWHERE, PARSE, LOG, SPIN, READ, NR_STACKS };
+enum { NOWHERE, PARSE, LOG, SPIN, READ, PARKED, NR_STACKS };
 
 struct step {
 	double time, value;
@@ -38,6 +38,7 @@ struct step {
 #define AGAIN(at, who, on, ms)	STEP(at, POLL, who, .kind = WAIT__##on, .value = ms, .wakes = true)
 #define END(time, thread)	STEP(time, EXIT, thread, .wakes = true)
 #define BEAT(time)		AGAIN(time, HELPER, SLEEP, 30)
+#define PARK(ms)	STEP(0, POLL, MAIN, .kind = WAIT__POLL, .value = ms, .stack = PARKED)
 /* A sample in the middle of each millisecond. */
 #define RUN(from, to, thread, at)	STEP(from, SAMPLE, thread, .until = to, .stack = at)
 
@@ -52,6 +53,7 @@ static const struct path_case {
 	} flagged;
 	bool attached, one_cpu, hidden;
 	bool nested;	/* SERVER is a child of CHILD */
+	bool monitor;	/* HELPER has the name of Go's */
 } cases[] = {
 	{
 		"schedstat tells the wait for a CPU from the sleep before it",
@@ -85,7 +87,12 @@ static const struct path_case {
 		  IN(90, MAIN) },
 		.ms = { [WALL__RUNNABLE] = 10, [WALL__RUNNING] = 90 }, .threads = { [HELPER] = 80 },
 	}, {
-		"nor does a listener count",
+		"a runtime's chores are known by their thread's name, and wake nobody",
+		{ SPAWN(0, HELPER), SPAWN(0, WORKER), WAIT(0, MAIN, FUTEX), WAIT(0, HELPER, SLEEP),
+		  BEAT(50), IN(50, MAIN) },
+		.monitor = true, .threads = { [WORKER] = 50 },
+	}, {
+		"a listener does not count",
 		{ SPAWN(0, HELPER), WAIT(0, HELPER, OUTSIDE), WAIT(0, MAIN, SLEEP), IN(100, MAIN) },
 		.ms = { [WALL__SLEEP] = 100 },
 	}, {
@@ -171,6 +178,20 @@ static const struct path_case {
 		  AGAIN(70, WORKER, SLEEP, 30), AGAIN(80, MAIN, FUTEX, 40), END(100, WORKER),
 		  IN(100, MAIN) },
 		.threads = { [WORKER] = 100 },
+	}, {
+		"or times out once, and then waits for the worker",
+		{ SPAWN(0, WORKER), TIMED(0, MAIN, FUTEX, 90), AGAIN(90, MAIN, FUTEX, 0),
+		  WAIT(91, WORKER, FUTEX), IN(91, MAIN) },
+		.threads = { [WORKER] = 91 },
+	}, {
+		"a parked thread's timer counts only while no other thread works",
+		{ SPAWN(0, WORKER), PARK(50), WAIT(40, WORKER, FUTEX), IN(50, MAIN),
+		  WAIT(60, MAIN, DISK), IN(70, MAIN) },
+		.ms = { [WALL__RUNNING] = 80, [WALL__SLEEP] = 10, [WALL__DISK] = 10 },
+	}, {
+		"unless it leads straight to the exit",
+		{ SPAWN(0, WORKER), PARK(90), IN(90, MAIN) },
+		.ms = { [WALL__RUNNING] = 10, [WALL__SLEEP] = 90 },
 	}, {
 		"a producer that sleeps holds its consumer up",
 		{ SPAWN(0, WORKER), WAIT(0, WORKER, FUTEX), WAIT(0, MAIN, SLEEP),
@@ -269,12 +290,15 @@ static struct trace *new_trace(bool attached, double ms)
 {
 	struct trace *trace = trace__new(stacks__new(LINES__NONE));
 	const struct module *module = stacks__module_of_map(trace->stacks, NULL);
-	static const char * const names[NR_STACKS] = { "", "parse", "log", "spin", "read" };
+	static const char * const names[NR_STACKS] = {
+		"", "parse", "log", "spin", "read", "runtime.netpoll",
+	};
 
 	for (int stack = PARSE; stack < NR_STACKS; stack++)
 		stacks__add_frame(trace->stacks, NOWHERE, &(struct frame){
 			.module = module, .address = stack, .function = names[stack],
 			.symbol = names[stack], .why = stack == SPIN ? WHY__SPINNING : WHY__UNKNOWN,
+			.owner = stack == PARKED ? OWNER__RUNTIME : OWNER__KERNEL,
 		});
 	for (int thread = 0; thread < NR_THREADS; thread++)
 		*array__add(trace->threads, trace->nr_threads) = (struct trace_thread){
@@ -405,6 +429,8 @@ static int test_cases(void)
 
 		if (c->nested)
 			trace->threads[SERVER].parent = CHILD;
+		if (c->monitor)
+			trace->threads[HELPER].name = TRACE__GO_MONITOR;
 		for (const struct step *step = c->steps; step->type; step++)
 			play(trace, *step, c->one_cpu);
 		if (!c->attached)

@@ -176,19 +176,26 @@ void runner__enable(bool enabled)
 		recorder__enable(runner.recorder, enabled);
 }
 
+/* A target's end is seen this late, and its time is shown. */
+#define TARGET_TICK_MS 20
+
 int runner__poll(struct evlist *evlist, int timeout_ms)
 {
 	int control = evlist__ctlfd_initialized(evlist) ? evlist__ctl_fd_fd(evlist) : -1;
 	u64 now = rdclock(), deadline = now + (u64)timeout_ms * NSEC_PER_MSEC;
+	bool attached = stat_config.timeout && !live->command.argc &&
+			target__has_task(live->command.target);
 
 	if (!runner.recording)
 		return evlist__poll(evlist, timeout_ms);
 	do {
 		struct pollfd fds[] = { { control, POLLIN, 0 }, { runner.pidfd, POLLIN, 0 } };
 		int left = DIV_ROUND_UP(deadline - now, NSEC_PER_MSEC);
-		int tick = runner.ticking ? WINDOWS__TICK_MS : INT_MAX;
-		int ready = poll(fds, ARRAY_SIZE(fds), min(left, tick));
+		int tick = runner.ticking ? WINDOWS__TICK_MS : INT_MAX, ready;
 
+		if (attached)
+			tick = min(tick, TARGET_TICK_MS);
+		ready = poll(fds, ARRAY_SIZE(fds), min(left, tick));
 		/* As a rule, this comes once more between the workload's exit and its reaping. */
 		recorder__look(runner.recorder);
 		runner.ticking = runner.ticking && windows__tick(runner.recorder);
@@ -199,6 +206,8 @@ int runner__poll(struct evlist *evlist, int timeout_ms)
 		/* With no pidfd, the signal of its end may have come during the tick. */
 		if (fds[1].revents ||
 		    (runner.pidfd < 0 && live->run.pid > 0 && !child__is_alive(live->run.pid)))
+			return 0;
+		if (attached && target__has_ended(live->command.target, evlist))
 			return 0;
 		if (fds[0].revents)
 			return evlist__poll(evlist, 0);

@@ -13,8 +13,9 @@
 #include "string2.h"
 #include "util/format.h"
 
-#define MASK	"***"
-#define BLANKS	" \t\n"
+#define MASK		"***"
+#define BLANKS		" \t\n"
+#define CONTINUATION	"\\\n"
 
 static const char * const secret_names[] = {
 	"auth", "authorization", "bearer", "cookie", "credential", "credentials", "key", "pass",
@@ -93,6 +94,16 @@ static char *mask_urls(const char *word)
 	return strbuf_detach(&masked, NULL);
 }
 
+/* USER:PASSWORD@HOST, which curl and database drivers take without a scheme; or NULL. */
+static char *mask_bare_url(const char *word)
+{
+	const char *colon = word + strcspn(word, ":/@"), *host = strrchr(colon, '@');
+
+	if (*colon != ':' || colon[1] == '/' || !host || strstarts(host, "@sha256:"))
+		return NULL;
+	return must_printf("%.*s:" MASK "%s", (int)(colon - word), word, host);
+}
+
 /* Pass the dash and those of curl's letters that take no value: "-sSu" is "u". */
 static const char *skip_flags(const char *word)
 {
@@ -114,20 +125,24 @@ static bool is_login(const char *before, const char *word)
 /* @named has a bit for each program, from its name up to its secret: "sshpass -p x ssh -p 22". */
 static char *mask_option(unsigned int *named, const char *before, const char *word)
 {
-	const char *slash = strrchr(word, '/');
+	const char *program = word + strlen(word);
+	char *masked = NULL;
 
+	/* In a script, no blank need come before a command. */
+	while (program > word && !strchr("/;&|(`", program[-1]))
+		program--;
 	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
 		const char *option = programs[i].option;
 		bool is_next = programs[i].or_next && !strcmp(before, option);
 
 		if (*named & BIT(i) && (is_next || (strstarts(word, option) && word[2]))) {
 			*named &= ~BIT(i);
-			return must_printf("%s" MASK, is_next ? "" : option);
+			masked = masked ?: must_printf("%s" MASK, is_next ? "" : option);
 		}
-		if (strglobmatch(slash ? slash + 1 : word, programs[i].name))
+		if (strglobmatch(program, programs[i].name))
 			*named |= BIT(i);
 	}
-	return NULL;
+	return masked;
 }
 
 static char *mask_word(unsigned int *named, const char *before, const char *word)
@@ -144,13 +159,23 @@ static char *mask_word(unsigned int *named, const char *before, const char *word
 	/* In a script, a blank ends the value of a variable. In any other word it is part of it. */
 	if (strpbrk(word, BLANKS) && (!strcmp(before, "-c") || !find_value(word)))
 		return secrets__mask_line(word);
-	masked = mask_urls(word);
+	cut = mask_bare_url(word);
+	masked = mask_urls(cut ?: word);
+	free(cut);
 	value = find_value(masked);
 	if (!value || !*value)
 		return masked;
 	cut = must_printf("%.*s" MASK, (int)(value - masked), masked);
 	free(masked);
 	return cut;
+}
+
+static const char *skip_blanks(const char *line)
+{
+	line += strspn(line, BLANKS);
+	while (strstarts(line, CONTINUATION))
+		line += 1 + strspn(line + 1, BLANKS);
+	return line;
 }
 
 /* Copy the first word of @line without its quotes, and return where it ends. */
@@ -163,6 +188,8 @@ static const char *read_word(const char *line, char *word)
 			quote = 0;
 		else if (!quote && (*line == '\'' || *line == '"'))
 			quote = *line;
+		else if (quote != '\'' && strstarts(line, CONTINUATION))
+			line++;
 		else if (*line == '\\' && quote != '\'' && line[1])
 			*word++ = *++line;
 		else
@@ -206,7 +233,7 @@ char *secrets__mask_line(const char *line)
 	bool due = false;
 
 	do {
-		const char *start = line + strspn(line, BLANKS), *end = read_word(start, word);
+		const char *start = skip_blanks(line), *end = read_word(start, word);
 		const char *quote;
 		char *masked;
 

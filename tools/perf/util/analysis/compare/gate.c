@@ -189,7 +189,11 @@ static enum gate_status test_value(struct test *t)
 	int runs = t->comparison->after.runs;
 	char interval[64] = "";
 
-	if (!c->change) {
+	if (!c->change && !strcmp(q->name, "peak_memory")) {
+		/* One run over a limit is too many, whatever the mean. */
+		value = fmax(q->value, t->comparison->after.view->tally.largest_peak);
+		low = NAN;
+	} else if (!c->change) {
 		value = q->value;
 		low = NAN;
 		if (runs > 1)

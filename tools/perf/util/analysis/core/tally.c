@@ -154,6 +154,7 @@ static void add_run(struct tally *tally, const struct metrics *m)
 	moments__add(&tally->user_seconds, m->r->user_seconds, n);
 	moments__add(&tally->system_seconds, m->r->system_seconds, n);
 	moments__add(&tally->peak_memory, m->r->peak_memory, n);
+	tally->largest_peak = fmax(tally->largest_peak, m->r->peak_memory);
 }
 
 void tally__add(struct tally *tally, const struct stat_result *result)

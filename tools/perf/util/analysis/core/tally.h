@@ -32,6 +32,7 @@ double moments__error(const struct moments *moments, int n);
  * @user_seconds: See @seconds.
  * @system_seconds: See @seconds.
  * @peak_memory: See @seconds.
+ * @largest_peak: The most that it was in any run.
  */
 struct tally {
 	int runs, intervals;
@@ -41,6 +42,7 @@ struct tally {
 	double sum_seconds;
 	struct findings findings;
 	struct moments *metrics, seconds, user_seconds, system_seconds, peak_memory;
+	double largest_peak;
 };
 
 void tally__exit(struct tally *tally);

@@ -90,7 +90,10 @@ static bool is_for_work(const struct stacks *stacks, const struct span *span, in
 		return span->folded;
 	if (span->kind == WAIT__UNKNOWN || span->kind == WAIT__HIDDEN)
 		return true;
-	return is_for_others(span) && depth_of(stacks, span->stack) <= usual_depth;
+	if (!is_for_others(span))
+		return false;
+	return depth_of(stacks, span->stack) <= usual_depth ||
+	       stacks__is_parked(stacks, span->stack);
 }
 
 /* Sets @serves for each thread, and returns whether any does. */

@@ -4,6 +4,7 @@
  * held up by all that it ever did; and one that polls for a worker is never woken by it.
  */
 #include "analysis/path/timeline.h"
+#include "analysis/symbols/stacks.h"
 
 /* To shorten a waker gains no more than the waits for it. Under 3 % of a life, that is noise ... */
 #define BRIEF		32
@@ -24,11 +25,15 @@ struct record {
 	u64 beat;		/* the time from the timer before to that one */
 	int nr_timers;		/* in a row */
 	int nr_polls;		/* of those, how many had next to nothing between them */
+	/* Of a process: which of the longer runs of its threads so far ends last. */
+	const struct span *work;
+	int worker;
 };
 
 struct judge {
 	struct timeline *tl;
 	struct record *records;
+	s8 *parked;		/* by stack: 1, -1, or 0 until it is known */
 	/* The last threads to come to the end of long work. */
 	struct finish {
 		u64 since, time;
@@ -62,11 +67,13 @@ static bool is_brief(const struct judge *j, int thread, const struct span *wait,
 {
 	const struct record *self = &j->records[thread], *waker = &j->records[wait->waker];
 	const struct span *last = timeline__last(j->tl, wait->waker);
-	bool joins = j->tl->lives[wait->waker].exited && last->end <= wait->end + NEAR;
+	bool stops = j->tl->lives[wait->waker].exited && last->end <= wait->end + FAR;
+	bool joins = stops && last->end <= wait->end + NEAR;
 	u64 lived = age(j, thread, wait->end);
 
 	/* A thread that timed out until this wake-up was waiting for the waker all along. */
-	if (wait->deadline && self->timer && self->timer->kind == WAIT__TIMEOUT)
+	if (self->timer && self->timer->kind == WAIT__TIMEOUT &&
+	    (wait->deadline || (wait->kind == WAIT__FUTEX && !stops)))
 		return false;
 	/* To wait out one beat of a heartbeat does not make the others count. */
 	if (joins && waker->nr_timers >= 2 && length < waker->beat + waker->beat / 2)
@@ -144,11 +151,61 @@ static void doubt_sleeps(struct judge *j, int thread, const struct span *join)
 		self->timer->guessed = true;
 }
 
+static bool is_parked(struct judge *j, const struct span *wait)
+{
+	s8 *parked = &j->parked[wait->stack];
+
+	if (!*parked)
+		*parked = stacks__is_parked(j->tl->spans.trace->stacks, wait->stack) ? 1 : -1;
+	return *parked > 0;
+}
+
+/*
+ * Go's threads take turns at its goroutines, so nothing says whom the timer or the socket of a
+ * parked one was for. While another thread works, that is the likelier cause; but not if the
+ * timer leads straight to the exit.
+ */
+static void follow_work(struct judge *j, int thread, struct span *wait)
+{
+	const struct record *process = &j->records[j->tl->lives[thread].process];
+	const struct span *next = wait + 1, *last = timeline__last(j->tl, thread);
+	const struct trace *trace = j->tl->spans.trace;
+
+	/* A service is parked for want of work. */
+	if (!trace->exited || trace->root < 0)
+		return;
+	if (!process->work || process->work->end <= wait->start)
+		return;
+	while (next < last && next->state != SPAN__BLOCKED)
+		next++;
+	if (wait_kind__is_timer(wait->kind) && timeline__exits(j->tl, thread, next) &&
+	    last->end < wait->end + FAR)
+		return;
+	wait->waker = process->worker;
+	wait->woken = min(process->work->end, wait->end);
+	wait->outlasts = true;
+	wait->guessed = true;
+}
+
+static void note_work(struct judge *j, int thread, const struct span *run)
+{
+	struct record *process = &j->records[j->tl->lives[thread].process];
+
+	if (span__ran(run) > NEAR && !j->tl->lives[thread].keeps_house &&
+	    (!process->work || run->end > process->work->end)) {
+		process->work = run;
+		process->worker = thread;
+	}
+}
+
 static void end_wait(struct judge *j, int thread, struct span *wait)
 {
 	struct record *self = &j->records[thread];
 	u64 length = wait->end - wait->start;
+	bool parked = is_parked(j, wait);
 
+	if (wait->waker < 0 && parked)
+		follow_work(j, thread, wait);
 	if (wait->waker < 0 && wait_kind__is_timer(wait->kind)) {
 		self->outside += length;
 		self->woken_from = wait;
@@ -163,6 +220,9 @@ static void end_wait(struct judge *j, int thread, struct span *wait)
 		self->inside += net;
 		j->records[wait->waker].awaited += net;
 		wait->brief |= is_brief(j, thread, wait, net);
+		/* A parked thread has no past of its own to go back to. */
+		if (parked)
+			wait->brief = wait->outlasts;
 		doubt_sleeps(j, thread, wait);
 		if (length > NEAR)
 			self->busy_since = wait->end;
@@ -214,12 +274,16 @@ static void take_change(void *data, const struct change *change)
 		end_timer(j, change->thread, self->woken_from);
 	if (left->state == SPAN__RUNNING)
 		note_finish(j, change);
+	if (change->entered)
+		note_work(j, change->thread, change->entered);
 }
 
 void timeline__judge_waits(struct timeline *tl)
 {
 	struct judge j = { .tl = tl, .records = must_alloc(tl->nr_threads, sizeof(*j.records)) };
 
+	j.parked = must_alloc(stacks__nr(tl->spans.trace->stacks), sizeof(*j.parked));
 	timeline__sweep(tl, 0, UINT64_MAX, take_change, &j);
+	free(j.parked);
 	free(j.records);
 }

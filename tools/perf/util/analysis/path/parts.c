@@ -117,7 +117,7 @@ void draft__add_gap(struct draft *draft, int thread, const struct span *wait, u6
 {
 	const struct timeline *tl = draft->tl;
 
-	if (wait_kind__is_timer(wait->kind))
+	if (wait_kind__is_timer(wait->kind) || wait->outlasts)
 		draft__add(draft, thread, wait, start, end)->waits = 1;
 	else if (tl->lives[wait->waker].exited && timeline__last(tl, wait->waker)->end <= start)
 		draft__add_teardown(draft, wait->waker, start, end);

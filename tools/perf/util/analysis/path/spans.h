@@ -27,6 +27,7 @@ enum span_state { SPAN__RUNNING, SPAN__RUNNABLE, SPAN__BLOCKED };
  * @kind: For a wait, an enum wait_kind.
  * @guessed: Another waker is about as likely; or if it has none, it may have one.
  * @brief: The waker held it up for this long, but not before: the path comes back here.
+ * @outlasts: Its waker only worked beside it, and what comes after @woken is still the wait.
  * @polled: /proc showed this very wait, and not just one like it.
  * @traced: The scheduler named the waker.
  * @wakes: It ran, and woke another.
@@ -43,7 +44,8 @@ struct span {
 	int stack, object, command, waker;
 	s16 cpu;
 	u8 state, kind;
-	bool guessed:1, brief:1, polled:1, traced:1, wakes:1, spins:1, probed:1, folded:1;
+	bool guessed:1, brief:1, outlasts:1, polled:1, traced:1;
+	bool wakes:1, spins:1, probed:1, folded:1;
 };
 
 /* Its CPU time, without that of probes. */

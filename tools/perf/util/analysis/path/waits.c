@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What each wait turned out to be: its kind if no poll saw it, and whether it had a waker. */
 #include "analysis/path/wakers.h"
+#include "analysis/symbols/owner.h"
 #include "analysis/symbols/stacks.h"
 
 /* A timer is set a little before its thread leaves the CPU. */
@@ -306,6 +307,14 @@ static void take_change(void *data, const struct change *change)
 	}
 }
 
+/* For a trace without stacks. The JVM names its threads, and the kernel keeps 15 characters. */
+static bool has_chores_name(const struct trace_thread *thread)
+{
+	return thread->name && name__matches(thread->name,
+					     ANY_OF(TRACE__GO_MONITOR, "VM Periodic Tas",
+						    "G1 Service", "Monitor Deflati"));
+}
+
 void timeline__find_wakers(struct timeline *tl)
 {
 	struct search s = { .tl = tl, .trace = tl->spans.trace };
@@ -322,6 +331,7 @@ void timeline__find_wakers(struct timeline *tl)
 			.partner = -1, .waker = -1, .asker = -1, .child = -1, .dead_child = -1,
 		};
 		INIT_LIST_HEAD(&actor->node);
+		tl->lives[thread].keeps_house = has_chores_name(&s.trace->threads[thread]);
 		for (int i = 0; i < row->nr; i++) {
 			u64 *polled = &s.last_polled[row->items[i].stack];
 

@@ -153,8 +153,9 @@ static void cost_of(const struct search *s, struct candidate *c)
 	bool is_peer = object->peer == s->trace->threads[c->thread].pid;
 	bool partner = self->partner == c->thread && self->votes >= PARTNER_VOTES;
 	bool child = is_child(s, c->thread, s->thread);
+	bool has_peer = object->peer && object->peer != s->trace->threads[s->thread].pid;
 	/* SIGCHLD comes once the child has been taken apart, for which it needs a CPU. */
-	bool signals = child && search__has_ended(s, c) && !is_futex && !object->peer &&
+	bool signals = child && search__has_ended(s, c) && !is_futex && !has_peer &&
 		       c->run->end + NEAR_EXIT >= wait->start &&
 		       !s->actors[s->tl->lives[c->thread].process].reaped;
 	/* A server that reads what this thread sends may well run on after its answer. */

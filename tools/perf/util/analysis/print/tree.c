@@ -6,6 +6,7 @@
 #include "analysis/base/alloc.h"
 #include "analysis/core/result.h"
 #include "analysis/print/print.h"
+#include "analysis/sites/location.h"
 #include "analysis/tree/view.h"
 #include "analysis/tree/wall-clock.h"
 #include "pmu-events/topdown-tables.h"
@@ -229,12 +230,15 @@ static void print_wall_clock(const struct printer *p, const struct topdown *wall
 	const struct topdown_row row = { wall->trees, 0 };
 	const struct readings *r = &wall->result->readings;
 	double point, unexplained, threads = row__outcome(&row)->cpus_utilized;
+	double seconds = r->seconds;
 	struct wall_times times;
 	const double *ns = times.ns;
 
 	readings__get_wall_times(r, row.scope, &times);
 	point = wall_times__elapsed(&times) / 100;
-	fprintf(p->out, " Wall clock: %.3f seconds", isnan(r->seconds) ? point / 1e7 : r->seconds);
+	if (isnan(seconds) || (p->location && p->location->region))
+		seconds = point / 1e7;
+	fprintf(p->out, " Wall clock: %.3f seconds", seconds);
 	fprintf(p->out, isnan(threads) ? "\n" : ", with %.2f threads running on average\n",
 		threads);
 	if (ns[WALL__BUSY] > 0)

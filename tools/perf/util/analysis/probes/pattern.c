@@ -12,7 +12,8 @@
 #define ENOUGH_PASSES		96
 /* A miss costs some 18 cycles, so one pass in ten doubles the time of a short loop. */
 #define OFTEN_MISSED		0.10
-#define SELDOM_MISSED		0.04
+/* One in 25 doubles that of the shortest, and a few bursts may show half of the true rate. */
+#define SELDOM_MISSED		0.015
 /*
  * A CPU learns a sequence of thousands, which shows as bursts that overlap. Two of them do so by
  * chance even in a far longer one: of 150,000 outcomes, in one run of twelve.

@@ -216,41 +216,56 @@ void descriptor__describe(struct recorder *r, const struct live_thread *t, int f
 	}
 }
 
-/* What a process keeps to wake itself, from a signal handler or another thread, is passed over. */
+/*
+ * What a process keeps to wake itself, from a signal handler or another thread, is passed over.
+ * If it polls nothing else, it is its own peer.
+ */
 void descriptors__describe(struct recorder *r, const struct live_thread *t,
 			   const struct pollfd *fds, int nr, struct trace_entry *poll)
 {
-	struct trace_object pipe = {};
+	struct trace_object pipe = {}, self = { .kind = OBJECT__PIPE };
 
 	for (int i = 0; i < nr; i++) {
 		struct trace_entry one = { .time = poll->time };
 		char link[PATH_MAX], path[PATH_MAX], name[32] = "";
 		const struct trace_object *object;
+		bool is_socket;
 
 		if (fds[i].fd < 0)
 			continue;
 		scnprintf(link, sizeof(link), "%s/%d", proc__path(path, t->tid, 0, "fd"),
 			  fds[i].fd);
-		if (readlink(link, name, sizeof(name) - 1) < 0 || strstarts(name, "socket:"))
+		if (readlink(link, name, sizeof(name) - 1) < 0)
 			return;
-		if (!strcmp(name, "anon_inode:[eventfd]"))
+		/* A service's sockets lead to its clients. Node has a pair to each child. */
+		is_socket = strstarts(name, "socket:");
+		if (is_socket && !r->setup.workload)
+			return;
+		if (!strcmp(name, "anon_inode:[eventfd]")) {
+			self.peer = t->pid;
 			continue;
+		}
 		descriptor__describe(r, t, fds[i].fd,
 				     fds[i].events & POLLIN ? FILE__READS : FILE__WRITES, &one);
 		object = &r->trace->objects[one.object];
+		if (object->peer == t->pid)
+			self.peer = t->pid;
 		if (one.kind == WAIT__SIGNAL || one.kind == WAIT__CHILD || object->peer == t->pid)
 			continue;
-		if (one.kind != WAIT__OWN_PIPE)
+		if (is_socket ? !followed__find(r, object->peer) : one.kind != WAIT__OWN_PIPE)
 			return;
 		if (!pipe.kind)
 			pipe = *object;
 		else if (pipe.peer != object->peer)
 			pipe = (struct trace_object){ .name = "pipes", .kind = OBJECT__PIPE };
 	}
+	if (!pipe.kind && self.peer)
+		poll->object = trace__object(r->trace, self);
 	if (!pipe.kind)
 		return;
 	if (nr > 1)
 		pipe.id = 0;
-	poll->kind = WAIT__OWN_PIPE;
+	if (pipe.kind == OBJECT__PIPE)
+		poll->kind = WAIT__OWN_PIPE;
 	poll->object = trace__object(r->trace, pipe);
 }

@@ -102,6 +102,31 @@ static void read_process(struct recorder *r, struct live_thread *t)
 		find_markers(r, t->pid);
 }
 
+/* The note with a Go program's build ID lies in the first page of its file. */
+static bool is_go(int pid)
+{
+	static const char type_and_name[] = "\4\0\0\0Go\0";
+	char page[4096];
+
+	return memmem(page, proc__read(pid, 0, "exe", page, sizeof(page)), type_and_name,
+		      sizeof(type_and_name));
+}
+
+/* Without stacks, only its name tells what a runtime's thread is for. Go gives its first none. */
+static const char *name_of_thread(struct recorder *r, struct live_thread *parent)
+{
+	const struct live_thread *leader = followed__find(r, parent->pid) ?: parent;
+	const char *name = r->trace->threads[parent->index].name;
+	bool is_first = parent == leader && !parent->has_made_thread;
+
+	parent->has_made_thread = true;
+	if (!r->unwinder && is_first && r->setup.workload && is_go(parent->pid))
+		return stacks__string(r->trace->stacks, TRACE__GO_MONITOR);
+	if (name && !strcmp(name, TRACE__GO_MONITOR))
+		return r->trace->threads[leader->index].name;
+	return name;
+}
+
 struct live_thread *followed__add(struct recorder *r, int pid, int tid, struct live_thread *parent)
 {
 	struct live_thread *t = must_alloc(1, sizeof(*t));
@@ -114,6 +139,8 @@ struct live_thread *followed__add(struct recorder *r, int pid, int tid, struct l
 		t->command = parent->command;
 		thread.parent = parent->index;
 		thread.name = trace->threads[parent->index].name;
+		if (pid == parent->pid)
+			thread.name = name_of_thread(r, parent);
 		if (r->unwinder)
 			unwinder__fork(r->unwinder, pid, parent->pid);
 	} else {
@@ -276,6 +303,7 @@ void live_thread__rename(struct recorder *r, struct live_thread *t, const char *
 	r->trace->threads[t->index].name = stacks__string(r->trace->stacks, name);
 	if (!exec)
 		return;
+	t->has_made_thread = false;
 	if (r->unwinder) {
 		unwinder__exec(r->unwinder, t->pid);
 		t->command = command_of(r, t->pid, name);

@@ -40,6 +40,7 @@ struct live_thread {
 	bool wants_delay;		/* it has been woken since schedstat was read */
 	bool wants_words;		/* exec() had not yet put its command line in place */
 	bool woken;			/* the scheduler has said who ended this wait */
+	bool has_made_thread;		/* since its exec() */
 	struct hlist_node hashed;
 	struct list_head node, question;
 	/* With /proc alone: its times at the last look, and the part of them that no event has. */

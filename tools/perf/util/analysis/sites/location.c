@@ -198,6 +198,7 @@ void location__init(struct location *l, const struct recording *rec)
 	l->spans = rec->spans;
 	l->path = &rec->path;
 	l->profile = &rec->profile;
+	l->region = rec->region;
 
 	if (l->spans)
 		location__find_commands(l);

@@ -87,6 +87,7 @@ struct shown_sites {
  * @nr_commands_shown: If it is several, how many of them matter; else 0.
  * @locks: The contended ones.
  * @nr_locks: How many.
+ * @region: The one that all this is limited to, or NULL. It is not owned.
  * @regions: Those that the program marked, or its requests.
  * @likely: A why whose top-down category has most of the user time, by the evidence; or none.
  * @likely_percent: The part of the user time that has it.
@@ -108,6 +109,7 @@ struct location {
 	int nr_commands_shown;
 	struct contended_lock *locks;
 	int nr_locks;
+	const char *region;
 	struct regions regions;
 	enum why likely;
 	double likely_percent;

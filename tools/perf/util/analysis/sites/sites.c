@@ -27,7 +27,7 @@
 /* What sites are told apart by. It has no padding. */
 struct site_key {
 	const char *file, *function;
-	const struct module *module;
+	const struct module *module, *client;
 	int line, node, why, command;
 };
 
@@ -148,6 +148,7 @@ static struct site_key key_of(const struct site *site)
 		/* Each process has a module for its JIT. */
 		if (frame->module->kind != MODULE__JIT)
 			key.module = frame->module;
+		key.client = site->client;
 	}
 	/* Where nothing has a name, only these tell one piece of work from another. */
 	if (!key.function && !key.file && !key.why) {
@@ -155,6 +156,15 @@ static struct site_key key_of(const struct site *site)
 		key.why = site->why < WHY__DIVIDE ? site->why : WHY__UNKNOWN;
 	}
 	return key;
+}
+
+static const struct module *client_of(const struct stacks *stacks, int stack)
+{
+	const struct frame *frame = stacks__frame(stacks,
+						  stacks__function(stacks, stack, /*in_call=*/true));
+
+	return frame->owner > OWNER__RUNTIME && frame->module->kind == MODULE__FILE ?
+	       frame->module : NULL;
 }
 
 static struct site site_of(struct stacks *stacks, const struct profile_entry *entry)
@@ -184,6 +194,8 @@ static struct site site_of(struct stacks *stacks, const struct profile_entry *en
 	while (!site.own && site.leaf->outer)
 		site.leaf = site.leaf->outer;
 	site.frame = site.own ?: site.leaf;
+	if (!site.own && site.leaf->owner == OWNER__RUNTIME && site.leaf->function)
+		site.client = client_of(stacks, site.stack);
 	return site;
 }
 
@@ -234,6 +246,7 @@ static struct site make_site(struct stacks *stacks, struct group all)
 	struct site site;
 
 	if (most.first->site.leaf) {
+		most = most_of(most, /*known=*/false, s->command);
 		most = most_of(most, /*known=*/false, s->leaf->module);
 		most = most_of(most, /*known=*/false, s->leaf->function);
 		most = most_of(most, /*known=*/false, s->leaf->line);

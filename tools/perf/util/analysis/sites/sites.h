@@ -36,6 +36,7 @@ struct trace;
  * @evidence: A sentence that says how, or NULL.
  * @instruction: The kind that most of a timer's samples waited for.
  * @lacking: The module whose symbols or line tables would say more, or NULL.
+ * @client: If @frame is the runtime's, the program or library that called it; or NULL.
  * @flags: Those of struct part that most of it has.
  * @weight: The sum of its entries'.
  * @instruction_weight: The part of that which has @instruction.
@@ -57,7 +58,7 @@ struct site {
 	enum why why;
 	const char *evidence;
 	enum instruction_kind instruction;
-	const struct module *lacking;
+	const struct module *lacking, *client;
 	unsigned int flags;
 	double weight, instruction_weight;
 	long samples, waits;

@@ -48,7 +48,7 @@ struct binary {
 	struct {
 		int pid, inner_pid;
 		time_t started;
-		const char *folder;
+		const char *folder, *path;
 		bool seen_arguments, unasked, log_removed;
 	} jit;
 };

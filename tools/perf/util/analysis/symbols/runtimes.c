@@ -140,7 +140,7 @@ static void remove_logs(struct binary *map)
 	dir = opendir(folder);
 	if (!dir)
 		return;
-	snprintf(pattern, sizeof(pattern), "isolate-0x*-%d-v8.log", map->jit.pid);
+	snprintf(pattern, sizeof(pattern), "isolate-0x*-%d-v8.log", map->jit.inner_pid);
 	while ((entry = readdir(dir))) {
 		if (name__matches(entry->d_name, ANY_OF(pattern)))
 			map->jit.log_removed = !unlinkat(dirfd(dir), entry->d_name, 0);
@@ -204,7 +204,7 @@ void runtimes__clean_up(const struct stacks *stacks)
 
 		if (!is_our_doing(binary))
 			continue;
-		unlink(binary->module.path);
+		unlink(binary->jit.path);
 		remove_logs(binary);
 	}
 }
@@ -218,6 +218,17 @@ static time_t start_of(int pid)
 		return 0;
 	/* All three are rounded down to seconds. */
 	return time(NULL) - up.tv_sec + ticks / sysconf(_SC_CLK_TCK) - 2;
+}
+
+/* In a PID namespace, a process names its map by its own number. */
+static bool shares_tmp(int pid)
+{
+	struct stat ours, theirs;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/root/tmp", pid);
+	return !stat("/tmp", &ours) && !stat(path, &theirs) && ours.st_dev == theirs.st_dev &&
+	       ours.st_ino == theirs.st_ino;
 }
 
 struct binary *perf_map__binary(struct stacks *stacks, int pid, enum language language)
@@ -235,6 +246,9 @@ struct binary *perf_map__binary(struct stacks *stacks, int pid, enum language la
 	binary->jit.pid = pid;
 	binary->jit.inner_pid = process__inner_id(pid);
 	binary->jit.started = start_of(pid);
+	if (binary->jit.inner_pid != pid && shares_tmp(pid))
+		snprintf(path, sizeof(path), "/tmp/perf-%d.map", binary->jit.inner_pid);
+	binary->jit.path = stacks__string(stacks, path);
 
 	snprintf(path, sizeof(path), "/proc/%d/cwd", pid);
 	length = readlink(path, text, sizeof(text) - 1);
@@ -349,7 +363,7 @@ void perf_map__name_frames(struct binary *binary)
 {
 	char *line = must_printf("/proc/%d/root/tmp/perf-%d.map", binary->jit.pid,
 				 binary->jit.inner_pid);
-	FILE *file = open_map(binary, line) ?: open_map(binary, binary->module.path);
+	FILE *file = open_map(binary, line) ?: open_map(binary, binary->jit.path);
 	const struct unnamed_frame *all = binary->unnamed;
 	size_t room = strlen(line) + 1;
 	int nr = binary->nr_unnamed;

@@ -105,6 +105,8 @@ int stacks__function(const struct stacks *stacks, int stack, bool in_call);
 enum why stacks__why(const struct stacks *stacks, int stack, const char **evidence);
 /* Is it of a runtime's thread that wakes by the clock, and so holds no other up? */
 bool stacks__is_housekeeping(const struct stacks *stacks, int stack);
+/* Is it of a runtime's thread that waits for work, and has none of its own to go on with? */
+bool stacks__is_parked(const struct stacks *stacks, int stack);
 
 /* What to call a frame, and the function that it is inlined into. Without a name, "[its file]". */
 const char *frame__name(const struct frame *frame);

@@ -68,7 +68,7 @@ static const struct cost {
 	const char *evidence;
 	const char * const *functions;
 	const char * const *callees;
-	bool is_housekeeping;
+	bool is_housekeeping, is_parked;
 } costs[] = {
 	{ WHY__GARBAGE_COLLECTION, "The garbage collector ran.",
 	  .functions = ANY_OF("garbage collection", "gc_collect_main", "_PyGC_Collect",
@@ -96,7 +96,10 @@ static const struct cost {
 	  .functions = ANY_OF("BaseEventLoop._run_once", "uv__io_poll"),
 	  .callees = ANY_OF("*Selector*.select", "*epoll_*wait*", "syscall") },
 	{ WHY__AWAITING, "Its goroutines were parked, and no thread's stack shows where.",
-	  .functions = ANY_OF("runtime.stopm", "runtime.stoplockedm", "runtime.netpoll") },
+	  .functions = ANY_OF("runtime.stopm", "runtime.stoplockedm", "runtime.netpoll"),
+	  .is_parked = true },
+	{ WHY__AWAITING, "The JVM's own thread had nothing to do.",
+	  .functions = ANY_OF("VMThread::wait_for_operation"), .is_parked = true },
 	{ WHY__AWAITING, "This thread only does the runtime's regular chores.",
 	  .functions = ANY_OF("runtime.sysmon", "runtime.templateThread", "WatcherThread::run",
 			      "G1ServiceThread::run_service", "MonitorDeflationThread::*"),
@@ -158,6 +161,9 @@ static const struct cost *cost_of(const struct stacks *stacks, int stack, int *w
 			best = row;
 			*where = at.stack;
 		}
+		/* The frames beyond are left over from the goroutine that it ran last. */
+		if (row < ARRAY_SIZE(costs) && costs[row].is_parked)
+			break;
 		callee = frame__name(at.frame);
 	}
 	return best < ARRAY_SIZE(costs) ? &costs[best] : NULL;
@@ -186,6 +192,14 @@ bool stacks__is_housekeeping(const struct stacks *stacks, int stack)
 	const struct cost *cost = cost_of(stacks, stack, &where);
 
 	return cost && cost->is_housekeeping;
+}
+
+bool stacks__is_parked(const struct stacks *stacks, int stack)
+{
+	int where;
+	const struct cost *cost = cost_of(stacks, stack, &where);
+
+	return cost && cost->is_parked;
 }
 
 /* The stack of the idle event loop or scheduler on @stack, or 0. */

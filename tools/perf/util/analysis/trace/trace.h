@@ -144,6 +144,8 @@ struct trace_mark {
 
 /* The name of the object of WAIT__GIL. */
 #define TRACE__GIL "GIL"
+/* In a trace without stacks, the name of the thread that watches over Go's others. */
+#define TRACE__GO_MONITOR "(sysmon)"
 /* The name of the marks of the time for which -D and --control had the counters enabled. */
 #define TRACE__ENABLED "(enabled)"
 
