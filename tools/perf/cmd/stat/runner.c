@@ -191,10 +191,11 @@ int runner__poll(struct evlist *evlist, int timeout_ms)
 	do {
 		struct pollfd fds[] = { { control, POLLIN, 0 }, { runner.pidfd, POLLIN, 0 } };
 		int left = DIV_ROUND_UP(deadline - now, NSEC_PER_MSEC);
-		int tick = runner.ticking ? WINDOWS__TICK_MS : INT_MAX, ready;
+		int tick = attached ? TARGET_TICK_MS : INT_MAX;
+		int ready;
 
-		if (attached)
-			tick = min(tick, TARGET_TICK_MS);
+		if (runner.ticking)
+			tick = min(tick, WINDOWS__TICK_MS);
 		ready = poll(fds, ARRAY_SIZE(fds), min(left, tick));
 		/* As a rule, this comes once more between the workload's exit and its reaping. */
 		recorder__look(runner.recorder);
