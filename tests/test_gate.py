@@ -153,9 +153,12 @@ class Runs(Case):
                                                "backend_stalled > 50%", status=CANNOT_TELL))
 
     def test_runs_of_intervals_are_averaged(self):
-        """The rig gives 1e9 instructions an interval, and each run has one or two."""
-        for condition, status in ("instructions < 2.5e9", HOLDS), ("instructions > 2.5e9", 0):
-            self.stat("icelake", None, "-einstructions", "-I10000", "-r3", "--fail-if", condition,
+        """The rig gives 1e9 instructions an interval, and each run has one or two.
+
+        So the mean of eight is known to within 0.5e9, and their sum is at least 8e9.
+        """
+        for condition, status in ("instructions < 4e9", HOLDS), ("instructions > 4e9", 0):
+            self.stat("icelake", None, "-einstructions", "-I10000", "-r8", "--fail-if", condition,
                       rows="0xc0 1e9", status=status)
 
     def test_an_event_of_the_kernel_alone_is_not_the_event(self):
