@@ -30,6 +30,7 @@ static u64 noise(u64 n)
 
 static u64 coin(u64 i) { return noise(i) % 2; }
 static u64 one_in_five(u64 i) { return !(noise(i) % 5); }
+static u64 one_in_25(u64 i) { return !(noise(i) % 25); }
 static u64 one_in_100(u64 i) { return !(noise(i) % 100); }
 static u64 sorted(u64 i) { return i / 5000 % 2; }
 static u64 ten_passes(u64 i) { return !!(i % 10); }
@@ -207,6 +208,8 @@ static int test_sharing(struct test_suite *test __maybe_unused, int subtest __ma
 #define FILTER	"\x0f\xb6\x07\x84\xc0\x78\x04\xff\xc2\xff\xc3\x48\xff\xc7\xff\xc9\x75\xee"
 /* 0: mov (%rdi),%eax; test %eax,%eax; je 0 */
 #define REREAD	"\x8b\x07\x85\xc0\x74\xfa"
+/* The same, unrolled once. */
+#define TWICE	"\x8b\x07\x85\xc0\x75\x06\x8b\x07\x85\xc0\x74\xf4"
 /* 0: mov (%rdi),%rdi; test %rdi,%rdi; jne 0 */
 #define CHASE	"\x48\x8b\x3f\x48\x85\xff\x75\xf8"
 /* 0: pause; dec %ecx; jne 0 */
@@ -225,10 +228,12 @@ static int test_loops(struct test_suite *test __maybe_unused, int subtest __mayb
 		{ "no landing", FILTER, small, coin, { 50, 45, 0, 3, 0, 2 }, 2, WHY__UNKNOWN },
 		{ "one side", FILTER, small, coin, { 20, 5, 0, 0, 0, 75 }, 2, WHY__UNKNOWN },
 		{ "sorted", FILTER, small, sorted, { 20, 5, 0, 40, 0, 35 }, 3, WHY__COMPUTING },
+		{ "seldom", FILTER, small, one_in_25, { 68, 10, 0, 11, 0, 11 }, 0, WHY__UNKNOWN },
 		{ "unseen", FILTER, small, NULL, { 20, 5, 0, 40, 0, 35 }, 3, WHY__UNKNOWN },
 		{ "both", FILTER, all_over, coin, { 80, 0, 0, 10, 0, 10 }, 0, WHY__CACHE_MISSES },
 		{ "hidden", FILTER, all_over, sorted, { 5, 5, 0, 50, 0, 40 }, 0, WHY__COMPUTING },
 		{ "reread", REREAD, NULL, NULL, { 100 }, 0, WHY__SPINNING },
+		{ "twice", TWICE, NULL, NULL, { 100 }, 0, WHY__SPINNING },
 		{ "chase", CHASE, NULL, NULL, { 100 }, 0, WHY__UNKNOWN },
 		{ "pause", PAUSE, NULL, NULL, { 90, 10 }, 1, WHY__SPINNING },
 	};

@@ -120,8 +120,8 @@ static const char *spins(const struct function *function, int at)
 	}
 	if (pauses)
 		return "This loop pauses the CPU, while it waits for another thread.";
-	if (loads == 1 && !works && !(inputs & results))
-		return "This loop only reads one location, until another thread changes it.";
+	if (loads && !works && !(inputs & results))
+		return "This loop only reads the same memory, until another thread changes it.";
 	return NULL;
 }
 
@@ -195,11 +195,12 @@ static void judge_branch(struct judge *judge, int at)
 	why = passes__mispredict(&own->outcomes, insn->is_indirect ? what : "branch", evidence);
 	if (why == WHY__COMPUTING)
 		return;
-	/* Whether or not it costs, its loop's branches are not predictable. */
-	for (int i = -1; next_in_loop(function, at, &i);)
-		function->facts[i].in_doubt |= why == WHY__MISPREDICTED;
 	function__reach(function, at, SHADOW, &shadow);
 	landings = unexplained(&shadow, function, LANDING);
+	/* It may miss too seldom to be the cause, and still too often to be ruled out. */
+	for (int i = -1; next_in_loop(function, at, &i);)
+		function->facts[i].in_doubt |= why == WHY__MISPREDICTED ||
+					       5 * landings > judge->total;
 	if (own->why || !is_hot(landings, judge->total) ||
 	    8 * landings < unexplained(&shadow, function, SHADOW) ||
 	    (!insn->is_indirect && !lands_on_both_sides(function, at, landings)))
