@@ -109,6 +109,15 @@ class Made(Regions):
             trace.wait("flusher > flush", 30, traces.DISK, thread=1)
         self.assertHas(self.regions(trace)["request"], {"count": 400, "slow-sites": []})
 
+    def test_nor_does_one_that_does_a_runtimes_chores(self):
+        trace = traces.Trace(("app", "G1 Service"), attached=True)
+        for _ in range(401):
+            trace.wait("main > next_request", 1, traces.PEER)
+            trace.run("main > handle", 0.1)
+            trace.wait("chores > next_chore", 1, traces.PEER, thread=1)
+            trace.run("chores > count", 0.1, thread=1)
+        self.assertEqual(self.regions(trace)["request"]["count"], 400)
+
     def test_waits_without_a_stack_do_not_make_the_others_work(self):
         trace = traces.Trace(attached=True)
         for number in range(401):

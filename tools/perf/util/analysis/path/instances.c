@@ -174,7 +174,7 @@ static int find_requests(const struct spans *spans, bool any, struct trace_mark 
 		struct trace_mark mark = { 0, 0, name, t, trace->threads[t].pid };
 		int usual_depth;
 
-		if (!all && !serves[t])
+		if ((!all && !serves[t]) || spans__timeline(spans)->lives[t].keeps_house)
 			continue;
 		if (is_for_one_request(spans, t)) {
 			mark.start = own->items->start;
