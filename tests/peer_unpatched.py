@@ -125,6 +125,23 @@ class UpstreamTests(Case):
             **self.env, "PATH": f"{self.dir}:{self.env['PATH']}"}).returncode
 
 
+class Coverage(Case):
+    def coverage(self, machine, rows, perf):
+        output = self.stat(machine, None, "-x;", rows=f"rough 1\nother 0.002\n{rows}", perf=perf)
+        return {row[2]: float(row[4]) for row in (line.split(";") for line in output.splitlines())
+                if len(row) > 4 and row[2] in ("cpu-cycles", "instructions", "branches") and row[4]}
+
+    def test_a_plain_run_counts_as_much_as_before(self):
+        for machine, counters in (("skylake", 4), ("skylake-nosmt", 8), ("icelake", 8),
+                                  ("sapphirerapids", 8)):
+            for watchdog in (0, 1):
+                rows = f"counters {counters}\nwatchdog {watchdog}"
+                theirs, ours = (self.coverage(machine, rows, perf) for perf in (UNPATCHED, PERF))
+                self.assertEqual(len(theirs), 3)
+                for event, percent in theirs.items():
+                    self.assertGreaterEqual(ours[event], percent - 1, (machine, watchdog, event))
+
+
 class Toplev(Case):
     def test_same_numbers_with_either_perf(self):
         if not os.environ.get("TOPLEV"):

@@ -2,7 +2,7 @@
 """Right on any machine: many CPUs, guests, hybrids, ordinary users, and few counters."""
 import re
 
-from rig import LEVEL1, PERF, UNPATCHED, Case, level1, metrics, nodes, objects, unwrapped
+from rig import LEVEL1, PERF, Case, level1, metrics, nodes, objects, unwrapped
 
 STEADY = [20.0, 10.0, 40.0, 30.0]
 INTEL = ("sandybridge ivybridge haswell broadwell skylake skylakex cascadelakex icelake icelakex "
@@ -166,21 +166,6 @@ class Plans(Case):
 
 
 class NoHarm(Case):
-    def coverage(self, machine, rows, perf):
-        output = self.stat(machine, None, "-x;", rows=f"rough 1\nother 0.002\n{rows}", perf=perf)
-        return {row[2]: float(row[4]) for row in (line.split(";") for line in output.splitlines())
-                if len(row) > 4 and row[2] in ("cpu-cycles", "instructions", "branches") and row[4]}
-
-    def test_a_plain_run_counts_as_much_as_before(self):
-        for machine, counters in (("skylake", 4), ("skylake-nosmt", 8), ("icelake", 8),
-                                  ("sapphirerapids", 8)):
-            for watchdog in (0, 1):
-                rows = f"counters {counters}\nwatchdog {watchdog}"
-                theirs, ours = (self.coverage(machine, rows, perf) for perf in (UNPATCHED, PERF))
-                self.assertEqual(len(theirs), 3)
-                for event, percent in theirs.items():
-                    self.assertGreaterEqual(ours[event], percent - 1, (machine, watchdog, event))
-
     def test_each_encoding_is_opened_once(self):
         self.stat("icelake", "icelake-steady", rows="counters 8")
         opened = [(row["type"], row["config"]) for row in self.opened()
