@@ -19,4 +19,7 @@ perf stat -e cpu-clock -I 100 sh -c \
 [ "$status" = 7 ]
 
 # --timeout ends a workload that is stopped, too.
-timeout -s KILL 60 perf stat -e cpu-clock --timeout 200 sh -c 'kill -STOP $$; sleep 120'
+status=0
+timeout -s KILL 60 perf stat -e cpu-clock --timeout 200 sh -c 'kill -STOP $$; sleep 120' ||
+	status=$?
+[ "$status" = $((128 + 15)) ]

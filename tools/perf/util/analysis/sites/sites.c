@@ -160,8 +160,8 @@ static struct site_key key_of(const struct site *site)
 
 static const struct module *client_of(const struct stacks *stacks, int stack)
 {
-	const struct frame *frame = stacks__frame(stacks,
-						  stacks__function(stacks, stack, /*in_call=*/true));
+	int caller = stacks__function(stacks, stack, /*in_call=*/true);
+	const struct frame *frame = stacks__frame(stacks, caller);
 
 	return frame->owner > OWNER__RUNTIME && frame->module->kind == MODULE__FILE ?
 	       frame->module : NULL;
