@@ -170,7 +170,7 @@ static void cost_of(const struct search *s, struct candidate *c)
 	c->sure = is_peer || (is_futex && sibling) || (wait->kind == WAIT__OWN_PIPE && !sibling) ||
 		  (shares && (is_lock || is_futex || object->kind == OBJECT__PIPE));
 	/* The network may keep data for longer than its sender runs. */
-	if (is_peer && object->kind != OBJECT__PIPE && wait->polled)
+	if (is_peer && object->kind != OBJECT__PIPE && wait->polled && !search__has_ended(s, c))
 		limit = 2 * NEAR_EXIT;
 	/* Of many short waits, schedstat dates each only roughly. */
 	else if (c->sure || signals ||
