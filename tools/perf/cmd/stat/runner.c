@@ -183,7 +183,7 @@ int runner__poll(struct evlist *evlist, int timeout_ms)
 {
 	int control = evlist__ctlfd_initialized(evlist) ? evlist__ctl_fd_fd(evlist) : -1;
 	u64 now = rdclock(), deadline = now + (u64)timeout_ms * NSEC_PER_MSEC;
-	bool attached = stat_config.timeout && !live->command.argc &&
+	bool attached = !stat_config.interval && !live->command.argc &&
 			target__has_task(live->command.target);
 
 	if (!runner.recording)

@@ -33,7 +33,6 @@ struct record {
 struct judge {
 	struct timeline *tl;
 	struct record *records;
-	s8 *parked;		/* by stack: 1, -1, or 0 until it is known */
 	/* The last threads to come to the end of long work. */
 	struct finish {
 		u64 since, time;
@@ -151,15 +150,6 @@ static void doubt_sleeps(struct judge *j, int thread, const struct span *join)
 		self->timer->guessed = true;
 }
 
-static bool is_parked(struct judge *j, const struct span *wait)
-{
-	s8 *parked = &j->parked[wait->stack];
-
-	if (!*parked)
-		*parked = stacks__is_parked(j->tl->spans.trace->stacks, wait->stack) ? 1 : -1;
-	return *parked > 0;
-}
-
 /*
  * Go's threads take turns at its goroutines, so nothing says whom the timer or the socket of a
  * parked one was for. While another thread works, that is the likelier cause; but not if the
@@ -202,7 +192,7 @@ static void end_wait(struct judge *j, int thread, struct span *wait)
 {
 	struct record *self = &j->records[thread];
 	u64 length = wait->end - wait->start;
-	bool parked = is_parked(j, wait);
+	bool parked = stacks__is_parked(j->tl->spans.trace->stacks, wait->stack);
 
 	if (wait->waker < 0 && parked)
 		follow_work(j, thread, wait);
@@ -282,8 +272,6 @@ void timeline__judge_waits(struct timeline *tl)
 {
 	struct judge j = { .tl = tl, .records = must_alloc(tl->nr_threads, sizeof(*j.records)) };
 
-	j.parked = must_alloc(stacks__nr(tl->spans.trace->stacks), sizeof(*j.parked));
 	timeline__sweep(tl, 0, UINT64_MAX, take_change, &j);
-	free(j.parked);
 	free(j.records);
 }

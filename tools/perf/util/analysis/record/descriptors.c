@@ -248,9 +248,11 @@ void descriptors__describe(struct recorder *r, const struct live_thread *t,
 		descriptor__describe(r, t, fds[i].fd,
 				     fds[i].events & POLLIN ? FILE__READS : FILE__WRITES, &one);
 		object = &r->trace->objects[one.object];
-		if (object->peer == t->pid)
+		if (object->peer == t->pid) {
 			self.peer = t->pid;
-		if (one.kind == WAIT__SIGNAL || one.kind == WAIT__CHILD || object->peer == t->pid)
+			continue;
+		}
+		if (one.kind == WAIT__SIGNAL || one.kind == WAIT__CHILD)
 			continue;
 		if (is_socket ? !followed__find(r, object->peer) : one.kind != WAIT__OWN_PIPE)
 			return;

@@ -220,7 +220,6 @@ static time_t start_of(int pid)
 	return time(NULL) - up.tv_sec + ticks / sysconf(_SC_CLK_TCK) - 2;
 }
 
-/* In a PID namespace, a process names its map by its own number. */
 static bool shares_tmp(int pid)
 {
 	struct stat ours, theirs;
@@ -246,6 +245,7 @@ struct binary *perf_map__binary(struct stacks *stacks, int pid, enum language la
 	binary->jit.pid = pid;
 	binary->jit.inner_pid = process__inner_id(pid);
 	binary->jit.started = start_of(pid);
+	/* In a PID namespace, a process names its map by its own number. */
 	if (binary->jit.inner_pid != pid && shares_tmp(pid))
 		snprintf(path, sizeof(path), "/tmp/perf-%d.map", binary->jit.inner_pid);
 	binary->jit.path = stacks__string(stacks, path);
