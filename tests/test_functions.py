@@ -189,7 +189,7 @@ class Record(Case):
 
     def test_locate_without_a_sample(self):
         text = self.stat("skylake-nosmt", "skylake-memory", "--locate", "--drilldown", rows="0x20d1 0")
-        self.assertEqual(text.count("[few-samples]"), 1)
+        self.assertRegex(" ".join(text.split()), r"l3_miss\S* had no sample, so tma_dram_bound has no lines")
         self.assertNotIn("Lines, in shares of", text)
 
     def test_locate_without_an_event(self):

@@ -205,8 +205,19 @@ class Compiled(Located):
 
     @needs("node")
     def test_the_log_of_v8_goes_while_it_runs(self):
-        self.locate("node", "-e", "for (const end = Date.now() + 60e3; fs.readdirSync('.').join().includes('v8.log');)"
-                                  "    if (Date.now() > end) process.exit(3)")
+        # The shell stands in for Node 24, which opens this as it starts.
+        self.locate("sh", "-c", 'touch isolate-0x1-$$-v8.log; exec node -e "$0"',
+                    "for (const end = Date.now() + 60e3; fs.readdirSync('.').join().includes('v8.log');)"
+                    "    if (Date.now() > end) process.exit(3)")
+
+    @needs("node")
+    def test_node_that_a_program_starts_in_a_folder_that_it_cannot_write(self):
+        if int(self.call("node", "-p", "parseInt(process.versions.node)")) > 22:
+            self.skipTest("this Node opens a log with any switch that makes a map")
+        self.user = [] if os.geteuid() else ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+        self.dir.chmod(0o777)
+        self.locate("node", "-e", "fs.writeFileSync('said', child_process.execSync('node -p 1', {cwd: '/usr'}))")
+        self.assertEqual((self.dir / "said").read_text(), "1\n")
 
     @needs("node")
     def test_node_in_a_folder_that_it_cannot_write(self):

@@ -19,6 +19,7 @@ static const struct {
 	{ "LazyCompile:*distance /app/hot.js:2", "distance", "/app/hot.js", 2, OWNER__USER },
 	{ "JS:~get x /my app/a.js:7:18", "get x", "/my app/a.js", 7, OWNER__USER },
 	{ "JS:*' file:///app/a.mjs:1:1", "(anonymous)", "/app/a.mjs", 1, OWNER__USER },
+	{ "JS:o*order /app/a.js:3:15", "order", "/app/a.js", 3, OWNER__USER },
 	{ "JS:^read node:fs:40:3", "read", "node:fs", 40, OWNER__RUNTIME },
 	{ "BytecodeHandler:Add", "BytecodeHandler:Add", NULL, 0, OWNER__RUNTIME },
 	{ "double app.Hot$1.run(double[], int)", "app.Hot$1.run", "app/Hot.java", 0, OWNER__USER },
@@ -71,8 +72,8 @@ static int test__switches(struct test_suite *test __maybe_unused, int subtest __
 	setenv("NODE_OPTIONS", "--no-warnings", /*overwrite=*/1);
 	unsetenv("JAVA_TOOL_OPTIONS");
 	runtimes__set_switches((const char *[]){ "node", NULL });
-	TEST_ASSERT_VAL("added", !strcmp(getenv("NODE_OPTIONS"),
-					 "--perf-basic-prof --perf-basic-prof --no-warnings"));
+	TEST_ASSERT_VAL("added", name__matches(getenv("NODE_OPTIONS"),
+					       ANY_OF("--perf-basic-prof-* --no-warnings")));
 	TEST_ASSERT_VAL("set", strstr(getenv("JAVA_TOOL_OPTIONS"), "+DumpPerfMapAtExit"));
 	runtimes__unset_switches();
 	TEST_ASSERT_VAL("as it was", !strcmp(getenv("NODE_OPTIONS"), "--no-warnings"));

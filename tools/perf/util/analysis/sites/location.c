@@ -228,6 +228,9 @@ void location__add_counter(struct location *l, int counter, const char *event, c
 	show(&l->counted, LOCATION__MAX_SHOWN, MIN_SHOWN * l->counted.all.weight);
 	l->event = must_strdup(event);
 	l->node = node;
+	if (!l->counted.all.nr)
+		location__note(l, "no-sampling", VERDICT__OK,
+			       "%s had no sample, so %s has no lines of its own.", event, node);
 }
 
 char *location__object(const struct location *l, int object)

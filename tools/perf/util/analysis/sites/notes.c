@@ -106,8 +106,8 @@ static void note_packaged(struct location *l, const struct module *module)
 
 static const char * const jit_cures[] = {
 	[LANGUAGE__NATIVE] =
-		"Start node with --perf-basic-prof, java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or .NET with DOTNET_PerfMapEnabled=1.",
-	[LANGUAGE__JAVASCRIPT] = "Start node with --perf-basic-prof.",
+		"Start node with --perf-basic-prof-only-functions, java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or .NET with DOTNET_PerfMapEnabled=1.",
+	[LANGUAGE__JAVASCRIPT] = "Start node with --perf-basic-prof-only-functions.",
 	[LANGUAGE__JAVA] =
 		"Start java with -XX:+PreserveFramePointer, and have it write them with 'jcmd PID Compiler.perfmap'.",
 };

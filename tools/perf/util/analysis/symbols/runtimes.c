@@ -20,8 +20,9 @@
 #define STAT_START_TIME	22
 #define MAX_SCRIPT_SIZE	65536
 
-/* An older Node stops at any switch that it does not know. An older JVM ignores these. */
-#define NODE_SWITCHES	"--perf-basic-prof"
+/* With --perf-basic-prof, every Node opens a log; with this, only 24 and later, and up to 14. */
+#define NODE_SWITCHES	"--perf-basic-prof-only-functions"
+/* An older JVM ignores these. */
 #define JAVA_SWITCHES	"-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions " \
 			"-XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer"
 
@@ -127,7 +128,7 @@ static bool is_our_doing(const struct binary *map)
 	return given_to(map->module.language) && map->jit.unasked;
 }
 
-/* V8 opens a log for each of its threads, with any switch that has to do with profiling. */
+/* A V8 that opens a log has one for each of its threads. */
 static void remove_logs(struct binary *map)
 {
 	const char *folder = map->jit.folder ?: stacks__cwd(map->stacks);
@@ -294,6 +295,9 @@ static const char *split_v8_name(char *name, char **file, int *line)
 	char *space;
 
 	name = strchr(name, ':') + 1;
+	/* Code that was compiled in the middle of a loop. */
+	if (strstarts(name, "o*") || strstarts(name, "o+"))
+		name++;
 	name += strspn(name, "~^+*'");
 	space = strstr(name, " /") ?: strstr(name, " file://") ?: strrchr(name, ' ');
 	if (!space)

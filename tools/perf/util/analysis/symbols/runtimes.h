@@ -23,7 +23,7 @@ void runtimes__unset_switches(void);
 /* Remove the files that they made the recorded processes write, unless the user asked for them. */
 void runtimes__clean_up(const struct stacks *stacks);
 
-/* Such as "NODE_OPTIONS=--perf-basic-prof", for a shell; NULL if the language was given none. */
+/* As "NODE_OPTIONS=...", for a shell; NULL if the language was given none. */
 const char *runtimes__switches(enum language language);
 
 #endif /* __PERF_ANALYSIS_SYMBOLS_RUNTIMES_H */
