@@ -172,6 +172,19 @@ static const struct path_case {
 		  IN(100, MAIN) },
 		.ms = { [WALL__SLEEP] = 100 },
 	}, {
+		"a shell's sleeps are children, each of which it waits for",
+		{ SPAWN(0, SERVER), SPAWN(0, HELPER), WAIT(0, MAIN, FUTEX), WAIT(0, HELPER, SLEEP),
+		  END(30, HELPER), IN(30, MAIN), SPAWN(30, WORKER), WAIT(30, MAIN, FUTEX),
+		  WAIT(30, WORKER, SLEEP), END(60, WORKER), IN(60, MAIN), SPAWN(60, CHILD),
+		  WAIT(60, MAIN, CHILD), WAIT(60, CHILD, SLEEP), EXIT(90, SERVER), END(100, CHILD),
+		  IN(100, MAIN) },
+		.ms = { [WALL__SLEEP] = 10, [WALL__RUNNING] = 90 }, .threads = { [SERVER] = 90 },
+	}, {
+		"a wait for a child is for one that was slow to exit, before one that runs on",
+		{ SPAWN(0, SERVER), SPAWN(0, CHILD), WAIT(0, MAIN, CHILD), WAIT(0, CHILD, SLEEP),
+		  END(90, CHILD), IN(100, MAIN) },
+		.ms = { [WALL__SLEEP] = 90, [WALL__RUNNING] = 10 },
+	}, {
 		"a thread ticks until the worker wakes it",
 		{ SPAWN(0, WORKER), TIMED(0, WORKER, SLEEP, 35), TIMED(0, MAIN, FUTEX, 40),
 		  AGAIN(35, WORKER, SLEEP, 35), AGAIN(40, MAIN, FUTEX, 40),

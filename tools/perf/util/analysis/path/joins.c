@@ -14,6 +14,8 @@
 #define MIN_POLLS	3
 #define NR_FINISHES	16
 #define MAX_SPANS	8
+/* Of a process that only sleeps, on a loaded machine. */
+#define MAX_NAP_SPANS	64
 
 struct record {
 	const struct span *at;	/* the one that it is in, or was in last */
@@ -25,6 +27,8 @@ struct record {
 	u64 beat;		/* the time from the timer before to that one */
 	int nr_timers;		/* in a row */
 	int nr_polls;		/* of those, how many had next to nothing between them */
+	const struct span *nap;	/* its last wait for a child that only slept */
+	int nr_naps;		/* in a row */
 	/* Of a process: which of the longer runs of its threads so far ends last. */
 	const struct span *work;
 	int worker;
@@ -100,16 +104,15 @@ static bool polls_again(const struct judge *j, int thread, const struct span *sl
 }
 
 /*
- * A worker that worked all through the last sleep but one, and finished before the thread ran again
- * after the last, ended them.
+ * A worker that worked all through the sleep @before, and finished between @latest and when the
+ * thread ran again after the last @sleep, ended them.
  */
-static void find_worker(struct judge *j, int thread, struct span *sleep)
+static void find_worker(struct judge *j, int thread, const struct span *before, u64 latest,
+			struct span *sleep)
 {
-	u64 latest = sleep[-1].start;
-
 	for (const struct finish *f = j->finishes; f < j->finishes + NR_FINISHES; f++) {
-		if (f->thread == thread || f->time <= latest ||
-		    f->since > j->records[thread].timer->start)
+		if (f->thread == thread || f->thread == before->waker || f->time <= latest ||
+		    f->since > before->start)
 			continue;
 		latest = f->time;
 		sleep->waker = f->thread;
@@ -124,7 +127,7 @@ static void end_timer(struct judge *j, int thread, struct span *wait)
 
 	if (++self->nr_polls >= MIN_POLLS && !again &&
 	    (wait->polled || wait->end - wait->start > (self->timer->end - self->timer->start) / 2))
-		find_worker(j, thread, wait);
+		find_worker(j, thread, self->timer, wait[-1].start, wait);
 	if (!again)
 		self->nr_polls = 0;
 	if (self->timer)
@@ -132,6 +135,50 @@ static void end_timer(struct judge *j, int thread, struct span *wait)
 	self->timer = wait;
 	self->nr_timers++;
 	self->woken_from = NULL;
+}
+
+/* If @wait is for a child that did next to nothing but sleep once, that sleep. */
+static struct span *sleep_of_child(const struct judge *j, int thread, const struct span *wait)
+{
+	const struct thread_spans *child;
+	struct span *sleep = NULL;
+
+	if (wait->waker < 0 || j->tl->spans.trace->threads[wait->waker].parent != thread)
+		return NULL;
+	child = &j->tl->spans.threads[wait->waker];
+	if (child->nr > MAX_NAP_SPANS || !j->tl->lives[wait->waker].exited)
+		return NULL;
+	for (struct span *span = child->items; span < child->items + child->nr; span++) {
+		if (!wait_kind__is_timer(span->kind) || span->state != SPAN__BLOCKED)
+			continue;
+		if (sleep || span->end > wait->end ||
+		    j->tl->lives[wait->waker].ran > (span->end - span->start) / 2)
+			return NULL;
+		sleep = span;
+	}
+	return sleep;
+}
+
+/* A shell polls with a sleep(1) for each turn, and other commands may come between them. */
+static void end_nap(struct judge *j, int thread, const struct span *wait)
+{
+	const struct span *last = timeline__last(j->tl, thread);
+	struct span *sleep = sleep_of_child(j, thread, wait);
+	struct record *self = &j->records[thread];
+	bool again = false;
+
+	if (!sleep)
+		return;
+	for (const struct span *next = wait + 1; next <= last && !again; next++) {
+		if (next->start - wait->end > wait->end - wait->start)
+			break;
+		again = sleep_of_child(j, thread, next);
+	}
+	if (++self->nr_naps >= MIN_POLLS && !again && sleep->waker < 0)
+		find_worker(j, thread, self->nap, self->nap->end, sleep);
+	if (!again)
+		self->nr_naps = 0;
+	self->nap = wait;
 }
 
 /*
@@ -214,6 +261,7 @@ static void end_wait(struct judge *j, int thread, struct span *wait)
 		if (parked)
 			wait->brief = wait->outlasts;
 		doubt_sleeps(j, thread, wait);
+		end_nap(j, thread, wait);
 		if (length > NEAR)
 			self->busy_since = wait->end;
 	}

@@ -128,13 +128,15 @@ static void cost_of_child(const struct search *s, struct candidate *c)
 {
 	const struct life *life = &s->tl->lives[c->thread];
 	bool child = is_child(s, c->thread, s->thread);
+	bool is_new = s->actors[s->tl->lives[s->thread].process].child == c->thread &&
+		      s->tl->spans.threads[c->thread].items->start + FAR > s->wait->end;
 
 	c->sure = child;
 	if (child && search__has_ended(s, c) && !s->actors[life->process].reaped)
 		c->cost = c->gap;
-	/* vfork() also ends with an exec(). */
+	/* vfork() also ends with an exec(). An older child that just runs on comes last. */
 	else if (child && c->gap <= FAR)
-		c->cost = c->gap + c->edge + NEAR_EXIT;
+		c->cost = c->gap + c->edge + (is_new || c->edge < NEAR ? NEAR_EXIT : FAR);
 	else if (!s->wait->polled && c->gap <= NEAR && c->edge < NEAR)
 		c->cost = c->gap + c->edge + 2 * NEAR_EXIT;
 }
