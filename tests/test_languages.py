@@ -235,7 +235,8 @@ class Compiled(Located):
 
     @needs("node")
     def test_a_map_that_the_workload_asked_for_stays(self):
-        for value, stays in ("--perf-basic-prof", True), ("$NODE_OPTIONS --no-warnings", False):
+        for value, stays in (("--perf-basic-prof", True), ("--perf-basic-prof-only-functions", True),
+                             ("$NODE_OPTIONS --no-warnings", False)):
             _, pid = self.run_with_pid("sh", "-c", f'NODE_OPTIONS="{value}" exec node {self.write("app.js", NODE)}')
             self.addCleanup(Path(f"/tmp/perf-{pid}.map").unlink, missing_ok=True)
             self.assertEqual(Path(f"/tmp/perf-{pid}.map").exists(), stays)

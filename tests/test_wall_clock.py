@@ -278,6 +278,18 @@ class Attached(Live):
         self.assertLess(result["seconds"], lived + 0.5)
         self.assertLess(count(result, "wall_blocked_time"), lived * 1e9)
 
+    def test_control_is_answered_until_the_process_is_reaped(self):
+        process = self.start("sleep", 60)
+        perf = self.start("timeout", 60, PERF, "stat", "--wall-clock", "-o", "result", "-p", process.pid,
+                          "--control", "fd:0,1")
+        for _ in range(2):
+            print("ping", file=perf.stdin, flush=True)
+            self.assertIn("ack", perf.stdout.readline())
+            os.kill(process.pid, signal.SIGKILL)
+            os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        process.wait()
+        self.assertEqual(perf.wait(), 0)
+
     def test_timers_come_last_in_each_interval(self):
         results = self.attach("peer:0 +heartbeat", "-I", 200, "--interval-count", 3)
         self.assertEqual(len(results), 3)

@@ -73,7 +73,7 @@ static int test__switches(struct test_suite *test __maybe_unused, int subtest __
 	unsetenv("JAVA_TOOL_OPTIONS");
 	runtimes__set_switches((const char *[]){ "node", NULL });
 	TEST_ASSERT_VAL("added", name__matches(getenv("NODE_OPTIONS"),
-					       ANY_OF("--perf-basic-prof-* --no-warnings")));
+					       ANY_OF("--perf-* --perf-* --no-warnings")));
 	TEST_ASSERT_VAL("set", strstr(getenv("JAVA_TOOL_OPTIONS"), "+DumpPerfMapAtExit"));
 	runtimes__unset_switches();
 	TEST_ASSERT_VAL("as it was", !strcmp(getenv("NODE_OPTIONS"), "--no-warnings"));

@@ -21,6 +21,10 @@ static int test__analysis_secrets(struct test_suite *test __maybe_unused,
 		{ "db --key \\\n\tabc -u\\\n me:abc", "db --key \\\n\t*** -u\\\n me:***" },
 		{ "true;mysql -pabc|mysql -pabc", "true;mysql -p*** -p***" },
 		{ "get me:abc@host/x me@host:x", "get me:***@host/x me@host:x" },
+		{ "db Server=tcp:db;Password=a@bc", "db Server=tcp:db;Password=***" },
+		{ "db sql://db:1;password=a@bc", "db sql://db:1;password=***" },
+		{ "db jdbc:sql://me:abc@db/x?pwd=a@bc", "db jdbc:***@db/x?pwd=***" },
+		{ "get https://x-token:abc@host/x?sig=a@bc", "get https://***@host/x?sig=***" },
 		{ "train --tokenizer=bpe --passes 3", "train --tokenizer=bpe --passes 3" },
 	};
 

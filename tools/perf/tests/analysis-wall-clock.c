@@ -185,6 +185,16 @@ static const struct path_case {
 		  END(90, CHILD), IN(100, MAIN) },
 		.ms = { [WALL__SLEEP] = 90, [WALL__RUNNING] = 10 },
 	}, {
+		"or that is killed next",
+		{ SPAWN(0, SERVER), SPAWN(0, CHILD), WAIT(0, MAIN, CHILD), WAIT(0, CHILD, SLEEP),
+		  END(90, CHILD), IN(99.9, MAIN), EXIT(100, SERVER) },
+		.ms = { [WALL__SLEEP] = 90, [WALL__RUNNING] = 10 },
+	}, {
+		"and so is the end of its pipe",
+		{ SPAWN(0, SERVER), SPAWN(0, CHILD), WAIT(0, MAIN, OWN_PIPE), WAIT(0, CHILD, SLEEP),
+		  END(95, CHILD), IN(100, MAIN) },
+		.ms = { [WALL__SLEEP] = 95, [WALL__RUNNING] = 5 },
+	}, {
 		"a thread ticks until the worker wakes it",
 		{ SPAWN(0, WORKER), TIMED(0, WORKER, SLEEP, 35), TIMED(0, MAIN, FUTEX, 40),
 		  AGAIN(35, WORKER, SLEEP, 35), AGAIN(40, MAIN, FUTEX, 40),

@@ -208,10 +208,10 @@ int runner__poll(struct evlist *evlist, int timeout_ms)
 		if (fds[1].revents ||
 		    (runner.pidfd < 0 && live->run.pid > 0 && !child__is_alive(live->run.pid)))
 			return 0;
-		if (attached && target__has_ended(live->command.target, evlist))
-			return 0;
 		if (fds[0].revents)
 			return evlist__poll(evlist, 0);
+		if (attached && target__has_ended(live->command.target, evlist))
+			return 0;
 		now = rdclock();
 	} while (now < deadline);
 	return 0;

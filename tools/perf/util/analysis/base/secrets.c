@@ -145,10 +145,24 @@ static char *mask_option(unsigned int *named, const char *before, const char *wo
 	return masked;
 }
 
+/* Mask from the first value that follows one of @signs. What is returned replaces @word. */
+static char *mask_value(char *word, const char *signs)
+{
+	const char *value = find_value(word);
+	char *masked;
+
+	while (value && !strchr(signs, value[-1]))
+		value = find_value(value);
+	if (!value || !*value)
+		return word;
+	masked = must_printf("%.*s" MASK, (int)(value - word), word);
+	free(word);
+	return masked;
+}
+
 static char *mask_word(unsigned int *named, const char *before, const char *word)
 {
 	char *masked = mask_option(named, before, word), *cut;
-	const char *value;
 
 	if (masked)
 		return masked;
@@ -159,15 +173,13 @@ static char *mask_word(unsigned int *named, const char *before, const char *word
 	/* In a script, a blank ends the value of a variable. In any other word it is part of it. */
 	if (strpbrk(word, BLANKS) && (!strcmp(before, "-c") || !find_value(word)))
 		return secrets__mask_line(word);
-	cut = mask_bare_url(word);
-	masked = mask_urls(cut ?: word);
-	free(cut);
-	value = find_value(masked);
-	if (!value || !*value)
-		return masked;
-	cut = must_printf("%.*s" MASK, (int)(value - masked), masked);
+	/* An '@' in what follows "password=" does not start a host. */
+	masked = mask_value(must_strdup(word), "=");
+	cut = mask_bare_url(masked) ?: must_strdup(masked);
 	free(masked);
-	return cut;
+	masked = mask_urls(cut);
+	free(cut);
+	return mask_value(masked, "=:");
 }
 
 static const char *skip_blanks(const char *line)

@@ -169,8 +169,9 @@ static void end_nap(struct judge *j, int thread, const struct span *wait)
 
 	if (!sleep)
 		return;
+	/* The exit of another child may end the first wait for the next one. */
 	for (const struct span *next = wait + 1; next <= last && !again; next++) {
-		if (next->start - wait->end > wait->end - wait->start)
+		if (next->start - wait->end > 2 * (sleep->end - sleep->start))
 			break;
 		again = sleep_of_child(j, thread, next);
 	}
@@ -200,7 +201,7 @@ static void doubt_sleeps(struct judge *j, int thread, const struct span *join)
 /*
  * Go's threads take turns at its goroutines, so nothing says whom the timer or the socket of a
  * parked one was for. While another thread works, that is the likelier cause; but not if the
- * timer leads straight to the exit.
+ * timer leads straight to the exit. The JVM's VM thread is parked in the same way.
  */
 static void follow_work(struct judge *j, int thread, struct span *wait)
 {

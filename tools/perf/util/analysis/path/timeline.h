@@ -47,7 +47,7 @@ struct life {
 	int fork;		/* if it has no sample, the stack of a slow fork() that made it */
 	u64 ran;
 	bool exited;
-	bool keeps_house;	/* see stacks__is_housekeeping() */
+	bool keeps_house;	/* a runtime's thread for chores, by its stack or name */
 };
 
 /* Runs that do not overlap, in order: those on one CPU, or those of one thread on no known CPU. */

@@ -307,7 +307,7 @@ static void take_change(void *data, const struct change *change)
 	}
 }
 
-/* For a trace without stacks. The JVM names its threads, and the kernel keeps 15 characters. */
+/* A trace may have no stacks. The JVM names its threads, and the kernel keeps 15 characters. */
 static bool has_chores_name(const struct trace_thread *thread)
 {
 	return thread->name && name__matches(thread->name,

@@ -112,6 +112,12 @@ bool search__has_ended(const struct search *s, const struct candidate *c)
 	       s->tl->lives[c->thread].process != s->tl->lives[s->thread].process;
 }
 
+/* Its files are closed and SIGCHLD comes once it has been taken apart, for which it needs a CPU. */
+static bool is_exiting(const struct search *s, const struct candidate *c)
+{
+	return search__has_ended(s, c) && c->run->end + NEAR_EXIT >= s->wait->start;
+}
+
 const struct candidate *search__near(const struct search *s)
 {
 	const struct candidate *near = NULL;
@@ -130,13 +136,14 @@ static void cost_of_child(const struct search *s, struct candidate *c)
 	bool child = is_child(s, c->thread, s->thread);
 	bool is_new = s->actors[s->tl->lives[s->thread].process].child == c->thread &&
 		      s->tl->spans.threads[c->thread].items->start + FAR > s->wait->end;
+	bool may_stop = c->edge < NEAR && !s->exits;
 
 	c->sure = child;
 	if (child && search__has_ended(s, c) && !s->actors[life->process].reaped)
 		c->cost = c->gap;
 	/* vfork() also ends with an exec(). An older child that just runs on comes last. */
 	else if (child && c->gap <= FAR)
-		c->cost = c->gap + c->edge + (is_new || c->edge < NEAR ? NEAR_EXIT : FAR);
+		c->cost = c->gap + c->edge + (is_new || may_stop ? NEAR_EXIT : FAR);
 	else if (!s->wait->polled && c->gap <= NEAR && c->edge < NEAR)
 		c->cost = c->gap + c->edge + 2 * NEAR_EXIT;
 }
@@ -156,9 +163,7 @@ static void cost_of(const struct search *s, struct candidate *c)
 	bool partner = self->partner == c->thread && self->votes >= PARTNER_VOTES;
 	bool child = is_child(s, c->thread, s->thread);
 	bool has_peer = object->peer && object->peer != s->trace->threads[s->thread].pid;
-	/* SIGCHLD comes once the child has been taken apart, for which it needs a CPU. */
-	bool signals = child && search__has_ended(s, c) && !is_futex && !has_peer &&
-		       c->run->end + NEAR_EXIT >= wait->start &&
+	bool signals = child && is_exiting(s, c) && !is_futex && !has_peer &&
 		       !s->actors[s->tl->lives[c->thread].process].reaped;
 	/* A server that reads what this thread sends may well run on after its answer. */
 	bool answers = other->asker == s->thread && object->kind == OBJECT__SOCKET && !object->peer;
@@ -194,6 +199,10 @@ static void cost_of(const struct search *s, struct candidate *c)
 	c->cost += c->sure ? 0 : NEAR;
 	if (!is_peer && !nudges && (object->peer || (bits && !shares && wait->kind != WAIT__FUTEX)))
 		c->cost += NEAR;
+	/* A process that has had nothing to do with it comes after one that is slow to exit. */
+	if (s->exits && !sibling && !is_peer && !shares && !partner && self->waker != c->thread &&
+	    !search__has_ended(s, c))
+		c->cost += 8 * NEAR_EXIT;
 }
 
 /* It waited for a thread that works, or that would if it had a CPU or was not asleep. */
@@ -245,7 +254,13 @@ static void set_waker(struct search *s, const struct candidate *c)
 void search__choose(struct search *s)
 {
 	struct candidate *end = s->candidates + s->nr_candidates, *best = NULL;
+	int peer = s->trace->objects[s->wait->object].peer;
 
+	s->exits = false;
+	for (struct candidate *c = s->candidates; c < end; c++) {
+		if (s->trace->threads[c->thread].pid == peer || is_child(s, c->thread, s->thread))
+			s->exits |= is_exiting(s, c);
+	}
 	for (struct candidate *c = s->candidates; c < end; c++) {
 		c->cost = NEVER;
 		if (best && c->gap > best->cost + TOO_CLOSE)

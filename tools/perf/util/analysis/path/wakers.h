@@ -59,6 +59,7 @@ struct search {
 	u64 resumed;
 	struct candidate candidates[MAX_CANDIDATES];
 	int nr_candidates;
+	bool exits;		/* one of them is a child or the peer, and is just exiting */
 };
 
 static inline u64 object_bits(const struct trace *trace, int object)

@@ -218,7 +218,7 @@ void descriptor__describe(struct recorder *r, const struct live_thread *t, int f
 
 /*
  * What a process keeps to wake itself, from a signal handler or another thread, is passed over.
- * If it polls nothing else, it is its own peer.
+ * If it polls no other pipe or socket, it is its own peer.
  */
 void descriptors__describe(struct recorder *r, const struct live_thread *t,
 			   const struct pollfd *fds, int nr, struct trace_entry *poll)

@@ -107,7 +107,8 @@ static void note_packaged(struct location *l, const struct module *module)
 static const char * const jit_cures[] = {
 	[LANGUAGE__NATIVE] =
 		"Start node with --perf-basic-prof-only-functions, java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or .NET with DOTNET_PerfMapEnabled=1.",
-	[LANGUAGE__JAVASCRIPT] = "Start node with --perf-basic-prof-only-functions.",
+	[LANGUAGE__JAVASCRIPT] =
+		"Start node with --perf-basic-prof-only-functions or, before version 18, with --perf-basic-prof.",
 	[LANGUAGE__JAVA] =
 		"Start java with -XX:+PreserveFramePointer, and have it write them with 'jcmd PID Compiler.perfmap'.",
 };
@@ -151,8 +152,8 @@ static void note_lacks(struct location *l)
 			continue;
 		if (module->kind == MODULE__JIT) {
 			location__note(l, "no-symbols", VERDICT__OK,
-				       "A JIT wrote this code, and no names for it in %s. %s",
-				       module->path, jit_cures[module->language] ?: *jit_cures);
+				       "A JIT wrote this code, and its perf map has no names for it. %s",
+				       jit_cures[module->language] ?: *jit_cures);
 		} else if (module->owner == OWNER__USER || module->lacks > LACK__SYMBOLS) {
 			location__note(l, check_of(module), VERDICT__OK, "%s %s", module->path,
 				       lack_of(module));

@@ -49,7 +49,7 @@ struct binary {
 		int pid, inner_pid;
 		time_t started;
 		const char *folder, *path;
-		bool seen_arguments, unasked, log_removed;
+		bool seen_arguments, unasked, log_sought;
 	} jit;
 };
 
@@ -84,7 +84,7 @@ struct binary *perf_map__binary(struct stacks *stacks, int pid, enum language la
 void perf_map__name_frames(struct binary *binary);
 void perf_map__name_frame(struct binary *binary, struct frame *frame, const char *name);
 /* At each mapping of its process. Removes a log that only the switches of runtimes.h made. */
-void perf_map__look_again(struct binary *map);
+void perf_map__look_again(struct binary *map, bool has_code);
 /* The file that a Java class is in by convention: "app/Hot.java" for "app.Hot$1.run". */
 const char *java__file_of(struct stacks *stacks, const char *method);
 

@@ -77,7 +77,7 @@ void process__map(struct process *process, struct stacks *stacks, const struct m
 	    (is_written || language == LANGUAGE__JAVASCRIPT || language == LANGUAGE__JAVA))
 		process->jit = perf_map__binary(stacks, process->pid, language);
 	if (process->jit)
-		perf_map__look_again(process->jit);
+		perf_map__look_again(process->jit, is_written);
 	if (is_written) {
 		range.binary = process->jit;
 		range.offset = range.start;

@@ -144,7 +144,7 @@ static void remove_logs(struct binary *map)
 	snprintf(pattern, sizeof(pattern), "isolate-0x*-%d-v8.log", map->jit.inner_pid);
 	while ((entry = readdir(dir))) {
 		if (name__matches(entry->d_name, ANY_OF(pattern)))
-			map->jit.log_removed = !unlinkat(dirfd(dir), entry->d_name, 0);
+			unlinkat(dirfd(dir), entry->d_name, 0);
 	}
 	closedir(dir);
 }
@@ -189,13 +189,14 @@ static void read_arguments(struct binary *map)
 	}
 }
 
-void perf_map__look_again(struct binary *map)
+void perf_map__look_again(struct binary *map, bool has_code)
 {
 	if (!map->jit.seen_arguments)
 		read_arguments(map);
 	/* V8 maps code just after it has opened its log, which the workload is not to come upon. */
-	if (!map->jit.log_removed)
+	if (has_code && !map->jit.log_sought)
 		remove_logs(map);
+	map->jit.log_sought |= has_code;
 }
 
 void runtimes__clean_up(const struct stacks *stacks)
