@@ -120,6 +120,16 @@ class Stripped(traces.Trace):
         return traces.numbers(number, 0, 0, 0x1000 + number, 0, 0, 0, 0, 0, 2, 0, mispredicted, 0)
 
 
+class InLibrary(traces.Trace):
+    """Only main() is the user's."""
+
+    def frames(self, number, calls):
+        (name,) = calls
+        owner = 3 if name == "main" else 2
+        return (traces.numbers(number, 0, 0, 0x1000 + number, 0x1000 + number) + self.string(name) +
+                self.string(name) + self.string("/src/app.c") + traces.numbers(number, owner, 0, 0, 0))
+
+
 class Locked(traces.Trace):
     """With the mutex m."""
 
@@ -275,6 +285,24 @@ class Made(Case):
         self.answer(trace)
         self.assertEqual(re.findall(r"%  (.*) \(\d+ samples", self.call(PERF, "report", "--locate")),
                          ["(no symbol) [app]", "(no symbol) at 0x1002 [app]"])
+
+    def test_unnamed_code_with_a_why_has_its_own_wait_for_a_cpu(self):
+        trace = Stripped()
+        trace.run("plain", 100)
+        trace.run("branchy", 50)
+        trace.preempt(200)
+        trace.run("branchy", 50)
+        self.answer(trace)
+        self.assertEqual(re.findall(r"(\S+)%  (.*) \(\d+ samples", self.call(PERF, "report", "--locate")),
+                         [("75.0", "(no symbol) at 0x1002 [app]"), ("25.0", "(no symbol) [app]")])
+
+    def test_the_route_follows_the_heaviest_callee_and_not_the_hottest_leaf(self):
+        trace = InLibrary()
+        trace.run("main > hash", 100)
+        for leaf in "parse", "look_up", "copy":
+            trace.run(f"main > format > {leaf}", 80 + (leaf == "copy"))
+        self.answer(trace)
+        self.assertRegex(self.call(PERF, "report", "--locate"), r"(?m)^ +main > format > copy$")
 
 
 class Lines(Located):

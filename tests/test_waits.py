@@ -1,6 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0
 """What a wait is taken for, live, where its system call alone would mislead."""
+import socket
+import sys
+import threading
+import time
+
 from rig import PERF, TOP, Case, objects
+
+# It asks twice on one connection, and waits in slices of a tenth of a second.
+CLIENT = """import select, socket, sys
+peer = socket.create_connection(("127.0.0.1", int(sys.argv[1])))
+for pauses in 0, int(sys.argv[2]):
+    for _ in range(pauses):
+        select.select([peer], [], [], 0.1)
+    peer.send(b"?")
+    while not select.select([peer], [], [], 0.1)[0]:
+        pass
+    peer.recv(1)
+"""
 
 
 class Waits(Case):
@@ -22,6 +39,33 @@ class Waits(Case):
         for case in ("plain", "waitv", "restart"):
             shares = self.measure("./futexes", case)[0]
             self.assertGreater(shares["wall_sleep"], 0.8 * shares["wall_blocked"], (case, shares))
+
+    def test_a_timerfd_among_other_descriptors_is_a_timeout(self):
+        self.write("timer.c", """#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+int main(void) {
+    struct pollfd fds[] = {{eventfd(0, 0), POLLIN}, {timerfd_create(CLOCK_MONOTONIC, 0), POLLIN}};
+    timerfd_settime(fds[1].fd, 0, &(struct itimerspec){.it_value = {1, 0}}, 0);
+    return poll(fds, 2, -1) != 1;
+}""")
+        self.call("gcc", "-o", "timer", "timer.c")
+        shares = self.measure("./timer")[0]
+        self.assertGreater(shares["wall_sleep"], 0.8 * shares["wall_blocked"], shares)
+
+    def test_timeouts_are_the_peers_if_a_request_is_unanswered(self):
+        def serve(server, delay):
+            with server.accept()[0] as client:
+                while client.recv(1):
+                    time.sleep(delay)
+                    client.send(b"!")
+
+        for delay, pauses, node in (0.55, 0, "wall_peer"), (0.05, 15, "wall_sleep"):
+            with self.subTest(node), socket.create_server(("127.0.0.1", 0)) as server:
+                threading.Thread(target=serve, args=(server, delay), daemon=True).start()
+                shares = self.measure(sys.executable, "-c", CLIENT, server.getsockname()[1], pauses)[0]
+                # One answer may come just as a slice ends, and then its slices stay timeouts.
+                self.assertGreater(shares[node], 0.3 * shares["wall_blocked"], shares)
 
     def test_a_wait_in_the_kernel_that_is_for_no_storage_is_not_the_disks(self):
         self.write("watch.c", """#include <sys/inotify.h>

@@ -33,6 +33,8 @@ static const struct {
 	{ owner__of_binary, "/home/u/app/librt.so.1", "/tmp", OWNER__RUNTIME },
 	{ owner__of_binary, "/usr/lib/x86_64-linux-gnu/liblzma.so.5", "/tmp", OWNER__OTHERS },
 	{ owner__of_binary, "/home/u/.pyenv/versions/3.12.1/bin/python3.12", "/", OWNER__RUNTIME },
+	{ owner__of_binary, "/opt/node/lib/libuv.so.1", "/tmp", OWNER__RUNTIME },
+	{ owner__of_source, "/usr/local/src/conda/zlib-1.3/deflate.c", "/tmp", OWNER__OTHERS },
 	{ owner__of_binary, "[vdso]", "/tmp", OWNER__RUNTIME },
 	{ owner__of_binary, "//anon", "/tmp", OWNER__RUNTIME },
 };

@@ -195,6 +195,11 @@ static const struct path_case {
 		  END(95, CHILD), IN(100, MAIN) },
 		.ms = { [WALL__SLEEP] = 95, [WALL__RUNNING] = 5 },
 	}, {
+		"timeouts since a request are waits for its answer, but not those before it",
+		{ TIMED(0, MAIN, POLL_AGAIN, 30), AGAIN(30, MAIN, POLL, 30),
+		  AGAIN(60, MAIN, POLL_AGAIN, 30), AGAIN(90, MAIN, POLL_AGAIN, 30), IN(100, MAIN) },
+		.ms = { [WALL__SLEEP] = 30, [WALL__PEER] = 70 },
+	}, {
 		"a thread ticks until the worker wakes it",
 		{ SPAWN(0, WORKER), TIMED(0, WORKER, SLEEP, 35), TIMED(0, MAIN, FUTEX, 40),
 		  AGAIN(35, WORKER, SLEEP, 35), AGAIN(40, MAIN, FUTEX, 40),

@@ -236,6 +236,22 @@ static void note_work(struct judge *j, int thread, const struct span *run)
 	}
 }
 
+/* A client that waits in slices, as curl does, was waiting for this answer in all of them. */
+static void join_slices(struct judge *j, int thread, struct span *answer)
+{
+	const struct span *first = j->tl->spans.threads[thread].items;
+
+	for (struct span *wait = answer; wait-- > first;) {
+		if (wait->state != SPAN__BLOCKED || !wait->polled)
+			continue;
+		if (wait->kind != WAIT__TIMEOUT || wait->waker >= 0)
+			return;
+		wait->kind = answer->kind;
+		if (!wait->again)
+			return;
+	}
+}
+
 static void end_wait(struct judge *j, int thread, struct span *wait)
 {
 	struct record *self = &j->records[thread];
@@ -252,6 +268,8 @@ static void end_wait(struct judge *j, int thread, struct span *wait)
 	if (wait->waker < 0) {
 		self->outside += length;
 		j->tl->nr_reads += wait_kind__is_read(wait->kind);
+		if (wait->again)
+			join_slices(j, thread, wait);
 	} else {
 		u64 net = net_length(j, wait);
 

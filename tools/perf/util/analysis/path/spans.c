@@ -265,7 +265,8 @@ static void take_event(struct builder *b, const struct trace_entry *event, u64 q
 	case TRACE__POLL:
 		if (!waits)
 			break;
-		last->kind = event->kind;
+		last->again = event->kind == WAIT__POLL_AGAIN && (last->again || !last->polled);
+		last->kind = event->kind == WAIT__POLL_AGAIN ? WAIT__POLL : event->kind;
 		last->polled = last->kind != WAIT__UNKNOWN;
 		last->deadline = event->value;
 		last->stack = event->stack ?: last->stack;

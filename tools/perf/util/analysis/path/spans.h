@@ -34,6 +34,7 @@ enum span_state { SPAN__RUNNING, SPAN__RUNNABLE, SPAN__BLOCKED };
  * @spins: It ran, but only to wait.
  * @probed: It ran, held up by probes.
  * @folded: It ran and waited by turns, and trace__thin() has dropped the switches.
+ * @again: It is a poll for the same answer as the wait before. See WAIT__POLL_AGAIN.
  */
 struct span {
 	u64 start, end;
@@ -45,7 +46,7 @@ struct span {
 	s16 cpu;
 	u8 state, kind;
 	bool guessed:1, brief:1, outlasts:1, polled:1, traced:1;
-	bool wakes:1, spins:1, probed:1, folded:1;
+	bool wakes:1, spins:1, probed:1, folded:1, again:1;
 };
 
 /* Its CPU time, without that of probes. */

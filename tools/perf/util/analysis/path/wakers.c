@@ -58,6 +58,11 @@ static void consider(struct search *s, int thread)
 	}
 	if (!c.run)
 		return;
+	if (s->wait->kind == WAIT__CHILD && timeline__exits(s->tl, thread, last) &&
+	    last->state == SPAN__RUNNING && last->end > woken && last->end <= s->resumed) {
+		c.gap = 0;
+		c.run = last;
+	}
 	time = min(max(woken, c.run->start), c.run->end);
 	c.edge = edge_of(s, thread, c.run, time, 1);
 	if (c.edge > time - c.run->start)

@@ -35,6 +35,7 @@ struct live_thread {
 	u64 unsampled;			/* for how long it had run by then, without a sample */
 	u64 forked_at;			/* 0 once it has called exec() */
 	u64 faulted_at, io_at;		/* when a fault was last sampled, and "io" was read */
+	u64 polled_since;		/* the start of the last wait that was polled */
 	struct trace_thread io_before;	/* its reads and writes before it was followed */
 	struct trace_entry poll;	/* of this wait, if it has had one */
 	bool wants_delay;		/* it has been woken since schedstat was read */

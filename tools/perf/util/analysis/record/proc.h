@@ -79,6 +79,8 @@ struct socket_ends {
  * @inode and @accepted take a @search of all sockets, which is slow.
  */
 void socket__read_ends(int pid, int fd, bool search, struct socket_ends *ends);
+/* Nanoseconds since a TCP connection last sent data, or -1 if it is none. */
+s64 socket__silent_for(int pid, int fd);
 /* Does Nagle's algorithm hold a small write back, until the one before is acknowledged? */
 bool socket__holds_back(int pid, int fd);
 

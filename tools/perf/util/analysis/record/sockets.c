@@ -16,6 +16,7 @@
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
 #include <linux/sockios.h>
+#include <linux/time64.h>
 #include <linux/unix_diag.h>
 
 #include "analysis/record/proc.h"
@@ -163,6 +164,21 @@ static int tcp_option(int socket, int name)
 	int value;
 
 	return getsockopt(socket, IPPROTO_TCP, name, &value, &size) ? -1 : value;
+}
+
+s64 socket__silent_for(int pid, int fd)
+{
+	int socket = borrow(pid, fd), err;
+	struct tcp_info info;
+	socklen_t size = sizeof(info);
+
+	if (socket < 0)
+		return -1;
+	err = getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &size);
+	close(socket);
+	if (err || info.tcpi_state == TCP_LISTEN)
+		return -1;
+	return (s64)info.tcpi_last_data_sent * NSEC_PER_MSEC;
 }
 
 bool socket__holds_back(int pid, int fd)

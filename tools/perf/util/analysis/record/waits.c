@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a blocked thread waits for, from its system call and that call's arguments. */
+#include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
 #include <sys/select.h>
 #include <linux/bitops.h>
 #include <linux/futex.h>
@@ -260,22 +263,71 @@ static int list_epolled(const struct live_thread *t, int epoll, struct pollfd *f
 	return nr;
 }
 
+static bool is_named(const struct live_thread *t, int fd, const char *prefix)
+{
+	char link[PATH_MAX], path[PATH_MAX], name[32] = "";
+
+	scnprintf(link, sizeof(link), "%s/%d", proc__path(path, t->tid, 0, "fd"), fd);
+	return readlink(link, name, sizeof(name) - 1) > 0 && strstarts(name, prefix);
+}
+
+/* An event loop may keep its timeout in a timerfd. */
+static void take_timers(const struct live_thread *t, const struct pollfd *fds, int nr, u64 *timeout)
+{
+	for (int i = 0; i < nr; i++) {
+		char name[32], text[256], *at;
+		u64 seconds, ns;
+
+		if (!is_named(t, fds[i].fd, "anon_inode:[timerfd]"))
+			continue;
+		scnprintf(name, sizeof(name), "fdinfo/%d", fds[i].fd);
+		proc__read(t->pid, t->tid, name, text, sizeof(text));
+		at = strstr(text, "it_value:");
+		if (!at || sscanf(at, "it_value: (%" SCNu64 ", %" SCNu64, &seconds, &ns) != 2)
+			continue;
+		ns += min_t(u64, seconds, UINT_MAX) * NSEC_PER_SEC;
+		if (ns && (!*timeout || ns < *timeout))
+			*timeout = ns;
+	}
+}
+
+/* A request that is still unanswered went out before the last wait, and a new one just now. */
+static bool polls_again(const struct live_thread *t, const struct pollfd *fds, int nr, u64 now)
+{
+	bool again = false;
+
+	for (int i = 0; i < nr; i++) {
+		s64 silence;
+
+		if (!is_named(t, fds[i].fd, "socket:"))
+			continue;
+		silence = socket__silent_for(t->pid, fds[i].fd);
+		if (silence >= 0 && (u64)silence < now - (t->polled_since + t->since) / 2)
+			return false;
+		again |= silence >= 0;
+	}
+	return again;
+}
+
 /* With no descriptor a poll is a sleep, and with one it waits for what a read of that would. */
 static void describe_poll(struct recorder *r, const struct live_thread *t, const char *name,
 			  const u64 *args, struct trace_entry *poll)
 {
 	bool selects = strstr(name, "select");
-	int nr = args[selects ? 0 : 1];
+	int nr = args[selects ? 0 : 1], listed = 0;
 	struct pollfd fds[MAX_POLLED];
 
 	if (*name == 'e') {
-		descriptors__describe(r, t, fds, list_epolled(t, args[0], fds), poll);
+		listed = list_epolled(t, args[0], fds);
+		descriptors__describe(r, t, fds, listed, poll);
 	} else if (!nr || (selects && !args[1] && !args[2] && !args[3])) {
 		poll->kind = poll->value ? WAIT__SLEEP : WAIT__SIGNAL;
 	} else if (selects) {
-		descriptors__describe(r, t, fds, list_selected(t, args, fds), poll);
+		listed = list_selected(t, args, fds);
+		descriptors__describe(r, t, fds, listed, poll);
 	} else if (nr > 0 && nr <= MAX_POLLED &&
 		   process__read(t->tid, args[0], fds, nr * sizeof(*fds))) {
+		listed = nr;
 		if (nr > 1)
 			descriptors__describe(r, t, fds, nr, poll);
 		else
@@ -287,6 +339,11 @@ static void describe_poll(struct recorder *r, const struct live_thread *t, const
 	/* The socket may be one that it listens on. */
 	if (poll->kind == WAIT__PEER || poll->kind == WAIT__UNKNOWN)
 		poll->kind = WAIT__POLL;
+	if (poll->kind != WAIT__SLEEP)
+		take_timers(t, fds, listed, &poll->value);
+	if (poll->kind == WAIT__POLL && poll->value && r->setup.workload && !r->trace->polled &&
+	    polls_again(t, fds, listed, poll->time))
+		poll->kind = WAIT__POLL_AGAIN;
 }
 
 /* False if the call is none that the table has. */
@@ -400,6 +457,7 @@ struct answer *live_thread__poll(struct recorder *r, struct live_thread *t)
 		if (read_call(t, &again) && again.sp == call.sp && again.ip == call.ip)
 			poll.event.stack = stack;
 	}
+	t->polled_since = t->since;
 	*array__add(r->answers, r->nr_answers) = poll;
 	return &r->answers[r->nr_answers - 1];
 }

@@ -108,7 +108,7 @@ static const char * const jit_cures[] = {
 	[LANGUAGE__NATIVE] =
 		"Start node with --perf-basic-prof-only-functions, java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or .NET with DOTNET_PerfMapEnabled=1.",
 	[LANGUAGE__JAVASCRIPT] =
-		"Start node with --perf-basic-prof-only-functions or, before version 18, with --perf-basic-prof.",
+		"Start node with --perf-basic-prof-only-functions or, for version 16, with --perf-basic-prof --no-perf-basic-prof-only-functions.",
 	[LANGUAGE__JAVA] =
 		"Start java with -XX:+PreserveFramePointer, and have it write them with 'jcmd PID Compiler.perfmap'.",
 };

@@ -23,6 +23,8 @@
 /* A why is that of a site if it has this part of its time, and no other has more. */
 #define MIN_WHY		0.4
 #define MIN_COMMAND	0.8
+/* The route follows the heaviest callee for this many calls, and then goes to the hottest leaf. */
+#define NR_CALLEES	3
 
 /* What sites are told apart by. It has no padding. */
 struct site_key {
@@ -80,10 +82,22 @@ static const char *leave_kernel(const struct stacks *stacks, struct site *site)
 	/* A stack that ends in a script or its interpreter may lack the frames that would tell. */
 	if (frame->module->language == LANGUAGE__PYTHON)
 		return NULL;
+	if (frame->module->language == LANGUAGE__GO && frame->file)
+		return name__matches(frame->file, ANY_OF("*_linux_*.s")) ? system_call : page_fault;
 	/* With no samples in the kernel, its time is at a call, or at an access that faults. */
+	if (frame->module->kind == MODULE__JIT ||
+	    name__matches(frame__name(frame), ANY_OF("__mem*", "_int_malloc", "sysmalloc")))
+		return page_fault;
 	if (frame->instruction == INSTRUCTION__SYSCALL || frame->owner == OWNER__RUNTIME)
-		return strstarts(frame__name(frame), "__mem") ? page_fault : system_call;
+		return system_call;
 	return page_fault;
+}
+
+/* V8 makes calls through these. */
+static bool is_glue(const struct frame *frame)
+{
+	return name__matches(frame__name(frame), ANY_OF("Builtins_Interpreter*", "Builtins_CEntry*",
+							"Builtins_CallApi*"));
 }
 
 /* Above the user's own code only theirs is of interest: the rest starts programs and threads. */
@@ -99,6 +113,8 @@ static void find_route(const struct stacks *stacks, struct site *site)
 		if (!last && at.frame == site->frame) {
 			last = name;
 			site->callee = site->own && below ? frame__name(below) : NULL;
+		} else if (!last && below && is_glue(at.frame)) {
+			continue;
 		} else if (!last) {
 			site->indirect |= site->own && below && frame__name(below) != name &&
 					  frame__name(below) != frame__name(site->leaf);
@@ -137,7 +153,7 @@ static struct site_key key_of(const struct site *site)
 	/* A collector's threads are one site, whatever they are doing. */
 	if (!site->own && site->why == WHY__GARBAGE_COLLECTION) {
 		key.why = site->why;
-	} else if (site->own && frame->line) {
+	} else if (site->own && (frame->line || frame->module->kind == MODULE__JIT)) {
 		key.file = frame->file;
 		key.line = frame->line;
 		key.function = frame->function;
@@ -154,6 +170,9 @@ static struct site_key key_of(const struct site *site)
 	if (!key.function && !key.file && !key.why) {
 		key.command = site->command;
 		key.why = site->why < WHY__DIVIDE ? site->why : WHY__UNKNOWN;
+		/* A wait for a CPU goes with the instruction that it held up. */
+		if (frame && site->node == WALL__RUNNABLE && site->leaf->why < WHY__DIVIDE)
+			key.why = site->leaf->why;
 	}
 	return key;
 }
@@ -237,6 +256,22 @@ static struct group heaviest(struct group all, bool known)
 	heaviest(__all, known);						\
 })
 
+/* The name of what is @depth calls below the site's own frame, as a value for most_of(). */
+static unsigned long called_at(const struct stacks *stacks, const struct site *site, int depth)
+{
+	const char *below[NR_CALLEES] = {};
+
+	stacks__for_each_frame(stacks, site->stack) {
+		if (at.frame == site->frame)
+			break;
+		if (is_glue(at.frame))
+			continue;
+		memmove(below + 1, below, sizeof(below) - sizeof(*below));
+		below[0] = frame__name(at.frame);
+	}
+	return (unsigned long)below[depth];
+}
+
 /* Its leaf, its route and its callers are those of one stack, which did happen. */
 static struct site make_site(struct stacks *stacks, struct group all)
 {
@@ -247,6 +282,8 @@ static struct site make_site(struct stacks *stacks, struct group all)
 
 	if (most.first->site.leaf) {
 		most = most_of(most, /*known=*/false, s->command);
+		for (int depth = 0; most.first->site.own && depth < NR_CALLEES; depth++)
+			most = most_of(most, /*known=*/false, called_at(stacks, s, depth));
 		most = most_of(most, /*known=*/false, s->leaf->module);
 		most = most_of(most, /*known=*/false, s->leaf->function);
 		most = most_of(most, /*known=*/false, s->leaf->line);

@@ -12,7 +12,8 @@ static const char * const system_folders[] = {
 	"/bin/*", "/sbin/*", "/lib/*", "/lib32/*", "/lib64/*", "/usr/bin/*", "/usr/sbin/*",
 	"/usr/lib/*", "/usr/lib32/*", "/usr/lib64/*", "/usr/libexec/*", "/usr/share/*",
 	"/usr/include/*", "/usr/local/include/*", "/usr/local/cargo/*", "/usr/src/debug/*",
-	"/opt/rh/*", "/snap/*", "/nix/store/*", "/gnu/store/*", "/cargo/registry/*", NULL
+	"/opt/rh/*", "/snap/*", "/nix/store/*", "/gnu/store/*", "/cargo/registry/*",
+	"/usr/local/src/conda/*", NULL
 };
 
 /* The rest count wherever they are, as version managers and conda use the home folder. */
@@ -35,7 +36,7 @@ static const char * const runtime_binaries[] = {
 	"libdl-2.*", "ld-2.*", "ld-linux*", "ld-musl-*", "libc.musl-*", "libstdc++.so*",
 	"libc++.so*", "libc++abi.so*", "libgcc_s.so*", "libgomp[.-]*", "libomp.so*", "libiomp5.so*",
 	"libstd-*.so", "lib[atl]san.so*", "ruby", "libruby[.-]*", "java", "libjava.so", "libjli.so",
-	"libnio.so", "libjimage.so", NULL
+	"libnio.so", "libjimage.so", "libuv.so*", NULL
 };
 
 static const char * const runtime_functions[] = {

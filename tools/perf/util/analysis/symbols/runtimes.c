@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 #include <api/fs/fs.h>
+#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "analysis/base/alloc.h"
@@ -67,9 +68,11 @@ static bool can_write_log(const char * const *argv)
 		struct stat st;
 		size_t size;
 
-		if (!stat(path, &st) && S_ISREG(st.st_mode) && st.st_size < MAX_SCRIPT_SIZE &&
-		    (st.st_mode & 0100 || (i && name__matches(argv[i - 1], ANY_OF("*sh")))) &&
-		    !filename__read_str(path, &script, &size))
+		if (i && !strcmp(argv[i - 1], "-C"))
+			can = !access(path, W_OK) || errno == ENOENT;
+		else if (!stat(path, &st) && S_ISREG(st.st_mode) && st.st_size < MAX_SCRIPT_SIZE &&
+			 (st.st_mode & 0100 || (i && name__matches(argv[i - 1], ANY_OF("*sh")))) &&
+			 !filename__read_str(path, &script, &size))
 			can = !has_read_only_cd(script, dirname(path));
 		else
 			can = !has_read_only_cd(path, ".");
@@ -290,27 +293,48 @@ static int cut_number(char *text)
 	return atoi(colon + 1);
 }
 
+static char *path_of_url(char *url)
+{
+	char *out = url;
+
+	for (const char *at = url + strlen("file://"); *at; at++, out++) {
+		*out = *at;
+		if (*at == '%' && isxdigit(at[1]) && isxdigit(at[2]) &&
+		    sscanf(at + 1, "%2hhx", (unsigned char *)out) == 1)
+			at += 2;
+	}
+	*out = '\0';
+	return url;
+}
+
 /* After the kind of code comes a mark of its tier, and a name that may be empty or "get size". */
 static const char *split_v8_name(char *name, char **file, int *line)
 {
 	char *space;
+	int column;
 
 	name = strchr(name, ':') + 1;
 	/* Code that was compiled in the middle of a loop. */
 	if (strstarts(name, "o*") || strstarts(name, "o+"))
 		name++;
 	name += strspn(name, "~^+*'");
-	space = strstr(name, " /") ?: strstr(name, " file://") ?: strrchr(name, ' ');
+	space = strstr(name, " file://") ?: strstr(name, " /") ?: strrchr(name, ' ');
 	if (!space)
 		return name;
+	/* A method may be called "GET /users". */
+	while (strstr(space + 1, " /"))
+		space = strstr(space + 1, " /");
 	*space = '\0';
 	*file = space + 1;
 	if (strstarts(*file, "file://"))
-		*file += strlen("file://");
+		*file = path_of_url(*file);
 	/* Later versions have a column after the line. */
-	*line = cut_number(*file);
-	*line = cut_number(*file) ?: *line;
-	return *name ? name : "(anonymous)";
+	column = cut_number(*file);
+	*line = cut_number(*file) ?: column;
+	if (*name || *line != 1 || column != 1)
+		return *name ? name : "(anonymous)";
+	*line = 0;
+	return "(top level)";
 }
 
 /*

@@ -62,6 +62,7 @@ enum wait_kind {
 	WAIT__ACCEPT,
 	WAIT__TIMEOUT,		/* what a futex or poll turns out to be if it runs to its timeout */
 	WAIT__GIL,		/* an interpreter's global lock, whatever its timeout */
+	WAIT__POLL_AGAIN,	/* for TCP sockets that have sent nothing since the last wait */
 	WAIT__MAX,
 };
 
