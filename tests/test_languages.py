@@ -249,7 +249,7 @@ class Compiled(Located):
         self.write("ro/run", 'cd "$(dirname "$0")"' + show)
         (self.dir / "ro").chmod(0o555)
         for words, given in ((["-c", "cd /usr" + show], False), (["ro/run"], False),
-                             (["-c", ":" + show, "make", "-C", "ro"], False),
+                             (["-c", ":" + show, "make", "-C", "ro"], False), (["-c", ": -C ro" + show], False),
                              (["-c", "cd $PWD && mkdir new && cd new" + show], True)):
             self.locate("sh", *words)
             self.assertEqual("--perf-basic-prof" in (self.dir / "given").read_text(), given, words)

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What a wait is taken for, live, where its system call alone would mislead."""
+import ctypes
+import errno
 import socket
 import sys
 import threading
@@ -7,6 +9,7 @@ import time
 
 from rig import PERF, TOP, Case, objects
 
+PIDFD_GETFD = 438
 # It asks twice on one connection, and waits in slices of a tenth of a second.
 CLIENT = """import select, socket, sys
 peer = socket.create_connection(("127.0.0.1", int(sys.argv[1])))
@@ -54,6 +57,10 @@ int main(void) {
         self.assertGreater(shares["wall_sleep"], 0.8 * shares["wall_blocked"], shares)
 
     def test_timeouts_are_the_peers_if_a_request_is_unanswered(self):
+        ctypes.CDLL(None, use_errno=True).syscall(PIDFD_GETFD, -1, 0, 0)
+        if ctypes.get_errno() != errno.EBADF:
+            self.skipTest("pidfd_getfd() is refused")
+
         def serve(server, delay):
             with server.accept()[0] as client:
                 while client.recv(1):

@@ -145,24 +145,20 @@ static char *mask_option(unsigned int *named, const char *before, const char *wo
 	return masked;
 }
 
-/* Mask from the first value that follows one of @signs. What is returned replaces @word. */
-static char *mask_value(char *word, const char *signs)
+/* In "password=a@b" the '@' may start a host, or be part of the secret. */
+static bool has_at_in_value(const char *word)
 {
 	const char *value = find_value(word);
-	char *masked;
 
-	while (value && !strchr(signs, value[-1]))
+	while (value && value[-1] != '=')
 		value = find_value(value);
-	if (!value || !*value)
-		return word;
-	masked = must_printf("%.*s" MASK, (int)(value - word), word);
-	free(word);
-	return masked;
+	return value && strchr(value, '@');
 }
 
 static char *mask_word(unsigned int *named, const char *before, const char *word)
 {
 	char *masked = mask_option(named, before, word), *cut;
+	const char *value;
 
 	if (masked)
 		return masked;
@@ -173,13 +169,18 @@ static char *mask_word(unsigned int *named, const char *before, const char *word
 	/* In a script, a blank ends the value of a variable. In any other word it is part of it. */
 	if (strpbrk(word, BLANKS) && (!strcmp(before, "-c") || !find_value(word)))
 		return secrets__mask_line(word);
-	/* An '@' in what follows "password=" does not start a host. */
-	masked = mask_value(must_strdup(word), "=");
-	cut = mask_bare_url(masked) ?: must_strdup(masked);
-	free(masked);
-	masked = mask_urls(cut);
+	cut = mask_bare_url(word);
+	masked = mask_urls(cut ?: word);
 	free(cut);
-	return mask_value(masked, "=:");
+	cut = strstr(masked, MASK);
+	if (cut && has_at_in_value(word))
+		cut[strlen(MASK)] = '\0';
+	value = find_value(masked);
+	if (!value || !*value)
+		return masked;
+	cut = must_printf("%.*s" MASK, (int)(value - masked), masked);
+	free(masked);
+	return cut;
 }
 
 static const char *skip_blanks(const char *line)

@@ -167,7 +167,8 @@ static void end_nap(struct judge *j, int thread, const struct span *wait)
 	struct record *self = &j->records[thread];
 	bool again = false;
 
-	if (!sleep)
+	/* Sleeps that run side by side are no loop. */
+	if (!sleep || (self->nap && sleep->start < self->nap->end))
 		return;
 	/* The exit of another child may end the first wait for the next one. */
 	for (const struct span *next = wait + 1; next <= last && !again; next++) {

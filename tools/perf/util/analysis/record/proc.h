@@ -75,7 +75,7 @@ struct socket_ends {
 };
 
 /*
- * These two take the right to trace that process. What is not known stays as it is. For TCP,
+ * These take the right to trace that process. What is not known stays as it is. For TCP,
  * @inode and @accepted take a @search of all sockets, which is slow.
  */
 void socket__read_ends(int pid, int fd, bool search, struct socket_ends *ends);

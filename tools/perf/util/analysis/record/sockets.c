@@ -178,6 +178,9 @@ s64 socket__silent_for(int pid, int fd)
 	close(socket);
 	if (err || info.tcpi_state == TCP_LISTEN)
 		return -1;
+	/* The kernel starts that clock when the connection is made. */
+	if (info.tcpi_state == TCP_SYN_SENT)
+		return 0;
 	return (s64)info.tcpi_last_data_sent * NSEC_PER_MSEC;
 }
 

@@ -272,8 +272,11 @@ static bool is_named(const struct live_thread *t, int fd, const char *prefix)
 }
 
 /* An event loop may keep its timeout in a timerfd. */
-static void take_timers(const struct live_thread *t, const struct pollfd *fds, int nr, u64 *timeout)
+static void take_timers(const struct live_thread *t, const struct pollfd *fds, int nr,
+			struct answer *poll)
 {
+	u64 timeout = poll->event.value;
+
 	for (int i = 0; i < nr; i++) {
 		char name[32], text[256], *at;
 		u64 seconds, ns;
@@ -286,8 +289,11 @@ static void take_timers(const struct live_thread *t, const struct pollfd *fds, i
 		if (!at || sscanf(at, "it_value: (%" SCNu64 ", %" SCNu64, &seconds, &ns) != 2)
 			continue;
 		ns += min_t(u64, seconds, UINT_MAX) * NSEC_PER_SEC;
-		if (ns && (!*timeout || ns < *timeout))
-			*timeout = ns;
+		if (!ns || (timeout && ns >= timeout))
+			continue;
+		timeout = ns;
+		poll->event.value = poll->event.time + ns;
+		poll->relative = false;
 	}
 }
 
@@ -311,8 +317,9 @@ static bool polls_again(const struct live_thread *t, const struct pollfd *fds, i
 
 /* With no descriptor a poll is a sleep, and with one it waits for what a read of that would. */
 static void describe_poll(struct recorder *r, const struct live_thread *t, const char *name,
-			  const u64 *args, struct trace_entry *poll)
+			  const u64 *args, struct answer *answer)
 {
+	struct trace_entry *poll = &answer->event;
 	bool selects = strstr(name, "select");
 	int nr = args[selects ? 0 : 1], listed = 0;
 	struct pollfd fds[MAX_POLLED];
@@ -340,7 +347,7 @@ static void describe_poll(struct recorder *r, const struct live_thread *t, const
 	if (poll->kind == WAIT__PEER || poll->kind == WAIT__UNKNOWN)
 		poll->kind = WAIT__POLL;
 	if (poll->kind != WAIT__SLEEP)
-		take_timers(t, fds, listed, &poll->value);
+		take_timers(t, fds, listed, answer);
 	if (poll->kind == WAIT__POLL && poll->value && r->setup.workload && !r->trace->polled &&
 	    polls_again(t, fds, listed, poll->time))
 		poll->kind = WAIT__POLL_AGAIN;
@@ -383,7 +390,7 @@ static bool describe_call(struct recorder *r, const struct live_thread *t, const
 	else if (form == FUTEX)
 		describe_futex(r, t, call->args, poll);
 	else if (calls[i].kind == WAIT__POLL)
-		describe_poll(r, t, name, call->args, event);
+		describe_poll(r, t, name, call->args, poll);
 	return true;
 }
 

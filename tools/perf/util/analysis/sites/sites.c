@@ -82,15 +82,15 @@ static const char *leave_kernel(const struct stacks *stacks, struct site *site)
 	/* A stack that ends in a script or its interpreter may lack the frames that would tell. */
 	if (frame->module->language == LANGUAGE__PYTHON)
 		return NULL;
+	/* With no samples in the kernel, its time is at a call, or at an access that faults. */
+	if (frame->instruction == INSTRUCTION__SYSCALL)
+		return system_call;
 	if (frame->module->language == LANGUAGE__GO && frame->file)
 		return name__matches(frame->file, ANY_OF("*_linux_*.s")) ? system_call : page_fault;
-	/* With no samples in the kernel, its time is at a call, or at an access that faults. */
 	if (frame->module->kind == MODULE__JIT ||
 	    name__matches(frame__name(frame), ANY_OF("__mem*", "_int_malloc", "sysmalloc")))
 		return page_fault;
-	if (frame->instruction == INSTRUCTION__SYSCALL || frame->owner == OWNER__RUNTIME)
-		return system_call;
-	return page_fault;
+	return frame->owner == OWNER__RUNTIME ? system_call : page_fault;
 }
 
 /* V8 makes calls through these. */

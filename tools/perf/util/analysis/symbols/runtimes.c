@@ -41,13 +41,13 @@ static const struct runtime {
 /* Those that the workload was given their switches for. */
 static bool given[ARRAY_SIZE(runtimes)];
 
-/* Has it a "cd" to a folder that cannot be written? One that is not literal is taken for @own. */
-static bool has_read_only_cd(const char *script, const char *own)
+/* Does a read-only folder follow @word? One that is not literal is taken for @own. */
+static bool goes_to_read_only(const char *script, const char *word, const char *own)
 {
 	bool found = false;
 
-	for (const char *at = script; !found && (at = strstr(at, "cd ")); at++) {
-		const char *to = at + strlen("cd") + strspn(at + strlen("cd"), " \"'");
+	for (const char *at = script; !found && (at = strstr(at, word)); at++) {
+		const char *to = at + strlen(word) + strspn(at + strlen(word), " \"'");
 		char *folder = must_printf("%.*s", (int)strcspn(to, " \t\n;&|)\"'"), to);
 
 		if (at == script || strchr(" \t\n;&|(", at[-1]))
@@ -56,6 +56,11 @@ static bool has_read_only_cd(const char *script, const char *own)
 		free(folder);
 	}
 	return found;
+}
+
+static bool has_read_only_cd(const char *script, const char *own)
+{
+	return goes_to_read_only(script, "cd ", own) || goes_to_read_only(script, "-C ", own);
 }
 
 /* Where V8 cannot create its log, it prints it. NODE_OPTIONS allows no switch against that. */
@@ -199,7 +204,7 @@ void perf_map__look_again(struct binary *map, bool has_code)
 	/* V8 maps code just after it has opened its log, which the workload is not to come upon. */
 	if (has_code && !map->jit.log_sought)
 		remove_logs(map);
-	map->jit.log_sought |= has_code;
+	map->jit.log_sought |= has_code && map->jit.seen_arguments;
 }
 
 void runtimes__clean_up(const struct stacks *stacks)
