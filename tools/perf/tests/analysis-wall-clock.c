@@ -116,6 +116,12 @@ static const struct path_case {
 		  TIMED(60, WORKER, SLEEP, 50), BEAT(60), BEAT(90) },
 		.attached = true, .threads = { [WORKER] = 100 },
 	}, {
+		"a thread that is made for one request is not idle while it sleeps",
+		{ SPAWN(0, WORKER), WAIT(0, MAIN, ACCEPT), WAIT(0, WORKER, SLEEP),
+		  END(40, WORKER) },
+		.attached = true,
+		.ms = { [WALL__SLEEP] = 40, [WALL__PEER] = 60, [WALL__IDLE] = 60 },
+	}, {
 		"a process that another one keeps waiting is not idle",
 		{ SPAWN(0, CHILD), SPAWN(0, SERVER), WAIT(0, MAIN, POLL), WAIT(0, CHILD, POLL),
 		  TIMED(0, SERVER, POLL, 90), AGAIN(90, SERVER, POLL, 0), IN(90, CHILD) },
@@ -171,6 +177,12 @@ static const struct path_case {
 		  AGAIN(50, MAIN, SLEEP, 0), EXIT(60, WORKER), AGAIN(75, MAIN, SLEEP, 0),
 		  IN(100, MAIN) },
 		.ms = { [WALL__SLEEP] = 100 },
+	}, {
+		"a poller that starts another worker has done with the one before",
+		{ SPAWN(0, WORKER), WAIT(0, MAIN, SLEEP), AGAIN(25, MAIN, SLEEP, 0),
+		  AGAIN(50, MAIN, SLEEP, 0), EXIT(70, WORKER), IN(75, MAIN), SPAWN(76, CHILD),
+		  WAIT(76, MAIN, SLEEP), IN(100, MAIN) },
+		.threads = { [WORKER] = 70 },
 	}, {
 		"a shell's sleeps are children, each of which it waits for",
 		{ SPAWN(0, SERVER), SPAWN(0, HELPER), WAIT(0, MAIN, FUTEX), WAIT(0, HELPER, SLEEP),

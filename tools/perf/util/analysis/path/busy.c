@@ -10,6 +10,8 @@
 /* The share of a running thread changes, so its time is cut after this many samples. */
 #define MAX_PERIODS	16
 #define MAX_HOPS	8
+/* A thread that was made for one request has no more spans than this after a wait. */
+#define MAX_HANDLING	64
 /* Of two timers, that of a thread which has just worked for this long is the less idle. */
 #define MIN_WORK	(200 * NSEC_PER_USEC)
 
@@ -22,6 +24,7 @@ enum rank {
 	RANK__WORKERS_TIMER,
 	RANK__ACCEPT,
 	RANK__PEER,
+	RANK__SERVING,		/* a sleep or a read, in the middle of a request */
 	RANK__LOCK,
 	RANK__HELD_UP,		/* it has work to do, and its waker is in the way */
 	RANK__DISK,
@@ -82,6 +85,26 @@ static bool is_held_up(const struct timeline *tl, int thread, const struct span 
 	return wait->kind == WAIT__POLL || wait->kind == WAIT__PEER || wait->kind == WAIT__FUTEX;
 }
 
+/* Unlike a heartbeat, its thread was just handed work, or ends when this is done. */
+static bool is_serving(const struct timeline *tl, int thread, const struct span *wait)
+{
+	const struct span *first = tl->spans.threads[thread].items;
+	const struct span *last = timeline__last(tl, thread);
+	const struct life *life = &tl->lives[thread];
+
+	/* A child that has called exec(), such as sleep(1), may be a script's heartbeat. */
+	if (life->keeps_house || wait->command != tl->spans.trace->threads[thread].command)
+		return false;
+	if (life->exited && life->killer == thread && last - wait < MAX_HANDLING &&
+	    last->end + FAR < tl->spans.trace->end)
+		return true;
+	while (wait-- > first) {
+		if (wait->state == SPAN__BLOCKED && wait->polled)
+			return wait->kind == WAIT__FUTEX && wait->waker >= 0;
+	}
+	return false;
+}
+
 static enum rank rank_of(const struct timeline *tl, int thread, const struct span *span)
 {
 	enum rank rank = ranks[span->kind];
@@ -94,6 +117,9 @@ static enum rank rank_of(const struct timeline *tl, int thread, const struct spa
 	    (span->guessed || span->kind == WAIT__FUTEX || span->kind == WAIT__OWN_PIPE ||
 	     wait_kind__is_mutex(span->kind)))
 		return RANK__INSIDE;
+	if ((span->kind == WAIT__SLEEP || span->kind == WAIT__PEER) && span->polled &&
+	    is_serving(tl, thread, span))
+		return RANK__SERVING;
 	if (rank == RANK__TIMER && span != tl->spans.threads[thread].items &&
 	    span__ran(span - 1) > MIN_WORK)
 		return RANK__WORKERS_TIMER;
@@ -183,7 +209,7 @@ static void charge_stall(struct sharing *s, u64 end)
 	part->waits = 1;
 	if (rank == RANK__HELD_UP)
 		part->flags &= ~PART__IDLE;
-	else if (is_idle(s, m->span))
+	else if (rank != RANK__SERVING && is_idle(s, m->span))
 		part->flags |= PART__IDLE;
 }
 

@@ -159,6 +159,19 @@ static struct span *sleep_of_child(const struct judge *j, int thread, const stru
 	return sleep;
 }
 
+/* Between its children @from and @to, did the thread start a job that ran on beside that? */
+static bool starts_job(const struct judge *j, int thread, int from, int to)
+{
+	for (int job = from + 1; job < to; job++) {
+		const struct span *last = timeline__last(j->tl, job);
+
+		if (last && j->tl->spans.trace->threads[job].parent == thread &&
+		    last->end > j->tl->spans.threads[to].items->start + NEAR_EXIT)
+			return true;
+	}
+	return false;
+}
+
 /* A shell polls with a sleep(1) for each turn, and other commands may come between them. */
 static void end_nap(struct judge *j, int thread, const struct span *wait)
 {
@@ -171,10 +184,13 @@ static void end_nap(struct judge *j, int thread, const struct span *wait)
 	if (!sleep || (self->nap && sleep->start < self->nap->end))
 		return;
 	/* The exit of another child may end the first wait for the next one. */
-	for (const struct span *next = wait + 1; next <= last && !again; next++) {
+	for (const struct span *next = wait + 1; next <= last; next++) {
 		if (next->start - wait->end > 2 * (sleep->end - sleep->start))
 			break;
-		again = sleep_of_child(j, thread, next);
+		if (sleep_of_child(j, thread, next)) {
+			again = !starts_job(j, thread, wait->waker, next->waker);
+			break;
+		}
 	}
 	if (++self->nr_naps >= MIN_POLLS && !again && sleep->waker < 0)
 		find_worker(j, thread, self->nap, self->nap->end, sleep);

@@ -100,6 +100,12 @@ static struct span *enter(struct builder *b, int thread, u64 time, int state, in
 	return add_span(b, thread, time, state, cpu);
 }
 
+static void note_fork(struct builder *b, int parent)
+{
+	if (parent >= 0 && timeline__last(b->tl, parent))
+		timeline__last(b->tl, parent)->wakes = true;
+}
+
 /* @queued is as trace__date_wakes() gives it. */
 static void switch_in(struct builder *b, int thread, u64 time, int cpu, u64 queued)
 {
@@ -226,6 +232,7 @@ static void take_event(struct builder *b, const struct trace_entry *event, u64 q
 	case TRACE__FORK:
 		if (!last)
 			enter(b, thread, time, SPAN__RUNNABLE, -1);
+		note_fork(b, b->trace->threads[thread].parent);
 		break;
 	case TRACE__EXEC:
 		b->threads[thread].command = event->object;

@@ -30,7 +30,7 @@ enum span_state { SPAN__RUNNING, SPAN__RUNNABLE, SPAN__BLOCKED };
  * @outlasts: Its waker only worked beside it, and what comes after @woken is still the wait.
  * @polled: /proc showed this very wait, and not just one like it.
  * @traced: The scheduler named the waker.
- * @wakes: It ran, and woke another.
+ * @wakes: It ran, and woke or made another.
  * @spins: It ran, but only to wait.
  * @probed: It ran, held up by probes.
  * @folded: It ran and waited by turns, and trace__thin() has dropped the switches.

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -302,6 +303,9 @@ static struct site make_site(struct stacks *stacks, struct group all)
 		site.waits += c->site.waits;
 		site.longest = max(site.longest, c->site.longest);
 	}
+	/* The path may have only a piece of a wait, and not the one that counts it. */
+	if (site__waits(&site) && site.longest)
+		site.waits = fmax(site.waits, ceil(site.weight / site.longest - 0.01));
 	site.flags = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
 		if (most_of(all, /*known=*/false, s->flags & flags[i]).first->value)
