@@ -90,12 +90,16 @@ static bool is_serving(const struct timeline *tl, int thread, const struct span 
 {
 	const struct span *first = tl->spans.threads[thread].items;
 	const struct span *last = timeline__last(tl, thread);
+	const struct trace_thread *threads = tl->spans.trace->threads;
 	const struct life *life = &tl->lives[thread];
+	int parent = threads[thread].parent;
+	/* A child that runs another program, such as sleep(1), may be a script's heartbeat. */
+	bool is_handler = life->process != thread ||
+			  (parent >= 0 && wait->command == threads[parent].command);
 
-	/* A child that has called exec(), such as sleep(1), may be a script's heartbeat. */
-	if (life->keeps_house || wait->command != tl->spans.trace->threads[thread].command)
+	if (life->keeps_house)
 		return false;
-	if (life->exited && life->killer == thread && last - wait < MAX_HANDLING &&
+	if (is_handler && life->exited && life->killer == thread && last - wait < MAX_HANDLING &&
 	    last->end + FAR < tl->spans.trace->end)
 		return true;
 	while (wait-- > first) {
