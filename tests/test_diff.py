@@ -174,7 +174,7 @@ class Matching(Diff):
                              PAD='int pad[4] = {1}; asm(".text; .skip 16, 0x90");')
             self.assertEqual([(row["scope"], row["same-instructions"]) for row in self.rows(old, new)],
                              [("other", True), ("caller", True)], flags)
-            self.assertIn("same instructions, so its placement, its data, its callers",
+            self.assertIn("same instructions, so its placement, its data or its callers",
                           self.text("--topdown", old, new))
 
     @x86

@@ -251,7 +251,8 @@ static const char *remark_on(const struct function_change *row, bool *explained)
 	if (row->same_code && row->node && name_list__has(WAITS, row->node))
 		return SAME_CODE "its callers or what it waits for are the cause.";
 	if (row->same_code)
-		return SAME_CODE "its placement, its data, its callers or what ran beside it are the cause.";
+		return SAME_CODE
+		       "its placement, its data or its callers are the cause, or work beside it.";
 	if (!row->exists[0])
 		return "Only the new build has it.";
 	return row->exists[1] ? "" : "Only the old build has it.";
