@@ -26,6 +26,9 @@ static int test__analysis_secrets(struct test_suite *test __maybe_unused,
 		{ "db jdbc:sql://me:abc@db/x?pwd=a@bc", "db jdbc:***" },
 		{ "db amqp://me:Secret1=@host me:pw1=abc@host", "db amqp://*** me:***" },
 		{ "get https://x-token:abc@host/x?sig=a@bc", "get https://***" },
+		{ "curl -b id=abc x; zip -P abc a.zip b", "curl -b *** x; zip -P *** a.zip b" },
+		{ "7z a -pabc a.7z && ldapadd -x -w abc", "7z a -p*** a.7z && ldapadd -x -w ***" },
+		{ "mongod --port 1; gzip -P", "mongod --port 1; gzip -P" },
 		{ "train --tokenizer=bpe --passes 3", "train --tokenizer=bpe --passes 3" },
 	};
 

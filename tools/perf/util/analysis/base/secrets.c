@@ -32,6 +32,12 @@ static const struct {
 	{ "mariadb*", "-p", false },
 	{ "sshpass", "-p", true },
 	{ "redis-*", "-a", true },
+	{ "mongo*", "-p", true },
+	{ "ldap*", "-w", true },
+	{ "curl", "-b", true },
+	{ "zip", "-P", true },
+	{ "unzip", "-P", true },
+	{ "7z*", "-p", false },
 };
 
 /* A secret name has to end a part of @name: PGPASSWORD and tokenValue, but not --tokenizer. */
