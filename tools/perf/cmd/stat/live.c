@@ -192,7 +192,7 @@ static int repeat(struct analysis_session *s)
 	}
 	init_stats(times);
 	status = live.passes ? reruns__run(&live) : runner__count(live.command.argv);
-	if (live.trace)
+	if (live.trace && status != -1)
 		locate__take_run(&live);
 	runner__step("runs");
 	if (status != -1 && stat_config.run_count != 1 && (!quiet || analysis__needs_ending()) &&

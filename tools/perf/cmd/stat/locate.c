@@ -146,10 +146,51 @@ static void note_refusal(void)
 		       cause)->command = cure ? must_strdup(cure) : NULL;
 }
 
+/* Under a name that nothing has. Returns its descriptor, or -errno. */
+static int create_file(const struct analysis_options *options, char *name, size_t size)
+{
+	int fd = -EEXIST;
+
+	for (int i = 1; fd == -EEXIST; i++) {
+		scnprintf(name, size, i == 1 ? "perf-locate.data" : "perf-locate-%d.data", i);
+		if (analysis_options__exports_to(options, name))
+			continue;
+		fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		if (fd < 0)
+			fd = -errno;
+	}
+	return fd;
+}
+
+static void write_recording(struct live *live)
+{
+	const struct analysis_options *options = live->session.options;
+	char name[32];
+	int fd = create_file(options, name, sizeof(name)), err = min(fd, 0);
+
+	if (fd >= 0) {
+		err = trace__write_file(live->trace, fd, live->command.nr_words,
+					live->command.words);
+		if (close(fd) && !err)
+			err = -errno;
+		if (err)
+			unlink(name);
+	}
+	if (!err) {
+		found.location.file = must_strdup(name);
+		return;
+	}
+	pr_err("--locate cannot write its recording, %s: %s. Run it from a folder that you can write in, and that has room.\n",
+	       name, strerror(-err));
+	live->locate_status = options->nr_conditions ? GATE__CANNOT_TELL : EXIT_FAILURE;
+}
+
 static void analyse(struct live *live)
 {
 	struct recording *rec = &found.rec;
 
+	/* The writer makes a path of its own, and two at once would take twice the memory. */
+	write_recording(live);
 	rec->model = live->host.model;
 	rec->region = live->session.options->region;
 	rec->timeline = live->session.options->firefox;
@@ -210,45 +251,6 @@ static void run_again(struct live *live)
 				      evsel__name(evlist__first(live->how.counters)), node);
 }
 
-/* Under a name that nothing has. Returns its descriptor, or -errno. */
-static int create_file(const struct analysis_options *options, char *name, size_t size)
-{
-	int fd = -EEXIST;
-
-	for (int i = 1; fd == -EEXIST; i++) {
-		scnprintf(name, size, i == 1 ? "perf-locate.data" : "perf-locate-%d.data", i);
-		if (analysis_options__exports_to(options, name))
-			continue;
-		fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-		if (fd < 0)
-			fd = -errno;
-	}
-	return fd;
-}
-
-static void write_recording(struct live *live)
-{
-	const struct analysis_options *options = live->session.options;
-	char name[32];
-	int fd = create_file(options, name, sizeof(name)), err = min(fd, 0);
-
-	if (fd >= 0) {
-		err = trace__write_file(live->trace, fd, live->command.nr_words,
-					live->command.words);
-		if (close(fd) && !err)
-			err = -errno;
-		if (err)
-			unlink(name);
-	}
-	if (!err) {
-		found.location.file = must_strdup(name);
-		return;
-	}
-	pr_err("--locate cannot write its recording, %s: %s. Run it from a folder that you can write in, and that has room.\n",
-	       name, strerror(-err));
-	live->locate_status = options->nr_conditions ? GATE__CANNOT_TELL : EXIT_FAILURE;
-}
-
 void locate__finish(struct live *live)
 {
 	struct view *view = &live->session.view;
@@ -258,6 +260,4 @@ void locate__finish(struct live *live)
 	else if (live->has_windows && view__counted(view))
 		windows__report(view->topdown, &found.location);
 	location__explain(&found.location, &view->result->findings);
-	if (found.rec.trace)
-		write_recording(live);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <malloc.h>
 #include <math.h>
 #include <poll.h>
 #include <sched.h>
@@ -252,6 +253,10 @@ struct recorder *recorder__start(const struct recorder_setup *setup)
 	struct recorder *r = must_alloc(1, sizeof(*r));
 	int err;
 
+#ifdef M_MMAP_THRESHOLD
+	/* Or glibc raises it as large arrays are freed, and the next ones grow by leaving holes. */
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
 	r->setup = *setup;
 	r->trace = trace__new(stacks__new(LINES__PROGRAM));
 	r->trace->whole_cpus = setup->cpus;
