@@ -28,6 +28,7 @@ static int test__analysis_secrets(struct test_suite *test __maybe_unused,
 		{ "get https://x-token:abc@host/x?sig=a@bc", "get https://***" },
 		{ "curl -b id=abc x; zip -P abc a.zip b", "curl -b *** x; zip -P *** a.zip b" },
 		{ "7z a -pabc a.7z && ldapadd -x -w abc", "7z a -p*** a.7z && ldapadd -x -w ***" },
+		{ "curl -b a=1 -sb b=2 x; zip -rP abc a", "curl -b *** -sb *** x; zip -rP *** a" },
 		{ "mongod --port 1; gzip -P", "mongod --port 1; gzip -P" },
 		{ "train --tokenizer=bpe --passes 3", "train --tokenizer=bpe --passes 3" },
 	};

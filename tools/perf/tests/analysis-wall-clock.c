@@ -122,6 +122,10 @@ static const struct path_case {
 		.attached = true,
 		.ms = { [WALL__SLEEP] = 40, [WALL__PEER] = 60, [WALL__IDLE] = 60 },
 	}, {
+		"nor while it polls for an answer",
+		{ SPAWN(0, WORKER), WAIT(0, MAIN, ACCEPT), WAIT(0, WORKER, POLL), END(40, WORKER) },
+		.attached = true, .ms = { [WALL__PEER] = 100, [WALL__IDLE] = 60 },
+	}, {
 		"a process that another one keeps waiting is not idle",
 		{ SPAWN(0, CHILD), SPAWN(0, SERVER), WAIT(0, MAIN, POLL), WAIT(0, CHILD, POLL),
 		  TIMED(0, SERVER, POLL, 90), AGAIN(90, SERVER, POLL, 0), IN(90, CHILD) },

@@ -128,7 +128,13 @@ static bool is_login(const char *before, const char *word)
 	return strchr(login, ':') && login[strspn(login, "0123456789:")];
 }
 
-/* @named has a bit for each program, from its name up to its secret: "sshpass -p x ssh -p 22". */
+/* Alone, or after other letters: "-rP" for "-P". */
+static bool ends_in_option(const char *word, const char *option)
+{
+	return word[0] == '-' && isalpha(word[1]) && word[strlen(word) - 1] == option[1];
+}
+
+/* @named has a bit for each program whose name has come. */
 static char *mask_option(unsigned int *named, const char *before, const char *word)
 {
 	const char *program = word + strlen(word);
@@ -139,10 +145,12 @@ static char *mask_option(unsigned int *named, const char *before, const char *wo
 		program--;
 	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
 		const char *option = programs[i].option;
-		bool is_next = programs[i].or_next && !strcmp(before, option);
+		bool is_next = programs[i].or_next && ends_in_option(before, option);
 
 		if (*named & BIT(i) && (is_next || (strstarts(word, option) && word[2]))) {
-			*named &= ~BIT(i);
+			/* What follows is another command: "sshpass -p x ssh -p 22". */
+			if (!strcmp(programs[i].name, "sshpass"))
+				*named &= ~BIT(i);
 			masked = masked ?: must_printf("%s" MASK, is_next ? "" : option);
 		}
 		if (strglobmatch(program, programs[i].name))

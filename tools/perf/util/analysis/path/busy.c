@@ -93,16 +93,18 @@ static bool is_serving(const struct timeline *tl, int thread, const struct span 
 	const struct trace_thread *threads = tl->spans.trace->threads;
 	const struct life *life = &tl->lives[thread];
 	int parent = threads[thread].parent;
+	/* An event loop and a forked server poll for work, but a read with a timeout polls too. */
+	bool polls = wait->kind == WAIT__POLL;
 	/* A child that runs another program, such as sleep(1), may be a script's heartbeat. */
 	bool is_handler = life->process != thread ||
-			  (parent >= 0 && wait->command == threads[parent].command);
+			  (!polls && parent >= 0 && wait->command == threads[parent].command);
 
 	if (life->keeps_house)
 		return false;
 	if (is_handler && life->exited && life->killer == thread && last - wait < MAX_HANDLING &&
 	    last->end + FAR < tl->spans.trace->end)
 		return true;
-	while (wait-- > first) {
+	while (!polls && wait-- > first) {
 		if (wait->state == SPAN__BLOCKED && wait->polled)
 			return wait->kind == WAIT__FUTEX && wait->waker >= 0;
 	}
@@ -121,8 +123,8 @@ static enum rank rank_of(const struct timeline *tl, int thread, const struct spa
 	    (span->guessed || span->kind == WAIT__FUTEX || span->kind == WAIT__OWN_PIPE ||
 	     wait_kind__is_mutex(span->kind)))
 		return RANK__INSIDE;
-	if ((span->kind == WAIT__SLEEP || span->kind == WAIT__PEER) && span->polled &&
-	    is_serving(tl, thread, span))
+	if ((span->kind == WAIT__SLEEP || span->kind == WAIT__PEER || span->kind == WAIT__POLL) &&
+	    span->polled && is_serving(tl, thread, span))
 		return RANK__SERVING;
 	if (rank == RANK__TIMER && span != tl->spans.threads[thread].items &&
 	    span__ran(span - 1) > MIN_WORK)
