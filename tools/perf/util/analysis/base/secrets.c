@@ -27,17 +27,18 @@ static const char * const secret_names[] = {
 static const struct {
 	const char *name, *option;
 	bool or_next;
+	bool runs_command;	/* whose options are its own: "sshpass -p x ssh -p 22" */
 } programs[] = {
-	{ "mysql*", "-p", false },
-	{ "mariadb*", "-p", false },
-	{ "sshpass", "-p", true },
-	{ "redis-*", "-a", true },
-	{ "mongo*", "-p", true },
-	{ "ldap*", "-w", true },
-	{ "curl", "-b", true },
-	{ "zip", "-P", true },
-	{ "unzip", "-P", true },
-	{ "7z*", "-p", false },
+	{ "mysql*", "-p", .or_next = false },
+	{ "mariadb*", "-p", .or_next = false },
+	{ "sshpass", "-p", .or_next = true, .runs_command = true },
+	{ "redis-*", "-a", .or_next = true },
+	{ "mongo*", "-p", .or_next = true },
+	{ "ldap*", "-w", .or_next = true },
+	{ "curl", "-b", .or_next = true },
+	{ "zip", "-P", .or_next = true },
+	{ "unzip", "-P", .or_next = true },
+	{ "7z*", "-p", .or_next = false },
 };
 
 /* A secret name has to end a part of @name: PGPASSWORD and tokenValue, but not --tokenizer. */
@@ -148,8 +149,7 @@ static char *mask_option(unsigned int *named, const char *before, const char *wo
 		bool is_next = programs[i].or_next && ends_in_option(before, option);
 
 		if (*named & BIT(i) && (is_next || (strstarts(word, option) && word[2]))) {
-			/* What follows is another command: "sshpass -p x ssh -p 22". */
-			if (!strcmp(programs[i].name, "sshpass"))
+			if (programs[i].runs_command)
 				*named &= ~BIT(i);
 			masked = masked ?: must_printf("%s" MASK, is_next ? "" : option);
 		}

@@ -104,7 +104,9 @@ static bool is_serving(const struct timeline *tl, int thread, const struct span 
 	if (is_handler && life->exited && life->killer == thread && last - wait < MAX_HANDLING &&
 	    last->end + FAR < tl->spans.trace->end)
 		return true;
-	while (!polls && wait-- > first) {
+	if (polls)
+		return false;
+	while (wait-- > first) {
 		if (wait->state == SPAN__BLOCKED && wait->polled)
 			return wait->kind == WAIT__FUTEX && wait->waker >= 0;
 	}
